@@ -172,11 +172,12 @@ class LanePaths(Struct, frozen=True, kw_only=True):
     stop: str = ""  # the file that stops the loop system's own runner
     blocked: tuple[str, ...]  # the lane's own first, then any that stops all lanes
     done: tuple[str, ...] = ()
-    inputs: tuple[str, ...]  # what the operator writes for the agent, and must commit for it to be seen
+    inputs: tuple[str, ...]  # what the operator writes for the agent
     notes: tuple[str, ...]  # globs of the loop's own notes, which alone do not count as progress
     own_files: tuple[str, ...]  # globs of the lane's own loop files, which it may change whatever `owns` says
     blueprints: tuple[str, ...]  # globs of the files that say what to build and how
     reviewer_writes: tuple[str, ...] = ()  # the files that a verify run may change
+    not_carried: tuple[str, ...] = ()  # globs of uncommitted files that stay in the checkout, such as locks and logs
     scope: frozenset[str] | None = None  # the ids of the lane's items, in a checklist that lanes share
     logs: str = ""  # where the loop system keeps its own logs
 

@@ -17,7 +17,6 @@ class WorkspaceKind(Struct, frozen=True, kw_only=True):
     uses_checkout: bool  # so one run at a time may work there, and it meets the operator's files and processes
     commits_to_base: bool  # the agent's commits are on the base before their verdict
     engine_commits: bool  # the engine commits its own edits, and what the agent left uncommitted
-    sees_uncommitted_files: bool  # of the operator's checkout
     needs_setup: bool
     allows_workers: bool
     allows_remote: bool
@@ -40,7 +39,6 @@ WORKTREE = WorkspaceKind(
     uses_checkout=False,
     commits_to_base=False,
     engine_commits=True,
-    sees_uncommitted_files=False,
     needs_setup=True,
     allows_workers=True,
     allows_remote=True,
@@ -53,7 +51,6 @@ IN_PLACE = WorkspaceKind(
     uses_checkout=True,
     commits_to_base=True,
     engine_commits=False,
-    sees_uncommitted_files=True,
     needs_setup=False,
     allows_workers=False,
     allows_remote=False,

@@ -121,6 +121,8 @@ class RepoReader:
         # The task file on another branch must not be taken for an edit to the run count.
         task = in_checkout.task if repo_state.on_base or history.runs_counted is None else None
         spawned = history.supervisor.last_spawned if history.supervisor and not is_supervised else None
+        if spawned and history.supervisor and history.supervisor.is_of_another_copy(self.repo.identity):
+            spawned = None
         limit = repo_state.history.usage_limits.get(agent_account_key(settings.agent))
         others = (
             each for name, each in repo_state.external_runners.items() if repo_state.specs[name].layout != spec.layout

@@ -30,6 +30,7 @@ class StartOptions(Struct, frozen=True):
     until: float | None = None
     skip_permissions: bool = False
     allow_red: bool = False
+    no_sandbox: bool = False
     variables: dict[str, str] = {}  # the environment variables that configure the lane
     cap: float | None = None  # dollars that the lane may spend under these options
     spent_before: float = 0  # dollars that it had already spent at the start
@@ -99,6 +100,7 @@ class SupervisorStarted(_Fact, tag="started", frozen=True):
     process: ProcessId
     orders: StartOptions
     layout: str = "compounding"  # record format 1 stored none, and had no other
+    repo_identity: str = ""  # tells the repository from a copy of it; release 0.1 stored none
 
 
 class SupervisorStopped(_Fact, tag="stopped", frozen=True):
@@ -370,6 +372,7 @@ class WorkspaceSynced(_Fact, tag="synced", frozen=True):
     commits: int  # that have not landed
     files: int  # with uncommitted changes
     moved: dict[str, str] = {}  # the new commit of each candidate that was rebased, by run
+    foreign: tuple[str, ...] = ()  # the tips of history that a run pulled or merged from elsewhere; it never lands
     # For a lane that works in place, where the operator's commits and files are mixed with the lane's.
     in_place: bool = False
     pending: tuple[str, ...] = ()  # the lane's commits that have not been accepted, oldest first

@@ -49,6 +49,11 @@ class SupervisorInfo(Struct):
     runs: int = 0
     last_spawned: facts.ProcessSpawned | None = None  # the latest command that it started
     host: str = ""  # set only if it is on another machine
+    repo_identity: str = ""
+
+    def is_of_another_copy(self, identity: str) -> bool:
+        """Return whether it ran in the repository that the one with this `identity` was copied from."""
+        return bool(self.repo_identity) and self.repo_identity != identity
 
 
 class Hold(Struct, frozen=True):
@@ -175,7 +180,8 @@ class WorkerHistory(Struct):
     @property
     def landed_commits(self) -> list[str]:
         """The commits up to which nothing is left to land, even if the operator has since removed it from the base."""
-        return [commit for commit in (self.workspace and self.workspace.onto, self.landed_source) if commit]
+        in_workspace = (self.workspace.onto, *self.workspace.foreign) if self.workspace else ()
+        return [commit for commit in (*in_workspace, self.landed_source) if commit]
 
     def pending_signals(self, *names: SignalName) -> list[SentSignal]:
         """Return the pending signals with these names, or all pending signals if no name is given."""
@@ -286,7 +292,9 @@ class WorkerHistory(Struct):
         self.displaced_supervisor = self.local_supervisor if host else None
         self.host = host
         waiting = [sent.id for sent in self.pending_signals()]
-        self.supervisor = SupervisorInfo(stored.id, stored.at, fact.process, fact.orders, waiting, host=host)
+        self.supervisor = SupervisorInfo(
+            stored.id, stored.at, fact.process, fact.orders, waiting, host=host, repo_identity=fact.repo_identity
+        )
         self.phase, self.since, self.layout, self.bid = None, stored.at, fact.layout, None
         if fact.orders.runs != 0:
             self.options, self.options_host, self.last_stop = fact.orders, host, None

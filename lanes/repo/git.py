@@ -3,15 +3,20 @@
 import os
 import re
 import signal
-from collections.abc import Mapping, Sequence
+import time
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
+from contextvars import ContextVar
 from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
+from typing import IO, TYPE_CHECKING, NamedTuple
 
 from lanes.util.errors import FileError, LoopError
 from lanes.util.files import read_text
 from lanes.util.text import one_line
+
+if TYPE_CHECKING:
+    import subprocess
 
 OLDEST_VERSION = (2, 38)  # the first with `merge-tree --write-tree`
 TIMEOUT = 300.0
@@ -42,6 +47,7 @@ REDIRECTING_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMM
 _NOT_INSTALLED = "git is not installed, or not on PATH"
 _FULL_ID = re.compile("[0-9a-f]{40}|[0-9a-f]{64}")
 _PLAIN_BRANCH = re.compile(r"refs/heads(/[\w-]+)+")
+_ABORT_POLL_SECONDS = 0.5
 _MAX_CACHED_RESULTS, _MAX_CACHED_BYTES = 128, 32 * 1024
 
 
@@ -51,6 +57,14 @@ class GitError(LoopError):
     def __init__(self, message: str, *, without_folder: str | None = None) -> None:
         super().__init__(message)
         self.without_folder = without_folder or message  # for a caller whose reader knows where git ran
+
+
+class GitAborted(GitError):
+    """A git command was ended because its worker was cancelled."""
+
+
+# A supervisor sets this for its thread. It is given the seconds for which a command has run, and returns why to end it.
+should_abort: ContextVar[Callable[[float], str | None] | None] = ContextVar("should_abort", default=None)
 
 
 class GitResult(NamedTuple):
@@ -114,31 +128,47 @@ class Git:
 
         Raises GitError only if git cannot be started or times out. The repository's hooks run only with `hooks`.
         """
-        import subprocess  # slow to import, and many commands never need it
+        import tempfile
 
         if not self.folder.is_dir():
             raise GitError(f"{self.folder} is gone")
-        try:
-            process = subprocess.Popen(
-                self.command(*args, hooks=hooks),
-                cwd=self.folder,
-                env={**os.environ, **_UNTRANSLATED, **QUIET_ENVIRONMENT, **(env or {})},
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.PIPE,
-                start_new_session=True,
-            )
-        except (FileNotFoundError, PermissionError) as error:
-            raise GitError(_NOT_INSTALLED) from error
-        timeout = timeout or TIMEOUT
-        try:
-            output, errors = process.communicate(stdin, timeout=timeout)
-        except subprocess.TimeoutExpired:
-            with suppress(ProcessLookupError):
-                os.killpg(process.pid, signal.SIGKILL)
-            process.wait()
-            raise GitError(f"git {args[0]} did not finish within {timeout:.0f}s in {self.folder}") from None
+        environment = {**os.environ, **_UNTRANSLATED, **QUIET_ENVIRONMENT, **(env or {})}
+        # The input is a file, because `communicate` stops writing to a pipe after its first timeout.
+        with tempfile.TemporaryFile() if stdin else Path(os.devnull).open("wb+") as source:
+            source.write(stdin)
+            source.seek(0)
+            try:
+                process = self.start_process(self.command(*args, hooks=hooks), environment, source)
+            except (FileNotFoundError, PermissionError) as error:
+                raise GitError(_NOT_INSTALLED) from error
+        output, errors = self._wait(process, args[0], timeout or TIMEOUT)
         return GitResult(process.returncode, output, errors.decode("utf-8", "replace").strip())
+
+    def start_process(self, argv: Sequence[str], env: Mapping[str, str], stdin: IO[bytes]) -> "subprocess.Popen[bytes]":
+        """Start git in a session of its own, with pipes for its output."""
+        import subprocess  # slow to import, and many commands never need it
+
+        pipe = subprocess.PIPE
+        return subprocess.Popen(
+            argv, cwd=self.folder, env=env, stdin=stdin, stdout=pipe, stderr=pipe, start_new_session=True
+        )
+
+    def _wait(self, process: "subprocess.Popen[bytes]", name: str, timeout: float) -> tuple[bytes, bytes]:
+        """Return git's output and errors. After the timeout, or when `should_abort` says so, end it and raise."""
+        import subprocess
+
+        began, check = time.monotonic(), should_abort.get()
+        while True:
+            try:
+                return process.communicate(timeout=min(timeout, _ABORT_POLL_SECONDS))
+            except subprocess.TimeoutExpired:
+                seconds = time.monotonic() - began
+            if seconds >= timeout:
+                _end_process_group(process)
+                raise GitError(f"git {name} did not finish within {timeout:.0f}s in {self.folder}")
+            if check and (reason := check(seconds)):
+                _end_process_group(process)
+                raise GitAborted(reason)
 
     def log(self, *args: str) -> GitResult:
         """Run `git log` and return its result, whatever its exit status."""
@@ -224,6 +254,28 @@ class Git:
 def config_overrides(*, hooks: bool = False) -> tuple[str, ...]:
     """Return the `name=value` settings that every git command is given."""
     return _OPTIONS if hooks else (*_OPTIONS, f"core.hooksPath={os.devnull}")
+
+
+def _end_process_group(process: "subprocess.Popen[bytes]") -> None:
+    """End git and all that it started, such as filters. SIGTERM comes first, so that git removes its lock files."""
+    import subprocess
+
+    import psutil
+
+    descendants = []  # some may have left the process group
+    with suppress(psutil.Error):
+        descendants = psutil.Process(process.pid).children(recursive=True)
+    with suppress(ProcessLookupError):
+        os.killpg(process.pid, signal.SIGTERM)
+    with suppress(subprocess.TimeoutExpired):
+        process.communicate(timeout=1)
+    with suppress(ProcessLookupError, PermissionError):
+        os.killpg(process.pid, signal.SIGKILL)
+    for each in descendants:
+        with suppress(psutil.Error):
+            each.kill()
+    with process:  # closes the pipes, and waits
+        pass
 
 
 def _is_same_commit(one: str, other: str) -> bool:

@@ -31,7 +31,7 @@ class Repo:
         if not start.is_dir():
             raise UsageError(f"{start} is not a folder")
         for folder in (start, *start.parents):
-            if (git_dir_of(folder) / "HEAD").is_file():
+            if is_checkout(folder):
                 checkout = read_text(git_dir_of(folder), CHECKOUT_POINTER)
                 return cls(Path(checkout) if checkout else folder)
         raise UsageError(f"{start} is not in a git repository; run `git init` there, or try `loop-tui demo`")
@@ -40,6 +40,12 @@ class Repo:
     def digest(self) -> str:
         """A short hash that distinguishes the repository from every other on the machine."""
         return hashlib.sha256(os.fsencode(self.common_dir)).hexdigest()[:8]
+
+    @property
+    def identity(self) -> str:
+        """A value that stays the same when the repository is renamed, and differs in a copy of it."""
+        status = self.common_dir.stat()
+        return f"{status.st_dev}:{status.st_ino}"
 
     @cached_property
     def worktrees_dir(self) -> Path:
@@ -78,6 +84,10 @@ class Repo:
                 file.write("\n".join(["", "# Added by loop-tui", *missing, ""]))
 
 
-CHECKOUT_POINTER = "loop-tui-checkout"  # in the git folder of each of our worktrees
+def is_checkout(folder: Path) -> bool:
+    return (git_dir_of(folder) / "HEAD").is_file()
+
+
+CHECKOUT_POINTER = "loop-tui-checkout"  # in the git folder of each of our clones
 
 LAST_STAMP_FILE = "stamp"  # a state file with the last timestamp written, for rebuilding a damaged record

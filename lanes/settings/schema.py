@@ -49,6 +49,23 @@ class Checkpoint(Struct, frozen=True):
     stop: Annotated[int | None, read.positive_int] = None
 
 
+_Paths = Annotated[tuple[str, ...], read.texts]
+
+
+class SandboxSettings(Struct, frozen=True):
+    """Paths that the sandbox treats differently from its defaults. `~` is the home folder."""
+
+    write: _Paths = ()
+    hide: _Paths = ()
+    read: _Paths = ()
+
+
+def _read_sandbox(node: YamlNode) -> SandboxSettings | None:
+    if isinstance(node.value, dict):
+        return SandboxSettings(**read.fields(node, read.declared_readers(SandboxSettings)))
+    return SandboxSettings() if node.value is None or read.boolean(node) else None
+
+
 def _read_after_edit(node: YamlNode) -> dict[str, tuple[str, ...]] | None:
     if node.value in ("auto", None):
         return None
@@ -102,6 +119,8 @@ class EffectiveSettings(Struct, frozen=True):
     setup: Annotated[tuple[str, ...] | None, read.shell_lines_or_auto] = None
     copy: Annotated[tuple[str, ...], read.repo_paths] = ()
     env: Annotated[dict[str, str], read.environment] = {}
+    pass_env: Annotated[tuple[str, ...], read.texts] = ()  # variables to pass although they look secret
+    sandbox: Annotated[SandboxSettings | None, _read_sandbox] = SandboxSettings()  # None is `false`
     workspace: WorkspaceName = "worktree"
     land: Literal["auto", "review"] = "auto"
 

@@ -180,3 +180,21 @@ def append_lines(data: bytes, text: str) -> bytes:
         return old + (separator + text).replace("\n", line_end(old))
 
     return edit_text(data, append)
+
+
+def remove_tree(path: Path) -> None:
+    """Remove a file, a link or a folder with all that it holds, even if a tool has made its folders read-only."""
+    import shutil
+
+    if path.is_symlink() or not path.is_dir():
+        path.unlink(missing_ok=True)
+        return
+    try:
+        shutil.rmtree(path)
+    except PermissionError:
+        path.chmod(0o700)
+        for folder, names, _ in os.walk(path):
+            for each in (Path(folder, name) for name in names):
+                if not each.is_symlink():
+                    each.chmod(0o700)
+        shutil.rmtree(path)

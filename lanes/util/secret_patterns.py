@@ -61,3 +61,13 @@ def is_placeholder_password(password: str) -> bool:
 
 def _is_dummy(secret: str) -> bool:
     return len(set(secret)) < 7 or bool(_DUMMY.search(secret))
+
+
+_SECRET_NAME = re.compile(
+    r"(?i)(?:^|_)(?:APIKEY|KEY|PAT|PASS|DSN)(?:_|$)|_PWD$|SECRET|TOKEN(?!S|IZ)|PASSW|PASSPHRASE|CREDENTIAL"
+)
+
+
+def is_secret_variable(name: str, value: str) -> bool:
+    """Return whether an environment variable looks like a secret, by its name or by its value."""
+    return bool(value) and bool(_SECRET_NAME.search(name) or find_secrets(value))

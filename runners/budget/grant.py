@@ -7,7 +7,7 @@ from msgspec import Struct, structs
 from lanes.model.budget import Lease, grant_amounts
 from lanes.reader.repo_reader import RepoReader
 from lanes.record.facts import SlotBid
-from lanes.record.history import WorkerHistory
+from lanes.record.history import SupervisorInfo, WorkerHistory
 from lanes.record.run import Run
 from lanes.settings.budget import MAX_DIFF
 from lanes.state.worker import Worker
@@ -75,7 +75,7 @@ def reclaim_leases(reader: RepoReader, now: float, *, except_worker: str = "") -
             if cause := _why_reclaim(reader, name, history, run):
                 spawned = history.supervisor and history.supervisor.last_spawned
                 grace = reader.read_repo().settings_of(name).kill_grace
-                if history.supervisor and spawned:
+                if history.supervisor and spawned and not _is_of_another_copy(reader, name, history.supervisor):
                     kill_orphans(history.supervisor.id, [spawned.keeper, spawned.child], grace, spawned.child)
                 record_lost_run(reader, run, cause, now)
                 reclaimed.append(run.id)
@@ -98,8 +98,16 @@ def _why_reclaim(reader: RepoReader, name: str, history: WorkerHistory, run: Run
         return None if is_alive else f"{history.supervisor.host} fell silent, and its lock expired"
     if not (history.supervisor and history.supervisor.process.is_alive()):
         return "its supervisor died"
+    if _is_of_another_copy(reader, name, history.supervisor):
+        return "it runs in the repository that this one is a copy of"
     heartbeat = read_tail(reader.repo.run_dir(run.id) / HEARTBEAT, 40)
     is_silent = (
         run.lease and heartbeat.removeprefix("-").isdigit() and time.monotonic() - int(heartbeat) > run.lease.ttl
     )
     return "its lease expired without a heartbeat" if is_silent else None
+
+
+def _is_of_another_copy(reader: RepoReader, name: str, supervisor: SupervisorInfo) -> bool:
+    """Return whether the supervisor belongs to another copy. One of ours holds the worker's lock while it lives."""
+    is_alive_elsewhere = supervisor.process.is_alive() and not reader.supervisor_lock(name).is_held()
+    return is_alive_elsewhere or supervisor.is_of_another_copy(reader.repo.identity)

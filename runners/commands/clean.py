@@ -18,8 +18,9 @@ from lanes.util.text import first_line, format_count, format_names
 from runners.commands.tick import tick_lock
 from runners.ledgers.writing import own_ledger_files
 from runners.signals.from_file import pending_filed_signals
-from runners.workspace.unused import describe_unlanded_work, existing_worktrees
-from runners.workspace.worktree import QUEUE_WORKTREE, Worktree
+from runners.workspace.clone import QUEUE_CLONE
+from runners.workspace.kept_files import KEPT_FOLDER
+from runners.workspace.unused import describe_unlanded_work, existing_clones, open_clone, remove_unused
 
 
 class CleanResult(Struct):
@@ -57,6 +58,8 @@ def clean_up(reader: RepoReader, now: float, *, dry_run: bool) -> CleanResult:
                 result.kept.append(f"{what}: {error}")
     moved_aside = (repo.worktrees_dir / name for name in list_names(repo.worktrees_dir) if ".aside-" in name)
     result.kept += [f"{folder}: it was in a worktree's way, and may hold work" for folder in moved_aside]
+    for folder in sorted((repo.worktrees_dir / KEPT_FOLDER).glob("*")):
+        result.kept.append(f"{folder}: it has {format_names(list_names(folder))}, from a workspace that is gone")
     return result
 
 
@@ -72,9 +75,7 @@ def _reasons_not_to_clean(reader: RepoReader, repo_state: RepoState, now: float)
         reasons = list(_reasons_in_record(history))
         if not (history.supervisor or history.candidates):
             control_files = (spec.paths.lock, *spec.paths.blocked) if spec else ()
-            reasons += filter(
-                None, [describe_unlanded_work(reader.repo, repo_state.base, name, history, control_files)]
-            )
+            reasons += filter(None, [describe_unlanded_work(reader.repo, repo_state, name, history, control_files)])
         if spec and not spec.slot:
             reasons += _reasons_in_files(reader.read_worker(repo_state, spec), now)
         yield from (f"{name}: {reason}" for reason in reasons)
@@ -120,12 +121,10 @@ def _reasons_in_files(worker: Worker, now: float) -> Iterator[str]:
 def _leftovers(reader: RepoReader, repo_state: RepoState) -> Iterator[tuple[str, Callable[[], object]]]:
     """Yield a description of each thing to remove, with the function that removes it."""
     repo, workers = reader.repo, _worker_names(repo_state)
-    for worktree in (
-        *(each for name in workers for each in existing_worktrees(repo, name)),
-        Worktree(repo, QUEUE_WORKTREE),
-    ):
-        if worktree.exists():
-            yield f"worktree {worktree.path}", worktree.remove
+    clones = [(name, clone) for name in workers for clone in existing_clones(repo, repo_state, name)]
+    for name, clone in (*clones, ("", open_clone(repo, repo_state, "", QUEUE_CLONE))):
+        if clone:
+            yield f"worktree {clone.path}", partial(remove_unused, clone, name)
     for name in workers:
         # If the record has no workspace for this worker, a branch of that name is not ours.
         workspace_state, branch = (repo_state.histories.get(name) or WorkerHistory()).workspace, branch_of(name)

@@ -13,7 +13,7 @@ from lanes.record.history import MESSAGE_SIGNALS
 from lanes.state.worker import Worker
 from lanes.util.errors import LoopError
 from lanes.util.files import read_tail
-from lanes.util.text import format_names, last_line
+from lanes.util.text import last_line
 from lanes.util.times import format_duration
 from runners.admission.rules import AdmissionInput, StopDecision, admit
 from runners.commands.init_detection import uncommitted_init_files
@@ -33,11 +33,11 @@ class LaunchResult(Struct, frozen=True):
 
 
 def uncommitted_inputs(reader: RepoReader, repo_state: RepoState, workers: Sequence[Worker]) -> list[str]:
-    """Return the workers' loop files that have uncommitted edits, which an agent in a worktree would not see."""
+    """Return the workers' loop files that have uncommitted edits, which `--commit-task` would commit."""
     patterns = {
         pattern
         for worker in workers
-        if not worker.settings.workspace_kind.sees_uncommitted_files
+        if worker.settings.workspace_kind.engine_commits
         for pattern in worker.spec.paths.inputs
     }
     return reader.repo.git.dirty_paths(*sorted(patterns)) if patterns and repo_state.on_base else []
@@ -134,24 +134,14 @@ def launch(
     if resume:
         push_remote(reader)
     repo_state = reader.read_repo()
-    if (
-        commit_task
-        and repo_state.on_base
-        and not all(worker.settings.workspace_kind.sees_uncommitted_files for worker in starting)
-    ):
+    if commit_task and repo_state.on_base and any(each.settings.workspace_kind.engine_commits for each in starting):
         commit_inputs(reader, uncommitted_inputs(reader, repo_state, starting))
     spawns: dict[str, DetachedSupervisor] = {}
     for worker in starting:
-        if edits := uncommitted_inputs(reader, repo_state, [worker]):
-            advice = "commit them, or add --commit-task"
-            reason = f"the agent would not see your uncommitted edits to {format_names(edits)}; {advice}"
-            results[worker.name] = LaunchResult(worker.name, None, reason, failed=True)
-        else:
-            spent = sum(history.spend.total.get(USD, 0) for history in worker.worker_histories)
-            worker_options = structs.replace(
-                options, variables=repo_state.variables[worker.spec.layout], spent_before=spent
-            )
-            spawns[worker.name] = DetachedSupervisor(reader.repo, worker.name, worker_options)
+        spent = sum(history.spend.total.get(USD, 0) for history in worker.worker_histories)
+        variables = repo_state.variables[worker.spec.layout]
+        worker_options = structs.replace(options, variables=variables, spent_before=spent)
+        spawns[worker.name] = DetachedSupervisor(reader.repo, worker.name, worker_options)
     deadline = time.monotonic() + base_check_timeout if base_check_timeout else None
     for name, spawn in spawns.items():
         results[name] = _await_admission(reader, name, options, spawn, deadline)

@@ -7,7 +7,7 @@ from lanes.record.facts import BlockWritten
 from lanes.util.files import FileCache, decode, write_text
 from runners.context.recorder import Recorder
 from runners.context.worker_context import WorkerContext
-from runners.workspace.lane_worktree import WorktreeWorkspace
+from runners.workspace.lane_clone import CloneWorkspace
 
 
 def raise_block(recorder: Recorder, request: BlockRequest, *, even_if_blocked: bool = False) -> None:
@@ -28,7 +28,7 @@ def raise_block(recorder: Recorder, request: BlockRequest, *, even_if_blocked: b
             recorder.add(BlockWritten(written.text if written else "", request.for_budget, request.asks_permission))
 
 
-def move_block_to_checkout(context: WorkerContext, workspace: WorktreeWorkspace) -> bool:
+def move_block_to_checkout(context: WorkerContext, workspace: CloneWorkspace) -> bool:
     """After a run, move the agent's question to the operator's checkout. Return whether it asked one."""
     paths = context.spec.paths
     written = [path for name in paths.blocked if (path := workspace.path / name).is_file()]

@@ -8,7 +8,7 @@ from lanes.record.facts import RunStarted, StoredFact, WorkspaceSynced
 from runners.context.worker_context import WorkerContext
 from runners.git.base_branch import BaseBranch
 from runners.workspace.base import Workspace
-from runners.workspace.lane_worktree import WorktreeWorkspace
+from runners.workspace.lane_clone import CloneWorkspace
 
 
 class BaseMover(Protocol):
@@ -53,10 +53,10 @@ class Coordinator:
     def publish_base(self, base: BaseBranch) -> None:
         """Push the commits that reached the base without a landing, such as the operator's own."""
 
-    def adopt_work(self, workspace: WorktreeWorkspace, base: str) -> None:
+    def adopt_work(self, workspace: CloneWorkspace, base: str) -> None:
         """Bring the worker's unlanded work from another machine into the workspace."""
 
-    def package_work(self, workspace: WorktreeWorkspace, synced: WorkspaceSynced) -> WorkspaceSynced:
+    def package_work(self, workspace: CloneWorkspace, synced: WorkspaceSynced) -> WorkspaceSynced:
         """Package the unlanded work so that another machine can adopt it, and return `synced` updated to match."""
         return synced
 

@@ -1,4 +1,4 @@
-"""Runs set-up commands and checks in a worktree, in that worktree's own environment."""
+"""Runs set-up commands and checks in a clone, in that clone's own environment."""
 
 import os
 import re
@@ -20,7 +20,8 @@ from runners.context.failure_fingerprint import failure_lines, fingerprint, summ
 from runners.context.process_runner import CommandResult, Monitor, ProcessRunner, time_limit
 from runners.context.worker_context import WorkerContext
 from runners.process.kept_process import Command, KeeperError
-from runners.workspace.worktree import WorkingDirectory, Worktree
+from runners.workspace.clone import Clone
+from runners.workspace.directory import WorkingDirectory
 
 OUTPUT_READ_BYTES, OUTPUT_KEPT_CHARS = 200_000, 4000
 
@@ -71,12 +72,12 @@ def command_environment(context: WorkerContext, worktree: WorkingDirectory, run:
     }
 
 
-class WorktreeShell:
-    """Runs cancellable commands in a worktree and collects their results. With a `run`, logs each in its activity."""
+class CloneShell:
+    """Runs cancellable commands in a clone and collects their results. With a `run`, logs each in its activity."""
 
-    def __init__(self, processes: ProcessRunner, worktree: Worktree, run: str = "") -> None:
+    def __init__(self, processes: ProcessRunner, clone: Clone, run: str = "") -> None:
         self.processes, self.context, self.recorder = processes, processes.context, processes.recorder
-        self.worktree, self.run = worktree, run
+        self.clone, self.run = clone, run
         self.results: list[CheckResult] = []
 
     def set_up(self) -> CheckFailure | None:
@@ -84,33 +85,34 @@ class WorktreeShell:
 
         They are needed when the set-up settings or the lock files have changed, or a file that they made is gone.
         """
-        worker, worktree = self.context.worker, self.worktree
+        worker, clone = self.context.worker, self.clone
         detected = self.detect_toolchain()
         lines = detected.setup if worker.settings.setup is None else worker.settings.setup
-        previous = worktree.setup_state()
-        digest = worktree.setup_digest((lines, worker.settings.copy, worker.settings.env))
-        products = {path for path in previous.products if os.path.lexists(worktree.path / path)}
+        previous = clone.setup.load()
+        digest = clone.setup.digest((lines, worker.settings.copy, worker.settings.env))
+        products = {path for path in previous.products if os.path.lexists(clone.path / path)}
         if previous.digest == digest and len(products) == len(previous.products):
-            worktree.copy_from_checkout(worker.settings.copy)
+            clone.copy_from_checkout(worker.settings.copy)
             return None
-        before, keep = worktree.untracked_paths(worker.settings.copy), (*worker.settings.copy, *detected.caches)
+        before, keep = clone.setup.untracked_paths(worker.settings.copy), (*worker.settings.copy, *detected.caches)
         self.context.repo.exclude(detected.scratch)
-        worktree.copy_from_checkout(worker.settings.copy)
-        worktree.save_setup_state("", products, keep)
+        clone.inheritance.update_ignore_patterns()
+        clone.copy_from_checkout(worker.settings.copy)
+        clone.setup.save("", products, keep)
         passed = False
         try:
             failed = next(filter(None, (self.run_once(line, "set-up") for line in lines)), None)
             passed = failed is None
         finally:
-            worktree.save_setup_state(
-                digest if passed else "", products | (worktree.untracked_paths(worker.settings.copy) - before), keep
+            clone.setup.save(
+                digest if passed else "", products | (clone.setup.untracked_paths(worker.settings.copy) - before), keep
             )
         return failed
 
     def detect_toolchain(self) -> Toolchain:
-        """Detect the toolchain from the worktree's own files, because the work may have added a dependency."""
+        """Detect the toolchain from the clone's own files, because the work may have added a dependency."""
         try:
-            return toolchain.detect_toolchain(self.worktree.path)
+            return toolchain.detect_toolchain(self.clone.path)
         except FileError:
             return self.context.repo_state.toolchain  # its set-up or checks will report what is wrong with the file
 
@@ -141,8 +143,8 @@ class WorktreeShell:
         self.recorder.note(
             self.run, "check", one_line(line) + ("" if purpose == "check" else f"  ({purpose})"), call=log.name
         )
-        env = command_environment(context, self.worktree, self.run)
-        command = Command(argv or ["/bin/sh", "-c", line], self.worktree.path, env, log)
+        env = command_environment(context, self.clone, self.run)
+        command = Command(argv or ["/bin/sh", "-c", line], self.clone.path, env, log)
         result = self._run_to_a_result(
             command, time_limit(timeout, f"timed out after {format_exact_duration(timeout)}")
         )
@@ -163,7 +165,7 @@ class WorktreeShell:
         return (
             None
             if passed
-            else CheckFailure(line, exit_reason, output_tail, log, failure_lines(output, str(self.worktree.path)))
+            else CheckFailure(line, exit_reason, output_tail, log, failure_lines(output, str(self.clone.path)))
         )
 
     def _run_to_a_result(self, command: Command, monitor: Monitor) -> CommandResult:

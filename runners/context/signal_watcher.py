@@ -14,6 +14,8 @@ from runners.process.wakeup import WakeupPipe, wake
 from runners.signals.receipts import WorkerActivity, acknowledge_signals
 
 POLL_SECONDS = 5.0  # between looks at the record, in case a wakeup was missed
+MIN_GIT_GRACE_SECONDS = 3.0
+CANCELLED = "cancelled by the operator"
 
 
 class Interrupted(Exception):
@@ -93,8 +95,19 @@ class SignalWatcher:
             self._on_poll()
             self.process_signals(WorkerActivity.BUSY)
         if self._is_cancelled:
-            return "cancelled by the operator"
+            return CANCELLED
         return self.termination_reason or self._lock.why_lost()
+
+    def why_abort_git(self, seconds: float) -> str | None:
+        """Return why a git command that has run for `seconds` must be ended, or None if it may go on.
+
+        It gets `kill_grace` seconds even after a cancel, because saving the work takes git too. This only reads the
+        record, so it is safe inside a transaction.
+        """
+        if seconds < max(MIN_GIT_GRACE_SECONDS, self._context.worker.settings.kill_grace):
+            return None
+        is_cancelled = self._is_cancelled or self._context.history().pending_signals("cancel")
+        return CANCELLED if is_cancelled else self.termination_reason
 
     def raise_if_cancelled(self) -> None:
         """Raise Interrupted after a cancel, a termination signal or the loss of the worker's lock."""

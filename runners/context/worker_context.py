@@ -14,6 +14,7 @@ from lanes.state.worker import Worker
 from lanes.util.errors import LoopError
 from runners.admission.scheduler_deadline import fit_to_deadline
 from runners.process.clock import Clock
+from runners.sandbox.policy import Sandbox, sandbox_of
 
 
 class WorkerContext:
@@ -71,6 +72,11 @@ class WorkerContext:
     def pushes(self) -> bool:
         """Whether the base is pushed after a landing."""
         return (self.repo_state.settings.push or bool(self.remote)) and self.worker.settings.may_push
+
+    @property
+    def sandbox(self) -> Sandbox:
+        """What the worker's commands may do, apart from writing in their workspace."""
+        return sandbox_of(self.repo, self.worker.settings, self.options)
 
     def checkout_taken_by(self) -> str | None:
         """Return the other worker that has a run in the operator's checkout, if there is one."""

@@ -87,7 +87,7 @@ def _reject(settlement: Settlement, sent: SentSignal, history: WorkerHistory) ->
     first = runs.index(sent.signal.run) if sent.signal.run else 0
     why = sent.signal.text or "no reason was given"
     try:
-        what_happened = settlement.discard(history.candidates[runs[first - 1]].commit if first else None, why)
+        what_happened = settlement.discard(runs[first - 1] if first else None, why)
     except RevertError as error:
         return Receipt(sent.id, "refused", str(error))
     reason = f"rejected ({why}); {what_happened}"

@@ -17,9 +17,6 @@ def commit_marker_variables(context: WorkerContext, run: str) -> dict[str, str]:
         context.worker.settings.workspace_kind.commits_to_base
     ):  # these commits are never rewritten, so put the mark in the reflog
         return {"GIT_REFLOG_ACTION": RUN_COMMITTER + run}
-    git = context.repo.git
-    if git.signs_commits() and not git.try_run("config", "user.signingKey").text:
-        return {}  # git picks the signing key by the committer's name, so that must not change
     return {"GIT_COMMITTER_NAME": RUN_COMMITTER + run}
 
 

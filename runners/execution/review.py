@@ -18,12 +18,12 @@ from runners.budget.charge import agent_name, charge_run, new_run_id
 from runners.budget.grant import count_free_slots, lease_for, reclaim_leases
 from runners.context.failure_fingerprint import failure_lines, fingerprint
 from runners.context.services import WorkerServices
-from runners.context.shell import WorktreeShell
+from runners.context.shell import CloneShell
 from runners.execution.hook_config import build_hook_config
 from runners.execution.review_prompt import build_review_prompt
 from runners.execution.run_agent import run_agent
 from runners.process.run_files import PROMPT
-from runners.workspace.worktree import Worktree
+from runners.workspace.clone import Clone
 
 MAX_FINDINGS = 20
 BLOCKER_LABEL = "BLOCKER: "  # part of the record's format, which stores a review as labelled lines
@@ -97,17 +97,17 @@ def run_review(services: WorkerServices, parent: str, checked: CheckedCommit) ->
 class ReviewRun:
     """One run of a reviewer or a verify agent.
 
-    It works in a throwaway worktree, so even an agent without hooks cannot change the work.
+    It works in a throwaway clone, so even an agent without hooks cannot change the work.
     """
 
     def __init__(self, services: WorkerServices, parent: str, work: CheckedCommit) -> None:
         context = services.context
         self.services, self.context, self.parent, self.work = services, context, parent, work
         self.agent = context.worker.settings.reviewer or context.worker.settings.agent
-        self.worktree = Worktree(context.repo, review_worktree_of(context.name))
-        self.worktree.check_out_clean(work.new, context.repo_state.toolchain.caches)
+        self.clone = Clone(context.repo, review_worktree_of(context.name), context.sandbox)
+        self.clone.check_out_clean(work.new, context.repo_state.toolchain.caches)
         # If the set-up fails, the reviewer can still read the code.
-        WorktreeShell(services.processes, self.worktree, parent).set_up()
+        CloneShell(services.processes, self.clone, parent).set_up()
         self.run = new_run_id(context.clock.now())
         self._lease_refusal = ""  # why the run was refused a lease
 
@@ -118,7 +118,7 @@ class ReviewRun:
 
     def perform(self, prompt: str, guidance: AgentGuidance) -> AgentReport:
         """Wait for a lease, run the agent with `prompt`, charge the run and return its report."""
-        context, worktree = self.context, self.worktree
+        context, clone = self.context, self.clone
         write_text(context.repo.run_dir(self.run) / PROMPT, prompt)
         self.services.recorder.set_phase("verifying", "verify run" if context.worker.settings.verify_run else "review")
         self.services.signals.wait_for(self._try_lease)
@@ -126,11 +126,11 @@ class ReviewRun:
             return AgentReport("max_budget", self._lease_refusal)
         writable = context.spec.paths.reviewer_writes if context.worker.settings.verify_run else ()
         hook_config = build_hook_config(
-            context.reader, context.repo_state, context.worker, worktree.path, None, None
+            context.reader, context.repo_state, context.worker, clone.path, None, None
         )._replace(opening="", checks=(), task="", cues=(), after_edit={}, writable=writable)
         report, seconds = run_agent(
             self.services.processes,
-            worktree,
+            clone,
             self.run,
             self.agent,
             hook_config,
@@ -170,6 +170,6 @@ class ReviewRun:
         lease = lease_for(worker, is_attempt=False) if count_free_slots(context) > 0 else None
         if lease is None:
             return None
-        number, folder = context.history().open_runs[self.parent].number, str(self.worktree.path)
+        number, folder = context.history().open_runs[self.parent].number, str(self.clone.path)
         fields = (agent_name(agent), agent.use, REVIEW, self.parent)
         return RunStarted(self.run, number, context.spec.slot, folder, *fields, lease=lease)

@@ -31,7 +31,7 @@ from runners.hooks.registration import HOOK_SETTINGS_PLACEHOLDER, HOOK_SETTINGS_
 from runners.process.detach import loop_tui_command
 from runners.process.kept_process import Command, KeeperError
 from runners.process.run_files import ANSWER_FILE, HOOKS_DIR, PROMPT, STDERR, STDOUT
-from runners.workspace.worktree import WorkingDirectory
+from runners.workspace.directory import WorkingDirectory
 
 MAX_ARGUMENT_BYTES = 120_000  # Linux allows 128 KiB
 
@@ -64,7 +64,7 @@ def display_command(
     Values that differ for each run are shown as ID, HOOKS and PROMPT.
     """
     words = agent_command_line(agent, skip_permissions=skip_permissions, read_only=read_only, writable=writable)
-    git_dir = git_dir_of(workdir) if (workdir / ".git").exists() else repo.common_dir / "worktrees" / workdir.name
+    git_dir = git_dir_of(workdir)
     values = _path_placeholders(repo, workdir, git_dir, "ID") | {
         HOOK_SETTINGS_PLACEHOLDER: "HOOKS",
         "{prompt}": "PROMPT",

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from lanes.util.files import decode
 from lanes.util.globs import matches
 from lanes.util.secret_patterns import find_secrets, is_placeholder_password
 from runners.gates.commit_range import CommitDiff, ContentChange
@@ -43,24 +44,34 @@ def redact_secrets(reason: str) -> str:
     return reason
 
 
+def describe_secret_in_new_file(path: str, data: bytes) -> str | None:
+    """Say what makes a new file secret-shaped, or return None if nothing does."""
+    text = decode(data)
+    if kind := next(iter(find_secrets(text).values()), None):
+        return f"it holds {kind}"
+    return _secret_kind_by_name(path, text, None)
+
+
 def _secret_file_kind(edit: ContentChange) -> str | None:
     """Return "a key file" or "an environment file" if the edit commits one, and otherwise None."""
-    change, name = edit.change, file_name(edit.change.path)
-    is_new_name = change.before is None or file_name(change.before.path) != name
-    if (
-        not edit.after.strip()
-        or is_test(change.path)
-        or _TEMPLATE.search(name)
-        or (change.keeps_content and not is_new_name)
-    ):
+    change = edit.change
+    is_new_name = change.before is None or file_name(change.before.path) != file_name(change.path)
+    if not edit.after.strip() or (change.keeps_content and not is_new_name):
         return None
-    if matches(change.path, _KEY_FILES) and name != "debug.keystore":
+    return _secret_kind_by_name(change.path, edit.new_text, None if is_new_name else edit.old_text)
+
+
+def _secret_kind_by_name(path: str, text: str, old_text: str | None) -> str | None:
+    """Return the kind of secret file that a path names. `old_text` is None if no file had that name before."""
+    name = file_name(path)
+    if is_test(path) or _TEMPLATE.search(name):
+        return None
+    if matches(path, _KEY_FILES) and name != "debug.keystore":
         return "a key file"
-    if not matches(change.path, _ENV_FILES):
+    if not matches(path, _ENV_FILES):
         return None
     # Some projects track such files for plain settings, so a variant or a later edit is judged by what it sets.
-    known = set() if is_new_name else set(_SECRET_SETTING.findall(edit.old_text))
-    added = set(_SECRET_SETTING.findall(edit.new_text)) - known
+    added = set(_SECRET_SETTING.findall(text)) - set(_SECRET_SETTING.findall(old_text or ""))
     sets_secret = any(not is_placeholder_password(value) for value in added)
     is_private = name == ".env" or name.endswith(".local")
-    return "an environment file" if sets_secret or (is_new_name and is_private) else None
+    return "an environment file" if sets_secret or (old_text is None and is_private) else None

@@ -5,11 +5,12 @@ from collections.abc import Mapping
 
 from msgspec import Struct
 
-from lanes.formats.checklist import DONE, with_marks
+from lanes.formats.checklist import DONE, OPEN, read_marks, with_marks
 from lanes.knowledge.edit import add_counts, split_lines
 from lanes.knowledge.read import LOG_FILE, number_from_id, number_from_path
+from lanes.layouts import LAYOUTS
 from lanes.layouts.base import Layout
-from lanes.model.types import RunCount
+from lanes.model.types import LaneSpec, RunCount
 from lanes.util.files import append_lines
 from runners.git.trees import TreeChanges, TreeEditor, TreeEntries
 
@@ -27,10 +28,8 @@ def apply_landing_edits(trees: TreeEditor, layout: Layout, edits: LandingEdits, 
     """Return the tree `end` with the edits applied. `start` is the tree on which the work lands."""
     files, task = trees.loop_files(end), trees.paths.task
     changes: TreeChanges = {}
-    if edits.count and task in files and layout.parse_run_count(trees.read(files[task])) != edits.count:
-        changes[task] = trees.write_blob(files[task], layout.with_run_count(trees.read(files[task]), edits.count))
-    if edits.accepted_item and task in files:
-        changes[task] = trees.write_blob(files[task], with_marks(trees.read(files[task]), {edits.accepted_item: DONE}))
+    if task in files and (edits.count or edits.accepted_item):
+        changes[task] = trees.write_blob(files[task], task_with_edits(layout, trees.read(files[task]), edits))
     lesson_counts = {number_from_id(key): amounts for key, amounts in edits.lesson_counts.items()}
     for path, file in files.items():
         if (number := number_from_path(path)) is not None and number in lesson_counts and file.is_regular:
@@ -39,6 +38,21 @@ def apply_landing_edits(trees: TreeEditor, layout: Layout, edits: LandingEdits, 
         log = trees.read(files[LOG_FILE]) if LOG_FILE in files else layout.persistent_files().get(LOG_FILE, "").encode()
         changes[LOG_FILE] = trees.write_blob(files.get(LOG_FILE), append_lines(log, edits.log_line.rstrip("\n") + "\n"))
     return trees.edit(end, changes)
+
+
+def task_with_edits(layout: Layout, task: bytes, edits: LandingEdits) -> bytes:
+    """Return the task file with the run count written and the accepted item ticked."""
+    if edits.count and layout.parse_run_count(task) != edits.count:
+        task = layout.with_run_count(task, edits.count)
+    return with_marks(task, {edits.accepted_item: DONE}) if edits.accepted_item else task
+
+
+def task_without_bookkeeping(spec: LaneSpec, task: bytes, reference: bytes) -> bytes:
+    """Return the task file with the run count, and a shared checklist's marks, as they are in `reference`."""
+    layout = LAYOUTS[spec.layout]
+    if (count := layout.parse_run_count(reference)) and count != layout.parse_run_count(task):
+        task = layout.with_run_count(task, count)
+    return with_marks(task, read_marks(reference), others=OPEN) if spec.shares_checklist else task
 
 
 def _lacks_log_line(trees: TreeEditor, old: TreeEntries, new: TreeEntries) -> bool:

@@ -36,13 +36,16 @@ def fast_forward(repo: Repo, checkout: Path, old: str, new: str) -> GitResult:
         files = [(os.fsencode(path), str(file_signature(checkout / path))) for path in repo.git.changed_paths(old, new)]
         # Write this before the merge, because afterwards the disk may be full.
         write_bytes(attempt_file, msgspec.json.encode(_FastForwardAttempt(os.fsencode(checkout), old, new, files)))
-        result = Git(checkout).try_run("merge", "--quiet", *_FLAGS, new)
-        with suppress(OSError):
-            if result.status and not failure_file.exists():
-                attempt_file.touch()  # any change after this time is the operator's
-                attempt_file.rename(failure_file)
-            attempt_file.unlink(missing_ok=True)
-        _roll_back(repo)
+        result = None
+        try:
+            result = Git(checkout).try_run("merge", "--quiet", *_FLAGS, new)
+        finally:
+            with suppress(OSError):
+                if (result is None or result.status) and not failure_file.exists():
+                    attempt_file.touch()  # any change after this time is the operator's
+                    attempt_file.rename(failure_file)
+                attempt_file.unlink(missing_ok=True)
+            _roll_back(repo)
     return result
 
 

@@ -4,18 +4,17 @@ Each commit gets its lane's trailer and loses the engine's bookkeeping: the run 
 checklist's marks and the lessons' counts. Bookkeeping therefore never shows as a change or causes a conflict.
 """
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from functools import cached_property
 
 from msgspec import Struct, structs
 
-from lanes.formats.checklist import OPEN, read_marks, with_marks
 from lanes.layouts import LAYOUTS
 from lanes.model.types import LaneSpec
 from lanes.repo.git import Git, GitError
 from lanes.repo.trailers import with_trailer
 from lanes.util.text import one_line
-from runners.git.bookkeeping import LandingEdits, apply_landing_edits
+from runners.git.bookkeeping import LandingEdits, apply_landing_edits, task_without_bookkeeping
 from runners.git.lesson_merge import align_lesson_changes, changes_restoring_counts
 from runners.git.lesson_renumbering import LessonRenumbering, lesson_files
 from runners.git.trees import TreeChanges, TreeEditor
@@ -96,17 +95,31 @@ class Rebaser:
         changes = self._bookkeeping_changes(tree, reference) | changes_restoring_counts(self.trees, tree, reference)
         return self.trees.edit(tree, changes)
 
+    def without_paths(self, tip: str, excluded: list[str], paths: Collection[str]) -> str:
+        """Return the history of `tip`, above `excluded`, rewritten so that no commit changes any of the paths."""
+        rewritten: dict[str, str] = {}
+        for original in self._source_commits(tip, excluded):
+            parents = list(dict.fromkeys(rewritten.get(parent, parent) for parent in original.parents))
+            parent_tree = self.tree(parents[0]) if parents else self.git("mktree")
+            differences = self.trees.differences(parent_tree, original.tree)
+            undone = {path: old if int(old.mode) else None for path, (old, _) in differences.items() if path in paths}
+            if len(parents) == 1 and undone and len(undone) == len(differences):
+                rewritten[original.sha] = parents[0]
+            elif undone or tuple(parents) != original.parents:
+                rewritten[original.sha] = self.git(
+                    *("commit-tree", *(f"-p{parent}" for parent in parents), self.trees.edit(original.tree, undone)),
+                    stdin=original.message.encode(errors="surrogateescape"),
+                    env=self.git.fallback_identity | original.author | {"GIT_COMMITTER_NAME": original.committer},
+                )
+        return rewritten.get(tip, tip)
+
     def _bookkeeping_changes(self, tree: str, reference: str) -> TreeChanges:
         paths, trees = self.spec.paths, self.trees
         ours, theirs = trees.loop_files(tree), trees.loop_files(reference)
         kept = {path: theirs.get(path) for path in (paths.lock, *paths.blocked) if ours.get(path) != theirs.get(path)}
         task = ours.get(paths.task)
         if task and task != theirs.get(paths.task):
-            data, theirs_data = trees.read(task), trees.read(theirs.get(paths.task))
-            if (count := self.layout.parse_run_count(theirs_data)) and count != self.layout.parse_run_count(data):
-                data = self.layout.with_run_count(data, count)
-            if self.spec.shares_checklist:
-                data = with_marks(data, read_marks(theirs_data), others=OPEN)
+            data = task_without_bookkeeping(self.spec, trees.read(task), trees.read(theirs.get(paths.task)))
             kept[paths.task] = trees.write_blob(task, data)
         return kept
 
@@ -214,6 +227,8 @@ class Rebaser:
         message = with_trailer(original.message, self.spec.lane)
         unchanged = (original.parents, original.tree, original.message) == ((parent,), tree, message)
         unchanged &= not original.committer.startswith(RUN_COMMITTER)
+        if unchanged and self._signing_flags:  # nothing is signed in a workspace
+            unchanged = "\ngpgsig" in self.git("cat-file", "commit", original.sha).partition("\n\n")[0]
         if unchanged and self.git.resolve(f"{original.sha}^") == parent and not self.git.resolve(f"{original.sha}^2"):
             return original.sha
         return self.git(

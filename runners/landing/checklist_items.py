@@ -25,17 +25,17 @@ def record_item_offer(recorder: Recorder, workspace: Workspace, run: str) -> Non
         recorder.note(run, "retry", f"it marked {item} as accepted itself; that is taken as an offer")
 
 
-def item_to_tick(context: WorkerContext, onto: str, source: str) -> str:
+def item_to_tick(context: WorkerContext, task: bytes, onto: str, source: str) -> str:
     """Return the id of the item that landing `source` should tick, or "" if there is none.
 
     The item must have been offered, there must be work beyond the notes, and its dependencies must be done. The commit
-    with the tick must then still pass the checks and the gates.
+    with the tick must then still pass the checks and the gates. `task` is the task file without the work.
     """
     history, git, paths = context.history(), context.repo.git, context.spec.paths
     item = next((each for each in context.worker.checklist if each.id == history.item), None)
     if item is None or not history.item_offered:
         return ""
-    marks = read_marks(git.read_file(onto, paths.task) or b"")
+    marks = read_marks(task)
     changed = git.changed_paths(git("merge-base", onto, source), source)
     has_work = any(path != paths.task and not matches(path, paths.notes) for path in changed)
     has_work |= marks.get(item.id) == OFFERED  # another controller's offer, whose work is on the base already

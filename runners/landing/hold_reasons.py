@@ -45,8 +45,8 @@ def reasons_to_hold(queue: MergeQueue, run: str, work: CheckedCommit) -> Iterato
 
 def _describe_scope_change(queue: MergeQueue, work: CheckedCommit) -> str | None:
     """Describe how the work adds items or changes the contract, or return None if it does neither."""
-    context, task = queue.context, queue.context.spec.paths.task
-    before = queue.git.read_file(queue.checkout_before_work() or work.old, task)
+    context = queue.context
+    before = queue.read_task_before(work.old)
     after = queue.read_task(work)
     if after is None:
         return None

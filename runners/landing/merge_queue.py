@@ -1,6 +1,6 @@
 """The merge queue: one worker at a time rebases, runs the checks, and lands the exact commit that it checked."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 
 from lanes.knowledge.read import KNOWLEDGE_DIR, number_from_id, number_from_path
@@ -12,13 +12,13 @@ from lanes.util.files import FileCache
 from lanes.util.globs import matches
 from runners.context.cancellable_git import run_post_merge_hook
 from runners.context.services import WorkerServices
-from runners.context.shell import CheckFailure, WorktreeShell
+from runners.context.shell import CheckFailure, CloneShell
 from runners.execution.lesson_counts import helped_counts
 from runners.git.base_branch import BaseBranch, LandingBlocked
 from runners.git.bookkeeping import LandingEdits
 from runners.git.rebase import Rebaser, RebaseResult
 from runners.landing.checklist_items import item_to_tick
-from runners.workspace.worktree import QUEUE_WORKTREE, Worktree
+from runners.workspace.clone import QUEUE_CLONE, Clone
 
 
 class MergeQueue:
@@ -28,7 +28,7 @@ class MergeQueue:
         context = services.context
         self.services, self.context, self.recorder, self.git = services, context, services.recorder, context.repo.git
         self.base = BaseBranch(context.repo, context.repo_state.base)
-        self.worktree = Worktree(context.repo, QUEUE_WORKTREE)
+        self.clone = Clone(context.repo, QUEUE_CLONE, context.sandbox)
 
     @contextmanager
     def locked(self) -> Iterator[None]:
@@ -62,13 +62,21 @@ class MergeQueue:
         """Return the text that tells the agent that its work failed a check."""
         return f"Your work is on your branch, but did not land. On top of {self.base.name}, {failed.report}"
 
+    def read_task_before(self, base: str) -> bytes | None:
+        """Return the task file as it was before the work, which is on top of `base`."""
+        return self.git.read_file(self.checkout_before_work() or base, self.context.spec.paths.task)
+
     def read_task(self, work: CheckedCommit) -> bytes | None:
         """Return the task file as the work leaves it."""
         return self.git.read_file(work.new, self.context.spec.paths.task)
 
     def own_commits(self, old: str, new: str) -> tuple[str, ...]:
         """Return the worker's own commits between `old` and `new`, oldest first."""
-        return self.git.commits_between(old, new)
+        workspace = self.context.history().workspace
+        foreign = {
+            each for tip in (workspace.foreign if workspace else ()) for each in self.git.commits_between(old, tip)
+        }
+        return tuple(commit for commit in self.git.commits_between(old, new) if commit not in foreign)
 
     def own_ranges(self, old: str, new: str) -> list[tuple[str, str]]:
         """Return the worker's own commits between `old` and `new` as contiguous (before, after) ranges."""
@@ -78,14 +86,17 @@ class MergeQueue:
         """Return whether there is nothing to land between `old` and `new`."""
         return old == new
 
+    def reuse_checks(self, checked: CheckedCommit, run: str) -> None:
+        """Prepare to judge and land work that has passed the checks before, and so is not rebased again."""
+
     def claim_in(self, old: str, new: str) -> MarkerFile | None:
-        """Return the done claim that the work makes, if any. The queue's worktree must be at `new`."""
+        """Return the done claim that the work makes, if any. The queue's clone must be at `new`."""
         paths = self.context.spec.paths
-        changed = self.git.changed_paths(old, new)
-        files = self.context.layout.read_lane_files(self.worktree.path, paths, FileCache())
+        changed = [path for each in self.own_ranges(old, new) for path in self.git.changed_paths(*each)]
+        files = self.context.layout.read_lane_files(self.clone.path, paths, FileCache())
         if files.claim and files.claim.path in changed:
             return files.claim
-        deletes_task = paths.done and paths.task in changed and self.git.read_file(new, paths.task) is None
+        deletes_task = paths.done and paths.task in changed and self.read_task(CheckedCommit(old, new)) is None
         return implied_done_claim(paths) if deletes_task else None
 
     def rebase(self, onto: str, source: str, run: str) -> tuple[RebaseResult, LessonCounts]:
@@ -93,6 +104,14 @@ class MergeQueue:
 
         Return the result and the counts that were written into the lesson files.
         """
+        return self._rebase_with(onto, source, self._landing_edits(onto, source, run))
+
+    def _rebase_with(self, onto: str, source: str, edits: LandingEdits) -> tuple[RebaseResult, LessonCounts]:
+        landed = self.context.history().landed_commits
+        rebased = Rebaser(self.git, self.context.spec).rebase(onto, source, landed=landed, edits=edits)
+        return rebased, dict(edits.lesson_counts)
+
+    def _landing_edits(self, onto: str, source: str, run: str) -> LandingEdits:
         context, task = self.context, self.context.worker.files.task
         self.recorder.record_run_count()
         history = context.history()
@@ -103,17 +122,17 @@ class MergeQueue:
         line = context.layout.task_log_line(
             context.clock.now(), context.spec.lane, task.title if task else "", count.used if count else 0
         )
-        landing_edits = LandingEdits(
+        return LandingEdits(
             # Each of several workers has a count of its own.
-            count=None if context.spec.paths.task in operator_edits or context.spec.shares_checklist else count,
-            accepted_item=item_to_tick(context, onto, source),
+            count=None if self.is_task_being_edited(operator_edits) or context.spec.shares_checklist else count,
+            accepted_item=item_to_tick(context, self.read_task_before(onto) or b"", onto, source),
             lesson_counts={} if any(path.startswith(KNOWLEDGE_DIR) for path in operator_edits) else lesson_counts,
             log_line=None if any(matches(path, context.layout.common_globs) for path in operator_edits) else line,
         )
-        rebased = Rebaser(self.git, context.spec).rebase(
-            onto, source, landed=history.landed_commits, edits=landing_edits
-        )
-        return rebased, dict(landing_edits.lesson_counts)
+
+    def is_task_being_edited(self, operator_edits: Collection[str]) -> bool:
+        """Return whether writing into the task file would block the landing."""
+        return self.context.spec.paths.task in operator_edits
 
     def _unwritten_lesson_counts(self, onto: str, run: str) -> LessonCounts:
         """Return the lesson counts that this landing should write into the lesson files."""
@@ -139,10 +158,10 @@ class MergeQueue:
             lesson: amounts for lesson, amounts in lesson_counts.items() if number_from_id(lesson) in lesson_numbers
         }
 
-    def shell_at(self, commit: str, run: str) -> WorktreeShell:
-        """Check out `commit` in the queue's worktree, and return a shell for it."""
-        self.worktree.check_out_clean(commit, self.context.repo_state.toolchain.caches)
-        return WorktreeShell(self.services.processes, self.worktree, run)
+    def shell_at(self, commit: str, run: str) -> CloneShell:
+        """Check out `commit` in the queue's clone, and return a shell for it."""
+        self.clone.check_out_clean(commit, self.context.repo_state.toolchain.caches)
+        return CloneShell(self.services.processes, self.clone, run)
 
     def is_progress(self, old: str, new: str) -> bool:
         """Return whether the work changes anything besides the lane's own notes."""
@@ -168,6 +187,8 @@ class MergeQueue:
         if self.context.history().pending_landing != landing:
             self.recorder.add(landing)
         self.recorder.set_phase("verifying", "landing")
+        if old == new:  # only carried files land
+            return True
         advanced = self.advance_base(old, new)
         if advanced and (checkout := self.base.checkout_path()):
             run_post_merge_hook(self.services.processes, checkout)

@@ -39,8 +39,8 @@ def revert_commits(
             tip = queue.base.tip()
             if earlier := _find_existing_revert(queue.git, commits, tip):  # it landed just before a crash
                 return earlier
-            queue.worktree.check_out_clean(tip, context.repo_state.toolchain.caches)
-            git, paths = queue.worktree.git, context.spec.paths
+            queue.clone.check_out_clean(tip, context.repo_state.toolchain.caches)
+            git, paths = queue.clone.git, context.spec.paths
             for commit in reversed(commits):
                 if error := _apply_reverse(git, commit, ".", *(f":(exclude,glob){glob}" for glob in paths.notes)):
                     raise RevertError(f"{commit[:8]} cannot be reverted, as later commits build on it: {error}")
@@ -48,22 +48,21 @@ def revert_commits(
                 git.try_run(
                     "--literal-pathspecs", "restore", "--staged", "--worktree", f"--source={snapshot}", "--", path
                 )
-            if amend and (amended := amend(queue.worktree.path)):
+            if amend and (amended := amend(queue.clone.path)):
                 git("--literal-pathspecs", "add", "--all", "--force", "--", *amended)
             if not git.try_run("diff", "--cached", "--quiet").status:
                 return tip
             message = f"{subject}\n\n{first_line(why)}\n\n" + "\n".join(
                 [*map(_reverts_line, commits), "", BOOKKEEPING_TRAILER]
             )
-            git(
-                "commit",
-                "--quiet",
-                "-F",
-                "-",
+            # The commit is made in the repository, because only there can it be signed.
+            draft = git("commit-tree", "-m", "Draft", "-p", tip, git("write-tree"), env=queue.git.fallback_identity)
+            tree, signing = f"{queue.clone.take_out(draft)}^{{tree}}", ["-S"] if queue.git.signs_commits() else []
+            new = queue.git(
+                *("commit-tree", *signing, "-p", tip, tree),
                 stdin=with_trailer(message, context.spec.lane).encode(),
                 env=queue.git.fallback_identity,
             )
-            new = git("rev-parse", "HEAD")
             verifier = Verifier(queue, "")
             failed = verifier.run_checks(queue.shell_at(new, ""))
             # A reject may leave the base failing as it did before, because that work was never accepted.

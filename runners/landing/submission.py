@@ -60,7 +60,11 @@ class Submission:
             with self.queue.locked():
                 with suppress(LandingBlocked):  # the landing will report the same problem
                     self.queue.services.coordinator.pull_base(self.queue)
-                verified = checked if checked and self.verifier.is_still_valid(checked) else self._verify()
+                verified: CheckedCommit | RunSettled
+                if checked and self.verifier.is_still_valid(checked):
+                    self.queue.reuse_checks(verified := checked, self.run)
+                else:
+                    verified = self._verify()
                 if isinstance(verified, RunSettled):
                     return verified
                 checked = verified
@@ -167,10 +171,7 @@ class Submission:
         settled = accepted_verdict(self.queue, self.run, checked)
         remarks = [f"{old} was taken, so it is now {new}" for old, new in self.verifier.renumbered.items()]
         if (history := self.context.history()).item_offered:
-            is_ticked = (
-                read_marks(self.queue.git.read_file(checked.new, self.context.spec.paths.task) or b"").get(history.item)
-                == DONE
-            )
+            is_ticked = read_marks(self.queue.read_task(checked) or b"").get(history.item) == DONE
             remarks.append(
                 f"accepted {history.item}" if is_ticked else f"{history.item} stays open for lack of evidence"
             )
@@ -182,7 +183,10 @@ class Submission:
 def accepted_verdict(queue: MergeQueue, run: str, checked: CheckedCommit) -> RunSettled:
     """Return the `accepted` verdict for checked work that has landed."""
     commits = queue.own_commits(checked.old, checked.new)
-    reason = (
-        f"landed {format_count(len(commits), 'commit')} on {queue.base.name}" if commits else "its done claim holds"
-    )
+    if commits:
+        reason = f"landed {format_count(len(commits), 'commit')} on {queue.base.name}"
+    else:
+        reason = (
+            "its done claim holds" if checked.claim else "changed only the loop's files, which are in your checkout"
+        )
     return RunSettled(run, "accepted", reason, commits)

@@ -18,7 +18,7 @@ from lanes.record.facts import (
 from lanes.state.worker import claim_digest
 from lanes.util.text import format_names
 from runners.context.failure_fingerprint import fingerprint
-from runners.context.shell import CheckFailure, WorktreeShell
+from runners.context.shell import CheckFailure, CloneShell
 from runners.gates import evaluate_gates
 from runners.git.rebase import RebaseConflict
 from runners.landing.merge_queue import MergeQueue
@@ -98,7 +98,7 @@ class Verifier:
         worker, settings = self.context.worker, self.context.worker.settings
         return fingerprint(repr((worker.setup, worker.checks, settings.done_when, settings.env, settings.copy)))
 
-    def run_checks(self, shell: WorktreeShell, purpose: str = "check") -> CheckFailure | None:
+    def run_checks(self, shell: CloneShell, purpose: str = "check") -> CheckFailure | None:
         """Run the set-up and then the lane's checks in `shell`, and return the first failure."""
         self.checks = shell.results
         return shell.set_up() or shell.run_checks(self.context.worker.checks, purpose)
@@ -159,15 +159,13 @@ class Verifier:
         The contract is read as it was before the work, so the run cannot have weakened it.
         """
         context, task = self.context, self.context.worker.files.task
-        contract = context.layout.contract_commands(
-            self.git.read_file(self.queue.checkout_before_work() or base, context.spec.paths.task) or b""
-        )
+        contract = context.layout.contract_commands(self.queue.read_task_before(base) or b"")
         lines = [
             line
             for line in dict.fromkeys((*context.worker.settings.done_when, *contract))
             if line not in context.worker.checks
         ]
-        shell = WorktreeShell(self.queue.services.processes, self.queue.worktree, self.run)
+        shell = CloneShell(self.queue.services.processes, self.queue.clone, self.run)
         failed = shell.run_checks(lines, "done check")
         prose = [clause for clause in (task.done_when if task else ()) if not any(line in clause for line in contract)]
         self.done_checks = [*shell.results, *(CheckResult(clause, "done check", "not_checked") for clause in prose)]

@@ -9,6 +9,7 @@ from typing import Literal, NamedTuple
 
 from lanes.formats.yaml_tree import YamlNode
 from lanes.model.budget import DAY
+from lanes.model.events import Event
 from lanes.reader.repo_reader import RepoReader
 from lanes.record.facts import NestedRunEnded, NestedRunStarted, RunEnded, RunStarted
 from lanes.record.history import WorkerHistory
@@ -17,9 +18,10 @@ from lanes.settings import values as read
 from lanes.util.errors import LoopError, UsageError
 from lanes.util.files import list_names, read_tail, write_text
 from lanes.util.text import one_line
+from runners.logs.activity import add_note
 from runners.process.logfile import file_size, keep_tail
 from runners.process.run_files import STDERR, STDOUT, TRIMMED
-from runners.workspace.unused import describe_unlanded_work, existing_worktrees
+from runners.workspace.unused import describe_unlanded_work, existing_clones, remove_unused
 
 GB, MB = 10**9, 10**6
 SWEEP_EVERY, SWEEP_EVERY_WHEN_SHORT = 3600, 60
@@ -186,20 +188,20 @@ def _runs_still_needed(history: WorkerHistory) -> list[str]:
 
 
 def _remove_unused_worktrees(reader: RepoReader, idle_since: float) -> None:
-    repo = reader.repo
+    repo, repo_state = reader.repo, reader.read_repo()
     for worker, known in reader.record.histories().items():
-        if not (_is_idle(known, idle_since) and existing_worktrees(repo, worker)):
+        if not (_is_idle(known, idle_since) and existing_clones(repo, repo_state, worker)):
             continue
         lock = reader.supervisor_lock(worker)  # so that no supervisor starts in it meanwhile
         if lock.try_acquire():
             try:
                 with suppress(LoopError, OSError):  # keep a worktree that cannot be inspected
                     history = reader.record.history(worker)
-                    if _is_idle(history, idle_since) and not describe_unlanded_work(
-                        repo, reader.read_repo().base, worker, history
-                    ):
-                        for worktree in existing_worktrees(repo, worker):
-                            worktree.remove()
+                    if _is_idle(history, idle_since) and not describe_unlanded_work(repo, repo_state, worker, history):
+                        for clone in existing_clones(repo, repo_state, worker):
+                            if (kept := remove_unused(clone, worker)) and history.latest_run_id:
+                                text = f"its idle workspace was removed; {kept}"
+                                add_note(repo, history.latest_run_id, Event("note", text, reader.record.now()))
             finally:
                 lock.release()
 

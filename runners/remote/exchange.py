@@ -20,7 +20,6 @@ from runners.remote.outgoing import SHARED_KINDS, OutgoingFilter
 from runners.remote.refs import LEDGER, LOCKS, MIRROR, SAVED, SHARED, WORK, GitRemoteError, RefUpdate
 from runners.remote.sharing import SharedFactIndex
 from runners.remote.task_copies import refresh_task_copies
-from runners.workspace.worktree import prune_half_made_worktrees
 
 MAX_REMOVED_TIPS = 5
 MAX_REFUSALS = 3  # of a push while no ref has moved; another machine's push locks the refs briefly
@@ -133,9 +132,6 @@ class RemoteSync:
         began, base = self.record.now(), self.reader.read_repo().base
         has_url = self.git.try_run("config", f"remote.{self.remote}.url").text
         error = refs.fetch(self.git, self.remote, base, self.timeout) if has_url else "see `git remote -v`"
-        if error and "worktrees/" in error:  # a fetch reads each worktree's HEAD, and fails on a half-made one
-            prune_half_made_worktrees(self.repo)
-            error = refs.fetch(self.git, self.remote, base, self.timeout)
         if error:
             self._update_state(fetch_error=f"the remote {self.remote} cannot be reached: {error}")
             raise GitRemoteError(self.remote_state.fetch_error)

@@ -60,8 +60,8 @@ class Settlement(ABC):
         """Return the verdict on a run that was cut short. Its work is saved and stays in the workspace, unchecked."""
 
     @abstractmethod
-    def discard(self, above: str | None, why: str) -> str:
-        """Save and undo the unlanded work, or only the part after the commit `above`. Describe what became of it."""
+    def discard(self, last_kept: str | None, why: str) -> str:
+        """Save and undo the unlanded work, or only the part after the run `last_kept`. Say what became of it."""
 
     @abstractmethod
     def sync(self) -> list[str]:
@@ -100,7 +100,7 @@ class Settlement(ABC):
                 del earlier[earlier.index(settled.run) :]
             landed = history.pending_landing.checked if accepted and history.pending_landing else None
             if accepted and history.pending_landing:
-                self.record_landed_count(history.pending_landing)
+                self.finish_landing(history.pending_landing)
                 record_lesson_counts(context, [*earlier, settled.run], written=history.pending_landing.checked.tallies)
             self.recorder.add(settled)
             for run in earlier:
@@ -127,6 +127,6 @@ class Settlement(ABC):
             error = push_branch(self.services.processes, self.base.name)
         context.record.add(REPOSITORY, PushEnded(error or ""))
 
-    def record_landed_count(self, landing: LandingStarted) -> None:
-        """Record the run count that a landing wrote into the task file, if landings write one."""
+    def finish_landing(self, landing: LandingStarted) -> None:
+        """Do what is left to do once the base has moved, before the verdict is recorded."""
         return

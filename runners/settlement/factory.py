@@ -5,11 +5,11 @@ from collections.abc import Callable
 from lanes.model.workspace_kind import WorkspaceName
 from runners.context.services import WorkerServices
 from runners.settlement.base import Settlement
+from runners.settlement.clone import CloneSettlement
 from runners.settlement.in_place import InPlaceSettlement
-from runners.settlement.worktree import WorktreeSettlement
 
 _SETTLEMENTS: dict[WorkspaceName, Callable[[WorkerServices], Settlement]] = {
-    "worktree": WorktreeSettlement,
+    "worktree": CloneSettlement,
     "in-place": InPlaceSettlement,
 }
 

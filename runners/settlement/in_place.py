@@ -179,7 +179,8 @@ class InPlaceSettlement(Settlement):
         if work := self.context.history().workspace:
             self.recorder.add(structs.replace(work, files=0, loose=()))
 
-    def discard(self, above: str | None, why: str) -> str:
+    def discard(self, last_kept: str | None, why: str) -> str:
+        above = self.context.history().candidates[last_kept].commit if last_kept else None
         work = self.context.history().workspace
         assert work
         kept = tuple(commit for commit in work.pending if above and self.git.contains(above, commit))

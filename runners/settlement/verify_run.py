@@ -20,7 +20,7 @@ def perform_verify_run(settlement: Settlement, layout_writer: LayoutWriter) -> R
     context, workspace, paths = settlement.context, settlement.workspace, settlement.context.spec.paths
     work = CheckedCommit(settlement.queue.starting_commit(), workspace.head())
     review_run = ReviewRun(settlement.services, layout_writer.run_info.run, work)
-    copy = review_run.worktree.path
+    copy = review_run.clone.path
     for name in (*paths.inputs, *paths.reviewer_writes):
         if (workspace.path / name).is_file():  # the commit may lack it, or have an older version
             write_bytes(copy / name, (workspace.path / name).read_bytes())

@@ -161,13 +161,13 @@ def write_stop_summary(settlement: Settlement, reason: str, pause: EnginePaused 
         )
     if editor.changed_paths or worker.history.has_unlanded_work:
         settlement.sync()
-        _land_bookkeeping(settlement)
+        land_bookkeeping(settlement)
 
 
-def _land_bookkeeping(settlement: Settlement) -> None:
+def land_bookkeeping(settlement: Settlement) -> None:
     """Land the unlanded commits if they are all the engine's own bookkeeping.
 
-    They were written after the last verdict, so there is no later work that they could land with.
+    They were written after the last verdict, and must not wait for later work to land with.
     """
     context, history = settlement.context, settlement.context.history()
     work = history.workspace

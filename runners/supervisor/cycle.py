@@ -7,6 +7,7 @@ from msgspec import structs
 from lanes.model.types import OUTAGE_OUTCOMES, UNCOUNTED_OUTCOMES, BlockRequest, Task
 from lanes.record.facts import EvidenceRecorded, GateDecision, RunSettled, RunStarted
 from lanes.record.history import DECISION_SIGNALS, MESSAGE_SIGNALS, SentSignal
+from lanes.repo.git import GitAborted
 from lanes.util.files import FileCache
 from lanes.util.globs import matches
 from lanes.util.times import format_duration, format_exact_duration
@@ -26,7 +27,7 @@ from runners.landing.evidence import RunEffects
 from runners.process.run_files import HOOKS_DIR
 from runners.settlement.factory import settlement_of
 from runners.settlement.verify_run import perform_verify_run
-from runners.settlement.write_back import LayoutWriter, clear_run_markers
+from runners.settlement.write_back import LayoutWriter, clear_run_markers, land_bookkeeping
 from runners.signals.block_file import lift_block
 from runners.signals.from_file import send_filed_signals
 from runners.signals.receipts import WorkerActivity
@@ -65,6 +66,8 @@ class Cycle:
         finally:
             clear_run_markers(self.settlement)
         self.settlement.sync()
+        if (last := self.context.history().last_run) and last.verdict == "accepted":
+            land_bookkeeping(self.settlement)
         if self.context.history().item:
             self.recorder.wake_other_workers()  # the item may be free again
         if tampering:
@@ -125,7 +128,7 @@ class Cycle:
             self.services.coordinator.share_unsettled_work(workspace)
         try:
             settled = (tampering and settlement.verdict_after_tampering(self.run)) or self._settle(report, changed)
-        except Interrupted as interruption:
+        except (Interrupted, GitAborted) as interruption:
             settled = settlement.keep_unchecked(self.run, str(interruption))
         if self._asked_question and settled.verdict == "unchanged":
             settled = structs.replace(settled, reason="asked a question")

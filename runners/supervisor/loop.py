@@ -20,6 +20,7 @@ from lanes.record.facts import (
     SupervisorStopped,
 )
 from lanes.record.history import MESSAGE_SIGNALS
+from lanes.repo.git import GitAborted, should_abort
 from lanes.settings.schema import SETTINGS_FILES
 from lanes.state.worker import Worker
 from lanes.util.errors import LoopError
@@ -99,13 +100,14 @@ class Supervisor:
 
         `on_started` is called with the supervisor's id once its start is in the record.
         """
-        context = self.context
+        context, outer_abort_check = self.context, should_abort.set(self.signals.why_abort_git)
         try:
             if dead := context.history().local_supervisor:
                 self._queue_notifications(supervised=False)  # in case no notifier saw it die
                 kill_leftover_processes(self.recorder, dead)
                 self._session_lock.release()
-            self._lock.acquire(SupervisorStarted(ProcessId.of(os.getpid()), context.options, context.layout.name))
+            process = ProcessId.of(os.getpid())
+            self._lock.acquire(SupervisorStarted(process, context.options, context.layout.name, context.repo.identity))
             self._ensure_notifier()
             on_started(self._lock.supervisor_id)
             with suppress(LoopError, OSError, Interrupted):  # the base shows whether a last landing succeeded
@@ -115,6 +117,7 @@ class Supervisor:
                 if stopped := self._iterate():
                     return stopped
         finally:
+            should_abort.reset(outer_abort_check)
             self._lock.release()
             self.signals.close()
 
@@ -129,6 +132,9 @@ class Supervisor:
             reason = self.signals.termination_reason
             stop = StopDecision(reason, refused=not context.options.once) if reason else self._step()
         except Interrupted:
+            return None
+        except GitAborted as error:
+            close_open_runs(self.services, str(error))
             return None
         except (LoopError, OSError) as error:
             close_open_runs(self.services, str(error))

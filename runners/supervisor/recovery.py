@@ -1,5 +1,7 @@
 """Cleans up after a supervisor that died, or after an error in the current one."""
 
+import os
+
 from lanes.record.facts import PhaseChanged, RunSettled
 from lanes.record.history import SupervisorInfo
 from lanes.record.run import Run
@@ -22,6 +24,9 @@ def kill_leftover_processes(recorder: Recorder, dead: SupervisorInfo) -> None:
     Call it before the new supervisor's start is recorded, or a second crash would lose track of these processes.
     """
     context = recorder.context
+    # We hold the worker's lock, so a supervisor that is still alive holds that of another copy.
+    if dead.is_of_another_copy(context.repo.identity) or (dead.process.is_alive() and dead.process.pid != os.getpid()):
+        return
     grace, spawned = context.worker.settings.kill_grace, dead.last_spawned
     processes = [spawned.keeper, spawned.child] if spawned else []
     recorder.enter_phase(PhaseChanged("stopping", "ending what a dead supervisor left", context.clock.now() + grace))

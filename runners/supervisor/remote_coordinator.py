@@ -23,7 +23,7 @@ from runners.remote.shared_blocks import share_block
 from runners.supervisor import remote_work
 from runners.supervisor.remote_lock import RemoteMachineLock
 from runners.workspace.base import Workspace
-from runners.workspace.lane_worktree import WorktreeWorkspace
+from runners.workspace.lane_clone import CloneWorkspace
 
 PUSH_RETRY_SECONDS = 60.0  # seconds to wait after the remote has refused a push of the base
 
@@ -94,15 +94,15 @@ class RemoteCoordinator(Coordinator):
             with suppress(LandingBlocked):  # `catch_up` reports it
                 self._push_base(base, tip)
 
-    def adopt_work(self, workspace: WorktreeWorkspace, base: str) -> None:
+    def adopt_work(self, workspace: CloneWorkspace, base: str) -> None:
         if (recorded := self.context.history().workspace) and recorded.is_on_other_host:
             remote_work.adopt_shared_work(self.context, workspace, recorded, base)
 
-    def package_work(self, workspace: WorktreeWorkspace, synced: WorkspaceSynced) -> WorkspaceSynced:
+    def package_work(self, workspace: CloneWorkspace, synced: WorkspaceSynced) -> WorkspaceSynced:
         return remote_work.pack_work(self.context, workspace, synced, self._why_base_unpushable())
 
     def share_unsettled_work(self, workspace: Workspace) -> None:
-        if isinstance(workspace, WorktreeWorkspace) and (recorded := self.context.history().workspace):
+        if isinstance(workspace, CloneWorkspace) and (recorded := self.context.history().workspace):
             self.recorder.add(
                 self.package_work(workspace, remote_work.current_workspace_state(self.context, workspace, recorded))
             )

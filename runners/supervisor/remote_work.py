@@ -8,13 +8,13 @@ from runners.context.recorder import Recorder
 from runners.context.worker_context import WorkerContext
 from runners.gates import find_secret
 from runners.remote.refs import deterministic_commit
-from runners.workspace.lane_worktree import WorktreeWorkspace
+from runners.workspace.lane_clone import CloneWorkspace
 
 OUTGOING_REFS = "refs/loop/outgoing"  # keeps git from pruning the commit before it is sent
 
 
 def pack_work(
-    context: WorkerContext, workspace: WorktreeWorkspace, synced: WorkspaceSynced, why_not_push: str | None
+    context: WorkerContext, workspace: CloneWorkspace, synced: WorkspaceSynced, why_not_push: str | None
 ) -> WorkspaceSynced:
     """Commit the unlanded work for other machines, and return `synced` with that commit as its shared work.
 
@@ -35,7 +35,7 @@ def pack_work(
 
 
 def current_workspace_state(
-    context: WorkerContext, workspace: WorktreeWorkspace, recorded: WorkspaceSynced
+    context: WorkerContext, workspace: CloneWorkspace, recorded: WorkspaceSynced
 ) -> WorkspaceSynced:
     """Return the workspace's state after a run and before any rebase, with its commits and files counted again."""
     landed = context.history().landed_commits
@@ -43,7 +43,7 @@ def current_workspace_state(
     return WorkspaceSynced(recorded.workdir, recorded.onto, commits, len(workspace.uncommitted_paths()))
 
 
-def adopt_shared_work(context: WorkerContext, workspace: WorktreeWorkspace, theirs: WorkspaceSynced, base: str) -> None:
+def adopt_shared_work(context: WorkerContext, workspace: CloneWorkspace, theirs: WorkspaceSynced, base: str) -> None:
     """Reset the workspace to the work that another machine shared. Any other work in it is saved under a ref."""
     git, packed = context.repo.git, theirs.shared
     if packed and not git.has_commit(packed):
@@ -51,8 +51,7 @@ def adopt_shared_work(context: WorkerContext, workspace: WorktreeWorkspace, thei
     local_work = workspace.make_work_commit()
     if not any(git.contains(tip, local_work) for tip in (base, packed, *context.history().landed_commits) if tip):
         workspace.save_commit(local_work)
-    workspace.stage()
-    workspace.git("reset", "--quiet", "--hard", packed or base)
+    workspace.reset_to(packed or base)
     if packed:
         workspace.git("reset", "--quiet", "--mixed", f"{packed}^")
 

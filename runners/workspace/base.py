@@ -9,12 +9,13 @@ from contextlib import contextmanager
 
 from lanes.layouts.shared.file_editor import LaneFileEditor
 from lanes.model.types import LaneSpec
+from lanes.repo.paths import Repo
 from runners.git.rebase import Rebaser
-from runners.workspace.worktree import WorkingDirectory
+from runners.workspace.directory import WorkingDirectory
 
 
 class Workspace(WorkingDirectory, ABC):
-    """Where a lane's agent works: the lane's own worktree, or the operator's checkout."""
+    """Where a lane's agent works: the lane's own clone, or the operator's checkout."""
 
     spec: LaneSpec
     branch: str
@@ -30,8 +31,8 @@ class Workspace(WorkingDirectory, ABC):
         """Make the engine's own edits to these paths persist."""
 
     @abstractmethod
-    def starting_commit(self, base: str) -> str:
-        """Return a commit that has the lane's files as they were before the current work."""
+    def file_before_work(self, base: str, path: str) -> bytes | None:
+        """Return one of the lane's files as it was before the current work, or None if it did not exist."""
 
     @abstractmethod
     def landable_commit(self) -> str:
@@ -64,7 +65,7 @@ class Workspace(WorkingDirectory, ABC):
         head = self.head()
         if not self.uncommitted_paths():
             return head
-        with tempfile.TemporaryDirectory() as folder:
+        with tempfile.TemporaryDirectory(dir=self.git_dir) as folder:
             index = {"GIT_INDEX_FILE": f"{folder}/index"}
             if (self.git_dir / "index").exists():
                 shutil.copy2(self.git_dir / "index", index["GIT_INDEX_FILE"])
@@ -75,9 +76,7 @@ class Workspace(WorkingDirectory, ABC):
 
     def save_commit(self, commit: str) -> str:
         """Keep the commit under `refs/loop/saved`, and return the ref."""
-        ref = f"refs/loop/saved/{self.spec.lane}/{commit[:12]}"
-        self.repo.git("update-ref", ref, commit)
-        return ref
+        return save_commit(self.repo, self.spec.lane, commit)
 
     def save_work(self) -> str:
         """Keep all the work, committed or not, under `refs/loop/saved`, and return the ref."""
@@ -87,7 +86,7 @@ class Workspace(WorkingDirectory, ABC):
         """Return the paths that have changed since the commit, ignoring the engine's bookkeeping."""
         then = self.rebaser.tree(snapshot)
         now = self.rebaser.without_bookkeeping(self.rebaser.tree(self.make_work_commit()), then)
-        return [] if now == then else self.git.changed_paths(then, now)
+        return [] if now == then else self.repo.git.changed_paths(then, now)
 
     @contextmanager
     def edit_files(self, message: str) -> Iterator[LaneFileEditor]:
@@ -97,3 +96,10 @@ class Workspace(WorkingDirectory, ABC):
             yield editor
         finally:
             self.persist_edits(list(dict.fromkeys(editor.changed_paths)), message)
+
+
+def save_commit(repo: Repo, lane: str, commit: str) -> str:
+    """Keep a lane's commit under `refs/loop/saved`, and return the ref."""
+    ref = f"refs/loop/saved/{lane}/{commit[:12]}"
+    repo.git("update-ref", ref, commit)
+    return ref

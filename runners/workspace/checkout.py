@@ -31,9 +31,9 @@ class InPlaceWorkspace(Workspace):
     def persist_edits(self, paths: Sequence[str], message: str) -> None:
         """Leave the edits uncommitted, for the next run or the operator to commit."""
 
-    def starting_commit(self, base: str) -> str:
+    def file_before_work(self, base: str, path: str) -> bytes | None:
         entered = self.record.history(self.spec.name).checkout_entered
-        return entered.snapshot if entered else self.head()
+        return self.git.read_file(entered.snapshot if entered else self.head(), path)
 
     def landable_commit(self) -> str:
         return self.head()

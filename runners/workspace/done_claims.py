@@ -7,33 +7,33 @@ from lanes.state.worker import Worker
 from lanes.util.errors import LoopError
 from lanes.util.files import FileCache, read_bytes, write_bytes
 from runners.workspace.base import Workspace
-from runners.workspace.lane_worktree import WorktreeWorkspace
+from runners.workspace.lane_clone import CloneWorkspace
 
 
 def withdraw_claim(workspace: Workspace, base: str) -> str:
     """Undo the claim in the done files and the task file, and return the branch's new tip."""
     git, paths, layout = workspace.repo.git, workspace.spec.paths, LAYOUTS[workspace.spec.layout]
-    origin = workspace.starting_commit(base)
+    original_task = workspace.file_before_work(base, paths.task)
     with workspace.edit_files("Take back a done claim that did not hold") as editor:
         for path in paths.done:
-            if (workspace.path / path).is_file() and git.read_file(origin, path) is None:
+            if (workspace.path / path).is_file() and workspace.file_before_work(base, path) is None:
                 workspace.save_work()
                 editor.remove(path)
         task = read_bytes(workspace.path, paths.task)
         if task is None:
             deletion = workspace.git("rev-list", "-1", "HEAD", "--", paths.task)
-            tasks = (git.read_file(revision, paths.task) for revision in (workspace.head(), f"{deletion}^", origin))
-            editor.write_bytes(paths.task, next(filter(None, tasks), b""))
+            tasks = (git.read_file(revision, paths.task) for revision in (workspace.head(), f"{deletion}^"))
+            editor.write_bytes(paths.task, next(filter(None, tasks), original_task or b""))
         elif (claim := layout.read_lane_files(workspace.path, paths, FileCache()).claim) and claim.path == paths.task:
-            editor.write_bytes(paths.task, layout.without_done_claim(task, git.read_file(origin, paths.task)))
+            editor.write_bytes(paths.task, layout.without_done_claim(task, original_task))
     return workspace.head()
 
 
-def move_claim_to_lane(workspace: WorktreeWorkspace, base: str) -> None:
+def move_claim_to_lane(workspace: CloneWorkspace, base: str) -> None:
     """Move a named lane's claim from the root into the lane's own folder. At the root it would stop every lane."""
     for name in workspace.spec.paths.done[1:]:
         lane_claim = workspace.spec.paths.done[0]
-        if (workspace.path / name).is_file() and workspace.repo.git.read_file(base, name) is None:
+        if (workspace.path / name).is_file() and workspace.file_before_work(base, name) is None:
             text = (workspace.path / name).read_bytes()
             (workspace.path / lane_claim).parent.mkdir(parents=True, exist_ok=True)
             with (workspace.path / lane_claim).open("ab") as file:
@@ -62,7 +62,7 @@ def reopen_lane(repo: Repo, worker: Worker, now: float) -> str:
         write_bytes(repo.root / name, LAYOUTS[worker.spec.layout].without_done_claim(claim, None))
     else:
         (repo.root / name).unlink()
-    if not worker.settings.workspace_kind.sees_uncommitted_files and repo.git.read_file("HEAD", name) is not None:
+    if worker.settings.workspace_kind.engine_commits and repo.git.read_file("HEAD", name) is not None:
         try:
             repo.git(
                 "commit",

@@ -1,38 +1,73 @@
-"""Finds out whether a worker's worktrees and branch hold any work, or may be removed."""
+"""Finds out whether a worker's clones and branch hold any work, and removes those that do not."""
 
-from lanes.model.worker_names import branch_of, review_worktree_of, worktree_of
+from lanes.model.worker_names import branch_of, lane_of, review_worktree_of, worktree_of
+from lanes.reader.repo_state import RepoState
 from lanes.record.history import WorkerHistory
 from lanes.repo.paths import Repo
 from lanes.util.text import format_count, format_names
-from runners.workspace.worktree import Worktree
+from runners.sandbox.policy import sandbox_of
+from runners.workspace.base import save_commit
+from runners.workspace.carried_files import unchanged_carried_paths
+from runners.workspace.clone import Clone
+from runners.workspace.kept_files import KeptFiles, keep_ignored_work
 
 
-def main_worktree(repo: Repo, worker: str) -> Worktree:
-    return Worktree(repo, worktree_of(worker))
+def open_clone(repo: Repo, repo_state: RepoState, worker: str, name: str) -> Clone | None:
+    """Return the clone of this name, or None if there is none. No supervisor may be using it."""
+    options = repo_state.histories[worker].options if worker in repo_state.histories else None
+    clone = Clone(
+        repo, name, sandbox_of(repo, repo_state.settings_of(worker), options), is_sparse=name == worktree_of(worker)
+    )
+    return clone if (clone.path / ".git").exists() else None
 
 
-def existing_worktrees(repo: Repo, worker: str) -> list[Worktree]:
-    """Return those of the worker's main and review worktrees that exist."""
-    return [each for each in (main_worktree(repo, worker), Worktree(repo, review_worktree_of(worker))) if each.exists()]
+def existing_clones(repo: Repo, repo_state: RepoState, worker: str) -> list[Clone]:
+    """Return those of the worker's main and review clones that exist."""
+    names = (worktree_of(worker), review_worktree_of(worker))
+    return [clone for name in names if (clone := open_clone(repo, repo_state, worker, name))]
 
 
 def describe_unlanded_work(
-    repo: Repo, base: str | None, worker: str, history: WorkerHistory, ignored_paths: tuple[str, ...] = ()
+    repo: Repo, repo_state: RepoState, worker: str, history: WorkerHistory, ignored_paths: tuple[str, ...] = ()
 ) -> str | None:
-    """Describe the work that would be lost with the worker's worktrees and branch, or return None if there is none.
+    """Describe the work that would be lost with the worker's clones and branch, or return None if there is none.
 
     This asks git as well as the record, because someone may have worked there since the last sync.
     """
     if history.has_unlanded_work:
         return "it has work that has not landed"
-    workspace, branch = main_worktree(repo, worker), branch_of(worker)
-    tips = [repo.git.resolve(f"refs/heads/{branch}")]
-    if workspace.exists():
-        if dirty := sorted(set(workspace.git.dirty_paths()) - {*workspace.setup_leftovers(), *ignored_paths}):
-            return f"{workspace.path} has uncommitted changes to {format_names(dirty)}"
-        tips.append(workspace.git.resolve("HEAD"))
+    branch, base = branch_of(worker), repo_state.base
+    git, tips = repo.git, [repo.git.resolve(f"refs/heads/{branch}")]
+    if clone := open_clone(repo, repo_state, worker, worktree_of(worker)):
+        not_work = {
+            *clone.setup.unignored_products(),
+            *ignored_paths,
+            *unchanged_carried_paths(repo, worker, clone.path),
+        }
+        if dirty := sorted(set(clone.git.dirty_paths()) - not_work):
+            return f"{clone.path} has uncommitted changes to {format_names(dirty)}"
+        git, tips = clone.git, [*tips, clone.git.resolve("HEAD"), clone.git.resolve(f"refs/heads/{branch}")]
     if not (heads := list(filter(None, tips))):
         return None
-    landed = (f"refs/heads/{base}", *history.landed_commits)
-    ahead = int(repo.git("rev-list", "--count", "--ignore-missing", *heads, "--not", *landed))
-    return f"{branch} or its worktree has {format_count(ahead, 'commit')} that {base} lacks" if ahead else None
+    landed = filter(None, (repo.git.resolve(f"refs/heads/{base}"), *history.landed_commits))
+    ahead = int(git("rev-list", "--count", "--ignore-missing", *heads, "--not", *landed))
+    return f"{branch} or its workspace has {format_count(ahead, 'commit')} that {base} lacks" if ahead else None
+
+
+def remove_unused(clone: Clone, worker: str) -> KeptFiles | None:
+    """Remove a clone that has no unlanded work. Return the ignored files that runs made there, which are kept."""
+    clone.ensure(clone.git("rev-parse", "HEAD"))
+    kept = None
+    if clone.path.name == worktree_of(worker):
+        save_stray_commits(clone, lane_of(worker))
+        kept = keep_ignored_work(clone, unchanged_carried_paths(clone.repo, worker, clone.path))
+    clone.remove()
+    return kept
+
+
+def save_stray_commits(clone: Clone, lane: str) -> list[str]:
+    """Save the stashes and other branches that an agent made in the clone, and return their refs."""
+    branches = clone.git("for-each-ref", "--format=%(objectname)", "--no-merged=HEAD", "refs/heads").split()
+    stashes = clone.git.try_run("rev-list", "--walk-reflogs", "refs/stash", "--").text.split()
+    stray = {*branches, *stashes} - {*clone.inheritance.mirrored_refs().values()}
+    return [save_commit(clone.repo, lane, clone.take_out(commit)) for commit in sorted(stray)]

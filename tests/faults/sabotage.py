@@ -12,7 +12,7 @@ from lanes.record.history import WorkerHistory
 from lanes.state import status as state
 from runners.admission.rules import StopDecision
 from runners.commands import launch
-from runners.context.shell import WorktreeShell
+from runners.context.shell import CloneShell
 from runners.maintenance import repair_record
 from runners.process import kept_process
 from runners.supervisor import loop
@@ -47,7 +47,7 @@ def save_nothing():
 
 
 def believe_the_agent():
-    WorktreeShell.run_checks = lambda *_: None
+    CloneShell.run_checks = lambda *_: None
 
 
 def leave_orphans():

@@ -43,7 +43,6 @@ class CairnLayout(Layout):
 
     name = "cairn"
     default_settings: ClassVar[Mapping[str, Any]] = {
-        "workspace": "in-place",
         "autonomy": 2,
         "checkpoint": Checkpoint(pause=3, stop=5),
         "stop_on": ("message", "red", "held"),

@@ -125,6 +125,7 @@ def lane_paths(lane: str) -> LanePaths:
         blocked=tuple(f"{prefix}BLOCKED.md" for prefix in (*own, "")),
         done=() if is_control else done,
         inputs=(*task_inputs, f"{folder}/{STEER_FILE}", BRIEF, INDEX_FILE, KNOWLEDGE_DIR, LOG_FILE),
+        not_carried=(".ai/**/session.lock", ".ai/**/BLOCKED.md"),
         notes=(".ai/**", "DONE.md", "BLOCKED.md"),
         own_files=(*own_files, CONTROL_ROOM) if is_control else own_files,
         blueprints=(*_BLUEPRINTS, f"{LANES_FOLDER}/*/task.md", ".ai/task.md") if is_control else _BLUEPRINTS,

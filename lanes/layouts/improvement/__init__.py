@@ -41,7 +41,6 @@ class ImprovementLayout(Layout):
 
     name = "improvement"
     default_settings: ClassVar[Mapping[str, Any]] = {
-        "workspace": "in-place",
         "back_off": "flat",
         "personas": file_names.PERSONAS,
     }

@@ -63,9 +63,7 @@ class LoopkitLayout(Layout):
     """The adapter for cc-loopkit's files: PROMPT.md, the implementation plan and the memory."""
 
     name = "loopkit"
-    default_settings = MappingProxyType(
-        {"workspace": "in-place", "wait": 5, "max_runs": 20, "verify_run": True, "check_timeout": 240}
-    )
+    default_settings = MappingProxyType({"wait": 5, "max_runs": 20, "verify_run": True, "check_timeout": 240})
     env_variable_names = (SLEEP_VARIABLE, CHECK_VARIABLE, TIMEOUT_VARIABLE)
     watched_folders = (".claude",)
     launch_line_pattern = r"(?<![\w.-])run\.sh\b"

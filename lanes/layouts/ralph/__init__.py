@@ -35,7 +35,7 @@ class RalphLayout(Layout):
     """The adapter for the files of a Ralph loop, in either of its two forms."""
 
     name = file_discovery.LAYOUT_NAME
-    default_settings = MappingProxyType({"workspace": "in-place", "wait": 5, "max_runs": 30})
+    default_settings = MappingProxyType({"wait": 5, "max_runs": 30})
     watched_folders = tuple(filter(None, file_discovery.FOLDERS))
     launch_line_pattern = external_runner.LAUNCH_LINE_PATTERN
 

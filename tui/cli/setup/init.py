@@ -103,7 +103,7 @@ def _print_next_steps(reader: RepoReader, repo_state: RepoState, workers: Sequen
     flags = []
     if any(spec.layout != workers[0].spec.layout for spec in repo_state.specs.values()):
         flags += [word for worker in workers for word in ("--lane", worker.name)]
-    need_commit = [worker for worker in workers if not worker.settings.workspace_kind.sees_uncommitted_files]
+    need_commit = [worker for worker in workers if worker.settings.workspace_kind.engine_commits]
     if need_commit and (uncommitted_inputs(reader, repo_state, need_commit) or uncommitted_init_files(reader.repo)):
         flags.append("--commit-task")
     elif not reader.repo.git.resolve("HEAD"):

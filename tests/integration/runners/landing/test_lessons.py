@@ -8,7 +8,7 @@ from lanes.record.history import WorkerHistory
 from lanes.repo.git import Git
 from runners.git.bookkeeping import LandingEdits
 from runners.git.rebase import RUN_COMMITTER, RebaseConflict, Rebaser
-from runners.workspace.lane_worktree import WorktreeWorkspace
+from runners.workspace.lane_clone import CloneWorkspace
 
 TASK = ".ai/task.md"
 FIRST = ".ai/knowledge/K-0001.md"
@@ -28,7 +28,7 @@ class Fork:
         )
         reader = project.reader()
         self.spec = reader.read_named_worker("main").spec
-        self.workspace = WorktreeWorkspace(reader.repo, self.spec)
+        self.workspace = CloneWorkspace(reader.repo, self.spec)
         self.workspace.repair(project.git("rev-parse", "main"))
         self.lane, self.base = self.workspace.path, project.root
 

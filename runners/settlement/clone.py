@@ -1,6 +1,8 @@
-"""Settles the work that a worker has done in its own worktree."""
+"""Settles the work that a worker has done in its own clone."""
 
 from collections.abc import Collection
+
+from msgspec import structs
 
 from lanes.model.types import BlockRequest
 from lanes.record.facts import EvidenceRecorded, LandingStarted, RunsCounted, RunSettled
@@ -9,37 +11,40 @@ from lanes.util.errors import LoopError
 from lanes.util.text import format_names
 from runners.context.blocks import move_block_to_checkout
 from runners.context.services import WorkerServices
-from runners.context.shell import WorktreeShell
+from runners.context.shell import CloneShell
 from runners.execution.bypass_detection import detect_bypass
-from runners.landing.merge_queue import MergeQueue
+from runners.git.base_branch import BaseBranch
+from runners.landing.clone_queue import CloneQueue
+from runners.landing.evidence import RunEffects
 from runners.settlement.base import Settlement
 from runners.workspace.done_claims import move_claim_to_lane, withdraw_claim
-from runners.workspace.lane_worktree import WorktreeWorkspace
+from runners.workspace.lane_clone import CloneWorkspace
 
 
-class WorktreeSettlement(Settlement):
-    """Settlement in the worker's own worktree, whose branch is kept rebased on the base."""
+class CloneSettlement(Settlement):
+    """Settlement in the worker's own clone, whose branch is kept rebased on the base."""
 
-    workspace: WorktreeWorkspace
+    workspace: CloneWorkspace
 
     def __init__(self, services: WorkerServices) -> None:
-        super().__init__(MergeQueue(services), WorktreeWorkspace(services.context.repo, services.context.spec))
+        context = services.context
+        base = BaseBranch(context.repo, context.repo_state.base)
+        workspace = CloneWorkspace(context.record, context.spec, base.name, context.sandbox)
+        super().__init__(CloneQueue(services, workspace.carried), workspace)
+        self._tip_before_agent: str | None = None
 
     def prepare(self) -> str:
         context, workspace, paths = self.context, self.workspace, self.context.spec.paths
         conflicts = self.sync()
         for name in paths.blocked:
             (workspace.path / name).unlink(missing_ok=True)
-        if not (
-            (workspace.path / paths.task).is_file()
-            or paths.task not in paths.inputs
-            or context.history().has_unlanded_work
-        ):
-            ignored = self.git.try_run("check-ignore", "--verbose", "--", paths.task).text.partition("\t")[0]
-            cause = f"; git ignores it ({ignored})" if ignored else ""
-            raise LoopError(f"{paths.task} is not committed on {self.base.name}, so the agent would not see it{cause}")
+        has_task = (workspace.path / paths.task).is_file() or paths.task not in paths.inputs
+        if not (has_task or context.history().has_unlanded_work):
+            raise LoopError(
+                f"{paths.task} is committed on your branch but not on {self.base.name}, where the lane works"
+            )
         problems = [self._rebase_instructions(conflicts)] if conflicts else []
-        if failed := WorktreeShell(self.services.processes, workspace).set_up():
+        if failed := CloneShell(self.services.processes, workspace).set_up():
             if not (context.history().has_unlanded_work or context.options.allow_red):
                 raise LoopError(f"set-up {failed.summary} (whole output: {failed.log})")
             problems.append(f"Setting up your workspace failed. {failed.report}")
@@ -59,18 +64,35 @@ class WorktreeSettlement(Settlement):
         )
 
     def before_agent(self, run: str) -> str:
-        return self.workspace.make_work_commit()
+        self._tip_before_agent = self.workspace.head()
+        return self.workspace.begin_run()
 
     def after_agent(self) -> None:
-        base = self.base.tip()
-        self.workspace.repair(base)
-        move_claim_to_lane(self.workspace, base)
+        workspace, base, history = self.workspace, self.base.tip(), self.context.history()
+        workspace.repair(base)
+        move_claim_to_lane(workspace, base)
+        run = history.latest_run_id
+        if history.workspace and (tips := workspace.foreign_tips(base, self._tip_before_agent)):
+            foreign = (*history.workspace.foreign, *tips)
+            self.recorder.add(structs.replace(history.workspace, foreign=foreign, moved={}))
+            names = format_names([tip[:8] for tip in tips])
+            self.recorder.note(run, "retry", f"it took in commits from elsewhere, up to {names}; they do not land")
+        for path, flaw in workspace.unfit_files.items():
+            self.recorder.note(run, "retry", f"{path} is not committed ({flaw}); it stays in the workspace")
+
+    def record_verdict(self, settled: RunSettled, effects: RunEffects | None = None) -> None:
+        if effects and (unfit := list(self.workspace.unfit_files)):
+            settled = structs.replace(settled, reason=f"{settled.reason}; left out of git: {format_names(unfit)}")
+        super().record_verdict(settled, effects)
 
     def collect_question(self) -> bool:
         return move_block_to_checkout(self.context, self.workspace)
 
     def commits_of_run(self, before: str) -> tuple[str, ...]:
-        return tuple(self.workspace.git("rev-list", "--reverse", "HEAD", "--not", before, self.base.ref).split())
+        earlier = self.git.commits_between(self.base.tip(), before)
+        return tuple(
+            commit for commit in self.queue.own_commits(self.base.tip(), self.workspace.head()) if commit not in earlier
+        )
 
     def detect_tampering(self, run: str, inherited: Collection[str] = ()) -> BlockRequest | None:
         return detect_bypass(self.context, run, self.base.tip(), inherited)
@@ -84,7 +106,7 @@ class WorktreeSettlement(Settlement):
         if not workspace.git.try_run("diff", "--cached", "--quiet").status:
             return None
         message = f"Commit the work that lane {self.context.name} left uncommitted"
-        shell = WorktreeShell(self.services.processes, workspace, run)
+        shell = CloneShell(self.services.processes, workspace, run)
         failed = shell.run_once("git commit", "leftovers", Git.command("commit", "--quiet", "-m", message, hooks=True))
         if failed is None:
             return None
@@ -97,14 +119,16 @@ class WorktreeSettlement(Settlement):
         workspace, base = self.workspace, self.base.tip()
         workspace.repair(base)
         snapshot = workspace.make_work_commit()
-        if self.git.contains(base, snapshot):
+        if self.git.contains(base, snapshot) and not workspace.carried.changed_paths():
             return RunSettled(run, "unchanged", reason)
         workspace.save_commit(snapshot)
         reason = f"{reason}; its work is kept on {workspace.branch}"
         return RunSettled(run, None, reason, self.git.commits_between(base, workspace.head()))
 
-    def discard(self, above: str | None, why: str) -> str:
-        return f"saved as {self.workspace.reset_to(above or self.base.tip())}"
+    def discard(self, last_kept: str | None, why: str) -> str:
+        tip = self.context.history().candidates[last_kept].commit if last_kept else self.base.tip()
+        saved, kept = self.workspace.discard(tip, last_kept)
+        return "; ".join([f"saved as {saved}", *map(str, kept)])
 
     def sync(self) -> list[str]:
         base, history = self.base.tip(), self.context.history()
@@ -119,21 +143,22 @@ class WorktreeSettlement(Settlement):
             self.recorder.note(
                 history.latest_run_id, "retry", f"work that was off the lane's branch is saved as {saved}"
             )
+        while self.workspace.carried.kept:
+            kept = self.workspace.carried.kept.pop()
+            text = f"your edit of {format_names(kept.paths)} replaced one of the lane's, which is kept in {kept.folder}"
+            self.recorder.note(history.latest_run_id, "retry", text)
         for old, new in self.workspace.renumbered.items():
             self.recorder.note(history.latest_run_id, "note", f"{old} was taken, so this lane's entry is now {new}")
         return conflicts
 
-    def record_landed_count(self, landing: LandingStarted) -> None:
-        """Record the run count that a landing wrote into the task file.
+    def finish_landing(self, landing: LandingStarted) -> None:
+        """Write the carried files back, and record the run count that the landing wrote into the task file.
 
-        It may be out of date by now, and must not be mistaken for an edit by the operator.
+        That count may be out of date by now, and must not be mistaken for an edit by the operator.
         """
-        context, counted = self.context, self.context.history().runs_counted
-        if counted is None:
-            return
-        commits = (landing.checked.old, landing.checked.new)
-        before, after = (
-            context.layout.parse_run_count(self.git.read_file(each, context.spec.paths.task) or b"") for each in commits
-        )
-        if after and after != before:
-            self.recorder.add(RunsCounted(counted.count, seen=after))
+        before = self.queue.read_task_before(landing.checked.old)
+        self.workspace.carried.finish_landing()
+        after = self.queue.read_task_before(landing.checked.new)
+        counted, parse_count = self.context.history().runs_counted, self.context.layout.parse_run_count
+        if counted and (count := parse_count(after or b"")) and count != parse_count(before or b""):
+            self.recorder.add(RunsCounted(counted.count, seen=count))

@@ -1,0 +1,128 @@
+"""Creates, repairs and removes our private clones, which lie outside the operator's checkout.
+
+A clone borrows the repository's objects, and shares nothing else with it. Every git command that reads a clone's
+settings or hooks runs inside the sandbox.
+"""
+
+import os
+import shutil
+import time
+from functools import cached_property
+
+from lanes.repo.paths import CHECKOUT_POINTER, Repo
+from lanes.util.files import remove_tree, write_bytes
+from runners.sandbox.confined_git import ConfinedGit
+from runners.sandbox.policy import Sandbox
+from runners.workspace.directory import WorkingDirectory
+from runners.workspace.inheritance import Inheritance, copy_lfs_objects, ignore_pattern
+from runners.workspace.linked_worktree import LinkedWorktree
+from runners.workspace.setup_state import SetupTracker
+
+QUEUE_CLONE = "_queue"  # the merge queue's clone; no lane can have this name
+_FETCHING = "loop-tui-fetching"  # in the git folder during a fetch, which may be killed with a commit half copied
+_CHECKING_OUT = "loop-tui-incomplete"  # in the git folder while the files are being made or removed
+_FETCH_SETTINGS = ("-c", "protocol.version=2", "-c", "protocol.file.allow=always")
+_FETCH_FLAGS = ("--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--no-write-commit-graph")
+
+
+class Clone(WorkingDirectory):
+    """A private clone of the repository. `is_sparse` gives it the sparse cone of the operator's checkout."""
+
+    def __init__(self, repo: Repo, name: str, sandbox: Sandbox, *, is_sparse: bool = False) -> None:
+        super().__init__(repo, repo.worktrees_dir / name)
+        self.sandbox = sandbox.allowing(self.path)
+        self.git = ConfinedGit(self.path, self.sandbox)
+        self.setup = SetupTracker(self.git)
+        self.inheritance = Inheritance(repo, self.git, is_sparse=is_sparse)
+
+    def exists(self) -> bool:
+        return (self.path / ".git" / CHECKOUT_POINTER).is_file() and (self.path / ".git/HEAD").is_file()
+
+    def ensure(self, commit: str) -> None:
+        """Make the folder a working clone. A new one has a detached HEAD at `commit`.
+
+        Files that are there already stay, and count as uncommitted changes: the agent may have deleted `.git`, or the
+        folder may be a linked worktree, as release 0.1 made. No process of ours may be in the folder.
+        """
+        if self.exists():
+            for name in ("index.lock", "HEAD.lock", "config.lock", "packed-refs.lock"):
+                (self.git_dir / name).unlink(missing_ok=True)
+            self.inheritance.update()
+            return
+        linked = LinkedWorktree(self.repo, self.path)
+        commit = linked.detach() or commit
+        has_files = self._init(commit)
+        self.git("update-ref", "--no-deref", "HEAD", commit)
+        self.prefetch(commit)
+        if has_files:
+            self.git("reset", "--quiet", "--mixed", commit)
+        else:
+            (self.git_dir / _CHECKING_OUT).touch()
+            self.git("reset", "--quiet", "--hard", commit)
+        linked.finish()
+        write_bytes(self.git_dir / CHECKOUT_POINTER, os.fsencode(self.repo.root))
+        (self.git_dir / _CHECKING_OUT).unlink(missing_ok=True)
+
+    def _init(self, commit: str) -> bool:
+        """Give the folder a new git folder, and return whether it has files that may be work."""
+        self.repo.worktrees_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
+        if (self.path / ".git" / _CHECKING_OUT).exists():
+            remove_tree(self.path)  # it has only a part of the first checkout
+        elif (self.path / ".git").is_dir():  # not ours, or damaged, but it may hold commits
+            (self.path / ".git").rename(self.path.with_name(f"{self.path.name}.aside-{time.time_ns()}"))
+        self.path.mkdir(exist_ok=True)
+        has_files = any(self.path.iterdir())
+        hash_name = "sha1" if len(commit) == 40 else "sha256"
+        self.git("init", "--quiet", "--template=", f"--object-format={hash_name}")
+        self.inheritance.update(is_new=True)
+        return has_files
+
+    def prefetch(self, commit: str) -> None:
+        """Have a partial clone download the commit's files, which takes a login that the sandbox hides."""
+        if self.inheritance.is_partial:
+            self.repo.git.try_run("diff-tree", "-r", "--shortstat", self.repo.git("mktree"), commit)
+
+    def remove(self) -> None:
+        (self.git_dir / _CHECKING_OUT).touch()  # in case it is only half removed
+        (self.git_dir / CHECKOUT_POINTER).unlink(missing_ok=True)
+        for entry in self.path.iterdir():
+            if entry.name != ".git":
+                remove_tree(entry)
+        remove_tree(self.path)
+
+    def take_out(self, commit: str) -> str:
+        """Copy a commit that was made here into the repository's object store, and return it. No ref is changed."""
+        marker = self.git_dir / _FETCHING
+        if marker.exists() or not self.repo.git.has_commit(commit):
+            marker.touch()
+            copy_lfs_objects(self.git_dir, self.repo.common_dir)
+            self._fetcher(*_FETCH_SETTINGS, "fetch", *_FETCH_FLAGS, "--", str(self.path), commit)
+            marker.unlink()
+        return commit
+
+    @cached_property
+    def _fetcher(self) -> ConfinedGit:
+        """Git in the repository, confined because a fetch also starts git in the clone."""
+        return ConfinedGit(self.repo.root, self.sandbox.allowing(self.repo.common_dir / "objects"))
+
+    def check_out_clean(self, commit: str, caches: tuple[str, ...]) -> None:
+        """Check out the commit and delete all other files but dependencies and `caches`.
+
+        Use this only for a clone in which nobody works.
+        """
+        self.ensure(commit)
+        self.prefetch(commit)
+        self.git("checkout", "--quiet", "--force", "--detach", commit)
+        self.inheritance.update_refs()
+        kept = (*caches, *map(ignore_pattern, self.setup.load().durable))
+        self.git("clean", "-ffdxq", *(f"--exclude={pattern}" for pattern in kept))
+
+    def copy_from_checkout(self, paths: tuple[str, ...]) -> None:
+        """Copy untracked files from the operator's checkout."""
+        for path in paths:
+            source, target = self.repo.root / path, self.path / path
+            if source.is_dir():
+                shutil.copytree(source, target, dirs_exist_ok=True, ignore_dangling_symlinks=True)
+            elif source.exists():
+                target.parent.mkdir(parents=True, exist_ok=True)
+                shutil.copy2(source, target)

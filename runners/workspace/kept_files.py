@@ -1,0 +1,84 @@
+"""Keeps the files that git does not hold and that would otherwise go with a workspace."""
+
+import filecmp
+import shutil
+import tempfile
+import time
+from collections.abc import Collection, Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+from lanes.repo.paths import Repo
+from lanes.util.files import write_bytes
+from lanes.util.globs import matches
+from lanes.util.text import format_names
+from runners.workspace.clone import Clone
+from runners.workspace.setup_state import DEPENDENCY_FOLDERS, is_within
+
+KEPT_FOLDER = "_kept"  # beside the workspaces; no lane can have this name
+# Tools make these again.
+_CACHES = (
+    *DEPENDENCY_FOLDERS,
+    *("__pycache__", "*.pyc", "*.egg-info", ".*_cache", ".hypothesis", ".nox", ".coverage", ".coverage.*"),
+    *(".cache", ".eslintcache", ".parcel-cache", ".turbo", ".next", ".yarn", ".pnp.*", "*.tsbuildinfo", ".gradle"),
+    "session.lock",
+)
+
+
+class KeptFiles(NamedTuple):
+    """Files that were moved out of a workspace, and the folder that has them now."""
+
+    paths: list[str]
+    folder: Path
+
+    def __str__(self) -> str:
+        return f"{format_names(self.paths)}, which git does not hold, kept in {self.folder}"
+
+
+def ignored_work(clone: Clone, other_than: Collection[str] = ()) -> list[str]:
+    """Return the ignored files and folders that a run made, without dependencies, caches and unchanged copies."""
+    listed = clone.git.list_paths("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
+    products = (*clone.setup.load().products, *other_than)
+
+    def is_work(path: str) -> bool:
+        file, original = clone.path / path, clone.repo.root / path
+        if is_within(path, products) or any(matches(part, _CACHES) for part in path.split("/")):
+            return False
+        if file.is_symlink():
+            return True
+        if file.is_dir():
+            is_cache = (file / "CACHEDIR.TAG").exists()  # as Cargo's `target` has
+            return not is_cache and any(is_work(f"{path}/{entry.name}") for entry in file.iterdir())
+        return file.is_file() and not (original.is_file() and filecmp.cmp(file, original, shallow=False))
+
+    paths = [path.rstrip("/") for path in listed]
+    outermost = [path for path in paths if not any(str(parent) in paths for parent in Path(path).parents)]
+    return list(filter(is_work, outermost))
+
+
+def keep_ignored_work(clone: Clone, other_than: Collection[str] = ()) -> KeptFiles | None:
+    """Move the clone's `ignored_work` to a folder of its own. Return None if there is none."""
+    if not (paths := ignored_work(clone, other_than)):
+        return None
+    folder = _new_folder(clone.repo, clone.path.name)
+    for path in paths:
+        (folder / path).parent.mkdir(parents=True, exist_ok=True)
+        shutil.move(clone.path / path, folder / path)
+    return KeptFiles(paths, folder)
+
+
+def keep_copies(repo: Repo, worker: str, files: Mapping[str, bytes]) -> KeptFiles | None:
+    """Write these contents to a folder of their own. Return None if there are none."""
+    if not files:
+        return None
+    folder = _new_folder(repo, worker)
+    for path, data in files.items():
+        write_bytes(folder / path, data)
+    return KeptFiles(list(files), folder)
+
+
+def _new_folder(repo: Repo, name: str) -> Path:
+    (repo.worktrees_dir / KEPT_FOLDER).mkdir(mode=0o700, parents=True, exist_ok=True)
+    return Path(
+        tempfile.mkdtemp(prefix=f"{name}-{time.strftime('%Y%m%d-%H%M%S')}-", dir=repo.worktrees_dir / KEPT_FOLDER)
+    )

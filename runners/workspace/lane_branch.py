@@ -1,0 +1,47 @@
+"""Keeps the repository's ref to a worker's work: its branch, `loop/NAME`."""
+
+from lanes.model.types import LaneSpec
+from lanes.repo.paths import Repo
+from lanes.util.files import read_tail, write_text
+from runners.git.base_branch import BaseBranch
+
+
+class LaneBranch:
+    """A worker's branch in the repository, which follows the branch in the worker's clone.
+
+    The operator may check it out or commit on it. While it is checked out it stays where it is, and another ref keeps
+    the work.
+    """
+
+    def __init__(self, repo: Repo, spec: LaneSpec) -> None:
+        self._repo, self._branch = repo, BaseBranch(repo, spec.branch)
+        self._spare_ref = f"refs/loop/tips/{spec.name}"
+        self._file = repo.lane_file(spec.name, "branch")  # the clone's tip, and the branch's, when last moved
+
+    def tip(self) -> str | None:
+        """Return the last commit that the clone's branch is known to have had, or None if there is no branch."""
+        found, (ours, theirs) = self._repo.git.resolve(self._branch.ref), self._last_moved()
+        return ours if found == theirs and self._repo.git.has_commit(ours) else found
+
+    def moved_by_operator(self) -> str | None:
+        """Return the branch's commit if somebody else has moved it."""
+        found, (_, theirs) = self._repo.git.resolve(self._branch.ref), self._last_moved()
+        return found if theirs and found != theirs else None
+
+    def move_to(self, commit: str) -> None:
+        git, (ours, theirs) = self._repo.git, self._last_moved()
+        found = git.resolve(self._branch.ref)
+        if found == commit == ours == theirs:
+            return
+        if found and found != commit and self._branch.checkout_path():
+            git("update-ref", self._spare_ref, commit)
+        else:
+            (self._repo.common_dir / f"{self._branch.ref}.lock").unlink(missing_ok=True)
+            git("update-ref", self._branch.ref, found := commit)
+            if ours != theirs:
+                git("update-ref", "-d", self._spare_ref)
+        write_text(self._file, f"{commit} {found}")
+
+    def _last_moved(self) -> tuple[str, str]:
+        ours, _, theirs = read_tail(self._file, 200).partition(" ")
+        return ours, theirs

@@ -1,0 +1,272 @@
+"""Manages a worker's clone and branch, where the agent works and unlanded work waits."""
+
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+
+from lanes.model.types import LaneSpec
+from lanes.model.worker_names import worktree_of
+from lanes.record.facts import WorkspaceSynced
+from lanes.record.history import WorkerHistory
+from lanes.record.store import Record
+from lanes.repo.paths import Repo
+from lanes.repo.trailers import BOOKKEEPING_TRAILER
+from lanes.util.files import read_text, write_text
+from runners.git.rebase import RUN_COMMITTER, RebaseConflict, Rebaser
+from runners.sandbox.policy import Sandbox
+from runners.workspace.base import Workspace
+from runners.workspace.carried_files import CarriedFiles, Contents
+from runners.workspace.clone import Clone
+from runners.workspace.inheritance import ignore_pattern
+from runners.workspace.kept_files import KeptFiles, keep_ignored_work
+from runners.workspace.lane_branch import LaneBranch
+from runners.workspace.relocation import adopt_after_move
+from runners.workspace.setup_state import is_within
+from runners.workspace.unfit_files import find_unfit_files
+from runners.workspace.unused import save_stray_commits
+
+_REBASING = "loop-tui-rebasing"  # in the git folder while a rebase writes files; names the old head and work commit
+_OPERATIONS = {
+    "rebase-merge": "rebase",
+    "rebase-apply": "rebase",
+    "MERGE_HEAD": "merge",
+    "CHERRY_PICK_HEAD": "cherry-pick",
+    "REVERT_HEAD": "revert",
+}
+
+
+class CloneWorkspace(Clone, Workspace):
+    """A workspace that is the worker's own clone, on its own branch.
+
+    Every commit that a method returns has been copied into the repository.
+    """
+
+    def __init__(self, record: Record, spec: LaneSpec, base_name: str, sandbox: Sandbox) -> None:
+        super().__init__(record.repo, worktree_of(spec.name), sandbox, is_sparse=True)
+        self.record, self.spec, self.slot, self.branch = record, spec, spec.slot, spec.branch
+        self.rebaser = Rebaser(self.repo.git, spec)
+        self.carried = CarriedFiles(self.repo, spec, self.git, base_name)
+        self.saved_refs: list[str] = []  # the refs of work that had to be taken off the branch
+        self.unfit_files: dict[str, str] = {}  # what `repair` has kept out of git, with the reason for each
+        self.renumbered: dict[str, str] = {}  # lessons that the last `sync` renumbered, old id to new
+        self._ref, self._base_ref = f"refs/heads/{spec.branch}", f"refs/heads/{base_name}"
+        self._lane_branch = LaneBranch(self.repo, spec)
+        self._carried_at_start: Contents | None = None
+
+    def head(self) -> str:
+        return self.take_out(super().head())
+
+    def make_work_commit(self) -> str:
+        return self.take_out(super().make_work_commit())
+
+    def begin_run(self) -> str:
+        """Return a commit of the files before the agent starts, for `changed_since`."""
+        self._carried_at_start = self.carried.contents
+        return self.make_work_commit()
+
+    def changed_since(self, snapshot: str) -> list[str]:
+        before, after = self._carried_at_start or {}, self.carried.contents
+        return [*super().changed_since(snapshot), *(path for path in after if after[path] != before.get(path))]
+
+    def repair(self, base: str) -> None:
+        history = self.record.history(self.spec.name)
+        if history.workspace and history.workspace.workdir:
+            adopt_after_move(self, Path(history.workspace.workdir))
+        is_new, last_tip = not self.path.exists(), self._lane_branch.tip()
+        self.ensure(last_tip or base)
+        if is_new:
+            self.carried.restore()
+        (self.git_dir / f"{self._ref}.lock").unlink(missing_ok=True)
+        self._undo_interrupted_rebase()
+        self.carried.collect()
+        self._exclude_unfit_files()
+        for marker, operation in _OPERATIONS.items():
+            if (self.git_dir / marker).exists():
+                self.saved_refs.append(self.save_work())
+                if self.git.try_run(operation, "--abort").status:
+                    self.git.try_run(operation, "--quit")
+        tip = self.git.resolve(self._ref)
+        if Repo(self.path).current_branch() != self.branch or not tip:
+            self._return_to_branch(tip or last_tip, base)
+        self._take_carried_files_out_of_commits([base, *history.landed_commits])
+        self.carried.restore()
+        self._publish()
+
+    def _exclude_unfit_files(self) -> None:
+        """Have git ignore the new files that do not belong in a repository. Each is judged again every time."""
+        self.inheritance.update_ignore_patterns(extra=())
+        self.unfit_files = find_unfit_files(self.git, self.uncommitted_paths())
+        if self.unfit_files:
+            self.inheritance.update_ignore_patterns(extra=map(ignore_pattern, self.unfit_files))
+            self._unstage(self.unfit_files)
+
+    def _unstage(self, paths: Iterable[str], env: Mapping[str, str] | None = None) -> None:
+        names, flags = os.fsencode("\0".join(paths)), ("--pathspec-from-file=-", "--pathspec-file-nul")
+        self.git("--literal-pathspecs", "reset", "--quiet", "--no-refresh", *flags, stdin=names, env=env)
+
+    def _take_carried_files_out_of_commits(self, excluded: list[str]) -> None:
+        if self.carried.paths:
+            head = self.head()
+            known = list(filter(self.repo.git.has_commit, excluded))
+            if (rewritten := self.rebaser.without_paths(head, known, self.carried.paths)) != head:
+                self.git("update-ref", self._ref, rewritten)
+            self._unstage(self.carried.paths)
+
+    def _publish(self) -> None:
+        """Move the worker's branch in the repository to the clone's, first taking in commits that were added there."""
+        added = self._lane_branch.moved_by_operator()
+        if added and self.git.try_run("merge", "--quiet", "--ff-only", added).status:
+            self.saved_refs.append(self.save_commit(added))
+        self._lane_branch.move_to(self.head())
+
+    def foreign_tips(self, base: str, earlier_tip: str | None) -> tuple[str, ...]:
+        """Return the newest commits on the branch that came from another branch or repository, and not from a run.
+
+        `earlier_tip` is where the branch was before the run.
+        """
+        fetched = [row.partition("\t")[0] for row in (read_text(self.git_dir, "FETCH_HEAD") or "").splitlines()]
+        tracked = self.git.try_run("rev-parse", "--remotes").text.split()
+        others = {*self.inheritance.mirrored_refs().values(), *fetched, *tracked}
+        commits = self.git("log", "--format=%H %cn", "HEAD", "--not", base, earlier_tip or base, "--").splitlines()
+        # An agent may have pushed its own commits, which does not make them another's.
+        unmarked = {row.partition(" ")[0] for row in commits if not row.partition(" ")[2].startswith(RUN_COMMITTER)}
+        if not unmarked:
+            return ()
+        exclusions = "".join(f"^{commit}\n" for commit in (base, *others)).encode()
+        foreign = unmarked - {*self.git("rev-list", "--ignore-missing", "--stdin", "HEAD", stdin=exclusions).split()}
+        return tuple(self.git("merge-base", "--independent", *foreign).split()) if foreign else ()
+
+    def _undo_interrupted_rebase(self) -> None:
+        """Restore the files from before an interrupted rebase. Half-written ones would otherwise count as work."""
+        head, _, snapshot = (read_text(self.git_dir, _REBASING) or "").partition(" ")
+        if head and head == self.git.resolve("HEAD") and self.git.has_commit(snapshot):
+            self.saved_refs.append(self.save_work())
+            self._check_out_files(snapshot, head)
+        (self.git_dir / _REBASING).unlink(missing_ok=True)
+
+    def _check_out_files(self, files: str, head: str) -> None:
+        """Set the working files to the tree `files`, and HEAD and the index to `head`."""
+        self.stage()
+        self.git("read-tree", "--reset", "-u", files)
+        self.git("reset", "--quiet", "--mixed", head)
+        self.carried.restore()
+
+    def _return_to_branch(self, tip: str | None, base: str) -> None:
+        """Put HEAD back on the worker's branch. A HEAD that continues it becomes its tip; any other is saved."""
+        head = self.git.resolve("HEAD") or tip or base
+        if tip and not self.git.contains(head, tip):
+            is_known = self.git.contains(tip, head) or self.git.contains(base, head)
+            if not is_known or self.git.try_run("checkout", "--quiet", "--detach", tip).status:
+                self.saved_refs.append(self.save_work())
+                self.reset_to(tip)
+            head = tip
+        self.git("update-ref", self._ref, head)
+        self.git("symbolic-ref", "HEAD", self._ref)
+
+    def non_work_paths(self) -> set[str]:
+        return {*self.setup.unignored_products(), *self.carried.paths, *super().non_work_paths()}
+
+    def paths_not_to_stage(self) -> set[str]:
+        durable = self.setup.load().durable
+        # Each folder of dependencies is named once. git refuses a pathspec for an ignored path, even to exclude it.
+        products = self.setup.unignored_products()
+        carried = (
+            self.git.dirty_paths(*(f":(literal){path}" for path in self.carried.paths)) if self.carried.paths else ()
+        )
+        return {*carried, *(next((each for each in durable if is_within(path, (each,))), path) for path in products)}
+
+    def persist_edits(self, paths: Sequence[str], message: str) -> None:
+        """Commit the edits, marked as bookkeeping.
+
+        Between runs, an edit to a carried file goes straight to the checkout, unless it has unlanded changes too.
+        """
+        if not paths:
+            return
+        waiting = self.carried.changed_paths()
+        self.carried.collect(removed_by_engine=paths)
+        if not self.record.history(self.spec.name).open_runs:
+            self.carried.write_through([path for path in paths if path in self.carried.paths and path not in waiting])
+        inside = [path for path in paths if not (path.startswith(("/", "../")) or path in self.carried.paths)]
+        if dirty := self.git.dirty_paths(*inside) if inside else []:
+            self.git.try_run("add", "--all", "--", *dirty)
+            if staged := self.git.list_paths("diff", "--cached", "-z", "--name-only", "--no-renames", "--", *dirty):
+                self.git(
+                    "commit",
+                    "--quiet",
+                    "--no-gpg-sign",
+                    "-m",
+                    message,
+                    "-m",
+                    BOOKKEEPING_TRAILER,
+                    "--",
+                    *staged,
+                    env=self.repo.git.fallback_identity,
+                )
+
+    def file_before_work(self, base: str, path: str) -> bytes | None:
+        return self.carried.in_checkout(path) if path in self.carried.paths else self.repo.git.read_file(base, path)
+
+    def landable_commit(self) -> str:
+        return self.make_work_commit()
+
+    def reset_to(self, commit: str) -> None:
+        """Set HEAD and the files to the commit. The caller must have saved the work."""
+        self.stage()
+        self.git("reset", "--quiet", "--hard", commit)
+        self.carried.restore()
+
+    def discard(self, commit: str, last_kept_run: str | None) -> tuple[str, list[KeptFiles]]:
+        """Remove the clone, so that the next run has a new one at `commit`. Return where all that it held is now."""
+        saved = self.save_work()
+        self.saved_refs += save_stray_commits(self, self.spec.lane)
+        kept = [keep_ignored_work(self, self.carried.paths), self.carried.discard_after(last_kept_run)]
+        self.remove()
+        self._lane_branch.move_to(commit)
+        return saved, list(filter(None, kept))
+
+    def sync(self, base: str, history: WorkerHistory) -> tuple[WorkspaceSynced, list[str]]:
+        """Rebase onto the base, including uncommitted files. Return the new state and the conflicting paths.
+
+        After a conflict nothing has changed.
+        """
+        self._save_commits_on_base()
+        self.inheritance.update_refs(self._base_ref)
+        self.prefetch(base)
+        head = self.head()
+        landed = [commit for commit in history.landed_commits if self.repo.git.contains(head, commit)]
+        self.renumbered = {}
+        try:
+            onto, moved, conflicts = base, self._rebase(base, landed), []
+        except RebaseConflict as conflict:
+            onto = history.workspace.onto if history.workspace else base
+            moved, conflicts = {}, conflict.paths or ["a renamed folder"]
+        self._publish()
+        self.carried.forget_runs_except(history.candidates)
+        self.carried.refresh(lambda path: path in self.repo.git.changed_paths(onto, self.make_work_commit()))
+        commits = int(self.git("rev-list", "--count", "--no-merges", "HEAD", "--not", base, *landed))
+        files = len(self.uncommitted_paths()) + len(self.carried.changed_paths())
+        candidates = {run: moved[each.commit] for run, each in history.candidates.items() if each.commit in moved}
+        foreign = history.workspace.foreign if conflicts and history.workspace else ()
+        return WorkspaceSynced(os.fspath(self.path), onto, commits, files, candidates, foreign), conflicts
+
+    def _save_commits_on_base(self) -> None:
+        """Save the commits that the agent made on the clone's copy of the base, which is about to be overwritten."""
+        found = self.git.resolve(self._base_ref)
+        if not found or found == self.inheritance.mirrored_refs().get(self._base_ref):
+            return
+        if not (self.git.contains("HEAD", found) or self.repo.git.has_commit(found)):
+            self.saved_refs.append(self.save_commit(self.take_out(found)))
+
+    def _rebase(self, base: str, landed: list[str]) -> dict[str, str]:
+        """Rebase the branch and its files, and return the new id of each commit that moved."""
+        head, snapshot = self.head(), self.make_work_commit()
+        rebased = self.rebaser.rebase(base, head, landed=landed, snapshot=snapshot if snapshot != head else None)
+        if rebased.tip != head:
+            tree = rebased.uncommitted_tree
+            if tree or rebased.has_dropped_commits:
+                self.save_commit(snapshot)
+            write_text(self.git_dir / _REBASING, f"{head} {snapshot}")
+            self._check_out_files(tree or rebased.tip, rebased.tip)
+            (self.git_dir / _REBASING).unlink()
+            self.renumbered = rebased.renumbered
+        return {old: new for old, new in rebased.moved.items() if old != new}

@@ -1,0 +1,28 @@
+"""Finds a workspace again after its repository has been moved. A copy of a repository takes nothing over."""
+
+import shutil
+from pathlib import Path
+
+from lanes.repo.git import git_dir_of
+from lanes.repo.paths import CHECKOUT_POINTER, is_checkout
+from lanes.util.files import read_text, remove_tree
+from runners.workspace.clone import Clone
+from runners.workspace.setup_state import DEPENDENCY_FOLDERS
+
+
+def adopt_after_move(clone: Clone, recorded: Path) -> None:
+    """Move the workspace at `recorded` to the clone's path, if the repository that it belonged to is gone."""
+    if clone.path.exists() or recorded.name != clone.path.name or not (recorded / ".git").exists():
+        return
+    if (recorded / ".git").is_file():  # a linked worktree, whose git folder was in the repository
+        is_left_behind = not git_dir_of(recorded).exists()
+    else:
+        owner = read_text(recorded / ".git", CHECKOUT_POINTER)
+        is_left_behind = owner is not None and (Path(owner) == clone.repo.root or not is_checkout(Path(owner)))
+    if not is_left_behind:
+        return
+    clone.repo.worktrees_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
+    shutil.move(recorded, clone.path)
+    for path in clone.setup.load().durable:
+        if Path(path).name in DEPENDENCY_FOLDERS:  # a virtual environment holds its own absolute path
+            remove_tree(clone.path / path)
