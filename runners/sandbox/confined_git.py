@@ -17,15 +17,15 @@ class ConfinedGit(Git):
     def __init__(self, folder: Path, sandbox: Sandbox) -> None:
         super().__init__(folder)
         self._sandbox = sandbox
-        self._rules: tuple[int, Ruleset] | None = None  # with the inode that the folder had
+        self._rules: tuple[list[int], Ruleset] | None = None  # with the inodes that the writable paths had
 
     def start_process(self, argv: Sequence[str], env: Mapping[str, str], stdin: IO[bytes]) -> "subprocess.Popen[bytes]":
         start = super().start_process
         if not self._sandbox.is_enabled:
             return start(argv, env, stdin)
-        inode = self.folder.stat().st_ino
-        if self._rules is None or self._rules[0] != inode:
-            self._rules = inode, self._sandbox.ruleset()
+        inodes = [path.stat().st_ino if path.exists() else 0 for path in self._sandbox.write]
+        if self._rules is None or self._rules[0] != inodes:
+            self._rules = inodes, self._sandbox.ruleset()
         # A thread that has confined itself starts the process, and then ends.
         with ThreadPoolExecutor(1) as thread:
             thread.submit(self._rules[1].confine_this_thread).result()

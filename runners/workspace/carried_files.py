@@ -220,11 +220,7 @@ class CarriedFiles:
             path, (*filter(None, (paths.lock, paths.stop)), *paths.blocked, *paths.not_carried, *SETTINGS_FILES)
         ):
             return False
-        try:
-            read_bytes(root, path)
-        except FileError:  # too large, or no regular file
-            return False
-        return True
+        return _read(root, path) is not None
 
     def _committed(self, path: str) -> bytes | None:
         return self._repo.git.read_file(self._repo.git.resolve(self._base_ref) or self._base_ref, path)
@@ -261,7 +257,7 @@ def _merge(origin: bytes | None, ours: bytes | None, theirs: bytes | None) -> tu
 
 
 def _read(root: Path, path: str) -> bytes | None:
-    with suppress(FileError):
+    with suppress(FileError):  # too large, or no regular file
         return read_bytes(root, path)
     return None
 

@@ -1,16 +1,18 @@
 """Creates, repairs and removes our private clones, which lie outside the operator's checkout.
 
 A clone borrows the repository's objects, and shares nothing else with it. Every git command that reads a clone's
-settings or hooks runs inside the sandbox.
+settings or hooks runs inside the sandbox. Its `.git` is a link to a folder beside it, so that an agent that deletes all
+its files still loses no commit.
 """
 
 import os
 import shutil
 import time
 from functools import cached_property
+from pathlib import Path
 
 from lanes.repo.paths import CHECKOUT_POINTER, Repo
-from lanes.util.files import remove_tree, write_bytes
+from lanes.util.files import list_names, remove_tree, write_bytes
 from runners.sandbox.confined_git import ConfinedGit
 from runners.sandbox.policy import Sandbox
 from runners.workspace.directory import WorkingDirectory
@@ -30,52 +32,75 @@ class Clone(WorkingDirectory):
 
     def __init__(self, repo: Repo, name: str, sandbox: Sandbox, *, is_sparse: bool = False) -> None:
         super().__init__(repo, repo.worktrees_dir / name)
-        self.sandbox = sandbox.allowing(self.path)
+        self.sandbox = sandbox.allowing(self.path, self.git_dir)
         self.git = ConfinedGit(self.path, self.sandbox)
         self.setup = SetupTracker(self.git)
         self.inheritance = Inheritance(repo, self.git, is_sparse=is_sparse)
 
+    @property
+    def git_dir(self) -> Path:
+        return git_dir_beside(self.path)
+
     def exists(self) -> bool:
-        return (self.path / ".git" / CHECKOUT_POINTER).is_file() and (self.path / ".git/HEAD").is_file()
+        return (self.git_dir / CHECKOUT_POINTER).is_file() and (self.git_dir / "HEAD").is_file()
 
     def ensure(self, commit: str) -> None:
         """Make the folder a working clone. A new one has a detached HEAD at `commit`.
 
-        Files that are there already stay, and count as uncommitted changes: the agent may have deleted `.git`, or the
-        folder may be a linked worktree, as release 0.1 made. No process of ours may be in the folder.
+        Files that are there already stay, and count as uncommitted changes: the agent may have destroyed the git
+        folder, or this may be a linked worktree, as release 0.1 made. No process of ours may be in the folder.
         """
         if self.exists():
             for name in ("index.lock", "HEAD.lock", "config.lock", "packed-refs.lock"):
                 (self.git_dir / name).unlink(missing_ok=True)
+            was_linked = self._link_git_dir()
             self.inheritance.update()
+            if not was_linked:  # whatever deleted the link may have deleted files too
+                self.git.try_run("checkout-index", "--all", "--quiet")
             return
         linked = LinkedWorktree(self.repo, self.path)
         commit = linked.detach() or commit
         has_files = self._init(commit)
         self.git("update-ref", "--no-deref", "HEAD", commit)
         self.prefetch(commit)
-        if has_files:
-            self.git("reset", "--quiet", "--mixed", commit)
-        else:
-            (self.git_dir / _CHECKING_OUT).touch()
-            self.git("reset", "--quiet", "--hard", commit)
+        self.git("reset", "--quiet", "--mixed" if has_files else "--hard", commit)
         linked.finish()
         write_bytes(self.git_dir / CHECKOUT_POINTER, os.fsencode(self.repo.root))
         (self.git_dir / _CHECKING_OUT).unlink(missing_ok=True)
 
     def _init(self, commit: str) -> bool:
         """Give the folder a new git folder, and return whether it has files that may be work."""
+        if (self.git_dir / _CHECKING_OUT).exists():
+            remove_tree(self.path)  # it has only a part of a checkout
+            remove_tree(self.git_dir)
+        elif self.git_dir.exists():
+            self._move_aside(self.git_dir)
         self.repo.worktrees_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
-        if (self.path / ".git" / _CHECKING_OUT).exists():
-            remove_tree(self.path)  # it has only a part of the first checkout
-        elif (self.path / ".git").is_dir():  # not ours, or damaged, but it may hold commits
-            (self.path / ".git").rename(self.path.with_name(f"{self.path.name}.aside-{time.time_ns()}"))
-        self.path.mkdir(exist_ok=True)
-        has_files = any(self.path.iterdir())
+        self.git_dir.mkdir(parents=True)
+        self._link_git_dir()
+        has_files = list_names(self.path) != [".git"]
+        if not has_files:
+            (self.git_dir / _CHECKING_OUT).touch()
         hash_name = "sha1" if len(commit) == 40 else "sha256"
         self.git("init", "--quiet", "--template=", f"--object-format={hash_name}")
+        self.git.try_run("config", "--unset", "core.worktree")  # an absolute path, which a move would break
         self.inheritance.update(is_new=True)
         return has_files
+
+    def _link_git_dir(self) -> bool:
+        """Make `.git` the link to the git folder, and return whether it was that already."""
+        link, target = self.path / ".git", self.git_dir.relative_to(self.path.parent)
+        if link.is_symlink() and link.readlink() == ".." / target:
+            return True
+        self.path.mkdir(exist_ok=True)
+        if os.path.lexists(link):
+            self._move_aside(link)
+        link.symlink_to(".." / target)
+        return False
+
+    def _move_aside(self, git_dir: Path) -> None:
+        """Move a git folder that is damaged or not ours out of the way. It may hold commits."""
+        git_dir.rename(self.path.with_name(f"{self.path.name}.aside-{time.time_ns()}"))
 
     def prefetch(self, commit: str) -> None:
         """Have a partial clone download the commit's files, which takes a login that the sandbox hides."""
@@ -85,10 +110,8 @@ class Clone(WorkingDirectory):
     def remove(self) -> None:
         (self.git_dir / _CHECKING_OUT).touch()  # in case it is only half removed
         (self.git_dir / CHECKOUT_POINTER).unlink(missing_ok=True)
-        for entry in self.path.iterdir():
-            if entry.name != ".git":
-                remove_tree(entry)
         remove_tree(self.path)
+        remove_tree(self.git_dir)
 
     def take_out(self, commit: str) -> str:
         """Copy a commit that was made here into the repository's object store, and return it. No ref is changed."""
@@ -126,3 +149,8 @@ class Clone(WorkingDirectory):
             elif source.exists():
                 target.parent.mkdir(parents=True, exist_ok=True)
                 shutil.copy2(source, target)
+
+
+def git_dir_beside(workspace: Path) -> Path:
+    """Return the git folder of the clone at this path."""
+    return workspace.parent / "_git" / workspace.name

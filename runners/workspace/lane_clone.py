@@ -72,7 +72,7 @@ class CloneWorkspace(Clone, Workspace):
         history = self.record.history(self.spec.name)
         if history.workspace and history.workspace.workdir:
             adopt_after_move(self, Path(history.workspace.workdir))
-        is_new, last_tip = not self.path.exists(), self._lane_branch.tip()
+        is_new, last_tip = not (self.path / ".git").exists(), self._lane_branch.tip()
         self.ensure(last_tip or base)
         if is_new:
             self.carried.restore()

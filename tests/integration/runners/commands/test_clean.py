@@ -2,6 +2,7 @@
 
 import os
 import time
+from pathlib import Path
 
 import pytest
 
@@ -16,7 +17,6 @@ from lanes.record.facts import (
 )
 from lanes.util.process_id import ProcessId
 from runners.signals.send import send_to_worker
-from runners.workspace.unused import main_worktree
 from tests.support.clock import FakeClock
 from tests.support.samples.looper import FOLDER, OFFER, SIGNALS, append_signals, looper_repo, signal_row
 
@@ -57,7 +57,7 @@ def test_it_waits_until_all_is_accepted_and_then_removes_only_what_is_ours(proje
 
     send_to_worker(reader, "api", Signal("accept"), time.time(), restart=False)
     project.configure(land="auto").supervise(clock, "api", runs=1)
-    draft = main_worktree(reader.repo, "api").path / "draft.txt"
+    draft = Path(project.lane("api")["workdir"]) / "draft.txt"
     draft.write_text("by hand")
     append_signals(project, signal_row(1, "drain"))
     first, second = causes(project).split("\n")

@@ -11,6 +11,7 @@ from lanes.repo.git import Git, GitError
 from lanes.repo.paths import Repo
 from runners.git.base_branch import BaseBranch, LandingBlocked
 from runners.git.fast_forward import undo_failed_fast_forward
+from runners.sandbox.policy import Sandbox
 from runners.workspace.lane_clone import CloneWorkspace
 from tests.support.clock import FakeClock
 from tests.support.waiting import wait_for
@@ -119,7 +120,7 @@ def test_a_rebase_that_fails_half_way_leaves_no_torn_file_as_the_lanes_work(proj
     project.loop().commit({"numbers": "1\n"})
     reader = project.reader()
     reader.repo.make_state_dir()
-    workspace = CloneWorkspace(reader.repo, reader.read_named_worker("main").spec)
+    workspace = CloneWorkspace(reader.record, reader.read_named_worker("main").spec, "main", Sandbox(is_enabled=False))
     workspace.repair(project.git("rev-parse", "HEAD"))
     (workspace.path / "draft").write_text("draft\n")
     project.commit({"numbers": LONG})

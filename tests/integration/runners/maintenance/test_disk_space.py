@@ -4,10 +4,12 @@ import subprocess
 
 import pytest
 
+from lanes.model.worker_names import worktree_of
 from lanes.util.errors import UsageError
 from runners.maintenance.disk_space import ensure_disk_space, space_report
 from runners.process.logfile import keep_tail
-from runners.workspace.unused import main_worktree
+from runners.sandbox.policy import Sandbox
+from runners.workspace.clone import Clone
 from tests.support.clock import FakeClock
 from tui.cli.main import main
 
@@ -26,7 +28,7 @@ def test_it_trims_only_what_nobody_needs(project, monkeypatch, capsys):
         project.supervise(clock, lane, runs=1)
     reader = project.reader()
     repo, (landed, waiting) = reader.repo, (run.id for run in reader.record.runs())
-    api, web = (main_worktree(repo, lane) for lane in ("api", "web"))
+    api, web = (Clone(repo, worktree_of(lane), Sandbox(is_enabled=False)) for lane in ("api", "web"))
     whole = (repo.run_dir(waiting) / "stdout").read_text()
 
     monkeypatch.setenv("MAX_LOG_MB", "0.001")
@@ -46,7 +48,7 @@ def test_it_trims_only_what_nobody_needs(project, monkeypatch, capsys):
     ensure_disk_space(reader, clock.now() + 16 * DAY)
     assert api.exists()
 
-    project.git("merge", "--no-edit", "loop/api/0")
+    project.git("pull", "--no-rebase", "--no-edit", str(api.path), "loop/api/0")
     lock = reader.supervisor_lock("api")
     assert lock.try_acquire()
     ensure_disk_space(reader, clock.now() + 17 * DAY)

@@ -1,4 +1,4 @@
-"""The lane's worktree: its set-up, and what an agent may do to it."""
+"""The lane's workspace: its set-up, and what an agent may do to it."""
 
 import json
 
@@ -19,20 +19,22 @@ from tests.support.programs import require
             "git switch -qc side; commit a.txt theirs; git switch -q -; commit a.txt; git rebase side; true",
             id="leaves a rebase half done",
         ),
-        pytest.param('commit a.txt; rm -rf "$PWD"', id="deletes its worktree"),
+        pytest.param('commit a.txt; rm -rf "$PWD"', id="deletes its workspace"),
+        pytest.param("commit a.txt; rm -rf .git; git init -q", id="starts a new repository"),
+        pytest.param("commit a.txt; rm -rf .git/*", id="empties its git folder"),
         pytest.param('commit a.txt; touch "$(git rev-parse --git-dir)/index.lock" b.txt', id="leaves a git lock"),
     ],
 )
-def test_committed_work_lands_whatever_the_agent_does_to_its_worktree(project, script):
+def test_committed_work_lands_whatever_the_agent_does_to_its_workspace(project, script):
     project.loop().agent(script).cli("run", "--once")
     assert project.read("a.txt") == "1\n"
     assert project.git("rev-list", "--merges", "main") == ""
     assert project.git("status", "--short", "--branch", cwd=project.lane()["workdir"]) == "## loop/main/0"
 
 
-def test_commits_that_an_agent_walks_away_from_are_saved_and_named(project):
+def test_when_an_agent_ends_on_another_head_that_is_saved_and_its_own_branch_lands(project):
     ran = project.loop().agent("commit a.txt; git switch -qc fresh main; commit b.txt").cli("run", "--once")
-    assert project.saved("a.txt") == {"1"}
+    assert (project.landed("a.txt"), project.landed("b.txt"), project.saved("b.txt")) == (True, False, {"1"})
     assert "is saved as refs/loop/saved/main/" in ran.stdout
 
 
