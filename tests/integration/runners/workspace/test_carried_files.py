@@ -48,7 +48,7 @@ def test_each_held_run_has_its_own_ticks_and_the_operators_edit_is_merged(projec
     project.cli("accept", "--run", project.runs()[0]["id"])
     assert (passes(project), project.read("progress.txt")) == ([True, False], "note 1\n")
     project.cli("reject")
-    project.cli("run", "--once", code=1)
+    project.wait_stopped()  # the lane goes on by itself
     project.cli("accept")
     assert (passes(project), project.read("progress.txt")) == ([True, True], "note 1\nnote 3\n")
     assert "a better story" in project.read("prd.json")
