@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 
 from benchmarks.bench import BenchContext
 from benchmarks.figures import Measurement
-from benchmarks.rows import cancel, floods, growth, hook, idle, long_log, start, streams
+from benchmarks.rows import cancel, floods, growth, hook, idle, long_log, start, streams, workspace
 
 ROWS: dict[str, Callable[[BenchContext], Iterator[Measurement]]] = {
     "frame": start.first_frame,
@@ -19,6 +19,7 @@ ROWS: dict[str, Callable[[BenchContext], Iterator[Measurement]]] = {
     "cancel": cancel.cancel,
     "hook": hook.hook_call,
     "waiting": idle.waiting_supervisor,
+    "workspace": workspace.new_workspace,
     "growth": growth.tenfold,
     "gigabyte": floods.gigabyte,
 }
