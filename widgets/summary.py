@@ -45,11 +45,14 @@ def headline(summary: Summary, lanes: Sequence[LaneView], width: int) -> Text:
     elif not state_counts:
         parts.append(span("none running", "muted"))
     totals, bar = [span(text) for text in wording.spending_parts(lanes, summary.envelope)], line()
-    if summary.envelope:
-        share, style = spent_share(summary.envelope, wording.main_dimension(summary.envelope))
+    bounds = wording.caps_of(lanes)
+    if summary.envelope and wording.applies_to_any(summary.envelope, lanes):
+        bounds.append(summary.envelope)
+    if bounds:  # the gauge is of the one that is nearest to its limit
+        share, style = max(spent_share(each, wording.main_dimension(each)) for each in bounds)
         bar = line(" ", span(gauge(share), style))
     else:
-        totals.append(span("no budget", "muted"))
+        totals.append(span("bounded by runs" if summary.envelope else "no budget", "muted"))
     text = _join_with_dots([*parts, *totals])
     return line(text, bar) if text.cell_len + bar.cell_len <= width else text
 

@@ -21,6 +21,7 @@ PERIODS: tuple[Period, ...] = ("day", "week", "month")
 DAY = 86400
 KEPT_DAYS = 40  # a month, plus room for days recorded by a wrong clock
 SMALLEST_SHARE = 0.05  # the smallest fair share of a budget; a smaller lease could not finish anything
+USELESS_USD = 0.5  # with less than this left, the default budget counts as spent
 _NEGLIGIBLE = {USD: 0.005, TOKENS: 0.999, ATTEMPTS: 0.999, MINUTES: 1e-3, REVIEW_MINUTES: 1e-9, DISK: 1e-9}
 
 
@@ -31,11 +32,17 @@ class Budget(Struct, frozen=True):
     period: Period | None = None  # None for a total
     name: str = ""  # lanes whose budgets have the same name share one budget
     written: Amounts | None = None  # the limits in its file, before subtracting the spend that the file reports
+    is_default: bool = False  # it applies only because the operator has set no bound
 
     @property
     def configured(self) -> tuple[Amounts, Period | None]:
         """The limits and period as configured. Unlike `limits`, they change only when someone edits the budget."""
         return self.limits if self.written is None else self.written, self.period
+
+
+DEFAULT_BUDGET = Budget({USD: 50}, "day", is_default=True)  # of the lanes that have no budget and no cap, together
+# For each of those lanes that has no run limit either, if its agent reports no cost.
+DEFAULT_RUN_BUDGET = Budget({ATTEMPTS: 50}, "day", is_default=True)
 
 
 class Lease(Struct, frozen=True):
@@ -44,6 +51,12 @@ class Lease(Struct, frozen=True):
     amounts: Amounts = {}
     max_diff_kib: float | None = None
     ttl: float = 600  # seconds without a heartbeat, after which another lane may reclaim it
+    usd_by_default: bool = False  # only the default budget limits its dollars, so an unreported cost is not charged
+
+    @property
+    def amounts_to_share(self) -> Amounts:
+        """The amounts that nested runs divide and that stand in for an unreported cost: none of the default budget."""
+        return {name: amount for name, amount in self.amounts.items() if not (self.usd_by_default and name == USD)}
 
 
 class SpendTotals(Struct):
@@ -87,6 +100,9 @@ class BudgetBalance(Struct, frozen=True, kw_only=True):
     period: Period | None = None
     refills: float | None = None  # when the next period begins
     takers: int = 1  # how many more runs could want a share at the same time
+    is_default: bool = False
+    cap_id: str = ""  # the same for all the lanes that share a cap
+    lanes: tuple[str, ...] = ()  # that share a cap
 
     @property
     def free(self) -> Amounts:
@@ -99,19 +115,34 @@ class BudgetBalance(Struct, frozen=True, kw_only=True):
 
     def exhausted_dimension(self, dimensions: Iterable[str] = DIMENSIONS) -> str | None:
         """Return the first dimension that is fully spent, whatever active runs give back, or None if there is none."""
-        spent = (name for name in dimensions if name in self.budget and self.unspent(name) <= _NEGLIGIBLE[name])
-        return next(spent, None)
+        return next((name for name in dimensions if name in self.budget and self._is_spent(name)), None)
 
     def unavailable_dimension(self, dimensions: Iterable[str] = DIMENSIONS) -> str | None:
         """Return the first dimension that is fully spent or reserved, or None if there is none."""
-        free = self.free
-        return next((name for name in dimensions if name in free and free[name] <= _NEGLIGIBLE[name]), None)
+        return next((name for name in dimensions if name in self.budget and self._is_unavailable(name)), None)
+
+    def fair_share(self, name: str) -> float:
+        """Return one run's share of what is free in a dimension. The smallest share may be more than is free."""
+        return max(self.free[name] / max(1, self.takers), self.budget[name] * SMALLEST_SHARE)
+
+    def _is_spent(self, name: str) -> bool:
+        return self.unspent(name) <= _NEGLIGIBLE[name] or (self.is_default and self.unspent(name) < USELESS_USD)
+
+    def _is_unavailable(self, name: str) -> bool:
+        """Return whether no lease can be had now.
+
+        The default budget does not lease a small remainder while runs in flight may still give more back.
+        """
+        useful = min(self.unspent(name), self.budget[name] * SMALLEST_SHARE) if self.is_default else 0
+        free = self.free[name]
+        return self._is_spent(name) or free <= _NEGLIGIBLE[name] or free < useful - _NEGLIGIBLE[name]
 
 
 def grant_amounts(balances: Sequence[BudgetBalance], caps: Mapping[str, float], *, is_attempt: bool) -> Amounts | None:
     """Return the amounts to lease to a run, or None while any budget has nothing free.
 
-    In a dimension without a cap, the run gets a fair share of what is free.
+    In a dimension without a cap, the run gets a fair share of what is free. Of the default budget it never gets more,
+    so that a high cap does not make other lanes wait.
     """
     if any(balance.unavailable_dimension(DIMENSIONS if is_attempt else METERED_DIMENSIONS) for balance in balances):
         return None
@@ -119,8 +150,8 @@ def grant_amounts(balances: Sequence[BudgetBalance], caps: Mapping[str, float], 
     for balance in balances:
         for name, free in balance.free.items():
             if name in METERED_DIMENSIONS:
-                fair = max(free / max(1, balance.takers), balance.budget[name] * SMALLEST_SHARE)
-                amounts[name] = min(amounts.get(name, free), free, caps.get(name, fair))
+                share = caps[name] if name in caps and not balance.is_default else balance.fair_share(name)
+                amounts[name] = min(amounts.get(name, free), free, share)
     return amounts | ({ATTEMPTS: 1} if is_attempt else {})
 
 

@@ -11,14 +11,12 @@ from lanes.formats.checklist import parse_checklist
 from lanes.knowledge.read import read_lessons
 from lanes.layouts import LAYOUTS
 from lanes.layouts.base import Layout, LayoutContext
-from lanes.model.budget import BudgetBalance
 from lanes.model.types import Item, LaneFiles, LanePaths, LaneSpec, Lesson
+from lanes.reader.budgets import shared_balance, with_budgets
 from lanes.reader.discovery import discover_lanes
 from lanes.reader.repo_state import RepoState
-from lanes.record.budget_balances import lane_balances, repository_balance, worker_histories
 from lanes.record.facts import Receipt, StoredFact
 from lanes.record.history import HOLD_SIGNALS, WorkerHistory
-from lanes.record.lane_history import LaneHistory
 from lanes.record.remote_state import load_remote_state, task_copies_dir
 from lanes.record.repo_history import RepoHistory
 from lanes.record.run import Run
@@ -78,12 +76,9 @@ class RepoReader:
             detected, toolchain_problem = Toolchain(), str(error)
         branch = self.repo.current_branch()
         base = settings.base or history.base or branch
-        budget, worker_names = settings.budget, [*inventory.specs, *inventory.workers]
-        return RepoState(
+        repo_state = RepoState(
             workers=inventory.workers,
-            balance=repository_balance(budget, histories, worker_names, settings.max_parallel, self.record.now())
-            if budget
-            else None,
+            balance=None,
             settings=settings,
             specs=inventory.specs,
             on_demand=inventory.on_demand,
@@ -100,6 +95,7 @@ class RepoReader:
             toolchain_problem=toolchain_problem,
             remote_state=load_remote_state(self.repo, self.cache) if settings.remote else None,
         )
+        return structs.replace(repo_state, balance=shared_balance(repo_state, self.record.now()))
 
     def read_worker(self, repo_state: RepoState, spec: LaneSpec) -> Worker:
         """Read one worker's files, history and processes."""
@@ -149,12 +145,12 @@ class RepoReader:
             runner_process=repo_state.external_runners.get(spec.lane),
             lane_history=lane_history,
             worker_histories=tuple(histories),
-            balances=self._balances(repo_state, spec, lane_history, history),
             checklist=checklist,
             items_taken=_items_taken(repo_state, spec) if checklist else frozenset(),
             other_runner_process=next(others, None),
             pause_is_ours=pause is not None and written is not None and written.text == pause.text,
         )
+        worker = with_budgets(repo_state, worker, self.record.now())
         self._apply_pending_holds(worker)
         return worker
 
@@ -199,27 +195,6 @@ class RepoReader:
     def supervisor_lock(self, worker: str) -> Lock:
         """Return the lock that the worker's supervisor holds while it is alive."""
         return Lock(self.repo.lane_file(worker, "supervisor.lock"))
-
-    def _balances(
-        self, repo_state: RepoState, spec: LaneSpec, lane_history: LaneHistory, history: WorkerHistory
-    ) -> tuple[BudgetBalance, ...]:
-        settings = repo_state.settings_of(spec.name)
-        options = history.supervisor.options if history.supervisor else None
-        if history.is_retired:
-            return ()
-        own = []
-        if settings.budget or lane_history.budget_change or (options and options.cap is not None):
-            histories = worker_histories(spec.lane, repo_state.histories)
-            own = lane_balances(
-                lane_history,
-                histories,
-                settings.budget,
-                options,
-                settings.workers or 1,
-                self.record.now(),
-                _budget_sharing_histories(repo_state, spec),
-            )
-        return (*own, *([repo_state.balance] if repo_state.balance else []))
 
     def _with_checklist(
         self, repo_state: RepoState, spec: LaneSpec, files: LaneFiles
@@ -377,15 +352,3 @@ def _items_taken(repo_state: RepoState, spec: LaneSpec) -> frozenset[str]:
     others = (each for each in (repo_state.specs | repo_state.workers).values() if each.name != spec.name)
     sharing = (each.name for each in others if each.paths.task == spec.paths.task)
     return frozenset(repo_state.histories[name].current_item for name in sharing if name in repo_state.histories)
-
-
-def _budget_sharing_histories(repo_state: RepoState, spec: LaneSpec) -> list[WorkerHistory]:
-    """Return the histories of the workers of other lanes that share this lane's named budget."""
-
-    def budget_name(lane: str) -> str:
-        return budget.name if (budget := repo_state.settings_of(lane).budget) else ""
-
-    if not (name := budget_name(spec.name)):
-        return []
-    others = (lane for lane in repo_state.specs if lane != spec.lane and budget_name(lane) == name)
-    return [history for lane in others for history in worker_histories(lane, repo_state.histories)]

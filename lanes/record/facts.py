@@ -19,7 +19,7 @@ REPOSITORY = ""  # the lane of a fact that is about all lanes
 
 CostBasis = Literal["reported", "estimated", "lease"]  # where a cost figure came from
 ReceiptState = Literal["requested", "acknowledged", "in_effect", "refused"]
-HoldCause = Literal["checkpoint", "last_commit", "stop_on", "settings", "no_reward", "record"]
+HoldCause = Literal["checkpoint", "last_commit", "stop_on", "settings", "no_reward", "held_work", "record"]
 
 
 class StartOptions(Struct, frozen=True):
@@ -32,8 +32,9 @@ class StartOptions(Struct, frozen=True):
     allow_red: bool = False
     no_sandbox: bool = False
     variables: dict[str, str] = {}  # the environment variables that configure the lane
-    cap: float | None = None  # dollars that the lane may spend under these options
-    spent_before: float = 0  # dollars that it had already spent at the start
+    cap: float | None = None  # dollars for all the lanes of the start together; `CapSet` records it
+    spent_before: float = 0  # only release 0.1 stored this: what the lane had spent when its own cap began
+    scheduled: bool = False  # `tick` or a scheduler made the start, so the operator's cap stays
     followed: bool = False  # a foreground command is waiting, so do not wait for a budget or a trigger
     limit: tuple[float, float] | None = None  # when a scheduler's job began, and when it will be ended
 
@@ -299,6 +300,15 @@ class BudgetChanged(_Fact, tag="enveloped", frozen=True):
     at_first: Amounts = {}  # added to the limits of the current period only
 
 
+class CapSet(_Fact, tag="capped", frozen=True):
+    """A start put the lane under a cap, in place of any earlier one. A `usd` of None only lifts the earlier one."""
+
+    usd: float | None
+    id: str  # the same for all the lanes of the start
+    spent_before: float  # dollars that the lane had spent by then
+    scheduled: bool = False  # a scheduler's job set it, so its next job may replace it
+
+
 class SettingsInherited(_Fact, tag="inherited", frozen=True):
     """The lane was split from another, and inherits its settings."""
 
@@ -458,6 +468,7 @@ class Signal(_Fact, tag="signal", frozen=True):
     filed: str = ""  # its key in the layout's file of signals, if it came from there
     lifts: tuple[str, ...] | None = None  # with a remote, the holds that the sender of a `resume` knew of
     edit: str = ""  # the name under which the two texts of an `edit_task` are kept
+    no_sandbox: bool = False  # the checks that it causes run without the sandbox
 
     @property
     def declared(self) -> SignalType:
@@ -574,6 +585,7 @@ Fact = (
     | RoiComputed
     | SlotRequested
     | BudgetChanged
+    | CapSet
     | SettingsInherited
     | HookWarning
     | LessonsFired

@@ -75,6 +75,8 @@ class Hold(Struct, frozen=True):
         """Return whether a new hold in this state takes the place of this one, which it does if it is stronger."""
         if self.cause == "no_reward":  # any other hold would lose this one's conditions for resuming
             return state == "retired"
+        if self.cause == "held_work":  # a decision lifts this one, and must not lift the operator's own
+            return True
         weakest_first = get_args(HoldState)
         return weakest_first.index(state) > weakest_first.index(self.state)
 
@@ -103,6 +105,7 @@ class WorkerHistory(Struct):
     since: float | None = None  # when the current state began, or when the supervisor stopped
     hold: Hold | None = None
     hold_ids: list[str] = []  # the ids of the signals and facts that caused the hold
+    resumed_at: float = 0  # when the operator last lifted a hold
     wake_signal: SignalName | None = None  # the signal that ends the current wait early
     sent_signals: list[SentSignal] = []
     lock_stamps: list[str] = []  # the last two that we wrote into the session lock
@@ -140,6 +143,7 @@ class WorkerHistory(Struct):
     subscription: bool = False
     usd_estimated: bool = False  # part of the cost is an estimate
     spend: SpendTotals = field(default_factory=SpendTotals)
+    assumed_spend: SpendTotals = field(default_factory=SpendTotals)  # the dollars in `spend` that no agent reported
     nested_runs: dict[str, facts.NestedRunStarted] = {}  # those still running
     bid: facts.SlotBid | None = None
     item: str = ""  # of its latest run
@@ -255,7 +259,7 @@ class WorkerHistory(Struct):
                 self.usd += fact.usd or 0
                 self.tokens += fact.tokens.total if fact.tokens else 0
                 self.usd_estimated |= fact.basis != "reported"
-                self.spend.add(stored.at, fact.charged)
+                self._add_spend(stored.at, fact.charged, fact.basis)
             case facts.CostCharged():
                 self.spend.add(stored.at, fact.amounts)
             case facts.ItemOffered():
@@ -310,7 +314,8 @@ class WorkerHistory(Struct):
             )
 
     def _apply_charge(self, fact: facts.RunEnded, at: float) -> None:
-        self.spend.add(at, _implied_charge(self.open_runs[fact.run]) if fact.charged is None else fact.charged)
+        charged = _implied_charge(self.open_runs[fact.run]) if fact.charged is None else fact.charged
+        self._add_spend(at, charged, fact.basis)
         self._add_cost(fact, +1)
         if fact.outcome == "lost":
             self.lost_runs = dict([*self.lost_runs.items(), (fact.run, (at, fact))][-KEPT_LOST_RUNS:])
@@ -322,10 +327,15 @@ class WorkerHistory(Struct):
         """Replace the estimated charge of a lost run with the real one, from the machine that ran it."""
         if fact.outcome != "lost" and (earlier := self.lost_runs.pop(fact.run, None)):
             at, estimate = earlier
-            self.spend.add(at, {name: -amount for name, amount in (estimate.charged or {}).items()})
-            self.spend.add(at, fact.charged or {})
+            self._add_spend(at, {name: -amount for name, amount in (estimate.charged or {}).items()}, estimate.basis)
+            self._add_spend(at, fact.charged or {}, fact.basis)
             self._add_cost(estimate, -1)
             self._add_cost(fact, +1)
+
+    def _add_spend(self, at: float, amounts: Amounts, basis: facts.CostBasis) -> None:
+        self.spend.add(at, amounts)
+        if basis == "lease":
+            self.assumed_spend.add(at, {USD: amounts.get(USD, 0)})
 
     def _add_cost(self, fact: facts.RunEnded, sign: int) -> None:
         """Add a run's cost to the totals, or subtract it if `sign` is -1."""
@@ -351,8 +361,8 @@ class WorkerHistory(Struct):
             self.verified_claim, self.has_progress, self.unproductive_runs = None, fact.progress, []
         if fact.candidate:
             self.candidates[fact.run] = fact.candidate
-        else:
-            self.candidates.pop(fact.run, None)
+        elif self.candidates.pop(fact.run, None) and self.hold and self.hold.cause == "held_work":
+            self.hold, self.hold_ids = None, []  # the operator has decided
         if self.pending_landing and self.pending_landing.run == fact.run:
             if fact.verdict == "accepted":
                 self._apply_landing(self.pending_landing)
@@ -432,6 +442,7 @@ class WorkerHistory(Struct):
         elif signal.name == "split_loop":
             self.hold = Hold("retired", at)
         elif signal.name == "run_now" or (signal.name == "resume" and self._is_lifted_by(signal)):
+            self.resumed_at = at if self.hold else self.resumed_at
             self.hold, self.wake_signal = None, signal.name
         if self.hold is None:
             self.hold_ids = []

@@ -12,12 +12,15 @@ from lanes.util.text import alnum_key
 
 # Recent landings are kept to detect a lane reverting its own work; failures and readings, to recognise new ones.
 MAX_RECENT = 10
+KEPT_CAPS = 50
 
 
 class LaneHistory(Struct):
-    """A lane's budget changes, rewards, strategies, metric readings and block, shared by all its workers."""
+    """A lane's cap, budget changes, rewards, strategies, metric readings and block, shared by all its workers."""
 
     budget_change: facts.BudgetChanged | None = None
+    cap: facts.CapSet | None = None
+    spent_under_earlier_caps: dict[str, float] = {}  # by id; other lanes may still be under those caps
     refunds: SpendTotals = field(default_factory=SpendTotals)
     reward_counts: SpendTotals = field(default_factory=SpendTotals)  # the number of runs in each reward class
     spend_since_reward: Amounts = {}  # compared with the `no_reward` thresholds
@@ -52,6 +55,10 @@ class LaneHistory(Struct):
             case facts.BudgetChanged():
                 self.budget_change = fact
                 self.refunds.add(stored.at, fact.at_first)
+            case facts.CapSet():
+                self._replace_cap(fact)
+            case facts.SupervisorStarted() if not fact.repo_identity and fact.orders.runs != 0:
+                self._apply_first_release_start(stored.lane, fact.orders)
             case facts.MetricsMeasured():
                 self.latest_metrics = fact
             case facts.LandingStarted() if fact.checked.claim:  # the task is done, so the next starts from zero
@@ -87,6 +94,18 @@ class LaneHistory(Struct):
     def has_tried(self, strategy: str) -> bool:
         """Return whether the lane has had this strategy before, ignoring case, spaces and punctuation."""
         return alnum_key(strategy) in map(alnum_key, self.strategies)
+
+    def _replace_cap(self, fact: facts.CapSet) -> None:
+        if old := self.cap:
+            spent = [*self.spent_under_earlier_caps.items(), (old.id, max(0, fact.spent_before - old.spent_before))]
+            self.spent_under_earlier_caps = dict(spent[-KEPT_CAPS:])
+        self.cap = None if fact.usd is None else fact
+
+    def _apply_first_release_start(self, lane: str, options: facts.StartOptions) -> None:
+        """Take the cap from a start by release 0.1, which gave each lane its own and stored it with the options."""
+        own_id = f"lane {lane}"
+        if self.cap is None or self.cap.id == own_id:
+            self.cap = None if options.cap is None else facts.CapSet(options.cap, own_id, options.spent_before)
 
     def _apply_reward(self, fact: facts.RunRewarded, at: float) -> None:
         evidence = fact.evidence

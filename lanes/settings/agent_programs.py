@@ -32,6 +32,11 @@ STREAM_ARGUMENTS = {name: each.stream_argument for name, each in AGENT_PROGRAMS.
 OUTPUT_FORMATS = (*STREAM_ARGUMENTS, TEXT_FORMAT)
 
 
+def reports_cost(adapter: str) -> bool:
+    """Return whether a run's cost can be read from the output that this adapter parses."""
+    return adapter in STREAM_ARGUMENTS
+
+
 def stream_format_of(executable: str) -> str | None:
     """Return the format in which a custom command's program can stream its output, or None if we parse none."""
     return next((name for name in STREAM_ARGUMENTS if AGENT_PROGRAMS[name].executable == executable), None)

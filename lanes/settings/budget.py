@@ -3,11 +3,23 @@
 from collections.abc import Mapping
 
 from lanes.formats.yaml_tree import YamlNode
-from lanes.model.budget import ATTEMPTS, DIMENSIONS, DISK, MINUTES, PERIODS, TOKENS, USD, Amounts, Budget
+from lanes.model.budget import (
+    ATTEMPTS,
+    DEFAULT_BUDGET,
+    DIMENSIONS,
+    DISK,
+    MINUTES,
+    PERIODS,
+    TOKENS,
+    USD,
+    Amounts,
+    Budget,
+)
 from lanes.model.metrics import SURFACE_LEVELS, TRIGGERS, Metric, RunTrigger, Surface
 from lanes.model.reward import DEFAULT_REWARDS, DEFAULT_WEIGHTS, REWARDS, Reward
 from lanes.settings import values as read
 
+NO_BUDGET = "none"
 MAX_DIFF = "max_diff_kib"
 LEASE_KEYS = {
     "max_usd": USD,
@@ -20,8 +32,17 @@ DEFAULT_NO_REWARD: Amounts = {ATTEMPTS: 5}
 _THRESHOLDS = {ATTEMPTS: ATTEMPTS, USD: USD, TOKENS: TOKENS, "minutes": MINUTES}
 
 
+def read_repository_budget(node: YamlNode) -> Budget | None:
+    """Read the top-level `budget:`. Only the word `none` lifts the default; a setting without a limit does not."""
+    return None if node.value == NO_BUDGET else read_budget(node) or DEFAULT_BUDGET
+
+
 def read_budget(node: YamlNode) -> Budget | None:
     """Read a `budget:` setting. Returns None if it sets no limit."""
+    if node.value == NO_BUDGET:
+        return None
+    if not isinstance(node.value, dict | None):
+        raise read.InvalidValue(node, f"expected limits, such as {{usd: 30, period: day}}, or `{NO_BUDGET}`")
     readers: dict[str, read.ValueReader] = dict.fromkeys(DIMENSIONS, read.optional(read.non_negative))
     values = read.fields(node, readers | {"period": read.optional(read.choice(*PERIODS))})
     period = values.pop("period", None)

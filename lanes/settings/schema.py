@@ -16,7 +16,7 @@ from msgspec import Struct, field, structs
 
 from lanes.formats.cron import Cron, parse_cron
 from lanes.formats.yaml_tree import YamlNode
-from lanes.model.budget import Amounts, Budget
+from lanes.model.budget import DEFAULT_BUDGET, Amounts, Budget
 from lanes.model.metrics import PRECONDITIONS, RESUME_EVENTS, Metric, RunTrigger, Surface
 from lanes.model.reward import Reward
 from lanes.model.side_effects import GATE_BY_RULE, GATES
@@ -29,6 +29,7 @@ from lanes.settings.budget import (
     read_lease,
     read_metric,
     read_no_reward,
+    read_repository_budget,
     read_rewards,
     read_roi,
     read_surface,
@@ -209,7 +210,7 @@ class RepoSettings(Struct, frozen=True):
 
     base: Annotated[str | None, read.optional_text] = None
     max_parallel: Annotated[int, read.positive_int] = 5
-    budget: Annotated[Budget | None, read_budget] = None  # of all lanes together
+    budget: Annotated[Budget | None, read_repository_budget] = DEFAULT_BUDGET  # of all lanes together
     shared: Annotated[tuple[str, ...], read.texts] = ()
     push: Annotated[bool, read.boolean] = False
     remote: Annotated[str | None, _read_remote] = None

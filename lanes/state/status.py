@@ -61,9 +61,14 @@ def spent_text(balance: BudgetBalance, now: float) -> str:
     name = balance.exhausted_dimension()
     assert name
     whose = {"lane": "its budget", "repository": "the repository's budget", "cap": "its cap"}[balance.scope]
+    if balance.is_default:
+        whose = "the default budget"
+    elif len(balance.lanes) > 1:
+        whose = f"the cap of {len(balance.lanes)} lanes"
     figures = f"{amount_text(name, balance.spent.get(name, 0))} of {amount_text(name, balance.budget[name])}"
     refill = f"refills {format_clock_time(balance.refills, now)}" if balance.refills else "it does not refill"
-    return f"{whose} is spent ({figures}); {refill}"
+    remedy = "; to spend more, set `budget:` or start with a cap" if balance.is_default else ""
+    return f"{whose} is spent ({figures}); {refill}{remedy}"
 
 
 def not_before_text(marker: TimedMarker, now: float) -> str:
@@ -148,6 +153,8 @@ def _unsupervised_status(worker: Worker, now: float) -> WorkerStatus:
     if hold and hold.state == "cancelled" and not worker.is_done and not external_runner:
         reason = "no process left" + (f" · {_kept_work_text(worker)}" if unlanded else "")
         return WorkerStatus("cancelled", reason, hold.since, needs_you=bool(history.candidates))
+    if hold and hold.cause == "held_work":
+        return WorkerStatus(hold.state, hold.reason, hold.since, needs_you=True)
     if history.candidates:
         return WorkerStatus("review", _review_reason(worker), history.since, needs_you=True)
     if files.claim and not worker.runner_process:
@@ -179,7 +186,9 @@ def _unsupervised_status(worker: Worker, now: float) -> WorkerStatus:
     if worker.is_run_budget_spent:
         return WorkerStatus("blocked", "run budget reached", history.since, needs_you=True)
     if exhausted := exhausted_balance(worker):
-        return WorkerStatus("paused", spent_text(exhausted, now), history.since, needs_you=True)
+        is_cap = exhausted.scope == "cap"  # any start by the operator lifts it, so the lane is only idle
+        state: WorkerState = "idle" if is_cap else "paused"
+        return WorkerStatus(state, spent_text(exhausted, now), history.since, needs_you=not is_cap)
     if stop and stop.refused:
         return WorkerStatus("blocked", stop.reason, history.since, needs_you=True)
     if worker.usage_limit and worker.usage_limit.until > now and history.runs:

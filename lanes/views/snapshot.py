@@ -271,11 +271,12 @@ class StartPlan(Struct, frozen=True, kw_only=True):
     setup: tuple[str, ...] = ()
     landing: str = ""
     stops: str = ""
-    budgets: tuple[str, ...] = ()  # those in force
+    budgets: tuple[str, ...] = ()  # those that the operator has set
+    default_budgets: tuple[str, ...] = ()  # those that apply unless the start has a cap
     has_dollar_limit: bool = False  # one of those budgets has a dollar limit
     cap: float | None = None  # of its last start
     subscription: bool = False
-    uncommitted: tuple[str, ...] = ()
+    makes_first_commit: bool = False  # the repository has no commit to clone, so the loop files become one
     review: str = ""
     pauses: str = ""
     scheduler_warnings: tuple[str, ...] = ()  # warnings about other things that start the lane, or will end it
@@ -283,7 +284,7 @@ class StartPlan(Struct, frozen=True, kw_only=True):
     settings_file: str = ""  # the file in which to restore the harness's behaviour
     warning: str | None = None  # the operator must confirm this before the lane starts
     refusal: str | None = None  # why it cannot start
-    new_files: str = ""  # describes the files that are committed with a new task
+    new_files: str = ""  # describes the files that are written with a new task
     needs_goal: bool = False  # there is no task to start, so the operator is asked for one
 
 

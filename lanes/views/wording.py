@@ -149,12 +149,39 @@ def _period_suffix(balance: BudgetBalance) -> str:
     return f"/{balance.period}" if balance.period else ""
 
 
+def caps_of(workers: Sequence[WorkerView]) -> list[BudgetBalance]:
+    """Return the caps that the workers are under, each once."""
+    caps = ((worker.name.rpartition("/")[0], worker.budget_view.balance("cap")) for worker in workers)
+    return list({(repository, cap.cap_id): cap for repository, cap in caps if cap}.values())
+
+
+def applies_to_any(balance: BudgetBalance, workers: Sequence[WorkerView]) -> bool:
+    """Return whether the repository's budget bounds any of the workers. The default does not if none reports a cost."""
+    return not balance.is_default or any(worker.budget_view.balance("repository") for worker in workers)
+
+
 def spending_parts(workers: Sequence[WorkerView], balance: BudgetBalance | None, *, brief: bool = False) -> list[str]:
-    """Return the total cost, followed by the use of the budget's main dimension if that is not dollars."""
+    """Return the total cost, followed by the use of each budget and cap that this figure does not show."""
     other = []
+    if balance and balance.is_default and not _covers_all_costs(workers):
+        if applies_to_any(balance, workers):
+            other.append(f"{_dollars_used_text([balance])}{_period_suffix(balance)} by default")
+        balance = None
     if balance and (name := main_dimension(balance)) != USD:
-        other = [usage_text(name, balance.spent.get(name, 0), balance.budget[name]) + _period_suffix(balance)]
+        other.append(usage_text(name, balance.spent.get(name, 0), balance.budget[name]) + _period_suffix(balance))
+    if caps := caps_of(workers):
+        other.append(f"{_dollars_used_text(caps)} {'cap' if len(caps) == 1 else f'in {len(caps)} caps'}")
     return [total_cost_text(workers, balance, brief=brief), *other]
+
+
+def _covers_all_costs(workers: Sequence[WorkerView]) -> bool:
+    """Return whether what is spent of the default budget is also what all the workers have spent in its period."""
+    outside = [worker for worker in workers if not worker.budget_view.balance("repository")]
+    return len(outside) < len(workers) and not any(worker.spent.usd for worker in outside if worker.state != "retired")
+
+
+def _dollars_used_text(balances: Sequence[BudgetBalance]) -> str:
+    return usage_text(USD, sum(each.spent.get(USD, 0) for each in balances), sum(each.budget[USD] for each in balances))
 
 
 def totals_parts(workers: Sequence[WorkerView], balance: BudgetBalance | None) -> list[str]:
@@ -189,9 +216,8 @@ def _next_start_text(worker: WorkerView, now: float) -> str:
     """Describe a missed start, or else the next start if the worker is idle and so would really run."""
     if worker.schedule and worker.schedule.missed is not None:
         return f"missed {format_clock_time(worker.schedule.missed, now)}"
-    return (
-        f"starts {format_clock_time(worker.schedule.next, now)}" if worker.schedule and worker.state == "idle" else ""
-    )
+    would_run = worker.state == "idle" and not any(cap.exhausted_dimension() for cap in caps_of([worker]))
+    return f"starts {format_clock_time(worker.schedule.next, now)}" if worker.schedule and would_run else ""
 
 
 def schedule_text(worker: WorkerView, now: float) -> str:

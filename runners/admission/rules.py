@@ -163,7 +163,7 @@ def _stop_if_unable(worker: Worker, inputs: AdmissionInput, now: float) -> StopD
         return StopDecision(f"no checks were found, so no work could be verified; {remedy}", failed=True, refused=True)
     met = {
         "validator_exists": worker.checks,
-        "resource_envelope_available": worker.balances,
+        "resource_envelope_available": any(not each.is_default for each in worker.balances),
         "owned_paths_declared": worker.spec.owns,
     }
     if unmet := next((name for name in worker.settings.requires if not met.get(name, True)), None):

@@ -49,7 +49,7 @@ class SendSignal(Request, frozen=True):
 
 
 class StartLanes(Request, frozen=True):
-    """Starts `lanes`, resuming them and committing their tasks. `lane` only selects the repository."""
+    """Starts `lanes`, resuming them. `lane` only selects the repository."""
 
     lanes: tuple[str, ...]
     options: StartOptions = StartOptions()
@@ -61,7 +61,8 @@ class StartLanes(Request, frozen=True):
 
         repair_note = repair_record(reader)
         sync_before_start(reader)
-        launches = launches_by_lane(launch(reader, self.lanes, self.options, resume=True, commit_task=True))
+        is_empty = not reader.repo.git.resolve("HEAD")  # a workspace needs a commit to clone
+        launches = launches_by_lane(launch(reader, self.lanes, self.options, resume=True, commit_task=is_empty))
         replies = [
             Reply(f"{each.lane}: {each.reason or 'started'}", ok=each.supervisor_id is not None) for each in launches
         ]
@@ -69,7 +70,7 @@ class StartLanes(Request, frozen=True):
 
 
 class StartNewTask(Request, frozen=True):
-    """Writes a new task, commits it and starts the lane. With no `lane`, it creates the repository's first lane."""
+    """Writes a new task and starts the lane. With no `lane`, it creates the repository's first lane."""
 
     goal: str
     check: str = ""

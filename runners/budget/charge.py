@@ -56,7 +56,7 @@ def record_run_end(
         if record.history(worker_name).nested_runs:
             _charge_orphaned_nested(record, worker_name, RunTree(record, run_id), run_id, report)
             run = record.history(worker_name).open_runs[run_id]
-        cost = cost_of(report, subtract_amounts(run.lease.amounts, run.nested_charges) if run.lease else {})
+        cost = cost_of(report, subtract_amounts(run.lease.amounts_to_share, run.nested_charges) if run.lease else {})
         attempts = run.role == IMPLEMENT and report.outcome not in UNCOUNTED_OUTCOMES
         charged = sum_amounts([cost.charged, {ATTEMPTS: attempts, MINUTES: seconds / 60, DISK: report.disk_gb}])
         usage = (report.tokens, cost.usd, cost.basis != "reported", report.subscription, report.denials)

@@ -4,11 +4,12 @@ import time
 
 from msgspec import Struct, structs
 
-from lanes.model.budget import Lease, grant_amounts
+from lanes.model.budget import USD, Lease, grant_amounts
 from lanes.reader.repo_reader import RepoReader
 from lanes.record.facts import SlotBid
 from lanes.record.history import SupervisorInfo, WorkerHistory
 from lanes.record.run import Run
+from lanes.settings.agent_programs import reports_cost
 from lanes.settings.budget import MAX_DIFF
 from lanes.state.worker import Worker
 from lanes.util.files import read_tail
@@ -60,8 +61,15 @@ def lease_for(worker: Worker, *, is_attempt: bool) -> Lease | None:
 
     `worker` must have been read in the transaction that records the run.
     """
-    amounts = grant_amounts(worker.balances, worker.settings.lease, is_attempt=is_attempt)
-    return None if amounts is None else Lease(amounts, worker.settings.lease.get(MAX_DIFF))
+    settings = worker.settings
+    agent = settings.agent if is_attempt else settings.reviewer or settings.agent
+    default = next((each for each in worker.balances if each.is_default and USD in each.budget), None)
+    balances = [each for each in worker.balances if each is not default or reports_cost(agent.use)]
+    amounts = grant_amounts(balances, settings.lease, is_attempt=is_attempt)
+    if amounts is None:
+        return None
+    by_default = default in balances and USD not in settings.lease
+    return Lease(amounts, settings.lease.get(MAX_DIFF), usd_by_default=by_default)
 
 
 def reclaim_leases(reader: RepoReader, now: float, *, except_worker: str = "") -> list[str]:

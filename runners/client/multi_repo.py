@@ -154,4 +154,5 @@ def _sum_balances(balances: Sequence[BudgetBalance | None]) -> BudgetBalance | N
     if len(known) < len(balances) or len({(each.period, frozenset(each.budget)) for each in known}) > 1:
         return None
     sums = {name: sum_amounts(getattr(each, name) for each in known) for name in ("budget", "spent", "reserved")}
-    return structs.replace(known[0], **sums | {"budget": dict.fromkeys(known[0].budget, 0.0) | sums["budget"]})
+    first = structs.replace(known[0], is_default=any(each.is_default for each in known))
+    return structs.replace(first, **sums | {"budget": dict.fromkeys(known[0].budget, 0.0) | sums["budget"]})

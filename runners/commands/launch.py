@@ -5,7 +5,8 @@ from collections.abc import Sequence
 
 from msgspec import Struct, structs
 
-from lanes.model.budget import USD
+from lanes.model.worker_names import lane_of
+from lanes.reader.budgets import with_budgets
 from lanes.reader.repo_reader import RepoReader
 from lanes.reader.repo_state import RepoState
 from lanes.record.facts import Signal, StartOptions
@@ -16,6 +17,7 @@ from lanes.util.files import read_tail
 from lanes.util.text import last_line
 from lanes.util.times import format_duration
 from runners.admission.rules import AdmissionInput, StopDecision, admit
+from runners.budget.caps import set_cap
 from runners.commands.init_detection import uncommitted_init_files
 from runners.git.fast_forward import undo_failed_fast_forward
 from runners.process.detach import DetachedSupervisor
@@ -99,6 +101,9 @@ def launch(
 
     `base_check_timeout` is how many seconds to wait for the check of the base. Without `all_workers`, `names` are taken
     as the names of single workers.
+
+    A cap in `options` holds for all the lanes, also those that are running already or cannot start yet. Without one,
+    the operator's start lifts the caps of the lanes that it does start.
     """
     undo_failed_fast_forward(reader.repo)
     repo_state = reader.read_repo()
@@ -110,6 +115,10 @@ def launch(
         return [LaunchResult(name, None, repo_state.remote_state.error, failed=True) for name in names]
     results: dict[str, LaunchResult] = {}
     starting: list[Worker] = []
+    resumed: list[Worker] = []
+    if options.cap is not None:
+        set_cap(reader.record, map(lane_of, names), options.cap, scheduled=options.scheduled)
+    lifts_cap = options.cap is None and not options.scheduled
     for name in names:
         worker = reader.read_named_worker(name)
         held = (
@@ -124,23 +133,29 @@ def launch(
                 continue
             if worker.is_working:
                 results[name] = LaunchResult(name, None, "resumed; its supervisor was still alive")
+                resumed.append(worker)
                 continue
             worker = reader.read_named_worker(name)
+        if lifts_cap and worker.lane_history.cap:
+            worker = with_budgets(reader.read_repo(), worker, time.time(), ignore_cap=True)
         if stop := reason_not_to_start(worker, options, time.time()):
-            results[name] = LaunchResult(name, None, stop.reason, stop.failed)
+            note = (
+                "; the new cap holds for it too" if worker.is_working and options.cap and not options.scheduled else ""
+            )
+            results[name] = LaunchResult(name, None, stop.reason + note, stop.failed)
         else:
             starting.append(worker)
 
-    if resume:
+    if lifts_cap and (capped := [each.spec.lane for each in (*starting, *resumed) if each.lane_history.cap]):
+        set_cap(reader.record, capped, None)
+    if resume or options.cap is not None:
         push_remote(reader)
     repo_state = reader.read_repo()
     if commit_task and repo_state.on_base and any(each.settings.workspace_kind.engine_commits for each in starting):
         commit_inputs(reader, uncommitted_inputs(reader, repo_state, starting))
     spawns: dict[str, DetachedSupervisor] = {}
     for worker in starting:
-        spent = sum(history.spend.total.get(USD, 0) for history in worker.worker_histories)
-        variables = repo_state.variables[worker.spec.layout]
-        worker_options = structs.replace(options, variables=variables, spent_before=spent)
+        worker_options = structs.replace(options, variables=repo_state.variables[worker.spec.layout])
         spawns[worker.name] = DetachedSupervisor(reader.repo, worker.name, worker_options)
     deadline = time.monotonic() + base_check_timeout if base_check_timeout else None
     for name, spawn in spawns.items():

@@ -186,7 +186,7 @@ def _record_inheritance(context: WorkerContext, children: Collection[str]) -> Bu
     Return the budget of each child, or None if the lane has no budget.
     """
     record, worker = context.record, context.worker
-    balance = next((each for each in worker.balances if each.scope == "lane"), None)
+    balance = next((each for each in worker.balances if each.scope == "lane" and not each.is_default), None)
     budget = remaining_share = divide_budget(balance, len(children)) if balance else None
     if balance and balance.period and (full_budget := budget_in_force(worker.lane_history, worker.settings.budget)):
         budget = divide_budget(

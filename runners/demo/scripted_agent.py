@@ -1,4 +1,4 @@
-"""The demo's agent: plays one scene of scenes.yaml in its worktree, and reports as Claude Code would.
+"""The demo's agent: plays one scene of scenes.yaml in its workspace, and reports as Claude Code would.
 
     scripted_agent.py SCENES_JSON PACE
 

@@ -21,7 +21,7 @@ from lanes.util.errors import FileError, LoopError
 from lanes.util.files import read_text
 from lanes.util.private_data import find_leaks
 from lanes.util.text import format_count, format_names, one_line
-from runners.commands.launch import uncommitted_inputs
+from runners.doctor.spending import check_spending
 from runners.doctor.start_plan import workdir_of
 from runners.doctor.takeover import first_run_differences
 from runners.execution.run_agent import agent_command_line, display_command, find_program
@@ -52,6 +52,7 @@ def diagnose(reader: RepoReader, now: float) -> list[DoctorFinding]:
             *_check_damaged_records(reader),
         ]
         workers = [reader.read_worker(repo_state, spec) for spec in repo_state.specs.values()]
+        findings += check_spending(workers, now)
         for worker in workers:
             findings += [
                 *_check_lane(reader, repo_state, worker, now),
@@ -187,10 +188,6 @@ def _check_lane(reader: RepoReader, repo_state: RepoState, worker: Worker, now: 
         yield DoctorFinding("warn", name, text)
     if missing := [path for path in worker.settings.copy if not (reader.repo.root / path).exists()]:
         yield DoctorFinding("warn", name, f"`copy` names {format_names(missing)}, which is not there")
-    if edits := uncommitted_inputs(reader, repo_state, [worker]):
-        yield DoctorFinding(
-            "warn", name, f"uncommitted edits to {format_names(edits)}; `run --commit-task` commits them"
-        )
 
 
 def _check_agents(reader: RepoReader, worker: Worker) -> Iterator[DoctorFinding]:

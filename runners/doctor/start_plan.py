@@ -5,7 +5,8 @@ from pathlib import Path, PurePath
 from msgspec import structs
 
 from lanes.layouts import LAYOUTS
-from lanes.model.budget import USD, BudgetBalance
+from lanes.model.budget import USD
+from lanes.reader.budgets import has_costs, with_budgets
 from lanes.reader.discovery import MAIN_LANE
 from lanes.reader.repo_reader import RepoReader
 from lanes.reader.repo_state import RepoState
@@ -15,10 +16,10 @@ from lanes.state.worker import Worker
 from lanes.util.text import format_count, format_names
 from lanes.util.times import format_exact_duration
 from lanes.views.snapshot import StartPlan
-from lanes.views.wording import balance_text
 from runners.admission.rules import needs_preflight
 from runners.commands.init import layout_for
-from runners.commands.launch import reason_not_to_start, uncommitted_inputs
+from runners.commands.launch import reason_not_to_start
+from runners.doctor.spending import budget_text
 from runners.doctor.takeover import first_run_differences, overriding_settings_file
 from runners.execution.run_agent import agent_command_line, display_command, find_program
 from runners.process.survive_logout import logout_warning
@@ -30,7 +31,7 @@ _STOP_ON_TEXT = {"message": "on a message", "red": "on red work", "held": "on he
 def build_start_plan(reader: RepoReader, name: str, now: float) -> StartPlan:
     """Describe what starting the lane would do. With no name, describe the repository's first lane, not yet made."""
     repo_state = reader.read_repo()
-    worker = reader.read_named_worker(name) if name else None
+    worker = with_budgets(repo_state, reader.read_named_worker(name), now, ignore_cap=True) if name else None
     settings = worker.settings if worker else repo_state.settings.lane_defaults
     checks = repo_state.toolchain.checks if settings.checks is None else settings.checks
     argv = agent_command_line(settings.agent, skip_permissions=False)
@@ -42,7 +43,12 @@ def build_start_plan(reader: RepoReader, name: str, now: float) -> StartPlan:
         refusal = _start_refusal(worker, now)
     if not refusal and not find_program(argv[0], reader.repo, reader.repo.root, settings.env.get("PATH")):
         refusal = f"`{argv[0]}` was not found; install it, or set `agent:` in .ai/loop.yaml"
-    balances = [each for each in (worker.balances if worker else [repo_state.balance]) if each and each.scope != "cap"]
+    shared = repo_state.balance
+    balances = (
+        worker.balances if worker else [shared] if shared and (has_costs(settings) or not shared.is_default) else []
+    )
+    defaults = [budget_text(name, each, now) for each in balances if each.is_default]
+    cap = worker.lane_history.cap if worker else None
     return StartPlan(
         lane=name,
         goal=worker.files.task.goal or worker.files.task.title if worker and worker.files.task else "",
@@ -53,11 +59,12 @@ def build_start_plan(reader: RepoReader, name: str, now: float) -> StartPlan:
         setup=_setup_commands(repo_state, settings),
         landing=_landing_text(repo_state, settings, bool(checks)),
         stops=_stops_text(None if needs_goal else worker, settings),
-        budgets=tuple(_budget_text(name, each, now) for each in balances),
+        budgets=tuple(budget_text(name, each, now) for each in balances if not each.is_default),
+        default_budgets=tuple(defaults),
         has_dollar_limit=any(USD in each.budget for each in balances),
-        cap=worker.history.options.cap if worker and worker.history.options else None,
+        cap=cap.usd if cap else None,
         subscription=worker is not None and worker.history.subscription,
-        uncommitted=tuple(uncommitted_inputs(reader, repo_state, [worker])) if worker else (),
+        makes_first_commit=not reader.repo.git.resolve("HEAD"),
         review=_review_text(settings),
         pauses=_pauses_text(settings),
         scheduler_warnings=(
@@ -74,7 +81,7 @@ def build_start_plan(reader: RepoReader, name: str, now: float) -> StartPlan:
 
 
 def workdir_of(reader: RepoReader, lane: str, settings: EffectiveSettings) -> Path:
-    """Return the folder in which the lane's agent would work: the checkout or the lane's worktree."""
+    """Return the folder in which the lane's agent would work: the checkout or the lane's private clone."""
     return settings.workspace_kind.folder(reader.repo.root, reader.repo.worktrees_dir, lane or MAIN_LANE)
 
 
@@ -165,7 +172,3 @@ def _stops_text(worker: Worker | None, settings: EffectiveSettings) -> str:
         f"A run may take {format_exact_duration(settings.max_run)}, then waits {format_exact_duration(settings.wait)}."
     )
     return f"when done, blocked or stuck{run_limit}. {timing}"
-
-
-def _budget_text(lane: str, balance: BudgetBalance, now: float) -> str:
-    return f"{lane if balance.scope == 'lane' else 'all lanes'}: {balance_text(balance, now)}"

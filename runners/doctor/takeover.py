@@ -127,7 +127,8 @@ def _workflow_differences(
         was = _format_duration(harness.wait)
         yield f"cadence: was {was}, now {now}; restore with {format_setting('wait', was)}"
     if not settings.workspace_kind.uses_checkout:
-        yield f"workspace: was your checkout, now a worktree; restore with {format_setting('workspace', 'in-place')}"
+        restore = format_setting("workspace", "in-place")
+        yield f"workspace: was your checkout, now a private clone (commits and loop files); restore with {restore}"
 
 
 def _format_duration(seconds: float) -> str:

@@ -76,7 +76,6 @@ class NotificationQueue:
 
 def current_events(worker: Worker, now: float) -> Iterator[NotifyEvent]:
     """Yield every event that applies to the worker now, however old it is."""
-    supervisor = worker.history.supervisor
     if worker.history.host and not worker.has_crashed:
         return  # the machine that ran it sends the notifications
     for run, candidate in worker.history.candidates.items():
@@ -86,9 +85,8 @@ def current_events(worker: Worker, now: float) -> Iterator[NotifyEvent]:
     may_be_finished = worker.is_done or any(each.open_runs for each in worker.worker_histories)
     for balance in worker.balances:
         if (name := balance.exhausted_dimension()) and (balance.scope == "repository" or not may_be_finished):
-            lane_name = "" if balance.scope == "repository" else worker.spec.lane
-            spent_before = supervisor.options.spent_before if supervisor and balance.scope == "cap" else None
-            identity = balance.scope, name, balance.budget[name], balance.refills, spent_before
+            lane_name = "" if balance.scope == "repository" or len(balance.lanes) > 1 else worker.spec.lane
+            identity = balance.scope, name, balance.budget[name], balance.refills, balance.cap_id or None
             yield NotifyEvent("budget", balance.scope, lane_name, spent_text(balance, now), identity)
     status = status_of(worker, now)
     if (status.needs_you or status.state == "done") and (event := _state_event(worker, status)):

@@ -32,6 +32,7 @@ SHARED_KINDS = (
         facts.NestedRunStarted,
         facts.NestedRunEnded,
         facts.CostCharged,
+        facts.CapSet,
         facts.NoteLogged,
     ),
     *(

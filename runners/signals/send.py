@@ -5,12 +5,12 @@ from collections.abc import Sequence
 
 from msgspec import structs
 
-from lanes.model.budget import REVIEW_MINUTES, USD
+from lanes.model.budget import REVIEW_MINUTES
 from lanes.model.types import RunCount
 from lanes.reader.repo_reader import RepoReader
 from lanes.record.budget_balances import budget_in_force
 from lanes.record.facts import BudgetChanged, CostCharged, EnginePaused, Receipt, RunsCounted, Signal, StartOptions
-from lanes.record.history import HOLD_SIGNALS, SentSignal
+from lanes.record.history import HOLD_SIGNALS, Hold, SentSignal
 from lanes.record.signal_parsing import apply_budget_values
 from lanes.record.signal_types import Recipient, SignalKind
 from lanes.state.worker import Worker
@@ -112,6 +112,12 @@ def _likelihood_of_asking(worker: Worker) -> tuple[bool, bool, float]:
 
 def _lifts_no_reward_pause(signal: Signal) -> bool:
     return bool(signal.refund and signal.strategy)
+
+
+def _lifts_hold(signal: Signal, hold: Hold) -> bool:
+    if hold.cause == "held_work" and signal.name in ("accept", "reject"):
+        return True
+    return signal.name == "resume" or (hold.cause == "no_reward" and _lifts_no_reward_pause(signal))
 
 
 def send_to_worker(reader: RepoReader, name: str, signal: Signal, now: float, *, restart: bool = True) -> SentSignal:
@@ -220,7 +226,7 @@ def _restart_options(worker: Worker, signal: Signal, now: float) -> tuple[StartO
         note = "the lane had crashed, so this is left for the next start or cancel" if worker.has_crashed else None
         return None, note
     last_options, hold = worker.history.options, worker.history.hold
-    if hold and signal.name != "resume" and not (hold.cause == "no_reward" and _lifts_no_reward_pause(signal)):
+    if hold and not _lifts_hold(signal, hold):
         why_not = f"it is {hold.state}"
     elif worker.external_runner(now):
         why_not = "another runner has it"
@@ -232,11 +238,7 @@ def _restart_options(worker: Worker, signal: Signal, now: float) -> tuple[StartO
         why_not = "it was last started with --once"
     elif last_options.until is not None and last_options.until <= now:
         why_not = "its --until has passed"
-    elif (
-        last_options.cap is not None
-        and sum(each.spend.total.get(USD, 0) for each in worker.worker_histories)
-        >= last_options.spent_before + last_options.cap
-    ):
+    elif any(each.scope == "cap" and each.exhausted_dimension() for each in worker.balances):
         why_not = "its --cap is spent"
     else:
         return structs.replace(last_options, followed=False), "its supervisor starts again"

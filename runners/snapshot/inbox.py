@@ -4,8 +4,6 @@ from collections.abc import Iterator
 
 from msgspec import structs
 
-from lanes.model.budget import BudgetBalance
-from lanes.record.budget_balances import lane_balances
 from lanes.record.history import SentSignal, WorkerHistory
 from lanes.record.store import Record
 from lanes.state.status import WorkerStatus, exhausted_balance, spent_text
@@ -69,23 +67,17 @@ def _stop_items(
         yield InboxItem("checkpoint", hold.reason.partition(";")[0], hold.since)
     elif hold or history.open_runs or worker.files.claim or block:
         return
-    elif (used_up := exhausted_balance(worker)) and (status.needs_you or history.supervisor):
+    elif (used_up := exhausted_balance(worker)) and (
+        status.needs_you or history.supervisor or _has_work(worker, status)
+    ):
         since = history.since or (history.last_run.ended if history.last_run else None)
         yield InboxItem("budget", spent_text(used_up, now), since, scope=used_up.scope)
-    elif status.state == "idle" and (cap := _spent_cap(worker, now)):
-        yield InboxItem("budget", spent_text(cap, now), history.since, scope=cap.scope)
 
 
-def _spent_cap(worker: Worker, now: float) -> BudgetBalance | None:
-    """Return the cap of the lane's last start, if it is used up and there is still work to do.
-
-    A cap does not apply to later starts, so the lane's state is only idle.
-    """
+def _has_work(worker: Worker, status: WorkerStatus) -> bool:
+    """Return whether the worker is idle although its task is unfinished, as it is once its cap is spent."""
     task = worker.files.task
-    if task is None or task.exhausted:
-        return None
-    caps = lane_balances(worker.lane_history, list(worker.worker_histories), None, worker.history.options, 1, now)
-    return next((each for each in caps if each.scope == "cap" and each.exhausted_dimension()), None)
+    return status.state == "idle" and task is not None and not (task.exhausted or task.unfilled)
 
 
 def _with_signal_state(item: InboxItem, history: WorkerHistory, now: float) -> InboxItem:

@@ -1,7 +1,7 @@
-"""Pauses a worker between runs when it reaches a checkpoint or stops earning rewards."""
+"""Pauses a worker between runs when it reaches a checkpoint, stops earning rewards or has all its work held."""
 
 from lanes.model.reward import dimension_at_threshold
-from runners.admission import no_reward
+from runners.admission import held_work, no_reward
 from runners.admission.checkpoints import commit_count_start, counted_commits, due_pause
 from runners.context.services import WorkerServices
 from runners.git.base_branch import BaseBranch
@@ -22,6 +22,18 @@ def pause_if_no_reward(services: WorkerServices) -> None:
             services.recorder.add(
                 no_reward.build_pause(worker, unrewarded_runs, BaseBranch(context.repo, context.repo_state.base).tip())
             )
+
+
+def pause_if_work_is_held(services: WorkerServices) -> None:
+    """Pause the worker if too many of its runs are held, and the operator did not ask for that."""
+    context = services.context
+    if not context.history().candidates:
+        return
+    with context.record.transaction():  # a resume may come at any moment
+        worker = context.reload()
+        held_runs = list(filter(None, map(context.record.run, worker.history.candidates)))
+        if pause := held_work.due_pause(worker, held_runs):
+            services.recorder.add(pause)
 
 
 def pause_at_checkpoint(services: WorkerServices) -> bool:

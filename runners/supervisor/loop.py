@@ -59,7 +59,7 @@ from runners.settlement.factory import settlement_of
 from runners.settlement.write_back import write_stop_summary
 from runners.signals.from_file import send_filed_signals
 from runners.signals.receipts import WorkerActivity
-from runners.supervisor.auto_pause import pause_at_checkpoint, pause_if_no_reward
+from runners.supervisor.auto_pause import pause_at_checkpoint, pause_if_no_reward, pause_if_work_is_held
 from runners.supervisor.cycle import Cycle
 from runners.supervisor.recovery import close_open_runs, kill_leftover_processes
 from runners.supervisor.remote_coordinator import RemoteCoordinator
@@ -142,7 +142,7 @@ class Supervisor:
         self._ensure_notifier()
         if stop is None:
             return None
-        self._queue_notifications(supervised=True)  # a spent cap is no longer visible once the supervisor has stopped
+        self._queue_notifications(supervised=True)  # some states are no longer visible once the supervisor has stopped
         if stop.block_request:
             raise_block(self.recorder, stop.block_request)
         if self._runs > self._runs_summarised:
@@ -194,6 +194,7 @@ class Supervisor:
         pause_if_no_reward(self.services)
         if pause_at_checkpoint(self.services):
             self._runs_summarised = self._runs
+        pause_if_work_is_held(self.services)
         admission = self._check_admission() or self._check_shared_problems(remote_problem)
         self._update_slot_request(admission)
         if isinstance(admission, StopDecision):

@@ -199,7 +199,12 @@ COMMANDS = {
                 Argument("--runs", type=parse_positive_int, metavar="N", help="at most N runs"),
             ),
             Argument("--until", metavar="HH:MM", help="start no run after this local time"),
-            Argument("--cap", type=parse_dollars, metavar="USD", help="the most that each lane may spend from now on"),
+            Argument(
+                "--cap",
+                type=parse_dollars,
+                metavar="USD",
+                help="the most that these lanes may spend together, until you start them again",
+            ),
             _flag("--detach", "return once the lanes have started"),
             _flag("--resume", "lift a pause, drain or cancel first"),
             _flag("--commit-task", "commit your edits to the lanes' loop files first"),
@@ -384,7 +389,7 @@ COMMANDS = {
     ),
     "clean": Command(
         "operate.clean:clean",
-        "remove worktrees, logs and ledger files, once nothing is left to do",
+        "remove workspaces, logs and ledger files, once nothing is left to do",
         "--dry-run",
         (_flag("--dry-run", "say what would be removed"), _JSON),
     ),

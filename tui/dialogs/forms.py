@@ -193,7 +193,13 @@ def parse_cap(text: str) -> float | None:
 
 def cap_form(cap: float | None) -> FormDialog[tuple[float | None]]:
     """Build the form for the spending cap. It returns a 1-tuple, so that "no cap" differs from a dismissal."""
-    text = [Paragraph("The most that each lane may spend from this start on. Budgets hold as well.", "muted")]
+    text = [
+        Paragraph(
+            "The most that these lanes may spend together, until you start them again. "
+            "It replaces the default budget; one that you have set holds as well.",
+            "muted",
+        )
+    ]
     fields = [FormField("Dollars", "empty for no cap", False, _format_number(cap) if cap else "")]
     return FormDialog(
         "Tonight's cap", "set", text, fields, parse=lambda values: (parse_cap(values[0]),), inline_labels=True

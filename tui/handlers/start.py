@@ -1,7 +1,7 @@
 """Handlers that start lanes: the start plan shown beforehand, the form for a new task, and adding a lane."""
 
 import asyncio
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from msgspec import structs
 
@@ -89,7 +89,7 @@ class StartHandlers(LaneSignalHandlers):
             choices = [DialogOption("y", "Check again"), anyway] if all(plan.checks for plan in ready) else [anyway]
         lanes = tuple(plan.lane for plan in ready)
         skipped = labelled("Not now", [f"{plan.lane}: {plan.refusal}" for plan in plans if plan.refusal], "muted")
-        cap = min((plan.cap for plan in ready if plan.cap), default=None)
+        cap = _last_cap(ready)
         while key := await self._app.push_screen_wait(
             ChoiceDialog(
                 f"Start {format_names(lanes, 4)}?",
@@ -102,12 +102,7 @@ class StartHandlers(LaneSignalHandlers):
                 await self._preview_prompts(lanes)
                 continue
             if key != SET_CAP.key:
-                options, prefixes = StartOptions(allow_red=key == "o", cap=cap), dict.fromkeys(map(repo_prefix, lanes))
-                groups = {
-                    prefix: tuple(local_name(lane) for lane in lanes if repo_prefix(lane) == prefix)
-                    for prefix in prefixes
-                }
-                await self.request([StartLanes(prefix, group, options) for prefix, group in groups.items()])
+                await self.request([*_start_requests(lanes, StartOptions(allow_red=key == "o", cap=cap))])
                 return
             answer = await self._app.push_screen_wait(forms.cap_form(cap))
             cap = answer[0] if answer else cap
@@ -145,18 +140,19 @@ class StartHandlers(LaneSignalHandlers):
         """Ask for a goal, a check and a cap, then create the task and start it."""
         detected = " && ".join(plan.checks)
         hint = f"{detected}  (detected; type to replace it)" if detected else "None was detected; type a command"
+        cap_hint = f"{'No cap but the budget' if plan.has_dollar_limit else 'No cap'}; type a figure to set one"
         fields = [
             FormField("What should be true when the work is finished?", "The goal, in a sentence or two"),
             FormField("Which check must pass for work to land?", hint, required=not detected),
-            FormField("How many dollars may it spend tonight?", "No cap; type a figure to set one", required=False),
+            FormField("How many dollars may it spend tonight?", cap_hint, required=False),
         ]
         title = f"A new task for {plan.lane}" if plan.lane else "Begin a loop"
         problem = labelled("Problem", [plan.refusal], "bad")
         details = labelled("Agent", [plan.command])
         details += labelled("Set-up", [" && ".join(plan.setup)])
         details += labelled("Stops", [plan.stops])
-        details += labelled("Budget", plan.budgets)
-        details += labelled("Commits", [plan.new_files])
+        details += labelled("Budget", [*plan.budgets, *plan.default_budgets])
+        details += labelled("Commits" if plan.makes_first_commit else "Writes", [plan.new_files])
 
         def parse(values: list[str]) -> StartNewTask:
             return StartNewTask(plan.lane, values[0], values[1], forms.parse_cap(values[2]))
@@ -168,6 +164,23 @@ class StartHandlers(LaneSignalHandlers):
                 self._show_replies([Reply(plan.refusal, ok=False)])
             else:
                 await self.request([request])
+
+
+def _last_cap(plans: Sequence[StartPlan]) -> float | None:
+    """Return the cap to offer again: the lowest in each repository, added up."""
+    caps: dict[str, list[float]] = {}
+    for plan in plans:
+        caps.setdefault(repo_prefix(plan.lane), []).extend(filter(None, [plan.cap]))
+    return round(sum(min(each, default=0) for each in caps.values()), 6) or None
+
+
+def _start_requests(lanes: Sequence[str], options: StartOptions) -> Iterator[StartLanes]:
+    """Yield a request for each repository. They cannot share a cap, so each gets a part by its number of lanes."""
+    for prefix in dict.fromkeys(map(repo_prefix, lanes)):
+        own = tuple(local_name(lane) for lane in lanes if repo_prefix(lane) == prefix)
+        yield StartLanes(
+            prefix, own, structs.replace(options, cap=options.cap and options.cap * (len(own) / len(lanes)))
+        )
 
 
 def _prompt_style(text: str) -> str:
@@ -186,11 +199,15 @@ def _spending_rows(plans: list[StartPlan], cap: float | None) -> list[Paragraph]
     is_limited = cap or all(plan.has_dollar_limit for plan in plans)
     text = "no cap in dollars"
     if cap:
-        text = f"{budget_limit_text(USD, cap)}{' for each lane' if len(plans) > 1 else ''}, from this start on"
+        sharing = " for these lanes together" if len(plans) > 1 else ""
+        if len({repo_prefix(plan.lane) for plan in plans}) > 1:
+            sharing = " in all, divided among the repositories by their lanes"
+        text = f"{budget_limit_text(USD, cap)}{sharing}, from this start on"
     elif is_limited:
         text = "no cap but the budget"
     # Reversed, because each plan lists the repository's budget last and it must survive the truncation.
-    budgets = list(dict.fromkeys(text for plan in plans for text in reversed(plan.budgets)))
+    in_force = ((*plan.budgets, *(() if cap else plan.default_budgets)) for plan in plans)
+    budgets = list(dict.fromkeys(text for texts in in_force for text in reversed(texts)))
     more = f"and {len(budgets) - MAX_BUDGETS} more" if len(budgets) > MAX_BUDGETS else ""
     return [
         *labelled("Tonight", [text + basis], "" if is_limited else "warn"),
@@ -204,7 +221,6 @@ def _plan_rows(plans: list[StartPlan], cap: float | None) -> list[Paragraph]:
     def row(label: str, texts: Callable[[StartPlan], Sequence[str | None]], style: str = "") -> list[Paragraph]:
         return labelled(label, list(dict.fromkeys(text for plan in plans for text in texts(plan))), style)
 
-    edits = sorted({path for plan in plans for path in plan.uncommitted})
     return [
         *row("Warning", lambda plan: [plan.warning, *plan.scheduler_warnings], "warn"),
         *row("Goal", lambda plan: [plan.goal] if len(plans) == 1 else [], "text.bold"),
@@ -216,5 +232,7 @@ def _plan_rows(plans: list[StartPlan], cap: float | None) -> list[Paragraph]:
         *row("Lands", lambda plan: [plan.landing]),
         *row("Pauses", lambda plan: [plan.pauses]),
         *row("Stops", lambda plan: [plan.stops]),
-        *labelled("Commits", [f"your edits to {format_names(edits)}, first" if edits else ""], "warn"),
+        *row(
+            "Commits", lambda plan: ["the loop files, as the first commit" if plan.makes_first_commit else ""], "warn"
+        ),
     ]

@@ -57,7 +57,7 @@ def task_tab(worker: WorkerView, now: float, *, root: str, lane_workers: tuple[W
         *labelled("Layout", [worker.layout], "muted"),
         *labelled("File", [worker.task_path], "muted"),
         *labelled(
-            "Worktree",
+            "Workspace",
             ["none: it works in your checkout" if worker.workspace_kind.uses_checkout else worker.workdir or ""],
             "muted",
         ),

@@ -86,6 +86,10 @@ def _balance_rows(balance: BudgetBalance, now: float, estimated: bool) -> list[P
         parts += [f"{amount_text(name, reserved)} reserved"] if reserved else []
         parts += [] if rows else [wording.refill_text(balance, now)]
         rows.append(Paragraph(" · ".join(parts), "", "", gauge(share), style))
+    if len(balance.lanes) > 1:
+        rows.append(Paragraph(f"for {format_names(balance.lanes, 4)} together", "muted"))
+    if balance.is_default:
+        rows.append(Paragraph("the default; `budget:` in the settings replaces it", "muted"))
     return with_label(SCOPE_LABELS[balance.scope], rows)
 
 

@@ -100,10 +100,18 @@ def spend_rows(
             charge = structs.replace(each, worker=repository.prefix + each.worker)
             by_lane.setdefault(lane_of(charge.worker), []).append(charge)
         lanes = [lane for lane in all_lanes if lane.name.startswith(repository.prefix)]
-        own = [_lane_row(lane, repository.prefix, by_lane.pop(lane.name, []), spending, now) for lane in lanes]
-        rate = sum((row.rate for row in own), SpendRate())
-        shared = _gauges(repository.prefix.rstrip("/") or "All lanes", [repository.balance], lanes, rate, now)
-        rows += (structs.replace(row, related_gauges=shared) for row in own)
+        rates = {
+            lane.name: sum((spend_rate(each, by_lane.get(lane.name, []), now) for each in lane.workers), SpendRate())
+            for lane in lanes
+        }
+        own = [_lane_row(lane, repository.prefix, by_lane.pop(lane.name, []), spending, rates, now) for lane in lanes]
+        bounded = [lane for lane in lanes if lane.budget_view.balance("repository")]
+        rate = sum((rates[lane.name] for lane in bounded), SpendRate())
+        balance = (
+            repository.balance if repository.balance and wording.applies_to_any(repository.balance, lanes) else None
+        )
+        shared = _gauges(repository.prefix.rstrip("/") or "All lanes", [balance], lanes, rate, now)
+        rows += (structs.replace(row, related_gauges=shared) if row.lanes[0] in bounded else row for row in own)
         repository_gauges += shared
         # The total includes what removed lanes spent.
         removed_lane_charges += (each for charges in by_lane.values() for each in charges if each.at >= spending.since)
@@ -127,11 +135,18 @@ def spend_rows(
     return [total_row, *rows]
 
 
-def _lane_row(lane: LaneView, prefix: str, charges: list[ChargeView], spending: SpendReport, now: float) -> SpendRow:
+def _lane_row(
+    lane: LaneView,
+    prefix: str,
+    charges: list[ChargeView],
+    spending: SpendReport,
+    rates: Mapping[str, SpendRate],
+    now: float,
+) -> SpendRow:
     name = lane.name.removeprefix(prefix)
-    rate = sum((spend_rate(each, charges, now) for each in lane.workers), SpendRate())
+    rate, cap = rates[lane.name], lane.budget_view.balance("cap")
+    cap_rate = sum((rates.get(prefix + each, SpendRate()) for each in (cap.lanes if cap else ())), SpendRate())
     charges_in_window = tuple(each for each in charges if each.at >= spending.since)
-    balances = [each for each in lane.budget_view.balances if each.scope != "repository"]
     return SpendRow(
         name=lane.name,
         lanes=(lane,),
@@ -140,7 +155,10 @@ def _lane_row(lane: LaneView, prefix: str, charges: list[ChargeView], spending: 
         landings=spending.landings.get(name, 0),
         since_reward=spending.since_reward.get(name) or SpendSinceReward(None, CostTotal()),
         rate=rate,
-        gauges=_gauges(lane.name, balances, [lane], rate, now),
+        gauges=(
+            *_gauges(lane.name, [lane.budget_view.balance("lane")], [lane], rate, now),
+            *_gauges(lane.name, [cap], [lane], cap_rate, now),
+        ),
     )
 
 

@@ -1,4 +1,4 @@
-"""The `clean` command: removes worktrees, branches, logs and ledger files."""
+"""The `clean` command: removes workspaces, branches, logs and ledger files."""
 
 import time
 from argparse import Namespace

@@ -1,21 +1,20 @@
 """The `run` command: starts supervisors for lanes."""
 
-import sys
 import time
 from argparse import Namespace
 from datetime import datetime
 
-from msgspec import structs
-
+from lanes.reader.budgets import with_budgets
 from lanes.reader.repo_reader import RepoReader
 from lanes.record.facts import StartOptions
 from lanes.state.status import status_of
 from lanes.util.errors import UsageError
-from lanes.util.text import format_names, to_printable
+from lanes.util.text import format_names
 from lanes.util.times import next_time_of_day, parse_time_of_day
 from lanes.views.workers import urgency_key
-from runners.commands.launch import LaunchResult, launch, uncommitted_inputs
+from runners.commands.launch import LaunchResult, launch
 from runners.commands.worker_results import launches_by_lane
+from runners.doctor.spending import bounds_before_start
 from runners.doctor.takeover import first_run_differences, overriding_settings_file
 from runners.git.fast_forward import undo_failed_fast_forward
 from runners.ledgers.writing import write_ledgers
@@ -38,14 +37,21 @@ def run(args: Namespace) -> int:
     if is_validate_only():
         return doctor(args)
     options = StartOptions(
-        1 if args.once else args.runs, args.once, _parse_until(args.until), args.skip_permissions, args.allow_red
+        runs=1 if args.once else args.runs,
+        once=args.once,
+        until=_parse_until(args.until),
+        skip_permissions=args.skip_permissions,
+        allow_red=args.allow_red,
+        cap=args.cap,
+        scheduled=bool(args.scheduled),
+        followed=not args.detach,
+        limit=job_time_limit(args),
     )
-    options = structs.replace(options, cap=args.cap, followed=not args.detach, limit=job_time_limit(args))
     if (args.scheduled or args.timeout) and not args.once:
         raise UsageError("--scheduled and --timeout are for a scheduler's job; add --once")
     reader = open_repaired_reader(args)
     record_scheduled_start(reader, args)
-    undo_failed_fast_forward(reader.repo)  # otherwise we might offer to commit a half-written task file
+    undo_failed_fast_forward(reader.repo)  # otherwise we might read a half-written task file
     sync_before_start(reader)
     repo_state = reader.read_repo()
     repo_state.raise_if_errors()
@@ -57,7 +63,6 @@ def run(args: Namespace) -> int:
         print_text(line)
     if file_signals.descriptions:
         write_ledgers(reader)
-    commit_task = args.commit_task or (not args.json and _offer_commit(reader, names))
     workers = [worker for name in names for worker in repo_state.worker_names(name)]
     runs_before = {name: reader.read_named_worker(name).history.runs for name in workers}
     cursors = {name: ActivityReader(reader.record, name).page_before(None, 1).end for name in workers}
@@ -70,10 +75,11 @@ def run(args: Namespace) -> int:
     }
     if not args.json:
         _print_warnings(reader, warnings, differences)
+        _print_bounds(reader, names, options)
 
     base_check_timeout = DETACH_BASE_CHECK_TIMEOUT if args.detach else 0
     launches = launch(
-        reader, names, options, resume=args.resume, commit_task=commit_task, base_check_timeout=base_check_timeout
+        reader, names, options, resume=args.resume, commit_task=args.commit_task, base_check_timeout=base_check_timeout
     )
     record_refused_starts(reader, args, launches)
     if not args.json:
@@ -123,18 +129,15 @@ def _parse_until(text: str | None) -> float | None:
     return next_time_of_day(*found, datetime.now())
 
 
-def _offer_commit(reader: RepoReader, names: list[str]) -> bool:
-    """On a terminal, ask whether to commit the lanes' edited loop files, if any. Return whether to do so."""
-    if not (sys.stdin.isatty() and sys.stdout.isatty()):
-        return False
-    edits = uncommitted_inputs(reader, reader.read_repo(), [reader.read_named_worker(name) for name in names])
-    try:
-        question = (
-            f"The agent sees only what is committed. Commit your edits to {to_printable(format_names(edits))}? [Y/n] "
-        )
-        return bool(edits) and input(question).strip().lower() in ("", "y", "yes")
-    except EOFError:
-        return False
+def _print_bounds(reader: RepoReader, names: list[str], options: StartOptions) -> None:
+    """Print what will bound the spending of this start. A lane that is running already keeps its cap."""
+    repo_state, now = reader.read_repo(), time.time()
+    workers = [
+        with_budgets(repo_state, each, now, ignore_cap=bool(options.cap) or not (options.scheduled or each.is_working))
+        for each in map(reader.read_named_worker, names)
+    ]
+    for text in bounds_before_start(workers, options.cap, now):
+        print_text(f"budget: {text}")
 
 
 def _as_json(

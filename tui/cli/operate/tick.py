@@ -36,7 +36,9 @@ def tick(args: Namespace) -> int:
         for name in repo_state.specs | repo_state.workers
     }
     one_pass = Tick(
-        reader, StartOptions(1, once=True, followed=not args.detach, limit=job_time_limit(args)), only_lanes
+        reader,
+        StartOptions(1, once=True, scheduled=True, followed=not args.detach, limit=job_time_limit(args)),
+        only_lanes,
     )
     steps = []
     for step in one_pass.run_steps():

@@ -95,7 +95,9 @@ def _summary_lines(
         limited_text(summary),
     ]
     yield from ("", " · ".join(filter(None, figures)))
-    if summary.envelope:
+    if wording.caps_of(snapshot.workers) or (
+        summary.envelope and wording.applies_to_any(summary.envelope, snapshot.workers)
+    ):
         if markdown:
             yield ""
         yield f"Budget: {' · '.join(wording.spending_parts(group_by_lane(snapshot.workers), summary.envelope))}"

@@ -10,12 +10,12 @@ import time
 from pathlib import Path
 
 import pytest
+from runners.demo.night import NIGHT_SECONDS
+from runners.demo.night_clock import MAX_JUMP
 
 from lanes.record.facts import MetricsMeasured
 from runners.agents.claude.events import parse_events
 from runners.demo import DEMO_LABEL, demo_repository, stand_in
-from runners.demo.night import NIGHT_SECONDS
-from runners.demo.night_clock import MAX_JUMP
 from runners.demo.scratch_repo import build_shop, demo_environment
 from runners.process.run_files import STDOUT
 from runners.snapshot.build import take_snapshot

@@ -1,0 +1,46 @@
+"""Says what bounds the spending of a start, for `run`, `doctor` and the start dialog."""
+
+from collections.abc import Iterator, Sequence
+
+from lanes.model.budget import USD, BudgetBalance
+from lanes.model.doctor_finding import DoctorFinding
+from lanes.state.worker import Worker
+from lanes.util.text import format_names
+from lanes.views.wording import balance_text, budget_limit_text
+
+
+def budget_text(lane: str, balance: BudgetBalance, now: float) -> str:
+    """Return whose budget or cap this is, what is spent of it and when it refills."""
+    owner = {"lane": lane, "repository": "all lanes", "cap": f"the cap of {format_names(balance.lanes, 4)}"}
+    return f"{owner[balance.scope]}{', by default' if balance.is_default else ''}: {balance_text(balance, now)}"
+
+
+def _run_limit_text(worker: Worker) -> str | None:
+    """Return the bound of a lane that has no balance, or None if it has one or its runs are not limited either."""
+    count = None if worker.balances else worker.run_count
+    return f"{worker.name}: no bound in dollars, only its runs: {count.used} of {count.limit} used" if count else None
+
+
+def bounds_before_start(workers: Sequence[Worker], cap: float | None, now: float) -> list[str]:
+    """Return a line for each bound on a start of these lanes. `cap` is the start's own, and replaces the defaults."""
+    if cap is None:
+        lines = [finding.text for finding in check_spending(workers, now)]
+        if any(each.is_default for worker in workers for each in worker.balances):
+            lines.append("`--cap USD` or the setting `budget:` replaces the default")
+        return lines
+    together = " for these lanes together" if len(workers) > 1 else ""
+    written = (
+        budget_text(worker.name, each, now) for worker in workers for each in worker.balances if not each.is_default
+    )
+    return [f"a cap of {budget_limit_text(USD, cap)}{together}, until you start again", *dict.fromkeys(written)]
+
+
+def check_spending(workers: Sequence[Worker], now: float) -> Iterator[DoctorFinding]:
+    """Yield each bound on these lanes once, and a warning for those that have none."""
+    workers = [worker for worker in workers if not worker.history.is_retired]
+    balances = {budget_text(worker.name, each, now): each for worker in workers for each in worker.balances}
+    for text, balance in balances.items():
+        yield DoctorFinding("warn" if balance.exhausted_dimension() else "ok", "budget", text)
+    yield from (DoctorFinding("ok", "budget", text) for text in map(_run_limit_text, workers) if text)
+    if unbounded := [worker.name for worker in workers if not (worker.balances or worker.run_count)]:
+        yield DoctorFinding("warn", "budget", f"{format_names(unbounded)}: no budget, no cap and no run limit")
