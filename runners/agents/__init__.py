@@ -3,11 +3,16 @@
 `AGENTS` holds them by name: for each name in `lanes.settings.agent_programs`, the `ADAPTER` of the module of that name.
 """
 
+import re
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 
-from lanes.settings.agent_programs import AGENT_PROGRAMS, TEXT_FORMAT
+from lanes.settings.agent import AgentSettings
+from lanes.settings.agent_programs import AGENT_PROGRAMS, MODEL_KEYS, TEXT_FORMAT
 from lanes.util.registry import AdapterRegistry
 from runners.agents.base import Agent
+from runners.agents.sandbox_needs import combine
+from runners.sandbox.policy import AgentNeeds
 
 AGENTS: Mapping[str, Agent] = AdapterRegistry(__name__, (*AGENT_PROGRAMS, TEXT_FORMAT))
 
@@ -16,6 +21,27 @@ def without_agent_session(env: Mapping[str, str]) -> dict[str, str]:
     """Return `env` without the variables that would make a new agent act as part of the session that started us."""
     prefixes = tuple(prefix for adapter in AGENTS.values() for prefix in adapter.session_variable_prefixes)
     return {name: value for name, value in env.items() if not name.startswith(prefixes)}
+
+
+def agent_needs(settings: AgentSettings, env: Mapping[str, str], workspace: Path) -> AgentNeeds:
+    """Return what the agent may use in the sandbox, for `Sandbox.for_agent`.
+
+    A custom command is taken for the agents that it names, or else for the one whose output it gives. Any other may
+    run any agent, so it gets the state of all that are set up.
+    """
+    words = set(re.split(r"[\s/;&|()'\"]+", " ".join(settings.command)))
+    named = [name for name, program in AGENT_PROGRAMS.items() if program.executable in words]
+    known = [name for name in dict.fromkeys([settings.use, *named]) if name in AGENT_PROGRAMS]
+    needs = [] if known else [AgentNeeds(variables=MODEL_KEYS)]
+    for name in known or AGENT_PROGRAMS:
+        state, subfolders = AGENT_PROGRAMS[name].state, AGENTS[name].subfolders_to_write(env)
+        needs += [
+            AgentNeeds(variables=state.variables, read=state.logins, write=(*state.folders, *subfolders)),
+            AgentNeeds(make=(*state.folders, *subfolders) if known else ()),
+            AgentNeeds(settings=state.settings if subfolders else ()),
+            AGENTS[name].provider_needs(settings, env, workspace),
+        ]
+    return combine(needs)
 
 
 def in_protected_folder(path: str) -> bool:

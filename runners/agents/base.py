@@ -10,6 +10,7 @@ from msgspec import Struct
 from lanes.model.events import Event
 from lanes.model.types import Outcome, Tokens
 from lanes.settings.agent import AgentSettings
+from runners.sandbox.policy import AgentNeeds
 
 # What a run may change: the work, only the files that its hook config lists, or nothing.
 AccessLevel = Literal["work", "notes", "read"]
@@ -82,6 +83,10 @@ class Agent(ABC):
     def command(self, settings: AgentSettings, *, skip_permissions: bool, access: AccessLevel = "work") -> list[str]:
         """Return the command line, with placeholders. Without a `{prompt}` placeholder, the prompt goes to stdin."""
 
+    def without_own_sandbox(self, argv: Sequence[str]) -> list[str]:
+        """Return its default command line as it must be inside our sandbox, where no other can start."""
+        return list(argv)
+
     @abstractmethod
     def parse_events(self, line: bytes) -> list[Event]:
         """Convert one line of the agent's output to log events."""
@@ -95,6 +100,18 @@ class Agent(ABC):
     ) -> dict[str, str]:
         """Return the run's complete environment: `base_env` plus whatever this agent needs."""
         return dict(base_env)
+
+    def provider_needs(self, settings: AgentSettings, env: Mapping[str, str], workspace: Path) -> AgentNeeds:
+        """Return what it needs in the sandbox beyond its `AgentState`, given the provider that it is set to use."""
+        return AgentNeeds()
+
+    def subfolders_to_write(self, env: Mapping[str, str]) -> tuple[str, ...]:
+        """Return the folders that it writes in its state folder, or none if it must also make files beside them.
+
+        Landlock cannot keep a file read-only in a folder where new files can be written. So only with such a list
+        are the agent's own settings protected.
+        """
+        return ()
 
     def with_cost_cap(self, argv: Sequence[str], usd: float) -> list[str] | None:
         """Return `argv` with an option that makes the agent stop at this cost, or None if it has no such option."""

@@ -10,6 +10,7 @@ from runners.agents.claude.events import tool_subject
 from runners.agents.error_messages import classify_api_error
 from runners.agents.json_fields import JsonFields
 from runners.agents.preset import PresetAgent
+from runners.agents.sandbox_needs import GOOGLE_CLOUD
 from runners.agents.stream_meter import StreamMeter
 from runners.agents.text import parse_text_events
 
@@ -78,6 +79,7 @@ ADAPTER = PresetAgent(
     auto_approve_env={"GEMINI_CLI_TRUST_WORKSPACE": "true"},  # it does not auto-approve in an untrusted folder
     event_parser=parse_events,
     meter_factory=GeminiMeter,
+    providers={"GOOGLE_GENAI_USE_VERTEXAI": GOOGLE_CLOUD},
     npm_package="@google/gemini-cli",
     secret_variables=("GEMINI_API_KEY",),
 )

@@ -5,10 +5,13 @@ The command lines of these agents are taken from their manuals, and have not bee
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from lanes.model.events import Event
 from lanes.settings.agent import AgentSettings
 from runners.agents.base import AccessLevel, Agent, Meter
+from runners.agents.sandbox_needs import combine
+from runners.sandbox.policy import AgentNeeds
 
 
 @dataclass(frozen=True)
@@ -20,6 +23,7 @@ class PresetAgent(Agent):
     event_parser: Callable[[bytes], list[Event]]
     meter_factory: Callable[[], Meter]
     auto_approve_env: Mapping[str, str] = field(default_factory=dict)
+    providers: Mapping[str, AgentNeeds] = field(default_factory=dict)  # by the variable that selects each
     npm_package: str | None = None
     secret_variables: tuple[str, ...] = ()
 
@@ -31,6 +35,9 @@ class PresetAgent(Agent):
         self, base_env: Mapping[str, str], *, skip_permissions: bool, access: AccessLevel
     ) -> dict[str, str]:
         return {**(self.auto_approve_env if skip_permissions else {}), **base_env}
+
+    def provider_needs(self, settings: AgentSettings, env: Mapping[str, str], workspace: Path) -> AgentNeeds:
+        return combine(needs for name, needs in self.providers.items() if env.get(name, "").lower() in ("1", "true"))
 
     def parse_events(self, line: bytes) -> list[Event]:
         return self.event_parser(line)

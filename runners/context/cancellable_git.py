@@ -64,7 +64,7 @@ def run_cancellable_git(processes: ProcessRunner, folder: Path, activity: str, *
     log.unlink(missing_ok=True)
     processes.recorder.set_phase("verifying", activity)
     command = Command(Git.command(*args, hooks=True), folder, {**os.environ, **QUIET_ENVIRONMENT}, log)
-    result = processes.run(command, time_limit(TIMEOUT, "it timed out"))
+    result = processes.run(command, time_limit(TIMEOUT, "it timed out"), sandbox=None)
     return (
         None
         if result.status == 0

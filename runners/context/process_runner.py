@@ -2,6 +2,7 @@
 
 import select
 from collections.abc import Callable
+from contextlib import closing
 from typing import Literal, NamedTuple
 
 from lanes.record.facts import PhaseChanged, ProcessSpawned
@@ -9,6 +10,8 @@ from runners.context.machine_lock import MachineLock
 from runners.context.recorder import Recorder
 from runners.context.signal_watcher import SignalWatcher
 from runners.process.kept_process import Command, KeptProcess
+from runners.sandbox.launcher import launch
+from runners.sandbox.policy import Sandbox
 
 POLL_SECONDS = 0.5
 
@@ -47,13 +50,17 @@ class ProcessRunner:
         self.context, self.recorder, self.signals = recorder.context, recorder, signals
         self._lock, self._on_agent_start = lock, on_agent_start
 
-    def run(self, command: Command, monitor: Monitor, *, agent_of: str = "") -> CommandResult:
-        """Run a command until its whole process tree has ended. `agent_of` names the run whose agent it is."""
+    def run(self, command: Command, monitor: Monitor, sandbox: Sandbox | None, *, agent_of: str = "") -> CommandResult:
+        """Run a command until its whole process tree has ended. `agent_of` names the run whose agent it is.
+
+        Only the operator's own commands, in their checkout, have no `sandbox`.
+        """
         clock, recorder = self.context.clock, self.recorder
         grace, began = self.context.worker.settings.kill_grace, clock.monotonic()
-        process = KeptProcess(command, self._lock.supervisor_id, grace)
-        early_stop, seconds, ended = None, 0.0, 0.0
-        try:
+        mark, early_stop, seconds, ended = self._lock.supervisor_id, None, 0.0, 0.0
+        with (
+            launch(command, sandbox, mark, grace) if sandbox else closing(KeptProcess(command, mark, grace)) as process
+        ):
             if process.child:
                 recorder.add(ProcessSpawned(process.keeper, process.child, agent_of))
             if agent_of:
@@ -75,6 +82,4 @@ class ProcessRunner:
                     if early_stop:
                         process.stop()
                         recorder.enter_phase(PhaseChanged("stopping", early_stop.reason, clock.now() + grace))
-        finally:
-            process.close()
         return CommandResult(process.status, process.error, early_stop, seconds)

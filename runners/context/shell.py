@@ -174,7 +174,7 @@ class CloneShell:
         A keeper that somebody kills reports no status, and the command is then run once more.
         """
         for _ in range(2):
-            result = self.processes.run(command, monitor)
+            result = self.processes.run(command, monitor, self.clone.sandbox)
             if result.launch_error:
                 raise KeeperError(f"{command.argv[0]}: {result.launch_error}")
             if result.status is not None or result.early_stop:

@@ -15,13 +15,14 @@ from lanes.settings.agent import AgentSettings
 from lanes.settings.agent_programs import AGENT_PROGRAMS
 from lanes.util.errors import UsageError
 from lanes.util.files import write_bytes
-from runners.agents import AGENTS, refuses_protected_writes
+from runners.agents import AGENTS, agent_needs, refuses_protected_writes
 from runners.agents.base import AccessLevel, AgentReport
 from runners.agents.placeholders import fill_placeholders
 from runners.budget.lease_monitor import LeaseMonitor
 from runners.budget.usage import UsageReader, save_sessions_path
 from runners.context.process_runner import ProcessRunner
 from runners.context.shell import command_environment
+from runners.context.worker_context import WorkerContext
 from runners.execution.agent_monitor import AgentMonitor
 from runners.execution.bypass_detection import commit_marker_variables
 from runners.execution.hook_config import write_hook_settings
@@ -31,23 +32,31 @@ from runners.hooks.registration import HOOK_SETTINGS_PLACEHOLDER, HOOK_SETTINGS_
 from runners.process.detach import loop_tui_command
 from runners.process.kept_process import Command, KeeperError
 from runners.process.run_files import ANSWER_FILE, HOOKS_DIR, PROMPT, STDERR, STDOUT
+from runners.process.wakeup import wakeup_path
+from runners.sandbox.policy import Sandbox
 from runners.workspace.directory import WorkingDirectory
 
 MAX_ARGUMENT_BYTES = 120_000  # Linux allows 128 KiB
 
 
 def agent_command_line(
-    settings: AgentSettings, *, skip_permissions: bool, read_only: bool = False, writable: Sequence[str] = ()
+    settings: AgentSettings,
+    *,
+    skip_permissions: bool,
+    read_only: bool = False,
+    writable: Sequence[str] = (),
+    is_confined: bool = False,
 ) -> list[str]:
     """Return the agent's command line, with its placeholders not yet filled in.
 
-    `writable` lists the paths that a `read_only` run may still change.
+    `writable` lists the paths that a `read_only` run may still change. `is_confined` says that it runs in our sandbox.
     """
     skips_permissions, access = skip_permissions or settings.permissions == "skip", _access_level(read_only, writable)
-    command = settings.command or AGENTS[settings.use].command(
-        settings, skip_permissions=skips_permissions, access=access
-    )
-    return [*command, *settings.args]
+    if settings.command:
+        return [*settings.command, *settings.args]
+    adapter = AGENTS[settings.use]
+    command = adapter.command(settings, skip_permissions=skips_permissions, access=access)
+    return [*(adapter.without_own_sandbox(command) if is_confined else command), *settings.args]
 
 
 def display_command(
@@ -58,12 +67,15 @@ def display_command(
     skip_permissions: bool,
     read_only: bool,
     writable: Sequence[str] = (),
+    is_confined: bool = False,
 ) -> str:
     """Return the shell-quoted command line of a run in `workdir`, for display.
 
     Values that differ for each run are shown as ID, HOOKS and PROMPT.
     """
-    words = agent_command_line(agent, skip_permissions=skip_permissions, read_only=read_only, writable=writable)
+    words = agent_command_line(
+        agent, skip_permissions=skip_permissions, read_only=read_only, writable=writable, is_confined=is_confined
+    )
     git_dir = git_dir_of(workdir)
     values = _path_placeholders(repo, workdir, git_dir, "ID") | {
         HOOK_SETTINGS_PLACEHOLDER: "HOOKS",
@@ -119,10 +131,16 @@ def run_agent(
     context = processes.context
     adapter, folder, read_only = AGENTS[agent.use], context.repo.run_dir(run), role != IMPLEMENT
     skips_permissions = context.options.skip_permissions or agent.permissions == "skip"
-    words = agent_command_line(
-        agent, skip_permissions=skips_permissions, read_only=read_only, writable=hook_config.writable or ()
-    )
     env = {**command_environment(context, worktree, run), **variables, "LOOP_ROLE": role, "PWD": str(worktree.path)}
+    sandbox = agent_sandbox(context, worktree.path, run, agent, env)
+    env |= {"TMPDIR": str(sandbox.temp)} if sandbox.temp else {}
+    words = agent_command_line(
+        agent,
+        skip_permissions=skips_permissions,
+        read_only=read_only,
+        writable=hook_config.writable or (),
+        is_confined=sandbox.is_enabled,
+    )
     access = _access_level(read_only, hook_config.writable)
     env = adapter.environment(env, skip_permissions=skips_permissions, access=access)
     env |= commit_marker_variables(context, run)
@@ -165,12 +183,26 @@ def run_agent(
         monitor.warn("skip", "--skip-permissions does nothing for this agent; give it its own option in `args`")
     command = Command(capped_argv or [program, *arguments], worktree.path, env, folder / STDOUT, folder / STDERR, stdin)
     try:
-        result = processes.run(command, monitor.poll, agent_of=run)
+        result = processes.run(command, monitor.poll, sandbox, agent_of=run)
     except KeeperError as error:
         return AgentReport("launch_error", str(error)), 0
     if result.launch_error:
         return AgentReport("launch_error", f"`{name}` cannot be started: {result.launch_error}"), 0
     return monitor.final_report(result.status, result.early_stop), result.seconds
+
+
+def agent_sandbox(
+    context: WorkerContext, workspace: Path, run: str, agent: AgentSettings, env: Mapping[str, str]
+) -> Sandbox:
+    """Return the sandbox of a run's agent, and make the run's folders that it may write. Our hooks run in it too."""
+    repo = context.repo
+    folders = [repo.run_dir(run) / HOOKS_DIR, (repo.run_dir(run) / ANSWER_FILE).parent]
+    for folder in folders:
+        folder.mkdir(parents=True, exist_ok=True)
+    if workspace == repo.root:
+        folders += [repo.git_dir, repo.common_dir]  # a checkout that is a linked worktree has them elsewhere
+    sandbox = context.sandbox.for_agent(agent_needs(agent, env, workspace), env)
+    return sandbox.allowing(workspace, *folders, wakeup_path(repo, context.name))
 
 
 def _install_wrapper_script(folder: Path) -> Path:

@@ -1,10 +1,12 @@
 """The keeper: runs one command, and leaves none of its descendants behind.
 
-    keeper.py CONTROL_FD REPORT_FD GRACE PSUTIL_FOLDER PROGRAM [ARGUMENT...]
+    keeper.py CONTROL_FD REPORT_FD RULESET_FD GRACE PSUTIL_FOLDER PROGRAM [ARGUMENT...]
 
 As a subreaper it becomes the parent of every orphan in the tree, so neither setsid nor a double fork escapes it.
 It ends the tree when the command exits, or when CONTROL_FD closes, which the supervisor's death also causes.
 It reports lines: `started PID` or `error TEXT`, then `exited STATUS`, then `swept` if it is sure that none is left.
+RULESET_FD is the Landlock ruleset that confines the command, or -1. The keeper stays outside, where the command
+cannot signal it.
 
 It runs in the command's folder and environment, so Python is told to ignore both, and PSUTIL_FOLDER says where its one
 library is. One keeper runs beside every agent, so it imports little.
@@ -19,7 +21,7 @@ import sys
 import time
 from contextlib import suppress
 
-PR_SET_CHILD_SUBREAPER = 36
+PR_SET_CHILD_SUBREAPER, PR_SET_NO_NEW_PRIVS, LANDLOCK_RESTRICT_SELF = 36, 38, 446
 LONGEST_INTERRUPT = 5.0
 
 
@@ -96,9 +98,17 @@ def write_report(report: int, line: str) -> None:
         os.write(report, f"{line}\n".encode(errors="replace"))
 
 
+def confine(ruleset: int) -> None:
+    """Confine this process, and all that it starts, for good."""
+    libc = ctypes.CDLL(None)
+    if libc.prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) or libc.syscall(LANDLOCK_RESTRICT_SELF, ruleset, 0):
+        raise OSError
+
+
 def main() -> None:
-    control, report, grace, command = int(sys.argv[1]), int(sys.argv[2]), float(sys.argv[3]), sys.argv[5:]
-    sys.path.append(sys.argv[4])
+    control, report, ruleset = map(int, sys.argv[1:4])
+    grace, command = float(sys.argv[4]), sys.argv[6:]
+    sys.path.append(sys.argv[5])
     reaper = sys.platform == "linux" and ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) == 0
 
     wakeup, writer = os.pipe()
@@ -110,7 +120,11 @@ def main() -> None:
     signal.pthread_sigmask(signal.SIG_SETMASK, ())
 
     try:
-        child = subprocess.Popen(command, start_new_session=True)
+        enter_sandbox = None if ruleset < 0 else lambda: confine(ruleset)
+        child = subprocess.Popen(command, start_new_session=True, preexec_fn=enter_sandbox)
+    except subprocess.SubprocessError:
+        write_report(report, "error the kernel refused to confine it; `sandbox: false` runs it unconfined\nswept")
+        return
     except OSError as error:
         write_report(report, f"error {error.strerror}\nswept")
         return

@@ -43,9 +43,10 @@ class KeptProcess:
     """A command that runs under a keeper. Raises KeeperError if the keeper fails before it starts the command.
 
     Output goes to files, never to pipes, because an agent keeps running when its pipe breaks.
+    `ruleset` is the descriptor of the Landlock rules that confine the command.
     """
 
-    def __init__(self, command: Command, mark: str, grace: float) -> None:
+    def __init__(self, command: Command, mark: str, grace: float, ruleset: int | None = None) -> None:
         self.mark, self.grace = mark, grace
         self.child: ProcessId | None = None
         self.status: int | None = None
@@ -58,7 +59,8 @@ class KeptProcess:
         control, writer = os.pipe()
         reader, report = os.pipe()
         self._control, self._reports = os.fdopen(writer, "wb"), os.fdopen(reader, "rb", buffering=0)
-        arguments = [str(control), str(report), str(grace), str(PSUTIL_FOLDER), *command.argv]
+        descriptors = (control, report, -1 if ruleset is None else ruleset)
+        arguments = [*map(str, descriptors), str(grace), str(PSUTIL_FOLDER), *command.argv]
         try:
             with (
                 command.stdin.open("rb") as stdin,
@@ -72,7 +74,7 @@ class KeptProcess:
                     stdin=stdin,
                     stdout=stdout,
                     stderr=stderr,
-                    pass_fds=(control, report),
+                    pass_fds=[each for each in descriptors if each >= 0],
                     start_new_session=True,
                 )
         finally:

@@ -10,4 +10,4 @@ HOOKS_DIR = "hooks"  # the hooks' subfolder in a run's folder
 
 PROMPT = "prompt.md"
 
-ANSWER_FILE = "answer.txt"
+ANSWER_FILE = "output/answer.txt"  # in a folder of its own, which the agent may write

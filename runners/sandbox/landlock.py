@@ -10,7 +10,6 @@ import struct
 import sys
 from collections.abc import Iterable
 from functools import cache
-from pathlib import Path
 
 _CREATE_RULESET, _ADD_RULE, _RESTRICT_SELF = 444, 445, 446  # the same on every architecture
 _ASK_VERSION, _RULE_PATH_BENEATH, _PR_SET_NO_NEW_PRIVS = 1, 1, 38
@@ -39,8 +38,11 @@ def is_available() -> bool:
 class Ruleset:
     """The files that a confined process may read and write, as a descriptor. Listing folders is always allowed."""
 
-    def __init__(self, *, read: Iterable[Path], write: Iterable[Path]) -> None:
-        """Allow all below each of the paths. Links, and paths that do not exist, are skipped."""
+    def __init__(self, *, read: Iterable[str], write: Iterable[str]) -> None:
+        """Allow all below each of the paths. Links, and paths that do not exist, are skipped.
+
+        What may be written may also be read.
+        """
         reading = _EXECUTE | _READ_FILE
         writing = _WRITE_FILE | _REMOVE_AND_MAKE | _REFER | (_TRUNCATE if abi_version() >= TRUNCATE_ABI else 0)
         attributes = struct.pack("QQQ", reading | writing, 0, _SCOPE_SIGNALS if abi_version() >= SIGNALS_ABI else 0)
@@ -49,7 +51,7 @@ class Ruleset:
         for path in read:
             self._allow(path, reading)
         for path in write:
-            self._allow(path, writing)
+            self._allow(path, reading | writing)
 
     def fileno(self) -> int:
         return self._file.fileno()
@@ -57,7 +59,7 @@ class Ruleset:
     def __del__(self) -> None:
         self._file.close()
 
-    def _allow(self, path: Path, rights: int) -> None:
+    def _allow(self, path: str, rights: int) -> None:
         try:
             target = os.open(path, os.O_PATH | os.O_NOFOLLOW | os.O_CLOEXEC)
         except OSError:

@@ -1,37 +1,126 @@
 """Decides what a confined process may read and write."""
 
 import os
-import tempfile
-from collections.abc import Collection, Iterator
+import shutil
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import suppress
 from pathlib import Path
 
 from msgspec import Struct, structs
 
 from lanes.record.facts import StartOptions
 from lanes.repo.paths import Repo
-from lanes.settings.schema import EffectiveSettings
+from lanes.settings.agent_programs import AGENT_PROGRAMS
+from lanes.settings.schema import SETTINGS_FILES, EffectiveSettings, SandboxSettings
+from lanes.util.errors import LoopError
 from lanes.util.files import list_names
-from runners.sandbox import landlock
+from runners.sandbox import landlock, locations
+from runners.sandbox.locations import locate, real_path
 
-_CREDENTIAL_STORES = (".ssh", ".aws", ".gnupg")
+_SHARED_TEMP_FOLDERS = ("/tmp", "/var/tmp", "/dev/shm")
+_SYSTEM_FOLDERS = ("/dev/", "/etc/", "/gnu/", "/nix/", "/proc/", "/usr/")  # a link to these leads to no login
+
+
+class SandboxError(LoopError):
+    """The sandbox cannot be set up, so the command was not started."""
+
+
+class AgentNeeds(Struct, frozen=True, kw_only=True):
+    """What an agent may use, and a check may not. The paths are locations, as in `locations`."""
+
+    variables: tuple[str, ...] = ()  # its login; a name may have `*` in it
+    read: tuple[str, ...] = ()  # credential stores
+    write: tuple[str, ...] = ()  # folders
+    make: tuple[str, ...] = ()  # those of `write` to make if they are missing
+    settings: tuple[str, ...] = ()  # files and folders inside `write` that it obeys later, outside the sandbox
 
 
 class Sandbox(Struct, frozen=True, kw_only=True):
-    """The paths that a confined process may write, and those that it may not read. All are real, absolute paths."""
+    """What a confined process may write, may not read, and is given of the environment. All paths are real ones."""
 
     is_enabled: bool
-    write: tuple[Path, ...] = ()
-    protect: tuple[Path, ...] = ()  # these stay read-only even inside a writable folder, such as /tmp
-    hide: tuple[Path, ...] = ()
+    checkout: Path
+    own: tuple[Path, ...] = ()  # writable with all that is in them, such as the workspace
+    write: tuple[Path, ...] = ()  # writable, apart from what is protected or hidden in them
+    make: tuple[Path, ...] = ()  # folders to make first, because Landlock knows only paths that exist
+    touch: tuple[Path, ...] = ()  # likewise, files
+    protect: tuple[Path, ...] = ()
+    stores: tuple[Path, ...] = ()  # hidden, unless they lie in `read`
+    hide: tuple[Path, ...] = ()  # hidden by the settings
+    read: tuple[Path, ...] = ()
+    temp: Path | None = None  # its own temporary folder, if the usual one holds something that is protected
+    pass_env: tuple[str, ...] = ()
 
     def allowing(self, *paths: Path) -> "Sandbox":
-        """Return a sandbox in which these paths can be written too."""
-        return structs.replace(self, write=(*self.write, *map(_real, paths)))
+        """Return a sandbox in which all in these paths can be written too."""
+        return structs.replace(self, own=(*self.own, *map(real_path, paths)))
+
+    def for_agent(self, needs: AgentNeeds, env: Mapping[str, str]) -> "Sandbox":
+        """Return the sandbox with an agent's login and its state folders added."""
+        return structs.replace(
+            self,
+            write=(*self.write, *_usable(_in_use(needs.write, env), self.protect)),
+            make=(*self.make, *_in_use(needs.make, env)),
+            protect=(*self.protect, *_in_use(needs.settings, env)),
+            read=(*self.read, *_with_link_targets(_existing(needs.read, env))),
+            pass_env=(*self.pass_env, *needs.variables),
+        )
+
+    @property
+    def hidden(self) -> tuple[Path, ...]:
+        """The paths that cannot be read, but for those of `read` that lie inside them."""
+        readable = (*self.read, *self.own)
+        return (*(path for path in self.stores if not is_inside(path, readable)), *self.hide)
+
+    def can_read(self, path: Path) -> bool:
+        covering = [each for each in self.hidden if is_inside(path, [each])]
+        return all(is_inside(path, [each for each in self.read if _holds(hidden, each)]) for hidden in covering)
+
+    def can_write(self, path: Path) -> bool:
+        """Return whether the path can be changed, or else made."""
+        return is_inside(path, (*self.own, *map(Path, self._writable())))
 
     def ruleset(self) -> landlock.Ruleset:
-        """Return the kernel's rules for the files as they are now. A folder that is made again needs new rules."""
-        writable = (each for path in self.write for each in _all_but(path, (*self.protect, *self.hide)))
-        return landlock.Ruleset(read=_all_but(Path("/"), self.hide), write=writable)
+        """Return the kernel's rules for the files as they are now. Raises SandboxError if they cannot be enforced."""
+        if not landlock.is_available():
+            raise SandboxError(
+                "this kernel has no Landlock, which the sandbox needs; to run agents and checks unconfined, "
+                f"start with --no-sandbox or set `sandbox: false` in {SETTINGS_FILES[1]}"
+            )
+        if exposed := next((path for path in self.hide if is_inside(path, self.own)), None):
+            raise SandboxError(
+                f"the sandbox cannot hide {exposed}, because it lies in the workspace; "
+                "take it out of `sandbox: {hide: …}`, or use `workspace: worktree`"
+            )
+        self._make_missing_paths()
+        hidden = self.hidden
+        exceptions = (path for path in self.read if is_inside(path, hidden) and path not in hidden)
+        readable = (each for path in (Path("/"), *exceptions) for each in _all_but(path, hidden))
+        return landlock.Ruleset(read=readable, write=(*map(str, self.own), *self._writable()))
+
+    def _writable(self) -> Iterator[str]:
+        hidden = self.hidden
+        for path in dict.fromkeys(self.write):
+            if path not in hidden:
+                yield from _all_but(path, (*self.protect, *hidden))
+
+    def _make_missing_paths(self) -> None:
+        for path in self.make:
+            if not os.path.lexists(path):
+                with suppress(OSError):  # the command could not have made it either
+                    path.mkdir(mode=0o700, parents=True)
+        for path in self.touch:
+            if not os.path.lexists(path):
+                with suppress(OSError):
+                    path.touch()
+        if self.temp:
+            try:
+                self.temp.mkdir(mode=0o700, exist_ok=True)
+                if self.temp.is_symlink() or self.temp.stat().st_uid != os.getuid():
+                    raise PermissionError(0, "it is somebody else's")
+            except OSError as error:
+                cause = f"cannot use {self.temp} for temporary files: {error.strerror}"
+                raise SandboxError(f"{cause}; set TMPDIR to a folder of your own") from error
 
 
 def is_wanted(settings: EffectiveSettings, options: StartOptions | None) -> bool:
@@ -41,31 +130,117 @@ def is_wanted(settings: EffectiveSettings, options: StartOptions | None) -> bool
 
 def sandbox_of(repo: Repo, settings: EffectiveSettings, options: StartOptions | None) -> Sandbox:
     """Return what all of a lane's commands may do, apart from writing in their own workspace."""
-    home = Path.home()
+    checkout, pass_env = (
+        real_path(repo.root),
+        (*settings.pass_env, *settings.env, *(options.variables if options else ())),
+    )
+    if not is_wanted(settings, options):
+        return Sandbox(is_enabled=False, checkout=checkout, pass_env=pass_env)
+    env, chosen = {**os.environ, **settings.env}, settings.sandbox or SandboxSettings()
+    write, read, hide = (
+        tuple(real_path(checkout, os.path.expanduser(path)) for path in paths)  # noqa: PTH111 - never raises
+        for paths in (chosen.write, chosen.read, chosen.hide)
+    )
+    logins = [location for program in AGENT_PROGRAMS.values() for location in program.state.logins]
+    stores = _existing((*locations.CREDENTIAL_STORES, *logins), os.environ)
+    stores = _with_link_targets([*stores, *_existing([str(checkout / SETTINGS_FILES[1])], {})])
+    hide = tuple(_with_link_targets(filter(os.path.exists, hide)))
+    protect = tuple(map(real_path, (Path.home(), checkout, repo.common_dir, repo.worktrees_dir.parent)))
+    temp_folders, own_temp = _temp_folders(env, (*protect, *stores, *hide))
+    caches, missing, locks = _caches(env, protect)
+    devices = (Path("/dev", name) for name in list_names(Path("/dev")) if locations.DEVICES.fullmatch(name))
     return Sandbox(
-        is_enabled=is_wanted(settings, options) and landlock.is_available(),
-        write=tuple(map(_real, ("/dev", "/tmp", tempfile.gettempdir(), f"{home}/.cache"))),
-        protect=tuple(map(_real, (home, repo.root, repo.common_dir, repo.worktrees_dir.parent))),
-        hide=tuple(_real(home / name) for name in _CREDENTIAL_STORES),
+        is_enabled=True,
+        checkout=checkout,
+        write=(*devices, *temp_folders, *caches, *locks, *write),
+        make=(*missing, *write),
+        touch=tuple(locks),
+        protect=protect,
+        stores=tuple(stores),
+        hide=hide,
+        read=(*read, *(path for path in write if is_inside(path, stores))),
+        temp=own_temp,
+        pass_env=pass_env,
     )
 
 
-def _all_but(path: Path, excluded: Collection[Path]) -> Iterator[Path]:
+def _temp_folders(env: Mapping[str, str], protected: Collection[Path]) -> tuple[list[Path], Path | None]:
+    """Return the temporary folders that hold nothing protected, and a new one if the usual one is not among them."""
+    usual = locate("${TMPDIR:-/tmp}", env)[0]
+    folders = dict.fromkeys([usual, *map(real_path, _SHARED_TEMP_FOLDERS)])
+    usable = [folder for folder in folders if not any(is_inside(path, [folder]) for path in protected)]
+    if usual in usable:
+        return usable, None
+    own = (real_path("/tmp") if usual in protected else usual) / f"loop-tui-{os.getuid()}"
+    return [*usable, own], own
+
+
+def _caches(env: Mapping[str, str], protected: Collection[Path]) -> tuple[list[Path], list[Path], list[Path]]:
+    """Return the package caches, those of them to make, and their lock files."""
+    programs = [real_path(entry) for entry in dict.fromkeys(os.get_exec_path(env))]
+    excluded = {*protected, *programs, *(each.parent for each in programs)}
+    caches = _usable(_in_use([locations.USER_CACHE], env), excluded)
+    missing, locks = list(caches), []
+    for program, group in locations.CACHES.items():
+        folders = _usable(_in_use(group, env), excluded)
+        caches += folders
+        if all(map(os.path.exists, folders)) or shutil.which(program, path=env.get("PATH")):
+            missing += folders
+            locks += _in_use(locations.LOCK_FILES.get(program, ()), env)
+    return caches, missing, locks
+
+
+def _usable(folders: Iterable[Path], excluded: Collection[Path]) -> list[Path]:
+    """Return the folders that are not excluded, nor above the home folder. A variable may point anywhere."""
+    home = real_path(Path.home())
+    return [folder for folder in folders if folder not in excluded and not _holds(folder, home)]
+
+
+def _in_use(places: Iterable[str], env: Mapping[str, str]) -> list[Path]:
+    """Return the path that each location means in this environment."""
+    return [path for place in places for path in locate(place, env)[:1]]
+
+
+def _existing(places: Iterable[str], env: Mapping[str, str]) -> list[Path]:
+    """Return all the paths that these locations can mean and that exist."""
+    return [path for place in places for path in locate(place, env) if os.path.exists(path)]  # noqa: PTH110
+
+
+def _with_link_targets(paths: Iterable[Path]) -> list[Path]:
+    """Return the paths, and where the links directly in them lead. Dotfile managers make such links."""
+    found = []
+    for path in paths:
+        found.append(path)
+        with suppress(OSError), os.scandir(path) as entries:
+            targets = [real_path(entry.path) for entry in entries if entry.is_symlink()]
+            found += [each for each in targets if each.is_file() and not str(each).startswith(_SYSTEM_FOLDERS)]
+    home = real_path(Path.home())
+    return [path for path in found if not (is_inside(home, [path]) or str(path).startswith("/dev/"))]
+
+
+def is_inside(path: Path, folders: Iterable[Path]) -> bool:
+    """Return whether the path is one of the folders, or lies below one."""
+    return f"{path}/".startswith(tuple(f"{folder}/".replace("//", "/") for folder in folders))
+
+
+def _holds(folder: Path, path: Path) -> bool:
+    return path != folder and is_inside(path, [folder])
+
+
+def _all_but(path: Path, excluded: Collection[Path]) -> Iterator[str]:
     """Yield paths that cover all below `path` except what is `excluded`.
 
-    Landlock can only allow, so a folder that holds an excluded path is replaced by its other entries.
+    Landlock can only allow, so a folder that holds an excluded path is replaced by its other entries. Those that are
+    made later are not covered.
     """
-    below = [each for each in excluded if each != path and each.is_relative_to(path)]
+    prefix = str(path).rstrip("/") + "/"
+    below = [each for each in excluded if str(each).startswith(prefix)]
     if not below:
-        yield path
+        yield str(path)
         return
-    on_the_way = {each.relative_to(path).parts[0] for each in below}
+    on_the_way = {str(each).removeprefix(prefix).partition("/")[0] for each in below}
     for name in list_names(path):
         if name not in on_the_way:
-            yield path / name
+            yield prefix + name
         elif path / name not in below:
             yield from _all_but(path / name, below)
-
-
-def _real(path: str | Path) -> Path:
-    return Path(os.path.realpath(path))

@@ -10,6 +10,7 @@ from pathlib import Path
 import psutil
 import pytest
 
+from runners.sandbox import landlock
 from tests.support.waiting import wait_for
 
 TOOLS = Path(__file__).resolve().parents[2] / ".tools"
@@ -39,6 +40,13 @@ def require(name):
         return found or unavailable(f"{name} is not in .tools/; .ci/run installs it")
     found = shutil.which(name) or shutil.which(name, path=f"/usr/sbin:/sbin:{TOOLS}/actionlint/bin")
     return found or unavailable(f"{name} is not installed")
+
+
+def require_landlock():
+    """Skip the test on a kernel without Landlock."""
+    __tracebackhide__ = True
+    if not landlock.is_available():
+        unavailable("the kernel has no Landlock")
 
 
 def require_unshare(*flags):

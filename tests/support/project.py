@@ -18,8 +18,10 @@ from lanes.record.facts import StartOptions
 from lanes.record.store import Record
 from lanes.repo.paths import Repo
 from lanes.state.status import status_of
+from runners.sandbox import landlock
 from runners.supervisor.loop import Supervisor
 from tests.support import forks
+from tests.support.no_landlock import WITHOUT_LANDLOCK
 from tests.support.programs import kill_all
 from tests.support.waiting import wait_for
 from tui.cli.main import main
@@ -92,9 +94,12 @@ class Project:
             "TZ": "UTC",
             "GIT_CONFIG_NOSYSTEM": "1",
             "SCRATCH": str(self.scratch),
+            "TMPDIR": str(self.scratch),  # which makes it writable in the sandbox
             OWNER: str(folder),
         }
         self.settings = {"checks": ["test ! -e broken"], "wait": 0, "min_run": 0, "kill_grace": 2}
+        if not landlock.is_available():
+            self.settings["sandbox"] = False
         self.git("init", "--quiet", "--initial-branch=main")
         self.write({".git/config": self.read(".git/config") + GIT_CONFIG})
         self.commit({"README.md": "# shop\n"})
@@ -159,10 +164,11 @@ class Project:
         """Let scripts pass `barrier NAME`."""
         (self.scratch / f"open-{name}").touch()
 
-    def cli(self, *args, code=0):
+    def cli(self, *args, code=0, without_landlock=False):
         """Run a command and check its exit code, unless `code` is None."""
         argv, pipe = [LOOP_TUI, *args], subprocess.PIPE
-        process = forks.start(argv, cwd=self.root, env=self.env, stdin=subprocess.DEVNULL, stdout=pipe, stderr=pipe)
+        start, argv = (subprocess.Popen, [*WITHOUT_LANDLOCK, *argv]) if without_landlock else (forks.start, argv)
+        process = start(argv, cwd=self.root, env=self.env, stdin=subprocess.DEVNULL, stdout=pipe, stderr=pipe)
         stdout, stderr = (output.decode() for output in process.communicate())
         done = subprocess.CompletedProcess(argv, process.returncode, stdout, stderr)
         assert "Traceback" not in done.stderr, done.stderr

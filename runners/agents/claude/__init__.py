@@ -1,14 +1,29 @@
 """The adapter for Claude Code."""
 
+import re
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 
 from lanes.model.events import Event
 from lanes.settings.agent import AgentSettings
+from lanes.settings.agent_programs import AGENT_PROGRAMS
+from lanes.util.files import list_names
 from runners.agents.base import AccessLevel, Agent
 from runners.agents.claude.cost_cap import with_cost_cap
 from runners.agents.claude.events import parse_events
 from runners.agents.claude.meter import ClaudeMeter
+from runners.agents.sandbox_needs import AWS, AZURE, GOOGLE_CLOUD, combine, settings_text
 from runners.hooks.registration import HOOK_SETTINGS_PLACEHOLDER
+from runners.sandbox.locations import locate
+from runners.sandbox.policy import AgentNeeds
+
+(_FOLDER,) = AGENT_PROGRAMS["claude"].state.folders
+_SUBFOLDERS = (
+    *("projects", "session-env", "sessions", "shell-snapshots", "file-history", "todos", "tasks", "plans"),
+    *("backups", "cache", "debug", "statsig", "telemetry"),
+)
+_PROVIDERS = {"BEDROCK": AWS, "MANTLE": AWS, "ANTHROPIC_AWS": AWS, "VERTEX": GOOGLE_CLOUD, "FOUNDRY": AZURE}
+_PROVIDER_SWITCH = re.compile(r'CLAUDE_CODE_USE_(\w+)"?\s*[:=]\s*"?(?i:1|true|yes|on)\b')
 
 # The sub-agent tool goes by two names, Agent and Task.
 _TOOLS: dict[AccessLevel, tuple[str, ...]] = {
@@ -46,7 +61,21 @@ class ClaudeAgent(Agent):
         self, base_env: Mapping[str, str], *, skip_permissions: bool, access: AccessLevel
     ) -> dict[str, str]:
         # A background task would keep the process alive after its result.
-        return {"CLAUDE_CODE_DISABLE_BACKGROUND_TASKS": "1", **base_env}
+        defaults = {"CLAUDE_CODE_DISABLE_BACKGROUND_TASKS": "1"}
+        if temp := base_env.get("TMPDIR"):  # it would use /tmp, which the sandbox may have replaced
+            defaults["CLAUDE_CODE_TMPDIR"] = temp
+        return {**defaults, **base_env}
+
+    def provider_needs(self, settings: AgentSettings, env: Mapping[str, str], workspace: Path) -> AgentNeeds:
+        files = (locate(_FOLDER, env)[0] / "settings.json", Path("/etc/claude-code/managed-settings.json"))
+        text = settings_text([*files, workspace / ".claude/settings.json", workspace / ".claude/settings.local.json"])
+        switches = _PROVIDER_SWITCH.findall(" ".join([text, *map("=".join, env.items())]))
+        return combine(_PROVIDERS[name] for name in switches if name in _PROVIDERS)
+
+    def subfolders_to_write(self, env: Mapping[str, str]) -> tuple[str, ...]:
+        # To renew a login it makes a lock and a new file beside it. If that failed, the operator would be logged out.
+        has_login = any(name.startswith(".credentials.json") for name in list_names(locate(_FOLDER, env)[0]))
+        return () if has_login else tuple(f"{_FOLDER}/{name}" for name in _SUBFOLDERS)
 
     def with_cost_cap(self, argv: Sequence[str], usd: float) -> list[str] | None:
         return with_cost_cap(argv, usd)

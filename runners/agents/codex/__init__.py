@@ -1,6 +1,8 @@
 """The adapter for Codex."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Mapping, Sequence
+from itertools import pairwise
 from pathlib import Path
 
 from lanes.model.events import Event
@@ -9,7 +11,9 @@ from runners.agents.base import AccessLevel, Agent
 from runners.agents.codex.events import parse_events
 from runners.agents.codex.hooks import hooks_override
 from runners.agents.codex.meter import CodexMeter
+from runners.agents.sandbox_needs import AWS, combine, settings_text
 from runners.hooks.registration import HOOK_SETTINGS_PLACEHOLDER
+from runners.sandbox.policy import AgentNeeds
 
 _SANDBOXES: dict[AccessLevel, tuple[str, ...]] = {
     # Without the two folders every commit fails, and the stream does not show it.
@@ -18,10 +22,12 @@ _SANDBOXES: dict[AccessLevel, tuple[str, ...]] = {
     "read": ("--sandbox", "read-only"),
 }
 _SKIP_PERMISSIONS = "--dangerously-bypass-approvals-and-sandbox"
+_KEY_VARIABLE = re.compile(r"""\benv_key\s*=\s*["']?(\w+)""")
+_HEADER_VARIABLES = re.compile(r"\benv_http_headers(?:\s*=\s*\{[^}]*|\][^\[]*)")
 
 
 class CodexAgent(Agent):
-    """Runs `codex exec` with JSON output, inside Codex's sandbox unless permissions are skipped."""
+    """Runs `codex exec` with JSON output, inside Codex's sandbox unless it is in ours or permissions are skipped."""
 
     npm_package = "@openai/codex"
     secret_variables = ("CODEX_API_KEY",)
@@ -39,6 +45,16 @@ class CodexAgent(Agent):
             *(["--model", settings.model] if settings.model else []),
             "-",
         ]
+
+    def without_own_sandbox(self, argv: Sequence[str]) -> list[str]:
+        return ["danger-full-access" if option == "--sandbox" else word for option, word in pairwise(["", *argv])]
+
+    def provider_needs(self, settings: AgentSettings, env: Mapping[str, str], workspace: Path) -> AgentNeeds:
+        files = (*self.sessions_folder(env).parent.glob("*config.toml"), Path("/etc/codex/config.toml"))
+        text = "\n".join([settings_text(files), *settings.command, *settings.args])
+        headers = re.findall(r"""=\s*["'](\w+)""", " ".join(_HEADER_VARIABLES.findall(text)))
+        keys = AgentNeeds(variables=(*_KEY_VARIABLE.findall(text), *headers))
+        return combine([keys, AWS]) if "amazon-bedrock" in text else keys
 
     def sessions_folder(self, env: Mapping[str, str]) -> Path:
         return Path(env.get("CODEX_HOME") or Path(env.get("HOME") or Path.home(), ".codex"), "sessions")

@@ -1,0 +1,119 @@
+"""Says where tools keep their logins and their caches.
+
+A location is written as in a shell: `~/.ssh`, or `${CARGO_HOME:-~/.cargo}/registry`.
+"""
+
+import os
+import re
+from collections.abc import Mapping
+from pathlib import Path
+
+_CONFIG, _CACHE, _DATA = (
+    "${XDG_CONFIG_HOME:-~/.config}",
+    "${XDG_CACHE_HOME:-~/.cache}",
+    "${XDG_DATA_HOME:-~/.local/share}",
+)
+_CARGO, _GO = "${CARGO_HOME:-~/.cargo}", "${GOPATH:-~/go}"
+_VARIABLE = re.compile(r"\$\{(\w+)(?::-(.*))?\}(.*)")
+
+AWS_STORES = ("~/.aws", "${AWS_SHARED_CREDENTIALS_FILE}", "${AWS_WEB_IDENTITY_TOKEN_FILE}")
+GOOGLE_STORES = (f"${{CLOUDSDK_CONFIG:-{_CONFIG}/gcloud}}", "${GOOGLE_APPLICATION_CREDENTIALS}")
+AZURE_STORES = ("${AZURE_CONFIG_DIR:-~/.azure}",)
+
+# These tools fail on a store that they may not read, although they do without one. The variable sends them elsewhere.
+OPTIONAL_STORES = {"NETRC": "${NETRC:-~/.netrc}", "HF_TOKEN_PATH": f"${{HF_HOME:-{_CACHE}/huggingface}}/token"}
+
+# The settings of package managers, such as ~/.npmrc, are not here: installs need them.
+CREDENTIAL_STORES = (
+    # Keys, passwords and browsers' logins
+    *("~/.ssh", "${GNUPGHOME:-~/.gnupg}", "${PASSWORD_STORE_DIR:-~/.password-store}", f"{_DATA}/keyrings"),
+    *(f"{_DATA}/kwalletd", f"{_CONFIG}/op", f"{_CONFIG}/Bitwarden CLI", f"{_CONFIG}/sops", "~/.vault-token"),
+    *("~/.mozilla", f"{_CONFIG}/google-chrome", f"{_CONFIG}/chromium", f"{_CONFIG}/BraveSoftware"),
+    # Clouds
+    *AWS_STORES,
+    *GOOGLE_STORES,
+    *AZURE_STORES,
+    *("~/.boto", "~/.s3cfg", "~/.oci", "~/.fly/config.yml", "~/.databrickscfg", "~/.cloudflared"),
+    *(f"{_CONFIG}/{name}" for name in ("doctl", "hcloud", "rclone", "netlify", "stripe", ".wrangler/config")),
+    *(
+        f"{_DATA}/com.vercel.cli",
+        "~/.terraformrc",
+        "~/.terraform.d/credentials.tfrc.json",
+        "~/.pulumi/credentials.json",
+    ),
+    # Clusters, containers and databases
+    *("~/.kube", "${KUBECONFIG}", "${DOCKER_CONFIG:-~/.docker}/config.json", "${REGISTRY_AUTH_FILE}"),
+    *(f"{_CONFIG}/containers/auth.json", "${XDG_RUNTIME_DIR}/containers/auth.json", f"{_CONFIG}/helm/registry"),
+    *("${PGPASSFILE:-~/.pgpass}", "~/.mylogin.cnf"),
+    # Forges and git
+    *(f"${{GH_CONFIG_DIR:-{_CONFIG}/gh}}", f"${{GLAB_CONFIG_DIR:-{_CONFIG}/glab-cli}}", f"{_CONFIG}/hub"),
+    *(f"{_CONFIG}/tea", f"{_CONFIG}/github-copilot", "~/.git-credentials", f"{_CONFIG}/git/credentials", "~/.gcm"),
+    # Publishing
+    *("~/.pypirc", f"{_CARGO}/credentials.toml", f"{_CARGO}/credentials", "~/.gem/credentials"),
+    f"${{HF_HOME:-{_CACHE}/huggingface}}/stored_tokens",
+    *OPTIONAL_STORES.values(),
+)
+
+# Each group is made, if it is missing, where its program is installed. None is a folder of programs, such as
+# ~/.cargo/bin, or holds a tool's settings.
+USER_CACHE = _CACHE
+CACHES = {
+    "python3": (
+        *(f"${{PIP_CACHE_DIR:-{_CACHE}/pip}}", f"${{UV_CACHE_DIR:-{_CACHE}/uv}}"),
+        *(f"${{UV_PYTHON_INSTALL_DIR:-{_DATA}/uv/python}}", "${PYTHONPYCACHEPREFIX}"),
+    ),
+    "poetry": (f"${{POETRY_CACHE_DIR:-{_CACHE}/pypoetry}}", f"{_DATA}/virtualenv"),
+    "pdm": (f"${{PDM_CACHE_DIR:-{_CACHE}/pdm}}", "${XDG_STATE_HOME:-~/.local/state}/pdm"),
+    "hatch": (f"${{HATCH_DATA_DIR:-{_DATA}/hatch}}", f"{_DATA}/virtualenv"),
+    "pipenv": (f"${{WORKON_HOME:-{_DATA}/virtualenvs}}", f"{_DATA}/virtualenv"),
+    "pre-commit": (f"${{PRE_COMMIT_HOME:-{_CACHE}/pre-commit}}", f"{_DATA}/virtualenv"),
+    "conda": ("${CONDA_PKGS_DIRS:-~/.conda/pkgs}",),
+    "node": (
+        *("${npm_config_cache:-${NPM_CONFIG_CACHE:-~/.npm}}", f"${{COREPACK_HOME:-{_CACHE}/node/corepack}}"),
+        *(f"${{PNPM_HOME:-{_DATA}/pnpm}}/store", f"${{PNPM_HOME:-{_DATA}/pnpm}}/.tools", "${npm_config_store_dir}"),
+        *(f"{_CACHE}/pnpm", f"${{YARN_CACHE_FOLDER:-{_CACHE}/yarn}}", "${YARN_GLOBAL_FOLDER:-~/.yarn/berry}"),
+        *("${XDG_DATA_HOME}/yarn/berry", f"{_CACHE}/node-gyp", "${PLAYWRIGHT_BROWSERS_PATH}"),
+    ),
+    "bun": ("${BUN_INSTALL_CACHE_DIR:-${BUN_INSTALL:-~/.bun}/install/cache}",),
+    "deno": (f"${{DENO_DIR:-{_CACHE}/deno}}",),
+    "cargo": (f"{_CARGO}/registry", f"{_CARGO}/git", "${CARGO_TARGET_DIR}", "${SCCACHE_DIR}"),
+    "rustup": tuple(
+        f"${{RUSTUP_HOME:-~/.rustup}}/{name}" for name in ("toolchains", "downloads", "tmp", "update-hashes")
+    ),
+    "go": (f"${{GOMODCACHE:-{_GO}/pkg/mod}}", f"{_GO}/pkg/sumdb", f"${{GOCACHE:-{_CACHE}/go-build}}", "${GOTMPDIR}"),
+    "java": (
+        *("~/.m2/repository", "~/.m2/wrapper", "~/.ivy2/cache"),
+        *(
+            f"${{GRADLE_USER_HOME:-~/.gradle}}/{name}"
+            for name in ("caches", "wrapper", "daemon", "native", "jdks", "notifications", "workers", ".tmp")
+        ),
+    ),
+    "dotnet": ("${NUGET_PACKAGES:-~/.nuget/packages}", f"{_DATA}/NuGet"),
+    "bundle": ("${BUNDLE_USER_CACHE:-~/.bundle/cache}", "${GEM_SPEC_CACHE:-~/.gem/specs}"),
+    "composer": (f"${{COMPOSER_CACHE_DIR:-{_CACHE}/composer}}",),
+    "mix": ("${HEX_HOME:-~/.hex}/packages",),
+    "dart": ("${PUB_CACHE:-~/.pub-cache}/hosted", "${PUB_CACHE:-~/.pub-cache}/git"),
+    "ccache": (f"${{CCACHE_DIR:-{_CACHE}/ccache}}",),
+}
+# Cargo locks these, so that two builds do not unpack the same crate at once.
+LOCK_FILES = {"cargo": (f"{_CARGO}/.package-cache", f"{_CARGO}/.package-cache-mutate")}
+
+# Not the whole of /dev, where root could write to a disk.
+DEVICES = re.compile(r"null|zero|full|u?random|tty|ptmx|pts|mqueue|fuse|kvm|dri|kfd|dxg|accel|nvidia.*")
+
+
+def locate(location: str, env: Mapping[str, str]) -> list[Path]:
+    """Return the real paths that a location can mean: first those that its variables name, and last its default.
+
+    A variable may hold several paths. One that is relative names a place in the workspace, and is skipped.
+    """
+    if not (match := _VARIABLE.fullmatch(location)):
+        return [real_path(env.get("HOME") or Path.home(), location.removeprefix("~/"))]
+    name, default, rest = match.groups()
+    values = [each for each in env.get(name, "").split(os.pathsep) if each.startswith(("/", "~/"))]
+    named = [locate(each + rest, env)[0] for each in values]
+    return named + (locate(default + rest, env) if default else [])
+
+
+def real_path(*parts: str | Path) -> Path:
+    return Path(os.path.realpath(os.path.join(*parts)))  # noqa: PTH118
