@@ -132,7 +132,7 @@ def run_agent(
     adapter, folder, read_only = AGENTS[agent.use], context.repo.run_dir(run), role != IMPLEMENT
     skips_permissions = context.options.skip_permissions or agent.permissions == "skip"
     env = {**command_environment(context, worktree, run), **variables, "LOOP_ROLE": role, "PWD": str(worktree.path)}
-    sandbox = agent_sandbox(context, worktree.path, run, agent, env)
+    sandbox = agent_sandbox(context, worktree, run, agent, env)
     env |= {"TMPDIR": str(sandbox.temp)} if sandbox.temp else {}
     words = agent_command_line(
         agent,
@@ -192,17 +192,17 @@ def run_agent(
 
 
 def agent_sandbox(
-    context: WorkerContext, workspace: Path, run: str, agent: AgentSettings, env: Mapping[str, str]
+    context: WorkerContext, workspace: WorkingDirectory, run: str, agent: AgentSettings, env: Mapping[str, str]
 ) -> Sandbox:
     """Return the sandbox of a run's agent, and make the run's folders that it may write. Our hooks run in it too."""
     repo = context.repo
     folders = [repo.run_dir(run) / HOOKS_DIR, (repo.run_dir(run) / ANSWER_FILE).parent]
     for folder in folders:
         folder.mkdir(parents=True, exist_ok=True)
-    if workspace == repo.root:
-        folders += [repo.git_dir, repo.common_dir]  # a checkout that is a linked worktree has them elsewhere
-    sandbox = context.sandbox.for_agent(agent_needs(agent, env, workspace), env)
-    return sandbox.allowing(workspace, *folders, wakeup_path(repo, context.name))
+    if workspace.path == repo.root:
+        folders.append(repo.common_dir)  # a checkout that is a linked worktree has it elsewhere
+    sandbox = context.sandbox.for_agent(agent_needs(agent, env, workspace.path), env)
+    return sandbox.allowing(workspace.path, workspace.git_dir, *folders, wakeup_path(repo, context.name))
 
 
 def _install_wrapper_script(folder: Path) -> Path:

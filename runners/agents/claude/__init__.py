@@ -70,7 +70,8 @@ class ClaudeAgent(Agent):
         files = (locate(_FOLDER, env)[0] / "settings.json", Path("/etc/claude-code/managed-settings.json"))
         text = settings_text([*files, workspace / ".claude/settings.json", workspace / ".claude/settings.local.json"])
         switches = _PROVIDER_SWITCH.findall(" ".join([text, *map("=".join, env.items())]))
-        return combine(_PROVIDERS[name] for name in switches if name in _PROVIDERS)
+        temp = AgentNeeds(write=("${CLAUDE_CODE_TMPDIR}",), make=("${CLAUDE_CODE_TMPDIR}",))
+        return combine([temp, *(_PROVIDERS[name] for name in switches if name in _PROVIDERS)])
 
     def subfolders_to_write(self, env: Mapping[str, str]) -> tuple[str, ...]:
         # To renew a login it makes a lock and a new file beside it. If that failed, the operator would be logged out.
