@@ -4,6 +4,7 @@ import time
 
 import pytest
 
+from lanes.util.masking import forget_secrets
 from tests.support import forks
 from tests.support.machines import Machines
 from tests.support.project import Project, path_with_stand_ins
@@ -30,6 +31,11 @@ def _no_real_home(tmp_path_factory, monkeypatch):
     monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
     for name in ("XDG_STATE_HOME", "XDG_CONFIG_HOME", "XDG_CACHE_HOME", "GIT_DIR", "GIT_INDEX_FILE"):
         monkeypatch.delenv(name, raising=False)
+
+
+@pytest.fixture(autouse=True)
+def _no_secrets_of_earlier_tests():
+    forget_secrets()
 
 
 @pytest.fixture

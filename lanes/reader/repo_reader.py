@@ -15,6 +15,7 @@ from lanes.model.types import Item, LaneFiles, LanePaths, LaneSpec, Lesson
 from lanes.reader.budgets import shared_balance, with_budgets
 from lanes.reader.discovery import discover_lanes
 from lanes.reader.repo_state import RepoState
+from lanes.reader.secret_sources import learn_repository_secrets
 from lanes.record.facts import Receipt, StoredFact
 from lanes.record.history import HOLD_SIGNALS, WorkerHistory
 from lanes.record.remote_state import load_remote_state, task_copies_dir
@@ -54,7 +55,10 @@ class RepoReader:
         self._settings = self.cache.get_or_compute("settings", version, lambda: load_settings(root))
 
     def read_repo(self) -> RepoState:
-        """Read the state that all lanes share. Unreadable settings or an unreadable record end up in its `errors`."""
+        """Read the state that all lanes share. Unreadable settings or an unreadable record end up in its `errors`.
+
+        From here on, this process masks the repository's secrets.
+        """
         root = self.repo.root
         errors: list[LoopError] = []
         try:
@@ -95,6 +99,7 @@ class RepoReader:
             toolchain_problem=toolchain_problem,
             remote_state=load_remote_state(self.repo, self.cache) if settings.remote else None,
         )
+        learn_repository_secrets(self.repo, repo_state, self.cache)
         return structs.replace(repo_state, balance=shared_balance(repo_state, self.record.now()))
 
     def read_worker(self, repo_state: RepoState, spec: LaneSpec) -> Worker:

@@ -21,6 +21,7 @@ from lanes.record.run import Run, fold_nested, fold_run
 from lanes.repo.paths import Repo
 from lanes.util.errors import FileError
 from lanes.util.files import FileCache
+from lanes.util.masking import mask_fields
 
 HISTORY_SHAPE = 13  # raise it when a history's fields or its fold change, so that cached histories are rebuilt
 
@@ -29,6 +30,7 @@ OF_KINDS = "kind IN (SELECT value FROM json_each(?))"
 _SINCE = "seq IN (SELECT seq FROM facts WHERE at >= ?)"  # `at` is not in order: facts sync late, clocks change
 
 _decode_fact = msgspec.json.Decoder(Fact).decode
+_Fact = TypeVar("_Fact", bound=Fact)
 _History = TypeVar("_History", WorkerHistory, RepoHistory)
 
 
@@ -50,6 +52,11 @@ def decode_row(row: FactRow) -> StoredFact:
 
 def encode_row(number: int, stored: StoredFact) -> FactRow:
     return number, stored.id, stored.host, stored.at, stored.lane, _encode(stored.fact)
+
+
+def masked_fact(fact: _Fact) -> _Fact:
+    """Return the fact as the record stores it: with its known secrets masked, except in settings that are read back."""
+    return mask_fields(fact, keep=("checks", "variables", "given"))
 
 
 def _checksum(text: str) -> str:
@@ -154,7 +161,8 @@ class Record:
         return stored
 
     def draft(self, worker: str, fact: Fact) -> StoredFact:
-        """Give a fact an id, this host and the current time, without storing it."""
+        """Give a fact an id, this host and the current time, and mask its secrets, without storing it."""
+        fact = masked_fact(fact)
         return StoredFact(uuid.uuid4().hex, os.uname().nodename, self.now(), worker, _decode_fact(_encode(fact)))
 
     def store(self, *stored_facts: StoredFact) -> list[StoredFact]:

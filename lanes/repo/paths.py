@@ -3,11 +3,13 @@
 import hashlib
 import os
 from collections.abc import Hashable, Iterable
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
+from lanes.model.local_settings import LOCAL_SETTINGS_FILE
 from lanes.repo.git import Git, git_dir_of
-from lanes.util.errors import UsageError
+from lanes.util.errors import FileError, UsageError
 from lanes.util.files import file_signature, read_text
 
 
@@ -62,6 +64,7 @@ class Repo:
     def make_state_dir(self) -> None:
         # Prompts and output may hold secrets.
         self.state_dir.mkdir(mode=0o700, exist_ok=True)
+        self.exclude_local_settings()
 
     def current_branch(self) -> str | None:
         """Return the branch that is checked out, or None for a detached HEAD."""
@@ -82,6 +85,11 @@ class Repo:
             (self.common_dir / "info").mkdir(exist_ok=True)
             with (self.common_dir / "info/exclude").open("a", encoding="utf-8") as file:
                 file.write("\n".join(["", "# Added by loop-tui", *missing, ""]))
+
+    def exclude_local_settings(self) -> None:
+        """Have this clone ignore the local settings, even if no committed file does. A read-only one is left alone."""
+        with suppress(OSError, FileError):
+            self.exclude([LOCAL_SETTINGS_FILE])
 
 
 def is_checkout(folder: Path) -> bool:

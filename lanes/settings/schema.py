@@ -17,6 +17,7 @@ from msgspec import Struct, field, structs
 from lanes.formats.cron import Cron, parse_cron
 from lanes.formats.yaml_tree import YamlNode
 from lanes.model.budget import DEFAULT_BUDGET, Amounts, Budget
+from lanes.model.local_settings import LOCAL_SETTINGS_FILE
 from lanes.model.metrics import PRECONDITIONS, RESUME_EVENTS, Metric, RunTrigger, Surface
 from lanes.model.reward import Reward
 from lanes.model.side_effects import GATE_BY_RULE, GATES
@@ -36,7 +37,7 @@ from lanes.settings.budget import (
     read_triggers,
 )
 
-SETTINGS_FILES = (".ai/loop.yaml", ".ai/loop.local.yaml")
+SETTINGS_FILES = (".ai/loop.yaml", LOCAL_SETTINGS_FILE)
 LANE_NAME = r"(?!control$)[a-z][a-z0-9-]{0,30}"
 LANE_NAME_RULE = "a lane's name is a-z, then up to 30 of a-z, 0-9 and -, and is not `control`"
 CONTROL_LANE = "control"  # the lane that watches over the others

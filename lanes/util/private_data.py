@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from lanes.util.files import read_text
+from lanes.util.masking import MASK, find_known_secrets
 from lanes.util.secret_patterns import find_secrets
 
 DENYLIST = "private_denylist.local.txt"
@@ -88,6 +89,8 @@ def _spans(text: str, root: Path) -> Iterator[tuple[int, int, LeakKind]]:
 
 
 def _patterns(text: str, root: Path) -> Iterator[tuple[re.Pattern[str], LeakKind]]:
+    for secret, name in find_known_secrets(text).items():
+        yield re.compile(re.escape(secret)), LeakKind(f"the value of {name}", MASK)
     for secret, description in find_secrets(text).items():
         yield re.compile(re.escape(secret)), LeakKind(description)
     yield _LOCAL_PATH, _PATH

@@ -1,5 +1,6 @@
 """Identifies a process by its pid and its start time, because a pid alone can be reused."""
 
+import os
 import sys
 from functools import cache
 from pathlib import Path
@@ -22,6 +23,24 @@ class ProcessId(Struct, frozen=True):
 
     def is_alive(self) -> bool:
         return _start_token(self.pid) == self.started
+
+    def environment(self) -> dict[str, str]:
+        """Return the variables with which the process started, or none if it has ended or they may not be read."""
+        if not self.is_alive():
+            return {}
+        if sys.platform == "linux":  # psutil is slow to import
+            try:
+                entries = os.fsdecode(Path(f"/proc/{self.pid}/environ").read_bytes()).split("\0")
+            except OSError:
+                return {}
+            return {name: value for name, _, value in (entry.partition("=") for entry in entries)}
+
+        import psutil
+
+        try:
+            return psutil.Process(self.pid).environ()
+        except psutil.Error:
+            return {}
 
 
 REMOTE_PROCESS = ProcessId(0, "elsewhere")  # on another machine, so never alive here

@@ -54,6 +54,13 @@ def find_secrets(text: str) -> dict[str, str]:
     return found
 
 
+def redact_secrets(text: str) -> str:
+    """Return the text with all that is shaped like a secret replaced by "…"."""
+    for secret in find_secrets(text):
+        text = text.replace(secret, "…")
+    return text
+
+
 def is_placeholder_password(password: str) -> bool:
     """Return whether a password is a placeholder or a variable reference, and not a real one."""
     return bool(_DUMMY.search(password) or _PLACEHOLDER_PASSWORD.fullmatch(password))

@@ -12,6 +12,7 @@ from lanes.reader.repo_reader import RepoReader
 from lanes.record.store import Record
 from lanes.repo.paths import Repo
 from lanes.util.errors import LoopError
+from lanes.util.masking import mask_fields
 from lanes.views.snapshot import Reply, Snapshot
 from runners.api.base import Answer, Query, Request
 from runners.logs.activity import ActivityReader
@@ -22,7 +23,10 @@ from runners.snapshot.cache import SnapshotCache
 
 
 class LocalControl:
-    """Reads and acts on a repository on this machine. Safe to call from several threads."""
+    """Reads and acts on a repository on this machine. Safe to call from several threads.
+
+    Known secrets are masked in all that it returns, so they never reach a screen or an SSH connection.
+    """
 
     def __init__(self, repo: Repo, *, read_only: bool = False, now: Callable[[], float] = time.time) -> None:
         self.repo, self.read_only, self.now = repo, read_only, now
@@ -46,7 +50,7 @@ class LocalControl:
             token = cache and cache.change_token()
             if output_only and cache and (refreshed := cache.refreshed(token, self.now())):
                 self._cache = cache
-                return refreshed
+                return mask_fields(refreshed)
             repo_state = reader.read_repo()
             snapshot = take_snapshot(
                 reader, self.now(), repo_state=repo_state, commits=commits, since=since, index_only=not commits
@@ -55,7 +59,7 @@ class LocalControl:
                 self._cache = SnapshotCache(
                     reader, repo_state, snapshot, self.watched_folders(snapshot, outputs=False), token
                 )
-            return snapshot
+            return mask_fields(snapshot)
 
     def read_before(self, worker: str, cursor: LogCursor | None, count: int, *, raw: bool = False) -> EventPage:
         """Return a page of about `count` events of the worker's activity, ending at the cursor or the end."""
@@ -71,7 +75,10 @@ class LocalControl:
         """Answer a read-only query."""
         # A query may be slow, so it gets its own connection to the record and does not block snapshots.
         with closing(Record(self.repo, self.now)) as record:
-            return query.answer(RepoReader(self.repo, record), self.now())
+            reader = RepoReader(self.repo, record)
+            if self._cache is None:  # no snapshot has found the secrets yet
+                reader.read_repo()
+            return mask_fields(query.answer(reader, self.now()))
 
     def watched_folders(self, snapshot: Snapshot, *, outputs: bool) -> dict[Path, bool]:
         """Map each folder whose changes may alter the snapshot to whether to watch it recursively.
@@ -95,9 +102,10 @@ class LocalControl:
         with closing(Record(self.repo)) as record:
             reader = RepoReader(self.repo, record)
             try:
-                return request.execute(reader, self.now())
+                replies = request.execute(reader, self.now())
             except (LoopError, OSError) as error:
-                return [Reply(str(error), ok=False)]
+                replies = [Reply(str(error), ok=False)]
+        return mask_fields(replies)
 
     def _open_activity(self, worker: str, raw: bool) -> ActivityReader:
         reader, cache = self._reader, self._cache

@@ -3,6 +3,7 @@
 from lanes.reader.repo_reader import RepoReader
 from lanes.record.facts import Signal
 from lanes.util.errors import LoopError
+from lanes.util.masking import mask_added
 from lanes.views.dialogs import NewLanePreview, TaskText, WorkspaceInfo
 from lanes.views.snapshot import Reply
 from runners.api.base import Query, Request
@@ -29,7 +30,7 @@ class EditTask(Request, frozen=True):
     after: bytes
 
     def execute(self, reader: RepoReader, now: float) -> list[Reply]:
-        name = TaskEdit(self.before, self.after).save(reader.repo)
+        name = TaskEdit(self.before, mask_added(self.before, self.after)).save(reader.repo)
         return SendSignal(self.lane, Signal("edit_task", edit=name)).execute(reader, now)
 
 

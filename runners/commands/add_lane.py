@@ -18,6 +18,7 @@ from lanes.util.errors import LoopError, UsageError
 from lanes.views.dialogs import NewLanePreview
 from runners.commands.init import LoopInitializer
 from runners.commands.init_detection import uncommitted_init_files
+from runners.commands.init_ignore import IGNORE_FILE
 from runners.commands.init_settings import validate_new_lane, with_lane_checks
 from runners.commands.launch import commit_inputs
 
@@ -52,7 +53,9 @@ def add_lane(reader: RepoReader, name: str, goal: str, check: str, now: float) -
     tracked = git.list_paths("ls-files", "-z", "--", *moves) if moves else []
 
     initializer = LoopInitializer(reader, DEFAULT_LAYOUT)
-    backup = _CheckoutBackup(reader.repo, [*moves, *moves.values(), SETTINGS_FILES[0], *instruction_files(root)])
+    backup = _CheckoutBackup(
+        reader.repo, [*moves, *moves.values(), SETTINGS_FILES[0], IGNORE_FILE, *instruction_files(root)]
+    )
     try:
         for old, new in moves.items():
             initializer.files.move(old, new)

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from lanes.layouts import DEFAULT_LAYOUT, LAYOUTS
 from lanes.layouts.base import UNNAMED_LANE, Layout
+from lanes.model.local_settings import LOCAL_SETTINGS_FILE
 from lanes.model.types import LanePaths, LaneSpec, MarkerFile, RunCount
 from lanes.reader.discovery import MAIN_LANE
 from lanes.reader.repo_reader import RepoReader
@@ -16,7 +17,9 @@ from lanes.settings.schema import LANE_NAME, LANE_NAME_RULE
 from lanes.state.worker import Worker
 from lanes.util.errors import LoopError, UsageError
 from lanes.util.globs import matches
+from lanes.util.masking import mask
 from lanes.util.text import format_count, format_names, one_line
+from runners.commands.init_ignore import ignore_local_settings
 from runners.commands.init_instructions import add_operating_card
 from runners.commands.init_settings import add_setting
 from runners.commands.init_writer import InitWriter
@@ -65,6 +68,7 @@ class LoopInitializer:
         """
         repo_state, layout = self.reader.read_repo(), self.layout
         repo_state.raise_if_errors()
+        goal = mask(goal)
         if not repo_state.on_base:
             raise LoopError(
                 f"lanes work on {repo_state.base}, so their tasks belong there; check out {repo_state.base} first"
@@ -94,7 +98,8 @@ class LoopInitializer:
             self.files.write(path, text, replace=self.force)
         if card := layout.instructions_block():
             add_operating_card(self.files, card, renew=self.force)
-        self.reader.repo.exclude(layout.gitignore_patterns)
+        ignore_local_settings(self.files)
+        self.reader.repo.exclude([*layout.gitignore_patterns, LOCAL_SETTINGS_FILE])
 
     def _method_files(self, repo_state: RepoState) -> dict[str, str]:
         if self.force:

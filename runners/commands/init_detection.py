@@ -9,6 +9,7 @@ from lanes.repo.paths import Repo
 from lanes.settings.schema import SETTINGS_FILES
 from lanes.util.errors import FileError
 from lanes.util.files import decode
+from runners.commands.init_ignore import IGNORE_FILE, with_ignore_rule
 from runners.hooks.install import CLAUDE_SETTINGS, with_hooks
 
 FileTransform = Callable[[bytes | None], bytes]  # maps a file's old content (None if absent) to what `init` writes
@@ -16,7 +17,7 @@ FileTransform = Callable[[bytes | None], bytes]  # maps a file's old content (No
 
 def uncommitted_init_files(repo: Repo) -> list[str]:
     """Return the paths whose only uncommitted changes are those that `init` makes."""
-    transforms: list[tuple[str, FileTransform]] = [(CLAUDE_SETTINGS, with_hooks)]
+    transforms: list[tuple[str, FileTransform]] = [(CLAUDE_SETTINGS, with_hooks), (IGNORE_FILE, with_ignore_rule)]
     for layout in LAYOUTS.values():
         texts = layout.method_files() | layout.agent_command_files()
         transforms += [(path, partial(_replace_with, text)) for path, text in texts.items()]

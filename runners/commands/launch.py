@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from msgspec import Struct, structs
 
+from lanes.model.local_settings import LOCAL_SETTINGS_FILE
 from lanes.model.worker_names import lane_of
 from lanes.reader.budgets import with_budgets
 from lanes.reader.repo_reader import RepoReader
@@ -19,6 +20,7 @@ from lanes.util.times import format_duration
 from runners.admission.rules import AdmissionInput, StopDecision, admit
 from runners.budget.caps import set_cap
 from runners.commands.init_detection import uncommitted_init_files
+from runners.gates.secrets import describe_added_known_secret
 from runners.git.fast_forward import undo_failed_fast_forward
 from runners.process.detach import DetachedSupervisor
 from runners.remote.sync import push_remote
@@ -48,9 +50,13 @@ def uncommitted_inputs(reader: RepoReader, repo_state: RepoState, workers: Seque
 def commit_inputs(reader: RepoReader, paths: list[str]) -> None:
     """Commit these paths and the files that `init` wrote. Anything else that is staged stays staged."""
     git = reader.repo.git
-    paths = [*paths, *uncommitted_init_files(reader.repo)]
+    paths = [path for path in (*paths, *uncommitted_init_files(reader.repo)) if path != LOCAL_SETTINGS_FILE]
     if not paths:
         return
+    for path in (path for path in paths if (reader.repo.root / path).is_file()):
+        data = (reader.repo.root / path).read_bytes()
+        if secret := describe_added_known_secret(git.read_file("HEAD", path) or b"", data):
+            raise LoopError(f"{path} holds {secret}, so it is not committed; put secrets in {LOCAL_SETTINGS_FILE}")
     literal = {"GIT_LITERAL_PATHSPECS": "1"}
     if present := [path for path in paths if (reader.repo.root / path).exists()]:
         git("add", "--", *present, env=literal)

@@ -5,6 +5,7 @@ from lanes.layouts.shared.file_editor import LaneFileEditor
 from lanes.model.types import BlockRequest
 from lanes.record.facts import BlockWritten
 from lanes.util.files import FileCache, decode, write_text
+from lanes.util.masking import mask
 from runners.context.recorder import Recorder
 from runners.context.worker_context import WorkerContext
 from runners.workspace.lane_clone import CloneWorkspace
@@ -44,5 +45,5 @@ def move_block_to_checkout(context: WorkerContext, workspace: CloneWorkspace) ->
         # Always use the lane's own block file, so that the other lanes carry on.
         target = context.repo.root / paths.blocked[0]
         earlier = [decode(target.read_bytes())] if target.is_file() else []
-        write_text(target, "\n".join(dict.fromkeys([*earlier, *texts])))
+        write_text(target, "\n".join(dict.fromkeys([*earlier, *map(mask, texts)])))
     return bool(texts)

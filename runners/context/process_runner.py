@@ -10,6 +10,7 @@ from runners.context.machine_lock import MachineLock
 from runners.context.recorder import Recorder
 from runners.context.signal_watcher import SignalWatcher
 from runners.process.kept_process import Command, KeptProcess
+from runners.process.log_masker import LogMasker
 from runners.sandbox.launcher import launch
 from runners.sandbox.policy import Sandbox
 
@@ -59,7 +60,8 @@ class ProcessRunner:
         grace, began = self.context.worker.settings.kill_grace, clock.monotonic()
         mark, early_stop, seconds, ended = self._lock.supervisor_id, None, 0.0, 0.0
         with (
-            launch(command, sandbox, mark, grace) if sandbox else closing(KeptProcess(command, mark, grace)) as process
+            LogMasker([command.stdout, command.stderr]) as logs,
+            launch(command, sandbox, mark, grace) if sandbox else closing(KeptProcess(command, mark, grace)) as process,
         ):
             if process.child:
                 recorder.add(ProcessSpawned(process.keeper, process.child, agent_of))
@@ -74,6 +76,7 @@ class ProcessRunner:
                     process.read_report()
                 elif process.status is not None and not early_stop:
                     recorder.enter_phase(PhaseChanged("stopping", "ending what it left running", ended + grace))
+                logs.poll()
                 interruption = self.signals.why_interrupted()
                 if running:
                     seconds, ended = clock.monotonic() - began, clock.now()

@@ -3,6 +3,7 @@
 from lanes.model.events import Event, EventKind
 from lanes.model.types import WorkerState
 from lanes.record.facts import SUPERVISOR_FACTS, Fact, PhaseChanged
+from lanes.record.store import masked_fact
 from runners.context.machine_lock import MachineLock
 from runners.context.worker_context import WorkerContext
 from runners.logs.activity import add_note
@@ -36,7 +37,7 @@ class Recorder:
 
     def enter_phase(self, phase: PhaseChanged) -> None:
         """Record the phase, unless the worker is in it already."""
-        if self.context.history().phase != phase:
+        if self.context.history().phase != masked_fact(phase):
             self.add(phase)
 
     def set_phase(self, state: WorkerState, reason: str) -> None:

@@ -21,6 +21,7 @@ from lanes.util.errors import FileError, LoopError
 from lanes.util.files import read_text
 from lanes.util.private_data import find_leaks
 from lanes.util.text import format_count, format_names, one_line
+from runners.doctor.local_settings import check_local_settings
 from runners.doctor.spending import check_spending
 from runners.doctor.start_plan import workdir_of
 from runners.doctor.takeover import first_run_differences
@@ -32,6 +33,7 @@ from runners.notify.notifier import send_test_event
 from runners.process.kept_process import KeeperError, run_test_command
 from runners.process.survive_logout import logout_warning, survive_logout_prefix
 from runners.remote.sync import fetch_remote
+from runners.remote.uncommitted_task import uncommitted_task_warnings
 from runners.schedulers.jobs import configured_cron
 from runners.schedulers.timetable import missed_start_messages, schedules_by_lane
 from runners.signals.external_schedules import external_schedule_warnings
@@ -47,6 +49,7 @@ def diagnose(reader: RepoReader, now: float) -> list[DoctorFinding]:
         findings += _check_machine(reader)
         findings += _check_repository(reader, repo_state)
         findings += [
+            *check_local_settings(reader.repo),
             *_check_notify(reader, repo_state),
             *_check_remote(reader, repo_state),
             *_check_damaged_records(reader),
@@ -137,6 +140,9 @@ def _check_remote(reader: RepoReader, repo_state: RepoState) -> Iterator[DoctorF
         yield DoctorFinding("fail" if error else "ok", "remote", error or f"{remote} answers")
         if (reader.repo.common_dir / "shallow").exists():
             yield DoctorFinding("fail", "remote", "this clone is shallow; run `git fetch --unshallow`")
+        for lane in repo_state.specs:
+            for warning in uncommitted_task_warnings(reader.repo, repo_state, lane):
+                yield DoctorFinding("warn", "remote", warning)
 
 
 def _check_notify(reader: RepoReader, repo_state: RepoState) -> Iterator[DoctorFinding]:

@@ -23,6 +23,7 @@ from runners.doctor.spending import budget_text
 from runners.doctor.takeover import first_run_differences, overriding_settings_file
 from runners.execution.run_agent import agent_command_line, display_command, find_program
 from runners.process.survive_logout import logout_warning
+from runners.remote.uncommitted_task import uncommitted_task_warnings
 from runners.signals.external_schedules import external_schedule_warnings
 
 _STOP_ON_TEXT = {"message": "on a message", "red": "on red work", "held": "on held work"}
@@ -70,6 +71,7 @@ def build_start_plan(reader: RepoReader, name: str, now: float) -> StartPlan:
         scheduler_warnings=(
             *(external_schedule_warnings(reader, repo_state, name) if worker else ()),
             *filter(None, [logout_warning()]),
+            *uncommitted_task_warnings(reader.repo, repo_state, name),
         ),
         harness_differences=tuple(first_run_differences(reader, repo_state, name)) if worker else (),
         settings_file=overriding_settings_file(reader.repo.root),

@@ -22,6 +22,7 @@ from runners.execution.message_delivery import MessageDelivery
 from runners.hooks.budget_barrier import BudgetBarrier
 from runners.hooks.config import HookLog
 from runners.hooks.registration import LESSON_PREFIX
+from runners.process.log_masker import LogMasker
 from runners.process.logfile import file_size
 from runners.process.run_files import ANSWER_FILE, HOOKS_DIR, STDOUT
 from runners.process.wakeup import wakeup_path
@@ -93,6 +94,7 @@ class AgentMonitor:
     def final_report(self, status: int | None, early_stop: EarlyStop | None) -> AgentReport:
         """Return the ended agent's report. If we stopped it, the outcome says why."""
         folder = self.usage.folder
+        LogMasker([folder / ANSWER_FILE]).finish()
         answer = read_tail(folder / ANSWER_FILE, MAX_ANSWER_BYTES)
         if answer and not file_size(folder / STDOUT):  # all its output was sent there
             shutil.copyfile(folder / ANSWER_FILE, folder / STDOUT)

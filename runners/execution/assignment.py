@@ -15,6 +15,7 @@ from lanes.record.facts import RunStarted
 from lanes.record.history import SentSignal
 from lanes.state.status import status_of
 from lanes.util.files import write_text
+from lanes.util.masking import mask
 from lanes.util.text import first_line
 from runners.budget.charge import agent_name
 from runners.budget.grant import lease_for
@@ -125,7 +126,7 @@ def write_prompt_file(
     prompt = prompt_for(
         context, assignment, workspace.branch, lessons, fix_first=fix_first, trigger_reason=trigger_reason
     )
-    write_text(context.repo.run_dir(run) / PROMPT, prompt)
+    write_text(context.repo.run_dir(run) / PROMPT, mask(prompt))
     if assignment.started.plan_only:
         hook_config = hook_config._replace(
             territory=hook_config.territory._replace(only=context.spec.paths.notes), checks=()

@@ -12,6 +12,7 @@ from lanes.record.facts import CheckedCommit, EvidenceRecorded, RunSettled, RunS
 from lanes.record.run import REVIEW
 from lanes.state.status import spent_text
 from lanes.util.files import write_text
+from lanes.util.masking import mask
 from lanes.util.text import format_count, one_line
 from runners.agents.base import AgentReport
 from runners.budget.charge import agent_name, charge_run, new_run_id
@@ -119,7 +120,7 @@ class ReviewRun:
     def perform(self, prompt: str, guidance: AgentGuidance) -> AgentReport:
         """Wait for a lease, run the agent with `prompt`, charge the run and return its report."""
         context, clone = self.context, self.clone
-        write_text(context.repo.run_dir(self.run) / PROMPT, prompt)
+        write_text(context.repo.run_dir(self.run) / PROMPT, mask(prompt))
         self.services.recorder.set_phase("verifying", "verify run" if context.worker.settings.verify_run else "review")
         self.services.signals.wait_for(self._try_lease)
         if self._lease_refusal:

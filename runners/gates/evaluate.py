@@ -8,6 +8,8 @@ from lanes.reader.repo_state import RepoState
 from lanes.record.facts import GateDecision
 from lanes.repo.git import Git
 from lanes.state.worker import Worker
+from lanes.util.masking import mask
+from lanes.util.secret_patterns import redact_secrets
 from lanes.util.text import one_line
 from runners.gates import blueprint, data_loss, diff_size, pinned_checks, protected_paths, secrets, side_effects
 from runners.gates.commit_range import CommitRange
@@ -64,7 +66,7 @@ def evaluate_gates(
 def find_secret(git: Git, repo_state: RepoState, worker: Worker, old: str, new: str) -> str | None:
     """Run only the secret gate, and return the reason for its first finding that is not allowed, or None.
 
-    This is for work that is pushed to a remote before it lands.
+    This is for the operator's own commits on the base, which are pushed to a remote without a landing.
     """
     commit_range = CommitRange(git, old, new)
     context = GateContext(commit_range, worker, repo_state.path_rules(worker.spec))
@@ -76,7 +78,7 @@ def find_secret(git: Git, repo_state: RepoState, worker: Worker, old: str, new: 
 
 def _safe_reason(finding: GateFinding) -> str:
     """Return the finding's reason as one short line, without any secret that it quotes."""
-    return one_line(secrets.redact_secrets(finding.denial.reason), 240)
+    return one_line(redact_secrets(mask(finding.denial.reason)), 240)
 
 
 def _collect_findings(context: GateContext, agent_tip: str | None) -> Iterator[tuple[GateFinding, str | None]]:

@@ -17,6 +17,7 @@ from lanes.repo.paths import Repo
 from lanes.util.errors import FileError, LoopError
 from lanes.util.files import edit_text, read_bytes, write_bytes
 from lanes.util.locks import Lock
+from lanes.util.masking import mask_fields
 from lanes.util.text import format_count
 from runners.ledgers.catalogue import APPEND_ONLY_LEDGERS, LEDGERS, STATE_LEDGERS, AppendOnlyLedger, StateLedger
 from runners.ledgers.names import AUTHOR_MARK, SIGNALS_FILE, is_own_row, ledger_folders
@@ -149,7 +150,7 @@ class _FolderWriter:
 
     def _rewrite_state(self, ledger: StateLedger) -> str | None:
         name = f"{self.folder}/{ledger.output_file or ledger.file}"
-        text = json.dumps([row | AUTHOR_MARK for row in ledger.file_rows(self.sources)], indent=2) + "\n"
+        text = json.dumps([mask_fields(row) | AUTHOR_MARK for row in ledger.file_rows(self.sources)], indent=2) + "\n"
         return self._replace(name if ledger.output_file or self._may_replace(name) else _local_variant(name), text)
 
     def _write_report(self, report: LedgerReport) -> str | None:
@@ -194,7 +195,7 @@ def _append(path: Path, rows: list[LedgerRow]) -> None:
         sample = os.pread(file.fileno(), 4, 0) + os.pread(file.fileno(), 4, max(4, size - 4))
 
         def extended(text: str) -> str:
-            lines = [json.dumps(row | AUTHOR_MARK) for row in rows]
+            lines = [json.dumps(mask_fields(row) | AUTHOR_MARK) for row in rows]
             if text and not text.endswith("\n"):
                 lines.insert(0, "")
             return text + "".join(line + ("\r\n" if text.endswith("\r\n") else "\n") for line in lines)

@@ -13,6 +13,7 @@ from lanes.record.run import Run, UnverifiedRun
 from lanes.record.store import Record
 from lanes.repo.paths import Repo
 from lanes.util.files import modified_time
+from lanes.util.masking import mask_fields
 from lanes.util.text import clip, one_line, to_printable
 from runners.agents import AGENTS
 from runners.logs.external_runs import GIT_SOURCE, ExternalRuns, output_file
@@ -32,7 +33,7 @@ def add_note(repo: Repo, run: str, event: Event) -> None:
     """Append an event to the engine's notes for the run."""
     repo.run_dir(run).mkdir(parents=True, exist_ok=True)
     with (repo.run_dir(run) / NOTES).open("ab") as file:
-        file.write(msgspec.json.encode(_sanitise_event(event, "")) + b"\n")
+        file.write(msgspec.json.encode(_sanitise_event(mask_fields(event), "")) + b"\n")
 
 
 class ActivityReader:
@@ -167,7 +168,7 @@ class ActivityReader:
             (event, LogPosition(run.id, BEFORE_HEADING, index, run.started)) for index, event in enumerate(heading)
         ]
         positioned += self._with_positions(run, events)
-        return [(self._sanitise(run, event), position) for event, position in positioned], reached
+        return [(self._sanitise(run, event), position) for event, position in mask_fields(positioned)], reached
 
     def _sanitise(self, run: Run, event: Event) -> Event:
         workdir = "" if event.kind == "raw" else run.workdir

@@ -10,7 +10,7 @@ from msgspec import structs
 from lanes.model.worker_names import lane_of
 from lanes.record.facts import NoteLogged, StoredFact, ToolChangeApproved
 from lanes.record.run import Run
-from lanes.record.store import Record
+from lanes.record.store import Record, masked_fact
 from lanes.settings.values import suggestion
 from lanes.util.errors import LoopError, UsageError
 from lanes.util.text import alnum_key, one_line, to_printable
@@ -47,7 +47,7 @@ def note_id(stored: StoredFact) -> str:
 
 def log_note(record: Record, lane: str, given: NoteLogged) -> StoredFact:
     """Validate the note and add it to the record. If the run has logged the same note already, return that one."""
-    note = _validate_note(given)
+    note = masked_fact(_validate_note(given))
     with record.transaction():
         own = [stored for stored, each in logged_notes(record) if stored.lane == lane and each.run == note.run]
         if same := next((stored for stored in own if stored.fact == note), None):

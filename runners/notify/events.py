@@ -12,6 +12,8 @@ from lanes.record.facts import REPOSITORY, NotificationQueued
 from lanes.record.store import Record
 from lanes.state.status import WorkerStatus, spent_text, status_of
 from lanes.state.worker import Worker, claim_digest
+from lanes.util.masking import mask
+from lanes.util.secret_patterns import redact_secrets
 from lanes.util.text import one_line, to_printable
 
 MAX_TEXT_LENGTH = 4000
@@ -41,14 +43,18 @@ class NotifyEvent(NamedTuple):
             "event": self.event,
             "cause": self.cause,
             "title": one_line(f"{'/'.join(filter(None, (root.name, self.lane)))} {phrases[self.event]}"),
-            "text": to_printable(self.text)[:MAX_TEXT_LENGTH],
-            "guess": to_printable(self.guess)[:MAX_TEXT_LENGTH] or None,
+            "text": _safe_text(self.text),
+            "guess": _safe_text(self.guess) or None,
             "repository": str(root),
             "lane": self.lane or None,
             "run": self.run or None,
             "host": os.uname().nodename,
             "at": datetime.fromtimestamp(now, UTC).isoformat(timespec="seconds"),
         }
+
+
+def _safe_text(text: str) -> str:
+    return redact_secrets(mask(to_printable(text)))[:MAX_TEXT_LENGTH]
 
 
 class NotificationQueue:

@@ -1,6 +1,5 @@
 """Selects the facts that other machines get, and strips processes, local paths, secrets and command output."""
 
-import os
 import re
 from typing import Any
 
@@ -11,9 +10,11 @@ from lanes.reader.repo_state import RepoState
 from lanes.record import facts
 from lanes.record.facts import Fact, StoredFact
 from lanes.record.store import Record
+from lanes.util.masking import mask_fields
 from lanes.util.private_data import mask_leaks
 from lanes.util.process_id import REMOTE_PROCESS
-from runners.gates.secrets import redact_secrets
+from lanes.util.secret_patterns import redact_secrets
+from lanes.util.secret_values import MIN_LENGTH
 
 SHARED_KINDS = (
     *(
@@ -57,8 +58,6 @@ SHARED_KINDS = (
 )
 # Other machines act on these, so only secrets are masked in them.
 _DATA_FIELDS = frozenset(("branch", "paths", "rollback", "checks", "files", "item", "lessons", "heeded"))
-_SECRET_VARIABLE = re.compile("KEY|SECRET|TOKEN|PASS")
-MIN_MASKED_LENGTH = 6  # for a variable's value; a shorter one would match ordinary text
 
 
 class OutgoingFilter:
@@ -68,10 +67,7 @@ class OutgoingFilter:
         self._record, self._repo_state, repo = record, repo_state, record.repo
         self._folders = re.compile(rf"(?:{re.escape(str(repo.worktrees_dir))}/[^/\s]+|{re.escape(str(repo.root))})/")
         values = {value for settings in repo_state.lane_settings.values() for value in settings.env.values()}
-        values |= {value for name, value in os.environ.items() if _SECRET_VARIABLE.search(name)}
-        self._private_values = sorted(
-            (value for value in values if len(value) >= MIN_MASKED_LENGTH), key=len, reverse=True
-        )
+        self._private_values = sorted((value for value in values if len(value) >= MIN_LENGTH), key=len, reverse=True)
 
     def prepare(self, stored: StoredFact) -> StoredFact | None:
         """Return the fact as other machines should get it, or None if it is useless without this machine's files."""
@@ -81,7 +77,8 @@ class OutgoingFilter:
         fact = without_local_details(self._mark_late(stored.fact) if history and history.host else stored.fact)
         # The operator's text is an instruction, and may depend on a path in it.
         is_data = isinstance(fact, facts.Signal | facts.SettingsInherited)
-        cleaned = self._redact(msgspec.to_builtins(fact), is_data=is_data)
+        # The fact may be older than a secret's setting, or than masking in the record.
+        cleaned = self._redact(msgspec.to_builtins(mask_fields(fact)), is_data=is_data)
         return structs.replace(stored, fact=msgspec.convert(cleaned, type(fact)))
 
     def _mark_late(self, fact: Fact) -> Fact:

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from lanes.repo.git import Git, GitError
 from lanes.util.errors import LoopError
+from lanes.util.secret_patterns import redact_secrets
 from lanes.util.text import one_line
-from runners.gates.secrets import redact_secrets
 
 SHARED, MIRROR = "refs/loop/shared", "refs/loop/remote"
 LEDGER, LOCKS, WORK, SAVED = "ledger", "locks", "work", "saved"

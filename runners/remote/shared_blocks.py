@@ -5,6 +5,7 @@ from lanes.layouts.shared.file_editor import LaneFileEditor
 from lanes.model.types import LaneSpec
 from lanes.reader.repo_reader import RepoReader
 from lanes.record.facts import BlockShared
+from lanes.util.masking import mask_fields
 
 
 def share_block(reader: RepoReader, spec: LaneSpec) -> None:
@@ -12,7 +13,7 @@ def share_block(reader: RepoReader, spec: LaneSpec) -> None:
     repo, record, layout = reader.repo, reader.record, LAYOUTS[spec.layout]
     with record.transaction():
         history = record.history(spec.lane).lane_history
-        block = layout.read_lane_files(repo.root, spec.paths, reader.cache).block
+        block = mask_fields(layout.read_lane_files(repo.root, spec.paths, reader.cache).block)  # as it is recorded
         if history.shared_block and history.shared_block.elsewhere:
             return
         if block and (block.path not in spec.paths.blocked or repo.git.read_file("HEAD", block.path) is not None):

@@ -6,9 +6,9 @@ from pathlib import Path
 
 from msgspec import Struct
 
+from lanes.util.shell_paths import real_path
 from runners.sandbox import landlock
 from runners.sandbox.environment import withheld_variables
-from runners.sandbox.locations import real_path
 from runners.sandbox.policy import Sandbox, is_inside
 
 

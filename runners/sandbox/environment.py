@@ -6,7 +6,8 @@ from collections.abc import Collection, Mapping
 from fnmatch import fnmatchcase
 
 from lanes.util.secret_patterns import is_secret_variable
-from runners.sandbox.locations import OPTIONAL_STORES, locate
+from lanes.util.shell_paths import locate
+from runners.sandbox.locations import OPTIONAL_STORES
 from runners.sandbox.policy import Sandbox
 
 # Each leads to a program that signs or logs in as the operator.

@@ -3,10 +3,7 @@
 A location is written as in a shell: `~/.ssh`, or `${CARGO_HOME:-~/.cargo}/registry`.
 """
 
-import os
 import re
-from collections.abc import Mapping
-from pathlib import Path
 
 _CONFIG, _CACHE, _DATA = (
     "${XDG_CONFIG_HOME:-~/.config}",
@@ -14,7 +11,6 @@ _CONFIG, _CACHE, _DATA = (
     "${XDG_DATA_HOME:-~/.local/share}",
 )
 _CARGO, _GO = "${CARGO_HOME:-~/.cargo}", "${GOPATH:-~/go}"
-_VARIABLE = re.compile(r"\$\{(\w+)(?::-(.*))?\}(.*)")
 
 AWS_STORES = ("~/.aws", "${AWS_SHARED_CREDENTIALS_FILE}", "${AWS_WEB_IDENTITY_TOKEN_FILE}")
 GOOGLE_STORES = (f"${{CLOUDSDK_CONFIG:-{_CONFIG}/gcloud}}", "${GOOGLE_APPLICATION_CREDENTIALS}")
@@ -100,20 +96,3 @@ LOCK_FILES = {"cargo": (f"{_CARGO}/.package-cache", f"{_CARGO}/.package-cache-mu
 
 # Not the whole of /dev, where root could write to a disk.
 DEVICES = re.compile(r"null|zero|full|u?random|tty|ptmx|pts|mqueue|fuse|kvm|dri|kfd|dxg|accel|nvidia.*")
-
-
-def locate(location: str, env: Mapping[str, str]) -> list[Path]:
-    """Return the real paths that a location can mean: first those that its variables name, and last its default.
-
-    A variable may hold several paths. One that is relative names a place in the workspace, and is skipped.
-    """
-    if not (match := _VARIABLE.fullmatch(location)):
-        return [real_path(env.get("HOME") or Path.home(), location.removeprefix("~/"))]
-    name, default, rest = match.groups()
-    values = [each for each in env.get(name, "").split(os.pathsep) if each.startswith(("/", "~/"))]
-    named = [locate(each + rest, env)[0] for each in values]
-    return named + (locate(default + rest, env) if default else [])
-
-
-def real_path(*parts: str | Path) -> Path:
-    return Path(os.path.realpath(os.path.join(*parts)))  # noqa: PTH118

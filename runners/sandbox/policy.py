@@ -14,8 +14,8 @@ from lanes.settings.agent_programs import AGENT_PROGRAMS
 from lanes.settings.schema import SETTINGS_FILES, EffectiveSettings, SandboxSettings
 from lanes.util.errors import LoopError
 from lanes.util.files import list_names
+from lanes.util.shell_paths import locate, real_path
 from runners.sandbox import landlock, locations
-from runners.sandbox.locations import locate, real_path
 
 _SHARED_TEMP_FOLDERS = ("/tmp", "/var/tmp", "/dev/shm")
 _SYSTEM_FOLDERS = ("/dev/", "/etc/", "/gnu/", "/nix/", "/proc/", "/usr/")  # a link to these leads to no login

@@ -8,11 +8,14 @@ from lanes.model.types import BlockRequest
 from lanes.record.facts import EvidenceRecorded, LandingStarted, RunsCounted, RunSettled
 from lanes.repo.git import Git
 from lanes.util.errors import LoopError
+from lanes.util.masking import knows_secrets
 from lanes.util.text import format_names
 from runners.context.blocks import move_block_to_checkout
+from runners.context.failure_fingerprint import fingerprint
 from runners.context.services import WorkerServices
 from runners.context.shell import CloneShell
 from runners.execution.bypass_detection import detect_bypass
+from runners.gates.known_secrets import find_added_known_secret
 from runners.git.base_branch import BaseBranch
 from runners.landing.clone_queue import CloneQueue
 from runners.landing.evidence import RunEffects
@@ -98,10 +101,15 @@ class CloneSettlement(Settlement):
         return detect_bypass(self.context, run, self.base.tip(), inherited)
 
     def handle_uncommitted(self, run: str) -> RunSettled | None:
-        """Commit the files that the agent left uncommitted. A git hook's refusal counts as a failed check."""
+        """Commit the files that the agent left uncommitted. A secret or a hook's refusal counts as a failed check."""
         workspace = self.workspace
         if not workspace.uncommitted_paths():
             return None
+        if secret := self._find_uncommitted_secret():
+            withdraw_claim(workspace, self.base.tip())
+            failure = f"Your work is still uncommitted, because {secret}. Take it out, and read it at run time instead."
+            reason = f"left uncommitted: {secret}"
+            return RunSettled(run, "failed_checks", reason, failure=failure, fingerprint=fingerprint(secret))
         workspace.stage()
         if not workspace.git.try_run("diff", "--cached", "--quiet").status:
             return None
@@ -114,6 +122,12 @@ class CloneSettlement(Settlement):
         withdraw_claim(workspace, self.base.tip())
         failure = f"Your work is still uncommitted. {failed.report}"
         return RunSettled(run, "failed_checks", failed.summary, failure=failure, fingerprint=failed.fingerprint)
+
+    def _find_uncommitted_secret(self) -> str | None:
+        """Say which known secret the uncommitted edits add, or return None if they add none or `allow` permits it."""
+        if not knows_secrets() or "secret_exposure" in self.context.worker.settings.allow:
+            return None
+        return find_added_known_secret(self.git, self.workspace.head(), self.workspace.make_work_commit())
 
     def keep_unchecked(self, run: str, reason: str) -> RunSettled:
         workspace, base = self.workspace, self.base.tip()

@@ -10,6 +10,7 @@ from lanes.record.history import DECISION_SIGNALS, MESSAGE_SIGNALS, SentSignal
 from lanes.repo.git import GitAborted
 from lanes.util.files import FileCache
 from lanes.util.globs import matches
+from lanes.util.masking import knows_secrets
 from lanes.util.times import format_duration, format_exact_duration
 from runners.agents.base import AgentReport
 from runners.budget.charge import charge_run, new_run_id
@@ -21,6 +22,7 @@ from runners.execution.lesson_counts import record_fired_lessons
 from runners.execution.message_delivery import EARLY_FAILURE_SECONDS, MessageDelivery
 from runners.execution.review import has_review_blocker
 from runners.execution.run_agent import run_agent
+from runners.gates.known_secrets import note_secrets_in_work
 from runners.hooks.config import HookConfig, HookLog
 from runners.landing.checklist_items import record_item_offer
 from runners.landing.evidence import RunEffects
@@ -104,6 +106,8 @@ class Cycle:
         succeeded = report.outcome == "success"
         settlement.after_agent()
         files = workspace.changed_since(before)
+        if knows_secrets():
+            note_secrets_in_work(context.repo, before, workspace.make_work_commit())
         files_after = context.layout.read_lane_files(workspace.path, context.spec.paths, FileCache())
         # Ticking an item may be a run's only result.
         ticked = _count_done_items(files_after.task) > _count_done_items(context.worker.files.task)

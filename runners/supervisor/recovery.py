@@ -13,6 +13,8 @@ from runners.context.recorder import Recorder
 from runners.context.services import WorkerServices
 from runners.landing.submission import accepted_verdict
 from runners.process.kill_orphans import kill_orphans
+from runners.process.log_masker import LogMasker
+from runners.process.run_files import STDERR, STDOUT
 from runners.settlement.base import Settlement
 from runners.settlement.factory import settlement_of
 from runners.settlement.write_back import LayoutWriter, clear_run_markers
@@ -39,6 +41,8 @@ def close_open_runs(services: WorkerServices, cause: str) -> None:
     if context.is_displaced:  # the runs now belong to the machine that took the worker
         return
     history = context.history()
+    for folder in map(context.repo.run_dir, history.open_runs):  # nobody has masked their last output
+        LogMasker([folder / STDOUT, folder / STDERR, *folder.glob("*.log")]).finish()
     for run in history.active_runs:
         record_lost_run(context.reader, run, _cause_for(run, cause), context.clock.now())
     if not (history.open_runs or history.pending_landing):

@@ -3,10 +3,11 @@
 from msgspec import structs
 
 from lanes.record.facts import RunSettled, WorkspaceSynced
-from lanes.util.errors import LoopError
+from lanes.settings.toolchain import detect_toolchain
+from lanes.util.errors import FileError, LoopError
 from runners.context.recorder import Recorder
 from runners.context.worker_context import WorkerContext
-from runners.gates import find_secret
+from runners.gates import evaluate_gates
 from runners.remote.refs import deterministic_commit
 from runners.workspace.lane_clone import CloneWorkspace
 
@@ -18,7 +19,7 @@ def pack_work(
 ) -> WorkspaceSynced:
     """Commit the unlanded work for other machines, and return `synced` with that commit as its shared work.
 
-    If the work contains a secret, or `why_not_push` is set for the base below it, it is withheld, and other machines
+    If a gate would hold the work, or `why_not_push` is set for the base below it, it is withheld, and other machines
     keep the previous version.
     """
     git, ref = context.repo.git, f"{OUTGOING_REFS}/{context.name}"
@@ -27,11 +28,43 @@ def pack_work(
     tree = workspace.rebaser.tree(workspace.make_work_commit())
     commit = deterministic_commit(git, f"Unlanded work of lane {context.name}\n", workspace.head(), tree=tree)
     if git.resolve(ref) != commit:
-        if withheld_reason := why_not_push or find_secret(git, context.repo_state, context.worker, synced.onto, commit):
+        if withheld_reason := why_not_push or _why_withheld(context, workspace, synced, commit):
             earlier = context.history().workspace
             return structs.replace(synced, shared=earlier.shared if earlier else "", withheld=withheld_reason)
         git("update-ref", ref, commit)
     return structs.replace(synced, shared=commit)
+
+
+def _why_withheld(
+    context: WorkerContext, workspace: CloneWorkspace, synced: WorkspaceSynced, commit: str
+) -> str | None:
+    """Return why the work must stay on this machine, or None. The gates are asked now, as a verdict comes too late."""
+    git = context.repo.git
+    if any(git.contains(commit, tip) for tip in synced.foreign):
+        return "it has commits from elsewhere, which are not the lane's to send"
+    # The agent may have rebased on a newer base, whose commits are not its work.
+    fork = git.try_run("merge-base", f"refs/heads/{context.repo_state.base}", commit).text
+    onto = fork if fork and git.contains(fork, synced.onto) else synced.onto
+    decisions = evaluate_gates(
+        git,
+        context.repo_state,
+        context.worker,
+        [(onto, commit)],
+        agent_tip=commit,
+        dropped_checks=_dropped_checks(context, workspace),
+    )
+    return next((each.reason for each in decisions if each.decision == "held"), None)
+
+
+def _dropped_checks(context: WorkerContext, workspace: CloneWorkspace) -> list[str]:
+    """Return the checks that are no longer detected in the workspace."""
+    if context.worker.settings.checks is not None:
+        return []
+    try:
+        detected = detect_toolchain(workspace.path).checks
+    except FileError:  # the checks will fail on that file
+        return []
+    return [line for line in context.worker.checks if line not in detected]
 
 
 def current_workspace_state(
@@ -40,7 +73,9 @@ def current_workspace_state(
     """Return the workspace's state after a run and before any rebase, with its commits and files counted again."""
     landed = context.history().landed_commits
     commits = int(workspace.git("rev-list", "--count", "--no-merges", "--ignore-missing", "HEAD", "--not", *landed))
-    return WorkspaceSynced(recorded.workdir, recorded.onto, commits, len(workspace.uncommitted_paths()))
+    return WorkspaceSynced(
+        recorded.workdir, recorded.onto, commits, len(workspace.uncommitted_paths()), foreign=recorded.foreign
+    )
 
 
 def adopt_shared_work(context: WorkerContext, workspace: CloneWorkspace, theirs: WorkspaceSynced, base: str) -> None:

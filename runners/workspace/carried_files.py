@@ -19,6 +19,7 @@ from lanes.settings.schema import SETTINGS_FILES
 from lanes.util.errors import FileError
 from lanes.util.files import read_bytes, write_bytes
 from lanes.util.globs import matches
+from lanes.util.masking import mask_added
 from runners.git.bookkeeping import task_without_bookkeeping
 from runners.git.line_merge import merge_lines
 from runners.workspace.kept_files import KeptFiles, keep_copies
@@ -78,7 +79,7 @@ class CarriedFiles:
                 continue
             was_reset = state.checkout[path] is not None and found in (None, self._committed(path))
             if path in removed_by_engine or not was_reset:
-                state.workspace[path] = found
+                state.workspace[path] = found and mask_added(known or b"", found)
         self.restore()
         self._save()
 

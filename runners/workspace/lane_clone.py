@@ -22,7 +22,7 @@ from runners.workspace.kept_files import KeptFiles, keep_ignored_work
 from runners.workspace.lane_branch import LaneBranch
 from runners.workspace.relocation import adopt_after_move
 from runners.workspace.setup_state import is_within
-from runners.workspace.unfit_files import find_unfit_files
+from runners.workspace.unfit_files import find_unfit_files, mask_loop_files
 from runners.workspace.unused import save_stray_commits
 
 _REBASING = "loop-tui-rebasing"  # in the git folder while a rebase writes files; names the old head and work commit
@@ -95,7 +95,9 @@ class CloneWorkspace(Clone, Workspace):
     def _exclude_unfit_files(self) -> None:
         """Have git ignore the new files that do not belong in a repository. Each is judged again every time."""
         self.inheritance.update_ignore_patterns(extra=())
-        self.unfit_files = find_unfit_files(self.git, self.uncommitted_paths())
+        uncommitted = self.uncommitted_paths()
+        mask_loop_files(self.git, self.spec, uncommitted)
+        self.unfit_files = find_unfit_files(self.git, uncommitted)
         if self.unfit_files:
             self.inheritance.update_ignore_patterns(extra=map(ignore_pattern, self.unfit_files))
             self._unstage(self.unfit_files)

@@ -11,6 +11,7 @@ from lanes.reader.repo_reader import RepoReader
 from lanes.record.facts import EvidenceRecorded
 from lanes.record.store import Record
 from lanes.repo.paths import Repo
+from lanes.util.masking import mask, mask_fields
 from lanes.util.text import one_line, to_printable
 from runners.remote.sync import fetch_remote
 
@@ -42,20 +43,20 @@ def open_repaired_reader(args: Namespace) -> RepoReader:
 
 
 def print_text(text: str = "") -> None:
-    """Print text with its escape sequences and control characters taken out, and flush."""
-    print(to_printable(text), flush=True)
+    """Print text with its escape sequences, control characters and known secrets taken out, and flush."""
+    print(mask(to_printable(text)), flush=True)
 
 
 def print_json(**fields: object) -> None:
     """Print the fields as one JSON object, with the version of the output format."""
-    print(json.dumps({"version": JSON_VERSION, **fields}, indent=2), flush=True)
+    print(json.dumps({"version": JSON_VERSION, **mask_fields(fields)}, indent=2), flush=True)
 
 
 def print_table(rows: Sequence[Sequence[str]], *, right_aligned: Sequence[int] = ()) -> None:
     """Print rows in aligned columns. `right_aligned` has the indexes of the right-aligned ones."""
     from rich.cells import cell_len
 
-    cells = [[one_line(cell) for cell in row] for row in rows]
+    cells = [[one_line(mask(cell)) for cell in row] for row in rows]
     widths = [max(map(cell_len, column)) for column in zip(*cells, strict=True)]
     for row in cells:
         gaps = (" " * (width - cell_len(cell)) for cell, width in zip(row, widths, strict=True))

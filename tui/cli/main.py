@@ -26,16 +26,22 @@ def main(argv: list[str]) -> int:
     try:
         return _dispatch(argv)
     except LoopError as error:
-        print(f"loop-tui: {to_printable(str(error))}", file=sys.stderr)
+        _print_error(error)
         return error.exit_code
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # otherwise Python's flush at exit fails too
         return 0
     except OSError as error:
-        print(f"loop-tui: {to_printable(str(error))}", file=sys.stderr)
+        _print_error(error)
         return 1
     except KeyboardInterrupt:
         return 130
+
+
+def _print_error(error: Exception) -> None:
+    from lanes.util.masking import mask  # a hook starts sooner without it
+
+    print(f"loop-tui: {mask(to_printable(str(error)))}", file=sys.stderr)
 
 
 def _dispatch(argv: list[str]) -> int:

@@ -9,6 +9,7 @@ from lanes.model.types import Commit, LanePaths, Outcome, Persona, Task, Verdict
 from lanes.record.facts import CheckResult
 from lanes.settings.schema import EffectiveSettings
 from lanes.util.files import edit_text, read_bytes, read_text, write_bytes
+from lanes.util.masking import mask_added
 
 
 class LaneFileEditor:
@@ -40,8 +41,9 @@ class LaneFileEditor:
         self.write_bytes(name, text.encode(errors="replace"))
 
     def write_bytes(self, name: str, data: bytes) -> None:
-        """Write `data` unless the file already holds it. A missing file counts as empty."""
-        if data != (read_bytes(self.root, name) or b""):
+        """Write `data` unless the file already holds it. A missing file counts as empty. New secrets are masked."""
+        old = read_bytes(self.root, name) or b""
+        if (data := mask_added(old, data)) != old:
             write_bytes(self.root / name, data)
             self.changed_paths.append(name)
 

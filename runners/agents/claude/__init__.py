@@ -8,13 +8,13 @@ from lanes.model.events import Event
 from lanes.settings.agent import AgentSettings
 from lanes.settings.agent_programs import AGENT_PROGRAMS
 from lanes.util.files import list_names
+from lanes.util.shell_paths import locate
 from runners.agents.base import AccessLevel, Agent
 from runners.agents.claude.cost_cap import with_cost_cap
 from runners.agents.claude.events import parse_events
 from runners.agents.claude.meter import ClaudeMeter
 from runners.agents.sandbox_needs import AWS, AZURE, GOOGLE_CLOUD, combine, settings_text
 from runners.hooks.registration import HOOK_SETTINGS_PLACEHOLDER
-from runners.sandbox.locations import locate
 from runners.sandbox.policy import AgentNeeds
 
 (_FOLDER,) = AGENT_PROGRAMS["claude"].state.folders

@@ -8,12 +8,12 @@ from pathlib import Path
 from lanes.model.events import Event
 from lanes.settings.agent import AgentSettings
 from lanes.settings.agent_programs import MODEL_KEYS
+from lanes.util.shell_paths import locate
 from runners.agents.base import AccessLevel, Agent
 from runners.agents.json_fields import JsonFields
 from runners.agents.opencode.events import parse_events
 from runners.agents.opencode.meter import OpencodeMeter
 from runners.agents.sandbox_needs import AWS, AZURE, GOOGLE_CLOUD, combine, settings_text
-from runners.sandbox.locations import locate
 from runners.sandbox.policy import AgentNeeds
 
 PLUGIN = Path(__file__).with_name("plugin.js")

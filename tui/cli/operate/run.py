@@ -21,6 +21,7 @@ from runners.ledgers.writing import write_ledgers
 from runners.logs.activity import ActivityReader
 from runners.process.survive_logout import logout_warning
 from runners.remote.sync import sync_before_start
+from runners.remote.uncommitted_task import uncommitted_task_warnings
 from runners.signals.external_schedules import external_schedule_warnings
 from runners.signals.from_file import send_filed_signals
 from tui.cli.common import open_repaired_reader, print_json, print_text
@@ -67,7 +68,11 @@ def run(args: Namespace) -> int:
     runs_before = {name: reader.read_named_worker(name).history.runs for name in workers}
     cursors = {name: ActivityReader(reader.record, name).page_before(None, 1).end for name in workers}
     warnings = {
-        name: [*external_schedule_warnings(reader, repo_state, name), *filter(None, [logout_warning()])]
+        name: [
+            *external_schedule_warnings(reader, repo_state, name),
+            *filter(None, [logout_warning()]),
+            *([] if args.commit_task else uncommitted_task_warnings(reader.repo, repo_state, name)),
+        ]
         for name in names
     }
     differences = {

@@ -8,6 +8,7 @@ from pathlib import PurePosixPath
 
 from lanes.settings.values import suggestion
 from lanes.util.errors import UsageError
+from lanes.util.masking import mask_fields
 from lanes.util.text import one_line, to_printable
 from runners.ledgers.catalogue import LEDGERS, AppendOnlyLedger, StateLedger
 from runners.ledgers.names import SIGNALS_FILE
@@ -50,7 +51,7 @@ def ledger(args: Namespace) -> int:
     if args.json:
         print_json(ledger=wanted.name, rows=list(wanted.rows(sources)))
     else:
-        sys.stdout.writelines(json.dumps(row) + "\n" for row in wanted.rows(sources))
+        sys.stdout.writelines(json.dumps(mask_fields(row)) + "\n" for row in wanted.rows(sources))
     if wanted.file == SIGNALS_FILE:
         file_signals = pending_filed_signals(reader)
         for text in (*file_signals.problems, *(f"{each} has yet to be taken" for each in file_signals.descriptions)):

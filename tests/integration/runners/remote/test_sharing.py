@@ -238,3 +238,30 @@ def test_the_screen_fetches_by_itself_and_signals_a_lane_on_another_machine(mach
     (lane,) = control.snapshot().lanes
     assert (lane.host, lane.cut_off) == (first.runs()[0]["host"], True)
     assert (first.calls(), first.git("status", "--porcelain", "--ignored")) == (1, "")
+
+
+@pytest.mark.parametrize(
+    ("work", "reason"),
+    [
+        ("head -c 4000000 /dev/zero > held; git add held; git commit -qm Dump", "held is a binary of 3.8 MiB"),
+        ("commit secrets/held", "secrets/held"),
+    ],
+)
+def test_what_a_gate_holds_is_never_sent_not_even_after_a_reject(machines, work, reason):
+    first = machines.set_up(work, forbidden=["secrets/**"])
+    run_once(first, code=None)
+    assert first.verdicts() == ["candidate"]
+    assert reason in first.status()["problems"][0]
+    first.cli("reject")
+    assert first.git("rev-list", "--objects", "--glob=refs/loop/saved").count("held") == 1
+    on_remote = machines.git("cat-file", "--batch-all-objects", "--batch-check=%(objectname)").split()
+    assert not set(on_remote) & set(first.git("rev-list", "--glob=refs/loop/saved", "--not", "main").split())
+
+
+def test_a_start_says_that_an_uncommitted_task_does_not_travel(machines):
+    first = machines.set_up("commit f")
+    first.git("rm", "--quiet", "--cached", ".ai/task.md")
+    first.git("commit", "--quiet", "-m", "Keep the task out of git")
+    warning = ".ai/task.md is not committed, so other machines get neither the task nor its progress through origin"
+    assert warning in first.cli("doctor", code=None).stdout
+    assert warning in first.cli("run", "--once").stdout

@@ -1,0 +1,33 @@
+"""Has git ignore the local settings in every clone, through a file that is committed with the loop's own."""
+
+from pathlib import PurePosixPath
+
+from lanes.model.local_settings import LOCAL_SETTINGS_FILE
+from lanes.repo.paths import Repo
+from lanes.util.files import append_lines, read_bytes
+from runners.commands.init_writer import InitWriter
+
+IGNORE_FILE = str(PurePosixPath(LOCAL_SETTINGS_FILE).with_name(".gitignore"))
+_RULE = f"# Settings for one machine, which may hold secrets\n/{PurePosixPath(LOCAL_SETTINGS_FILE).name}\n"
+
+
+def ignore_local_settings(files: InitWriter) -> None:
+    """Add the rule to the ignore file beside the settings, unless one of the project's ignore files covers them."""
+    if is_ignored_by_the_project(files.repo) or files.write(IGNORE_FILE, _RULE):
+        return
+    old = read_bytes(files.root, IGNORE_FILE)
+    if (new := with_ignore_rule(old)) != old:
+        (files.root / IGNORE_FILE).write_bytes(new)
+        files.written.append(IGNORE_FILE)
+
+
+def with_ignore_rule(old: bytes | None) -> bytes:
+    """Return the ignore file's content with the rule."""
+    return old if old and _RULE.split()[-1].encode() in old.split() else append_lines(old or b"", _RULE)
+
+
+def is_ignored_by_the_project(repo: Repo) -> bool:
+    """Return whether a `.gitignore` covers the local settings. Other rules, such as `info/exclude`, are not cloned."""
+    arguments = ("check-ignore", "--no-index", "--verbose", "-z", "--stdin")
+    fields = repo.git.try_run(*arguments, stdin=f"{LOCAL_SETTINGS_FILE}\0".encode()).text.split("\0")
+    return fields[0] in (".gitignore", IGNORE_FILE) and not fields[2].startswith("!")
