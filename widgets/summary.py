@@ -44,6 +44,8 @@ def headline(summary: Summary, lanes: Sequence[LaneView], width: int) -> Text:
         parts.append(span(f"{len(cut_off)} cut off", "warn"))
     elif not state_counts:
         parts.append(span("none running", "muted"))
+    if wording.unconfined_lanes([worker for lane in lanes for worker in lane.workers]):
+        parts.append(span("no sandbox", "warn"))
     totals, bar = [span(text) for text in wording.spending_parts(lanes, summary.envelope)], line()
     bounds = wording.caps_of(lanes)
     if summary.envelope and wording.applies_to_any(summary.envelope, lanes):

@@ -164,6 +164,11 @@ class WorkerHistory(Struct):
         return self.supervisor if self.supervisor and not self.supervisor.host else self.displaced_supervisor
 
     @property
+    def local_options(self) -> StartOptions | None:
+        """The options of the latest start, if it was made on this machine."""
+        return None if self.options_host else self.options
+
+    @property
     def is_retired(self) -> bool:
         return self.hold is not None and self.hold.state == "retired"
 

@@ -18,6 +18,9 @@ from lanes.record.facts import EvidenceRecorded, RoiComputed
 from lanes.views.inbox_item import InboxItem
 from lanes.views.timeline import RunTimeline
 
+# "off" by a setting or for the lane's last start; "unavailable" if it is wanted and the kernel has no Landlock.
+SandboxState = Literal["on", "off", "unavailable"]
+
 
 class SpendView(Struct, frozen=True):
     """What a worker or a lane has spent in total."""
@@ -179,6 +182,7 @@ class WorkerView(Struct, frozen=True, kw_only=True):
     workdir: str | None = None
     branch: str | None = None
     workspace_kind: WorkspaceKind = WORKTREE
+    sandbox: SandboxState = "on"
     on_demand: bool = False  # it starts only by name
     persona: str = ""  # of the run in progress, ours or an external runner's
     external_log: str = ""  # the file that an external runner is writing
@@ -277,6 +281,8 @@ class StartPlan(Struct, frozen=True, kw_only=True):
     cap: float | None = None  # of its last start
     subscription: bool = False
     makes_first_commit: bool = False  # the repository has no commit to clone, so the loop files become one
+    sandbox: str = ""  # says what is confined
+    is_confined: bool = True
     review: str = ""
     pauses: str = ""
     scheduler_warnings: tuple[str, ...] = ()  # warnings about other things that start the lane, or will end it
@@ -294,3 +300,5 @@ class Reply(Struct, frozen=True):
     text: str
     ok: bool = True
     signal: str = ""  # the id of the signal that the request sent, if any
+    # The request's `lane`, if nothing was done because the operator must first agree to do without the sandbox.
+    unconfined_lane: str | None = None

@@ -6,7 +6,7 @@ A function that takes a worker's view also takes the view of a whole lane.
 from collections.abc import Sequence
 
 from lanes.model.budget import DIMENSIONS, MINUTES, REVIEW_MINUTES, USD, BudgetBalance, amount_text
-from lanes.util.text import first_line, format_count, format_usd
+from lanes.util.text import first_line, format_count, format_names, format_usd
 from lanes.util.times import format_clock_time, format_duration
 from lanes.views.snapshot import LaneView, LockView, MetricView, SignalView, WorkerView
 
@@ -41,6 +41,15 @@ def active_counts_text(states: Sequence[str]) -> list[str]:
     waiting = sum(state in _WAITING_STATES for state in states)
     counts = {"running": sum(state in ACTIVE_STATES for state in states) - waiting, "waiting": waiting}
     return [f"{count} {word}" for word, count in counts.items() if count]
+
+
+def unconfined_lanes(workers: Sequence[WorkerView]) -> list[str]:
+    """Return the names of the lanes that have no sandbox."""
+    return list(dict.fromkeys(each.lane for each in workers if each.sandbox != "on" and each.state != "retired"))
+
+
+def no_sandbox_text(lanes: list[str]) -> str:
+    return f"no sandbox: the agents and checks of {format_names(lanes)} have all your rights"
 
 
 def age_text(worker: WorkerView, now: float) -> str:

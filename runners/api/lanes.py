@@ -1,11 +1,15 @@
 """The requests that start and signal lanes, and the queries that the operator sees before sending them."""
 
+from msgspec import structs
+
 from lanes.reader.repo_reader import RepoReader
 from lanes.record.facts import Signal, StartOptions
-from lanes.record.history import WorkerHistory
+from lanes.record.history import DECISION_SIGNALS, WorkerHistory
 from lanes.views.snapshot import Reply, StartPlan
 from lanes.views.wording import receipt_text
+from runners.admission.missing_sandbox import is_sandbox_missing
 from runners.api.base import Query, Request
+from runners.api.no_sandbox import consent_needed
 from runners.git.lane_diff import lane_diff_text
 from runners.remote.sync import sync_before_start
 from runners.snapshot.build import signal_view
@@ -40,8 +44,14 @@ class SendSignal(Request, frozen=True):
     def execute(self, reader: RepoReader, now: float) -> list[Reply]:
         from runners.commands.worker_results import representative_signal
         from runners.signals.send import send_to_lanes
+        from runners.signals.validate import lacks_sandbox
 
-        sent_by_lane, push_error = send_to_lanes(reader, [self.lane], self.signal, now)
+        signal = self.signal
+        if signal.name in DECISION_SIGNALS and lacks_sandbox(reader.read_named_worker(self.lane), signal):
+            if question := consent_needed(reader.repo, self.lane):
+                return [question]
+            signal = structs.replace(signal, no_sandbox=True)
+        sent_by_lane, push_error = send_to_lanes(reader, [self.lane], signal, now)
         sent = representative_signal(list(sent_by_lane[self.lane].values()))
         if push_error and sent.state != "refused":
             return [Reply(f"{self.lane}: the signal is stored, but {push_error}", ok=False)]
@@ -59,10 +69,15 @@ class StartLanes(Request, frozen=True):
         from runners.commands.worker_results import launches_by_lane
         from runners.maintenance.repair_record import repair_record
 
+        options, repo_state = self.options, reader.read_repo()
+        if any(is_sandbox_missing(repo_state.settings_of(lane), options) for lane in self.lanes):
+            if question := consent_needed(reader.repo, self.lane):
+                return [question]
+            options = structs.replace(options, no_sandbox=True)
         repair_note = repair_record(reader)
         sync_before_start(reader)
         is_empty = not reader.repo.git.resolve("HEAD")  # a workspace needs a commit to clone
-        launches = launches_by_lane(launch(reader, self.lanes, self.options, resume=True, commit_task=is_empty))
+        launches = launches_by_lane(launch(reader, self.lanes, options, resume=True, commit_task=is_empty))
         replies = [
             Reply(f"{each.lane}: {each.reason or 'started'}", ok=each.supervisor_id is not None) for each in launches
         ]
@@ -79,6 +94,9 @@ class StartNewTask(Request, frozen=True):
     def execute(self, reader: RepoReader, now: float) -> list[Reply]:
         from runners.commands.init import LoopInitializer, layout_for
 
+        is_missing = is_sandbox_missing(reader.read_repo().settings_of(self.lane), None)
+        if is_missing and (question := consent_needed(reader.repo, self.lane)):
+            return [question]
         lanes = [self.lane] if self.lane else []
         LoopInitializer(reader, layout_for(reader.read_repo(), lanes)).initialize(
             self.goal, [self.check] if self.check else [], lanes

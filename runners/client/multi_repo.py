@@ -59,7 +59,14 @@ class MultiRepo:
         """Send the request to its lane's repository, and put the repository's name before each reply."""
         prefix = repo_prefix(request.lane)
         replies = self.control_for(request.lane).execute(structs.replace(request, lane=local_name(request.lane)))
-        return [structs.replace(reply, text=_with_repo_name(prefix, reply.text)) for reply in replies]
+        return [
+            structs.replace(
+                reply,
+                text=_with_repo_name(prefix, reply.text),
+                unconfined_lane=None if reply.unconfined_lane is None else request.lane,
+            )
+            for reply in replies
+        ]
 
     def execute_all(self, requests: Sequence[Request]) -> list[Reply]:
         """Execute the requests, in order within each repository and concurrently across repositories."""

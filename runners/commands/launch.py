@@ -17,6 +17,7 @@ from lanes.util.errors import LoopError
 from lanes.util.files import read_tail
 from lanes.util.text import last_line
 from lanes.util.times import format_duration
+from runners.admission.missing_sandbox import MISSING_SANDBOX, is_sandbox_missing
 from runners.admission.rules import AdmissionInput, StopDecision, admit
 from runners.budget.caps import set_cap
 from runners.commands.init_detection import uncommitted_init_files
@@ -119,13 +120,18 @@ def launch(
     )
     if repo_state.remote_state and repo_state.remote_state.error:
         return [LaunchResult(name, None, repo_state.remote_state.error, failed=True) for name in names]
-    results: dict[str, LaunchResult] = {}
+    results = {
+        name: LaunchResult(name, None, MISSING_SANDBOX, failed=True)
+        for name in names
+        if is_sandbox_missing(repo_state.settings_of(name), options) and _may_start(reader.read_named_worker(name))
+    }
+    allowed = [name for name in names if name not in results]
     starting: list[Worker] = []
     resumed: list[Worker] = []
     if options.cap is not None:
-        set_cap(reader.record, map(lane_of, names), options.cap, scheduled=options.scheduled)
+        set_cap(reader.record, map(lane_of, allowed), options.cap, scheduled=options.scheduled)
     lifts_cap = options.cap is None and not options.scheduled
-    for name in names:
+    for name in allowed:
         worker = reader.read_named_worker(name)
         held = (
             worker.history.hold
@@ -167,6 +173,10 @@ def launch(
     for name, spawn in spawns.items():
         results[name] = _await_admission(reader, name, options, spawn, deadline)
     return [results[name] for name in names]
+
+
+def _may_start(worker: Worker) -> bool:
+    return not (worker.is_working or worker.is_done or worker.history.is_retired)
 
 
 def _await_admission(

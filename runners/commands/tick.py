@@ -34,7 +34,7 @@ from runners.process.detach import DetachedSupervisor
 from runners.remote.sync import push_remote
 from runners.signals.from_file import send_filed_signals
 from runners.signals.receipts import WorkerActivity, acknowledge_signals
-from runners.signals.send import CLEANUP_ONLY
+from runners.signals.send import cleanup_options
 
 RECOVERY_TIMEOUT = 10.0  # seconds to wait for crashed workers to be recovered
 START_TIMEOUT = 120.0  # seconds to wait for a started worker to take its slot, while others are queued
@@ -122,7 +122,7 @@ class Tick(Struct):
         record, now, crashed = self.reader.record, time.time(), []
         for worker in self._workers():
             if worker.has_crashed:
-                crashed.append((worker.name, DetachedSupervisor(self.reader.repo, worker.name, CLEANUP_ONLY)))
+                crashed.append((worker.name, self._start_cleanup(worker)))
             elif worker.history.pending_signals() and not worker.external_runner(now):
                 with record.transaction():
                     if record.history(worker.name).supervisor is None:
@@ -133,6 +133,10 @@ class Tick(Struct):
             lambda: not any(self.reader.supervisor_lock(name).is_held() for name, _ in crashed), RECOVERY_TIMEOUT
         )
         return [f"{name}: its supervisor had died; its work is kept" for name, _ in crashed]
+
+    def _start_cleanup(self, worker: Worker) -> DetachedSupervisor:
+        options = cleanup_options(worker.history, no_sandbox=self.options.no_sandbox)
+        return DetachedSupervisor(self.reader.repo, worker.name, options)
 
     def _build_queue(self) -> list[str]:
         """Queue the workers that may start, best first. Return a line for each other worker, saying why it may not."""
@@ -237,7 +241,7 @@ class Tick(Struct):
             if (
                 action
                 and not worker.external_runner(time.time())
-                and (supervisor_id := DetachedSupervisor(self.reader.repo, worker.name, CLEANUP_ONLY).wait_for_id())
+                and (supervisor_id := self._start_cleanup(worker).wait_for_id())
             ):
                 self.launches[worker.name] = LaunchResult(worker.name, supervisor_id)
                 lines.append(f"{worker.name}: {action}")

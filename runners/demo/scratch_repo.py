@@ -14,6 +14,7 @@ import yaml
 from lanes.repo.git import Git
 from lanes.repo.paths import Repo
 from lanes.settings.schema import SETTINGS_FILES
+from runners.sandbox import landlock
 
 HERE = Path(__file__).parent
 DEMO_VARIABLE = "LOOP_TUI_DEMO"
@@ -105,6 +106,7 @@ def _settings(scenes: Path, pace: float) -> dict[str, object]:
         "agent": {"command": command, "format": "claude"},
         "checks": ["python -m unittest"],
         "setup": [],
+        "sandbox": landlock.is_available(),  # the agent is our own script, so the demo runs without one too
         # Cached bytecode can hide an edit made within the same second.
         "env": {"PYTHONDONTWRITEBYTECODE": "1", "PYTHON_COLORS": "0"},
         "budget": {"usd": BUDGET},

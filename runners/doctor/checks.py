@@ -21,6 +21,7 @@ from lanes.util.errors import FileError, LoopError
 from lanes.util.files import read_text
 from lanes.util.private_data import find_leaks
 from lanes.util.text import format_count, format_names, one_line
+from runners.doctor.confinement import check_sandbox
 from runners.doctor.local_settings import check_local_settings
 from runners.doctor.spending import check_spending
 from runners.doctor.start_plan import workdir_of
@@ -34,6 +35,7 @@ from runners.process.kept_process import KeeperError, run_test_command
 from runners.process.survive_logout import logout_warning, survive_logout_prefix
 from runners.remote.sync import fetch_remote
 from runners.remote.uncommitted_task import uncommitted_task_warnings
+from runners.sandbox.policy import is_wanted
 from runners.schedulers.jobs import configured_cron
 from runners.schedulers.timetable import missed_start_messages, schedules_by_lane
 from runners.signals.external_schedules import external_schedule_warnings
@@ -55,6 +57,7 @@ def diagnose(reader: RepoReader, now: float) -> list[DoctorFinding]:
             *_check_damaged_records(reader),
         ]
         workers = [reader.read_worker(repo_state, spec) for spec in repo_state.specs.values()]
+        findings += check_sandbox(reader.repo, workers, repo_state.settings.lane_defaults)
         findings += check_spending(workers, now)
         for worker in workers:
             findings += [
@@ -206,7 +209,15 @@ def _check_agents(reader: RepoReader, worker: Worker) -> Iterator[DoctorFinding]
         is_reviewer = role == "reviewer"
         argv = agent_command_line(agent, skip_permissions=False, read_only=is_reviewer, writable=writable)
         workdir = repo.worktrees_dir / review_worktree_of(name) if is_reviewer else workdir_of(reader, name, settings)
-        shown = display_command(agent, repo, workdir, skip_permissions=False, read_only=is_reviewer, writable=writable)
+        shown = display_command(
+            agent,
+            repo,
+            workdir,
+            skip_permissions=False,
+            read_only=is_reviewer,
+            writable=writable,
+            is_confined=is_wanted(settings, None),
+        )
         if find_program(argv[0], repo, repo.root, settings.env.get("PATH")):
             yield DoctorFinding("ok", name, f"{role}: {shown}")
         else:

@@ -19,11 +19,14 @@ from lanes.views.snapshot import StartPlan
 from runners.admission.rules import needs_preflight
 from runners.commands.init import layout_for
 from runners.commands.launch import reason_not_to_start
+from runners.doctor.confinement import sandbox_summary
 from runners.doctor.spending import budget_text
 from runners.doctor.takeover import first_run_differences, overriding_settings_file
 from runners.execution.run_agent import agent_command_line, display_command, find_program
 from runners.process.survive_logout import logout_warning
 from runners.remote.uncommitted_task import uncommitted_task_warnings
+from runners.sandbox import landlock
+from runners.sandbox.policy import is_wanted
 from runners.signals.external_schedules import external_schedule_warnings
 
 _STOP_ON_TEXT = {"message": "on a message", "red": "on red work", "held": "on held work"}
@@ -50,11 +53,17 @@ def build_start_plan(reader: RepoReader, name: str, now: float) -> StartPlan:
     )
     defaults = [budget_text(name, each, now) for each in balances if each.is_default]
     cap = worker.lane_history.cap if worker else None
+    is_confined = is_wanted(settings, None) and landlock.is_available()
     return StartPlan(
         lane=name,
         goal=worker.files.task.goal or worker.files.task.title if worker and worker.files.task else "",
         command=display_command(
-            settings.agent, reader.repo, workdir_of(reader, name, settings), skip_permissions=False, read_only=False
+            settings.agent,
+            reader.repo,
+            workdir_of(reader, name, settings),
+            skip_permissions=False,
+            read_only=False,
+            is_confined=is_confined,
         ),
         checks=checks,
         setup=_setup_commands(repo_state, settings),
@@ -66,6 +75,8 @@ def build_start_plan(reader: RepoReader, name: str, now: float) -> StartPlan:
         cap=cap.usd if cap else None,
         subscription=worker is not None and worker.history.subscription,
         makes_first_commit=not reader.repo.git.resolve("HEAD"),
+        sandbox=sandbox_summary(reader.repo, settings),
+        is_confined=is_confined,
         review=_review_text(settings),
         pauses=_pauses_text(settings),
         scheduler_warnings=(

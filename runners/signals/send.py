@@ -10,7 +10,7 @@ from lanes.model.types import RunCount
 from lanes.reader.repo_reader import RepoReader
 from lanes.record.budget_balances import budget_in_force
 from lanes.record.facts import BudgetChanged, CostCharged, EnginePaused, Receipt, RunsCounted, Signal, StartOptions
-from lanes.record.history import HOLD_SIGNALS, Hold, SentSignal
+from lanes.record.history import HOLD_SIGNALS, Hold, SentSignal, WorkerHistory
 from lanes.record.signal_parsing import apply_budget_values
 from lanes.record.signal_types import Recipient, SignalKind
 from lanes.state.worker import Worker
@@ -19,12 +19,11 @@ from runners.maintenance.repair_record import repair_record
 from runners.process.detach import DetachedSupervisor
 from runners.process.wakeup import wake
 from runners.remote.sync import fetch_remote, push_remote
+from runners.sandbox.policy import is_wanted
 from runners.signals.block_file import lift_block
 from runners.signals.receipts import WorkerActivity, acknowledge_signals
 from runners.signals.stop_files import remove_stop_file, write_stop_file
 from runners.signals.validate import resume_lifts_block, why_refused
-
-CLEANUP_ONLY = StartOptions(runs=0)
 
 _NEGATIVE_ANSWER = re.compile(
     r"\W*(?:no|n|nope|not|never|stop|don\W?t|do not)\b(?! (?:problem|objection))", re.IGNORECASE
@@ -197,9 +196,16 @@ def _apply_immediate_effects(reader: RepoReader, worker: Worker, signal: Signal)
             reader.record.add(worker.name, BudgetChanged(budget, configured))
 
 
+def cleanup_options(history: WorkerHistory, *, no_sandbox: bool = False) -> StartOptions:
+    """Return the options for a supervisor that makes no runs.
+
+    It keeps the last start's variables, which may define the checks, and its choice to do without the sandbox.
+    """
+    no_sandbox |= bool(history.local_options and history.local_options.no_sandbox)
+    return StartOptions(runs=0, variables=history.options.variables if history.options else {}, no_sandbox=no_sandbox)
+
+
 def _start_supervisor(reader: RepoReader, worker: Worker, options: StartOptions) -> None:
-    if options == CLEANUP_ONLY and worker.history.options:  # the last start's variables may define the checks
-        options = structs.replace(CLEANUP_ONLY, variables=worker.history.options.variables)
     if not worker.is_supervised:
         DetachedSupervisor(reader.repo, worker.name, options).wait_for_id()
     elif options.runs != 0:  # it takes over when the cleanup supervisor has finished
@@ -220,8 +226,9 @@ def _restart_options(worker: Worker, signal: Signal, now: float) -> tuple[StartO
     """Return the options for restarting a stopped worker (None for no restart), and any note for the operator."""
     declared = signal.declared
     is_decision = declared.kind is SignalKind.DECISION
+    cleanup = cleanup_options(worker.history, no_sandbox=signal.no_sandbox)
     if (is_decision and not declared.restarts) or (signal.name == "cancel" and worker.has_crashed):
-        return CLEANUP_ONLY, None
+        return cleanup, None
     if not (declared.restarts or _lifts_no_reward_pause(signal)):
         note = "the lane had crashed, so this is left for the next start or cancel" if worker.has_crashed else None
         return None, note
@@ -240,7 +247,9 @@ def _restart_options(worker: Worker, signal: Signal, now: float) -> tuple[StartO
         why_not = "its --until has passed"
     elif any(each.scope == "cap" and each.exhausted_dimension() for each in worker.balances):
         why_not = "its --cap is spent"
+    elif signal.no_sandbox and is_wanted(worker.settings, last_options):
+        why_not = "it was last started with the sandbox"
     else:
         return structs.replace(last_options, followed=False), "its supervisor starts again"
     needs_cleanup = worker.has_crashed or is_decision
-    return CLEANUP_ONLY if needs_cleanup else None, f"the lane does not start by itself, as {why_not}"
+    return cleanup if needs_cleanup else None, f"the lane does not start by itself, as {why_not}"

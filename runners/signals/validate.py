@@ -2,7 +2,7 @@
 
 from lanes.reader.repo_reader import RepoReader
 from lanes.record.facts import Signal
-from lanes.record.history import WorkerHistory
+from lanes.record.history import DECISION_SIGNALS, WorkerHistory
 from lanes.record.run import Run
 from lanes.record.signal_parsing import RESET_KEY
 from lanes.settings.values import suggestion
@@ -10,12 +10,32 @@ from lanes.state.status import pending_hold_text
 from lanes.state.worker import Worker
 from lanes.util.text import first_line
 from lanes.util.times import start_of_day
+from runners.admission.missing_sandbox import MISSING_SANDBOX, is_sandbox_missing
 from runners.admission.no_reward import why_not_resume
+from runners.sandbox.policy import is_wanted
 from runners.signals.stop_files import why_unstoppable
 
 
 def why_refused(reader: RepoReader, worker: Worker, signal: Signal, now: float) -> str | None:
     """Return why the signal must be refused, or None if it may be sent."""
+    if reason := _why_not_applicable(reader, worker, signal, now):
+        return reason
+    supervisor = worker.history.supervisor if worker.is_supervised else None
+    if signal.no_sandbox and supervisor and is_wanted(worker.settings, supervisor.options):
+        return "its supervisor runs everything in the sandbox; drain the lane first"
+    return MISSING_SANDBOX if lacks_sandbox(worker, signal) and not signal.no_sandbox else None
+
+
+def lacks_sandbox(worker: Worker, signal: Signal) -> bool:
+    """Return whether the signal would start a supervisor that needs the sandbox, on a kernel that has none.
+
+    A decision runs checks, or git with the workspace's filters. It has the sandbox if the lane's last start had it.
+    """
+    starts_one = signal.name in DECISION_SIGNALS and not worker.is_supervised
+    return starts_one and is_sandbox_missing(worker.settings, worker.history.local_options)
+
+
+def _why_not_applicable(reader: RepoReader, worker: Worker, signal: Signal, now: float) -> str | None:
     hold = worker.history.hold
     if signal.run and not ((run := reader.record.run(signal.run)) and run.lane == worker.name):
         return f"the lane has no run {signal.run}"

@@ -24,6 +24,7 @@ from lanes.views.snapshot import (
     CandidateView,
     ItemCounts,
     LockView,
+    SandboxState,
     SignalView,
     Snapshot,
     SpendView,
@@ -33,6 +34,8 @@ from runners.logs.activity import ActivityReader
 from runners.logs.external_runs import ExternalRuns, final_report, lane_commits_on_base, output_file, read_external_runs
 from runners.process.logfile import file_size
 from runners.process.run_files import NOTES, STDOUT
+from runners.sandbox import landlock
+from runners.sandbox.policy import is_wanted
 from runners.schedulers.timetable import missed_start_messages, refused_start_messages, with_next_starts
 from runners.snapshot.budget import build_budget_view, find_resume_requirement
 from runners.snapshot.inbox import find_inbox_items
@@ -196,6 +199,7 @@ def _worker_view(reader: RepoReader, repo_state: RepoState, worker: Worker, now:
         workdir=history.workspace.workdir or None if history.workspace else None,
         branch=kind.branch(repo_state.base, worker.name) if latest or kind.commits_to_base else None,
         workspace_kind=kind,
+        sandbox=_sandbox_state(worker, is_local=not host),
         orphan_pid=worker.orphan_pid,
         on_demand=worker.name in repo_state.on_demand,
         persona=next((run.persona for run in (*open_runs, external_run) if run and run.persona), ""),
@@ -217,6 +221,13 @@ def _worker_view(reader: RepoReader, repo_state: RepoState, worker: Worker, now:
         known_at=repo_state.remote_state.at if host and repo_state.remote_state else None,
         cut_off=bool(host and repo_state.remote_state and repo_state.remote_state.fetch_error),
     )
+
+
+def _sandbox_state(worker: Worker, *, is_local: bool) -> SandboxState:
+    history = worker.history
+    if not is_wanted(worker.settings, history.supervisor.options if history.supervisor else history.options):
+        return "off"
+    return "on" if not is_local or landlock.is_available() else "unavailable"
 
 
 def signal_view(sent: SentSignal) -> SignalView:

@@ -25,6 +25,7 @@ from lanes.settings.schema import SETTINGS_FILES
 from lanes.state.worker import Worker
 from lanes.util.errors import LoopError
 from lanes.util.process_id import ProcessId
+from runners.admission.missing_sandbox import MISSING_SANDBOX, is_sandbox_missing
 from runners.admission.other_workers import read_other_workers
 from runners.admission.rules import (
     QUEUED_FOR_CHECKOUT,
@@ -183,6 +184,8 @@ class Supervisor:
     def _step(self) -> StopDecision | None:
         """Carry out decisions, then wait, check the base or perform one run. Return a stop if the worker must stop."""
         context = self.context
+        if context.options.runs != 0 and is_sandbox_missing(context.worker.settings, context.options):
+            return StopDecision(MISSING_SANDBOX, failed=True, refused=True)
         if remote_problem := self.services.coordinator.catch_up(MergeQueue(self.services)):
             if context.options.runs == 0:
                 return StopDecision(remote_problem, failed=True, refused=True)

@@ -144,6 +144,7 @@ _EVERY_COMMAND = (_folder(argparse.SUPPRESS), _ascii(argparse.SUPPRESS))
 _JSON = _flag("--json", "print JSON")
 _ONE_LANE = Argument("--lane", metavar="L", help="may be left out when there is only one", completes="lanes")
 _NO_WAIT = _flag("--detach", "do not wait for the result")
+_NO_SANDBOX = _flag("--no-sandbox", "run agents and checks unconfined, with all your rights")
 _JOB_OPTIONS = (
     Argument("--timeout", type=parse_duration, metavar="TIME", help="shorten max_run so that all is over by then"),
     Argument(
@@ -156,6 +157,7 @@ _DECISION_ARGUMENTS = (
     _text("--run", "ID", "pick among several candidates"),
     _text("--reason", "TEXT", "why; the next run reads it after a reject"),
     Argument("--minutes", metavar="N", help="how long your review took; it is charged to the lane"),
+    _NO_SANDBOX,
     _NO_WAIT,
     _JSON,
 )
@@ -210,6 +212,7 @@ COMMANDS = {
             _flag("--commit-task", "commit your edits to the lanes' loop files first"),
             _flag("--allow-red", "go on though the base is red or has no checks"),
             _flag("--skip-permissions", "let the agents use any tool unasked"),
+            _NO_SANDBOX,
             *_JOB_OPTIONS,
             _JSON,
         ),
@@ -228,6 +231,7 @@ COMMANDS = {
             _repeated("--set", "KEY=VALUE", "a value that the signal needs", dest="values"),
             _flag("--reset", "with resume: count commits for checkpoints anew"),
             _flag("--wait", "return when it is in effect"),
+            _NO_SANDBOX,
             _JSON,
         ),
         details=_signal_list(),
@@ -288,6 +292,7 @@ COMMANDS = {
             _ONE_LANE,
             Argument("--run", required=True, metavar="ID", help="a run that has landed; `runs` lists them"),
             _text("--reason", "TEXT", "why; the next run reads it"),
+            _NO_SANDBOX,
             _NO_WAIT,
             _JSON,
         ),
@@ -296,10 +301,13 @@ COMMANDS = {
         "operate.verify:verify",
         "test a lane's done claim, or check its work without landing it",
         "--lane api",
-        (_ONE_LANE, _JSON),
+        (_ONE_LANE, _NO_SANDBOX, _JSON),
     ),
     "reopen": Command(
-        "operate.signal:reopen", "set a lane's done claim aside, so that it works on", "--lane api", (_ONE_LANE, _JSON)
+        "operate.signal:reopen",
+        "set a lane's done claim aside, so that it works on",
+        "--lane api",
+        (_ONE_LANE, _NO_SANDBOX, _JSON),
     ),
     "check-lanes": Command(
         "report.check_lanes:check_lanes",
@@ -368,7 +376,13 @@ COMMANDS = {
         "operate.tick:tick",
         "do one pass of the scheduler",
         "--json",
-        (_flag("--detach", "return once the runs have started"), _lanes("start only this lane"), *_JOB_OPTIONS, _JSON),
+        (
+            _flag("--detach", "return once the runs have started"),
+            _lanes("start only this lane"),
+            _NO_SANDBOX,
+            *_JOB_OPTIONS,
+            _JSON,
+        ),
     ),
     "schedule": Command(
         "setup.schedule:schedule",

@@ -6,12 +6,15 @@ from collections.abc import Callable, Sequence
 from textual.app import App
 
 from lanes.record.facts import Signal, SignalName
+from lanes.util.text import format_names
 from lanes.views.snapshot import LaneView, Reply, WorkerView
 from runners.api.base import Request
 from runners.api.lanes import SendSignal
-from runners.client.multi_repo import MultiRepo
+from runners.api.no_sandbox import AgreeToNoSandbox
+from runners.client.multi_repo import MultiRepo, repo_prefix
 from tui.actions.base import ActionContext
-from tui.dialogs.base import DialogOption, FormDialog
+from tui.dialogs.base import ChoiceDialog, DialogOption, FormDialog
+from widgets.base.document import Paragraph
 
 NO = DialogOption("n", "No")
 
@@ -24,10 +27,21 @@ class BaseHandlers:
 
     async def request(self, requests: list[Request]) -> bool:
         """Send the requests, show their replies, and return whether all succeeded."""
-        # One thread sends them all, so that closing the screen cannot drop a request that was confirmed.
-        replies = await asyncio.to_thread(self._repos.execute_all, requests)
+        replies = await self.execute(requests)
         self._show_replies(replies)
         return all(reply.ok for reply in replies)
+
+    async def execute(self, requests: list[Request]) -> list[Reply]:
+        """Send the requests and return their replies. If some can go on only without the sandbox, ask about that."""
+        # One thread sends them all, so that closing the screen cannot drop a request that was confirmed.
+        replies = await asyncio.to_thread(self._repos.execute_all, requests)
+        lanes = [reply.unconfined_lane for reply in replies if reply.unconfined_lane is not None]
+        answer = await self._app.push_screen_wait(_no_sandbox_dialog(lanes)) if lanes else None
+        if not answer:
+            return replies
+        again = [*map(AgreeToNoSandbox, lanes), *(each for each in requests if each.lane in lanes)]
+        answered = [reply for reply in replies if reply.unconfined_lane is None]
+        return answered + await asyncio.to_thread(self._repos.execute_all, again)
 
     async def _send_from_form(self, target: WorkerView, form: FormDialog[Signal]) -> bool:
         """Show the form and send the signal that it returns. Return False if it is dismissed or the send fails."""
@@ -36,6 +50,21 @@ class BaseHandlers:
 
     async def _send_signal(self, lanes: list[LaneView], name: SignalName) -> None:
         await self.request([SendSignal(lane.name, Signal(name)) for lane in lanes])
+
+
+def _no_sandbox_dialog(lanes: Sequence[str]) -> ChoiceDialog:
+    repositories = list(dict.fromkeys(filter(None, (repo_prefix(lane).rstrip("/") for lane in lanes))))
+    where = format_names(repositories) or "this repository"
+    text = [
+        Paragraph(f"There is no sandbox for {where}: its kernel has no Landlock.", "text.bold"),
+        Paragraph(
+            "Agents and checks would have all your rights. They could change any of your files, and read your keys."
+        ),
+        Paragraph(
+            "The screen remembers a yes. Commands and schedulers need --no-sandbox or `sandbox: false`.", "muted"
+        ),
+    ]
+    return ChoiceDialog("Go on with no sandbox?", text, [NO, DialogOption("y", "Yes, no sandbox")], danger=True)
 
 
 def selected_lane(context: ActionContext) -> LaneView:

@@ -149,6 +149,7 @@ class StartHandlers(LaneSignalHandlers):
         title = f"A new task for {plan.lane}" if plan.lane else "Begin a loop"
         problem = labelled("Problem", [plan.refusal], "bad")
         details = labelled("Agent", [plan.command])
+        details += labelled("Sandbox", [plan.sandbox], "" if plan.is_confined else "warn")
         details += labelled("Set-up", [" && ".join(plan.setup)])
         details += labelled("Stops", [plan.stops])
         details += labelled("Budget", [*plan.budgets, *plan.default_budgets])
@@ -226,6 +227,7 @@ def _plan_rows(plans: list[StartPlan], cap: float | None) -> list[Paragraph]:
         *row("Goal", lambda plan: [plan.goal] if len(plans) == 1 else [], "text.bold"),
         *_spending_rows(plans, cap),
         *row("Agent", lambda plan: [plan.command]),
+        *row("Sandbox", lambda plan: [plan.sandbox], "" if all(plan.is_confined for plan in plans) else "warn"),
         *row("Set-up", lambda plan: [" && ".join(plan.setup)]),
         *row("Checks", lambda plan: [" && ".join(plan.checks)]),
         *row("Review", lambda plan: [plan.review]),

@@ -319,7 +319,7 @@ class InboxPage(Page):
     async def _deliver(self, requests: list[Request], name: str, keys: list[str]) -> bool:
         replies: list[Reply] = []
         try:
-            replies = await asyncio.to_thread(self.host.repos.execute_all, requests)
+            replies = await self.host.handlers.execute(requests)
         finally:
             self._sent = {key: sent for key, sent in self._sent.items() if key not in keys}
         if replies and replies[0].ok:

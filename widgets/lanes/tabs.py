@@ -10,6 +10,10 @@ from lanes.views.snapshot import SignalView, WorkerView
 from widgets.base.document import Paragraph, labelled
 from widgets.lanes.checklist import checklist_rows, progress_rows
 
+_NO_SANDBOX = {
+    "off": "none: its agents and checks have all your rights",
+    "unavailable": "none: the kernel has no Landlock",
+}
 MAX_COMMITS = 10
 MAX_CONTRACT_LINES = 12
 MAX_LABEL_LENGTH = 10
@@ -54,6 +58,7 @@ def task_tab(worker: WorkerView, now: float, *, root: str, lane_workers: tuple[W
         *labelled("Lock", [wording.lock_text(worker, now)]),
         *labelled("Unlanded", [worker.unlanded and f"{worker.unlanded} on {worker.branch}"], "warn"),
         *labelled("Commits", commits[:MAX_COMMITS]),
+        *labelled("Sandbox", [_NO_SANDBOX.get(worker.sandbox, "")], "warn"),
         *labelled("Layout", [worker.layout], "muted"),
         *labelled("File", [worker.task_path], "muted"),
         *labelled(

@@ -153,17 +153,17 @@ def test_signals_from_the_screen_show_in_the_budget_tab(sample):
     drive(sample.control(), script, size=(100, 30))
 
 
-def test_the_start_dialog_says_that_there_is_no_cap_and_sets_one(project):
-    project.loop().agent("true")
+def test_the_start_dialog_shows_the_default_budget_until_a_cap_replaces_it(project):
+    project.loop().agent("true", "claude")
     control, requests = listening(LocalControl(Repo(project.root)))
 
     async def script(pilot):
         await pilot.press("s")
-        await until(pilot, "no cap in dollars")
+        assert "all lanes, by default: $0.00 of $50" in await until(pilot, "no cap but the budget")
         await pilot.press("c")
         await fill(pilot, "Tonight's cap", "0")
         await fill(pilot, "would let nothing run", "$12.50")
-        await until(pilot, "$12.50, from this start on")
+        assert "by default" not in await until(pilot, "$12.50, from this start on")
         await pilot.press("enter")
         await until(pilot, "request 1 taken")
 

@@ -11,6 +11,7 @@ from lanes.state.status import status_of
 from lanes.util.errors import UsageError
 from lanes.util.text import format_names
 from lanes.util.times import next_time_of_day, parse_time_of_day
+from lanes.views.wording import no_sandbox_text
 from lanes.views.workers import urgency_key
 from runners.commands.launch import LaunchResult, launch
 from runners.commands.worker_results import launches_by_lane
@@ -22,6 +23,7 @@ from runners.logs.activity import ActivityReader
 from runners.process.survive_logout import logout_warning
 from runners.remote.sync import sync_before_start
 from runners.remote.uncommitted_task import uncommitted_task_warnings
+from runners.sandbox.policy import is_wanted
 from runners.signals.external_schedules import external_schedule_warnings
 from runners.signals.from_file import send_filed_signals
 from tui.cli.common import open_repaired_reader, print_json, print_text
@@ -43,6 +45,7 @@ def run(args: Namespace) -> int:
         until=_parse_until(args.until),
         skip_permissions=args.skip_permissions,
         allow_red=args.allow_red,
+        no_sandbox=args.no_sandbox,
         cap=args.cap,
         scheduled=bool(args.scheduled),
         followed=not args.detach,
@@ -81,6 +84,8 @@ def run(args: Namespace) -> int:
     if not args.json:
         _print_warnings(reader, warnings, differences)
         _print_bounds(reader, names, options)
+        if unconfined := [name for name in names if not is_wanted(repo_state.settings_of(name), options)]:
+            print_text(no_sandbox_text(unconfined))
 
     base_check_timeout = DETACH_BASE_CHECK_TIMEOUT if args.detach else 0
     launches = launch(

@@ -11,7 +11,7 @@ from lanes.model.budget import REVIEW_MINUTES
 from lanes.model.worker_names import lane_of
 from lanes.reader.repo_reader import RepoReader
 from lanes.record.facts import Signal
-from lanes.record.history import HOLD_SIGNALS, SentSignal
+from lanes.record.history import DECISION_SIGNALS, HOLD_SIGNALS, SentSignal
 from lanes.record.signal_parsing import RESET_KEY, make_signal, parse_pairs
 from lanes.record.signal_types import STORED_NAMES, signals_where
 from lanes.state.worker import Worker
@@ -44,6 +44,9 @@ def signal(args: Namespace) -> int:
     new_signal = make_signal(
         args.name, run=args.run, reason=args.reason, values=values, refund=refund, strategy=args.strategy
     )
+    if args.no_sandbox and new_signal.name not in DECISION_SIGNALS:
+        raise UsageError(f"`{args.name}` takes no --no-sandbox; to start a lane so, use `run --resume --no-sandbox`")
+    new_signal = structs.replace(new_signal, no_sandbox=args.no_sandbox)
     return _send_and_report(reader, lanes, new_signal, wait=args.wait, as_json=args.json)
 
 
@@ -64,13 +67,20 @@ def decide(args: Namespace) -> int:
     minutes = getattr(args, "minutes", None)  # `undo` has no such option
     values = {} if minutes is None else {REVIEW_MINUTES: minutes}
     decision = make_signal(args.command, run=args.run, reason=args.reason, values=values)
+    decision = structs.replace(decision, no_sandbox=args.no_sandbox)
     return _send_and_report(reader, [lane], decision, wait=wait, as_json=args.json)
 
 
 def reopen(args: Namespace) -> int:
     """Set one lane's done claim aside, and wait for the result."""
     reader = open_reader(args)
-    return _send_and_report(reader, [select_one_lane(reader, args)], Signal("reopen"), wait=True, as_json=args.json)
+    return _send_and_report(
+        reader,
+        [select_one_lane(reader, args)],
+        Signal("reopen", no_sandbox=args.no_sandbox),
+        wait=True,
+        as_json=args.json,
+    )
 
 
 def select_one_lane(reader: RepoReader, args: Namespace) -> str:

@@ -37,7 +37,14 @@ def tick(args: Namespace) -> int:
     }
     one_pass = Tick(
         reader,
-        StartOptions(1, once=True, scheduled=True, followed=not args.detach, limit=job_time_limit(args)),
+        StartOptions(
+            1,
+            once=True,
+            no_sandbox=args.no_sandbox,
+            scheduled=True,
+            followed=not args.detach,
+            limit=job_time_limit(args),
+        ),
         only_lanes,
     )
     steps = []

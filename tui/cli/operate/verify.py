@@ -20,7 +20,7 @@ def verify(args: Namespace) -> int:
     if before.is_supervised and before.history.open_runs and not args.json:
         print_text(f"{name}: waiting for the run in flight to end")
     fetch_remote(reader)
-    sent = send_to_worker(reader, name, Signal("verify"), time.time())
+    sent = send_to_worker(reader, name, Signal("verify", no_sandbox=args.no_sandbox), time.time())
     if error := push_remote(reader):
         raise LoopError(error)
     sent = await_receipt(reader, name, sent)

@@ -11,6 +11,7 @@ from lanes.views import wording
 from lanes.views.snapshot import LaneView, NextStart, Snapshot, WorkerView
 from lanes.views.summarise import build_summary
 from lanes.views.workers import group_by_lane
+from runners.admission.missing_sandbox import MISSING_SANDBOX
 from runners.snapshot.build import take_snapshot
 from tui.cli.common import evidence_json, open_reader, open_synced_reader, print_json, print_table, print_text
 
@@ -45,9 +46,10 @@ def _short_status(snapshot: Snapshot, needs_you_count: int) -> str:
         *wording.active_counts_text([lane.state for lane in lanes if not (lane.needs_you or lane.cut_off)]),
         f"{cut_off} cut off" if cut_off else "",
     ]
+    sandbox = "no sandbox" if wording.unconfined_lanes(snapshot.workers) else ""
     idle = "no loop" if not lanes else "done" if set(states) == {"done"} else "idle"
     spent = wording.spending_parts(lanes, snapshot.balance, brief=True)[-1] if lanes else ""
-    return " | ".join(filter(None, [*(parts if any(parts) else [idle]), spent]))
+    return " | ".join(filter(None, [*(parts if any(parts) else [idle]), sandbox, spent]))
 
 
 def _print_lanes(snapshot: Snapshot, needs: dict[str, str], now: float) -> None:
@@ -56,6 +58,10 @@ def _print_lanes(snapshot: Snapshot, needs: dict[str, str], now: float) -> None:
     if not snapshot.workers:
         print_text("There is no loop here yet. Begin one with `loop-tui init --goal TEXT`.")
         return
+    if any(worker.sandbox == "unavailable" for worker in snapshot.workers):
+        print_text(MISSING_SANDBOX)
+    if unconfined := wording.unconfined_lanes([worker for worker in snapshot.workers if worker.sandbox == "off"]):
+        print_text(wording.no_sandbox_text(unconfined))
     has_hosts = any(worker.host for worker in snapshot.workers)
     rows = [["LANE", "STATE", "FOR", "RUN", "ITEMS", "COST", *(["HOST"] if has_hosts else []), "NOW"]]
     for lane in wording.sort_lanes(group_by_lane(snapshot.workers)):
@@ -135,6 +141,7 @@ def _worker_fields_json(worker: WorkerView) -> dict[str, object]:
         "known_at": format_optional_iso(worker.known_at),
         "cut_off": worker.cut_off,
         "workdir": worker.workdir,
+        "sandbox": worker.sandbox,
         "branch": worker.branch,
         "unlanded": worker.unlanded or None,
         "candidates": to_builtins(worker.candidates),

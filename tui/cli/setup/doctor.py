@@ -9,6 +9,8 @@ from msgspec import to_builtins
 from runners.doctor.checks import diagnose, send_test_notification
 from tui.cli.common import open_reader, print_json, print_text
 
+_LABELS = {"worktrees": "workspaces"}  # the JSON keeps the subject's older name
+
 
 def is_validate_only() -> bool:
     """Return whether VALIDATE_ONLY is set, which makes `run` and `tick` act as `doctor`."""
@@ -29,8 +31,8 @@ def doctor(args: Namespace) -> int:
     if args.json:
         print_json(findings=to_builtins(findings))
     else:
-        width = max(len(finding.subject) for finding in findings)
-        for finding in findings:
-            print_text(f"{finding.level:4}  {finding.subject:{width}}  {finding.text}")
+        labels = [_LABELS.get(finding.subject, finding.subject) for finding in findings]
+        for finding, label in zip(findings, labels, strict=True):
+            print_text(f"{finding.level:4}  {label:{max(map(len, labels))}}  {finding.text}")
     errors = reader.read_repo().errors
     return errors[0].exit_code if errors else int(any(finding.level == "fail" for finding in findings))

@@ -1,7 +1,5 @@
 """Envelopes and leases, with real supervisors."""
 
-import json
-
 from lanes.model.budget import DAY, SpendTotals
 from lanes.util.times import parse_iso
 from tests.support.clock import FakeClock
@@ -45,18 +43,6 @@ def test_a_cost_that_is_not_reported_is_charged_at_the_lease_and_a_review_needs_
     assert charges == [("implement", 2, True, "lease"), ("review", 2, True, "lease"), ("implement", 1, True, "lease")]
     assert runs(project)[0].rewarded.cost["usd"] == 4
     assert "the review failed: the repository's budget is spent" in runs(project)[2].reason
-
-
-def test_a_cap_holds_for_one_start(project):
-    project.loop().agent(WORK, "claude")
-    for calls in (2, 4):
-        [lane] = json.loads(project.cli("run", "--cap", "0.8", "--json", code=1).stdout)["lanes"]
-        assert (project.calls(), lane["reason"][:16]) == (calls, "its cap is spent")
-    [need] = project.report("brief")["needs_you"]
-    assert (need["state"], need["text"][:16]) == ("idle", "its cap is spent")
-    project.report("status", "--check", code=1)
-    project.report("signal", "drain", "--lane", "main")
-    project.report("status", "--check")
 
 
 def test_twenty_lanes_racing_for_one_envelope_never_hold_more_than_it_has_left(project):

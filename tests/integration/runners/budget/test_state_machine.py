@@ -110,7 +110,7 @@ def machine_for(project):
         @rule(lane=lanes, usd=dollars)
         def change_envelope(self, lane, usd):
             self.signal(lane, Signal("change_resource_envelope", values={"usd": str(usd)}))
-            self.budget[lane] = usd
+            self.budget[lane], self.refunded[lane] = usd, 0  # a new limit replaces earlier refunds too
 
         @rule(lane=lanes, name=st.sampled_from(["pause_after_current", "drain", "resume", "freeze_scope"]))
         def other_signal(self, lane, name):

@@ -1,0 +1,143 @@
+"""What bounds a start: the default budget, a cap for all its lanes, and the pause on work that cannot land."""
+
+import json
+
+from lanes.model.budget import DAY
+from lanes.record.facts import RunEnded, RunSettled, RunStarted, StartOptions, SupervisorStarted, SupervisorStopped
+from lanes.util.process_id import ProcessId
+from runners.budget.grant import lease_for
+from tests.support.clock import FakeClock
+
+CRON = ("--scheduled", "cron", "7 * * * *")
+
+
+def spend(project, lane, usd, count=1):
+    """Record finished runs that cost this much each, or that reported no cost."""
+    record = project.reader().record
+    for _ in range(count):
+        run = f"{lane}-{record.history(lane).runs}"
+        record.add(lane, RunStarted(run, 1, 0, "", "agent", "claude"))
+        record.add(lane, RunEnded(run, "success", usd=usd, charged={"usd": usd or 0, "attempts": 1}))
+        record.add(lane, RunSettled(run, "unchanged", ""))
+
+
+def take_lease(project, lane):
+    """Begin a run, and return the dollars of its lease, or None if it must wait."""
+    reader = project.reader()
+    worker = reader.read_named_worker(lane)
+    if lease := lease_for(worker, is_attempt=True):
+        reader.record.add(lane, RunStarted(f"{lane}-open", 1, 0, "", "agent", worker.settings.agent.use, lease=lease))
+    return lease and round(lease.amounts["usd"], 2)
+
+
+def test_the_default_budget_is_shown_stops_the_lane_and_is_lifted_by_none_or_a_cap(project):
+    project.loop().agent('commit "file-$N"; result 60', "claude", budget=None)
+    assert any("by default: $0.00 of $50" in each["text"] for each in project.report("doctor", code=None)["findings"])
+    said = project.cli("run", code=1).stdout
+    assert said.index("all lanes, by default: $0.00 of $50") < said.index("main: started")
+    assert "the default budget is spent ($60.00 of $50.00)" in said
+    project.cli("tick")
+    assert (project.calls(), project.lane()["state"], project.status()["budget"]["period"]) == (1, "paused", "day")
+    assert not project.reader().read_named_worker("main").balances[0].refills % DAY
+
+    project.configure(budget="none").cli("run", "--once")
+    assert (project.calls(), project.status()["budget"]) == (2, None)
+    project.configure(budget=None).cli("run", "--once", "--cap", "100")
+    assert (project.calls(), project.runs()[-1]["lease"]["amounts"]["usd"]) == (3, 100)
+
+
+def test_the_default_budget_leaves_room_for_every_lane_and_leases_no_small_remainder(project):
+    project.loop("a").agent("true", "claude", lease={"max_usd": 100})
+    assert take_lease(project, "a") == 25
+    project.loop("late", "own").configure(lanes={"own": {"budget": {"usd": 300}}})
+    assert take_lease(project, "own") == 100
+    spend(project, "own", 200)
+    assert project.status()["budget"]["free"] == {"usd": 25}
+
+    spend(project, "late", 24)
+    assert take_lease(project, "late") is None  # $1 is free, and more comes back
+    project.reader().record.add("a", RunEnded("a-open", "success", usd=5, charged={"usd": 5}))
+    assert take_lease(project, "late") >= 5
+
+
+def test_a_cost_that_is_not_reported_is_bounded_by_runs_and_not_charged_to_the_default(project):
+    project.loop("plain", "silent").agent('commit "$LOOP_LANE/file"', "claude")
+    plain = {"agent": project.settings["agent"] | {"format": "text"}, "lease": {"max_usd": 60}}
+    project.configure(lanes={"plain": plain}).cli("run", "--once")
+    assert {run["lane"]: run["usd"] for run in project.runs()} == {"plain": 60, "silent": None}
+    assert project.status()["budget"]["spent"] == {"usd": 0}
+
+    spend(project, "silent", 50)
+    project.cli("run", "--once", "--lane", "plain")
+    assert project.calls("plain") == 2
+
+
+def test_a_lane_with_no_cost_and_no_run_limit_has_fifty_runs_a_day(project):
+    project.commit({".ai/task.md": "# TASK: main\n\n## Contract\n**Goal:** Make it work\n"})
+    project.agent("true")
+    spend(project, "main", None, count=50)
+    assert "the default budget is spent (50 runs of 50 runs)" in project.cli("run").stdout
+    project.signal("resume", "--refund", "attempts=1")
+    project.cli("run", code=1)
+    assert project.calls() == 1
+
+
+def test_a_cap_is_for_all_the_lanes_of_its_start_and_holds_until_the_operator_starts_again(project):
+    def calls():
+        return [project.calls(lane) for lane in ("a", "b", "paused")]
+
+    project.loop("a", "b", "paused").agent('commit "$LOOP_LANE/file-$N"; result 1', "claude", lease={"max_usd": 1})
+    project.signal("pause", lane="paused")
+    project.cli("run", "--cap", "2", "--once")
+    project.signal("resume", lane="paused")
+    project.cli("tick")
+    project.cli("run", "--once", *CRON)
+    project.cli("run", "--once", "--cap", "9", *CRON)
+    assert calls() == [1, 1, 0]
+    assert "$2.00 of $2 cap" in project.cli("status", "--check", code=1).stdout
+    needs = project.report("brief")["needs_you"]
+    assert {(need["state"], need["text"][:27]) for need in needs} == {("idle", "the cap of 3 lanes is spent")}
+
+    project.cli("run", "--once", "--lane", "a")
+    assert (project.lane("a")["cap"], project.lane("b")["cap"]["spent"]) == (None, {"usd": 2})
+    [lane] = json.loads(project.cli("run", "--cap", "1", "--lane", "b", "--json", code=1).stdout)["lanes"]
+    assert (calls(), lane["reason"][:16]) == ([2, 2, 0], "its cap is spent")
+    for name in ("b", "paused"):
+        project.report("signal", "drain", "--lane", name)
+    project.report("status", "--check")
+
+
+def test_a_cap_that_the_first_release_stored_is_the_lanes_own_and_holds_against_a_tick(project):
+    project.loop("a", "b").agent("result 1", "claude")
+    record = project.reader().record
+    for lane, usd in (("a", 4), ("b", 1)):
+        spend(project, lane, 10)
+        record.add(lane, SupervisorStarted(ProcessId(1, "another boot"), StartOptions(cap=4, spent_before=10)))
+        spend(project, lane, usd)
+        record.add(lane, SupervisorStopped("drained"))
+    project.cli("tick")
+    assert (project.calls("a"), project.calls("b"), project.lane("b")["cap"]["free"]) == (0, 1, {"usd": 2})
+
+
+def test_a_lane_pauses_on_top_of_work_that_a_gate_holds_until_a_resume_or_a_decision(project):
+    script = '[ $N = 1 ] && commit vendor/patch; commit "file-$N"; result 5'
+    project.loop().agent(script, "claude", forbidden=["vendor/**"], no_reward={"attempts": 2}, land="review")
+    project.cli("run", code=1)
+    project.cli("tick")
+    lane = project.lane()
+    assert (project.calls(), lane["state"], lane["needs_you"]) == (2, "paused", True)
+    assert lane["reason"].startswith("2 runs held")
+    assert "vendor/patch" in lane["reason"]
+
+    project.cli("run", "--resume", "--runs", "2", code=None)
+    assert (project.calls(), project.lane()["state"]) == (4, "paused")
+    project.configure(land="auto").cli("reject", "--reason", "Leave vendor alone")
+    project.wait_until(lambda lane: lane.history.runs == 6 and not lane.is_supervised)
+    assert project.landed("file-6")
+
+
+def test_work_that_waits_for_a_review_that_was_asked_for_does_not_pause_the_lane(project):
+    project.loop().agent('commit "file-$N"', land="review", no_reward={"attempts": 1})
+    project.supervise(FakeClock(), runs=2)
+    project.configure(land="auto", checks=[]).supervise(FakeClock(), runs=1)
+    assert (project.verdicts(), project.lane()["state"]) == (["candidate"] * 3, "review")
