@@ -1,13 +1,14 @@
-"""Layouts: one adapter for each loop system's files. `LAYOUTS` holds them all, by name."""
+"""Layouts: one adapter for each loop system's files.
+
+`LAYOUTS` holds them by name: for each name, the `ADAPTER` of the package of that name.
+"""
+
+from collections.abc import Mapping
 
 from lanes.layouts.base import Layout
-from lanes.layouts.cairn import CairnLayout
-from lanes.layouts.compounding import CompoundingLayout
-from lanes.layouts.improvement import ImprovementLayout
-from lanes.layouts.looper import LooperLayout
-from lanes.layouts.loopkit import LoopkitLayout
-from lanes.layouts.ralph import RalphLayout
+from lanes.util.registry import AdapterRegistry
 
-DEFAULT_LAYOUT: Layout = CompoundingLayout()
-_OTHERS = (DEFAULT_LAYOUT, CairnLayout(), ImprovementLayout(), LooperLayout(), LoopkitLayout())
-LAYOUTS: dict[str, Layout] = {layout.name: layout for layout in (*_OTHERS, RalphLayout(_OTHERS))}
+LAYOUTS: Mapping[str, Layout] = AdapterRegistry(
+    __name__, ("compounding", "cairn", "improvement", "looper", "loopkit", "ralph")
+)
+DEFAULT_LAYOUT = LAYOUTS["compounding"]

@@ -310,3 +310,6 @@ def _read_next_picks(editor: LaneFileEditor, now: float) -> tuple[str, ...]:
             journal.parse_journal(editor.read(name) or "", name),
         )
     return ()
+
+
+ADAPTER = CairnLayout()

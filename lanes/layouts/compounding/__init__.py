@@ -202,3 +202,6 @@ class CompoundingLayout(Layout):
 
 def _has_task(editor: LaneFileEditor) -> bool:
     return editor.paths.task != CONTROL_ROOM and editor.read(editor.paths.task) is not None
+
+
+ADAPTER = CompoundingLayout()

@@ -295,3 +295,6 @@ def _past_run(source: str, iteration: ChangelogIteration, started: float) -> Pas
         summary=iteration.summary,
         persona=iteration.persona,
     )
+
+
+ADAPTER = ImprovementLayout()

@@ -219,3 +219,6 @@ def _build_task(paths: LooperLanePaths, outline: ChecklistOutline, all_items: tu
 def _item_wording(item: Item) -> str:
     """Return the item's first line without any text in braces, where controllers keep their counts."""
     return " ".join(re.sub(r"\{[^{}]*\}", "", item.text.partition("\n")[0]).split())
+
+
+ADAPTER = LooperLayout()

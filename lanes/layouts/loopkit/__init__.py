@@ -253,3 +253,6 @@ def _runs_in_verify_log(text: str, name: str) -> list[PastRun]:
     return list(
         dated_entries.to_past_runs((entry for entry in entries if not entry.body.startswith("BLOCKED - ")), name)
     )
+
+
+ADAPTER = LoopkitLayout()

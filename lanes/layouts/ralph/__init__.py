@@ -1,6 +1,6 @@
 """The Ralph layout: user stories in prd.json with progress.txt, or a prompt file with a Markdown plan."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 from pathlib import Path
 from types import MappingProxyType
@@ -39,14 +39,10 @@ class RalphLayout(Layout):
     watched_folders = tuple(filter(None, file_discovery.FOLDERS))
     launch_line_pattern = external_runner.LAUNCH_LINE_PATTERN
 
-    def __init__(self, others: Sequence[Layout] = ()) -> None:
-        """`others` are the layouts whose loops make a lone `prd.json` count as a leftover."""
-        self._others = others
-
     def find_lanes(
         self, layout_context: LayoutContext, configured: Collection[str], known: Collection[str]
     ) -> DiscoveredLanes:
-        task = next(file_discovery.find_task_files(layout_context, self._others), None) or (
+        task = next(file_discovery.find_task_files(layout_context), None) or (
             file_discovery.fallback_task_file(layout_context.root) if known else None
         )
         return DiscoveredLanes(
@@ -55,7 +51,7 @@ class RalphLayout(Layout):
 
     def lane_paths(self, layout_context: LayoutContext, lane: str) -> LanePaths:
         return file_discovery.lane_paths(
-            layout_context.root, next(file_discovery.find_task_files(layout_context, self._others), file_discovery.PRD)
+            layout_context.root, next(file_discovery.find_task_files(layout_context), file_discovery.PRD)
         )
 
     def read_lane_files(self, root: Path, paths: LanePaths, cache: FileCache) -> LaneFiles:
@@ -104,7 +100,7 @@ class RalphLayout(Layout):
 
     def doctor_warnings(self, layout_context: LayoutContext, lane: LaneSpec) -> Iterator[str]:
         task = lane.paths.task
-        for other in file_discovery.find_task_files(layout_context, self._others):
+        for other in file_discovery.find_task_files(layout_context):
             if other != task:
                 yield f"{other} is a Ralph task too, but the lane works on {task} alone"
         file_reader = LaneFileReader(layout_context.root, layout_context.cache)
@@ -204,3 +200,6 @@ def _add_entry(editor: LaneFileEditor, name: str, title: str, bullets: list[str]
     editor.edit(
         name, lambda text: line_edits.append_paragraph(text or texts.NEW_PROGRESS, [f"## {title}", *bullets, "---"])
     )
+
+
+ADAPTER = RalphLayout()

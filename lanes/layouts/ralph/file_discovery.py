@@ -1,9 +1,10 @@
 """Finds the task, prompt and progress files of a repository's Ralph loop."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 
-from lanes.layouts.base import Layout, LayoutContext
+from lanes.layouts import LAYOUTS
+from lanes.layouts.base import LayoutContext
 from lanes.layouts.ralph.external_runner import read_loop_scripts
 from lanes.layouts.ralph.prd import looks_like_prd
 from lanes.layouts.shared import block_file
@@ -23,11 +24,11 @@ _PLANS = ("fix_plan.md", "@fix_plan.md", "implementation_plan.md")
 _PROMPTS = ("prompt.md", "prompt_build.md")
 
 
-def find_task_files(layout_context: LayoutContext, others: Sequence[Layout]) -> Iterator[str]:
+def find_task_files(layout_context: LayoutContext) -> Iterator[str]:
     """Yield the path of each file that holds a Ralph loop's work. The lane works on the first."""
     listed = {folder: _list_folder(layout_context.root, folder) for folder in FOLDERS}
     for names in listed.values():
-        if PRD in names and _is_ralph_prd(layout_context, names[PRD], others):
+        if PRD in names and _is_ralph_prd(layout_context, names[PRD]):
             yield names[PRD]
     for folder in _OWN_FOLDERS:
         if any(prompt in listed[where] for prompt in _PROMPTS for where in (folder, "")):
@@ -40,7 +41,7 @@ def fallback_task_file(root: Path) -> str:
     return next((names[name] for name in (PRD, *_PLANS) for names in listed if name in names), PRD)
 
 
-def _is_ralph_prd(layout_context: LayoutContext, name: str, others: Sequence[Layout]) -> bool:
+def _is_ralph_prd(layout_context: LayoutContext, name: str) -> bool:
     """Return whether this prd.json belongs to a Ralph loop.
 
     Stories alone are weak evidence: they may be an old leftover, and taking them for a loop would start an agent in the
@@ -63,6 +64,7 @@ def _is_ralph_prd(layout_context: LayoutContext, name: str, others: Sequence[Lay
         name in text for text in (*read_loop_scripts(root, FOLDERS), *(read_script(root, path) for path in prompts))
     ):
         return True
+    others = (LAYOUTS[other] for other in LAYOUTS if other != LAYOUT_NAME)
     return not folder and not any(layout.find_lanes(layout_context, (), ()).lanes for layout in others)
 
 
