@@ -163,7 +163,7 @@ def address(data):
 
 def shared_ledger(data):
     """Read another machine's facts, and fold them into the history of a worker and of a repository."""
-    git = SimpleNamespace(names=lambda *_: [f"abc1234 {ledger.HEADING}\n\n{decode(data)}"])
+    git = SimpleNamespace(list_paths=lambda *_: [f"abc1234 {ledger.HEADING}\n\n{decode(data)}"])
     histories = _, repo_history = WorkerHistory(), RepoHistory()
     with suppress(LoopError):
         for stored in ledger.read(git, "tip", ""):

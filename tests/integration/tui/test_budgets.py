@@ -47,7 +47,7 @@ async def choose(pilot, label):
 
 def test_a_no_reward_pause_takes_a_sound_refund_and_a_new_strategy(sample):
     sent = sample.add("feeds", MINUTE, facts.Signal("resume", strategy="Try harder"))
-    held = sample.record.history("feeds").hold.held
+    held = sample.record.history("feeds").hold.engine_pause
     sample.add("feeds", MINUTE, facts.Receipt(sent.id, "in_effect"), held)
     control, requests = listening(sample.control())
 

@@ -196,7 +196,7 @@ def test_fifteen_lanes_get_a_row_each_with_problems_first(project):
         assert "! unreadable" in lines[5]
         assert ".ai/lanes/lane-o/" in lines[5]
 
-    drive(control(project), script)
+    drive(control(project), script, size=(80, 25))  # the least height at which all fifteen fit above the detail pane
 
 
 def test_the_selection_follows_its_lane_when_rows_move(project):

@@ -19,7 +19,7 @@ def test_the_task_is_edited_a_shell_is_opened_and_a_lane_is_added_without_leavin
     project.loop().agent("commit a.txt", workspace="in-place")
     (project.scratch / "editor").write_text(EDITOR)
     env = project.env | {"EDITOR": f"sh {project.scratch}/editor", "SHELL": "/bin/sh", "TMPDIR": str(project.scratch)}
-    with Terminal([LOOP_TUI], env, project.root) as terminal:
+    with Terminal([LOOP_TUI], env | {"PS1": "ready>"}, project.root) as terminal:
         terminal.wait_for("main")
         terminal.press("e")
         terminal.wait_for("editing, then:")
@@ -30,7 +30,9 @@ def test_the_task_is_edited_a_shell_is_opened_and_a_lane_is_added_without_leavin
 
         terminal.press("!")
         terminal.wait_for("The workspace of main")
+        terminal.wait_for("ready>")
         terminal.press("C-c")
+        terminal.wait_for(lambda screen: screen.count("ready>") == 2)  # the shell drops what it reads before that
         terminal.type("pwd > $SCRATCH/where; exit\n")
         terminal.wait_for("? help")
         assert (project.scratch / "where").read_text().strip() == str(project.root)

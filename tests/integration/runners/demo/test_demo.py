@@ -13,10 +13,10 @@ import pytest
 
 from lanes.record.facts import MetricsMeasured
 from runners.agents.claude.events import parse_events
-from runners.demo import DEMO_LABEL, demo_repository, stand_in
-from runners.demo.night import NIGHT_SECONDS
-from runners.demo.night_clock import MAX_JUMP
+from runners.demo import DEMO_LABEL, demo_repository, scripted_agent
 from runners.demo.scratch_repo import build_shop, demo_environment
+from runners.demo.simulated_clock import MAX_JUMP
+from runners.demo.simulated_history import NIGHT_SECONDS
 from runners.process.run_files import STDOUT
 from runners.snapshot.build import take_snapshot
 from tests import ROOT
@@ -33,9 +33,9 @@ with demo_repository(night={night}):
         time.sleep(0.05)
 """
 AFTER_A_SHORT_NIGHT = """
-from runners.demo import night
+from runners.demo import simulated_history
 from tui.cli.main import main
-night.PARTS = {"shipping": night.PARTS["shipping"]}
+simulated_history.LANE_SCRIPTS = {"shipping": simulated_history.LANE_SCRIPTS["shipping"]}
 main(["demo"])
 """
 
@@ -164,11 +164,11 @@ def test_a_scene_cut_short_after_any_edit_goes_on_just_after_it(lane, tmp_path, 
         if "night" in scene:
             continue  # it is never begun again
         steps = scene["steps"]
-        assert stand_in.remaining_steps(steps) == steps
+        assert scripted_agent.remaining_steps(steps) == steps
         for place, step in enumerate(steps):
             if "text" in step:
-                stand_in.ScenePlayer(stand_in.ClaudeStreamWriter(), 0).play([step])
-                assert stand_in.remaining_steps(steps)[1:] == steps[place + 1 :]
+                scripted_agent.ScenePlayer(scripted_agent.ClaudeStreamWriter(), 0).play([step])
+                assert scripted_agent.remaining_steps(steps)[1:] == steps[place + 1 :]
 
 
 def test_the_users_git_settings_play_no_part(project, temp, monkeypatch):

@@ -43,9 +43,9 @@ def test_the_run_limit_is_read_from_the_agents_branch(bench):
     )
     bench.project.git("reset", "--quiet", "--hard", fork)
     bench.base({PATH: TASK.replace("/ 30", "/ 40")})
-    assert bench.held(source=raised)[GATE].startswith("changes the run limit to 99")
-    assert not bench.held(source=counted)
-    assert not bench.held(source=followed)
+    assert bench.held(agent_tip=raised)[GATE].startswith("changes the run limit to 99")
+    assert not bench.held(agent_tip=counted)
+    assert not bench.held(agent_tip=followed)
 
 
 def test_what_the_checks_run(bench):

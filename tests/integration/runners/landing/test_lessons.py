@@ -146,7 +146,7 @@ def test_work_above_a_landed_candidate_follows_its_entry_to_the_new_number(fork,
 @pytest.mark.parametrize("counts", ["fired: 99\nhelped: 0\n", "", "helped: 1\nfired: many\n"])
 def test_an_agents_counts_are_no_change_and_no_conflict(fork, project, counts):
     project.commit({FIRST: entry("K-0001", "old", "fired: 3\nhelped: 1\n")})
-    before = fork.workspace.snapshot()
+    before = fork.workspace.make_work_commit()
     (fork.lane / FIRST).write_text(entry("K-0001", "old", counts))
     assert not fork.workspace.changed_since(before)
     fork.commit(fork.lane)
