@@ -175,7 +175,7 @@ def test_a_long_checklist_reaches_the_screen_as_its_counts_and_first_open_items(
     rows = "".join(f"- [{'x' if number < 700 else ' '}] W-{number}: Step\n" for number in range(1500))
     project.loop().commit({".ai/task.md": project.read(".ai/task.md") + "\n## Plan\n" + rows})
     control = LocalControl(Repo(project.configure(workers=2).root))
-    assert [len(worker.task.items) for worker in control.snapshot().lanes] == [300, 300]
+    assert [len(worker.task.items) for worker in control.snapshot().workers] == [300, 300]
 
     async def script(pilot):
         await pilot.press("]")

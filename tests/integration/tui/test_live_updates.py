@@ -52,7 +52,7 @@ class Fed:
 
 
 def used(number):
-    return lambda snapshot: snapshot.lanes and snapshot.lanes[0].count and snapshot.lanes[0].count.used == number
+    return lambda snapshot: snapshot.workers and snapshot.workers[0].count and snapshot.workers[0].count.used == number
 
 
 def task(number):
@@ -63,9 +63,9 @@ def test_file_events_alone_bring_every_kind_of_change(project):
     project.loop()
     with Fed(project, NEVER) as fed:
         project.write({"BLOCKED.md": "Which port?"})
-        fed.until(lambda snapshot: snapshot.lanes[0].state == "blocked")
+        fed.until(lambda snapshot: snapshot.workers[0].state == "blocked")
         (project.root / "BLOCKED.md").unlink()
-        fed.until(lambda snapshot: snapshot.lanes[0].state == "idle")
+        fed.until(lambda snapshot: snapshot.workers[0].state == "idle")
 
         (project.scratch / "task").write_text(task(4))
         (project.scratch / "task").replace(project.root / ".ai/task.md")
@@ -77,11 +77,11 @@ def test_file_events_alone_bring_every_kind_of_change(project):
         fed.until(lambda snapshot: snapshot.lessons[0].status == "guess")
 
         project.write({".ai/session.lock": format_iso(time.time())})
-        lock = fed.until(lambda snapshot: snapshot.lanes[0].lock).lanes[0].lock
+        lock = fed.until(lambda snapshot: snapshot.workers[0].lock).workers[0].lock
         assert (lock.holder, lock.stale) == ("another runner", False)
 
         project.commit({"a.txt": "a"}, "Add a\n\nLane: main")
-        fed.until(lambda snapshot: [commit.subject for commit in snapshot.lanes[0].commits] == ["Add a"])
+        fed.until(lambda snapshot: [commit.subject for commit in snapshot.workers[0].commits] == ["Add a"])
 
 
 def test_a_folder_that_is_deleted_and_made_again_is_watched_again(project):
@@ -92,14 +92,16 @@ def test_a_folder_that_is_deleted_and_made_again_is_watched_again(project):
             project.write({".ai/task.md": task(number)})
             fed.until(used(number))
             project.write({".ai/task.md": task(number + 1)})
-            assert fed.until(used(number + 1)).lanes[0].state == "idle"
+            assert fed.until(used(number + 1)).workers[0].state == "idle"
 
 
 def test_a_run_log_is_tailed_by_its_events(project):
     at_work(project)
     with Fed(project, NEVER) as fed:
         project.open("one")
-        assert fed.until(lambda snapshot: snapshot.lanes[0].latest_event.text == "second").lanes[0].state == "running"
+        assert (
+            fed.until(lambda snapshot: snapshot.workers[0].latest_event.text == "second").workers[0].state == "running"
+        )
 
 
 def test_the_sweep_finds_changes_where_no_watch_can_be_had(project, monkeypatch):
@@ -110,7 +112,7 @@ def test_the_sweep_finds_changes_where_no_watch_can_be_had(project, monkeypatch)
     project.loop()
     with Fed(project, 0.1) as fed:
         project.write({".ai/task.md": task(9)})
-        assert fed.until(used(9)).lanes[0].count.limit == 30
+        assert fed.until(used(9)).workers[0].count.limit == 30
 
 
 def at_work(project, **settings):
@@ -122,14 +124,14 @@ def at_work(project, **settings):
 def test_a_glance_reads_only_the_output_and_shows_what_a_whole_reading_would(project, monkeypatch):
     at_work(project)
     watcher = control(project)
-    before = [watcher.snapshot() for _ in range(2)][-1].lanes[0]
+    before = [watcher.snapshot() for _ in range(2)][-1].workers[0]
     project.open("one")
     project.reach("two")
     with monkeypatch.context() as patch:
         patch.delattr(RepoReader, "read_repo")
         glanced = watcher.snapshot(output_only=True)
         assert [event.text for event in watcher.read_before("main", None, 9).events][-1] == "second"
-    assert (glanced.lanes[0].latest_event.text, glanced.lanes[0].activity_token != before.activity_token) == (
+    assert (glanced.workers[0].latest_event.text, glanced.workers[0].activity_token != before.activity_token) == (
         "second",
         True,
     )
@@ -143,7 +145,7 @@ def test_a_glance_sees_a_signal_a_stop_file_and_the_death_of_a_supervisor(projec
     def after(change):
         watcher.snapshot(), watcher.snapshot()
         change()
-        return watcher.snapshot(output_only=True).lanes[0]
+        return watcher.snapshot(output_only=True).workers[0]
 
     assert [each.name for each in after(lambda: project.signal("freeze_scope", "--wait")).signals] == ["freeze_scope"]
     assert after(lambda: project.write({"BLOCKED.md": "Which port?"})).question == "Which port?"
@@ -153,13 +155,13 @@ def test_a_glance_sees_a_signal_a_stop_file_and_the_death_of_a_supervisor(projec
 def test_a_glance_sees_an_agent_stall_and_speak_again(project):
     at_work(project, stall="1h")
     watcher = control(project)
-    log = Path([watcher.snapshot() for _ in range(2)][-1].lanes[0].active[0].log)
+    log = Path([watcher.snapshot() for _ in range(2)][-1].workers[0].active[0].log)
     for name in ("stdout", "stderr"):
         os.utime(log.with_name(name), (time.time() - 2 * HOUR,) * 2)
-    assert watcher.snapshot(output_only=True).lanes[0].state == "stalled"
+    assert watcher.snapshot(output_only=True).workers[0].state == "stalled"
     project.open("one")
     project.reach("two")
-    assert watcher.snapshot(output_only=True).lanes[0].state == "running"
+    assert watcher.snapshot(output_only=True).workers[0].state == "running"
 
 
 def test_a_log_is_polled_while_it_flows_and_watched_again_when_it_has_stopped(project, monkeypatch):
@@ -181,7 +183,7 @@ def test_a_log_is_polled_while_it_flows_and_watched_again_when_it_has_stopped(pr
         flowing.clear()
         wait_for(lambda: log.parent in armed[-1], "the watch")
         print("last", file=output)
-        fed.until(lambda snapshot: snapshot.lanes[0].latest_event.text == "last")
+        fed.until(lambda snapshot: snapshot.workers[0].latest_event.text == "last")
 
 
 def test_fifteen_lanes_get_a_row_each_with_problems_first(project):

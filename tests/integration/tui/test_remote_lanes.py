@@ -77,8 +77,8 @@ def test_a_far_repository_beside_a_near_one(project, monkeypatch):
 def test_hosts_and_ages_are_whole_at_80_columns_and_in_status(project, monkeypatch, capsys):
     def placed(*args, take=near.take_snapshot, **options):
         snapshot = take(*args, **options)
-        lanes = (structs.replace(lane, **ELSEWHERE.get(lane.name, {})) for lane in snapshot.lanes)
-        return structs.replace(snapshot, lanes=tuple(lanes))
+        lanes = (structs.replace(lane, **ELSEWHERE.get(lane.name, {})) for lane in snapshot.workers)
+        return structs.replace(snapshot, workers=tuple(lanes))
 
     async def script(pilot):
         await pilot.press("j", "j")

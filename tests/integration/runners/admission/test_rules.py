@@ -90,7 +90,7 @@ def test_a_live_supervisor_keeps_an_old_lock_and_a_silent_agent_reads_stalled(pr
     lane = project.reader().read_named_worker("main")
     status = status_of(lane, lane.output_at + 40 * 60 + 1)
     assert (status.state, status.reason, status.needs_you) == ("stalled", "no output for 40m", True)
-    (view,) = take_snapshot(project.reader(), time.time() + 3 * 3600).lanes
+    (view,) = take_snapshot(project.reader(), time.time() + 3 * 3600).workers
     assert (view.lock.ours, view.lock.stale) == (True, False)
 
 

@@ -64,7 +64,7 @@ def events_of(run):
 
 def check_the_night(project, reader, began):
     snapshot = take_snapshot(reader, time.time(), since=began - NIGHT_SECONDS - 60)
-    lanes, night = {lane.name: lane for lane in snapshot.lanes}, snapshot.timeline
+    lanes, night = {lane.name: lane for lane in snapshot.workers}, snapshot.timeline
     assert {
         name: (lane.state, [run.verdict for run in night.runs if run.lane == name]) for name, lane in lanes.items()
     } == {

@@ -215,7 +215,7 @@ def test_logs_follows_another_harness_from_before_its_first_run(project):
 def test_others_runs_are_counted_and_their_cost_is_unknown(project):
     rows = [{"at": format_iso(DAY + hour * HOUR), "lane": "api", "pushed": True} for hour in range(3)]
     project.loop("api", "web").write({".ai/lanes/api/runs.jsonl": "".join(json.dumps(row) + "\n" for row in rows)})
-    api, web = take_snapshot(project.reader(), time.time()).lanes
+    api, web = take_snapshot(project.reader(), time.time()).workers
     assert (api.unverified_runs, api.spent.usd, api.spent.tokens, web.spent.usd) == (3, None, None, 0)
     assert "3 unverified runs · cost unknown" in project.cli("status").stdout
 
@@ -234,9 +234,9 @@ def test_a_snapshot_does_not_go_through_the_history_again_nor_start_git(project,
     monkeypatch.setattr("runners.logs.external_runs.RECHECK_INTERVAL", 10**9)
     reader = project.reader()
     for _ in range(2):
-        [lane] = take_snapshot(reader, time.time(), commits=False).lanes
+        [lane] = take_snapshot(reader, time.time(), commits=False).workers
     assert (lane.used, lane.unverified_runs) == (300, 300)
 
     monkeypatch.setattr(type(LAYOUTS["improvement"]), "read_past_runs", lambda *args: pytest.fail("it was read again"))
     append(project, log_name(DAY + 299 * 600), assistant_line("More"))
-    assert take_snapshot(reader, time.time(), commits=False).lanes[0].activity_token != lane.activity_token
+    assert take_snapshot(reader, time.time(), commits=False).workers[0].activity_token != lane.activity_token

@@ -235,6 +235,6 @@ def test_the_screen_fetches_by_itself_and_signals_a_lane_on_another_machine(mach
 
     control = LocalControl(Repo(first.root))
     drive(control, script, size=(140, 30))
-    (lane,) = control.snapshot().lanes
+    (lane,) = control.snapshot().workers
     assert (lane.host, lane.cut_off) == (first.runs()[0]["host"], True)
     assert (first.calls(), first.git("status", "--porcelain", "--ignored")) == (1, "")

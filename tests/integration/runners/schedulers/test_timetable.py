@@ -23,7 +23,7 @@ def at(project, clock):
 def seen(project, clock):
     reader = at(project, clock)
     snapshot = take_snapshot(reader, reader.record.now(), commits=False)
-    return [activity_text(lane, reader.record.now())[1] for lane in snapshot.lanes], snapshot.problems
+    return [activity_text(lane, reader.record.now())[1] for lane in snapshot.workers], snapshot.problems
 
 
 def test_a_start_is_missed_once_it_is_well_past_with_no_word(project):
@@ -33,7 +33,7 @@ def test_a_start_is_missed_once_it_is_well_past_with_no_word(project):
     assert seen(project, "01:11") == (["starts 02:07", ""], ())
     assert seen(project, "03:00") == (["missed 01:07", ""], ("cron did not start api at 01:07; see `loop-tui doctor`",))
     reader = at(project, "03:00")
-    lane = take_snapshot(reader, reader.record.now()).lanes[0]
+    lane = take_snapshot(reader, reader.record.now()).workers[0]
     assert schedule_text(lane, reader.record.now()) == f"cron, {HOURLY} · next start 03:07 · missed 01:07"
 
     record_next_start(at(project, "03:07:02").record, "cron", HOURLY, ["api"])

@@ -68,12 +68,12 @@ def test_a_far_repository_answers_as_a_near_one_does(project, monkeypatch):
         with ssh_control(f"box:~/{odd.name}/.ai") as there:
             here = LocalControl(sample.repo)
             ours, theirs = here.snapshot(since=since), wait_for_snapshot(there, lambda each: each.timeline.runs, since)
-            assert {(lane.host, lane.known_at, lane.cut_off) for lane in theirs.lanes} == {("box", None, False)}
-            blank = {"host": "", "activity_mark": "", "diff_mark": ""}
-            assert [structs.replace(each, **blank) for each in theirs.lanes] == [
-                structs.replace(each, **blank) for each in ours.lanes
+            assert {(lane.host, lane.known_at, lane.cut_off) for lane in theirs.workers} == {("box", None, False)}
+            blank = {"host": "", "reconnects": 0, "diff_token": ""}
+            assert [structs.replace(each, **blank) for each in theirs.workers] == [
+                structs.replace(each, **blank) for each in ours.workers
             ]
-            assert structs.replace(theirs, lanes=(), host="") == structs.replace(ours, lanes=())
+            assert structs.replace(theirs, workers=(), host="") == structs.replace(ours, workers=())
 
             run = "20270309-search-6"
             for query in (
@@ -109,7 +109,7 @@ def test_a_far_repository_answers_as_a_near_one_does(project, monkeypatch):
             (reply,) = there.execute(SendSignal("export", Signal("steer", text="Mind the commas")))
             assert reply.ok
             wait_for_snapshot(
-                there, lambda each: any(one.id == reply.signal for lane in each.lanes for one in lane.signals), since
+                there, lambda each: any(one.id == reply.signal for lane in each.workers for one in lane.signals), since
             )
             assert sum(sizes) < 600
     wait_for(lambda: not ssh_servers(project), "the far end to exit")
@@ -120,11 +120,11 @@ def test_a_read_only_far_end_refuses_and_its_moments_are_on_our_clock(project):
     record = project.reader().record
     record.add("main", facts.Signal("steer", text="Hello"))
     record.close()
-    sent = LocalControl(Repo(project.root)).snapshot().lanes[0].signals[0].sent
+    sent = LocalControl(Repo(project.root)).snapshot().workers[0].signals[0].sent
     since, behind = time.time() - 2 * HOUR, HOUR - 30
     with ssh_control(f"box:{project.root}", read_only=True, now=lambda: time.time() - behind) as there:
         snapshot = wait_for_snapshot(there, since=since)
-        assert snapshot.lanes[0].signals[0].sent == pytest.approx(sent - behind, abs=30)
+        assert snapshot.workers[0].signals[0].sent == pytest.approx(sent - behind, abs=30)
         assert snapshot.timeline.since == there.query(GetSpendReport("", since)).since == since
         assert there.query(GetStartPlan("main")).budgets[0].endswith("23:00")  # it refills at the far midnight
         assert [reply.text for reply in there.execute(SendSignal("main", Signal("drain")))] == [
@@ -143,9 +143,9 @@ def test_a_silent_link_is_greyed_given_up_and_made_anew(project, monkeypatch):
         (reply,) = there.execute(SendSignal("main", Signal("steer", text="Lost on the way")))
         assert (reply.ok, reply.text) == (False, "box is cut off: no answer; this may have been done")
         quiet = wait_for_snapshot(there, lambda each: each.outage)
-        assert quiet.problems == ("box is cut off: no answer",)
-        assert quiet.lanes[0].cut_off
-        assert quiet.lanes[0].known_at <= time.time() - 1
+        assert (quiet.outage, quiet.is_connecting, quiet.problems) == ("box is cut off: no answer", False, ())
+        assert quiet.workers[0].cut_off
+        assert quiet.workers[0].known_at <= time.time() - 1
         with pytest.raises(HostUnreachable):
             there.query(GetLaneDiff("main"))
 
@@ -154,8 +154,8 @@ def test_a_silent_link_is_greyed_given_up_and_made_anew(project, monkeypatch):
             wait_for(lambda: server not in ssh_servers(project), "the link to be given up")
             monkeypatch.setattr(connection, "STALE_AFTER", 60)
         after = wait_for_snapshot(there)
-        assert (after.problems, after.lanes[0].cut_off, after.lanes[0].signals) == ((), False, ())
-        assert after.lanes[0].diff_token != before.lanes[0].diff_token
+        assert (after.outage, after.workers[0].cut_off, after.workers[0].signals) == (None, False, ())
+        assert after.workers[0].diff_token != before.workers[0].diff_token
 
 
 OLD = "echo 'loop-tui: `_serve` is neither a folder nor a command' >&2; exit 2"
@@ -185,7 +185,7 @@ def test_what_is_wrong_over_there_is_named(project, program, text, reason):
     if text:
         write_script(home / program[2:], text)
     with ssh_control("box:nowhere", {"box": program}) as there:
-        (problem,) = wait_for_snapshot(there, lambda each: each.problems).problems
+        problem = wait_for_snapshot(there, lambda each: not each.is_connecting).outage
         assert problem.startswith("cannot open box:nowhere: ")
         assert reason in problem
         assert [(reply.ok, reply.text) for reply in there.execute(SendSignal("main", Signal("drain")))] == [

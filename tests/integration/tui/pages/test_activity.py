@@ -153,7 +153,7 @@ def test_the_merged_feed_is_live_and_searched_across_repositories(sample, tmp_pa
     other = Project(tmp_path / "other")
     with sample_history(other) as second:
         repos = MultiRepo([sample.control(), second.control()])
-        lanes = tuple(lane.name for lane in repos.snapshot().lanes)
+        lanes = tuple(lane.name for lane in repos.snapshot().workers)
         source = LogSource(repos, lanes, merged=True)
         page = source.read(None, 20, earlier=True)
         feed, end = page.positioned, page.end

@@ -48,7 +48,7 @@ def test_workers_add_up_to_their_lane_and_repositories_keep_their_budgets(projec
         repos = MultiRepo([sample.control(), sample.control()])
         answers = {prefix: repos.query(GetSpendReport(prefix, NOW - 90 * MINUTE)) for prefix in repos.controls}
         snapshot = repos.snapshot()
-    together, *lanes = spend_rows(snapshot, group_by_lane(snapshot.lanes), answers, NOW)
+    together, *lanes = spend_rows(snapshot, group_by_lane(snapshot.workers), answers, NOW)
     prefix = next(iter(answers))
     api, feeds, mail = (next(each for each in lanes if each.name == prefix + name) for name in ("api", "feeds", "mail"))
     assert (api.cost.text(), api.landings, api.rate.workers) == ("$3.75", 2, 2)

@@ -23,8 +23,8 @@ def task_with(plan):
 
 def tab_of(sample, plan):
     sample.project.commit(task_with(plan))
-    crew = tuple(each for each in MultiRepo([sample.control()]).snapshot().lanes if each.lane == "api")
-    lines = Document(task_tab(crew[0], 0, root="", workers=crew)).lay_out(100)
+    crew = tuple(each for each in MultiRepo([sample.control()]).snapshot().workers if each.lane == "api")
+    lines = Document(task_tab(crew[0], 0, root="", lane_workers=crew)).lay_out(100)
     return [" ".join(each.plain.split()) for each in lines]
 
 

@@ -3,7 +3,7 @@
 import pytest
 
 from lanes.model.budget import BudgetBalance
-from lanes.views.snapshot import LaneView
+from lanes.views.snapshot import WorkerView
 from lanes.views.spending import BudgetForecast, ChargeView, CostTotal, SpendRate, forecast_budget, spend_rate
 from tests.support.samples.history import HOUR, NOW
 from widgets.spend.plot import CostSeries, cost_plot
@@ -30,7 +30,7 @@ def test_the_rate_is_that_of_the_recent_runs_of_a_worker_that_goes_on():
         ChargeView("api", NOW - (ago + 1) * HOUR, NOW - ago * HOUR, CostTotal.of_run(3), {"usd": 3}) for ago in (9, 1)
     ]
     rates = [
-        spend_rate(LaneView(name="api", layout="", state=state, reason=""), charges, NOW)
+        spend_rate(WorkerView(name="api", layout="", state=state, reason=""), charges, NOW)
         for state in ("waiting", "done")
     ]
     assert rates == [SpendRate({"usd": 1.5}, 1), SpendRate()]
