@@ -197,7 +197,6 @@ class WorkerView(Struct, frozen=True, kw_only=True):
     diff_token: str = ""  # changes whenever its diff may have changed
     signals: tuple[SignalView, ...] = ()
     commits: tuple[Commit, ...] = ()
-    workers: tuple["WorkerView", ...] = ()  # only in the view of a whole lane
     host: str = ""  # the other machine that runs it, or ran it last
     known_at: float | None = None  # when its state was last received, if that comes over a network
     cut_off: bool = False  # the latest attempt to get its state failed
@@ -219,8 +218,10 @@ class WorkerView(Struct, frozen=True, kw_only=True):
         return f"{self.own_log_token} {self.external_log_token} {self.reconnects}"
 
 
-# A whole lane: the view that combines those of its workers, and has them in `workers`.
-LaneView = WorkerView
+class LaneView(WorkerView, frozen=True, kw_only=True):
+    """A whole lane: the views of its workers, and their totals and most urgent state in the inherited fields."""
+
+    workers: tuple[WorkerView, ...]
 
 
 class Snapshot(Struct, frozen=True, kw_only=True):
@@ -242,11 +243,6 @@ class Snapshot(Struct, frozen=True, kw_only=True):
     parts: tuple["Snapshot", ...] = ()  # one for each repository, when there are several
 
     @property
-    def lanes(self) -> tuple[WorkerView, ...]:
-        """Another name for `workers`."""
-        return self.workers
-
-    @property
     def repositories(self) -> tuple["Snapshot", ...]:
         """One snapshot for each repository, whether there is one or several."""
         return self.parts or (self,)
@@ -259,6 +255,18 @@ class Snapshot(Struct, frozen=True, kw_only=True):
     def repository_of(self, name: str) -> "Snapshot":
         """Return the snapshot of the repository that has this lane or worker."""
         return next((part for part in self.parts if name.startswith(part.prefix)), self)
+
+
+class HarnessDifference(Struct, frozen=True):
+    """One way in which our runs will differ from those of the loop's own harness."""
+
+    subject: str
+    change: str
+    settings: tuple[str, ...] = ()  # the lines of YAML that restore the harness's behaviour
+
+    def __str__(self) -> str:
+        advice = " and ".join(f"`{setting}`" for setting in self.settings)
+        return f"{self.subject}: {self.change}" + (f" with {advice}" if advice else "")
 
 
 class StartPlan(Struct, frozen=True, kw_only=True):
@@ -279,7 +287,7 @@ class StartPlan(Struct, frozen=True, kw_only=True):
     review: str = ""
     pauses: str = ""
     scheduler_warnings: tuple[str, ...] = ()  # warnings about other things that start the lane, or will end it
-    harness_differences: tuple[str, ...] = ()  # from the repository's own harness, at the first start
+    harness_differences: tuple[HarnessDifference, ...] = ()  # only at the first start
     settings_file: str = ""  # the file in which to restore the harness's behaviour
     warning: str | None = None  # the operator must confirm this before the lane starts
     refusal: str | None = None  # why it cannot start

@@ -37,7 +37,7 @@ def urgency_key(worker: WorkerView | WorkerStatus) -> tuple[bool, int]:
 
 def _combine_workers(workers: list[WorkerView]) -> LaneView:
     first = workers[0]
-    lane = structs.replace(first, workers=tuple(workers))
+    lane = LaneView(**structs.asdict(first), workers=tuple(workers))
     if len(workers) == 1:
         return lane
     urgent = min(workers, key=urgency_key)

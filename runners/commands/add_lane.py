@@ -30,7 +30,7 @@ def preview_new_lane(reader: RepoReader, now: float) -> NewLanePreview:
         taken_names=(*repo_state.specs, *repo_state.on_demand),
         checks=repo_state.toolchain.checks if checks is None else checks,
         moves=f"the task of {unnamed.name} to {_task_path(reader, repo_state, unnamed.name)}" if unnamed else "",
-        refusal=_reason_not_to_add(reader, repo_state, now) or "",
+        refusal=_reason_not_to_add(reader, repo_state, now),
     )
 
 

@@ -65,6 +65,7 @@ class Tick(Struct):
     only_lanes: Collection[str] = ()  # the lanes that it may start; empty means all
     launches: dict[str, LaunchResult] = {}  # by the name of each worker that it tried to start
     failed: bool = False
+    was_locked_out: bool = False  # another tick held the lock, so this one started nothing
     _queue: list[Worker] = []
     _start_refusal: str | None = None  # why no run may start
 
@@ -81,6 +82,7 @@ class Tick(Struct):
         self.reader.repo.make_state_dir()
         lock = tick_lock(self.reader.repo)
         if not lock.try_acquire():
+            self.was_locked_out = True
             yield TickStep("start", ["another tick is starting runs, so this one starts none"])
             return
         try:

@@ -230,7 +230,7 @@ def _check_harness(reader: RepoReader, repo_state: RepoState, worker: Worker) ->
         warnings.append(f"its own harness is running (pid {harness.pid}: {harness.command}); stop it to run the lane")
     warnings += [
         *external_schedule_warnings(reader, repo_state, name),
-        *first_run_differences(reader, repo_state, name),
+        *map(str, first_run_differences(reader, repo_state, name)),
     ]
     yield from (DoctorFinding("warn", name, one_line(text, 2000)) for text in warnings)
 
@@ -256,7 +256,7 @@ def _check_schedules(reader: RepoReader, repo_state: RepoState, now: float) -> I
                 "warn" if is_stale else "ok", name, f"{each.scheduler} starts it at {each.cron}{advice}"
             )
     if any(scheduled.values()):
-        missed = missed_start_messages(take_snapshot(reader, now, commits=False).lanes, now)
+        missed = missed_start_messages(take_snapshot(reader, now, commits=False).workers, now)
         advice = "see that it runs and has the entry; `loop-tui schedule` takes --install and --remove"
         yield from (DoctorFinding("warn", "schedule", f"{text}; {advice}") for text in missed)
 

@@ -66,8 +66,8 @@ def build_start_plan(reader: RepoReader, name: str, now: float) -> StartPlan:
         ),
         harness_differences=tuple(first_run_differences(reader, repo_state, name)) if worker else (),
         settings_file=overriding_settings_file(reader.repo.root),
-        warning=(_start_warning(worker) if worker else None) or "",
-        refusal=refusal or "",
+        warning=_start_warning(worker) if worker else None,
+        refusal=refusal,
         new_files=_new_files_text(repo_state, worker) if needs_goal else "",
         needs_goal=needs_goal,
     )

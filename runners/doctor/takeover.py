@@ -17,13 +17,16 @@ from lanes.settings.agent_programs import AGENT_PROGRAMS
 from lanes.settings.schema import SETTINGS_FILES, EffectiveSettings
 from lanes.util.text import one_line
 from lanes.util.times import format_exact_duration, parse_duration
+from lanes.views.snapshot import HarnessDifference
 
 _FormatSetting = Callable[[str, str], str]
 _PERMISSIONS = {True: "skipped", False: "enforced"}
 _BARE_YAML_WORD = re.compile(r"(?!(?:null|true|false)$)[a-z][\w./-]*")
 
 
-def harness_differences(reader: RepoReader, repo_state: RepoState, lane: str, *, skip_permissions: bool) -> list[str]:
+def harness_differences(
+    reader: RepoReader, repo_state: RepoState, lane: str, *, skip_permissions: bool
+) -> list[HarnessDifference]:
     """Describe each way in which our runs will differ from the harness's, with the setting that restores it."""
     spec = (repo_state.specs | repo_state.on_demand)[lane]
     harness = LAYOUTS[spec.layout].harness_defaults(reader.layout_context(repo_state, spec.layout), spec)
@@ -34,7 +37,7 @@ def harness_differences(reader: RepoReader, repo_state: RepoState, lane: str, *,
     mixed = any(other.layout != spec.layout for other in repo_state.specs.values())
 
     def format_setting(key: str, value: str) -> str:
-        return f"`lanes: {{{lane}: {{{key}: {value}}}}}`" if mixed or key in own else f"`{key}: {value}`"
+        return one_line(f"lanes: {{{lane}: {{{key}: {value}}}}}" if mixed or key in own else f"{key}: {value}", 2000)
 
     found = [
         *_agent_differences(harness, settings.agent, format_setting, skip_permissions=skip_permissions),
@@ -42,12 +45,12 @@ def harness_differences(reader: RepoReader, repo_state: RepoState, lane: str, *,
             harness, settings, format_setting, pushes=repo_state.settings.push and settings.may_push
         ),
     ]
-    return [one_line(text, 2000) for text in found]
+    return [structs.replace(each, change=one_line(each.change, 2000)) for each in found]
 
 
 def first_run_differences(
     reader: RepoReader, repo_state: RepoState, lane: str, *, skip_permissions: bool = False
-) -> list[str]:
+) -> list[HarnessDifference]:
     """Return the differences from the harness, or an empty list once we have run the lane."""
     history = repo_state.histories.get(lane)
     return (
@@ -64,7 +67,7 @@ def overriding_settings_file(root: Path) -> str:
 
 def _agent_differences(
     harness: HarnessDefaults, agent: AgentSettings, format_setting: _FormatSetting, *, skip_permissions: bool
-) -> Iterator[str]:
+) -> Iterator[HarnessDifference]:
     """Yield the differences in agent, model and permissions.
 
     A file can hold `agent:` only once, so each suggested setting includes the earlier ones.
@@ -72,62 +75,65 @@ def _agent_differences(
     our_agent = Path(agent.command[0]).name if agent.command else agent.use
     first = wanted = agent if not agent.command and harness.agent in (None, agent.use) else None
 
-    def restore_advice(**fields: object) -> str:
+    def with_advice(subject: str, change: str, **fields: object) -> HarnessDifference:
         nonlocal wanted
         if wanted is None or not fields.keys() <= {*AGENT_PROGRAMS[wanted.use].keys}:
-            return "set it in the agent's own arguments"
+            return HarnessDifference(subject, f"{change}; set it in the agent's own arguments")
         includes_earlier, wanted = wanted != first, structs.replace(wanted, **fields)
-        what = "this and the above " if includes_earlier else ""
-        return f"restore {what}with {format_setting('agent', _agent_yaml(wanted))}"
+        advice = "restore this and the above" if includes_earlier else "restore"
+        return HarnessDifference(subject, f"{change}; {advice}", (format_setting("agent", _agent_yaml(wanted)),))
 
     if harness.agent is None:
-        yield f"agent: not known for its harness; now {our_agent}"
+        yield HarnessDifference("agent", f"not known for its harness; now {our_agent}")
     elif harness.agent != our_agent and harness.agent in AGENT_PROGRAMS:
         wanted = AgentSettings(use=harness.agent)
         setting = format_setting("agent", _agent_yaml(wanted))
-        yield f"agent: was {harness.agent}, now {our_agent}; restore with {setting}"
+        yield HarnessDifference("agent", f"was {harness.agent}, now {our_agent}; restore", (setting,))
     elif harness.agent != our_agent:
-        yield f"agent: was {harness.agent}, now {our_agent}; give its command line as the `command` of `agent`"
+        yield HarnessDifference(
+            "agent", f"was {harness.agent}, now {our_agent}; give its command line as the `command` of `agent`"
+        )
 
     model = "as your command says" if agent.command else agent.model or "the agent's default"
     if harness.model is None:
-        yield f"model: not known for its harness; now {model}"
+        yield HarnessDifference("model", f"not known for its harness; now {model}")
     elif harness.model != (wanted.model if wanted else None) and harness.model not in agent.command:
-        yield f"model: was {harness.model}, now {model}; {restore_advice(model=harness.model)}"
+        yield with_advice("model", f"was {harness.model}, now {model}", model=harness.model)
 
     skips = skip_permissions or agent.permissions == "skip"
     now = "as your command says" if agent.command else _PERMISSIONS[skips]
     if harness.skips_permissions is None:
-        yield f"permissions: not known for its harness; now {now}"
+        yield HarnessDifference("permissions", f"not known for its harness; now {now}")
     elif skip_permissions and not (harness.skips_permissions or agent.command):
-        yield f"permissions: were {_PERMISSIONS[False]}, now {now}; leave out --skip-permissions"
+        yield HarnessDifference("permissions", f"were {_PERMISSIONS[False]}, now {now}; leave out --skip-permissions")
     elif agent.command or harness.skips_permissions != (
         skips if wanted and wanted.use == agent.use else skip_permissions
     ):
-        remedy = restore_advice(permissions="skip" if harness.skips_permissions else "default")
-        yield f"permissions: were {_PERMISSIONS[harness.skips_permissions]}, now {now}; {remedy}"
+        change = f"were {_PERMISSIONS[harness.skips_permissions]}, now {now}"
+        yield with_advice("permissions", change, permissions="skip" if harness.skips_permissions else "default")
 
 
 def _workflow_differences(
     harness: HarnessDefaults, settings: EffectiveSettings, format_setting: _FormatSetting, *, pushes: bool
-) -> Iterator[str]:
+) -> Iterator[HarnessDifference]:
     """Yield the differences in pushing, in the wait between runs and in the workspace."""
     now = "pushed" if pushes else "not pushed"
     if harness.pushes is None:
-        yield f"pushing: not known for its harness; now work is {now}"
+        yield HarnessDifference("pushing", f"not known for its harness; now work is {now}")
     elif harness.pushes != pushes:
-        autonomy_advice = "" if pushes or settings.may_push else f" and {format_setting('autonomy', 'L4')}"
+        autonomy = () if pushes or settings.may_push else (format_setting("autonomy", "L4"),)
         was = "pushed" if harness.pushes else "not pushed"
-        settings_advice = f"`push: {json.dumps(harness.pushes)}`{autonomy_advice}"
-        yield f"pushing: work was {was}, now is {now}; restore with {settings_advice}"
+        restoring = (f"push: {json.dumps(harness.pushes)}", *autonomy)
+        yield HarnessDifference("pushing", f"work was {was}, now is {now}; restore", restoring)
     now = f"{_format_duration(settings.wait)} between runs"
     if harness.wait is None:
-        yield f"cadence: not known for its harness; now {now}"
+        yield HarnessDifference("cadence", f"not known for its harness; now {now}")
     elif harness.wait != settings.wait:
         was = _format_duration(harness.wait)
-        yield f"cadence: was {was}, now {now}; restore with {format_setting('wait', was)}"
+        yield HarnessDifference("cadence", f"was {was}, now {now}; restore", (format_setting("wait", was),))
     if not settings.workspace_kind.uses_checkout:
-        yield f"workspace: was your checkout, now a worktree; restore with {format_setting('workspace', 'in-place')}"
+        setting = format_setting("workspace", "in-place")
+        yield HarnessDifference("workspace", "was your checkout, now a worktree; restore", (setting,))
 
 
 def _format_duration(seconds: float) -> str:

@@ -19,7 +19,7 @@ from lanes.util.errors import FileError
 from lanes.util.files import modified_time
 from lanes.util.text import format_names, one_line
 from lanes.util.times import format_clock_time
-from lanes.views.snapshot import LaneView, NextStart
+from lanes.views.snapshot import NextStart, WorkerView
 
 GRACE_SECONDS = 5 * 60
 GITHUB_GRACE_SECONDS = 45 * 60  # GitHub starts jobs late when it is busy, and they must then install loop-tui
@@ -68,7 +68,9 @@ def schedules_by_lane(reader: RepoReader, repo_state: RepoState) -> dict[str, li
     return schedules
 
 
-def with_next_starts(reader: RepoReader, repo_state: RepoState, workers: list[LaneView], now: float) -> list[LaneView]:
+def with_next_starts(
+    reader: RepoReader, repo_state: RepoState, workers: list[WorkerView], now: float
+) -> list[WorkerView]:
     """Return the workers, with `schedule` filled in for those whose lane is scheduled."""
     next_starts = {}
     for lane, schedules in schedules_by_lane(reader, repo_state).items():
@@ -81,7 +83,7 @@ def with_next_starts(reader: RepoReader, repo_state: RepoState, workers: list[La
     ]
 
 
-def missed_start_messages(workers: Sequence[LaneView], now: float) -> Iterator[str]:
+def missed_start_messages(workers: Sequence[WorkerView], now: float) -> Iterator[str]:
     """Yield a message for each scheduler that missed a start."""
     missed: dict[str, dict[str, float]] = {}
     for each in workers:
@@ -91,7 +93,7 @@ def missed_start_messages(workers: Sequence[LaneView], now: float) -> Iterator[s
         yield f"{scheduler} did not start {format_names(list(lanes))} at {format_clock_time(min(lanes.values()), now)}"
 
 
-def refused_start_messages(workers: Sequence[LaneView]) -> Iterator[str]:
+def refused_start_messages(workers: Sequence[WorkerView]) -> Iterator[str]:
     """Yield a message for each scheduler and reason for which a last start was refused."""
     refused: dict[tuple[str, str], dict[str, None]] = {}
     for each in workers:
@@ -102,7 +104,7 @@ def refused_start_messages(workers: Sequence[LaneView]) -> Iterator[str]:
 
 
 def _next_start_of(
-    repo_state: RepoState, schedule: ScheduleChanged, lane_workers: list[LaneView], now: float
+    repo_state: RepoState, schedule: ScheduleChanged, lane_workers: list[WorkerView], now: float
 ) -> NextStart:
     """Return the next start under one schedule, with any missed or refused start."""
 

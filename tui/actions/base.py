@@ -8,7 +8,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from lanes.views.snapshot import LaneView
+from lanes.views.snapshot import LaneView, WorkerView
 
 PageName = Literal["lanes", "inbox", "runs", "knowledge", "spend"]
 
@@ -18,7 +18,7 @@ class ActionContext(Struct, frozen=True):
 
     page: PageName = "lanes"
     lanes: tuple[LaneView, ...] = ()  # one view for each lane, with its workers combined
-    worker: LaneView | None = None  # the worker that the selected row belongs to
+    worker: WorkerView | None = None  # the worker that the selected row belongs to
     tab: str = ""
     zoomed: bool = False
     read_only: bool = False

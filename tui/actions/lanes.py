@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from lanes.record.signal_types import SIGNAL_TYPES, SignalName
-from lanes.views.snapshot import LaneView
+from lanes.views.snapshot import LaneView, WorkerView
 from tui.actions.base import Action, ActionContext, Check, only_on
 
 ALL_LANES_GROUP = "All lanes"
@@ -21,7 +21,7 @@ def can_start(lane: LaneView) -> bool:
     return lane.supervisor_pid is None and lane.state in _STARTABLE_STATES
 
 
-def _is_waiting(worker: LaneView) -> bool:
+def _is_waiting(worker: WorkerView) -> bool:
     return worker.supervisor_pid is not None and worker.state in ("waiting", "limited")
 
 

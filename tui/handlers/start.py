@@ -9,7 +9,7 @@ from lanes.model.budget import USD
 from lanes.record.facts import StartOptions
 from lanes.util.errors import HostUnreachable, LoopError
 from lanes.util.text import format_names
-from lanes.views.snapshot import Reply, StartPlan
+from lanes.views.snapshot import HarnessDifference, Reply, StartPlan
 from lanes.views.wording import budget_limit_text
 from runners.api.editing import AddLane, GetNewLanePreview, GetNextPrompt
 from runners.api.lanes import GetStartPlan, StartLanes, StartNewTask
@@ -129,14 +129,10 @@ class StartHandlers(LaneSignalHandlers):
 
         This is a separate dialog because it would not fit on a small screen together with the plan.
         """
-        subjects = (text.partition(": ") for text in plan.harness_differences)
         text = [
             Paragraph(f"This differs from its own harness. Settings go in {plan.settings_file}.", "muted"),
             Paragraph(),
-            *(
-                Paragraph(_put_settings_on_own_lines(change), label=subject.capitalize())
-                for subject, _, change in subjects
-            ),
+            *map(_difference_row, plan.harness_differences),
         ]
         options = [DialogOption("y", "Go on"), NO]
         return bool(await self._app.push_screen_wait(ChoiceDialog(f"Take over {plan.lane}?", text, options)))
@@ -174,10 +170,11 @@ def _prompt_style(text: str) -> str:
     return "text.bold" if text.startswith("#") else "faint" if text.startswith("```") else ""
 
 
-def _put_settings_on_own_lines(change: str) -> str:
-    """Move each setting that the text mentions onto its own line, so that it can be copied whole."""
-    text, found, settings = change.partition(" with `")
-    return f"{text} with\n  " + settings.removesuffix("`").replace("` and `", "\n  ") if found else change
+def _difference_row(difference: HarnessDifference) -> Paragraph:
+    """Return a difference's row, with each setting on a line of its own, so that it can be copied whole."""
+    settings = "".join(f"\n  {setting}" for setting in difference.settings)
+    text = f"{difference.change} with{settings}" if settings else difference.change
+    return Paragraph(text, label=difference.subject.capitalize())
 
 
 def _spending_rows(plans: list[StartPlan], cap: float | None) -> list[Paragraph]:

@@ -66,7 +66,8 @@ def run(args: Namespace) -> int:
         for name in names
     }
     differences = {
-        name: first_run_differences(reader, repo_state, name, skip_permissions=args.skip_permissions) for name in names
+        name: list(map(str, first_run_differences(reader, repo_state, name, skip_permissions=args.skip_permissions)))
+        for name in names
     }
     if not args.json:
         _print_warnings(reader, warnings, differences)

@@ -58,6 +58,6 @@ def tick(args: Namespace) -> int:
         ]
         print_json(steps=to_builtins(steps), lanes=lanes)
     failed = one_pass.failed or any(each.failed for each in launches.values())
-    if not (failed or args.scheduled):
+    if not (failed or args.scheduled or one_pass.was_locked_out):
         manual_tick_marker(reader.repo).touch()
     return int(failed)

@@ -22,7 +22,7 @@ def warnings(project):
 def differing(project, lane="main", *, skip_permissions=False):
     reader = project.reader()
     reader.read_repo().raise_if_errors()
-    return harness_differences(reader, reader.read_repo(), lane, skip_permissions=skip_permissions)
+    return list(map(str, harness_differences(reader, reader.read_repo(), lane, skip_permissions=skip_permissions)))
 
 
 @pytest.fixture
