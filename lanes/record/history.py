@@ -120,7 +120,7 @@ class WorkerHistory(Struct):
     consecutive_failures: int = 0  # runs in a row that went badly
     unproductive_runs: list[UnproductiveRun] = []  # since the last progress, or the operator's last input
     evidence: facts.EvidenceRecorded | None = None
-    hook_warning: str = ""  # about the hooks of the latest run
+    hook_warning: str | None = None  # about the hooks of the latest run
     disproved_claim: facts.ClaimVerified | None = None
     has_progress: bool = False  # the current task has landed more than notes
     verified_claim: str | None = None
@@ -233,7 +233,7 @@ class WorkerHistory(Struct):
             case facts.RunStarted():
                 self.latest_run_id = fact.run
                 self.runs += 1
-                self.wake_signal, self.verified_claim, self.hook_warning = None, None, ""
+                self.wake_signal, self.verified_claim, self.hook_warning = None, None, None
                 self.asked_permission = False
                 self.has_progress |= fact.head_start
                 is_still_offered = self.item_offered and fact.item == self.item and self.has_unlanded_work

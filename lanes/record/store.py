@@ -22,7 +22,7 @@ from lanes.repo.paths import Repo
 from lanes.util.errors import FileError
 from lanes.util.files import FileCache
 
-HISTORY_SHAPE = 10  # raise it when a history's fields or its fold change, so that cached histories are rebuilt
+HISTORY_SHAPE = 11  # raise it when a history's fields or its fold change, so that cached histories are rebuilt
 
 _ROWS_AFTER = "SELECT seq, id, host, at, lane, body FROM facts WHERE seq > ? ORDER BY seq"
 OF_KINDS = "kind IN (SELECT value FROM json_each(?))"

@@ -24,7 +24,7 @@ class FiledSignals(Struct):
 
     descriptions: list[str] = []  # a line for each signal
     problems: list[str] = []
-    stop_reason: str = ""  # why no run may start, if a bad row may be a hold
+    stop_reason: str | None = None  # why no run may start, if a bad row may be a hold
 
     def add_bad_row(self, bad_row: BadRow) -> None:
         """Note a bad row, and stop new runs if it may be a cancel, a drain or a pause."""
