@@ -6,7 +6,7 @@ import pytest
 @pytest.mark.parametrize("name", ["GNUmakefile", "makefile", "Makefile"])
 def test_a_makefile_that_is_edited_in_place_is_read_again(project, name):
     project.write({name: "all:\n\ttrue\n"})
-    reader = project.survey()
+    reader = project.reader()
     assert reader.read_repo().toolchain.checks == ()
 
     project.write({name: "all:\n\ttrue\ntest:\n\ttrue\n"})

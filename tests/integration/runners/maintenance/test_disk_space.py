@@ -30,7 +30,7 @@ def test_it_trims_only_what_nobody_needs(project, monkeypatch, capsys):
     whole = (repo.run_dir(waiting) / "stdout").read_text()
 
     monkeypatch.setenv("MAX_LOG_MB", "0.001")
-    assert ensure_disk_space(reader, clock.now()) == ""
+    assert ensure_disk_space(reader, clock.now()) is None
     assert (repo.run_dir(landed) / "stdout").read_text().split() == [str(number) for number in range(1801, 2001)]
     assert "only the end" in logs(project, capsys, landed)
     assert api.exists()

@@ -225,7 +225,7 @@ def test_the_manuals_recipes_pass_an_agents_words_on_as_data(here, monkeypatch):
 
     def follow(recipe):
         here.configure(**yaml.safe_load(recipe))
-        assert deliver(here.reader().read_repo().settings.notify, event, here.root) == ""
+        assert deliver(here.reader().read_repo().settings.notify, event, here.root) is None
         return (here.scratch / "call").read_text().split(), (here.scratch / "body").read_text()
 
     ntfy, slack, mail = map(follow, re.findall(r"(?s)```yaml\n(.*?)```", MANUAL.read_text()))
