@@ -62,7 +62,7 @@ def test_it_trims_only_what_nobody_needs(project, monkeypatch, capsys):
     with monkeypatch.context() as patch:
         patch.setattr(subprocess, "Popen", None)
         patch.setattr(reader, "record", None)
-        assert ensure_disk_space(reader, clock.now() + 18 * DAY + 1) == ""  # with neither git nor the record
+        assert ensure_disk_space(reader, clock.now() + 18 * DAY + 1) is None  # with neither git nor the record
 
     project.supervise(clock, "api", runs=1)
     assert project.verdicts("api") == ["accepted", "accepted"]

@@ -119,7 +119,7 @@ def test_a_pause_says_who_since_when_and_why(lane, saved):
 
 
 @pytest.mark.parametrize(
-    ("text", "holds_it", "faults"),
+    ("text", "holds_it", "warnings"),
     [
         ("ana · expires 2099-03-01T12:00:00Z\n", True, 0),
         ("**ana** - Expires: 1 March 2099 12:00 UTC".encode("utf-16"), True, 0),
