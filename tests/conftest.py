@@ -1,5 +1,8 @@
+"""The environment and the fixtures that all tests share."""
+
 import gc
 import os
+import tempfile
 import time
 
 import pytest
@@ -18,15 +21,15 @@ os.environ["PATH"] = path_with_stand_ins(os.environ["PATH"])
 
 
 def pytest_collection_finish():
-    """Spare the collector from searching the modules and the tests for garbage, time after time."""
+    """Freeze the collected modules and tests, so that the garbage collector does not scan them again and again."""
     gc.freeze()
     gc.set_threshold(10_000)
 
 
 @pytest.fixture(autouse=True)
 def _no_real_home(tmp_path_factory, monkeypatch):
-    home = tmp_path_factory.mktemp("home")
-    monkeypatch.setenv("HOME", str(home))
+    """Give each test an empty home folder. `mktemp` would list all earlier tests' folders to find a free number."""
+    monkeypatch.setenv("HOME", tempfile.mkdtemp(prefix="home-", dir=tmp_path_factory.getbasetemp()))
     monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
     for name in ("XDG_STATE_HOME", "XDG_CONFIG_HOME", "XDG_CACHE_HOME", "GIT_DIR", "GIT_INDEX_FILE"):
         monkeypatch.delenv(name, raising=False)
@@ -34,7 +37,7 @@ def _no_real_home(tmp_path_factory, monkeypatch):
 
 @pytest.fixture
 def project(tmp_path, monkeypatch):
-    """Code that runs inside the test's own process sees the same environment as the commands do."""
+    """A new Project. Code in the test's own process sees the same environment as its commands do."""
     project = Project(tmp_path)
     for name, value in project.env.items():
         monkeypatch.setenv(name, value)
