@@ -47,7 +47,7 @@ async def choose(pilot, label):
 
 def test_a_no_reward_pause_takes_a_sound_refund_and_a_new_strategy(sample):
     sent = sample.add("feeds", MINUTE, facts.Signal("resume", strategy="Try harder"))
-    held = sample.record.history("feeds").hold.held
+    held = sample.record.history("feeds").hold.engine_pause
     sample.add("feeds", MINUTE, facts.Receipt(sent.id, "in_effect"), held)
     control, requests = listening(sample.control())
 
@@ -175,7 +175,7 @@ def test_a_long_checklist_reaches_the_screen_as_its_counts_and_first_open_items(
     rows = "".join(f"- [{'x' if number < 700 else ' '}] W-{number}: Step\n" for number in range(1500))
     project.loop().commit({".ai/task.md": project.read(".ai/task.md") + "\n## Plan\n" + rows})
     control = LocalControl(Repo(project.configure(workers=2).root))
-    assert [len(worker.task.items) for worker in control.snapshot().lanes] == [300, 300]
+    assert [len(worker.task.items) for worker in control.snapshot().workers] == [300, 300]
 
     async def script(pilot):
         await pilot.press("]")
