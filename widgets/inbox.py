@@ -23,6 +23,7 @@ MAX_COMMITS = 20
 _KIND_MARKS: dict[InboxKind, tuple[str, str, str]] = {
     "question": ("?", "question", "warn"),
     "candidate": ("◆", "candidate", "info"),
+    "red": ("✗", "red commit", "bad"),
     "checkpoint": ("‖", "checkpoint", "info"),
     "no_reward": ("‖", "no reward", "warn"),
     "budget": ("‖", "budget", "warn"),
@@ -131,6 +132,12 @@ def inbox_details(
                 *labelled("Commits", changes.commits),
                 *checks_tab(structs.replace(worker, evidence=item.evidence)),
             ]
+        case "red":
+            details = [
+                _headline("Failed", item),
+                *labelled("Unlanded", [f"{worker.unlanded} on {worker.branch}; a run that mends it clears this"]),
+                *checks_tab(structs.replace(worker, evidence=item.evidence)),
+            ]
         case "checkpoint":
             commits = [f"{each.sha[:7]}  {format_clock_time(each.at, now)}  {each.subject}" for each in worker.commits]
             details = [
@@ -158,7 +165,7 @@ def inbox_details(
 
 
 def _headline(label: str, item: InboxItem) -> Paragraph:
-    style = "bad" if item.kind == "crash" or (item.kind == "claim" and item.report) else "warn"
+    style = "bad" if item.kind in ("crash", "red") or (item.kind == "claim" and item.report) else "warn"
     return Paragraph(item.summary, "text.bold", label, label_style=style)
 
 

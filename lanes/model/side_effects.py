@@ -21,6 +21,7 @@ GATE_BY_RULE = {
     "other_branch": "dangerous_command",
     "download_to_shell": "dangerous_command",
     "hard_reset": "delete_or_destructive_write",
+    "operator_files": "delete_or_destructive_write",
     "unbounded_delete": "delete_or_destructive_write",
     "recursive_delete": "delete_or_destructive_write",
     "merged_migration": "protected_path",

@@ -390,8 +390,12 @@ class WorkspaceSynced(_Fact, tag="synced", frozen=True):
     found: str = ""  # a work commit of the checkout as it was before those
     first_run: str = ""  # the run at whose start `found` was made
     unproven: tuple[str, ...] = ()  # the pending commits that could be the operator's
-    # The operator's uncommitted files that the lane's commits included, each with a work commit that has it.
+    # The operator's uncommitted files that the lane's commits included, each with a work commit that has it, or
+    # with "" if it was untracked.
     borrowed: dict[str, str] = {}
+    originals: dict[str, tuple[str, ...]] = {}  # for a pending commit that the operator mixed with other changes
+    red: str = ""  # why the pending commits last failed, until they pass
+    unpushable: tuple[str, ...] = ()  # rejected commits that have a secret or an untracked file of the operator's
     marks_commits: bool = False  # the lane's agent has been seen to leave its mark in the reflog
     # With a remote.
     shared: str = ""  # a commit of all its files on top of its branch, for other machines
@@ -411,10 +415,16 @@ class CheckoutEntered(_Fact, tag="entered", frozen=True):
     """The run is about to work in the operator's checkout."""
 
     run: str
-    snapshot: str  # a work commit of the whole checkout, uncommitted files included
+    snapshot: str  # a work commit of the checkout. Of untracked files it has only the loop's and the lane's
     head: str
     settings: str = ""  # a digest of the settings
     loose: tuple[str, ...] = ()  # the files that earlier runs had left uncommitted
+    tracked: str = ""  # a work commit without untracked files
+
+    @property
+    def saved(self) -> str:
+        """The work commit that is kept under a ref. Version 0.1 kept the snapshot itself."""
+        return self.tracked or self.snapshot
 
 
 class BlockWritten(_Fact, tag="blocked", frozen=True):

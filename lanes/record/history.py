@@ -177,6 +177,11 @@ class WorkerHistory(Struct):
         return bool(self.workspace and (self.workspace.commits or self.workspace.files))
 
     @property
+    def red_on_base(self) -> str | None:
+        """Why the worker's commits failed, if they are on the base all the same, as they are in place."""
+        return f"red on the base: {self.workspace.red}" if self.workspace and self.workspace.red else None
+
+    @property
     def active_runs(self) -> list[Run]:
         """The runs that have not ended, and so hold a lease."""
         return [run for run in self.open_runs.values() if run.ended is None]

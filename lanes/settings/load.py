@@ -1,5 +1,6 @@
 """Loads the settings files. An unknown or invalid setting is reported with its file, its line and a suggestion."""
 
+import os
 import re
 from collections.abc import Callable, Collection
 from pathlib import Path
@@ -28,7 +29,21 @@ REPO_READERS = read.declared_readers(RepoSettings)
 
 def load_settings(root: Path) -> RepoSettings:
     """Read the settings files of the checkout at `root`. Raises SettingsError."""
-    return parse_settings(lambda name: read_text(root, name))
+
+    def text_of(name: str) -> str | None:
+        try:
+            return read_text(root, name)
+        except FileError as error:
+            # The sandbox hides the local file, which may hold secrets, and a run's agent may still call `status`.
+            if (
+                name == SETTINGS_FILES[1]
+                and "LOOP_RUN_ID" in os.environ
+                and isinstance(error.__cause__, PermissionError)
+            ):
+                return None
+            raise
+
+    return parse_settings(text_of)
 
 
 def parse_settings(text_of: Callable[[str], str | None]) -> RepoSettings:

@@ -32,6 +32,8 @@ def status_of(worker: Worker, now: float) -> WorkerStatus:
         status = _supervised_status(worker, now)
     else:
         status = _unsupervised_status(worker, now)
+        if (red := worker.history.red_on_base) and not status.needs_you:
+            status = structs.replace(status, reason=red, needs_you=True)
     if (request := pending_hold_text(worker)) and status.state != "stopping":
         return structs.replace(status, reason=f"{request} · {status.reason}", own_reason=status.reason)
     return status

@@ -7,7 +7,7 @@ from msgspec import Struct
 from lanes.record.facts import EvidenceRecorded
 
 # "halt" covers anything else that needs the operator, such as a stall or an unreadable task.
-InboxKind = Literal["question", "candidate", "checkpoint", "no_reward", "budget", "claim", "crash", "halt"]
+InboxKind = Literal["question", "candidate", "red", "checkpoint", "no_reward", "budget", "claim", "crash", "halt"]
 
 
 class InboxItem(Struct, frozen=True):

@@ -50,7 +50,7 @@ def build_summary(snapshot: Snapshot, now: float) -> Summary:
 def _needs_you_line(lane: LaneView, now: float) -> LaneSummary | None:
     """Return the lane's summary line if it needs the operator, otherwise None.
 
-    That includes a lane that keeps working on top of a candidate, and one that is idle because its cap is spent.
+    That includes a lane that keeps working on top of a candidate or a red commit, and one whose cap is spent.
     """
     if lane.needs_you:
         return _lane_summaries([lane], now)[0]
@@ -58,8 +58,8 @@ def _needs_you_line(lane: LaneView, now: float) -> LaneSummary | None:
     candidate = next((each for each in items if each.kind == "candidate" and not each.pending_signal), None)
     if candidate:
         return LaneSummary(lane.name, "review", candidate.summary, candidate.since)
-    capped = next((each for each in items if each.scope == "cap"), None)
-    return LaneSummary(lane.name, lane.state, capped.summary, capped.since) if capped else None
+    other = next((each for each in items if each.kind == "red" or each.scope == "cap"), None)
+    return LaneSummary(lane.name, lane.state, other.summary, other.since) if other else None
 
 
 def _lane_summaries(lanes: Sequence[LaneView], now: float) -> tuple[LaneSummary, ...]:

@@ -73,8 +73,8 @@ class _SaveReasons:
             match fact := stored.fact:
                 case RunStarted():
                     starts[fact.run] = stored.at, f"run {fact.number}"
-                case CheckoutEntered() if fact.run in starts and fact.snapshot != fact.head:
-                    self._exact_reasons[fact.snapshot] = f"uncommitted in your checkout before {starts[fact.run][1]}"
+                case CheckoutEntered() if fact.run in starts and fact.saved != fact.head:
+                    self._exact_reasons[fact.saved] = f"uncommitted in your checkout before {starts[fact.run][1]}"
                 case LandingStarted():
                     sources[fact.run] = fact.source
                 case RunSettled(verdict="accepted") if fact.run in sources:

@@ -1,4 +1,7 @@
-"""Implements `loop-tui nested`: runs a command on a share of the calling run's lease."""
+"""Implements `loop-tui nested`: runs a command on a share of the calling run's lease.
+
+The command is a child of its caller, and so runs in the same sandbox. The supervisor does all the recording.
+"""
 
 import os
 import select
@@ -10,42 +13,36 @@ from contextlib import suppress
 from pathlib import Path, PurePath
 from typing import NamedTuple
 
+import msgspec
 from msgspec import structs
 
 from lanes.model.budget import (
-    METERED_DIMENSIONS,
     MINUTES,
-    TOKENS,
     USD,
     Amounts,
     overrun_reason,
-    subtract_amounts,
-    sum_amounts,
 )
-from lanes.model.events import Event
 from lanes.model.types import Outcome
 from lanes.reader.repo_reader import RepoReader
 from lanes.record.facts import NestedRunStarted
-from lanes.record.history import HOLD_SIGNALS, WorkerHistory
 from lanes.record.run import NESTED, Run
 from lanes.settings.agent import AgentSettings
 from lanes.settings.agent_programs import STREAM_ARGUMENTS, TEXT_FORMAT, stream_format_of
-from lanes.util.errors import LoopError, UsageError
-from lanes.util.text import format_usd, one_line
+from lanes.util.errors import LoopError
+from lanes.util.text import one_line
 from runners.agents import AGENTS, without_agent_session
 from runners.agents.base import AgentReport
-from runners.budget.charge import agent_name, new_run_id, record_nested_end
-from runners.budget.lease_monitor import LeaseMonitor, RunTree
-from runners.budget.usage import UsageReader, save_sessions_path
-from runners.logs.activity import add_note
+from runners.budget.charge import agent_name
+from runners.budget.lease_monitor import LeaseMonitor
+from runners.budget.nested_lease import NO_RUN_MESSAGE, EndNested, NestedGrant, StartNested, shared_log_name
+from runners.budget.usage import UsageReader, sessions_path
+from runners.process.channel import Channel
 from runners.process.kept_process import Command, KeptProcess
 from runners.process.run_files import STDERR, STDOUT
 
-MAX_DEPTH, MAX_NESTED_RUNS = 3, 8  # limits for the nested runs on one lease
 NESTED_ID_VARIABLE = "LOOP_NESTED_ID"  # LOOP_RUN_ID keeps the id of the root run, which owns the lease
 POLL_SECONDS = 0.05
 EXIT_STOPPED, EXIT_NOT_STARTED = 124, 127  # the same exit statuses that `timeout` uses
-_NO_RUN_MESSAGE = "`nested` works only inside a run that is in flight, whose LOOP_RUN_ID it reads"
 
 
 class NestedExit(NamedTuple):
@@ -71,95 +68,47 @@ def run_nested(reader: RepoReader, argv: Sequence[str], agent_kind: str, limits:
     root = next(
         (run for each in reader.record.histories().values() for run in each.active_runs if run.id == run_id), None
     )
-    if root is None or not (worker := reader.read_named_worker(root.lane)).is_supervised:
-        raise LoopError(_NO_RUN_MESSAGE)
-    if worker.files.pause:
-        raise LoopError(f"no nested run starts while the lane is paused by {worker.files.pause.path}")
-    nested = _NestedRun(reader, root, argv, agent_kind, worker.settings.kill_grace)
+    if root is None or not reader.supervisor_lock(root.lane).is_held():
+        raise LoopError(NO_RUN_MESSAGE)
+    channel = Channel(reader.repo, root.lane, root.id)
+    request = StartNested(
+        parent=os.environ.get(NESTED_ID_VARIABLE) or root.id,
+        agent=agent_name(AgentSettings(command=tuple(argv))),
+        agent_kind=agent_kind,
+        limits=limits,
+        purpose=purpose,
+        sessions_path=sessions_path(agent_kind, os.environ, Path.cwd()),
+    )
+    grant = msgspec.json.decode(channel.ask(request), type=NestedGrant)
+    nested = _NestedRun(reader, root, grant.started.run, argv, agent_kind, grant.kill_grace)
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, nested.on_signal)
-    return nested.perform(nested.start(os.environ.get(NESTED_ID_VARIABLE) or root.id, limits, purpose))
+    return nested.perform(grant.started)
 
 
 class _NestedRun:
-    """One nested run: takes its share, supervises its command and charges it."""
+    """One nested run that has its share: supervises its command, and has it charged."""
 
-    def __init__(self, reader: RepoReader, root: Run, argv: Sequence[str], agent_kind: str, grace: float) -> None:
+    def __init__(
+        self, reader: RepoReader, root: Run, run: str, argv: Sequence[str], agent_kind: str, grace: float
+    ) -> None:
         self.repo, self.record = reader.repo, reader.record
-        self.root, self.argv, self.agent_kind, self.grace = root, argv, agent_kind, grace
-        self.run = new_run_id(time.time())
-        self.folder = self.repo.run_dir(self.run)
+        self.root, self.run, self.argv, self.agent_kind, self.grace = root, run, argv, agent_kind, grace
+        self.folder, self.channel = self.repo.run_dir(run), Channel(reader.repo, root.lane, root.id)
         self._signal = 0
         self._command_ended = threading.Event()
 
     def on_signal(self, number: int, _frame: object = None) -> None:
         self._signal = self._signal or number
 
-    def start(self, parent: str, limits: Amounts, purpose: str) -> NestedRunStarted:
-        """Take a share of the lease of `parent`, and record the start of the nested run."""
-        record, root = self.record, self.root
-        used = self._used_by(parent)  # outside the transaction, because a log may be long
-        with record.transaction():
-            history, tree = record.history(root.lane), RunTree(record, root.id)
-            _require_may_nest(history, root.id, parent)
-            caller = history.nested_runs.get(parent)
-            depth = caller.depth + 1 if caller else 1
-            if depth > MAX_DEPTH:
-                raise LoopError(f"runs nest at most {MAX_DEPTH} deep")
-            if len(tree.started) >= MAX_NESTED_RUNS:
-                raise LoopError(f"a run may start at most {MAX_NESTED_RUNS} nested runs")
-            leased = caller.lease if caller else root.lease.amounts if root.lease else {}
-            share = self._compute_share(
-                leased, sum_amounts([used, tree.charged(parent)]), tree.reserved(parent), limits
-            )
-            agent = agent_name(AgentSettings(command=tuple(self.argv)))
-            started = NestedRunStarted(
-                self.run, parent, root.id, depth, agent, self.agent_kind, share, one_line(purpose)
-            )
-            save_sessions_path(self.folder, self.agent_kind, os.environ, Path.cwd())
-            record.add(root.lane, started)
-        return started
-
-    def _used_by(self, parent: str) -> Amounts:
-        agent_kind, began = self.root.dialect, self.root.started
-        for stored in self.record.facts_of_kind(NestedRunStarted) if parent != self.root.id else ():
-            if isinstance(stored.fact, NestedRunStarted) and stored.fact.run == parent:
-                agent_kind, began = stored.fact.dialect, stored.at
-        usage = UsageReader(self.repo, parent, agent_kind)
-        while not usage.catch_up():
-            pass
-        return usage.used() | {MINUTES: max(0, time.time() - began) / 60}
-
-    def _compute_share(self, leased: Amounts, used: Amounts, reserved: Amounts, limits: Amounts) -> Amounts:
-        """Return the nested run's share: what is left of the caller's lease, capped by `limits`."""
-        leased = {name: leased[name] for name in METERED_DIMENSIONS if name in leased}
-        if cause := overrun_reason(leased, used):
-            raise LoopError(f"the run has nothing left to share: {cause}")
-        # Concurrent runs use the same wall-clock minutes, so none are reserved.
-        left = subtract_amounts(leased, sum_amounts([used, reserved | {MINUTES: 0}]))
-        if exhausted := next((name for name, amount in left.items() if amount < 1e-6), None):
-            raise LoopError(
-                f"other nested runs hold all the {exhausted} that is left; wait, or give each of them a --max"
-            )
-        unmetered = [name for name in (USD, TOKENS) if name in left and name not in limits]
-        if self.agent_kind == TEXT_FORMAT and unmetered:
-            options = " ".join(f"--max {name}=N" for name in unmetered)
-            raise UsageError(
-                "plain text tells no cost, so this would be charged all that the run has left; "
-                f"name its --format, or say what to charge with {options}"
-            )
-        return left | {name: min(amount, left.get(name, amount)) for name, amount in limits.items()}
-
     def perform(self, started: NestedRunStarted) -> NestedExit:
-        """Run the command, charge it, and return how it exited."""
-        self._log(f"nested run started: {started.agent}" + (f" ({started.purpose})" if started.purpose else ""))
+        """Run the command, have it charged, and return how it exited."""
         try:
             report, exit_info = self._supervise(started)
         except OSError as error:
             report, exit_info = AgentReport("lost", one_line(str(error))), NestedExit(1, str(error))
-        if ended := record_nested_end(self.record, self.root.lane, self.run, report):
-            cost = "cost unknown" if ended.usd is None else format_usd(ended.usd)
-            self._log(f"nested run ended: {ended.outcome.replace('_', ' ')} · {cost}")
+        # Waiting for a reply would delay a cancel, during which the supervisor gives none.
+        self.channel.send(EndNested(self.run, structs.replace(report, final_message="", denials=())))
         return exit_info
 
     def _supervise(self, started: NestedRunStarted) -> tuple[AgentReport, NestedExit]:
@@ -201,9 +150,9 @@ class _NestedRun:
         env |= {"LOOP_ROLE": NESTED, NESTED_ID_VARIABLE: self.run}
         reader, writer = os.pipe()  # our own input may be a socket, which has no path to open
         try:
-            logs = self.folder / STDOUT, self.folder / STDERR
+            logs = [self.channel.folder / shared_log_name(self.run, log) for log in (STDOUT, STDERR)]
             process = KeptProcess(
-                Command(argv, Path.cwd(), env, *logs, Path(f"/dev/fd/{reader}")), self.run, self.grace
+                Command(argv, Path.cwd(), env, logs[0], logs[1], Path(f"/dev/fd/{reader}")), self.run, self.grace
             )
         finally:
             os.close(reader)
@@ -245,19 +194,6 @@ class _NestedRun:
                         self._command_ended.wait(POLL_SECONDS)
         except OSError:
             self.on_signal(signal.SIGPIPE)
-
-    def _log(self, text: str) -> None:
-        add_note(self.repo, self.root.id, Event("note", text, time.time()))
-
-
-def _require_may_nest(history: WorkerHistory, root: str, parent: str) -> None:
-    """Raise LoopError unless the calling run is in flight and its worker has no hold, current or pending."""
-    if root not in (run.id for run in history.active_runs) or parent not in (root, *history.nested_runs):
-        raise LoopError(_NO_RUN_MESSAGE)
-    if history.hold:
-        raise LoopError(f"no nested run starts while the lane is {history.hold.state}")
-    if waiting := history.pending_signals(*HOLD_SIGNALS, "split_loop"):
-        raise LoopError(f"no nested run starts, because the operator has sent {waiting[0].signal.name}")
 
 
 def _with_outcome(report: AgentReport, outcome: Outcome, detail: str) -> AgentReport:

@@ -22,13 +22,19 @@ GB = 1e9
 SESSIONS_PATH_FILE = "sessions-folder"  # a file in a run's folder, with the path of the agent's own session files
 
 
+def sessions_path(agent_kind: str, env: Mapping[str, str], workdir: Path) -> str:
+    """Return the folder of the agent's session files, or "" if its meter reads none."""
+    sessions = AGENTS[agent_kind].sessions_folder(env)
+    return str(workdir / sessions) if sessions else ""
+
+
 def save_sessions_path(folder: Path, agent_kind: str, env: Mapping[str, str], workdir: Path) -> None:
     """Save the path of the agent's session files in the run's folder.
 
     The path depends on the agent's environment, which the process that meters the run may not share.
     """
-    if sessions := AGENTS[agent_kind].sessions_folder(env):
-        write_text(folder / SESSIONS_PATH_FILE, str(workdir / sessions))
+    if path := sessions_path(agent_kind, env, workdir):
+        write_text(folder / SESSIONS_PATH_FILE, path)
 
 
 class UsageReader:

@@ -28,6 +28,7 @@ from runners.execution.personas import next_persona, recent_run_summaries
 from runners.execution.prompt import PromptInput, build_prompt
 from runners.hooks.config import HookConfig, HookLog
 from runners.process.run_files import PROMPT, STDOUT
+from runners.sandbox.policy import is_wanted
 from runners.workspace.base import Workspace
 
 
@@ -161,6 +162,7 @@ def prompt_for(
         lane_statuses=_other_lane_statuses(context) if context.spec.is_control_lane else (),
         item=assignment.item,
         trigger_reason=trigger_reason,
+        is_confined=is_wanted(context.worker.settings, context.options),
     )
     return build_prompt(context.worker, context.repo_state, assignment.guidance, prompt_input)
 

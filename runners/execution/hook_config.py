@@ -18,6 +18,7 @@ from lanes.util.files import read_text
 from lanes.util.text import clip
 from runners.agents import in_protected_folder
 from runners.hooks.config import HookConfig
+from runners.hooks.operator_files import OPERATOR_FILES
 from runners.hooks.registration import hook_table
 from runners.process.detach import loop_tui_command
 
@@ -80,7 +81,7 @@ def build_hook_config(
     """Return the hook configuration for a run in `workspace`. The hooks look for formatters on `search_path`."""
     task, paths = worker.files.task, worker.spec.paths
     has_active_task = task is not None and not (task.unfilled or worker.files.claim or worker.block)
-    branches = reader.repo.git("for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads").split("\n")
+    is_in_place = branch is not None and workspace.resolve() == reader.repo.root
     # If the checkout is on another branch, it lacks the lessons that have landed since, so read the workspace's.
     lessons, _ = read_lessons(reader.repo.root if repo_state.on_base else workspace, reader.cache)
     return HookConfig(
@@ -88,7 +89,6 @@ def build_hook_config(
         checkout=str(reader.repo.root),
         base=repo_state.base,
         branch=branch,
-        branches=[name for name in branches if name and name != branch],
         territory=repo_state.path_rules(worker.spec),
         cues=lesson_triggers(lessons),
         after_edit=_detect_after_edit_commands(workspace, search_path)
@@ -100,6 +100,7 @@ def build_hook_config(
         task=paths.task if has_active_task else "",
         blocked=paths.blocked,
         own=[glob for glob in paths.own_files if in_protected_folder(glob)],
+        operator_files=str(reader.repo.lane_file(worker.name, OPERATOR_FILES)) if is_in_place else "",
     )
 
 

@@ -42,6 +42,7 @@ class PromptInput(Struct, frozen=True, kw_only=True):
     lane_statuses: Sequence[str] = ()  # a status line for each other lane, if this lane oversees them
     item: Item | None = None
     trigger_reason: str = ""  # which trigger started the run
+    is_confined: bool = False  # the agent runs in the sandbox
 
 
 def build_prompt(worker: Worker, repo_state: RepoState, guidance: AgentGuidance, prompt_input: PromptInput) -> str:
@@ -200,19 +201,27 @@ def _runner_section(worker: Worker, repo_state: RepoState, prompt_input: PromptI
         else ""
     )
     settings, lock, task = worker.settings, worker.spec.paths.lock, worker.files.task
-    in_worktree = (
-        f"You are in a git worktree of your own, on `{branch}`. Stay in this folder and on this branch.",
-        f"Commit as you go. Do not pull, push, stash or touch `{repo_state.base}`: the runner lands your commits, "
-        f"and marks each with the trailer `Lane: {worker.spec.lane}`.",
+    in_clone = (
+        f"You are in a private clone of the repository, on `{branch}`. Stay in this folder, and end on this branch: "
+        "only its commits count.",
+        f"Commit as you go. Do not pull or push: the runner lands your commits on `{repo_state.base}`, and marks each "
+        f"with the trailer `Lane: {worker.spec.lane}`.",
+        "Loop files that git does not track here need no commit: edit them, and the runner carries them back.",
     )
     in_place = (
         f"You are in the operator's own checkout, on `{branch}`. Stay on this branch. Files that you found "
-        "uncommitted may be the operator's: neither discard nor commit them, except the loop's own notes.",
+        "uncommitted or ignored may be the operator's: neither discard nor commit them, except the loop's own notes. "
+        "Name your own files to git: no `git add -A`, `git restore .` or `git clean`.",
         f"Nobody commits for you. Commit your work by path, with the trailer `Lane: {worker.spec.lane}`. Do not pull, "
         "push, stash, or rewrite a commit that was there before you.",
     )
     points = [
-        *(in_place if settings.workspace_kind.uses_checkout else in_worktree),
+        *(in_place if settings.workspace_kind.uses_checkout else in_clone),
+        "You run in a sandbox: you can write your workspace, `$TMPDIR` and package caches, and cannot read the "
+        "operator's keys. If it refuses something that the task needs, do not work round it: ask, and name the path."
+        if prompt_input.is_confined
+        else "",
+        "Other runs share this machine. For a server use port `$PORT`; the nine ports after it are yours too.",
         lock
         and f"The session lock `{lock}` was taken for this very run. It is your own: do not stand down for it, write "
         "it or remove it.",

@@ -4,7 +4,7 @@ import os
 import shlex
 import shutil
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 from lanes.model.budget import USD
@@ -20,10 +20,11 @@ from runners.agents.base import AccessLevel, AgentReport
 from runners.agents.placeholders import fill_placeholders
 from runners.budget.lease_monitor import LeaseMonitor
 from runners.budget.usage import UsageReader, save_sessions_path
-from runners.context.process_runner import ProcessRunner
+from runners.context.process_runner import EarlyStop, ProcessRunner
 from runners.context.shell import command_environment
 from runners.context.worker_context import WorkerContext
 from runners.execution.agent_monitor import AgentMonitor
+from runners.execution.agent_requests import AgentRequests
 from runners.execution.bypass_detection import commit_marker_variables
 from runners.execution.hook_config import write_hook_settings
 from runners.hooks.config import HookConfig
@@ -123,10 +124,12 @@ def run_agent(
     *,
     role: str = IMPLEMENT,
     variables: Mapping[str, str] = {},
+    on_poll: Callable[[], None] = lambda: None,
 ) -> tuple[AgentReport, float]:
     """Run the agent until it ends, and return its report and how many seconds it ran.
 
     The run must be in the record and its prompt written. `variables` are added to the agent's environment.
+    `on_poll` is called about twice a second while it runs.
     """
     context = processes.context
     adapter, folder, read_only = AGENTS[agent.use], context.repo.run_dir(run), role != IMPLEMENT
@@ -152,7 +155,8 @@ def run_agent(
     )
     if has_hooks or adapter.hooks_via_environment:
         hook_config = hook_config._replace(
-            wrap_up_at=hook_config.wrap_up_at or time.monotonic() + context.worker.settings.wrap_up_after
+            wrap_up_at=hook_config.wrap_up_at or time.monotonic() + context.worker.settings.wrap_up_after,
+            is_confined=sandbox.is_enabled,
         )
         settings_file = write_hook_settings(hook_config, folder / HOOKS_DIR)
         values[HOOK_SETTINGS_PLACEHOLDER] = adapter.hook_settings_argument(settings_file)
@@ -182,8 +186,16 @@ def run_agent(
     if skips_permissions and (agent.command or "permissions" not in AGENT_PROGRAMS[agent.use].keys):
         monitor.warn("skip", "--skip-permissions does nothing for this agent; give it its own option in `args`")
     command = Command(capped_argv or [program, *arguments], worktree.path, env, folder / STDOUT, folder / STDERR, stdin)
+    requests = AgentRequests(context, run)
+
+    def poll(seconds: float) -> EarlyStop | None:
+        requests.answer()
+        on_poll()
+        return monitor.poll(seconds)
+
     try:
-        result = processes.run(command, monitor.poll, sandbox, agent_of=run)
+        with requests:
+            result = processes.run(command, poll, sandbox, agent_of=run)
     except KeeperError as error:
         return AgentReport("launch_error", str(error)), 0
     if result.launch_error:

@@ -9,13 +9,14 @@ from typing import NamedTuple
 from lanes.model.side_effects import Denial, deny_unless_allowed
 from runners.guard.command import RuleMatch, ShellCommand
 from runners.guard.line_reader import find_commands
-from runners.guard.rules import deletes, git, installs, machine, network, never, publishing, sql, writes
+from runners.guard.rules import checkout, deletes, git, installs, machine, network, never, publishing, sql, writes
 from runners.guard.scope import GuardScope
 
 __all__ = ["GuardScope", "Violation", "check_shell_line", "find_violation"]
 
 _RULES: tuple[Callable[[ShellCommand, GuardScope], Iterator[RuleMatch]], ...] = (
     git.check,
+    checkout.check,
     publishing.check,
     sql.check,
     deletes.check,

@@ -28,6 +28,7 @@ class ShellCommand(NamedTuple):
     cwd: str | None  # None after a `cd` to somewhere unknown
     stdin: str = ""
     outputs: Sequence[str] = ()  # the files that it is redirected to
+    appended: Sequence[str] = ()  # those of them that keep their content
     git_dir: str | None = None  # $GIT_DIR
 
     @property

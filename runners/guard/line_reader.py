@@ -91,7 +91,8 @@ class _LineReader:
             redirects = [*_redirect_nodes(node), *redirects]
         stdin, outputs, trailing_args = self._apply_redirects(redirects, shell, stdin)
         if outputs:
-            self.commands.append(ShellCommand("", (), shell.cwd, outputs=outputs))
+            appended = [file for file, appends in outputs.items() if appends]
+            self.commands.append(ShellCommand("", (), shell.cwd, outputs=list(outputs), appended=appended))
         if node.type == "command":
             output = self._visit_command(node, shell, stdin, trailing_args)
         else:
@@ -100,10 +101,10 @@ class _LineReader:
 
     def _apply_redirects(
         self, redirects: Sequence[Node], shell: ShellState, stdin: str
-    ) -> tuple[str, list[str], list[str]]:
-        """Return the redirected stdin, the files written, and the arguments that follow a redirection."""
+    ) -> tuple[str, dict[str, bool], list[str]]:
+        """Return the redirected stdin, whether each file written is appended to, and the arguments that follow."""
         expander = self._expander(shell, stdin)
-        outputs: list[str] = []
+        outputs: dict[str, bool] = {}
         trailing_args: list[str] = []
         for redirect in redirects:
             if redirect.type == "heredoc_redirect":
@@ -117,7 +118,7 @@ class _LineReader:
                 if operator == "<":
                     stdin = words[0][1:] if words[0].startswith(PIPE) else UNKNOWN
                 elif operator in _WRITE_OPERATORS and not (operator == ">&" and words[0].isdigit()):
-                    outputs.append(words[0])
+                    outputs[words[0]] = operator.endswith(">>") and outputs.get(words[0], True)
         return stdin, outputs, trailing_args
 
     def _visit_after_heredocs(self, redirects: Sequence[Node], shell: ShellState, output: str) -> str:

@@ -30,6 +30,8 @@ def predict_output(command: ShellCommand, workspace: str) -> str:
             return command.cwd or UNKNOWN
         case ["git", "rev-parse", "--show-toplevel"] if (command.cwd or "").startswith(workspace):
             return workspace
+        case ["git", "ls-files" | "status", *_] | ["git", "diff", "--name-only"]:
+            return f"./{UNKNOWN}"
         case ["which", program] | ["command", "-v", program]:
             return program
         case ["mktemp", *args]:

@@ -12,16 +12,27 @@ class GuardScope(NamedTuple):
 
     workspace: str  # absolute, resolved
     cwd: str  # where the line starts
-    branch: str | None = None  # the agent's own; with None the branch rules do not apply
-    branches: Sequence[str] = ()  # the other local branches
+    branch: str | None = None  # that a run must stay on in place; None for a person's session or a script
     never: Sequence[str] = ()
     allow: Sequence[str] = ()
     read_only: bool = False
     check_write: Callable[[str], Denial | None] = lambda path: None  # gets absolute paths
-    checkout: str = ""  # the operator's checkout
+    checkout: str = ""  # the operator's checkout, if that may be another folder than the workspace
+    is_confined: bool = False  # the sandbox protects what is outside the workspace
+    # In place: the operator's uncommitted and ignored files, relative to the workspace, and two parts of that list.
+    operator_files: Sequence[str] = ()
+    operator_edits: Sequence[str] = ()
+    operator_untracked: Sequence[str] = ()
 
-    def is_scratch(self, path: str) -> bool:
+    @property
+    def is_in_checkout(self) -> bool:
+        """Whether the workspace is the operator's checkout, and not a private clone."""
+        return self.checkout in ("", self.workspace)
+
+    def is_scratch(self, path: str | None) -> bool:
         """Return whether the path is below a temp folder, and overlaps neither the workspace nor the checkout."""
+        if path is None:
+            return False
         protected = filter(None, (self.workspace, self.checkout))
         is_separate = not any(is_within(path, folder) or is_within(folder, path) for folder in protected)
         return is_separate and any(path != folder and is_within(path, folder) for folder in temp_folders())

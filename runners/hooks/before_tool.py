@@ -7,6 +7,7 @@ from lanes.model.side_effects import Denial, deny_unless_allowed
 from lanes.util.globs import matches
 from runners.hooks.call import HookCall, HookReply
 from runners.hooks.config import HookConfig, relative_to
+from runners.hooks.operator_files import OperatorFiles
 from runners.hooks.own_files import is_writable_own_file, writer_instructions
 from runners.hooks.registration import DENIAL_PREFIX
 
@@ -15,6 +16,10 @@ def before_tool(call: HookCall) -> HookReply:
     """Return a reply that denies the tool call, or None to allow it."""
     config, written = call.config, list(call.edited_paths)
     denial = next(filter(None, (_check_edit(config, path) for path in written)), None)
+    theirs = OperatorFiles.load(Path(config.operator_files)) if config.operator_files else OperatorFiles()
+    denial = denial or next(
+        filter(None, (_check_replacement(config, theirs, path) for path in call.replaced_paths)), None
+    )
     if denial is None and call.command:
         from runners.guard import GuardScope, check_shell_line  # only a shell line needs the slow parser
 
@@ -24,10 +29,14 @@ def before_tool(call: HookCall) -> HookReply:
 
         rules = config.territory
         scope = GuardScope(
-            *(config.workspace, call.cwd, config.branch, config.branches, rules.never, rules.allow),
+            *(config.workspace, call.cwd, config.branch, rules.never, rules.allow),
             read_only=config.writable is not None,
             check_write=check_write,
             checkout=config.checkout,
+            is_confined=config.is_confined,
+            operator_files=theirs.paths,
+            operator_edits=theirs.edited,
+            operator_untracked=theirs.untracked,
         )
         denial = check_shell_line(call.command, scope)
     if denial is None:
@@ -59,6 +68,15 @@ def _check_edit(config: HookConfig, absolute: str) -> Denial | None:
     """Return the denial of an editing tool's write, if any. A reviewer may not edit outside the workspace either."""
     outside = config.writable is not None and config.relative_path(absolute) is None
     return _reviewer_denial(config) if outside else _check_write(config, absolute)
+
+
+def _check_replacement(config: HookConfig, theirs: OperatorFiles, absolute: str) -> Denial | None:
+    """Return the denial of a tool that would replace or delete one of the operator's uncommitted files, if any."""
+    path = config.relative_path(absolute)
+    if path and os.path.lexists(absolute) and any(f"{path}/".startswith(f"{each}/") for each in theirs.paths):
+        reason = f"That would discard the operator's uncommitted {path}; change it with an edit, or use another name"
+        return deny_unless_allowed("operator_files", reason, config.territory.allow)
+    return None
 
 
 def _check_write(config: HookConfig, absolute: str) -> Denial | None:

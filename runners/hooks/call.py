@@ -13,6 +13,7 @@ EDITING_TOOLS = ("Edit", "Write", "MultiEdit", "NotebookEdit", "apply_patch")
 MAX_OUTPUT_BYTES = 3000
 
 _PATCHED_FILE = re.compile(r"^[ \t]*\*\*\* (?:(?:Add|Update|Delete) File|Move to):(.+)", re.MULTILINE)
+_REPLACED_FILE = re.compile(r"^[ \t]*\*\*\* (?:(?:Add|Delete) File|Move to):(.+)", re.MULTILINE)
 
 HookReply = dict[str, Any] | None
 
@@ -53,7 +54,16 @@ class HookCall(NamedTuple):
         """Return the absolute paths that the tool reads or writes, if its input names them."""
         path = self._tool_input.get("file_path") or self._tool_input.get("notebook_path")
         names = [path] if path else [name.strip() for name in _PATCHED_FILE.findall(self._patch)]
-        return [os.path.join(self.cwd, os.path.expanduser(name)) for name in names]  # noqa: PTH111, PTH118
+        return list(map(self._absolute, names))
+
+    @property
+    def replaced_paths(self) -> list[str]:
+        """Return the absolute paths whose whole content the tool would replace or delete."""
+        in_patch = [self._absolute(name.strip()) for name in _REPLACED_FILE.findall(self._patch)]
+        return self.paths if self.tool == "Write" else in_patch
+
+    def _absolute(self, name: str) -> str:
+        return os.path.join(self.cwd, os.path.expanduser(name))  # noqa: PTH111, PTH118
 
     @property
     def edited_paths(self) -> list[str]:

@@ -20,7 +20,6 @@ class HookConfig(NamedTuple):
     checkout: str
     base: str | None
     branch: str | None
-    branches: Sequence[str]
     territory: PathRules
     cues: Sequence[LessonTrigger]
     after_edit: Mapping[str, Sequence[str]]
@@ -32,6 +31,8 @@ class HookConfig(NamedTuple):
     wrap_up_at: float | None = None  # on the monotonic clock
     writable: Sequence[str] | None = None  # for a reviewer: all that it may change
     own: Sequence[str] = ()  # globs of the lane's loop files under `.claude/`
+    is_confined: bool = False  # the agent runs in the sandbox
+    operator_files: str = ""  # for a run in place: the file that lists the operator's uncommitted files
 
     def save(self, folder: Path) -> None:
         folder.mkdir(parents=True, exist_ok=True)

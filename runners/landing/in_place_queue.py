@@ -1,6 +1,6 @@
 """The merge queue for in-place work, whose commits are on the base already."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from lanes.model.types import MarkerFile
 from lanes.record.facts import CheckedCommit, LandingStarted, LessonCounts, WorkspaceSynced
@@ -11,6 +11,7 @@ from lanes.util.text import format_names
 from runners.context.shell import CheckFailure
 from runners.git.rebase import RebaseResult
 from runners.landing.merge_queue import MergeQueue
+from runners.workspace.checkout import InPlaceWorkspace
 
 
 class InPlaceQueue(MergeQueue):
@@ -27,7 +28,8 @@ class InPlaceQueue(MergeQueue):
         return work.onto if work.pending else self.base.tip()
 
     def checkout_before_work(self) -> str:
-        return self._workspace_state.found
+        found = self._workspace_state.found
+        return found if found and self.git.has_commit(found) else ""  # no ref keeps it from `git gc`
 
     def uncommitted_paths(self) -> tuple[str, ...]:
         """Return the paths that the current run left uncommitted, excluding earlier runs' leftovers.
@@ -42,10 +44,21 @@ class InPlaceQueue(MergeQueue):
         if work.claim and state.loose:
             uncommitted = format_names(state.loose)
             yield f"it claims to be done, with {uncommitted} uncommitted; accept if that is no part of the task"
+        if reason := self.describe_untracked_files(self.own_commits(work.old, work.new)):
+            yield reason
         if self.context.pushes and (
             operator_files := [path for path in state.borrowed if not matches(path, paths.blueprints)]
         ):
             yield f"it has committed your uncommitted {format_names(operator_files)}, which would be pushed"
+
+    def describe_untracked_files(self, commits: Sequence[str]) -> str | None:
+        """Name the operator's untracked files that these commits have, if any. The loop's files do not count."""
+        theirs = {path for path, snapshot in self._workspace_state.borrowed.items() if not snapshot}
+        if not theirs:
+            return None
+        checkout = InPlaceWorkspace(self.context.record, self.context.spec, self.base.name)
+        found = sorted(path for path in theirs & checkout.paths_changed_by(commits) if not checkout.is_loop_file(path))
+        return f"it has committed your untracked {format_names(found, 10)}" if found else None
 
     def describe_failure(self, failed: CheckFailure) -> str:
         return f"Your commits are not accepted. In a clean copy of them, {failed.report}"

@@ -1,6 +1,9 @@
 """Reverts a lane's commits on the base, with a commit that lands only if it passes the checks."""
 
-from collections.abc import Callable, Mapping, Sequence
+import os
+import tempfile
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Literal
 
@@ -11,6 +14,7 @@ from lanes.util.text import first_line, format_count, format_names
 from runners.git.base_branch import LandingBlocked
 from runners.landing.merge_queue import MergeQueue
 from runners.landing.verification import Verifier
+from runners.workspace.untracked_copies import copy_file
 
 
 class RevertError(LoopError):
@@ -29,8 +33,8 @@ def revert_commits(
     """Land a commit that reverts `commits` and return it, or the base's tip if there is nothing to revert.
 
     The lane's notes are kept. So are the operator's edits in `operator_files`, which maps each path to a commit to
-    restore it from. `amend` may edit the reverted files in a folder before they are committed, and returns the paths it
-    changed.
+    restore it from, or to "" if it was untracked and is to be so again. `amend` may edit the reverted files in a folder
+    before they are committed, and returns the paths it changed.
     """
     context = queue.context
     subject = f"Revert {format_count(len(commits), 'rejected commit' if decision == 'reject' else 'landed commit')}"
@@ -45,9 +49,10 @@ def revert_commits(
                 if error := _apply_reverse(git, commit, ".", *(f":(exclude,glob){glob}" for glob in paths.notes)):
                     raise RevertError(f"{commit[:8]} cannot be reverted, as later commits build on it: {error}")
             for path, snapshot in operator_files.items():
-                git.try_run(
-                    "--literal-pathspecs", "restore", "--staged", "--worktree", f"--source={snapshot}", "--", path
-                )
+                if snapshot:
+                    git.try_run(
+                        "--literal-pathspecs", "restore", "--staged", "--worktree", f"--source={snapshot}", "--", path
+                    )
             if amend and (amended := amend(queue.clone.path)):
                 git("--literal-pathspecs", "add", "--all", "--force", "--", *amended)
             if not git.try_run("diff", "--cached", "--quiet").status:
@@ -71,12 +76,29 @@ def revert_commits(
                 raise RevertError(f"the revert fails a check, so nothing is changed: {failed.summary}")
             try:
                 queue.require_clear(tip, new)
-                if queue.advance_base(tip, new):
-                    return new
+                with _keeping(context.repo.root, [path for path, snapshot in operator_files.items() if not snapshot]):
+                    if queue.advance_base(tip, new):
+                        return new
             except LandingBlocked as blocked:
                 raise RevertError(
                     f"the revert passes the checks, but waits for {blocked}; {decision} again then"
                 ) from None
+
+
+@contextmanager
+def _keeping(checkout: Path, paths: Sequence[str]) -> Iterator[None]:
+    """Put these files back, with their modes, if they leave the checkout during the block."""
+    files = [checkout / path for path in paths if (checkout / path).is_file() or (checkout / path).is_symlink()]
+    with tempfile.TemporaryDirectory() as folder:
+        copies = {file: Path(folder, str(number)) for number, file in enumerate(files)}
+        for file, copy in copies.items():
+            copy_file(file, copy)
+        try:
+            yield
+        finally:
+            for file, copy in copies.items():
+                if not os.path.lexists(file):
+                    copy_file(copy, file)
 
 
 def _reverts_line(commit: str) -> str:

@@ -87,6 +87,8 @@ def current_events(worker: Worker, now: float) -> Iterator[NotifyEvent]:
     for run, candidate in worker.history.candidates.items():
         if not candidate.cleared:
             yield NotifyEvent("needs_you", "candidate", worker.spec.lane, candidate.reason, run, run)
+    if (red := worker.history.red_on_base) and (work := worker.history.workspace):
+        yield NotifyEvent("needs_you", "red", worker.spec.lane, red, work.first_run)
     # A run is charged before its work is checked, and that work may finish the task.
     may_be_finished = worker.is_done or any(each.open_runs for each in worker.worker_histories)
     for balance in worker.balances:
@@ -126,7 +128,7 @@ def _state_event(worker: Worker, status: WorkerStatus) -> NotifyEvent | None:
         first = min(each.hold.since for each in worker.worker_histories if each.hold and each.hold.cause == cause)
         return NotifyEvent("needs_you", cause, name, hold.reason, first)
     is_spent = status.state == "paused" and any(each.exhausted_dimension() for each in worker.balances)
-    if is_spent or (history.candidates and status.state != "waiting"):
+    if is_spent or text == history.red_on_base or (history.candidates and status.state != "waiting"):
         return None
     # Ignore numbers, such as the free space, which change while the problem stays the same.
     return NotifyEvent("needs_you", status.state, name, text, (re.sub(r"[\d.]+", "", text), history.runs))

@@ -6,9 +6,11 @@ from collections.abc import Collection
 from lanes.model.events import EventKind
 from lanes.model.types import BlockRequest
 from lanes.record.facts import REPOSITORY, CheckedCommit, LandingStarted, PushEnded, RunSettled
+from lanes.util.text import format_names
 from runners.context.cancellable_git import push_branch
 from runners.execution.lesson_counts import record_lesson_counts
 from runners.execution.review import ReviewResult
+from runners.git.rewrites import find_successors
 from runners.landing.evidence import RunEffects
 from runners.landing.merge_queue import MergeQueue
 from runners.landing.rewards import record_reward
@@ -31,6 +33,10 @@ class Settlement(ABC):
     @abstractmethod
     def before_agent(self, run: str) -> str:
         """Return a commit of the workspace's contents, just before the agent starts."""
+
+    def during_agent(self) -> None:
+        """Look after the workspace while the agent runs. It is called about twice a second."""
+        return
 
     @abstractmethod
     def after_agent(self) -> None:
@@ -123,9 +129,30 @@ class Settlement(ABC):
             if unaccepted or (history.checkout_entered and worker_name != context.name):
                 error = f"{self.base.name} is not pushed while it holds work of lane {worker_name} that is not accepted"
                 break
+            if private := self._unpushed_forms(history.workspace.unpushable if history.workspace else ()):
+                error = (
+                    f"{self.base.name} is not pushed while its history has the rejected {format_names(private)}, with"
+                    " private content; drop that with `git rebase -i`, or push it yourself"
+                )
+                break
         else:
             error = push_branch(self.services.processes, self.base.name)
         context.record.add(REPOSITORY, PushEnded(error or ""))
+
+    def _unpushed_forms(self, commits: Collection[str]) -> list[str]:
+        """Return the short ids of these commits, or of their rewritten forms, that a push of the base would publish."""
+        tip, git = self.base.tip(), self.git
+        forms = [
+            form
+            for commit in commits
+            for form in (
+                [commit]
+                if git.contains(tip, commit)
+                else [each.commit for each in find_successors(git, commit, tip) if each.likeness != "edited"]
+            )
+        ]
+        unpushed = git("rev-list", tip, "--not", "--remotes").split() if forms else []
+        return [commit[:8] for commit in forms if commit in unpushed]
 
     def finish_landing(self, landing: LandingStarted) -> None:
         """Do what is left to do once the base has moved, before the verdict is recorded."""

@@ -1,11 +1,12 @@
 """Settles the work that a worker has done in the operator's checkout."""
 
-from collections.abc import Collection
+import os
+from collections.abc import Collection, Sequence
 
 from msgspec import structs
 
 from lanes.model.types import BlockRequest
-from lanes.record.facts import CheckoutEntered, EnginePaused, HookWarning, RunsCounted, RunSettled
+from lanes.record.facts import CheckoutEntered, EnginePaused, HookWarning, RunsCounted, RunSettled, WorkspaceSynced
 from lanes.settings.schema import SETTINGS_FILES
 from lanes.util.errors import LoopError
 from lanes.util.files import FileCache, read_bytes
@@ -18,19 +19,24 @@ from runners.landing.evidence import RunEffects
 from runners.landing.in_place_queue import InPlaceQueue
 from runners.landing.revert import revert_commits
 from runners.settlement.base import Settlement
+from runners.settlement.uncommitted_watch import UncommittedWatch
 from runners.settlement.write_back import files_at_start
 from runners.workspace.checkout import InPlaceWorkspace
 from runners.workspace.done_claims import withdraw_claim
+
+MAX_NAMED_FILES = 30
 
 
 class InPlaceSettlement(Settlement):
     """Settlement in the operator's checkout, where the worker's commits and files are mixed with the operator's."""
 
     workspace: InPlaceWorkspace
+    queue: InPlaceQueue
 
     def __init__(self, services: WorkerServices) -> None:
         context, queue = services.context, InPlaceQueue(services)
         super().__init__(queue, InPlaceWorkspace(context.record, context.spec, queue.base.name))
+        self._watch: UncommittedWatch | None = None
 
     def prepare(self) -> str:
         context, tip = self.context, self.base.tip()
@@ -51,17 +57,26 @@ class InPlaceSettlement(Settlement):
         )
 
     def before_agent(self, run: str) -> str:
-        _context, work = self.context, self.context.history().workspace
-        head, snapshot = self.workspace.head(), self.workspace.make_work_commit()
-        entered = CheckoutEntered(run, snapshot, head, self._settings_digest(), work.loose if work else ())
-        saved = self.workspace.save_commit(snapshot) if snapshot != head else ""
-        if self.workspace.operator_paths(entered):
-            self.recorder.note(run, "note", f"your uncommitted files are saved as {saved}")
+        workspace, work = self.workspace, self.context.history().workspace
+        leftovers = work.loose if work else ()
+        workspace.list_and_copy_operator_files(leftovers)
+        head, snapshot, tracked = workspace.head(), workspace.make_work_commit(), workspace.make_tracked_commit()
+        entered = CheckoutEntered(run, snapshot, head, self._settings_digest(), leftovers, tracked)
+        saved = workspace.save_commit(tracked) if tracked != head else ""
+        if workspace.operator_paths(entered):
+            self.recorder.note(run, "note", f"your uncommitted edits are saved as {saved}")
         self.recorder.add(entered)
+        self._watch = UncommittedWatch(self.recorder, workspace, entered)
         return snapshot
 
+    def during_agent(self) -> None:
+        if self._watch:
+            self._watch.poll()
+
     def after_agent(self) -> None:
-        _context, entered = self.context, self.context.history().checkout_entered
+        entered = self.context.history().checkout_entered
+        if self._watch:
+            self._watch.save_discarded_edits()
         self.sync()
         self._write_count()
         if entered is None:
@@ -71,9 +86,28 @@ class InPlaceSettlement(Settlement):
             self.recorder.add(
                 EnginePaused("settings", "the settings changed during a run in your checkout; resume if that was you")
             )
-        if warning := self._checkout_warning(entered):
+        if warning := "; ".join(filter(None, (self._keep_lost_files(entered.run), self._checkout_warning(entered)))):
             self.recorder.add(HookWarning(entered.run, warning))
             self.recorder.note(entered.run, "bad", warning)
+
+    def _keep_lost_files(self, run: str) -> str | None:
+        """Keep the copies of untracked files that the run removed or changed. Warn if one of the operator's is gone."""
+        workspace, listed = self.workspace, self.workspace.operator_files()
+        before, during = workspace.copies_before_run, workspace.copies_during_run
+        theirs = {*listed.untracked, *listed.loop_files}
+
+        def is_gone(path: str) -> bool:
+            return not os.path.lexists(workspace.path / path)
+
+        lost = [path for path in before.paths() if is_gone(path) or (path in theirs and not before.is_current(path))]
+        kept = before.keep(lost)
+        if kept:
+            self.recorder.note(run, "note", f"removed or changed during the run: {kept}")
+        if made := during.keep(list(filter(is_gone, during.paths()))):
+            self.recorder.note(run, "note", f"written and then removed during the run: {made}")
+        if kept and (gone := [path for path in lost if path in theirs and is_gone(path)]):
+            return f"your untracked {format_names(gone)} went during a run; a copy is in {kept.folder}"
+        return None
 
     def _checkout_warning(self, entered: CheckoutEntered) -> str | None:
         """Return a warning if the operator's edits vanished or a file that directs the lane changed, else None.
@@ -85,7 +119,7 @@ class InPlaceSettlement(Settlement):
         if operator_files := self.workspace.operator_paths(entered):
             still_there = {*self.workspace.uncommitted_paths(), *self.git.changed_paths(entered.head, self.base.tip())}
             if gone := sorted(operator_files - still_there):
-                saved = self.workspace.save_commit(entered.snapshot)
+                saved = self.workspace.save_commit(entered.saved)
                 return f"your uncommitted edits to {format_names(gone)} went during a run; they are saved as {saved}"
         if instruction_files := [
             path for path in self.queue.uncommitted_paths() if matches(path, paths.blueprints) and path != paths.stop
@@ -115,7 +149,7 @@ class InPlaceSettlement(Settlement):
             )
         tip = self.base.tip()
         if lost := [commit[:8] for commit in self.git.commits_between(tip, entered.head) if commit not in inherited]:
-            saved = self.workspace.save_commit(entered.snapshot)
+            saved = self.workspace.save_commit(entered.saved)
             count = format_count(len(lost), "commit")
             return BlockRequest(
                 f"{self.base.name} lost {count} during a run: {format_names(lost)}. Keep it so?",
@@ -160,6 +194,17 @@ class InPlaceSettlement(Settlement):
             settled = structs.replace(
                 settled, reason=f"{settled.reason}, with your uncommitted {format_names(list(work.borrowed))}"
             )
+        # A gate's reason comes first, and the operator must not accept their own files unseen along with it.
+        untracked = self.queue.describe_untracked_files(settled.commits)
+        if settled.candidate and untracked and untracked != settled.reason:
+            reason = f"{untracked}; {settled.reason}"
+            settled = structs.replace(
+                settled, reason=reason, candidate=structs.replace(settled.candidate, reason=reason)
+            )
+        if work and work.pending and work.pending[-1] in settled.commits and settled.verdict not in (None, "rejected"):
+            red = settled.reason if settled.verdict == "failed_checks" else ""
+            if red != work.red:
+                self.recorder.add(structs.replace(work, red=red, moved={}))
         super().record_verdict(settled, effects)
 
     def push_base(self) -> None:
@@ -188,7 +233,10 @@ class InPlaceSettlement(Settlement):
         remarks = [f"saved as {saved}"]
         rejected = work.pending[len(kept) :]
         if commits := [commit for commit in rejected if commit not in work.unproven]:
-            remarks.append(f"reverted by {revert_commits(self.queue, commits, work.borrowed, why)[:8]}")
+            remarks.append(self._revert(work, commits, why))
+        if unpushable := self._commits_to_keep_private(rejected):
+            names = format_names([commit[:8] for commit in unpushable])
+            remarks.append(f"{self.base.name} is not pushed while its history has {names}, with private content")
         if unproven := [commit[:8] for commit in rejected if commit in work.unproven]:
             remarks.append(f"not reverted, as you may have made it: {format_names(unproven, 10)}")
         if work.loose:
@@ -196,8 +244,39 @@ class InPlaceSettlement(Settlement):
         if above is None:
             self._reopen_items(work.first_run)
         withdraw_claim(self.workspace, self.base.tip())
+        work = structs.replace(work, red="", unpushable=(*work.unpushable, *unpushable))
         self.recorder.add(self.workspace.with_pending_work(work, self.base.tip(), kept, ()))
         return "; ".join(remarks)
+
+    def _revert(self, work: WorkspaceSynced, commits: Sequence[str], why: str) -> str:
+        """Revert the commits, and name each file that this changes: a run may have committed the operator's edits."""
+        changes = list(dict.fromkeys(old for commit in commits for old in work.originals.get(commit, (commit,))))
+        tip = self.base.tip()
+        revert = revert_commits(self.queue, changes, work.borrowed, why)
+        paths = self.git.changed_paths(f"{revert}^", revert) if revert != tip else []
+        stay = [path for path in paths if work.borrowed.get(path) == ""]
+        taken = format_names([path for path in paths if path not in stay], MAX_NAMED_FILES)
+        remark = f"reverted by {revert[:8]}" + (f", which takes back the changes to {taken}" if taken else "")
+        return remark + (f"; your {format_names(stay, MAX_NAMED_FILES)} stays, untracked again" if stay else "")
+
+    def _commits_to_keep_private(self, rejected: Sequence[str]) -> list[str]:
+        """Return the commits that have an untracked file of the operator's, or that a gate held for a secret.
+
+        A revert leaves them in the history, which a later push would publish.
+        """
+        runs = filter(None, map(self.context.record.run, self.context.history().candidates))
+        secret_tips = [
+            self.context.history().candidates[run.id].commit
+            for run in runs
+            if run.evidence
+            and any((gate.gate, gate.decision) == ("secret_exposure", "held") for gate in run.evidence.gates)
+        ]
+        return [
+            commit
+            for commit in rejected
+            if self.queue.describe_untracked_files([commit])
+            or any(self.git.contains(tip, commit) for tip in secret_tips)
+        ]
 
     def sync(self) -> list[str]:
         context, tip = self.context, self.base.tip()
@@ -205,7 +284,7 @@ class InPlaceSettlement(Settlement):
         if (synced := self.workspace.scan_work(history, tip)) != history.workspace or history.needs_sync:
             self.recorder.add(synced)
         for run, candidate in history.candidates.items():
-            if not self.git.contains(tip, candidate.commit):
+            if not self.git.contains(tip, synced.moved.get(run, candidate.commit)):
                 self.recorder.add(RunSettled(run, "rejected", f"its commits were taken off {self.base.name}"))
         return []
 

@@ -18,6 +18,7 @@ CRASH_SIGNAL_TIMEOUT = 30
 _RESOLVING_SIGNALS: dict[InboxKind, tuple[str, ...]] = {
     "question": (),  # an answer removes the item at once
     "candidate": ("accept", "reject"),
+    "red": ("accept", "reject"),
     "claim": ("verify", "reopen"),
     "crash": ("resume", "cancel"),
     "halt": ("resume", "cancel"),
@@ -32,11 +33,15 @@ def find_inbox_items(
 ) -> tuple[InboxItem, ...]:
     """Return the worker's inbox items, each with any pending or refused signal about it."""
     found = list(_candidate_items(record, worker.history))
+    if red := worker.history.red_on_base:
+        since = worker.history.last_run.ended if worker.history.last_run else None
+        found.append(InboxItem("red", red, since, evidence=worker.history.evidence))
     if status.state == "crashed":
         found.append(InboxItem("crash", status.reason, status.since))
     if not worker.history.is_retired:
         found += _stop_items(worker, status, requirement, now)
-    if status.state in ("stalled", "unreadable") or (status.needs_you and not found):
+    is_explained = (status.own_reason or status.reason) == red or any(item.kind != "red" for item in found)
+    if status.state in ("stalled", "unreadable") or (status.needs_you and not is_explained):
         found.append(InboxItem("halt", status.reason, status.since))
     return tuple(_with_signal_state(item, worker.history, now) for item in found)
 

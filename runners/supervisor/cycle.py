@@ -101,6 +101,7 @@ class Cycle:
             agent,
             hook_config,
             variables=self.assignment.guidance.variables,
+            on_poll=settlement.during_agent,
         )
 
         succeeded = report.outcome == "success"

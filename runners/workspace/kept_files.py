@@ -17,7 +17,7 @@ from runners.workspace.setup_state import DEPENDENCY_FOLDERS, is_within
 
 KEPT_FOLDER = "_kept"  # beside the workspaces; no lane can have this name
 # Tools make these again.
-_CACHES = (
+CACHES = (
     *DEPENDENCY_FOLDERS,
     *("__pycache__", "*.pyc", "*.egg-info", ".*_cache", ".hypothesis", ".nox", ".coverage", ".coverage.*"),
     *(".cache", ".eslintcache", ".parcel-cache", ".turbo", ".next", ".yarn", ".pnp.*", "*.tsbuildinfo", ".gradle"),
@@ -42,7 +42,7 @@ def ignored_work(clone: Clone, other_than: Collection[str] = ()) -> list[str]:
 
     def is_work(path: str) -> bool:
         file, original = clone.path / path, clone.repo.root / path
-        if is_within(path, products) or any(matches(part, _CACHES) for part in path.split("/")):
+        if is_within(path, products) or any(matches(part, CACHES) for part in path.split("/")):
             return False
         if file.is_symlink():
             return True
@@ -60,7 +60,7 @@ def keep_ignored_work(clone: Clone, other_than: Collection[str] = ()) -> KeptFil
     """Move the clone's `ignored_work` to a folder of its own. Return None if there is none."""
     if not (paths := ignored_work(clone, other_than)):
         return None
-    folder = _new_folder(clone.repo, clone.path.name)
+    folder = new_kept_folder(clone.repo, clone.path.name)
     for path in paths:
         (folder / path).parent.mkdir(parents=True, exist_ok=True)
         shutil.move(clone.path / path, folder / path)
@@ -71,13 +71,13 @@ def keep_copies(repo: Repo, worker: str, files: Mapping[str, bytes]) -> KeptFile
     """Write these contents to a folder of their own. Return None if there are none."""
     if not files:
         return None
-    folder = _new_folder(repo, worker)
+    folder = new_kept_folder(repo, worker)
     for path, data in files.items():
         write_bytes(folder / path, data)
     return KeptFiles(list(files), folder)
 
 
-def _new_folder(repo: Repo, name: str) -> Path:
+def new_kept_folder(repo: Repo, name: str) -> Path:
     (repo.worktrees_dir / KEPT_FOLDER).mkdir(mode=0o700, parents=True, exist_ok=True)
     return Path(
         tempfile.mkdtemp(prefix=f"{name}-{time.strftime('%Y%m%d-%H%M%S')}-", dir=repo.worktrees_dir / KEPT_FOLDER)

@@ -72,9 +72,7 @@ def _hook(call, files):
     root = write_scratch_files(files)
     rules = PathRules("api", {"api": ["src/**"], "web": ["web/**"]}, True, (), (), never=["make deploy"])
     triggers = [LessonTrigger("K-0001", True, "Round per line", ["off by one"], ["*.py"], ["make test"])]
-    hook_config = HookConfig(
-        str(root), str(root), "main", "lane", ["main"], rules, triggers, {}, "Begin.", task="task.md"
-    )
+    hook_config = HookConfig(str(root), str(root), "main", "lane", rules, triggers, {}, "Begin.", task="task.md")
     stdin, stdout, stderr = SimpleNamespace(buffer=io.BytesIO(call)), io.StringIO(), io.StringIO()
     with patch("sys.stdin", stdin), redirect_stdout(stdout), redirect_stderr(stderr):
         status = handle_hook(lambda _: (hook_config, HookLog(root / "hooks")))
@@ -108,7 +106,9 @@ def transcript(data):
 
 def shell_line(data):
     for read_only in (False, True):
-        scope = GuardScope("/srv/shop", "/srv/shop", "lane", ("main",), ("make deploy", "a [b"), read_only=read_only)
+        scope = GuardScope(
+            "/srv/shop", "/srv/shop", "lane", ("make deploy", "a [b"), read_only=read_only, operator_files=("a", "b/c")
+        )
         assert_usable(check_shell_line(data.decode(errors="replace"), scope))
 
 

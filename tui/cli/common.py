@@ -1,6 +1,7 @@
 """Helpers that the commands share, for opening the repository and for printing."""
 
 import json
+import os
 import sys
 from argparse import Namespace
 from collections.abc import Sequence
@@ -27,7 +28,8 @@ def open_reader(args: Namespace) -> RepoReader:
 def open_synced_reader(args: Namespace) -> RepoReader:
     """Return a reader after fetching other machines' facts, if there is a remote. A failed fetch only warns."""
     reader = open_reader(args)
-    if error := fetch_remote(reader, short_timeout=True):
+    # A run's supervisor keeps the record up to date, and its agent cannot write there.
+    if "LOOP_RUN_ID" not in os.environ and (error := fetch_remote(reader, short_timeout=True)):
         print(to_printable(f"loop-tui: warning: {error}; this may be out of date"), file=sys.stderr)
     return reader
 

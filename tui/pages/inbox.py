@@ -267,7 +267,7 @@ class InboxPage(Page):
         """Accept or reject the selected candidate with `decide`. For other rows, refuse or use the usual handler."""
         row, lane = self._selected_row, self.host.context.lane
         if name in resolving_actions(row):
-            return decide(row)
+            return decide(row) if row.item.kind == "candidate" else self._run_handler(name)
         if row.item.kind != "candidate" and lane and lane.candidates:
             return self._refuse(name, "select the candidate, to see what it changes")
         return self._run_handler(name)

@@ -1,6 +1,6 @@
 """The rule against recursive deletes of the whole workspace, its git history, or anything outside it.
 
-Scratch folders may be deleted.
+What is outside is left to the sandbox where there is one, and scratch folders may always be deleted.
 """
 
 from collections.abc import Iterator
@@ -33,19 +33,19 @@ def _check_target(name: str, path: str, scope: GuardScope) -> RuleMatch | None:
     """Return what the command `name` would destroy by deleting the path, or None if that is safe."""
     if path.endswith(("/*", "/**")):
         path = path.rpartition("/")[0] or "/"  # deleting a folder's contents counts as deleting it
-    if _covers(path, scope.workspace):
+    if covers(path, scope.workspace):
         loss, advice = "the whole workspace", "name the folders to remove"
-    elif any(_covers(path, f"{scope.workspace}/{part}") for part in _GIT_FOLDERS):
+    elif any(covers(path, f"{scope.workspace}/{part}") for part in _GIT_FOLDERS):
         loss, advice = "the repository's history", "leave .git alone"
-    elif is_within(path, scope.workspace) or scope.is_scratch(path):
+    elif scope.is_confined or is_within(path, scope.workspace) or scope.is_scratch(path):
         return None
     else:
-        shown = for_display(path.removesuffix(f"/{UNKNOWN}") or "/")
+        shown = for_display(path.partition(f"/{UNKNOWN}")[0] or "/")
         loss, advice = f"{shown}, which is outside the workspace", "leave it to the operator"
     return RuleMatch("recursive_delete", f"`{name}` would delete {loss}", advice)
 
 
-def _covers(pattern: str, path: str) -> bool:
+def covers(pattern: str, path: str) -> bool:
     """Return whether the glob matches the path or one of its parent folders."""
     globs, names = pattern.rstrip("/").split("/"), path.split("/")
     return len(globs) <= len(names) and all(map(_matches_name, globs, names))

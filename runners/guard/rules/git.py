@@ -1,9 +1,9 @@
-"""Rules for git: no push, no stash, no hard reset, and no change outside the agent's own branch."""
+"""Rules for git: no push, and without the sandbox no change to another repository."""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from runners.guard.command import RuleMatch, ShellCommand, for_display, is_known, parse_args, resolve_path
+from runners.guard.command import RuleMatch, ShellCommand, for_display, parse_args, resolve_path
 from runners.guard.scope import GuardScope, is_within
 
 _MUTATING_SUBCOMMANDS = """add am apply checkout cherry-pick clean commit fetch filter-branch filter-repo gc init
@@ -20,7 +20,6 @@ _MUTATING_ACTIONS = {
     "worktree": "add remove move prune lock unlock repair",
 }
 _LIST_FILTERS = "--contains --no-contains --merged --no-merged --points-at"
-_REBASE_VALUE_OPTIONS = "--onto -s --strategy -X --strategy-option -x --exec"
 
 
 class GitCall(NamedTuple):
@@ -50,7 +49,7 @@ def parse_git(command: ShellCommand) -> GitCall | None:
 def mutating_command(command: ShellCommand) -> str | None:
     """Return the command's name, such as `git commit`, if it is a git command that changes anything."""
     git = parse_git(command)
-    return f"git {git.subcommand}" if git and _is_mutating(git) else None
+    return f"git {git.subcommand}" if git and is_mutating(git) else None
 
 
 def check(command: ShellCommand, scope: GuardScope) -> Iterator[RuleMatch]:
@@ -59,33 +58,17 @@ def check(command: ShellCommand, scope: GuardScope) -> Iterator[RuleMatch]:
     if git.subcommand in ("push", "send-pack") or (git.subcommand in ("subtree", "lfs") and "push" in git.args):
         yield RuleMatch("push", "`git push` sends work out unchecked", "commit, and it will be landed for you")
         return
-    if not _is_mutating(git) or all(path and scope.is_scratch(path) for path in git.target_paths):
-        return
-    if git.subcommand == "stash":
-        yield RuleMatch("stash", "`git stash` is shared by every worktree", "commit the work instead")
-    if git.subcommand == "reset" and parse_args(git.args).has("--hard"):
-        yield RuleMatch("hard_reset", "`git reset --hard` throws work away", "use `git restore FILE` or `git revert`")
-    if scope.branch is None:
+    if scope.is_confined or scope.branch is None or not is_mutating(git):
         return
     for path in git.target_paths:
         if path and not is_within(path, scope.workspace) and not scope.is_scratch(path):
             yield RuleMatch(
                 "other_branch", f"`git {git.subcommand}` would change {for_display(path)}", "work in your own workspace"
             )
-    if git.subcommand == "worktree":
-        yield RuleMatch(
-            "other_branch", "`git worktree` changes other checkouts", "read them with `git show BRANCH:FILE`"
-        )
-    for name in _branches_touched(git, scope):
-        if name.removeprefix("refs/heads/") not in (scope.branch, "HEAD", "") and is_known(name):
-            yield RuleMatch(
-                "other_branch",
-                f"`git {git.subcommand}` would use or change branch {for_display(name)}",
-                f"stay on {scope.branch}",
-            )
 
 
-def _is_mutating(git: GitCall) -> bool:
+def is_mutating(git: GitCall) -> bool:
+    """Return whether the command changes a repository or its files."""
     parsed = parse_args(git.args, "-m --message --sort --format --file")
     match git.subcommand:
         case "stash":
@@ -108,42 +91,6 @@ def _is_mutating(git: GitCall) -> bool:
     if git.subcommand in _MUTATING_ACTIONS:
         return parsed.operand(0) in _MUTATING_ACTIONS[git.subcommand].split()
     return git.subcommand in _MUTATING_SUBCOMMANDS.split() and not parsed.has("--dry-run")
-
-
-def _branches_touched(git: GitCall, scope: GuardScope) -> list[str]:
-    """Return the branches that the command would switch to, create, move or delete."""
-    match git.subcommand:
-        case "checkout" | "switch":
-            return _checkout_targets(git, scope)
-        case "branch":
-            return _branch_command_targets(git.args)
-        case "update-ref":
-            return parse_args(git.args, "-m").operands[:1]
-        case "symbolic-ref":
-            parsed = parse_args(git.args, "-m")
-            return parsed.operands[1:] if parsed.operand(0) == "HEAD" else []
-        case "rebase":
-            parsed = parse_args(git.args, _REBASE_VALUE_OPTIONS)
-            return parsed.operands[0 if parsed.has("--root") else 1 :]
-        case "fetch" | "pull":
-            targets = [refspec.partition(":")[2] for refspec in parse_args(git.args, "--depth -j").operands[1:]]
-            return [target for target in targets if target.startswith("refs/heads/") or not target.startswith("refs/")]
-    return []
-
-
-def _checkout_targets(git: GitCall, scope: GuardScope) -> list[str]:
-    creating = "-b -B --orphan" if git.subcommand == "checkout" else "-c -C --create --force-create --orphan"
-    parsed = parse_args(git.args, f"{creating} --conflict")
-    if parsed.has(creating):
-        return parsed.values(creating)
-    names_files = len(parsed.operands) > 1 or "--" in git.args[:-1] or parsed.has("-p --patch --ours --theirs")
-    if parsed.has("-d --detach") or (git.subcommand == "checkout" and names_files):
-        return []
-    name = parsed.operand(0)
-    if name == "-":
-        return ["@{-1}"]
-    is_branch = name in scope.branches or name.startswith(("origin/", "refs/heads/", "@{-")) or parsed.has("-t --track")
-    return [name] if is_branch or git.subcommand == "switch" else []
 
 
 def _branch_command_targets(args: Sequence[str]) -> list[str]:

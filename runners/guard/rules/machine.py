@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 
 from runners.guard.command import DOWNLOADED, RuleMatch, ShellCommand, parse_args, resolve_path
+from runners.guard.scope import GuardScope
 from runners.guard.wrappers import interpreter_code
 
 FORK_BOMB = ":(){ :|:& };:"  # the line reader reports a fork bomb as a program of this name
@@ -13,14 +14,14 @@ _POWER_COMMANDS = ("shutdown", "reboot", "halt", "poweroff")
 _SYSTEM_FOLDERS = ("/", "/bin", "/boot", "/dev", "/etc", "/home", "/lib", "/opt", "/root", "/sbin", "/usr", "/var")
 
 
-def check(command: ShellCommand, scope: object) -> Iterator[RuleMatch]:
+def check(command: ShellCommand, scope: GuardScope) -> Iterator[RuleMatch]:
     if command.program == DOWNLOADED or interpreter_code(command).startswith(DOWNLOADED):
         yield RuleMatch(
             "download_to_shell",
             "A download by `curl` or `wget` would run unread",
             "save it to a file and read it first",
         )
-    if command.program == "kill" and "-1" in command.args[1:]:
+    if command.program == "kill" and "-1" in command.args[1:] and not scope.is_confined:
         yield RuleMatch("dangerous_command", "`kill -1` signals every process", "name your own by its id")
     if _changes_system_folder(command):
         harm_to_folder = f"`{command.program} -R` would change a whole system or home folder"

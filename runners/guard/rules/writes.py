@@ -36,7 +36,7 @@ def _written_by_program(command: ShellCommand) -> list[str]:
         return parse_args(args, _WRITES_ALL_OPERANDS[program]).operands
     match program:
         case "cp" | "mv" | "ln" | "install":
-            return _written_by_copy(args, command.cwd, moves=program == "mv")
+            return written_by_copy(args, command.cwd, moves=program == "mv")
         case "sed" | "perl":
             script = "-e -f --expression --file" if program == "sed" else "-e -E"
             # The suffix after `-i` is not a cluster of options, and BSD gives it as an empty word.
@@ -54,10 +54,11 @@ def _written_by_git(subcommand: str, args: Sequence[str], cwd: str | None) -> li
     # `restore` and `checkout` are left out: the agent needs them to undo a change to another lane's file.
     if subcommand not in ("rm", "mv") or parse_args(args).has("-n --dry-run"):
         return []
-    return parse_args(args).operands if subcommand == "rm" else _written_by_copy(args, cwd, moves=True)
+    return parse_args(args).operands if subcommand == "rm" else written_by_copy(args, cwd, moves=True)
 
 
-def _written_by_copy(args: Sequence[str], cwd: str | None, *, moves: bool) -> list[str]:
+def written_by_copy(args: Sequence[str], cwd: str | None, *, moves: bool) -> list[str]:
+    """Return the words for the paths that `cp` or its like would change, given its arguments."""
     parsed = parse_args(args, "-t --target-directory -S --suffix -m --mode -o -g")
     folders = parsed.values("-t --target-directory")
     if len(words := parsed.operands + folders[-1:]) < 2:

@@ -18,6 +18,7 @@ from runners.execution.hook_config import build_hook_config
 from runners.hooks.config import HookConfig, HookLog
 from runners.hooks.entry import handle_hook
 from runners.hooks.registration import HOOK_SETTINGS_VARIABLE
+from runners.process.run_files import HOOKS_DIR
 
 
 def hook(args: Namespace) -> int:
@@ -51,4 +52,6 @@ def _load_session(fields: dict[str, Any]) -> tuple[HookConfig, HookLog]:
         config = config._replace(territory=config.territory._replace(owns={}))
     repo.make_state_dir()
     session = hashlib.sha256(str(fields.get("session_id")).encode()).hexdigest()[:16]
-    return config, HookLog(repo.state_dir / "sessions" / session)
+    # An agent that was given no hooks may still have the repository's, and can write only its run's folder.
+    run_hooks = repo.run_dir(os.environ.get("LOOP_RUN_ID", "")) / HOOKS_DIR
+    return config, HookLog((run_hooks if run_hooks.is_dir() else repo.state_dir) / "sessions" / session)

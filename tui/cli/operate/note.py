@@ -1,5 +1,6 @@
 """The `note` command: records a looper log for a run's agent or for the operator."""
 
+import json
 import os
 from argparse import Namespace
 
@@ -8,7 +9,8 @@ from lanes.record.run import Run
 from lanes.record.store import Record
 from lanes.util.errors import LoopError, UsageError
 from lanes.util.text import one_line
-from runners.logs.notes import log_note, note_id, note_row
+from runners.logs.notes import log_note, note_row
+from runners.process.channel import Channel
 from tui.cli.common import open_reader, print_json, print_text
 
 
@@ -34,11 +36,15 @@ def note(args: Namespace) -> int:
         worsens=tuple(args.worsens),
         measured_by=tuple(args.measured_by),
     )
-    stored = log_note(reader.record, run.lane if run else reader.read_repo().select_lanes([args.lane])[0], fact)
-    if args.json:
-        print_json(log=note_row(stored, run))
+    if run and (channel := Channel(reader.repo, run.lane, run.id)).is_open:
+        row = json.loads(channel.ask(fact))
     else:
-        print_text(f"recorded {note_id(stored)}")
+        lane = run.lane if run else reader.read_repo().select_lanes([args.lane])[0]
+        row = note_row(log_note(reader.record, lane, fact), run)
+    if args.json:
+        print_json(log=row)
+    else:
+        print_text(f"recorded {row['log_id']}")
     return 0
 
 

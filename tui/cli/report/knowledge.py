@@ -3,13 +3,14 @@
 import os
 import time
 from argparse import Namespace
+from collections.abc import Sequence
 from pathlib import Path
 
 from msgspec import structs
 
 from lanes.knowledge.add import add_lesson
 from lanes.knowledge.lint import lint_lessons
-from lanes.knowledge.read import INDEX_FILE, parse_lesson
+from lanes.knowledge.read import INDEX_FILE, parse_lesson, read_lessons
 from lanes.model.types import Lesson
 from lanes.reader.repo_reader import RepoReader
 from lanes.repo.git import Git
@@ -34,8 +35,19 @@ def knowledge(args: Namespace) -> int:
     return {"add": _add, "lint": _lint}.get(args.action, _list)(open_reader(args), args)
 
 
+def _lessons_root(reader: RepoReader) -> Path:
+    """Return the working tree whose lessons are meant. An agent's are in its workspace, and land with its work."""
+    run = reader.record.run(os.environ["LOOP_RUN_ID"]) if "LOOP_RUN_ID" in os.environ else None
+    return Path(run.workdir) if run and run.workdir and Path(run.workdir).is_dir() else reader.repo.root
+
+
+def _read_lessons(reader: RepoReader) -> tuple[Sequence[Lesson], Sequence[str]]:
+    root = _lessons_root(reader)
+    return reader.read_lessons() if root == reader.repo.root else read_lessons(root, reader.cache)
+
+
 def _list(reader: RepoReader, args: Namespace) -> int:
-    lessons, problems = reader.read_lessons()
+    lessons, problems = _read_lessons(reader)
     if args.text:
         lessons = [lesson for lesson in lessons if lesson_matches(lesson, args.text)]
     if args.json:
@@ -64,9 +76,7 @@ def _add(reader: RepoReader, args: Namespace) -> int:
         raise UsageError("--confirmed needs --evidence: what showed it to be true")
     if not all(word.strip() for words in triggers.values() for word in words):
         raise UsageError("a trigger cannot be empty")
-    # An agent's lesson belongs in its workspace, and lands with its work.
-    in_a_run = "LOOP_RUN_ID" in os.environ
-    root = Path(Git(args.folder)("rev-parse", "--show-toplevel")) if in_a_run else reader.repo.root
+    root = _lessons_root(reader)
     path = add_lesson(root, args.text, triggers, evidence=evidence, confirmed=args.confirmed, at=time.time())
     if args.json:
         print_json(lesson=structs.asdict(parse_lesson(read_text(root, path) or "", path)))
@@ -78,8 +88,8 @@ def _add(reader: RepoReader, args: Namespace) -> int:
 
 
 def _lint(reader: RepoReader, args: Namespace) -> int:
-    lessons, _ = reader.read_lessons()
-    findings = lint_lessons(reader.repo.root, lessons, reader.repo.git.list_paths("ls-files", "-z"))
+    root, (lessons, _) = _lessons_root(reader), _read_lessons(reader)
+    findings = lint_lessons(root, lessons, Git(root).list_paths("ls-files", "-z"))
     faults = sum(finding.fault for finding in findings)
     if args.json:
         print_json(ok=not faults, findings=list(map(structs.asdict, findings)))

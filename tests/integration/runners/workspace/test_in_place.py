@@ -1,8 +1,13 @@
 """`workspace: in-place`: the agent works in the operator's checkout, and its commits are judged where they lie."""
 
+import subprocess
+
 import pytest
 
+from runners.notify.events import current_events
+from runners.snapshot.build import take_snapshot
 from tests.support.clock import FakeClock
+from tests.support.waiting import wait_for
 
 
 @pytest.fixture
@@ -18,6 +23,18 @@ def subjects(project):
     return project.git("log", "--format=%s").split("\n")
 
 
+def kept(project, name):
+    """Return the contents of the copies of a file that are kept for good."""
+    return [path.read_text() for path in project.folder.glob(f"**/_kept/main-*/{name}")]
+
+
+def with_origin(project):
+    remote = project.folder / "remote.git"
+    project.git("init", "--quiet", "--bare", str(remote))
+    project.git("remote", "add", "origin", str(remote))
+    return remote
+
+
 def test_green_commits_are_accepted_as_they_are_and_the_operators_files_are_saved_first(project):
     project.write({"README.md": "# my edit\n", "scratch.txt": "mine\n"})
     project.agent('pwd > "$SCRATCH/folder"; rm scratch.txt; commit a.txt; git rev-parse HEAD > "$SCRATCH/made"')
@@ -29,7 +46,9 @@ def test_green_commits_are_accepted_as_they_are_and_the_operators_files_are_save
     assert (only.verdict, only.commits, project.git("rev-parse", "HEAD")) == ("accepted", (made,), made)
     assert project.git("log", "-1", "--format=%cn") == "Operator"
     assert project.read("README.md") == "# my edit\n"
-    assert project.saved("scratch.txt") == {"mine"}
+    assert (project.saved("README.md"), project.saved("scratch.txt")) == ({"# my edit"}, set())
+    assert kept(project, "scratch.txt") == ["mine\n"]
+    assert "your untracked scratch.txt went during a run" in project.status()["problems"][0]
     assert "Run: 1 / 30" in project.read(".ai/task.md")
     assert project.git("branch", "--list", "loop/*") == ""
 
@@ -40,6 +59,13 @@ def test_the_commit_is_checked_and_not_the_files_around_it(project):
     lane = project.lane()
     assert project.verdicts() == ["failed_checks"]
     assert (lane["state"], lane["unlanded"]) == ("idle", "1 unaccepted commit, 1 uncommitted file")
+    assert lane["needs_you"]
+    assert "red on the base: check fails" in project.cli("status", "--check", code=1).stdout
+    assert [(each.event, each.cause) for each in current_events(project.reader().read_named_worker("main"), 0)] == [
+        ("needs_you", "red")
+    ]
+    [worker] = take_snapshot(project.reader(), 0).workers
+    assert [item.kind for item in worker.inbox_items] == ["red"]
 
     project.agent('git commit -qm "Mend it" broken')
     run(project)
@@ -47,6 +73,92 @@ def test_the_commit_is_checked_and_not_the_files_around_it(project):
     assert [len(each.commits) for each in project.reader().record.runs()] == [1, 2]
     assert project.verdicts() == ["failed_checks", "accepted"]
     assert project.lane()["unlanded"] is None
+    project.cli("status", "--check")
+
+
+def test_a_red_commit_needs_the_operator_until_it_passes_or_is_reverted(project):
+    project.agent("commit broken")
+    run(project)
+    assert "check fails" in project.cli("accept", code=1).stdout
+    project.git("commit", "--quiet", "--amend", "-m", "Reworded")
+    assert "takes back the changes to broken" in project.cli("reject").stdout
+    project.cli("status", "--check")
+
+    run(project)
+    project.cli("status", "--check", code=1)
+    project.git("rm", "--quiet", "broken")
+    project.git("commit", "--quiet", "-m", "Mend it")
+    project.cli("accept")
+    project.cli("status", "--check")
+
+
+REWRITES = {
+    "rebase": "git checkout -qb team HEAD~2; mine team.txt; git checkout -q main; git rebase -q team",
+    "cherry-pick": "old=$(git rev-parse HEAD); git reset -q --hard HEAD~2; mine team.txt; git cherry-pick $old^ $old",
+    "squash": "git reset -q --soft HEAD~2; echo t > team.txt; git add team.txt; git commit -qm 'All in one'",
+}
+
+
+@pytest.mark.parametrize("how", REWRITES)
+def test_held_work_stays_held_and_unpushed_when_the_operator_rewrites_it(project, how):
+    remote = with_origin(project)
+    project.agent("if [ $N = 1 ]; then commit CLAUDE.md; commit a.txt; else commit b.txt; fi", push=True)
+    run(project)
+    script = f"set -e; mine() {{ echo t > $1; git add $1; git commit -qm Team; }}; git stash -q; {REWRITES[how]}"
+    subprocess.run(["sh", "-c", f"{script}; git stash pop"], cwd=project.root, env=project.env, check=True)
+    run(project)
+    assert project.verdicts() == ["candidate", "candidate"]
+    assert project.git("for-each-ref", cwd=remote) == ""
+
+    project.cli("reject")
+    assert [name for name in ("CLAUDE.md", "a.txt", "b.txt", "team.txt") if project.landed(name)] == ["team.txt"]
+
+
+def test_a_commit_that_the_operator_rewrites_during_its_run_is_still_judged(project):
+    project.agent("commit a.txt; commit CLAUDE.md; env -u GIT_REFLOG_ACTION git commit -q --amend -m Reworded")
+    run(project)
+    assert project.verdicts() == ["candidate"]
+    project.git("reset", "--quiet", "--keep", "HEAD~2")
+    project.agent("commit b.txt")
+    run(project)
+    assert project.verdicts() == ["rejected", "accepted"]
+
+
+def test_untracked_files_enter_no_saved_ref_and_are_neither_accepted_unseen_nor_pushed(project):
+    remote = with_origin(project)
+    project.commit({".gitignore": "*.db\n"})
+    project.write({"customers.csv": "private\n", "staged.csv": "private\n", "dev.db": "rows\n", "README.md": "edit\n"})
+    (project.root / "customers.csv").chmod(0o600)
+    project.git("add", "staged.csv")
+    project.agent("echo 1 > a.txt; git add a.txt; git commit -qm A a.txt", push=True)
+    run(project)
+    assert (project.verdicts(), "private" in project.git("log", "--all", "-p")) == (["accepted"], False)
+    pushed = project.git("rev-parse", "main", cwd=remote)
+
+    project.agent("echo 1 > b.txt; git add -A; git add -f dev.db; git commit -qm All")
+    run(project)
+    assert "it has committed your untracked customers.csv, dev.db, staged.csv" in project.lane()["reason"]
+    said = project.cli("reject").stdout
+    assert "takes back the changes to b.txt; your customers.csv, dev.db, staged.csv stays" in said
+    assert (project.read("customers.csv"), project.read("dev.db")) == ("private\n", "rows\n")
+    assert (project.landed("customers.csv"), (project.root / "customers.csv").stat().st_mode & 0o777) == (False, 0o600)
+
+    project.agent("commit c.txt")
+    run(project)
+    assert (project.verdicts()[-1], project.git("rev-parse", "main", cwd=remote)) == ("accepted", pushed)
+    assert "with private content" in project.status()["problems"][0]
+
+
+def test_what_the_operator_writes_during_a_run_survives_an_agent_without_hooks(project):
+    project.agent("barrier editing; git restore .; git clean -fdq; commit a.txt").start("--once")
+    project.reach("editing")
+    project.write({"README.md": "an hour of work\n"})
+    project.write({"new.txt": "another hour\n"})
+    wait_for(lambda: list(project.folder.glob("**/_kept/*/new.txt")), "the next scan")
+    project.open("editing")
+    project.wait_stopped()
+    assert "an hour of work" in project.saved("README.md")
+    assert (kept(project, "new.txt"), project.saved("new.txt")) == (["another hour\n"], set())
 
 
 def test_nothing_is_committed_for_the_agent_and_a_claim_on_uncommitted_work_is_taken_back(project):
@@ -118,9 +230,7 @@ def test_a_crash_leaves_no_claim_standing_and_no_loosened_check_in_force(project
 
 
 def test_accept_waives_the_gate_and_only_then_is_the_branch_pushed(project):
-    remote = project.folder / "remote.git"
-    project.git("init", "--quiet", "--bare", str(remote))
-    project.git("remote", "add", "origin", str(remote))
+    remote = with_origin(project)
     project.agent("if [ $N = 1 ]; then commit CLAUDE.md; else commit a.txt; fi", push=True)
     run(project, 2)
     assert project.verdicts() == ["candidate", "candidate"]
@@ -132,10 +242,16 @@ def test_accept_waives_the_gate_and_only_then_is_the_branch_pushed(project):
 
 
 def test_committing_what_the_operator_wrote_trips_no_gate(project):
+    project.commit({"CLAUDE.md": "Be kind\n"})
     project.write({"IDEA.md": "A shop\n", "CLAUDE.md": "Be brief\n"})
     project.agent('echo 1 > a.txt; git add -A; git commit -qm "All of it"')
     run(project)
     assert project.verdicts() == ["accepted"]
+
+    project.write({"draft.txt": "mine\n"})
+    project.agent('echo 1 > CLAUDE.md; git add -A; git commit -qm "All of it"')
+    run(project)
+    assert "your untracked draft.txt; touches CLAUDE.md" in project.lane()["reason"]
 
 
 @pytest.mark.parametrize(

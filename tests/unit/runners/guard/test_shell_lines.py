@@ -9,7 +9,7 @@ from lanes.model.side_effects import GATE_BY_RULE, Denial
 from runners.guard import GuardScope, check_shell_line
 
 WORKSPACE = "/tmp/project/lane"
-SCOPE = GuardScope(WORKSPACE, WORKSPACE, "lane", ("main", "other"))
+SCOPE = GuardScope(WORKSPACE, WORKSPACE, "lane")  # in place and without the sandbox, where every rule applies
 
 
 def table(name):
@@ -45,6 +45,17 @@ def test_a_look_alike_passes(line):
 
 def test_allowing_one_rule_hides_no_other():
     assert check_shell_line("git push && git stash", SCOPE._replace(allow=["push"])).remedy == "`allow: [stash]`"
+
+
+def test_a_private_clone_is_the_agents_own_and_the_sandbox_guards_what_is_outside():
+    clone = SCOPE._replace(checkout="/srv/shop")
+    inside = "git stash; git reset --hard; git clean -fdx; git checkout -b x; git config user.name x; git restore ."
+    assert check_shell_line(inside, clone) is None
+    for outside in ("rm -rf ~/docs", "git -C /srv/shop commit", "kill -9 -1"):
+        assert check_shell_line(outside, clone)
+        assert check_shell_line(outside, clone._replace(is_confined=True)) is None
+    for not_covered in ("git push", "npm publish", "ssh example.com", "chmod -R 777 ~", "rm -rf .git", "reboot"):
+        assert check_shell_line(not_covered, clone._replace(is_confined=True))
 
 
 def test_without_a_branch_only_the_branch_rules_lapse():
@@ -83,8 +94,9 @@ def test_a_path_in_never_matches_no_command(rule):
     ["git add .", "git commit -m x", "git restore a", "git tag v1", "git config a b", "npm ci", "uv pip install a"],
 )
 def test_a_reviewer_changes_nothing(line):
-    assert check_shell_line(line, SCOPE) is None
-    assert check_shell_line(line, SCOPE._replace(read_only=True))
+    clone = SCOPE._replace(checkout="/srv/shop")
+    assert check_shell_line(line, clone) is None
+    assert check_shell_line(line, clone._replace(read_only=True))
 
 
 @pytest.mark.parametrize(
