@@ -10,8 +10,6 @@ import time
 from pathlib import Path
 
 import pytest
-from runners.demo.night import NIGHT_SECONDS
-from runners.demo.night_clock import MAX_JUMP
 
 from lanes.record.facts import MetricsMeasured
 from runners.agents.claude.events import parse_events
