@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from typing import Literal, NamedTuple
 
-GATES = (
+DIFF_GATES = (
     "protected_path",
     "dangerous_command",
     "large_diff",
@@ -14,6 +14,8 @@ GATES = (
     "authoritative_blueprint_write",
     "identity_level_write",
 )
+WEAKENED_TESTS = "weakened_tests"  # judges by what runs, and not by the diff alone
+GATES = (*DIFF_GATES, WEAKENED_TESTS)
 GATE_BY_RULE = {
     "push": "push_or_publish",
     "publish": "push_or_publish",

@@ -24,13 +24,13 @@ from lanes.record.run import Run
 from lanes.record.store import Record
 from lanes.repo.paths import Repo
 from lanes.settings import toolchain
-from lanes.settings.load import load_settings
+from lanes.settings.load import load_settings, parse_settings
 from lanes.settings.schema import SETTINGS_FILES, EffectiveSettings, RepoSettings
 from lanes.settings.toolchain import Toolchain
 from lanes.state.external_processes import ExternalProcess, find_external_processes
 from lanes.state.worker import Worker, agent_account_key, claim_digest, current_run_count, implied_done_claim
 from lanes.util.errors import FileError, LoopError
-from lanes.util.files import FileCache, decode, file_signature, modified_time
+from lanes.util.files import FileCache, decode, file_signature, modified_time, read_text
 from lanes.util.locks import Lock
 
 
@@ -50,9 +50,30 @@ class RepoReader:
         return self._settings
 
     def _read_settings(self) -> None:
+        """Read the settings of the base branch, whatever is checked out. On the base, uncommitted edits count."""
         root = self.repo.root
         version = tuple(file_signature(root / name) for name in SETTINGS_FILES)
-        self._settings = self.cache.get_or_compute("settings", version, lambda: load_settings(root))
+        in_checkout = self.cache.get_or_compute("settings", version, lambda: load_settings(root))
+        recorded = None
+        with suppress(FileError):  # `read_repo` reports it
+            recorded = self.record.repo_history().base
+        base = in_checkout.base or recorded
+        if base is None or base == self.repo.current_branch():
+            self._settings = in_checkout
+            return
+        version += (self.repo.branch_signature(base), self.repo.current_branch())
+        self._settings = self.cache.get_or_compute("base settings", version, lambda: self._settings_on(base))
+
+    def _settings_on(self, base: str) -> RepoSettings:
+        git, shared_file = self.repo.git, SETTINGS_FILES[0]
+        committed = git.read_file(f"refs/heads/{base}", shared_file)
+        is_in_git = committed is not None or git.read_file("HEAD", shared_file) is not None
+        is_from_base = is_in_git and git.resolve(f"refs/heads/{base}") is not None
+
+        def text_of(name: str) -> str | None:
+            return decode(committed or b"") if name == shared_file and is_from_base else read_text(self.repo.root, name)
+
+        return structs.replace(parse_settings(text_of), base=base)
 
     def read_repo(self) -> RepoState:
         """Read the state that all lanes share. Unreadable settings or an unreadable record end up in its `errors`.
@@ -74,12 +95,12 @@ class RepoReader:
         settings = self._settings
         inventory = discover_lanes(root, self.cache, settings, histories, self._external_processes())
         errors += inventory.errors
-        try:
-            detected, toolchain_problem = self._toolchain(), None
-        except FileError as error:
-            detected, toolchain_problem = Toolchain(), str(error)
         branch = self.repo.current_branch()
         base = settings.base or history.base or branch
+        try:
+            detected, toolchain_problem = self._toolchain(None if base == branch else base), None
+        except FileError as error:
+            detected, toolchain_problem = Toolchain(), str(error)
         repo_state = RepoState(
             workers=inventory.workers,
             balance=None,
@@ -253,8 +274,11 @@ class RepoReader:
             "external processes", int(time.monotonic()), lambda: find_external_processes(self.repo.root)
         )
 
-    def _toolchain(self) -> Toolchain:
-        root = self.repo.root
+    def _toolchain(self, other_branch: str | None) -> Toolchain:
+        """Detect the toolchain of the checkout, or that of another branch."""
+        root, git = self.repo.root, self.repo.git
+        if other_branch and (tip := git.resolve(f"refs/heads/{other_branch}")):
+            return self.cache.get_or_compute("toolchain", tip, lambda: toolchain.detect_toolchain_at(git, tip))
         version = tuple(map(file_signature, toolchain.watched_paths(root)))
         return self.cache.get_or_compute("toolchain", version, lambda: toolchain.detect_toolchain(root))
 

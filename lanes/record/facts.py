@@ -60,6 +60,22 @@ class GateDecision(Struct, frozen=True):
     # "allowed" by a setting, "waived" by the operator, "denied" by a hook.
     decision: Literal["passed", "held", "allowed", "waived", "denied"]
     reason: str
+    detail: str = ""  # for `weakened_tests`: each test, its failure and its diff
+
+
+class Proof(Struct, frozen=True):
+    """What shows that a change does something: the tests and done checks that fail without it."""
+
+    new_tests: int = 0
+    failing_without: int = 0  # of the new tests
+    names: tuple[str, ...] = ()  # the first few of those
+    tests_before: int | None = None  # None if the checks gave no report
+    tests_after: int | None = None
+    was_red_before: str = ""  # with a done claim, a done check that failed when the task began
+
+    @property
+    def holds(self) -> bool:
+        return bool(self.failing_without or self.was_red_before)
 
 
 class CheckedCommit(Struct, frozen=True):
@@ -71,6 +87,7 @@ class CheckedCommit(Struct, frozen=True):
     tallies: LessonCounts = {}  # the counts that it writes into the lessons' files
     recipe: str = ""  # a digest of the set-up and the checks that it passed
     dropped: tuple[str, ...] = ()  # checks that would no longer be detected once it has landed
+    tests_gate: GateDecision | None = None  # the decision of `weakened_tests`, which takes runs of the checks
 
 
 class Candidate(Struct, frozen=True):
@@ -340,6 +357,7 @@ class EvidenceRecorded(_Fact, tag="examined", frozen=True):
     gates: tuple[GateDecision, ...] = ()
     review: tuple[str, ...] = ()
     signal: str = ""  # the `verify` that asked for it, when no run did
+    proof: Proof | None = None  # None if it has not been looked for
 
 
 class ClaimVerified(_Fact, tag="verified", frozen=True):
@@ -372,6 +390,8 @@ class RunSettled(_Fact, tag="settled", frozen=True):
     fingerprint: str = ""  # equal for runs that fail in the same way
     excused: bool = False  # the base fails in the same way
     false_claim: bool = False
+    weakened_tests: bool = False  # the work is sent back for weakening the tests; next time it is held
+    retry_at: float = 0  # with no verdict: when to check the work again, because a base that had passed failed too
 
 
 class WorkspaceSynced(_Fact, tag="synced", frozen=True):

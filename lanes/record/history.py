@@ -91,6 +91,15 @@ class UnproductiveRun(Struct, frozen=True):
     denials: tuple[str, ...] = ()
 
 
+class CheckRetry(Struct, frozen=True):
+    """Work that is to be checked again without a run, because the checks failed for a cause outside the code."""
+
+    run: str
+    at: float
+    reason: str
+    tries: int  # how often it has been checked
+
+
 class WorkerHistory(Struct):
     """The state that a worker's facts add up to.
 
@@ -132,6 +141,11 @@ class WorkerHistory(Struct):
     disproved_claim: facts.ClaimVerified | None = None
     has_progress: bool = False  # the current task has landed more than notes
     verified_claim: str | None = None
+    check_retry: CheckRetry | None = None
+    was_warned_of_weakening: bool = False  # its unlanded work has been sent back for weakening the tests
+    task_began_at: float = 0  # when a run began after a verified claim
+    task_start_commit: str | None = None  # the base before the current task's first landing
+    proved_at: float = 0  # when work with proof last landed
 
     runs: int = 0
     uncounted_runs: int = 0  # the runs that did not count against the run budget
@@ -279,6 +293,7 @@ class WorkerHistory(Struct):
             case facts.LandingStarted():
                 self.pending_landing = fact
             case facts.RunSettled():
+                self._apply_proof(fact, stored.at)
                 self._apply_verdict(fact)
             case facts.WorkspaceSynced():
                 self.workspace, self.needs_sync = fact, False
@@ -358,6 +373,13 @@ class WorkerHistory(Struct):
         elif fact.outcome != "launch_error":
             self.unpriced_runs += sign
 
+    def _apply_proof(self, fact: facts.RunSettled, at: float) -> None:
+        evidence = self.evidence if self.evidence and self.evidence.run == fact.run else None
+        if fact.verdict == "accepted" and evidence and evidence.proof and evidence.proof.holds:
+            self.proved_at = at
+        elif fact.verdict == "undone":
+            self.proved_at = 0
+
     def _apply_verdict(self, fact: facts.RunSettled) -> None:
         run = self.open_runs.pop(fact.run, None)
         if run and (run.role != IMPLEMENT or run.late):
@@ -365,8 +387,11 @@ class WorkerHistory(Struct):
         if run:
             self.checkout_entered = None
             self.needs_sync = bool(self.item) and fact.verdict not in ("accepted", "unchanged")
+        tries = self.check_retry.tries if self.check_retry else 0
+        self.check_retry = CheckRetry(fact.run, fact.retry_at, fact.reason, tries + 1) if fact.retry_at else None
+        self.was_warned_of_weakening |= fact.weakened_tests
         if fact.verdict in ("accepted", "rejected"):
-            self.item_offered = False
+            self.item_offered = self.was_warned_of_weakening = False
         if fact.verdict == "undone":  # here `progress` describes the work that remains
             self.verified_claim, self.has_progress, self.unproductive_runs = None, fact.progress, []
         if fact.candidate:
@@ -392,7 +417,7 @@ class WorkerHistory(Struct):
             return
         if landing.checked.old != landing.checked.new:  # in place, a done claim may come without a commit
             self.landings, self.last_landing = self.landings + 1, landing.checked
-        self.disproved_claim = None
+        self.disproved_claim, self.task_start_commit = None, self.task_start_commit or landing.checked.old
         self.landed_source, self.verified_claim = landing.source, landing.checked.claim
         self.has_progress = (self.has_progress or landing.progress) and self.verified_claim is None
         if landing.progress:

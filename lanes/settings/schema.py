@@ -118,6 +118,7 @@ class EffectiveSettings(Struct, frozen=True):
     reviewer: Annotated[AgentSettings | None, read.optional(read_agent)] = None
     checks: Annotated[tuple[str, ...] | None, read.shell_lines_or_auto] = None  # None is `auto`
     done_when: Annotated[tuple[str, ...], read.shell_lines] = ()
+    test_reports: Annotated[tuple[str, ...], read.texts] = ()  # globs of the JUnit XML files that the checks write
     setup: Annotated[tuple[str, ...] | None, read.shell_lines_or_auto] = None
     copy: Annotated[tuple[str, ...], read.repo_paths] = ()
     env: Annotated[dict[str, str], read.environment] = {}

@@ -1,7 +1,4 @@
-"""Detects a repository's checks and set-up commands from its files.
-
-It runs nothing, because the viewer uses it too.
-"""
+"""Detects a repository's checks and set-up from its files. It runs none of them, because the viewer uses it too."""
 
 import os
 import re
@@ -13,7 +10,10 @@ from typing import Annotated, TypeVar
 
 import msgspec
 
+from lanes.repo.git import Git
 from lanes.util.errors import FileError
+from lanes.util.files import write_bytes
+from lanes.util.globs import matches
 
 _Manifest = TypeVar("_Manifest")
 
@@ -26,7 +26,7 @@ _PYTEST_FILES = ("pytest.ini", ".pytest.ini", "pytest.toml", ".pytest.toml")
 _PIP_INSTALL = (".venv/bin/python", "-m", "pip", "install", "-q")  # by path, so never the operator's pip
 _REQUIREMENTS = ("requirements*.txt", "*-requirements.txt", "requirements/*.txt", "tests/requirements.txt")
 _NODE_LOCKS = {"pnpm-lock.yaml": "pnpm", "yarn.lock": "yarn", "package-lock.json": "npm", "npm-shrinkwrap.json": "npm"}
-_DEPENDENCY_FILES = (
+DEPENDENCY_FILES = (
     *("pyproject.toml", "setup.py", "setup.cfg", "uv.lock", "poetry.lock", ".python-version", *_REQUIREMENTS),
     *("package.json", "pnpm-workspace.yaml", ".yarnrc.yml", *_NODE_LOCKS),
     *("Cargo.toml", "Cargo.lock", "go.mod", "go.sum"),
@@ -69,6 +69,20 @@ def detect_toolchain(root: Path) -> Toolchain:
     )
 
 
+def detect_toolchain_at(git: Git, commit: str) -> Toolchain:
+    """Detect the toolchain of a commit that is not checked out, from a copy of its manifests and some file names."""
+    import tempfile
+
+    paths = git.list_paths("ls-tree", "-r", "-z", "--name-only", commit)
+    shallow = [path for path in paths if path.count("/") < 2][:_MAX_SEARCHED_FOLDERS]
+    tests = [path for path in paths if _TEST_FILE.fullmatch(path.rpartition("/")[2])][:50]
+    is_read = (*DEPENDENCY_FILES, *_MAKEFILES, *_PYTEST_SECTIONS)
+    with tempfile.TemporaryDirectory() as folder:
+        for path in {*shallow, *tests}:
+            write_bytes(Path(folder, path), git.read_file(commit, path) or b"" if matches(path, is_read) else b"")
+        return detect_toolchain(Path(folder))
+
+
 def watched_paths(root: Path) -> list[Path]:
     """Return the files and folders in which a change calls for detecting the toolchain again."""
     return [root, *(root / name for name in ("tests", *_MAKEFILES, *_PYTEST_SECTIONS)), *dependency_files(root)]
@@ -76,7 +90,7 @@ def watched_paths(root: Path) -> list[Path]:
 
 def dependency_files(root: Path) -> list[Path]:
     """Return the manifests and lock files whose change calls for a new set-up."""
-    return _existing_files(root, _DEPENDENCY_FILES)
+    return _existing_files(root, DEPENDENCY_FILES)
 
 
 def workspace_environment(inherited: Mapping[str, str], checkout: Path, workspace: Path) -> dict[str, str]:
@@ -201,7 +215,7 @@ def _has_test_files(root: Path, *, anywhere: bool) -> bool:
 
 
 def _uv_setup(pyproject: _Pyproject) -> tuple[str, ...]:
-    sync = ["uv sync --frozen"]
+    sync = ["uv sync --locked"]
     sync += ["--all-packages"] if pyproject.tool.uv.workspace is not None else []
     sync += [f"--extra {name}" for name in pyproject.test_extras]
     sync += [f"--group {name}" for name in _test_names_among(pyproject.dependency_groups)]

@@ -109,9 +109,17 @@ class Worker(Struct, frozen=True, kw_only=True):
 
     @property
     def is_done(self) -> bool:
-        """Whether the lane has a done claim that has been verified."""
+        """Whether the lane has a done claim that has passed the checks."""
         claim = self.files.claim
         return claim is not None and any(each.verified_claim == claim_digest(claim) for each in self.worker_histories)
+
+    @property
+    def is_verified(self) -> bool:
+        """Whether the lane is done, with proof: a new test or a done check that failed before its work."""
+        histories = self.worker_histories
+        return self.is_done and max(each.proved_at for each in histories) > max(
+            each.task_began_at for each in histories
+        )
 
     @property
     def next_item(self) -> Item | None:

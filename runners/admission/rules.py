@@ -12,6 +12,7 @@ from lanes.state.worker import LOCK_FRESH_FOR, Worker
 from lanes.util.text import first_line, format_count, format_names
 from lanes.util.times import format_clock_time, format_duration
 from runners.admission import no_reward
+from runners.admission.check_retry import TRIES_OF_A_SINGLE_RUN
 from runners.admission.other_workers import OtherWorkers
 from runners.admission.scheduler_deadline import is_too_late
 from runners.admission.stuck import stuck_report
@@ -68,6 +69,8 @@ def admit(worker: Worker, inputs: AdmissionInput, now: float) -> StopDecision | 
     if hold and (hold.state != "paused" or not inputs.was_admitted):
         since = f"{format_clock_time(hold.since, now)} ({format_duration(now - hold.since)} ago)"
         return StopDecision(f"{hold.state} since {since}; go on with `loop-tui run --lane {worker.spec.lane} --resume`")
+    if not hold and (retry_wait := _wait_for_check_retry(worker.history, inputs.options, now)):
+        return retry_wait
     if finished := _stop_if_finished(worker, inputs, now):
         return finished
     if (files.claim or worker.is_run_budget_spent) and (landing_wait := _wait_for_landing(worker.history)):
@@ -82,6 +85,18 @@ def admit(worker: Worker, inputs: AdmissionInput, now: float) -> StopDecision | 
         or _check_budget(worker, inputs, now)
         or _check_waits(worker, inputs, now)
     )
+
+
+def _wait_for_check_retry(
+    history: WorkerHistory, options: StartOptions, now: float
+) -> StopDecision | PhaseChanged | None:
+    """Return a wait, or a stop for a start that must not wait, while work is due to be checked again."""
+    retry = history.check_retry
+    if retry is None or options.runs == 0 or (options.until is not None and now >= options.until):
+        return None
+    if options.once and retry.tries >= TRIES_OF_A_SINGLE_RUN and now < retry.at:
+        return StopDecision(retry.reason, failed=True)
+    return PhaseChanged("waiting", retry.reason, retry.at)
 
 
 def _stop_if_finished(worker: Worker, inputs: AdmissionInput, now: float) -> StopDecision | None:

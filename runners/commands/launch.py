@@ -83,6 +83,7 @@ def reason_not_to_start(worker: Worker, options: StartOptions, now: float) -> St
     if (
         supervisor
         or (pending_actions and not worker.runner_process)
+        or worker.history.check_retry
         or any(candidate.cleared for candidate in worker.history.candidates.values())
     ):
         return None

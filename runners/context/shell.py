@@ -2,7 +2,8 @@
 
 import os
 import re
-from collections.abc import Sequence
+import tempfile
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from msgspec import Struct, structs
@@ -20,10 +21,13 @@ from runners.context.failure_fingerprint import failure_lines, fingerprint, summ
 from runners.context.process_runner import CommandResult, Monitor, ProcessRunner, time_limit
 from runners.context.worker_context import WorkerContext
 from runners.process.kept_process import Command, KeeperError
+from runners.sandbox.policy import Sandbox
+from runners.test_reports import ReportCollector, TestReport
 from runners.workspace.clone import Clone
 from runners.workspace.directory import WorkingDirectory
 
 OUTPUT_READ_BYTES, OUTPUT_KEPT_CHARS = 200_000, 4000
+NO_REPORT = TestReport(frozenset(), ())
 
 
 class CheckFailure(Struct, frozen=True):
@@ -79,21 +83,26 @@ class CloneShell:
         self.processes, self.context, self.recorder = processes, processes.context, processes.recorder
         self.clone, self.run = clone, run
         self.results: list[CheckResult] = []
+        self.report = NO_REPORT  # what the checks of the latest `run_checks` or `run_all` said about their tests
 
     def set_up(self) -> CheckFailure | None:
         """Run the set-up commands if needed, and return the first failure.
 
-        They are needed when the set-up settings or the lock files have changed, or a file that they made is gone.
+        They are needed when the set-up settings, the manifests or the installed packages have changed, or a file that
+        they made is gone. The dependencies are then removed first, so that there are exactly those that are declared.
         """
         worker, clone = self.context.worker, self.clone
         detected = self.detect_toolchain()
         lines = detected.setup if worker.settings.setup is None else worker.settings.setup
         previous = clone.setup.load()
-        digest = clone.setup.digest((lines, worker.settings.copy, worker.settings.env))
-        products = {path for path in previous.products if os.path.lexists(clone.path / path)}
-        if previous.digest == digest and len(products) == len(previous.products):
+        digest = clone.setup.digest(lines, (worker.settings.copy, worker.settings.env))
+        is_installed = previous.digest == digest and previous.packages == clone.setup.installed_packages(previous)
+        if is_installed and all(os.path.lexists(clone.path / path) for path in previous.products):
             clone.copy_from_checkout(worker.settings.copy)
             return None
+        if not is_installed:
+            clone.setup.remove_dependencies()
+        products = {path for path in previous.products if os.path.lexists(clone.path / path)}
         before, keep = clone.setup.untracked_paths(worker.settings.copy), (*worker.settings.copy, *detected.caches)
         self.context.repo.exclude(detected.scratch)
         clone.inheritance.update_ignore_patterns()
@@ -116,25 +125,44 @@ class CloneShell:
         except FileError:
             return self.context.repo_state.toolchain  # its set-up or checks will report what is wrong with the file
 
-    def run_checks(self, lines: Sequence[str], purpose: str) -> CheckFailure | None:
-        """Run the commands in order, and return the failure of the first that fails twice.
+    def run_checks(
+        self, lines: Sequence[str], purpose: str, start_over: Callable[[], CheckFailure | None]
+    ) -> CheckFailure | None:
+        """Run the commands in order, and return the first failure if a second try fails too.
 
-        A command that passes on the second try is marked flaky.
+        `start_over` restores the tree before the second try, because a check that fixes files would pass on what it has
+        fixed. A command that fails only the first time is marked flaky.
         """
-        for line in lines:
-            if first := self.run_once(line, purpose):
-                self.results.pop()
-                if failed := self.run_once(line, purpose):
-                    return failed
-                flaky = {"state": "flaky", "summary": "passed the second time"}
-                self.results.append(structs.replace(self.results.pop(), output=first.output, **flaky))
-                self.recorder.note(self.run, "retry", f"flaky: `{one_line(line, 80)}` passed only the second time")
+        start = len(self.results)
+        if (first := self.run_all(lines, purpose)) is None:
+            return None
+        del self.results[start:]
+        if failed := start_over() or self.run_all(lines, purpose):
+            return failed
+        index = len(self.results) - len(lines) + lines.index(first.line)
+        flaky = {"state": "flaky", "summary": "passed the second time"}
+        self.results[index] = structs.replace(self.results[index], output=first.output, **flaky)
+        self.recorder.note(self.run, "retry", f"flaky: `{one_line(first.line, 80)}` passed only the second time")
         return None
 
-    def run_once(self, line: str, purpose: str, argv: Sequence[str] = ()) -> CheckFailure | None:
+    def run_all(self, lines: Sequence[str], purpose: str, *, keep_going: bool = False) -> CheckFailure | None:
+        """Run the commands once, collect their test reports, and return the first failure."""
+        self.report, first = NO_REPORT, None
+        for line in lines:
+            with tempfile.TemporaryDirectory(prefix="loop-tui-report-", ignore_cleanup_errors=True) as folder:
+                collector = ReportCollector(self.clone.path, Path(folder), self.context.worker.settings.test_reports)
+                failed = self.run_once(line, purpose, reports=(collector, Path(folder)))
+            first = first or failed
+            if failed and not keep_going:
+                break
+        return first
+
+    def run_once(
+        self, line: str, purpose: str, argv: Sequence[str] = (), *, reports: tuple[ReportCollector, Path] | None = None
+    ) -> CheckFailure | None:
         """Run a shell line once, and return its failure, or None if it passed.
 
-        If `argv` is given, it is run instead, and `line` is only its label.
+        If `argv` is given, it is run instead, and `line` is only its label. `reports` is a collector with its folder.
         """
         context, timeout = self.context, self.context.worker.settings.check_timeout
         self.processes.signals.raise_if_cancelled()
@@ -144,10 +172,16 @@ class CloneShell:
             self.run, "check", one_line(line) + ("" if purpose == "check" else f"  ({purpose})"), call=log.name
         )
         env = command_environment(context, self.clone, self.run)
+        sandbox = self.clone.sandbox
+        if reports:
+            env, sandbox = reports[0].environment(env), sandbox.allowing(reports[1])
         command = Command(argv or ["/bin/sh", "-c", line], self.clone.path, env, log)
         result = self._run_to_a_result(
-            command, time_limit(timeout, f"timed out after {format_exact_duration(timeout)}")
+            command, time_limit(timeout, f"timed out after {format_exact_duration(timeout)}"), sandbox
         )
+        if reports:
+            found = reports[0].read(log)
+            self.report = TestReport(self.report.runners | found.runners, (*self.report.tests, *found.tests))
 
         output = to_printable(with_lf(read_tail(log, OUTPUT_READ_BYTES)))
         passed = result.status == 0 and not result.early_stop
@@ -168,13 +202,13 @@ class CloneShell:
             else CheckFailure(line, exit_reason, output_tail, log, failure_lines(output, str(self.clone.path)))
         )
 
-    def _run_to_a_result(self, command: Command, monitor: Monitor) -> CommandResult:
+    def _run_to_a_result(self, command: Command, monitor: Monitor, sandbox: Sandbox) -> CommandResult:
         """Run a command until it exits or we end it. Raise KeeperError otherwise, so our failure is never the code's.
 
         A keeper that somebody kills reports no status, and the command is then run once more.
         """
         for _ in range(2):
-            result = self.processes.run(command, monitor, self.clone.sandbox)
+            result = self.processes.run(command, monitor, sandbox)
             if result.launch_error:
                 raise KeeperError(f"{command.argv[0]}: {result.launch_error}")
             if result.status is not None or result.early_stop:

@@ -63,10 +63,9 @@ class WorkerContext:
         """
         self.repo_state.raise_if_errors()
         name, base = SETTINGS_FILES[0], self.repo_state.base
-        missing = self.repo.current_branch() == self._first_branch and not (self.repo.root / name).exists()
-        if missing and self.repo.git.read_file(f"refs/heads/{base}", name) is not None:
-            remedy = "restore it, or commit its removal" if self.repo_state.on_base else f"check out {base} first"
-            raise LoopError(f"{name} is on {base} but not in your checkout; {remedy}")
+        is_missing = self.repo_state.on_base and not (self.repo.root / name).exists()
+        if is_missing and self.repo.git.read_file(f"refs/heads/{base}", name) is not None:
+            raise LoopError(f"{name} is on {base} but not in your checkout; restore it, or commit its removal")
 
     @property
     def pushes(self) -> bool:

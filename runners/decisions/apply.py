@@ -52,6 +52,7 @@ def carry_out_decisions(services: WorkerServices) -> None:
             raise
         services.recorder.add(receipt)
     _retry_blocked_landing(services)
+    _retry_checks(services)
 
 
 def _accept(settlement: Settlement, sent: SentSignal, history: WorkerHistory) -> Receipt:
@@ -128,7 +129,7 @@ def _verify(settlement: Settlement, sent: SentSignal, history: WorkerHistory) ->
 def _check_claim(verifier: Verifier, base: str, claim: str) -> tuple[bool, str]:
     """Check a done claim that is on the base and record the result. Return whether it holds, and a message."""
     context, history = verifier.context, verifier.context.worker.history
-    failed = verifier.recheck_base(base) or verifier.check_contract(base)
+    failed = verifier.recheck_base(base) or verifier.check_contract(base, base)
     # An external runner's work shows up as counted runs that we did not make, or as commits of this lane.
     task, count = context.worker.files.task, context.worker.run_count
     by_others = not history.runs if task and not task.count else count is not None and count.used > history.runs
@@ -237,3 +238,17 @@ def _retry_blocked_landing(services: WorkerServices) -> None:
     if settled.candidate != candidate:  # otherwise each retry would store the same fact again
         settlement.record_verdict(settled)
         settlement.sync()
+
+
+def _retry_checks(services: WorkerServices) -> None:
+    """Submit the work again, without a run, if its checks clashed with something and the wait is over."""
+    context, history = services.context, services.context.history()
+    retry = history.check_retry
+    if retry is None or history.hold or (context.clock.now() < retry.at and history.wake_signal != "run_now"):
+        return
+    context.reload()
+    settlement = settlement_of(services)
+    settlement.sync()
+    settled = settlement.submit(retry.run, settlement.workspace.head())
+    settlement.record_verdict(settled)
+    settlement.sync()

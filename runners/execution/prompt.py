@@ -155,7 +155,9 @@ def _checks_section(worker: Worker, repo_state: RepoState) -> str:
     text = (
         f"After the run, your commits are {procedure} only if these pass:\n"
         f"{commands}\n"
-        "Run them yourself before you end. Never weaken, skip or delete a test to get them to pass."
+        "Run them yourself before you end. Never weaken, skip or delete a test to get them to pass: the "
+        "earlier tests are run on your code too. If a test contradicts the task, ask. Add tests that fail without "
+        "your change."
     )
     if worker.settings.done_when:
         text += "\n\nFor the task to be done, these must pass too:\n" + fenced("\n".join(worker.settings.done_when))

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from itertools import chain
 
-from lanes.model.side_effects import GATE_BY_RULE, GATES
+from lanes.model.side_effects import DIFF_GATES, GATE_BY_RULE
 from lanes.reader.repo_state import RepoState
 from lanes.record.facts import GateDecision
 from lanes.repo.git import Git
@@ -60,7 +60,7 @@ def evaluate_gates(
             findings.setdefault(finding, commit)
         for line in dropped_checks:
             findings[context.finding(blueprint.GATE, f"`{line}` would no longer be detected as a check")] = None
-    return tuple(_decide(gate, findings, worker) for gate in GATES)
+    return tuple(_decide(gate, findings, worker) for gate in DIFF_GATES)
 
 
 def find_secret(git: Git, repo_state: RepoState, worker: Worker, old: str, new: str) -> str | None:

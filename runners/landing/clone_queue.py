@@ -4,7 +4,6 @@ from collections.abc import Collection
 
 from msgspec import structs
 
-from lanes.model.types import MarkerFile
 from lanes.record.facts import CheckedCommit, LessonCounts
 from lanes.util.files import write_bytes
 from runners.context.services import WorkerServices
@@ -83,14 +82,12 @@ class CloneQueue(MergeQueue):
     def is_empty(self, old: str, new: str) -> bool:
         return old == new and not self._carried_ranges
 
-    def claim_in(self, old: str, new: str) -> MarkerFile | None:
-        """Return the work's done claim, if any. This puts the carried files into the queue's clone, for done checks."""
+    def add_loop_files_to_clone(self) -> None:
         for path, data in self._after.items():
             if data is None:
                 (self.clone.path / path).unlink(missing_ok=True)
             else:
                 write_bytes(self.clone.path / path, data)
-        return super().claim_in(old, new)
 
     def land(self, run: str, source: str, checked: CheckedCommit) -> bool:
         self.carried.begin_landing(self._submitted, self._before, self._after)

@@ -47,7 +47,8 @@ def gather_evidence(
         if marks == [OFFERED, DONE]:  # it completed an item that another controller had offered
             events.append("accepted_patch")
     has_new_work = effects.did_work and (run.commits or context.worker.settings.workspace_kind.engine_commits)
-    is_own_failure = settled.verdict in ("failed_checks", "conflict") and has_new_work and not settled.excused
+    is_own_failure = settled.verdict in ("failed_checks", "conflict") and has_new_work
+    is_own_failure = is_own_failure and not (settled.excused or settled.weakened_tests)
     if is_own_failure and settled.fingerprint not in context.lane_history().failure_fingerprints:
         events.append("new_failure")
     if any(check.state == "flaky" for check in recorded.checks):

@@ -12,12 +12,13 @@ from lanes.util.files import FileCache
 from lanes.util.globs import matches
 from runners.context.cancellable_git import run_post_merge_hook
 from runners.context.services import WorkerServices
-from runners.context.shell import CheckFailure, CloneShell
+from runners.context.shell import CheckFailure
 from runners.execution.lesson_counts import helped_counts
 from runners.git.base_branch import BaseBranch, LandingBlocked
 from runners.git.bookkeeping import LandingEdits
 from runners.git.rebase import Rebaser, RebaseResult
 from runners.landing.checklist_items import item_to_tick
+from runners.landing.commit_checks import CommitChecker
 from runners.workspace.clone import QUEUE_CLONE, Clone
 
 
@@ -89,10 +90,14 @@ class MergeQueue:
     def reuse_checks(self, checked: CheckedCommit, run: str) -> None:
         """Prepare to judge and land work that has passed the checks before, and so is not rebased again."""
 
+    def add_loop_files_to_clone(self) -> None:
+        """Put the work's loop files that are in no commit into the queue's clone, for the claim and the done checks."""
+
     def claim_in(self, old: str, new: str) -> MarkerFile | None:
         """Return the done claim that the work makes, if any. The queue's clone must be at `new`."""
         paths = self.context.spec.paths
         changed = [path for each in self.own_ranges(old, new) for path in self.git.changed_paths(*each)]
+        self.add_loop_files_to_clone()
         files = self.context.layout.read_lane_files(self.clone.path, paths, FileCache())
         if files.claim and files.claim.path in changed:
             return files.claim
@@ -158,10 +163,9 @@ class MergeQueue:
             lesson: amounts for lesson, amounts in lesson_counts.items() if number_from_id(lesson) in lesson_numbers
         }
 
-    def shell_at(self, commit: str, run: str) -> CloneShell:
-        """Check out `commit` in the queue's clone, and return a shell for it."""
-        self.clone.check_out_clean(commit, self.context.repo_state.toolchain.caches)
-        return CloneShell(self.services.processes, self.clone, run)
+    def checker(self, run: str) -> CommitChecker:
+        """Return a checker that works in the queue's clone, which takes the queue's lock."""
+        return CommitChecker(self.services.processes, self.clone, run)
 
     def is_progress(self, old: str, new: str) -> bool:
         """Return whether the work changes anything besides the lane's own notes."""

@@ -17,7 +17,7 @@ def measure_metrics(queue: MergeQueue, commit: str, run: str = "") -> tuple[dict
 
     The caller must hold the merge queue's lock.
     """
-    context, shell = queue.context, queue.shell_at(commit, run)
+    context, shell = queue.context, queue.checker(run).shell_at(commit)
     if failed := shell.set_up():
         return {}, f"set-up {failed.summary}"
     values, problem = {}, None

@@ -69,7 +69,7 @@ def revert_commits(
                 env=queue.git.fallback_identity,
             )
             verifier = Verifier(queue, "")
-            failed = verifier.run_checks(queue.shell_at(new, ""))
+            failed = verifier.check(new)
             # A reject may leave the base failing as it did before, because that work was never accepted.
             # An undo may not, because the landed work may be what fixed the base.
             if failed and not (decision == "reject" and verifier.fails_on_base_too(failed, f"{commits[0]}^")):

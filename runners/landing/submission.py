@@ -6,11 +6,15 @@ from msgspec import structs
 
 from lanes.formats.checklist import DONE, read_marks
 from lanes.record.facts import Candidate, CheckedCommit, RunSettled
+from lanes.util.errors import LoopError
 from lanes.util.text import format_count
+from runners.context.failure_fingerprint import fingerprint
+from runners.context.signal_watcher import Interrupted
 from runners.execution.review import ReviewResult, run_review
 from runners.git.base_branch import LandingBlocked
 from runners.landing.hold_reasons import reasons_to_hold
 from runners.landing.merge_queue import MergeQueue
+from runners.landing.tests_gate import gather_proof
 from runners.landing.verification import FalseClaim, Verifier
 from runners.workspace.base import Workspace
 from runners.workspace.done_claims import withdraw_claim
@@ -38,6 +42,8 @@ class Submission:
         self.verifier = Verifier(queue, run)
         self._false_claim: FalseClaim | None = None
         self._review = review
+        self._checked: CheckedCommit | None = None
+        self._done_checks: list[str] = []
         self.verifier.review = review.findings if review else ()
 
     def settle(self, checked: CheckedCommit | None = None) -> RunSettled:
@@ -47,6 +53,8 @@ class Submission:
         """
         try:
             settled = self._with_false_claim(self._settle(checked))
+            if settled.verdict in ("accepted", "candidate") and self._checked and self.run:
+                self._prove(self._checked)
         finally:
             evidence = self.verifier.evidence()
             if (evidence.checks or evidence.gates) and evidence != self.context.history().evidence:
@@ -67,7 +75,10 @@ class Submission:
                     verified = self._verify()
                 if isinstance(verified, RunSettled):
                     return verified
-                checked = verified
+                checked = self._checked = verified
+                self._done_checks = self.verifier.done_check_lines(checked.old) if checked.claim else []
+                if sent_back := self._send_back_weakened_tests(checked):
+                    return sent_back
                 if self._review and self._review.blockers:
                     return self._blocker_verdict(self._review, checked)
                 if not self._wants_review(checked):
@@ -85,7 +96,7 @@ class Submission:
     def _verify(self) -> CheckedCommit | RunSettled:
         """Verify the work. If only its done claim fails, remove the claim and verify the rest."""
         old = self.queue.starting_commit()
-        verified = self.verifier.verify(old, self.source)
+        verified = self.verifier.verify(old, self.source, waived=self.waived)
         if not isinstance(verified, FalseClaim):
             return verified
         first = self._false_claim is None
@@ -96,6 +107,29 @@ class Submission:
         self.queue.recorder.note(self.run, "bad", verified.summary)
         self.source = withdraw_claim(self.workspace, old)
         return self._verify()
+
+    def _send_back_weakened_tests(self, checked: CheckedCommit) -> RunSettled | None:
+        """Return the verdict on work that weakens the tests for the first time. After that, the gate holds it."""
+        gate, history = checked.tests_gate, self.context.history()
+        if gate is None or gate.decision != "held" or self.waived or history.was_warned_of_weakening or not self.run:
+            return None
+        self.verifier.run_gates(checked, self.source, waived=False)
+        failure = (
+            f"Your work passes the checks, but {gate.reason}.\n\n{gate.detail}\n\n"
+            "Restore the tests and make the code pass them. If the task really needs these tests to change, keep the "
+            "change and say why in your last message: the operator then decides. If a test contradicts the task, ask."
+        )
+        commits = self.queue.own_commits(checked.old, self.source)
+        digest = fingerprint(gate.reason)
+        return RunSettled(
+            self.run, "failed_checks", gate.reason, commits, failure, fingerprint=digest, weakened_tests=True
+        )
+
+    def _prove(self, checked: CheckedCommit) -> None:
+        """Add the proof to the evidence, unless it has one. The verdict stands even if that fails or is cancelled."""
+        if self.verifier.evidence().proof is None and self.context.worker.checks:
+            with suppress(Interrupted, LoopError, OSError):
+                self.verifier.proof = gather_proof(self.queue.services, self.run, checked, self._done_checks)
 
     def _with_false_claim(self, settled: RunSettled) -> RunSettled:
         """Return the verdict, amended to report a false done claim if there was one."""
@@ -168,6 +202,8 @@ class Submission:
         return None
 
     def _landed_verdict(self, checked: CheckedCommit) -> RunSettled:
+        if self.context.worker.checks:
+            self.verifier.record_base_passed(checked.new)
         settled = accepted_verdict(self.queue, self.run, checked)
         remarks = [f"{old} was taken, so it is now {new}" for old, new in self.verifier.renumbered.items()]
         if (history := self.context.history()).item_offered:

@@ -1,6 +1,5 @@
 """Verifies work against the checks, its done claim against the contract and its diff against the gates."""
 
-import os
 from collections.abc import Sequence
 
 from msgspec import Struct, structs
@@ -13,15 +12,19 @@ from lanes.record.facts import (
     CheckResult,
     EvidenceRecorded,
     GateDecision,
+    Proof,
     RunSettled,
 )
 from lanes.state.worker import claim_digest
 from lanes.util.text import format_names
+from runners.admission.check_retry import next_retry_time
 from runners.context.failure_fingerprint import fingerprint
 from runners.context.shell import CheckFailure, CloneShell
 from runners.gates import evaluate_gates
 from runners.git.rebase import RebaseConflict
 from runners.landing.merge_queue import MergeQueue
+from runners.landing.tests_gate import judge_tests
+from runners.landing.unlandable import find_flaw
 
 
 class FalseClaim(Struct, frozen=True):
@@ -53,6 +56,8 @@ class Verifier:
     def __init__(self, queue: MergeQueue, run: str) -> None:
         self.queue, self.run = queue, run
         self.context, self.git, self.base = queue.context, queue.git, queue.base.name
+        self.checker = queue.checker(run)
+        self.proof: Proof | None = None
         self.checks: list[CheckResult] = []
         self.done_checks: list[CheckResult] = []  # kept when the work is checked again without its claim
         self.gates: tuple[GateDecision, ...] = ()
@@ -66,28 +71,34 @@ class Verifier:
         checks = (*self.checks, *self.done_checks) or earlier.checks
         denied = [gate for gate in earlier.gates if gate.decision == "denied"]
         gates = (*self.gates, *denied) if self.gates else earlier.gates
-        return EvidenceRecorded(self.run, checks, gates, self.review or earlier.review)
+        return EvidenceRecorded(
+            self.run, checks, gates, self.review or earlier.review, proof=self.proof or earlier.proof
+        )
 
     def check_base(self) -> CheckFailure | None:
         """Check the base before a worker's first run, and return any failure.
 
         A pass is recorded, and lanes with the same set-up and checks reuse it.
         """
-        context, tip = self.context, self.queue.base.tip()
-        worker = context.worker
-        digest = fingerprint(repr((tip, worker.setup, worker.checks, worker.settings.env, worker.settings.copy)))
-        if context.record.repo_history().base_passed_digest == digest:
+        tip = self.queue.base.tip()
+        if self._has_passed(tip):
             return None
-        failed = self.run_checks(self.queue.shell_at(tip, self.run), "base check")
-        if failed is None:
-            context.record.add(REPOSITORY, BasePassed(digest))
+        if (failed := self.check(tip, "base check")) is None:
+            self.record_base_passed(tip)
         return failed
 
     def recheck_base(self, tip: str) -> CheckFailure | None:
         """Check the base at `tip` even if it has passed before, record its status, and return any failure."""
-        failed = self.run_checks(self.queue.shell_at(tip, self.run))
+        failed = self.check(tip)
         self._record_base_status(tip, failed, self.context.worker.checks)
         return failed
+
+    def record_base_passed(self, tip: str) -> None:
+        self.context.record.add(REPOSITORY, BasePassed(fingerprint(tip, self.checker.recipe)))
+
+    def _has_passed(self, tip: str) -> bool:
+        """Return whether the base's latest result, with these checks, is a pass at `tip`."""
+        return self.context.record.repo_history().base_passed_digest == fingerprint(tip, self.checker.recipe)
 
     def is_still_valid(self, checked: CheckedCommit) -> bool:
         """Return whether an earlier pass is still valid: the base and the check settings have not changed."""
@@ -98,15 +109,16 @@ class Verifier:
         worker, settings = self.context.worker, self.context.worker.settings
         return fingerprint(repr((worker.setup, worker.checks, settings.done_when, settings.env, settings.copy)))
 
-    def run_checks(self, shell: CloneShell, purpose: str = "check") -> CheckFailure | None:
-        """Run the set-up and then the lane's checks in `shell`, and return the first failure."""
+    def check(self, commit: str, purpose: str = "check") -> CheckFailure | None:
+        """Run the set-up and then the lane's checks on a commit, and return the first failure."""
+        shell = self.checker.shell_at(commit)
         self.checks = shell.results
-        return shell.set_up() or shell.run_checks(self.context.worker.checks, purpose)
+        return self.checker.check(shell, commit, purpose)
 
-    def verify(self, old: str, source: str) -> CheckedCommit | FalseClaim | RunSettled:
-        """Rebase `source` onto `old`, run the checks, and test any done claim.
+    def verify(self, old: str, source: str, *, waived: bool = False) -> CheckedCommit | FalseClaim | RunSettled:
+        """Rebase `source` onto `old`, run the checks, test any done claim and, unless `waived`, judge the tests.
 
-        Return `Checked` if all pass, `FalseClaim` if only the claim fails, and otherwise the final verdict on the work.
+        Return `CheckedCommit` if the checks pass, `FalseClaim` if only the claim fails, and otherwise the verdict.
         """
         try:
             rebased, lesson_counts = self.queue.rebase(old, source, self.run)
@@ -119,23 +131,17 @@ class Verifier:
         if self.queue.is_empty(old, rebased.tip):
             return RunSettled(self.run, "unchanged", "changed nothing")
         self.renumbered = rebased.renumbered
-        if nested := [
-            path for each in self.queue.own_ranges(old, rebased.tip) for path in self._nested_repositories(*each)
-        ]:
-            reason = f"{format_names(nested)} is a nested repository, so its files would not land"
-            failure = f"{reason}. Remove its .git folder and `git rm --cached` it, then add the files themselves."
-            return RunSettled(
-                self.run,
-                "failed_checks",
-                reason,
-                self.queue.own_commits(old, source),
-                failure,
-                fingerprint=fingerprint(*nested),
-            )
-        shell, worker = self.queue.shell_at(rebased.tip, self.run), self.context.worker
+        for commit_range in self.queue.own_ranges(old, rebased.tip):
+            if flaw := find_flaw(self.git, *commit_range):
+                commits, failure = self.queue.own_commits(old, source), f"{flaw.summary}. {flaw.remedy}"
+                return RunSettled(
+                    self.run, "failed_checks", flaw.summary, commits, failure, fingerprint=fingerprint(flaw.summary)
+                )
+        shell, worker = self.checker.shell_at(rebased.tip), self.context.worker
+        self.checks = shell.results
         checks_after = shell.detect_toolchain().checks if worker.settings.checks is None else worker.checks
         dropped = tuple(line for line in worker.checks if line not in checks_after)
-        if failed := self.run_checks(shell):
+        if failed := self.checker.check(shell, rebased.tip):
             return self._failed_verdict(failed, old, source)
         claim = self.queue.claim_in(old, rebased.tip)
         if claim and claim_digest(claim) == self.context.history().verified_claim and not self.run:
@@ -147,26 +153,38 @@ class Verifier:
             )
         if claim and not (self.context.history().has_progress or self.queue.is_progress(old, rebased.tip)):
             return CLAIM_WITHOUT_CHANGE
-        if claim and (failed := self.check_contract(old)):
+        if claim and (failed := self.check_contract(old, rebased.tip)):
             return FalseClaim.from_failure(failed)
-        return CheckedCommit(
-            old, rebased.tip, claim_digest(claim) if claim else None, lesson_counts, self._settings_digest(), dropped
-        )
+        tests_gate = None
+        if worker.checks and old != rebased.tip and not waived:
+            tests_gate = judge_tests(self.context, self.checker, old, rebased.tip, shell.report)
+        digest = claim_digest(claim) if claim else None
+        return CheckedCommit(old, rebased.tip, digest, lesson_counts, self._settings_digest(), dropped, tests_gate)
 
-    def check_contract(self, base: str) -> CheckFailure | None:
-        """Run the done checks on the commit that was checked last, and return the first failure.
+    def done_check_lines(self, base: str) -> list[str]:
+        """Return the commands that must pass for the task to be done, other than the checks.
 
         The contract is read as it was before the work, so the run cannot have weakened it.
         """
-        context, task = self.context, self.context.worker.files.task
-        contract = context.layout.contract_commands(self.queue.read_task_before(base) or b"")
-        lines = [
-            line
-            for line in dict.fromkeys((*context.worker.settings.done_when, *contract))
-            if line not in context.worker.checks
-        ]
+        worker = self.context.worker
+        lines = dict.fromkeys((*worker.settings.done_when, *self._contract_commands(base)))
+        return [line for line in lines if line not in worker.checks]
+
+    def _contract_commands(self, base: str) -> Sequence[str]:
+        return self.context.layout.contract_commands(self.queue.read_task_before(base) or b"")
+
+    def check_contract(self, base: str, commit: str) -> CheckFailure | None:
+        """Run the done checks on `commit`, which has just passed the checks, and return the first failure."""
+        context, task, contract = self.context, self.context.worker.files.task, self._contract_commands(base)
         shell = CloneShell(self.queue.services.processes, self.queue.clone, self.run)
-        failed = shell.run_checks(lines, "done check")
+
+        def start_over() -> CheckFailure | None:
+            again = self.checker.shell_at(commit)
+            failed = again.set_up() or again.run_all(context.worker.checks, "check")  # they may build what is needed
+            self.queue.add_loop_files_to_clone()
+            return failed
+
+        failed = shell.run_checks(self.done_check_lines(base), "done check", start_over)
         prose = [clause for clause in (task.done_when if task else ()) if not any(line in clause for line in contract)]
         self.done_checks = [*shell.results, *(CheckResult(clause, "done check", "not_checked") for clause in prose)]
         return failed
@@ -184,6 +202,7 @@ class Verifier:
             dropped_checks=checked.dropped,
             operator_commit=self.queue.checkout_before_work(),
         )
+        decisions += (checked.tests_gate,) if checked.tests_gate else ()
         self.gates = tuple(
             structs.replace(each, decision="waived") if waived and each.decision == "held" else each
             for each in decisions
@@ -194,7 +213,14 @@ class Verifier:
         """Return the verdict on work that failed a check. It is excused if the base fails in the same way."""
         commits = self.queue.own_commits(old, source)
         failure = self.queue.describe_failure(failed)
-        if not self.fails_on_base_too(failed, old):
+        on_base = self._check_line_on_base(failed, old)
+        retry_at = next_retry_time(self.context.history(), self.context.clock.now())
+        if on_base and self.run and retry_at and self._has_passed(old):
+            self.checks[-1] = structs.replace(self.checks[-1], state="fails_on_base")
+            reason = f"{self.base} passed before and fails now, so the work is checked again later: {on_base.summary}"
+            return RunSettled(self.run, None, reason, commits, excused=True, retry_at=retry_at)
+        self._record_base_status(old, on_base, [failed.line])
+        if not _is_same_failure(failed, on_base):
             return RunSettled(
                 self.run,
                 "failed_checks",
@@ -214,16 +240,20 @@ class Verifier:
 
         The result is never cached, because the cause may be outside the repository.
         """
-        shell = self.queue.shell_at(old, self.run)
+        on_base = self._check_line_on_base(failed, old)
+        self._record_base_status(old, on_base, [failed.line])
+        return _is_same_failure(failed, on_base)
+
+    def _check_line_on_base(self, failed: CheckFailure, old: str) -> CheckFailure | None:
+        """Run the set-up and the check that failed on the base at `old`, and return any failure."""
+        shell = self.checker.shell_at(old)
         on_base = shell.set_up()
         if on_base is None and failed.line in self.context.worker.checks:
+            checks = self.context.worker.checks
+            for earlier in checks[: checks.index(failed.line)]:  # it may need what they build
+                shell.run_once(earlier, f"on {self.base}")
             on_base = shell.run_once(failed.line, f"on {self.base}")
-        self._record_base_status(old, on_base, [failed.line])
-        return (
-            on_base is not None
-            and (on_base.line, on_base.exit_reason) == (failed.line, failed.exit_reason)
-            and failed.error_lines <= on_base.error_lines
-        )
+        return on_base
 
     def _record_base_status(self, tip: str, failed: CheckFailure | None, tried: Sequence[str]) -> None:
         """Record that the base fails, or that it passes again.
@@ -239,12 +269,10 @@ class Verifier:
         ):
             record.add(REPOSITORY, BasePassed(""))
 
-    def _nested_repositories(self, old: str, new: str) -> list[str]:
-        """Return the added paths that are git repositories but not submodules.
 
-        git commits such a folder as a bare commit id, without its files.
-        """
-        rows = self.git.list_paths("diff-tree", "-r", "-z", "--no-renames", "--diff-filter=AT", old, new)
-        pointers = [path for details, path in zip(rows[::2], rows[1::2], strict=True) if details.split()[1] == "160000"]
-        modules = (self.git.read_file(new, ".gitmodules") or b"") if pointers else b""
-        return [path for path in pointers if os.fsencode(path) not in modules]
+def _is_same_failure(failed: CheckFailure, on_base: CheckFailure | None) -> bool:
+    return (
+        on_base is not None
+        and (on_base.line, on_base.exit_reason) == (failed.line, failed.exit_reason)
+        and failed.error_lines <= on_base.error_lines
+    )

@@ -67,6 +67,7 @@ from runners.supervisor.remote_coordinator import RemoteCoordinator
 from runners.supervisor.remote_lock import RemoteMachineLock
 
 STOP_FILE_POLL_SECONDS = 5.0  # seconds between checks for stop files, while waiting
+RED_BASE_RECHECK_SECONDS = 240.0  # less than the default wait between runs
 TRIGGER_POLL_SECONDS = 60.0  # the fewest seconds between evaluations of the triggers, while none fires
 
 
@@ -90,6 +91,7 @@ class Supervisor:
         self._notifications, self._notifier_launcher = NotificationQueue(reader.record), NotifierLauncher(reader.repo)
         self._is_set_up = False
         self._base_checked = False
+        self._red_base_seen_at: float | None = None  # on the monotonic clock
         self._wait: tuple[float, PhaseChanged] | None = None  # the current wait: its monotonic end time, and its phase
         self._runs = 0
         self._runs_summarised = 0  # how many of those runs a handoff or checkpoint summary has covered
@@ -207,6 +209,7 @@ class Supervisor:
         if not context.worker.external_runner(context.clock.now()):
             self._session_lock.hold(context.clock.now())
         if admission:
+            self._recheck_red_base()
             self.recorder.enter_phase(admission)
             write_ledgers(context.reader)
             self._sleep(admission)
@@ -329,6 +332,24 @@ class Supervisor:
         if not self.context.worker.settings.workspace_kind.needs_setup:
             reason += ". The checks run in a clean copy, to which `copy:` and `setup:` bring what git ignores"
         return StopDecision(f"{reason} (whole output: {failed.log})", failed=True, refused=True)
+
+    def _recheck_red_base(self) -> None:
+        """Check a red base again now and then, while waiting: its cause may have been outside the repository."""
+        context, queue = self.context, MergeQueue(self.services)
+        red = context.repo_state.history.base_failure
+        if (
+            red is None
+            or context.worker.history.hold
+            or red.line not in (*context.worker.setup, *context.worker.checks)
+        ):
+            self._red_base_seen_at = None
+        elif self._red_base_seen_at is None:
+            self._red_base_seen_at = context.clock.monotonic()
+        elif context.clock.monotonic() >= self._red_base_seen_at + RED_BASE_RECHECK_SECONDS:
+            with queue.locked():
+                if queue.base.tip() == red.commit:
+                    Verifier(queue, "").recheck_base(red.commit)
+            self._red_base_seen_at = None
 
     def _run_cycle(self) -> StopDecision | None:
         """Perform one run, then block the lane or set the wait before the next run."""

@@ -5,9 +5,8 @@ from pathlib import Path
 
 from lanes.repo.git import git_dir_of
 from lanes.repo.paths import CHECKOUT_POINTER, is_checkout
-from lanes.util.files import read_text, remove_tree
+from lanes.util.files import read_text
 from runners.workspace.clone import Clone, git_dir_beside
-from runners.workspace.setup_state import DEPENDENCY_FOLDERS
 
 
 def adopt_after_move(clone: Clone, recorded: Path) -> None:
@@ -26,6 +25,4 @@ def adopt_after_move(clone: Clone, recorded: Path) -> None:
         clone.git_dir.parent.mkdir(exist_ok=True)
         shutil.move(git_dir_beside(recorded), clone.git_dir)
     shutil.move(recorded, clone.path)
-    for path in clone.setup.load().durable:
-        if Path(path).name in DEPENDENCY_FOLDERS:  # a virtual environment holds its own absolute path
-            remove_tree(clone.path / path)
+    clone.setup.remove_dependencies()  # a virtual environment holds its own absolute path

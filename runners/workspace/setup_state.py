@@ -2,13 +2,15 @@
 
 import hashlib
 import os
+import re
+from collections.abc import Sequence
 from pathlib import Path
 
 import msgspec
 
 from lanes.repo.git import Git, git_dir_of
 from lanes.settings import toolchain
-from lanes.util.files import list_names, write_text
+from lanes.util.files import list_names, remove_tree, write_text
 
 STATE_FILE = "loop-tui-setup"  # in the clone's git folder
 DEPENDENCY_FOLDERS = (".venv", "venv", ".tox", "node_modules", "vendor", ".bundle", "deps", ".deps")
@@ -21,6 +23,12 @@ class SetupState(msgspec.Struct, frozen=True):
     durable: tuple[str, ...] = ()  # dependencies and copied files, which are not built from a commit's code
     built: tuple[str, ...] = ()  # all else that it made, which may be stale for any other commit
     loose: tuple[str, ...] = ()  # the files in `built` that git does not ignore; they do not count as work
+    packages: str = ""  # a digest of the names of the installed packages, which a check may change
+
+    @property
+    def dependencies(self) -> list[str]:
+        """The folders into which set-up has installed packages."""
+        return [path for path in self.durable if Path(path).name in DEPENDENCY_FOLDERS]
 
     @property
     def products(self) -> tuple[str, ...]:
@@ -81,13 +89,33 @@ class SetupTracker:
         new = tuple(path for path in built if path not in known.built)
         loose = [*known.loose, *(path for path in (self.unignored_files() if new else ()) if is_within(path, new))]
         state = SetupState(digest, tuple(sorted(durable)), built, tuple(loose))
+        state = msgspec.structs.replace(state, packages=self.installed_packages(state))
         write_text(self._file, msgspec.json.encode(state).decode())
 
-    def digest(self, recipe: object) -> str:
-        """Return a digest of the recipe, dependency files and submodules. Set-up must run again when it changes."""
-        digest = hashlib.sha256(repr(recipe).encode())
-        for path in toolchain.dependency_files(self.path):
-            digest.update(os.fsencode(path.name) + path.read_bytes())
+    def installed_packages(self, state: SetupState) -> str:
+        """Return a digest of the names of the packages in the dependency folders."""
+        patterns = ("lib/python*/site-packages/*-info", "lib/python*/site-packages/*.pth", "[!.]*/package.json")
+        folders = (self.path / path for path in state.dependencies)
+        names = sorted(
+            str(each.relative_to(self.path)) for folder in folders for glob in patterns for each in folder.glob(glob)
+        )
+        return hashlib.sha256(os.fsencode("\0".join(names))).hexdigest()
+
+    def remove_dependencies(self) -> None:
+        for path in self.load().dependencies:
+            remove_tree(self.path / path)
+
+    def digest(self, lines: Sequence[str], settings: object) -> str:
+        """Return a digest of the set-up and all that it reads: manifests, files that its lines name, and submodules."""
+        digest = hashlib.sha256(repr((lines, settings)).encode())
+        pathspecs = [f":(glob)**/{glob}" for glob in toolchain.DEPENDENCY_FILES]
+        words = {os.path.normpath(word) for line in lines for word in re.findall(r"[\w./-]+", line)}
+        pathspecs += [f":(literal){word}" for word in words if word[0] not in "/." and (self.path / word).is_file()]
+        products = self.load().products
+        listed = self.git.list_paths("ls-files", "-z", "--cached", "--others", "--exclude-standard", "--", *pathspecs)
+        for name in sorted(listed):
+            if (self.path / name).is_file() and not is_within(name, products):
+                digest.update(os.fsencode(name) + (self.path / name).read_bytes())
         if (self.path / ".gitmodules").exists():
             digest.update(
                 os.fsencode("".join(row for row in self.git.list_paths("ls-files", "-sz") if row.startswith("16")))

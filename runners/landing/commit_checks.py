@@ -1,0 +1,86 @@
+"""Runs a lane's checks on a commit, so that the result depends on the commit alone."""
+
+from contextlib import suppress
+from pathlib import Path
+
+import msgspec
+
+from lanes.util.files import modified_time, write_bytes
+from runners.context.failure_fingerprint import fingerprint
+from runners.context.process_runner import ProcessRunner
+from runners.context.shell import CheckFailure, CloneShell
+from runners.test_reports import TestReport
+from runners.weakening import SuiteRun
+from runners.workspace.clone import Clone
+
+KEPT_REPORTS = 20
+
+
+class CommitChecker:
+    """Checks commits in one clone, each from a clean tree, and stores the test report of each that passes."""
+
+    def __init__(self, processes: ProcessRunner, clone: Clone, run: str) -> None:
+        self._processes, self._context, self._clone, self._run = processes, processes.context, clone, run
+        self._reports = self._context.repo.state_dir / "test-reports"
+
+    @property
+    def recipe(self) -> str:
+        """A digest of the settings that determine what the checks do."""
+        worker, settings = self._context.worker, self._context.worker.settings
+        return fingerprint(repr((settings.setup, worker.checks, settings.env, settings.copy, settings.test_reports)))
+
+    def shell_at(self, commit: str) -> CloneShell:
+        """Check out the commit, remove all else but dependencies, and return a shell for it."""
+        self._clone.check_out_clean(commit, self._context.repo_state.toolchain.caches)
+        return CloneShell(self._processes, self._clone, self._run)
+
+    def start_over(self, shell: CloneShell, commit: str) -> CheckFailure | None:
+        """Give the shell a clean tree again, and set it up."""
+        self.shell_at(commit)
+        return shell.set_up()
+
+    def check(self, shell: CloneShell, commit: str, purpose: str = "check") -> CheckFailure | None:
+        """Run the set-up and the checks in a new shell at `commit`, and return the first failure."""
+        checks = self._context.worker.checks
+        failed = shell.set_up() or shell.run_checks(checks, purpose, lambda: self.start_over(shell, commit))
+        if failed is None:
+            self._store(commit, shell.report)
+        return failed
+
+    def run_suite(self, commit: str, purpose: str) -> SuiteRun:
+        """Run the set-up and every check once, also after a failure, to see what becomes of each test."""
+        shell = self.shell_at(commit)
+        failed = shell.set_up() or shell.run_all(self._context.worker.checks, purpose, keep_going=True)
+        if failed is None and commit == self._context.repo.git.resolve(self._base_ref):
+            self._store(commit, shell.report)
+        return SuiteRun(shell.report, failed.summary if failed else None)
+
+    @property
+    def _base_ref(self) -> str:
+        return f"refs/heads/{self._context.repo_state.base}"
+
+    def report_of(self, commit: str) -> TestReport | None:
+        """Return the report with which the commit passed these checks, if it is stored."""
+        with suppress(OSError, msgspec.DecodeError):
+            return msgspec.json.decode(self._report_file(commit).read_bytes(), type=TestReport)
+        return None
+
+    def latest_report_before(self, commit: str) -> TestReport | None:
+        """Return the newest stored report of one of the commit's ancestors."""
+        commits = (file.name.partition("-")[0] for file in self._stored_files(f"*-{self.recipe}.json"))
+        ancestor = next((each for each in commits if self._context.repo.git.contains(commit, each)), None)
+        return self.report_of(ancestor) if ancestor else None
+
+    def _store(self, commit: str, report: TestReport) -> None:
+        write_bytes(self._report_file(commit), msgspec.json.encode(report))
+        base = self._context.repo.git.resolve(self._base_ref)
+        for file in self._stored_files("*.json")[KEPT_REPORTS:]:
+            if file.name.partition("-")[0] != base:
+                file.unlink(missing_ok=True)
+
+    def _report_file(self, commit: str) -> Path:
+        return self._reports / f"{commit}-{self.recipe}.json"
+
+    def _stored_files(self, pattern: str) -> list[Path]:
+        """Return the stored reports, newest first."""
+        return sorted(self._reports.glob(pattern), key=lambda file: modified_time(file) or 0, reverse=True)

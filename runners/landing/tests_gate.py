@@ -1,0 +1,75 @@
+"""The `weakened_tests` gate, and the proof that new tests fail without the change."""
+
+import re
+from functools import partial
+
+from msgspec import structs
+
+from lanes.model.side_effects import WEAKENED_TESTS
+from lanes.model.worker_names import review_worktree_of
+from lanes.record.facts import CheckedCommit, GateDecision, Proof
+from lanes.util.text import clip
+from runners.context.services import WorkerServices
+from runners.context.worker_context import WorkerContext
+from runners.landing.commit_checks import CommitChecker
+from runners.test_reports import TestReport
+from runners.weakening import find_proof, find_weakened_tests
+from runners.workspace.clone import Clone
+
+MAX_DETAIL_CHARS = 12_000
+_CHANGES_TESTS = re.compile(r"(?im)^\W*changes tests:\W*(.+)$")
+
+
+def judge_tests(context: WorkerContext, checker: CommitChecker, old: str, new: str, after: TestReport) -> GateDecision:
+    """Return the gate's decision on a commit that has passed the checks with the report `after`."""
+    if WEAKENED_TESTS in context.worker.settings.allow:
+        return GateDecision(WEAKENED_TESTS, "allowed", f"not judged; allowed by `allow: [{WEAKENED_TESTS}]`")
+    before = checker.report_of(old)
+    findings = find_weakened_tests(
+        context.repo.git,
+        old,
+        new,
+        after=after,
+        before=before,
+        earlier=None if before else checker.latest_report_before(old),
+        run_suite=partial(checker.run_suite, purpose="earlier tests"),
+        may_change=_tests_named_by_item(context),
+    )
+    if not findings:
+        return GateDecision(WEAKENED_TESTS, "passed", "the tests are no weaker")
+    more = f" (and {len(findings) - 1} more)" if findings[1:] else ""
+    detail = clip("\n\n".join(f"{each.summary}\n{each.detail}".strip() for each in findings), MAX_DETAIL_CHARS)
+    return GateDecision(WEAKENED_TESTS, "held", f"it weakens the tests: {findings[0].summary}{more}", detail)
+
+
+def _tests_named_by_item(context: WorkerContext) -> list[str]:
+    """Return what the worker's item lists after `Changes tests:`, in the operator's version of the plan."""
+    current = context.history().item
+    item = next((each for each in context.worker.checklist if each.id == current), None)
+    lists = _CHANGES_TESTS.findall(item.detail) if item else []
+    return [name.strip("` ") for names in lists for name in names.split(",")]
+
+
+def gather_proof(services: WorkerServices, run: str, checked: CheckedCommit, done_checks: list[str]) -> Proof:
+    """Run the work's new tests on the code before it, and any done checks on the code before the task.
+
+    This uses the worker's own review clone, so the merge queue does not wait for it.
+    """
+    context = services.context
+    clone = Clone(context.repo, review_worktree_of(context.name), context.sandbox)
+    checker, proof = CommitChecker(services.processes, clone, run), Proof()
+    if (after := checker.report_of(checked.new)) and checked.old != checked.new:
+        found = find_proof(
+            context.repo.git,
+            checked.old,
+            checked.new,
+            before=checker.report_of(checked.old) or checker.latest_report_before(checked.old),
+            after=after,
+            run_suite=partial(checker.run_suite, purpose="proof"),
+        )
+        proof = Proof(found.new_tests, found.failing_without, tuple(found.names), found.tests_before, found.tests_after)
+    if done_checks and not proof.holds:
+        shell = checker.shell_at(context.history().task_start_commit or checked.old)
+        if shell.set_up() is None and (failed := shell.run_all(done_checks, "proof")):
+            proof = structs.replace(proof, was_red_before=failed.line)
+    return proof
