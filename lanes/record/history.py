@@ -265,6 +265,8 @@ class WorkerHistory(Struct):
             case facts.RunStarted() if fact.role != IMPLEMENT:
                 self.latest_run_id = fact.run
             case facts.RunStarted():
+                if self.verified_claim:
+                    self.task_began_at, self.task_start_commit = stored.at, None
                 self.latest_run_id = fact.run
                 self.runs += 1
                 self.wake_signal, self.verified_claim, self.hook_warning = None, None, None
