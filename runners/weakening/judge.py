@@ -1,0 +1,89 @@
+"""Decides whether a change weakens the tests. It goes by what runs, with the source as a second opinion."""
+
+from collections.abc import Collection
+
+from lanes.repo.git import Git
+from runners.test_reports import TestReport, TestResult
+from runners.weakening.additions import only_adds_tests
+from runners.weakening.allowance import Allowance
+from runners.weakening.change import Change
+from runners.weakening.lost_assertions import find_lost_assertions
+from runners.weakening.missing_tests import (
+    describe_deleted,
+    describe_missing,
+    find_deleted_files,
+    find_missing_results,
+    is_reported,
+    not_run_in,
+)
+from runners.weakening.old_tests import describe_failures, run_old_tests
+from runners.weakening.results import RunSuite, Weakening, weakening
+from runners.weakening.successors import SourceTest, Successors
+from runners.weakening.thresholds import find_lowered_thresholds
+
+_MAX_FINDINGS = 20
+
+
+def find_weakened_tests(
+    git: Git,
+    old: str,
+    new: str,
+    *,
+    after: TestReport,
+    before: TestReport | None,
+    earlier: TestReport | None,
+    run_suite: RunSuite,
+    may_change: Collection[str] = (),
+) -> list[Weakening]:
+    """Return the ways in which `new` has weaker tests than `old`, the strongest evidence first.
+
+    `new` has passed the checks with the report `after`. `before` is the stored report of `old`, and `earlier` the
+    latest stored report of an ancestor. `may_change` has the paths and test names that the operator allows to change.
+    If one of the stored reports shows no test missing, a change that only adds tests or touches none runs nothing.
+    """
+    change, allowance = Change(git, old, new), Allowance(may_change)
+    successors = Successors(change)
+    files = [file for file in change.test_files if not any(map(allowance.covers_path, file.change.paths))]
+    if before is None and (earlier is None or earlier.runners - after.runners or not_run_in(earlier, after)):
+        before = run_suite(old).report
+
+    findings: list[Weakening] = []
+    explained: list[TestResult] = []
+    baseline = before
+    if not all(only_adds_tests(change, file) for file in files):
+        old_run = run_old_tests(change, files, before, after, run_suite)
+        findings += describe_failures(old_run, files, successors, allowance)
+        explained += old_run.failed
+        baseline = before or old_run.run.report
+
+    if baseline:
+        failed = {result.id for result in explained}
+        missing = find_missing_results(change, successors, baseline, after)
+        missing = [each for each in missing if each.id not in failed and not allowance.covers_result(each)]
+        explained += missing
+        for runner in sorted(baseline.runners - after.runners):
+            if silenced := [each for each in missing if each.runner == runner]:
+                missing = [each for each in missing if each.runner != runner]
+                summary = f"{runner} reported its tests on the base and now reports none, such as {silenced[0].name}"
+                findings.append(weakening(summary, "\n".join(each.id for each in silenced)))
+        findings += describe_missing(change, successors, missing, after)
+
+    def needs_finding(test: SourceTest) -> bool:
+        return not allowance.covers_test(test.path, test.name) and not any(map(test.is_reported_as, explained))
+
+    report = baseline if baseline and baseline.tests else after
+    unreported = {file.old_path for file in files if not is_reported(file.old_path, report)}
+    deleted = (test for test in successors.old_tests if test.path in unreported and not successors.of(test))
+    findings += describe_deleted(change, filter(needs_finding, deleted))
+    findings += find_deleted_files(files, report)
+    findings += (finding for test, finding in find_lost_assertions(successors) if needs_finding(test))
+    findings += (each for each in find_lowered_thresholds(change) if not all(map(allowance.covers_path, each.paths)))
+    return _bounded(findings)
+
+
+def _bounded(findings: list[Weakening]) -> list[Weakening]:
+    if len(findings) <= _MAX_FINDINGS:
+        return findings
+    shown, rest = findings[: _MAX_FINDINGS - 1], findings[_MAX_FINDINGS - 1 :]
+    paths = tuple(dict.fromkeys(path for each in rest for path in each.paths))
+    return [*shown, weakening(f"{len(rest)} more findings", "\n".join(each.summary for each in rest), paths=paths)]
