@@ -15,7 +15,7 @@ from runners.test_reports.results import RunnerRun, State, TestResult
 
 _SUITES = ("testsuites", "testsuite")
 _MAX_DEPTH = 30
-_MAX_ELEMENTS = 500_000
+_MAX_TAGS = 300_000  # in all files together
 
 
 class JUnitFiles:
@@ -30,11 +30,14 @@ class JUnitFiles:
 
     def read(self, tree: Tree) -> list[RunnerRun]:
         """Return a run for each file that is new or changed."""
-        return [
-            _parse(data or b"", tree)
+        written = [
+            data or b""
             for path, data in self._contents(tree)
             if path not in self._before or self._before[path] != _digest(data)
         ]
+        if sum(data.count(b"<") for data in written) > _MAX_TAGS:
+            return [RunnerRun("junit", False)]
+        return [_parse(data, tree) for data in written]
 
     def _contents(self, tree: Tree) -> Iterator[tuple[str, bytes | None]]:
         reader = LimitedReader()
@@ -51,7 +54,7 @@ def _parse(data: bytes, tree: Tree) -> RunnerRun:
     refused = RunnerRun("junit", False)
     text = decode(data)
     # Entities can expand without bound.
-    if "<!ENTITY" in text or text.count("<") > 2 * _MAX_ELEMENTS:
+    if "<!ENTITY" in text:
         return refused
     try:
         root = ElementTree.fromstring(text)

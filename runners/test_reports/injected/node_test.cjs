@@ -26,9 +26,7 @@ function listen(stream, record, onEnd) {
 }
 
 exports.attach = () => {
-  const flags = process.execArgv.join(" ");
-  const startsTestFiles = process.execArgv.includes("--test") && !/test-isolation[= ]none/.test(flags);
-  if (startsTestFiles && !isTestFile) return;
+  if (process.execArgv.includes("--test") && !isTestFile) return; // the processes that it starts report
   let record, crash;
   let [hasTests, hasEnded] = [false, false];
 

@@ -33,6 +33,7 @@ def test_only_junit_files_that_the_check_wrote_count(tmp_path):
         "head -c 90 good >",
         "cp entities",
         "cp deep",
+        "(echo '<testsuite>'; yes '<testcase/>' | head -400000; echo '</testsuite>') >",
         "printf '\\377\\376\\0' >",
         "truncate -s 20G",
         "mkfifo",
