@@ -41,13 +41,11 @@ function wrapStart(Vitest) {
 
 exports.attach = () => {
   if (!/^vitest(\.mjs)?$/.test(path.basename(process.argv[1] ?? ""))) return;
-  // Vitest exports the class only as a type, so it is looked for in the bundle. Another layout gives no report.
-  const dist = path.join(path.dirname(fs.realpathSync(process.argv[1])), "dist");
-  for (const folder of ["chunks", "vendor"].map((name) => path.join(dist, name)).filter(fs.existsSync)) {
-    for (const name of fs.readdirSync(folder).filter((each) => /^cli-api\..*\.js$/.test(each))) {
-      import(pathToFileURL(path.join(folder, name)).href)
-        .then((bundle) => wrapStart(Object.values(bundle).find((each) => each?.name === "Vitest")))
-        .catch(() => {});
-    }
+  // Vitest 3 and 4 export the class only as a type, so it is looked for in the bundle. Others give no report.
+  const folder = path.join(path.dirname(fs.realpathSync(process.argv[1])), "dist", "chunks");
+  for (const name of fs.readdirSync(folder).filter((each) => /^cli-api\..*\.js$/.test(each))) {
+    import(pathToFileURL(path.join(folder, name)).href)
+      .then((bundle) => wrapStart(Object.values(bundle).find((each) => each?.name === "Vitest")))
+      .catch(() => {});
   }
 };
