@@ -59,7 +59,7 @@ def test_the_screen_asks_once_remembers_and_commits_nothing(project, monkeypatch
         await pilot.press("y")
 
     async def decline_then_agree(pilot):
-        for key, then in (("n", "--no-sandbox"), ("y", "main: started")):
+        for key, then in (("n", "--no-sandbox"), ("y", "1 running")):
             assert project.lane()["supervisor_pid"] is None
             await start(pilot)
             await until(pilot, "Go on with no sandbox?")
@@ -68,7 +68,7 @@ def test_the_screen_asks_once_remembers_and_commits_nothing(project, monkeypatch
 
     async def start_unasked(pilot):
         await start(pilot)
-        await until(pilot, "main: started")
+        await until(pilot, "1 running")
 
     for script in (decline_then_agree, start_unasked):
         drive(LocalControl(Repo(project.root)), script)

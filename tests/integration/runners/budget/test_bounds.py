@@ -73,13 +73,14 @@ def test_a_cost_that_is_not_reported_is_bounded_by_runs_and_not_charged_to_the_d
 
 
 def test_a_lane_with_no_cost_and_no_run_limit_has_fifty_runs_a_day(project):
-    project.commit({".ai/task.md": "# TASK: main\n\n## Contract\n**Goal:** Make it work\n"})
+    project.commit({"PROMPT.md": "Make it work\n", "IMPLEMENTATION_PLAN.md": "- [ ] One step\n"})
     project.agent("true")
-    spend(project, "main", None, count=50)
+    [name] = project.reader().read_repo().specs
+    spend(project, name, None, count=50)
     assert "the default budget is spent (50 runs of 50 runs)" in project.cli("run").stdout
-    project.signal("resume", "--refund", "attempts=1")
+    project.signal("resume", "--refund", "attempts=1", lane=name)
     project.cli("run", code=1)
-    assert project.calls() == 1
+    assert project.calls(name) == 1
 
 
 def test_a_cap_is_for_all_the_lanes_of_its_start_and_holds_until_the_operator_starts_again(project):
@@ -131,7 +132,7 @@ def test_a_lane_pauses_on_top_of_work_that_a_gate_holds_until_a_resume_or_a_deci
 
     project.cli("run", "--resume", "--runs", "2", code=None)
     assert (project.calls(), project.lane()["state"]) == (4, "paused")
-    project.configure(land="auto").cli("reject", "--reason", "Leave vendor alone")
+    project.configure(land="auto").cli("accept")
     project.wait_until(lambda lane: lane.history.runs == 6 and not lane.is_supervised)
     assert project.landed("file-6")
 
