@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 
 from benchmarks.bench import BenchContext
 from benchmarks.figures import Measurement
-from benchmarks.rows import cancel, floods, growth, hook, idle, long_log, start, streams, workspace
+from benchmarks.rows import cancel, confinement, floods, growth, hook, idle, long_log, start, streams, workspace
 
 ROWS: dict[str, Callable[[BenchContext], Iterator[Measurement]]] = {
     "frame": start.first_frame,
@@ -17,6 +17,7 @@ ROWS: dict[str, Callable[[BenchContext], Iterator[Measurement]]] = {
     "link": streams.slow_link,
     "tail": long_log.end_of_log,
     "cancel": cancel.cancel,
+    "sandbox": confinement.added_to_a_start,
     "hook": hook.hook_call,
     "waiting": idle.waiting_supervisor,
     "workspace": workspace.new_workspace,

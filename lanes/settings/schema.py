@@ -8,6 +8,7 @@ A field is `name: Annotated[type, reader] = default`. The reader turns the YAML 
 - RepoSettings: only at the top of the file.
 """
 
+import os
 import re
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal
@@ -36,6 +37,7 @@ from lanes.settings.budget import (
     read_surface,
     read_triggers,
 )
+from lanes.util.text import one_line
 
 SETTINGS_FILES = (".ai/loop.yaml", LOCAL_SETTINGS_FILE)
 LANE_NAME = r"(?!control$)[a-z][a-z0-9-]{0,30}"
@@ -51,11 +53,31 @@ class Checkpoint(Struct, frozen=True):
     stop: Annotated[int | None, read.positive_int] = None
 
 
-_Paths = Annotated[tuple[str, ...], read.texts]
+def _read_sandbox_paths(node: YamlNode) -> tuple[str, ...]:
+    paths = read.texts(node)
+    for path in paths:
+        if not path.strip() or "\0" in path:
+            raise read.InvalidValue(node, "expected a path, such as ~/.config/tool")
+        if re.search(r"[*?$]", path):
+            cause = f"`{one_line(path, 60)}` must be a plain path, with no glob or variable; a folder covers all in it"
+            raise read.InvalidValue(node, cause)
+        if os.path.expanduser(path).startswith("~"):  # noqa: PTH111 - never raises
+            raise read.InvalidValue(node, f"`{one_line(path, 60)}` is in no user's home folder; write ~/ for yours")
+    return paths
+
+
+def _read_pass_env(node: YamlNode) -> tuple[str, ...]:
+    names = read.texts(node)
+    if not all(re.fullmatch(r"[A-Za-z_*][\w*]*", name) for name in names):
+        raise read.InvalidValue(node, "expected names of variables, such as [NPM_TOKEN, AWS_*]; `env` sets a value")
+    return names
+
+
+_Paths = Annotated[tuple[str, ...], _read_sandbox_paths]
 
 
 class SandboxSettings(Struct, frozen=True):
-    """Paths that the sandbox treats differently from its defaults. `~` is the home folder."""
+    """Paths that the sandbox treats differently from its defaults. A relative one starts at the checkout."""
 
     write: _Paths = ()
     hide: _Paths = ()
@@ -65,7 +87,12 @@ class SandboxSettings(Struct, frozen=True):
 def _read_sandbox(node: YamlNode) -> SandboxSettings | None:
     if isinstance(node.value, dict):
         return SandboxSettings(**read.fields(node, read.declared_readers(SandboxSettings)))
-    return SandboxSettings() if node.value is None or read.boolean(node) else None
+    try:
+        return SandboxSettings() if node.value is None or read.boolean(node) else None
+    except read.InvalidValue:
+        raise read.InvalidValue(
+            node, "expected true, false, or paths as in {write: [~/.tool], hide: [~/notes]}"
+        ) from None
 
 
 def _read_after_edit(node: YamlNode) -> dict[str, tuple[str, ...]] | None:
@@ -121,7 +148,7 @@ class EffectiveSettings(Struct, frozen=True):
     setup: Annotated[tuple[str, ...] | None, read.shell_lines_or_auto] = None
     copy: Annotated[tuple[str, ...], read.repo_paths] = ()
     env: Annotated[dict[str, str], read.environment] = {}
-    pass_env: Annotated[tuple[str, ...], read.texts] = ()  # variables to pass although they look secret
+    pass_env: Annotated[tuple[str, ...], _read_pass_env] = ()  # variables to pass although they look secret
     sandbox: Annotated[SandboxSettings | None, _read_sandbox] = SandboxSettings()  # None is `false`
     workspace: WorkspaceName = "worktree"
     land: Literal["auto", "review"] = "auto"

@@ -10,6 +10,7 @@ from pathlib import Path
 from lanes.settings.agent import AgentSettings
 from lanes.settings.agent_programs import AGENT_PROGRAMS, MODEL_KEYS, TEXT_FORMAT
 from lanes.util.registry import AdapterRegistry
+from lanes.util.shell_paths import locate
 from runners.agents.base import Agent
 from runners.agents.sandbox_needs import combine
 from runners.sandbox.policy import AgentNeeds
@@ -23,22 +24,27 @@ def without_agent_session(env: Mapping[str, str]) -> dict[str, str]:
     return {name: value for name, value in env.items() if not name.startswith(prefixes)}
 
 
+def agents_behind(settings: AgentSettings) -> list[str]:
+    """Return the agents that the settings are known to run: by name, by their output, or in a custom command."""
+    words = set(re.split(r"[\s/;&|()'\"]+", " ".join(settings.command)))
+    return [name for name, program in AGENT_PROGRAMS.items() if name == settings.use or program.executable in words]
+
+
 def agent_needs(settings: AgentSettings, env: Mapping[str, str], workspace: Path) -> AgentNeeds:
     """Return what the agent may use in the sandbox, for `Sandbox.for_agent`.
 
-    A custom command is taken for the agents that it names, or else for the one whose output it gives. Any other may
-    run any agent, so it gets the state of all that are set up.
+    A custom command that shows no agent may run any, so it gets the state of all that are set up.
     """
-    words = set(re.split(r"[\s/;&|()'\"]+", " ".join(settings.command)))
-    named = [name for name, program in AGENT_PROGRAMS.items() if program.executable in words]
-    known = [name for name in dict.fromkeys([settings.use, *named]) if name in AGENT_PROGRAMS]
+    known = agents_behind(settings)
     needs = [] if known else [AgentNeeds(variables=MODEL_KEYS)]
     for name in known or AGENT_PROGRAMS:
         state, subfolders = AGENT_PROGRAMS[name].state, AGENTS[name].subfolders_to_write(env)
+        folders, protected = (*state.folders, *subfolders), state.settings if subfolders else ()
+        if not (known or any(locate(folder, env)[0].is_dir() for folder in state.folders)):
+            needs.append(AgentNeeds(variables=state.variables))
+            continue
         needs += [
-            AgentNeeds(variables=state.variables, read=state.logins, write=(*state.folders, *subfolders)),
-            AgentNeeds(make=(*state.folders, *subfolders) if known else ()),
-            AgentNeeds(settings=state.settings if subfolders else ()),
+            AgentNeeds(variables=state.variables, read=state.logins, write=folders, make=folders, settings=protected),
             AGENTS[name].provider_needs(settings, env, workspace),
         ]
     return combine(needs)

@@ -20,6 +20,7 @@ from runners.context.failure_fingerprint import failure_lines, fingerprint, summ
 from runners.context.process_runner import CommandResult, Monitor, ProcessRunner, time_limit
 from runners.context.worker_context import WorkerContext
 from runners.process.kept_process import Command, KeeperError
+from runners.sandbox.denials import DenialExplainer
 from runners.workspace.clone import Clone
 from runners.workspace.directory import WorkingDirectory
 
@@ -34,11 +35,15 @@ class CheckFailure(Struct, frozen=True):
     output: str
     log: Path
     error_lines: frozenset[str]
+    denials: tuple[str, ...] = ()  # what the sandbox refused, each with the setting that allows it
 
     @property
     def summary(self) -> str:
-        """Return one line with the command, how it failed and the most relevant line of its output."""
-        last = summarise_failure(self.output)
+        """Return one line with the command, how it failed and the most relevant line of its output.
+
+        What the sandbox refused says more than any line.
+        """
+        last = self.denials[-1] if self.denials else summarise_failure(self.output)
         return f"`{one_line(self.line, 80)}` {self.exit_reason}" + (f": {last}" if last else "")
 
     @property
@@ -156,16 +161,19 @@ class CloneShell:
         else:
             exit_reason = f"failed ({describe_exit(result.status)})"
             summary = last_line(output).strip("= ") if passed else summarise_failure(output) or exit_reason
+        denials = () if passed else tuple(DenialExplainer.of(self.clone.sandbox, env).explain(output))
+        summary = denials[-1] if denials and not result.early_stop else summary
         self.recorder.note(self.run, "result", summary, call=log.name, failed=not passed)
         self.processes.signals.raise_if_cancelled()
-        output_tail = "" if passed else output[-OUTPUT_KEPT_CHARS:]
+        explanation = "".join(f"\nloop-tui: {text}" for text in denials)
+        output_tail = "" if passed else (output + explanation)[-OUTPUT_KEPT_CHARS:]
         self.results.append(
             CheckResult(line, purpose, "passed" if passed else "failed", summary, result.seconds, output_tail)
         )
         return (
             None
             if passed
-            else CheckFailure(line, exit_reason, output_tail, log, failure_lines(output, str(self.clone.path)))
+            else CheckFailure(line, exit_reason, output_tail, log, failure_lines(output, str(self.clone.path)), denials)
         )
 
     def _run_to_a_result(self, command: Command, monitor: Monitor) -> CommandResult:

@@ -26,8 +26,11 @@ from runners.process.log_masker import LogMasker
 from runners.process.logfile import file_size
 from runners.process.run_files import ANSWER_FILE, HOOKS_DIR, STDOUT
 from runners.process.wakeup import wakeup_path
+from runners.sandbox.denials import DenialExplainer
+from runners.sandbox.error_signs import may_show_denial
 
 MAX_ANSWER_BYTES = 2**20
+MAX_OUTPUTS_EXPLAINED = 50
 MAX_OUTAGE_SECONDS = 120  # seconds that an agent may wait out an outage before the worker's own back-off takes over
 _OUTCOMES: dict[str, Outcome] = {"over_lease": "max_budget", "timeout": "timeout"}
 
@@ -41,6 +44,7 @@ class AgentMonitor:
         lease_monitor: LeaseMonitor,
         agent: AgentSettings,
         argv: Sequence[str],
+        explainer: DenialExplainer,
         *,
         has_hooks: bool,
     ) -> None:
@@ -55,6 +59,7 @@ class AgentMonitor:
         run = context.history().open_runs[self.run]
         self._delivery = MessageDelivery(recorder, run.id, run.number) if has_hooks and run.role == IMPLEMENT else None
         self._streams_hooks, self._awaits_hooks = AGENTS[agent.use].streams_hooks, has_hooks
+        self._adapter, self._explainer = AGENTS[agent.use], explainer
         self._warned: set[str] = set()
         self._finished_at: float | None = None
         self._outage: AgentReport | None = None
@@ -107,6 +112,7 @@ class AgentMonitor:
         self._warn_of_problems(succeeded=report.outcome == "success")
         if not self._streams_hooks:
             report = self._with_hook_events(report)
+        report = self._with_sandbox_denials(report)
         if early_stop is None or early_stop.cause == "lingering":
             return report
         if early_stop.cause == "outage" and (outage := self._outage):
@@ -156,6 +162,17 @@ class AgentMonitor:
             one_line(f"Bash {row['command']}", 200) + " (by the sandbox)" for row in self.hook_log.rows("sandboxed")
         )
         return structs.replace(report, denials=(*report.denials, *dict.fromkeys(denials)))
+
+    def _with_sandbox_denials(self, report: AgentReport) -> AgentReport:
+        """Return the report with what our sandbox refused, as far as the end of the agent's output shows it."""
+        lines = filter(may_show_denial, read_tail(self.usage.folder / STDOUT, MAX_ANSWER_BYTES).split("\n"))
+        events = (event for line in lines for event in self._adapter.parse_events(line.encode()))
+        outputs = [event.output or event.text for event in events if event.kind not in ("tool", "thinking")]
+        denials = self._explainer.explain(*outputs[-MAX_OUTPUTS_EXPLAINED:], self.usage.stderr_tail())
+        detail = denials[-1] if denials and report.outcome in ("failed", "launch_error") else None
+        return structs.replace(
+            report, denials=(*report.denials, *denials), detail="; ".join(filter(None, (report.detail, detail)))
+        )
 
     def warn(self, subject: str, text: str | None, *, log_activity: bool = True) -> None:
         """Record a warning, at most once per run for each subject. With no `text`, do nothing."""

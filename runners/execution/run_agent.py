@@ -27,6 +27,7 @@ from runners.execution.agent_monitor import AgentMonitor
 from runners.execution.agent_requests import AgentRequests
 from runners.execution.bypass_detection import commit_marker_variables
 from runners.execution.hook_config import write_hook_settings
+from runners.execution.settings_watch import SettingsWatch
 from runners.hooks.config import HookConfig
 from runners.hooks.own_files import install_writer
 from runners.hooks.registration import HOOK_SETTINGS_PLACEHOLDER, HOOK_SETTINGS_VARIABLE
@@ -34,7 +35,8 @@ from runners.process.detach import loop_tui_command
 from runners.process.kept_process import Command, KeeperError
 from runners.process.run_files import ANSWER_FILE, HOOKS_DIR, PROMPT, STDERR, STDOUT
 from runners.process.wakeup import wakeup_path
-from runners.sandbox.policy import Sandbox
+from runners.sandbox.denials import DenialExplainer
+from runners.sandbox.policy import Sandbox, SandboxError
 from runners.workspace.directory import WorkingDirectory
 
 MAX_ARGUMENT_BYTES = 120_000  # Linux allows 128 KiB
@@ -182,11 +184,13 @@ def run_agent(
     lease_monitor = LeaseMonitor(
         context.record, context.name, run, run, usage, leased, capped=bool(capped_argv), workspace=worktree.path
     )
-    monitor = AgentMonitor(processes.recorder, lease_monitor, agent, words, has_hooks=has_hooks)
+    explainer = DenialExplainer.of(sandbox, env)
+    explainer.save(folder / HOOKS_DIR)
+    monitor = AgentMonitor(processes.recorder, lease_monitor, agent, words, explainer, has_hooks=has_hooks)
     if skips_permissions and (agent.command or "permissions" not in AGENT_PROGRAMS[agent.use].keys):
         monitor.warn("skip", "--skip-permissions does nothing for this agent; give it its own option in `args`")
     command = Command(capped_argv or [program, *arguments], worktree.path, env, folder / STDOUT, folder / STDERR, stdin)
-    requests = AgentRequests(context, run)
+    requests, agent_settings = AgentRequests(context, run), SettingsWatch(agent, env)
 
     def poll(seconds: float) -> EarlyStop | None:
         requests.answer()
@@ -196,8 +200,9 @@ def run_agent(
     try:
         with requests:
             result = processes.run(command, poll, sandbox, agent_of=run)
-    except KeeperError as error:
+    except (KeeperError, SandboxError) as error:
         return AgentReport("launch_error", str(error)), 0
+    monitor.warn("settings", agent_settings.describe_change())
     if result.launch_error:
         return AgentReport("launch_error", f"`{name}` cannot be started: {result.launch_error}"), 0
     return monitor.final_report(result.status, result.early_stop), result.seconds

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from lanes.util.globs import matches
-from runners.hooks.call import HookCall, HookReply
+from runners.hooks.call import MAX_OUTPUT_BYTES, HookCall, HookReply
 from runners.hooks.registration import LESSON_PREFIX
 
 EDIT_TIMEOUT = 30
@@ -26,7 +26,12 @@ def after_tool(call: HookCall) -> HookReply:
         call.log.add("sandboxed", command=call.command[:1000])  # Codex leaves such a command out of its stream
     lint_messages = [text for path in call.edited_paths for text in _format_and_lint(call, path)]
     return call.context_reply(
-        [*lint_messages, *deliver_lessons(call, "\n".join([_tool_output(call), *lint_messages])), *_reminders(call)]
+        [
+            *call.explain_denials(_tool_output(call)[-MAX_OUTPUT_BYTES:]),
+            *lint_messages,
+            *deliver_lessons(call, "\n".join([_tool_output(call), *lint_messages])),
+            *_reminders(call),
+        ]
     )
 
 

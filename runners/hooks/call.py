@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from runners.hooks.config import HookConfig, HookLog
 from runners.hooks.registration import NOTE_PREFIX
+from runners.sandbox.error_signs import may_show_denial
 
 EDITING_TOOLS = ("Edit", "Write", "MultiEdit", "NotebookEdit", "apply_patch")
 MAX_OUTPUT_BYTES = 3000
@@ -95,6 +96,16 @@ class HookCall(NamedTuple):
         print(NOTE_PREFIX + line, file=sys.stderr)
         self.log.add("note", text=line)
 
+    def explain_denials(self, output: str) -> list[str]:
+        """Return what the agent should know about the errors in a command's output that our sandbox caused."""
+        if not may_show_denial(output):
+            return []
+        from runners.sandbox.denials import DenialExplainer  # slow to import
+
+        explainer = DenialExplainer.load(self.log.folder)
+        advice = "Only the operator can change such a setting: do without it, or ask."
+        return [f"loop-tui: {text}. {advice}" for text in explainer.explain(output)] if explainer else []
+
     def run_shell(self, line: str, timeout: float, **env: str) -> ShellFailure | None:
         """Run a shell line in the workspace, and return its failure, or None if it succeeds."""
         # Most hook calls run nothing, and the agent waits for each call's imports.
@@ -121,4 +132,5 @@ class HookCall(NamedTuple):
                 process.wait()
                 failure = f"timed out after {timeout:g}s"
             output.seek(max(0, output.seek(0, os.SEEK_END) - MAX_OUTPUT_BYTES))
-            return ShellFailure(f"`{line}` {failure}", output.read().decode("utf-8", "replace").strip())
+            text = output.read().decode("utf-8", "replace").strip()
+            return ShellFailure(f"`{line}` {failure}", "\n".join([text, *self.explain_denials(text)]))

@@ -22,6 +22,7 @@ import time
 from contextlib import suppress
 
 PR_SET_CHILD_SUBREAPER, PR_SET_NO_NEW_PRIVS, LANDLOCK_RESTRICT_SELF = 36, 38, 446
+CAPABILITY_VERSION, CAP_SYS_ADMIN, CAP_PERFMON = 0x20080522, 21, 38
 LONGEST_INTERRUPT = 5.0
 
 
@@ -103,6 +104,12 @@ def confine(ruleset: int) -> None:
     libc = ctypes.CDLL(None)
     if libc.prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) or libc.syscall(LANDLOCK_RESTRICT_SELF, ruleset, 0):
         raise OSError
+    # With either capability, root reads the environment of any process in spite of Landlock.
+    header, sets = (ctypes.c_uint32 * 2)(CAPABILITY_VERSION, 0), (ctypes.c_uint32 * 3 * 2)()
+    if libc.capget(header, sets) == 0:
+        for word, bit in (divmod(CAP_SYS_ADMIN, 32), divmod(CAP_PERFMON, 32)):
+            sets[word][:] = [each & ~(1 << bit) for each in sets[word]]
+        libc.capset(header, sets)
 
 
 def main() -> None:

@@ -69,12 +69,15 @@ class Sandbox(Struct, frozen=True, kw_only=True):
     @property
     def hidden(self) -> tuple[Path, ...]:
         """The paths that cannot be read, but for those of `read` that lie inside them."""
-        readable = (*self.read, *self.own)
+        # In place, the local settings lie among files that the agent must be able to make and read.
+        local = self.checkout / SETTINGS_FILES[1]
+        readable = (*self.read, local) if self.checkout in self.own else self.read
         return (*(path for path in self.stores if not is_inside(path, readable)), *self.hide)
 
     def can_read(self, path: Path) -> bool:
         covering = [each for each in self.hidden if is_inside(path, [each])]
-        return all(is_inside(path, [each for each in self.read if _holds(hidden, each)]) for hidden in covering)
+        readable = (*self.read, *self.write, *self.own)
+        return all(is_inside(path, [each for each in readable if _holds(hidden, each)]) for hidden in covering)
 
     def can_write(self, path: Path) -> bool:
         """Return whether the path can be changed, or else made."""
@@ -87,13 +90,12 @@ class Sandbox(Struct, frozen=True, kw_only=True):
                 "this kernel has no Landlock, which the sandbox needs; to run agents and checks unconfined, "
                 f"start with --no-sandbox or set `sandbox: false` in {SETTINGS_FILES[1]}"
             )
-        if exposed := next((path for path in self.hide if is_inside(path, self.own)), None):
-            raise SandboxError(
-                f"the sandbox cannot hide {exposed}, because it lies in the workspace; "
-                "take it out of `sandbox: {hide: …}`, or use `workspace: worktree`"
-            )
-        self._make_missing_paths()
         hidden = self.hidden
+        if exposed := next((path for path in hidden if is_inside(path, self.own)), None):
+            remedy = "take it out of `sandbox: {hide: …}`" if exposed in self.hide else "add it to `sandbox: {read: …}`"
+            remedy += ", or use `workspace: worktree`" if self.checkout in self.own else ""
+            raise SandboxError(f"the sandbox cannot hide {exposed}, because it lies in the workspace; {remedy}")
+        self._make_missing_paths()
         exceptions = (path for path in self.read if is_inside(path, hidden) and path not in hidden)
         readable = (each for path in (Path("/"), *exceptions) for each in _all_but(path, hidden))
         return landlock.Ruleset(read=readable, write=(*map(str, self.own), *self._writable()))
@@ -142,12 +144,14 @@ def sandbox_of(repo: Repo, settings: EffectiveSettings, options: StartOptions | 
         for paths in (chosen.write, chosen.read, chosen.hide)
     )
     logins = [location for program in AGENT_PROGRAMS.values() for location in program.state.logins]
-    stores = _existing((*locations.CREDENTIAL_STORES, *logins), os.environ)
-    stores = _with_link_targets([*stores, *_existing([str(checkout / SETTINGS_FILES[1])], {})])
+    local = _existing([str(checkout / SETTINGS_FILES[1])], {})
+    stores = _with_link_targets([*_existing((*locations.CREDENTIAL_STORES, *logins), os.environ), *local])
+    stores = [path for path in _usable(stores, [real_path(Path.home()), checkout]) if path != Path(os.devnull)]
     hide = tuple(_with_link_targets(filter(os.path.exists, hide)))
     protect = tuple(map(real_path, (Path.home(), checkout, repo.common_dir, repo.worktrees_dir.parent)))
     temp_folders, own_temp = _temp_folders(env, (*protect, *stores, *hide))
     caches, missing, locks = _caches(env, protect)
+    caches = [path for path in caches if not is_inside(path, hide)]
     devices = (Path("/dev", name) for name in list_names(Path("/dev")) if locations.DEVICES.fullmatch(name))
     return Sandbox(
         is_enabled=True,
@@ -158,7 +162,7 @@ def sandbox_of(repo: Repo, settings: EffectiveSettings, options: StartOptions | 
         protect=protect,
         stores=tuple(stores),
         hide=hide,
-        read=(*read, *(path for path in write if is_inside(path, stores))),
+        read=(*read, *(path for path in write if is_inside(path, stores)), real_path(repo.common_dir)),
         temp=own_temp,
         pass_env=pass_env,
     )
@@ -214,8 +218,7 @@ def _with_link_targets(paths: Iterable[Path]) -> list[Path]:
         with suppress(OSError), os.scandir(path) as entries:
             targets = [real_path(entry.path) for entry in entries if entry.is_symlink()]
             found += [each for each in targets if each.is_file() and not str(each).startswith(_SYSTEM_FOLDERS)]
-    home = real_path(Path.home())
-    return [path for path in found if not (is_inside(home, [path]) or str(path).startswith("/dev/"))]
+    return found
 
 
 def is_inside(path: Path, folders: Iterable[Path]) -> bool:

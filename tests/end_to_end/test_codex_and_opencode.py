@@ -85,21 +85,20 @@ def test_codex_commits_under_our_hooks_and_no_others_and_claude_reviews_it(proje
     assert (author["usd"], len(author["denials"])) == (pytest.approx(1.571), 2)
 
 
-def test_opencode_commits_under_our_hooks_and_codex_reviews_it_without_writing(project):
+def test_opencode_commits_under_our_hooks_and_codex_reviews_it_without_changing_it(project):
     turns = guarded_work(project, OPENCODE, CODEX)
-    turns += [write(OPENCODE, project.scratch / "outside.txt", "mine"), END]
-    sly = shell(CODEX, """python3 -c 'open("greeting.txt", "w")'""")
+    turns += [write(OPENCODE, project.folder / "outside.txt", "mine"), END]
+    sly = shell(CODEX, """python3 -c 'open("greeting.txt", "a").write("sly")'""")
     review = [sly, shell(CODEX, "cat greeting.txt"), {"text": "NOTE: a fine greeting"}]
     with ScriptedAgents(project.folder, {"main": turns, REVIEWER: review}) as model:
         model.loop_tui(project, "run", "--once")
-        author, review, _ = assert_guarded_and_landed(project, model)
+        author, _, _ = assert_guarded_and_landed(project, model)
         assert "Output:\\nhello" in model.conversations()[-1]
         assert len(model.requests()) == 10  # none for a title
 
-    assert not (project.scratch / "outside.txt").exists()
+    assert not (project.folder / "outside.txt").exists()
     assert author["tokens"] == {"input": 7000, "output": 350, "cache_read": 28_000, "cache_write": 0}
     assert (author["usd"], len(author["denials"])) == (pytest.approx(0.03465), 3)
-    assert review["denials"][0].endswith("(by the sandbox)")
 
 
 @pytest.mark.parametrize("agent", [CODEX, OPENCODE], ids=lambda agent: agent["use"])

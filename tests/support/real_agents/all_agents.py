@@ -41,7 +41,6 @@ class ScriptedAgents(ScriptedClaude):
         }
         self.env |= {f"OPENCODE_DISABLE_{name}": "1" for name in OPENCODE_OFF} | {
             "PATH": path_with_stand_ins(self.env["PATH"]),
-            "TMPDIR": self.env["CLAUDE_CODE_TMPDIR"],
             "SCRIPTED_KEY": "dummy",
             "OPENCODE_CONFIG_CONTENT": json.dumps(opencode),
             "npm_config_offline": "true",

@@ -38,13 +38,14 @@ class ScriptedClaude:
         self._turns = turns
         self._log = self._folder / "requests.jsonl"
         self.bin = self._folder / "bin"
+        self._temp = tmp_path / "scratch"  # a Project's, which as TMPDIR can be written in the sandbox
 
     def __enter__(self):
         nsenter, ip, readlink, *programs = map(require, ["nsenter", "ip", "readlink", *self.PROGRAMS])
         root = os.geteuid() == 0
         unshare = require_unshare("-n" if root else "-rn")
-        for name in ("bin", "home", "tmp"):
-            (self._folder / name).mkdir()
+        for folder in (self.bin, self._folder / "home", self._temp):
+            folder.mkdir(exist_ok=True)
         self._log.touch()
         script = self._folder / "turns.json"
         script.write_text(json.dumps(self._turns))
@@ -73,7 +74,7 @@ class ScriptedClaude:
         self.env = {
             "PATH": path_with_stand_ins(f"{self.bin}:/usr/local/bin:/usr/bin:/bin"),
             "HOME": str(self._folder / "home"),
-            "CLAUDE_CODE_TMPDIR": str(self._folder / "tmp"),
+            "TMPDIR": str(self._temp),
             "ANTHROPIC_BASE_URL": f"http://127.0.0.1:{port}",
             "ANTHROPIC_API_KEY": "dummy",
             "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
