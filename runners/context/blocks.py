@@ -4,8 +4,8 @@ from lanes.layouts.shared import block_file
 from lanes.layouts.shared.file_editor import LaneFileEditor
 from lanes.model.types import BlockRequest
 from lanes.record.facts import BlockWritten
-from lanes.util.files import FileCache, decode, write_text
-from lanes.util.masking import mask
+from lanes.util.files import FileCache, decode, write_bytes, write_text
+from lanes.util.masking import mask, mask_added
 from runners.context.recorder import Recorder
 from runners.context.worker_context import WorkerContext
 from runners.workspace.lane_clone import CloneWorkspace
@@ -27,6 +27,13 @@ def raise_block(recorder: Recorder, request: BlockRequest, *, even_if_blocked: b
                 editor.write(name, block_file.format_block(request))
             written = context.layout.read_lane_files(context.repo.root, paths, FileCache()).block
             recorder.add(BlockWritten(written.text if written else "", request.for_budget, request.asks_permission))
+
+
+def mask_block_files(context: WorkerContext) -> None:
+    """After a run in the operator's checkout, mask the secrets in the agent's question."""
+    for path in (context.repo.root / name for name in context.spec.paths.blocked):
+        if path.is_file() and (masked := mask_added(b"", data := path.read_bytes())) != data:
+            write_bytes(path, masked)
 
 
 def move_block_to_checkout(context: WorkerContext, workspace: CloneWorkspace) -> bool:

@@ -9,6 +9,8 @@ from runners.budget.nested_lease import EndNested, NestedGrant, StartNested, end
 from runners.context.worker_context import WorkerContext
 from runners.logs.notes import log_note, note_row
 from runners.process.channel import Channel
+from runners.process.log_masker import LogMasker
+from runners.process.run_files import STDERR, STDOUT
 
 _decode_request = msgspec.json.Decoder(NoteLogged | StartNested | EndNested).decode
 
@@ -20,18 +22,21 @@ class AgentRequests:
         self._context, self._run = context, run
         self._channel = Channel(context.repo, context.name, run)
         self._has_agent_ended = False
+        self._nested_runs: list[str] = []
 
     def __enter__(self) -> "AgentRequests":
         self._channel.open()
         return self
 
     def __exit__(self, *_: object) -> None:
-        """Record what the run's processes sent as they ended, and close the channel."""
+        """Record what the run's processes sent as they ended, close the channel, and mask the nested runs' logs."""
         self._has_agent_ended = True
         try:
             self.answer()
         finally:
             self._channel.close()
+            folders = map(self._context.repo.run_dir, self._nested_runs)
+            LogMasker(folder / log for folder in folders for log in (STDOUT, STDERR)).finish()
 
     def answer(self) -> None:
         """Answer the requests that are waiting."""
@@ -47,6 +52,7 @@ class AgentRequests:
                 if pause := self._context.reader.read_worker(self._context.repo_state, self._context.spec).files.pause:
                     raise LoopError(f"no nested run starts while the lane is paused by {pause.path}")
                 started = start_nested(record, worker, self._run, request)
+                self._nested_runs.append(started.run)
                 return NestedGrant(started, self._context.worker.settings.kill_grace)
             case EndNested():
                 end_nested(record, worker, self._run, request)

@@ -12,6 +12,7 @@ from lanes.util.errors import LoopError
 from lanes.util.files import FileCache, read_bytes
 from lanes.util.globs import matches
 from lanes.util.text import format_count, format_names
+from runners.context.blocks import mask_block_files
 from runners.context.failure_fingerprint import fingerprint
 from runners.context.services import WorkerServices
 from runners.git.base_branch import LandingBlocked
@@ -130,6 +131,7 @@ class InPlaceSettlement(Settlement):
 
     def collect_question(self) -> bool:
         context = self.context
+        mask_block_files(context)
         return context.layout.read_lane_files(context.repo.root, context.spec.paths, FileCache()).block is not None
 
     def commits_of_run(self, before: str) -> tuple[str, ...]:

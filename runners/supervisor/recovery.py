@@ -41,7 +41,9 @@ def close_open_runs(services: WorkerServices, cause: str) -> None:
     if context.is_displaced:  # the runs now belong to the machine that took the worker
         return
     history = context.history()
-    for folder in map(context.repo.run_dir, history.open_runs):  # nobody has masked their last output
+    for folder in map(
+        context.repo.run_dir, (*history.open_runs, *history.nested_runs)
+    ):  # nobody has masked their last output
         LogMasker([folder / STDOUT, folder / STDERR, *folder.glob("*.log")]).finish()
     for run in history.active_runs:
         record_lost_run(context.reader, run, _cause_for(run, cause), context.clock.now())

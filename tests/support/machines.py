@@ -40,6 +40,7 @@ class Machines:
         clone.write({".git/config": clone.read(".git/config") + GIT_CONFIG})
         clone.git("remote", "remove", "origin")
         clone.scratch, clone.env["SCRATCH"] = self.first.scratch, self.first.env["SCRATCH"]
+        clone.env["TMPDIR"] = clone.env["SCRATCH"]  # so that its agents may write there
         self._connect(clone)
         self.clones.append(clone)
         return clone

@@ -16,6 +16,7 @@ from msgspec import structs
 from lanes.reader.repo_reader import RepoReader
 from lanes.record.facts import PhaseChanged, Signal, SignalName, SupervisorStopped
 from lanes.record.history import WorkerHistory
+from lanes.util.masking import mask
 from lanes.util.text import clip, one_line, to_printable
 from lanes.util.times import format_clock_time, format_duration
 from lanes.views.wording import receipt_text
@@ -212,7 +213,7 @@ def _owns_terminal() -> bool:
 def _write(text: str) -> None:
     """Write to stdout, and discard all further output if that fails."""
     try:
-        sys.stdout.write(text)
+        sys.stdout.write(mask(text))
         sys.stdout.flush()
     except OSError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # the terminal or the pipe is gone

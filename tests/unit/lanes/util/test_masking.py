@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from lanes.formats.markdown_escape import escape_markdown
 from lanes.record.facts import CheckResult, EvidenceRecorded, RunSettled
 from lanes.util.masking import learn_secrets, mask, mask_added, mask_fields
 from lanes.util.secret_values import secrets_in_env_file, secrets_in_variables
@@ -49,6 +50,7 @@ def test_a_secret_is_masked_escaped_or_cut_short_but_never_in_an_id():
     learn_secrets({PASSWORD: "DB_PASSWORD", "4f9a1c77e2": "CI_KEY"})
     assert mask(f"{PASSWORD} {json.dumps(PASSWORD)} Zq8v%22Lm2%24Rt%2F%C3%A97wKp4N") == '[secret] "[secret]" [secret]'
     assert mask(clip(f"with {PASSWORD}", 18) + " and…") == "with [secret]… and…"
+    assert escape_markdown(PASSWORD) == r"\[secret\]"
 
     evidence = EvidenceRecorded("4f9a1c77e2", (CheckResult("make", "check", "failed", output=f"as {PASSWORD}"),))
     masked = mask_fields(evidence)
