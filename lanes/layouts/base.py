@@ -30,6 +30,12 @@ class LayoutContext(Struct, frozen=True):
     root: Path
     cache: FileCache
     variables: Mapping[str, str]  # the environment variables that configure this layout, where they are set
+    workspace: Path | None = None  # a worker's clone, if its files are ahead of those in the checkout
+
+    @property
+    def notes_root(self) -> Path:
+        """The folder that has the task and the notes as the worker's next run finds them."""
+        return self.workspace or self.root
 
 
 class DiscoveredLanes(Struct, frozen=True):
@@ -174,6 +180,10 @@ class Layout(ABC):
 
         Only a layout that picks its next work from the open items needs this.
         """
+        return task
+
+    def with_log_of(self, task: bytes, source: bytes) -> bytes:
+        """Return the task file with the log of runs that `source` has, for a task file that is among the `journals`."""
         return task
 
     # Writing back to the system's files.

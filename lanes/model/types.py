@@ -178,6 +178,9 @@ class LanePaths(Struct, frozen=True, kw_only=True):
     blueprints: tuple[str, ...]  # globs of the files that say what to build and how
     reviewer_writes: tuple[str, ...] = ()  # the files that a verify run may change
     not_carried: tuple[str, ...] = ()  # globs of uncommitted files that stay in the checkout, such as locks and logs
+    also_carried: tuple[str, ...] = ()  # globs of further files that the loop's scripts and hooks need in a workspace
+    journals: tuple[str, ...] = ()  # globs of the files that record every run, whether or not its work lands
+    run_state: tuple[str, ...] = ()  # the files in which the loop's scripts keep their state, and which are never work
     scope: frozenset[str] | None = None  # the ids of the lane's items, in a checklist that lanes share
     logs: str = ""  # where the loop system keeps its own logs
 

@@ -169,6 +169,15 @@ class RepoReader:
     def layout_context(self, repo_state: RepoState, layout: str) -> LayoutContext:
         return LayoutContext(self.repo.root, self.cache, repo_state.variables[layout])
 
+    def guidance_context(self, repo_state: RepoState, spec: LaneSpec, history: WorkerHistory) -> LayoutContext:
+        """Return the context for a worker's prompt, which takes the task and the notes from where they are newest."""
+        workspace = (
+            None
+            if history.workspace and history.workspace.is_on_other_host
+            else self._newer_workspace(repo_state, history)
+        )
+        return structs.replace(self.layout_context(repo_state, spec.layout), workspace=workspace)
+
     def lane_paths(self, repo_state: RepoState, layout: Layout, lane: str) -> LanePaths:
         """Return where the layout keeps a lane's files, or would keep them if the lane does not exist yet."""
         return layout.lane_paths(self.layout_context(repo_state, layout.name), lane)
@@ -317,24 +326,25 @@ class RepoReader:
 
         Stop files and the lock always come from the checkout.
         """
-        in_progress = bool(history.open_runs) or history.has_unlanded_work
+        if (folder := self._newer_workspace(repo_state, history)) is None:
+            return files
+        in_workspace = LAYOUTS[spec.layout].read_lane_files(folder, spec.paths, self.cache)
+        task = in_workspace.task
+        if task and files.task and files.task.exhausted and repo_state.on_base:  # the operator has disarmed the loop
+            task = structs.replace(task, exhausted=files.task.exhausted)
+        if history.candidates or not (history.open_runs or history.has_unlanded_work):
+            return structs.replace(files, task=task, claim=in_workspace.claim or files.claim)
+        return structs.replace(files, task=task or files.task)
+
+    def _newer_workspace(self, repo_state: RepoState, history: WorkerHistory) -> Path | None:
+        """Return the worker's clone, or our copy of its files, if the loop's files may be newer there."""
         work = history.workspace
-        folder = work and (
-            task_copies_dir(self.repo, work.shared or "none") if work.is_on_other_host else Path(work.workdir)
-        )
-        if (
-            work
-            and folder
-            and not work.kind.uses_checkout
-            and (in_progress or not repo_state.on_base)
-            and folder.is_dir()
-        ):
-            in_workspace = LAYOUTS[spec.layout].read_lane_files(folder, spec.paths, self.cache)
-            if history.candidates or not in_progress:
-                files = structs.replace(files, task=in_workspace.task, claim=in_workspace.claim or files.claim)
-            else:
-                files = structs.replace(files, task=in_workspace.task or files.task)
-        return files
+        if work is None or work.kind.uses_checkout:
+            return None
+        if repo_state.on_base and not (history.open_runs or history.has_unlanded_work):
+            return None
+        folder = task_copies_dir(self.repo, work.shared or "none") if work.is_on_other_host else Path(work.workdir)
+        return folder if folder.is_dir() else None
 
     def _with_implied_claim(self, spec: LaneSpec, history: WorkerHistory, files: LaneFiles) -> LaneFiles:
         """Add the implied done claim if the worker finished its task by removing the task file."""
@@ -348,7 +358,8 @@ class RepoReader:
 def _with_workspace_mode_in_force(settings: EffectiveSettings, history: WorkerHistory) -> EffectiveSettings:
     """Return the settings with the old `workspace` mode kept for as long as the worker has work there."""
     work = history.workspace
-    if work and work.kind != settings.workspace_kind and (history.has_unlanded_work or history.open_runs):
+    has_work = history.has_unlanded_work or history.open_runs or history.candidates
+    if work and work.kind != settings.workspace_kind and has_work:
         return structs.replace(settings, workspace=work.kind.name)
     return settings
 

@@ -245,6 +245,11 @@ class Git:
         entries = self.list_paths("status", "--porcelain", "-z", "--no-renames", "--untracked-files=all", "--", *within)
         return [entry[3:] for entry in entries]
 
+    def uncommitted_or_ignored(self, *paths: str) -> list[str]:
+        """Return those of the files that exist in another form than at HEAD, even if git ignores them."""
+        status = ("status", "--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignored")
+        return [entry[3:] for entry in self.list_paths("--literal-pathspecs", *status, "--", *paths)] if paths else []
+
     def read_file(self, revision: str, path: str) -> bytes | None:
         """Return a file's content at a revision, or None if it is not there."""
         result = self._try_run_cached((revision,), "cat-file", "blob", f"{revision}:{path}")

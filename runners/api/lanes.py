@@ -13,6 +13,7 @@ from runners.api.no_sandbox import consent_needed
 from runners.git.lane_diff import lane_diff_text
 from runners.remote.sync import sync_before_start
 from runners.snapshot.build import signal_view
+from runners.workspace.carried_diff import carried_diff_text
 
 
 class GetStartPlan(Query[StartPlan], frozen=True):
@@ -33,7 +34,8 @@ class GetLaneDiff(Query[str], frozen=True):
     def answer(self, reader: RepoReader, now: float) -> str:
         repo_state = reader.read_repo()
         history = repo_state.histories.get(self.lane) or WorkerHistory()
-        return lane_diff_text(reader.repo, repo_state.base, self.lane, history, run=self.run, patch=self.patch)
+        commits = lane_diff_text(reader.repo, repo_state.base, self.lane, history, run=self.run, patch=self.patch)
+        return commits + carried_diff_text(reader.repo, self.lane, history, run=self.run, patch=self.patch)
 
 
 class SendSignal(Request, frozen=True):

@@ -1,4 +1,4 @@
-"""Adds a lane to a repository and commits its files."""
+"""Adds a lane to a repository, and commits its files if the other lanes' tasks are committed."""
 
 import os
 from collections.abc import Iterable
@@ -17,10 +17,9 @@ from lanes.settings.schema import SETTINGS_FILES
 from lanes.util.errors import LoopError, UsageError
 from lanes.views.dialogs import NewLanePreview
 from runners.commands.init import LoopInitializer
-from runners.commands.init_detection import uncommitted_init_files
 from runners.commands.init_ignore import IGNORE_FILE
 from runners.commands.init_settings import validate_new_lane, with_lane_checks
-from runners.commands.launch import commit_inputs
+from runners.commands.launch import commit_paths
 
 
 def preview_new_lane(reader: RepoReader, now: float) -> NewLanePreview:
@@ -36,7 +35,7 @@ def preview_new_lane(reader: RepoReader, now: float) -> NewLanePreview:
 
 
 def add_lane(reader: RepoReader, name: str, goal: str, check: str, now: float) -> str:
-    """Write and commit a new lane, and return a message for the operator.
+    """Write a new lane, commit it unless the loop is kept out of git, and return a message for the operator.
 
     If the lane cannot be written or committed, restore the checkout and raise LoopError.
     """
@@ -50,6 +49,7 @@ def add_lane(reader: RepoReader, name: str, goal: str, check: str, now: float) -
     task, unnamed = _task_path(reader, repo_state, name), _unnamed_lane(reader, repo_state)
     moves = DEFAULT_LAYOUT.moves_to_named_lane(root, unnamed.name) if unnamed else {}
     operator_edits = set(git.dirty_paths()) - {*moves}  # the operator's own edits stay uncommitted
+    commits = not git.uncommitted_or_ignored(*(spec.paths.task for spec in repo_state.specs.values()))
     tracked = git.list_paths("ls-files", "-z", "--", *moves) if moves else []
 
     initializer = LoopInitializer(reader, DEFAULT_LAYOUT)
@@ -64,17 +64,18 @@ def add_lane(reader: RepoReader, name: str, goal: str, check: str, now: float) -
             (root / SETTINGS_FILES[0]).write_bytes(settings)
             initializer.written.append(SETTINGS_FILES[0])
         initializer.initialize(goal, (), [name])
-        moved = [new for old, new in moves.items() if old in tracked or (unnamed and old == unnamed.paths.task)]
-        to_commit = {*initializer.written, *tracked, *moved} & {*git.dirty_paths()} - operator_edits
-        backup.save_index([*to_commit, *uncommitted_init_files(reader.repo)])
-        commit_inputs(reader, sorted(to_commit))
+        if commits:
+            moved = [moves[old] for old in tracked]
+            to_commit = sorted({*initializer.written, *tracked, *moved} & {*git.dirty_paths()} - operator_edits)
+            backup.save_index(to_commit)
+            commit_paths(reader, to_commit)
     except (LoopError, OSError) as error:
         if git.read_file("HEAD", task) is None:  # a git hook can also hang after the commit is made
             backup.restore(moves, initializer.written)
             why = error.without_folder if isinstance(error, GitError) else error
             raise LoopError(f"{name} was not added, and nothing has changed. {why}") from None
     message = f"added, with its task in {task}"
-    if settings is not None and SETTINGS_FILES[0] in operator_edits:
+    if commits and settings is not None and SETTINGS_FILES[0] in operator_edits:
         message += f"; its check is in {SETTINGS_FILES[0]}, which stays uncommitted as you had edited it"
     return message
 

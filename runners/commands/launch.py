@@ -48,10 +48,10 @@ def uncommitted_inputs(reader: RepoReader, repo_state: RepoState, workers: Seque
     return reader.repo.git.dirty_paths(*sorted(patterns)) if patterns and repo_state.on_base else []
 
 
-def commit_inputs(reader: RepoReader, paths: list[str]) -> None:
-    """Commit these paths and the files that `init` wrote. Anything else that is staged stays staged."""
+def commit_paths(reader: RepoReader, paths: list[str]) -> None:
+    """Commit these paths. Anything else that is staged stays staged."""
     git = reader.repo.git
-    paths = [path for path in (*paths, *uncommitted_init_files(reader.repo)) if path != LOCAL_SETTINGS_FILE]
+    paths = [path for path in paths if path != LOCAL_SETTINGS_FILE]
     if not paths:
         return
     for path in (path for path in paths if (reader.repo.root / path).is_file()):
@@ -164,7 +164,7 @@ def launch(
         push_remote(reader)
     repo_state = reader.read_repo()
     if commit_task and repo_state.on_base and any(each.settings.workspace_kind.engine_commits for each in starting):
-        commit_inputs(reader, uncommitted_inputs(reader, repo_state, starting))
+        commit_paths(reader, [*uncommitted_inputs(reader, repo_state, starting), *uncommitted_init_files(reader.repo)])
     spawns: dict[str, DetachedSupervisor] = {}
     for worker in starting:
         worker_options = structs.replace(options, variables=repo_state.variables[worker.spec.layout])

@@ -89,9 +89,8 @@ class WorkerContext:
 
     def guidance(self) -> AgentGuidance:
         """Return what the layout has to tell the agent."""
-        return self.layout.build_guidance(
-            self.reader.layout_context(self.repo_state, self.layout.name), self.spec, self.worker.settings
-        )
+        layout_context = self.reader.guidance_context(self.repo_state, self.spec, self.history())
+        return self.layout.build_guidance(layout_context, self.spec, self.worker.settings)
 
     def history(self) -> WorkerHistory:
         """Return the worker's current history. `worker.history` is from the last `reload`."""

@@ -21,6 +21,7 @@ from runners.landing.revert import RevertError
 from runners.landing.tool_changes import ToolChangeRefused, approve_tool_changes
 from runners.landing.verification import CLAIM_WITHOUT_CHANGE, FalseClaim, Verifier
 from runners.settlement.base import Settlement
+from runners.settlement.bookkeeping import land_bookkeeping
 from runners.settlement.factory import settlement_of
 from runners.signals.validate import why_not_decide, why_not_reopen
 from runners.workspace.done_claims import reopen_lane
@@ -44,6 +45,8 @@ def carry_out_decisions(services: WorkerServices) -> None:
             settlement.sync()
             receipt = HANDLERS[sent.signal.name](settlement, sent, context.history())
             settlement.sync()
+            if sent.signal.name in ("accept", "reject"):
+                land_bookkeeping(settlement)
             services.coordinator.publish_base(settlement.base)
         except RecordDamaged:
             raise  # the decision may be half done, so leave it pending for the start that rebuilds the record
@@ -128,7 +131,9 @@ def _verify(settlement: Settlement, sent: SentSignal, history: WorkerHistory) ->
 def _check_claim(verifier: Verifier, base: str, claim: str) -> tuple[bool, str]:
     """Check a done claim that is on the base and record the result. Return whether it holds, and a message."""
     context, history = verifier.context, verifier.context.worker.history
-    failed = verifier.recheck_base(base) or verifier.check_contract(base)
+    if not (failed := verifier.recheck_base(base)):
+        verifier.queue.add_uncommitted_loop_files()
+        failed = verifier.check_contract(base)
     # An external runner's work shows up as counted runs that we did not make, or as commits of this lane.
     task, count = context.worker.files.task, context.worker.run_count
     by_others = not history.runs if task and not task.count else count is not None and count.used > history.runs
@@ -237,3 +242,4 @@ def _retry_blocked_landing(services: WorkerServices) -> None:
     if settled.candidate != candidate:  # otherwise each retry would store the same fact again
         settlement.record_verdict(settled)
         settlement.sync()
+        land_bookkeeping(settlement)

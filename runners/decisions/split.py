@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from contextlib import nullcontext, suppress
+from functools import partial
 from typing import Any
 
 from msgspec import structs, to_builtins
@@ -19,7 +20,7 @@ from lanes.record.history import SentSignal, WorkerHistory
 from lanes.record.signal_parsing import parse_split_children
 from lanes.state.worker import Worker
 from lanes.util.errors import FileError
-from lanes.util.files import read_text
+from lanes.util.files import read_bytes, read_tail, read_text, write_bytes, write_text
 from lanes.util.globs import matches
 from lanes.util.text import format_count, format_names, one_line
 from runners.context.worker_context import WorkerContext
@@ -30,6 +31,7 @@ from runners.settlement.base import Settlement
 from runners.signals.block_file import lift_block
 
 _TRAILER = "Split-signal"
+_SIGNAL_FILE = "split-signal"  # in the lane's state folder; does the trailer's job for a split that is not committed
 
 
 def split_lane(settlement: Settlement, sent: SentSignal, history: WorkerHistory) -> Receipt:
@@ -42,8 +44,8 @@ def split_lane(settlement: Settlement, sent: SentSignal, history: WorkerHistory)
             worker = context.reload()
             remarks = (
                 [format_names(list(children), 10)]
-                if _is_committed(queue, sent)
-                else _commit_children(queue, sent, children)
+                if _is_written(queue, sent)
+                else _write_children(queue, sent, children)
             )
             budget = _record_inheritance(context, children)
     except (SplitError, FileError) as error:
@@ -68,17 +70,17 @@ def _child_paths(context: WorkerContext, name: str) -> LanePaths:
     return context.reader.lane_paths(context.repo_state, DEFAULT_LAYOUT, name)
 
 
-def _is_committed(queue: MergeQueue, sent: SentSignal) -> bool:
-    """Return whether the split is on the base already, because a supervisor died before writing the receipt."""
-    names = parse_split_children(sent.signal.values)
-    mark = f"--grep={_TRAILER}: {sent.id}"
-    return bool(
-        names.keys() & queue.context.repo_state.specs.keys() and queue.git("rev-list", "-1", mark, queue.base.tip())
-    )
+def _is_written(queue: MergeQueue, sent: SentSignal) -> bool:
+    """Return whether the children's files exist already, because a supervisor died before writing the receipt."""
+    context, mark = queue.context, f"--grep={_TRAILER}: {sent.id}"
+    if not parse_split_children(sent.signal.values).keys() & context.repo_state.specs.keys():
+        return False
+    is_in_checkout = read_tail(context.repo.lane_file(context.name, _SIGNAL_FILE), 200) == sent.id
+    return is_in_checkout or bool(queue.git("rev-list", "-1", mark, queue.base.tip()))
 
 
-def _commit_children(queue: MergeQueue, sent: SentSignal, children: OwnedGlobs) -> list[str]:
-    """Commit the child lanes' files on the base, and return remarks for the receipt."""
+def _write_children(queue: MergeQueue, sent: SentSignal, children: OwnedGlobs) -> list[str]:
+    """Write the child lanes' files, and return remarks for the receipt. They are committed if the lane's are."""
     context, worker, tip = queue.context, queue.context.worker, queue.base.tip()
     files = queue.git.list_paths("ls-tree", "-rz", "--name-only", tip)
     if reason := _why_not_split(context) or _why_names_unavailable(context, children, files):
@@ -92,12 +94,24 @@ def _commit_children(queue: MergeQueue, sent: SentSignal, children: OwnedGlobs) 
     shares = [LaneShare(name=name, owns=owns[name], items=items[name], runs=runs) for name in owns]
     if context.layout is not DEFAULT_LAYOUT:  # the children's prompts would lack its brief
         task = structs.replace(task, contract=f"{task.contract}\n\n{context.guidance().brief}".strip())
-    written = DEFAULT_LAYOUT.child_lane_files(worker.spec, task, shares, lambda path: queue.git.read_file(tip, path))
+    root = context.repo.root
+    written = DEFAULT_LAYOUT.child_lane_files(worker.spec, task, shares, partial(read_bytes, root))
+    if queue.git.uncommitted_or_ignored(worker.spec.paths.task, *written):
+        write_text(context.repo.lane_file(context.name, _SIGNAL_FILE), sent.id)
+        for path, data in written.items():
+            write_bytes(root / path, data)
+    else:
+        _commit_files(queue, sent, tip, written, f"Split lane {context.name} into {', '.join(owns)}")
+    return [
+        ", ".join(f"{each.name} ({format_count(len(each.items), 'item')})" for each in shares),
+        *_unowned_files_remark(worker, owns, files),
+    ]
 
-    trees = TreeEditor(queue.git, worker.spec.paths)
-    tree = trees.edit(trees.tree_of(tip), {path: trees.write_blob(None, data) for path, data in written.items()})
-    words = (f"Split lane {context.name} into {', '.join(owns)}", one_line(sent.signal.text), f"{_TRAILER}: {sent.id}")
-    message = "\n\n".join(filter(None, words)) + "\n"
+
+def _commit_files(queue: MergeQueue, sent: SentSignal, tip: str, files: dict[str, bytes], subject: str) -> None:
+    trees = TreeEditor(queue.git, queue.context.spec.paths)
+    tree = trees.edit(trees.tree_of(tip), {path: trees.write_blob(None, data) for path, data in files.items()})
+    message = "\n\n".join(filter(None, (subject, one_line(sent.signal.text), f"{_TRAILER}: {sent.id}"))) + "\n"
     signing = ["-S"] if queue.git.signs_commits() else []
     commit = queue.git(
         "commit-tree", *signing, "-p", tip, tree, stdin=message.encode(), env=queue.git.fallback_identity
@@ -105,10 +119,6 @@ def _commit_children(queue: MergeQueue, sent: SentSignal, children: OwnedGlobs) 
     queue.require_clear(tip, commit)
     if not queue.advance_base(tip, commit):
         raise LandingBlocked(f"{queue.base.name} to stand still")
-    return [
-        ", ".join(f"{each.name} ({format_count(len(each.items), 'item')})" for each in shares),
-        *_unowned_files_remark(worker, owns, files),
-    ]
 
 
 def _why_not_split(context: WorkerContext) -> str | None:

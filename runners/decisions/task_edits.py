@@ -1,7 +1,8 @@
 """Applies the operator's edit of a task between runs.
 
 The edit is committed on the base, so that no gate mistakes it for the agent's work and no rejection undoes it. Only its
-changes to lines that have not landed yet go onto the worker's branch.
+changes to lines that have not landed yet go onto the worker's branch. A task that is not committed is edited in the
+checkout, and stays uncommitted.
 """
 
 from pathlib import Path
@@ -22,6 +23,7 @@ from runners.git.rebase import RebaseConflict, Rebaser, SourceCommit
 from runners.git.trees import TreeEditor
 from runners.settlement.base import Settlement
 from runners.signals.task_drafts import TaskEdit, edited_text_path
+from runners.workspace.lane_clone import CloneWorkspace
 
 
 def apply_task_edit(settlement: Settlement, sent: SentSignal, history: WorkerHistory) -> Receipt:
@@ -74,6 +76,8 @@ def _apply_through_base(settlement: Settlement, edit: TaskEdit) -> str:
     context, workspace, base = settlement.context, settlement.workspace, settlement.base
     path = context.spec.paths.task
     conflicts, checkout = settlement.sync(), base.checkout_path()
+    if isinstance(workspace, CloneWorkspace) and path in workspace.carried.paths:
+        return _apply_to_carried_task(settlement, edit)
     landed = settlement.git.read_file(base.tip(), path)
     if not context.history().has_unlanded_work:
         _commit_task(settlement, _task_with_edit(settlement, edit, checkout or workspace.path))
@@ -86,10 +90,24 @@ def _apply_through_base(settlement: Settlement, edit: TaskEdit) -> str:
         wanted = TaskEdit(landed, current).apply_to(wanted, context.worker).data
     workspace.rebaser = _TaskMergingRebaser(settlement.git, context.spec)
     settlement.sync()
-    if read_bytes(workspace.path, path) != wanted:
-        with workspace.edit_files("Take the operator's edit of the task") as editor:
-            editor.write_bytes(path, wanted)
+    _write_in_workspace(settlement, wanted)
     return f"merged with the work on {workspace.branch}"
+
+
+def _apply_to_carried_task(settlement: Settlement, edit: TaskEdit) -> str:
+    """Apply the edit in the checkout, and in the workspace to the lines that have not landed."""
+    context, path = settlement.context, settlement.context.spec.paths.task
+    wanted = _task_with_edit(settlement, edit, settlement.workspace.path)
+    in_checkout = edit.apply_to(read_bytes(context.repo.root, path) or b"", context.worker).data
+    write_bytes((context.repo.root / path).resolve(), in_checkout)  # it may be a link
+    settlement.sync()
+    _write_in_workspace(settlement, wanted)
+    return "in your checkout"
+
+
+def _write_in_workspace(settlement: Settlement, task: bytes) -> None:
+    with settlement.workspace.edit_files("Take the operator's edit of the task") as editor:
+        editor.write_bytes(settlement.context.spec.paths.task, task)
 
 
 def _commit_task(settlement: Settlement, text: bytes) -> None:

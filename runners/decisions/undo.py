@@ -1,6 +1,6 @@
 """Implements `undo`: reverts a landed run with a checked commit, unticks its items and removes the done claim."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from difflib import SequenceMatcher
 from functools import partial
 from pathlib import Path
@@ -21,10 +21,12 @@ from lanes.record.run import IMPLEMENT, Run
 from lanes.util.files import FileCache, read_bytes, write_bytes
 from lanes.util.text import format_names
 from runners.context.worker_context import WorkerContext
+from runners.landing.landed_tasks import load_landed_task
 from runners.landing.revert import RevertError, revert_commits
 from runners.settlement.base import Settlement
 from runners.settlement.write_back import files_at_start
 from runners.signals.validate import why_not_undo
+from runners.workspace.lane_clone import CloneWorkspace
 
 
 def undo_run(settlement: Settlement, sent: SentSignal, history: WorkerHistory) -> Receipt:
@@ -39,16 +41,16 @@ def undo_run(settlement: Settlement, sent: SentSignal, history: WorkerHistory) -
     runs, stored_facts = context.record.runs(context.name), context.record.facts(context.name)
     landed_together = [each for each in runs if each.verdict == "accepted" and each.commits == run.commits]
     reopen_task = partial(_reopen_task, context, *_task_before_and_after(context, landed_together, runs))
+    is_uncommitted = partial(_is_uncommitted, settlement)
     why = sent.signal.text or "no reason was given"
     try:
         _require_on_base(settlement, run)
         operator_files = _committed_operator_files(settlement, run, stored_facts)
-        amend = reopen_task if engine_commits else None
+        amend = partial(reopen_task, lambda path: not is_uncommitted(path)) if engine_commits else None
         commit = revert_commits(settlement.queue, run.commits, operator_files, why, decision="undo", amend=amend)
     except RevertError as error:
         return Receipt(sent.id, "refused", str(error))
-    if not engine_commits:  # edit the task in the checkout, where it may be uncommitted
-        reopen_task(context.repo.root)
+    reopen_task(is_uncommitted, context.repo.root)
     reason = f"undone ({why}); reverted by {commit[:8]}"
     if len(landed_together) > 1:
         reason += f", as runs {format_names([str(each.number) for each in landed_together], 10)} landed together"
@@ -65,6 +67,16 @@ def undo_run(settlement: Settlement, sent: SentSignal, history: WorkerHistory) -
         if claim := context.record.history(worker).verified_claim:  # another worker made it, and may make it again
             context.record.add(worker, ClaimVerified(claim, "work on which it rested was undone", message))
     return Receipt(sent.id, "in_effect", reason)
+
+
+def _is_uncommitted(settlement: Settlement, path: str) -> bool:
+    """Return whether one of the lane's files is to be changed in the checkout, and not by the reverting commit."""
+    workspace = settlement.workspace
+    if not isinstance(workspace, CloneWorkspace) or path in workspace.carried.paths:
+        return True
+    # A task that its run removed is no longer carried, so only its history says whether it belongs in git.
+    is_task = path == workspace.spec.paths.task
+    return is_task and not settlement.git("rev-list", "-1", settlement.base.tip(), "--", path)
 
 
 def _require_on_base(settlement: Settlement, run: Run) -> None:
@@ -103,11 +115,14 @@ def _task_before_and_after(
 ) -> tuple[bytes, bytes]:
     """Return the contents of the task file before and after the undone work."""
     git, task, commits = context.repo.git, context.spec.paths.task, landed_together[0].commits
+    for run in reversed(landed_together):
+        if carried_task := load_landed_task(context.repo, context.name, run.id):
+            return carried_task
     old_path = task
     if not git.read_file(f"{commits[0]}^", task):  # the lane was unnamed then: adding a second lane moves its task
         old_path = context.reader.lane_paths(context.repo_state, context.layout, UNNAMED_LANE).task
     before, after = git.read_file(f"{commits[0]}^", old_path) or b"", git.read_file(commits[-1], old_path) or b""
-    if context.worker.settings.workspace_kind.engine_commits:
+    if landed_together[0].workdir != str(context.repo.root) and context.worker.settings.workspace_kind.engine_commits:
         return before, after
     next_run = next(
         (each for each in runs if each.role == IMPLEMENT and each.started > landed_together[-1].started), None
@@ -116,21 +131,24 @@ def _task_before_and_after(
     return files_at_start(context, landed_together[0].id).get(task, before), task_after or after
 
 
-def _reopen_task(context: WorkerContext, before: bytes, after: bytes, root: Path) -> list[str]:
+def _reopen_task(
+    context: WorkerContext, before: bytes, after: bytes, may_change: Callable[[str], bool], root: Path
+) -> list[str]:
     """Untick the items that the work ticked and remove the done claim, in `root`. Return the changed paths."""
     layout, paths, git = context.layout, context.spec.paths, context.repo.git
-    original = read_bytes(root, paths.task)
-    task = original
-    if task is None and paths.done:  # deleting the task file is a done claim, so restore it
-        deletion = git("rev-list", "-1", f"refs/heads/{context.repo_state.base}", "--", paths.task)
-        task = git.read_file(deletion, paths.task) or git.read_file(f"{deletion}^", paths.task) if deletion else None
-    if task and before and after:
-        task = _without_ticks_between(layout, task, before, after)
-    if task is not None and task != original:
-        write_bytes(root / paths.task, task)
+    task = original = read_bytes(root, paths.task)
+    if may_change(paths.task):
+        if task is None and paths.done:  # deleting the task file is a done claim, so restore it
+            deletion = git("rev-list", "-1", f"refs/heads/{context.repo_state.base}", "--", paths.task)
+            committed = deletion and (git.read_file(deletion, paths.task) or git.read_file(f"{deletion}^", paths.task))
+            task = (before if before and not after else committed) or None
+        if task and before and after:
+            task = _without_ticks_between(layout, task, before, after)
+        if task is not None and task != original:
+            write_bytes(root / paths.task, task)
     changed = [paths.task] if task != original else []
     claim = layout.read_lane_files(root, paths, FileCache()).claim
-    if claim is None:
+    if claim is None or not may_change(claim.path):
         return changed
     if claim.path != paths.task:
         (root / claim.path).unlink(missing_ok=True)

@@ -63,5 +63,8 @@ def _lacks_log_line(trees: TreeEditor, old: TreeEntries, new: TreeEntries) -> bo
     )
     if not claims_done or (LOG_FILE in new and not new[LOG_FILE].is_regular):
         return False
-    before, after = (Counter(split_lines(trees.read(side.get(LOG_FILE)))) for side in (old, new))
-    return not any(line.strip() for line in after - before)
+    return not adds_line(trees.read(old.get(LOG_FILE)), trees.read(new.get(LOG_FILE)))
+
+
+def adds_line(old: bytes, new: bytes) -> bool:
+    return any(line.strip() for line in Counter(split_lines(new)) - Counter(split_lines(old)))

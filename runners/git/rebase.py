@@ -15,6 +15,7 @@ from lanes.repo.git import Git, GitError
 from lanes.repo.trailers import with_trailer
 from lanes.util.text import one_line
 from runners.git.bookkeeping import LandingEdits, apply_landing_edits, task_without_bookkeeping
+from runners.git.journals import landed_journals, with_journals
 from runners.git.lesson_merge import align_lesson_changes, changes_restoring_counts
 from runners.git.lesson_renumbering import LessonRenumbering, lesson_files
 from runners.git.trees import TreeChanges, TreeEditor
@@ -57,6 +58,7 @@ class Rebaser:
     def __init__(self, git: Git, spec: LaneSpec) -> None:
         self.git, self.spec, self.layout = git, spec, LAYOUTS[spec.layout]
         self.trees = TreeEditor(git, spec.paths)
+        self._landed_journals: dict[str, bytes] = {}  # those that have reached the base ahead of the work
 
     def rebase(
         self,
@@ -75,6 +77,10 @@ class Rebaser:
         originals = self._source_commits(tip, excluded)
         uncommitted = self._source_commits(snapshot, [tip]) if snapshot else []
         renumbering = self._renumbering([*originals, *uncommitted], tip, excluded)
+        self._landed_journals = {}
+        if self.spec.paths.journals and originals and originals[0].parents:
+            start, end = self.tree(originals[0].parents[0]), originals[-1].tree
+            self._landed_journals = landed_journals(self.trees, self.spec, start=start, end=end, onto=self.tree(onto))
         result = self._rebase_or_squash(originals, tip, excluded, renumbering, edits)
         if edits and edits.accepted_item and result.tip == onto:  # the item's work was there already
             tree = self.tree(onto)
@@ -84,6 +90,7 @@ class Rebaser:
         if result.tip != tip:
             result.renumbered = renumbering.new_ids if renumbering else {}
             if uncommitted:
+                self._landed_journals = {}  # uncommitted entries have not landed
                 result.uncommitted_tree = self._apply(uncommitted[0], self.tree(result.tip), renumbering)
         return result
 
@@ -194,6 +201,8 @@ class Rebaser:
     def _apply(self, original: SourceCommit, tree: str, renumbering: LessonRenumbering | None) -> str:
         parent = self.tree(original.parents[0]) if original.parents else self.git("mktree")
         own = (renumbering.apply(side) if renumbering else side for side in (parent, original.tree))
+        if self._landed_journals:
+            own = (with_journals(self.trees, self.spec, side, self._landed_journals) for side in own)
         before, after = (self.trees.edit(side, self._bookkeeping_changes(side, tree)) for side in own)
         before, after = align_lesson_changes(self.trees, before, after, tree)
         if before in (after, tree):

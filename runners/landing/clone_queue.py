@@ -4,13 +4,16 @@ from collections.abc import Collection
 
 from msgspec import structs
 
+from lanes.knowledge.edit import add_counts, with_counts_of
+from lanes.knowledge.read import LOG_FILE, number_from_id, number_from_path
 from lanes.model.types import MarkerFile
 from lanes.record.facts import CheckedCommit, LessonCounts
-from lanes.util.files import write_bytes
+from lanes.util.files import append_lines
 from runners.context.services import WorkerServices
-from runners.git.bookkeeping import LandingEdits, task_with_edits, task_without_bookkeeping
+from runners.git.bookkeeping import LandingEdits, adds_line, task_with_edits, task_without_bookkeeping
 from runners.git.rebase import RebaseResult
 from runners.git.trees import TreeChanges, TreeEditor
+from runners.landing.landed_tasks import save_landed_task
 from runners.landing.merge_queue import MergeQueue
 from runners.workspace.carried_files import CarriedFiles, Contents
 
@@ -31,34 +34,63 @@ class CloneQueue(MergeQueue):
         self._carried_ranges: list[tuple[str, str]] = []
 
     def rebase(self, onto: str, source: str, run: str) -> tuple[RebaseResult, LessonCounts]:
-        edits = self._landing_edits(onto, source, run)
-        is_task_carried = self.context.spec.paths.task in self.carried.paths
-        in_commits = structs.replace(edits, count=None, accepted_item="") if is_task_carried else edits
+        carried = self.carried
+        carried.renumber_lessons()
+        edits = in_commits = self._landing_edits(onto, source, run)
+        if self.context.spec.paths.task in carried.paths:
+            in_commits = structs.replace(in_commits, count=None, accepted_item="")
+        if LOG_FILE in carried.paths:
+            in_commits = structs.replace(in_commits, log_line=None)
         rebased, lesson_counts = self._rebase_with(onto, source, in_commits)
-        self._take_carried_files(onto, run, edits, has_commits=rebased.tip != onto)
+        self._take_carried_files(onto, rebased.tip, run, edits)
+        rebased.renumbered |= carried.take_renumbered()
         return rebased, lesson_counts
 
     def reuse_checks(self, checked: CheckedCommit, run: str) -> None:
         if self.carried.paths:
-            edits = self._landing_edits(checked.old, checked.new, run)
-            self._take_carried_files(checked.old, run, edits, has_commits=checked.old != checked.new)
+            self.carried.renumber_lessons()
+            edits = structs.replace(self._landing_edits(checked.old, checked.new, run), lesson_counts=checked.tallies)
+            self._take_carried_files(checked.old, checked.new, run, edits)
 
-    def _take_carried_files(self, onto: str, run: str, edits: LandingEdits, *, has_commits: bool) -> None:
-        """Work out how the carried files change if the work of `run` lands."""
+    def _take_carried_files(self, onto: str, tip: str, run: str, edits: LandingEdits) -> None:
+        """Work out how the carried files change if the work of `run`, whose commits end at `tip`, lands."""
         history, spec = self.context.history(), self.context.spec
         has_later_work = run in history.candidates and history.last_run and history.last_run.id != run
         if not has_later_work:
             self.carried.remember(run)
         self._submitted = self.carried.as_of(run)
         before, after = self._before, self._after = self.carried.merged_with_checkout(self._submitted)
-        if (old_task := before.get(spec.paths.task)) and (new_task := after[spec.paths.task]):
-            after[spec.paths.task] = new_task = task_without_bookkeeping(spec, new_task, old_task)
-            if has_commits or after != before or edits.accepted_item:
-                after[spec.paths.task] = task_with_edits(self.context.layout, new_task, edits)
+        for path, data in after.items():
+            if data and (old := before[path]) and path == spec.paths.task:
+                after[path] = task_without_bookkeeping(spec, data, old)
+            elif data and old and data != old and number_from_path(path) is not None:
+                after[path] = with_counts_of(data, old)
+        if tip != onto or after != before or edits.accepted_item:
+            self._apply_edits(onto, tip, edits)
         self._carried_ranges = []
         if changed := [path for path in after if after[path] != before[path]]:
-            old = self._commit({path: before[path] for path in changed}, onto)
-            self._carried_ranges = [(old, self._commit({path: after[path] for path in changed}, old))]
+            start = self._commit({path: before[path] for path in changed}, onto)
+            self._carried_ranges = [(start, self._commit({path: after[path] for path in changed}, start))]
+
+    def _apply_edits(self, onto: str, tip: str, edits: LandingEdits) -> None:
+        """Write the engine's bookkeeping into the carried files that are about to land."""
+        before, after, paths = self._before, self._after, self.context.spec.paths
+        counts = {number_from_id(lesson): amounts for lesson, amounts in edits.lesson_counts.items()}
+        for path, data in after.items():
+            if data and path == paths.task and before[path]:
+                after[path] = task_with_edits(self.context.layout, data, edits)
+            elif data and (number := number_from_path(path)) is not None and number in counts:
+                after[path] = add_counts(data, counts[number])
+        log = after.get(LOG_FILE)
+        if not (log and edits.log_line) or adds_line(before[LOG_FILE] or b"", log):
+            return
+
+        def exists(path: str, files: Contents, commit: str) -> bool:
+            return (files[path] if path in files else self.git.read_file(commit, path)) is not None
+
+        adds_claim = any(exists(path, after, tip) and not exists(path, before, onto) for path in paths.done)
+        if adds_claim or (exists(paths.task, before, onto) and not exists(paths.task, after, tip)):
+            after[LOG_FILE] = append_lines(log, edits.log_line.rstrip("\n") + "\n")
 
     def _commit(self, files: Contents, parent: str) -> str:
         trees = TreeEditor(self.git, self.context.spec.paths)
@@ -66,8 +98,14 @@ class CloneQueue(MergeQueue):
         tree = trees.edit(self.git("mktree"), entries)
         return self.git("commit-tree", "-m", "Loop files", "-p", parent, tree, env=self.git.fallback_identity)
 
-    def is_task_being_edited(self, operator_edits: Collection[str]) -> bool:
-        return self.context.spec.paths.task not in self.carried.paths and super().is_task_being_edited(operator_edits)
+    def files_being_edited(self) -> Collection[str]:
+        return {*super().files_being_edited()} - {*self.carried.paths}
+
+    def lesson_paths(self, onto: str) -> Collection[str]:
+        return {*super().lesson_paths(onto), *(path for path in self.carried.paths if self.carried.in_checkout(path))}
+
+    def add_uncommitted_loop_files(self) -> None:
+        self.carried.write_into(self.clone.path, self.carried.as_of(None))
 
     def read_task_before(self, base: str) -> bytes | None:
         task = self.context.spec.paths.task
@@ -85,13 +123,17 @@ class CloneQueue(MergeQueue):
 
     def claim_in(self, old: str, new: str) -> MarkerFile | None:
         """Return the work's done claim, if any. This puts the carried files into the queue's clone, for done checks."""
-        for path, data in self._after.items():
-            if data is None:
-                (self.clone.path / path).unlink(missing_ok=True)
-            else:
-                write_bytes(self.clone.path / path, data)
+        self.carried.write_into(self.clone.path, self._after)
         return super().claim_in(old, new)
 
     def land(self, run: str, source: str, checked: CheckedCommit) -> bool:
-        self.carried.begin_landing(self._submitted, self._before, self._after)
-        return super().land(run, source, checked)
+        if run or self._carried_ranges:
+            self.carried.begin_landing(self._submitted, self._before, self._after)
+        task = self.context.spec.paths.task
+        if run and (before := self._before.get(task)) and before != self._after[task]:
+            save_landed_task(self.context.repo, self.context.name, run, before, self._after[task])
+        if not super().land(run, source, checked):
+            return False
+        # The next lane in the queue must see which lesson numbers are taken. The task is written with the verdict.
+        self.carried.finish_landing(other_than=[task])
+        return True

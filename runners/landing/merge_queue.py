@@ -118,21 +118,28 @@ class MergeQueue:
         count = history.runs_counted.count if history.runs_counted else None
         lesson_counts = self._unwritten_lesson_counts(onto, run)
         # Writing into a file that the operator is editing would block the landing.
-        operator_edits = self.base.uncommitted_paths(*context.spec.paths.inputs)
+        operator_edits = self.files_being_edited()
         line = context.layout.task_log_line(
             context.clock.now(), context.spec.lane, task.title if task else "", count.used if count else 0
         )
         return LandingEdits(
             # Each of several workers has a count of its own.
-            count=None if self.is_task_being_edited(operator_edits) or context.spec.shares_checklist else count,
+            count=None if context.spec.paths.task in operator_edits or context.spec.shares_checklist else count,
             accepted_item=item_to_tick(context, self.read_task_before(onto) or b"", onto, source),
             lesson_counts={} if any(path.startswith(KNOWLEDGE_DIR) for path in operator_edits) else lesson_counts,
             log_line=None if any(matches(path, context.layout.common_globs) for path in operator_edits) else line,
         )
 
-    def is_task_being_edited(self, operator_edits: Collection[str]) -> bool:
-        """Return whether writing into the task file would block the landing."""
-        return self.context.spec.paths.task in operator_edits
+    def files_being_edited(self) -> Collection[str]:
+        """Return the loop files that the engine may not write into, because that would block the landing."""
+        return self.base.uncommitted_paths(*self.context.spec.paths.inputs)
+
+    def lesson_paths(self, onto: str) -> Collection[str]:
+        """Return the files in the folder of lessons, for work that lands on `onto`."""
+        return self.git.list_paths("ls-tree", "-rz", "--name-only", onto, KNOWLEDGE_DIR)
+
+    def add_uncommitted_loop_files(self) -> None:
+        """Put the loop files that no commit has into the queue's clone, for the done checks of a claim on the base."""
 
     def _unwritten_lesson_counts(self, onto: str, run: str) -> LessonCounts:
         """Return the lesson counts that this landing should write into the lesson files."""
@@ -146,14 +153,7 @@ class MergeQueue:
             self.context.record.repo_history().unwritten_lesson_counts,
             helped_counts(self.context.record.run(run)),
         )
-        lesson_numbers = (
-            {
-                number_from_path(path)
-                for path in self.git.list_paths("ls-tree", "-rz", "--name-only", onto, KNOWLEDGE_DIR)
-            }
-            if lesson_counts
-            else ()
-        )
+        lesson_numbers = set(map(number_from_path, self.lesson_paths(onto))) if lesson_counts else ()
         return {
             lesson: amounts for lesson, amounts in lesson_counts.items() if number_from_id(lesson) in lesson_numbers
         }

@@ -9,11 +9,13 @@ from lanes.record.facts import Candidate, CheckedCommit, RunSettled
 from lanes.util.text import format_count
 from runners.execution.review import ReviewResult, run_review
 from runners.git.base_branch import LandingBlocked
+from runners.git.commits import describe_commits
 from runners.landing.hold_reasons import reasons_to_hold
 from runners.landing.merge_queue import MergeQueue
 from runners.landing.verification import FalseClaim, Verifier
 from runners.workspace.base import Workspace
 from runners.workspace.done_claims import withdraw_claim
+from runners.workspace.lane_clone import CloneWorkspace
 
 
 class Submission:
@@ -128,12 +130,15 @@ class Submission:
         A task file with uncommitted changes is left alone.
         """
         workspace = self.workspace
-        if not (notes and self.source == workspace.head()) or workspace.git.dirty_paths(workspace.spec.paths.task):
+        if (
+            not (notes and self.source == workspace.head())
+            or workspace.spec.paths.task in workspace.uncommitted_paths()
+        ):
             return False
         with workspace.edit_files("Record the reviewer's notes") as editor:
             self.context.layout.write_reviewer_notes(editor, [f"(reviewer) {note}" for note in notes])
         before, self.source = self.source, workspace.head()
-        return self.source != before
+        return self.source != before or bool(editor.changed_paths and isinstance(workspace, CloneWorkspace))
 
     def _land_or_hold(self, checked: CheckedCommit) -> RunSettled | None:
         """Land the work or make it a candidate, and return the verdict. Return None if the base has moved."""
@@ -184,7 +189,8 @@ def accepted_verdict(queue: MergeQueue, run: str, checked: CheckedCommit) -> Run
     """Return the `accepted` verdict for checked work that has landed."""
     commits = queue.own_commits(checked.old, checked.new)
     if commits:
-        reason = f"landed {format_count(len(commits), 'commit')} on {queue.base.name}"
+        count = len(describe_commits(queue.git, commits) or commits)  # the engine's own commits are not the run's work
+        reason = f"landed {format_count(count, 'commit')} on {queue.base.name}"
     else:
         reason = (
             "its done claim holds" if checked.claim else "changed only the loop's files, which are in your checkout"

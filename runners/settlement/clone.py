@@ -17,6 +17,7 @@ from runners.context.shell import CloneShell
 from runners.execution.bypass_detection import detect_bypass
 from runners.gates.known_secrets import find_added_known_secret
 from runners.git.base_branch import BaseBranch
+from runners.git.commits import describe_commits
 from runners.landing.clone_queue import CloneQueue
 from runners.landing.evidence import RunEffects
 from runners.settlement.base import Settlement
@@ -41,8 +42,8 @@ class CloneSettlement(Settlement):
         conflicts = self.sync()
         for name in paths.blocked:
             (workspace.path / name).unlink(missing_ok=True)
-        has_task = (workspace.path / paths.task).is_file() or paths.task not in paths.inputs
-        if not (has_task or context.history().has_unlanded_work):
+        is_missing = (context.repo.root / paths.task).is_file() and not (workspace.path / paths.task).is_file()
+        if is_missing and paths.task in paths.inputs and not context.history().has_unlanded_work:
             raise LoopError(
                 f"{paths.task} is committed on your branch but not on {self.base.name}, where the lane works"
             )
@@ -133,7 +134,8 @@ class CloneSettlement(Settlement):
         workspace, base = self.workspace, self.base.tip()
         workspace.repair(base)
         snapshot = workspace.make_work_commit()
-        if self.git.contains(base, snapshot) and not workspace.carried.changed_paths():
+        has_commits = bool(describe_commits(self.git, self.git.commits_between(base, snapshot)))
+        if not (has_commits or workspace.carried.changed_paths()):
             return RunSettled(run, "unchanged", reason)
         workspace.save_commit(snapshot)
         reason = f"{reason}; its work is kept on {workspace.branch}"
@@ -161,7 +163,7 @@ class CloneSettlement(Settlement):
             kept = self.workspace.carried.kept.pop()
             text = f"your edit of {format_names(kept.paths)} replaced one of the lane's, which is kept in {kept.folder}"
             self.recorder.note(history.latest_run_id, "retry", text)
-        for old, new in self.workspace.renumbered.items():
+        for old, new in (self.workspace.renumbered | self.workspace.carried.take_renumbered()).items():
             self.recorder.note(history.latest_run_id, "note", f"{old} was taken, so this lane's entry is now {new}")
         return conflicts
 

@@ -11,22 +11,27 @@ from lanes.model.types import LanePaths, Persona, Task
 from lanes.record.facts import EnginePaused, RunSettled
 from lanes.record.run import Run
 from lanes.util.files import read_bytes, write_bytes
+from lanes.util.globs import matches
 from runners.admission.checkpoints import commit_count_start, counted_commits
 from runners.agents.base import AgentReport
 from runners.context.worker_context import WorkerContext
 from runners.git.commits import describe_commits
 from runners.process.run_files import STDOUT
 from runners.settlement.base import Settlement
+from runners.settlement.bookkeeping import land_bookkeeping
+from runners.workspace.base import Workspace
+from runners.workspace.lane_clone import CloneWorkspace
 
 _START_STATE_FILE, _START_FILES_DIR, _REVERTED_EDITS_DIR = "found.json", "earlier", "replaced"  # in a run's folder
 
 
 class _StartState(msgspec.Struct):
-    """The task, persona and mail at the start of an in-place run, saved to disk for crash recovery."""
+    """The task, persona and mail at the start of a run, saved to disk for crash recovery."""
 
     task: Task
     persona: Persona | None
     mail: str
+    head: str = ""  # of the workspace
 
 
 class LayoutWriter:
@@ -35,13 +40,11 @@ class LayoutWriter:
     def __init__(self, settlement: Settlement, run_info: RunInfo) -> None:
         self.context, self.workspace, self.run_info = settlement.context, settlement.workspace, run_info
         self.recorder = settlement.recorder
+        self.head_at_start = ""
 
     @classmethod
     def for_lost_run(cls, settlement: Settlement, run: Run) -> "LayoutWriter | None":
-        """Rebuild the writer of a lost run from its saved start state, or return None if it has none.
-
-        The state is saved only for an in-place run, once that has started.
-        """
+        """Rebuild the writer of a lost run from its saved start state, or return None if it has none."""
         context, folder = settlement.context, settlement.context.repo.run_dir(run.id)
         try:
             state = msgspec.json.decode((folder / _START_STATE_FILE).read_bytes(), type=_StartState)
@@ -60,20 +63,26 @@ class LayoutWriter:
             pending_messages=state.mail,
             files_before=files_at_start(context, run.id),
         )
-        return cls(settlement, run_info)
+        writer = cls(settlement, run_info)
+        writer.head_at_start = state.head
+        return writer
 
     def write_start(self) -> None:
-        """Write the start of the run. For an in-place run, also save the task and notes as they are now."""
-        self._write(self.context.layout.on_run_start, "Note the start of run")
+        """Write the start of the run, and save the task and notes as they are now for a crash or a reject."""
+        workspace, run_info, folder = self.workspace, self.run_info, self.context.repo.run_dir(self.run_info.run)
+        self.head_at_start = workspace.head()
+        if isinstance(workspace, CloneWorkspace) and workspace.spec.paths.journals:
+            # Nothing is committed yet, so that the entry which announces the run goes into the agent's own commit.
+            editor = LaneFileEditor(workspace.path, workspace.spec.paths, self.context.repo.root)
+            self.context.layout.on_run_start(editor, structs.replace(run_info, now=self.context.clock.now()))
+            workspace.carried.exchange_with_checkout(editor.changed_paths)
+        else:
+            self._write(self.context.layout.on_run_start, "Note the start of run")
         self.remember_files()
-        run_info, folder = self.run_info, self.context.repo.run_dir(self.run_info.run)
-        if not run_info.settings.workspace_kind.engine_commits:  # git cannot restore them after a crash or a reject
-            for name, data in run_info.files_before.items():
-                write_bytes(folder / _START_FILES_DIR / name, data)
-            write_bytes(
-                folder / _START_STATE_FILE,
-                msgspec.json.encode(_StartState(run_info.task, run_info.persona, run_info.pending_messages)),
-            )
+        for name, data in self.run_info.files_before.items():
+            write_bytes(folder / _START_FILES_DIR / name, data)
+        state = _StartState(run_info.task, run_info.persona, run_info.pending_messages, self.head_at_start)
+        write_bytes(folder / _START_STATE_FILE, msgspec.json.encode(state))
 
     def remember_files(self) -> None:
         """Remember the task and notes before an agent starts, so that the layout can later tell what it changed."""
@@ -94,6 +103,7 @@ class LayoutWriter:
         context, files_at_end = self.context, read_task_and_notes(self.workspace.path, self.context.spec.paths)
         self._write(context.layout.on_run_end, "Note the end of run")
         if self.run_info.settings.workspace_kind.engine_commits:
+            _commit_journals(self.workspace, f"Note run {self.run_info.number} in the journal")
             return
         for name, data in files_at_end.items():
             # The edit that the layout reverted may have been the operator's.
@@ -118,14 +128,26 @@ class LayoutWriter:
                 self.run_info, commits=describe_commits(self.context.repo.git, settled.commits)
             )
         self._write(self.context.layout.on_verdict, "Note the verdict on run")
+        if isinstance(self.workspace, CloneWorkspace) and settled.verdict == "unchanged":
+            history, carried = self.context.history(), self.workspace.carried
+            if not (history.has_unlanded_work or history.candidates):  # so all changes are the layout's own
+                carried.write_through(carried.changed_paths())
 
     def _write(self, write: Callable[[LaneFileEditor, RunInfo], None], message: str) -> None:
         with self.workspace.edit_files(f"{message} {self.run_info.number}") as editor:
             write(editor, structs.replace(self.run_info, now=self.context.clock.now()))
 
 
+def _commit_journals(workspace: Workspace, message: str) -> None:
+    """Commit the journals that the agent has left uncommitted, as bookkeeping and not as its work."""
+    paths = workspace.spec.paths
+    if paths.journals:
+        journals = [path for path in workspace.uncommitted_paths() if matches(path, paths.journals)]
+        workspace.persist_edits([path for path in journals if path != paths.task], message)
+
+
 def files_at_start(context: WorkerContext, run: str) -> dict[str, bytes]:
-    """Return the task and notes as they were at the start of an in-place run, by path."""
+    """Return the task and notes as they were at the start of a run, by path."""
     return read_task_and_notes(context.repo.run_dir(run) / _START_FILES_DIR, context.spec.paths) if run else {}
 
 
@@ -162,27 +184,6 @@ def write_stop_summary(settlement: Settlement, reason: str, pause: EnginePaused 
     if editor.changed_paths or worker.history.has_unlanded_work:
         settlement.sync()
         land_bookkeeping(settlement)
-
-
-def land_bookkeeping(settlement: Settlement) -> None:
-    """Land the unlanded commits if they are all the engine's own bookkeeping.
-
-    They were written after the last verdict, and must not wait for later work to land with.
-    """
-    context, history = settlement.context, settlement.context.history()
-    work = history.workspace
-    if not (work and work.kind.engine_commits and work.commits and context.worker.checks):
-        return
-    if work.files or history.candidates:
-        return
-    head = settlement.workspace.head()
-    if settlement.services.signals.why_interrupted() or (history.hold and history.hold.state == "cancelled"):
-        return
-    if not describe_commits(context.repo.git, context.repo.git.commits_between(work.onto, head)):
-        settled = settlement.submit("", head, waived=True)
-        if settled.verdict == "accepted":
-            settlement.record_verdict(settled)
-            settlement.sync()
 
 
 def read_task_and_notes(root: Path, paths: LanePaths) -> dict[str, bytes]:

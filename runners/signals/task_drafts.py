@@ -69,7 +69,8 @@ def current_task_text(repo: Repo, repo_state: RepoState, worker: Worker) -> byte
         )
     if text is None:
         in_checkout = repo_state.on_base or worker.settings.workspace_kind.uses_checkout
-        text = read_bytes(repo.root, path) if in_checkout else repo.git.read_file(f"refs/heads/{repo_state.base}", path)
+        committed = None if in_checkout else repo.git.read_file(f"refs/heads/{repo_state.base}", path)
+        text = read_bytes(repo.root, path) if committed is None else committed
     for sent in history.pending_signals("edit_task"):
         text = TaskEdit.load(repo, sent.signal.edit).apply_to(text or b"", worker, adds_anywhere=True).data
     return text

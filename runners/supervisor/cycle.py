@@ -27,9 +27,10 @@ from runners.hooks.config import HookConfig, HookLog
 from runners.landing.checklist_items import record_item_offer
 from runners.landing.evidence import RunEffects
 from runners.process.run_files import HOOKS_DIR
+from runners.settlement.bookkeeping import land_bookkeeping
 from runners.settlement.factory import settlement_of
 from runners.settlement.verify_run import perform_verify_run
-from runners.settlement.write_back import LayoutWriter, clear_run_markers, land_bookkeeping
+from runners.settlement.write_back import LayoutWriter, clear_run_markers
 from runners.signals.block_file import lift_block
 from runners.signals.from_file import send_filed_signals
 from runners.signals.receipts import WorkerActivity
@@ -68,8 +69,7 @@ class Cycle:
         finally:
             clear_run_markers(self.settlement)
         self.settlement.sync()
-        if (last := self.context.history().last_run) and last.verdict == "accepted":
-            land_bookkeeping(self.settlement)
+        land_bookkeeping(self.settlement)
         if self.context.history().item:
             self.recorder.wake_other_workers()  # the item may be free again
         if tampering:
@@ -216,10 +216,10 @@ class Cycle:
         self.services.signals.raise_if_cancelled()
         history = self.context.history()
         succeeded = report.outcome == "success"
-        held_commits = [each.commit for each in history.candidates.values() if not each.unreviewed]
+        is_idle = not changed and self._has_nothing_to_judge()
         if succeeded and self.context.worker.settings.verify_run and not self._asked_question:
-            settled = self._settle_with_verify_run()
-        elif not changed and (not succeeded or self.workspace.landable_commit() in held_commits):
+            settled = self._settle_with_verify_run(is_idle=is_idle)
+        elif is_idle or not (changed or succeeded):
             settled = RunSettled(run, "unchanged", "changed nothing")
         elif (
             not changed
@@ -251,6 +251,19 @@ class Cycle:
             return structs.replace(settlement.keep_unchecked(run, outcome_text), failure=settled.failure)
         return structs.replace(settled, reason=outcome_text)
 
+    def _has_nothing_to_judge(self) -> bool:
+        """Return whether a run that changed no file leaves nothing but held work and the layout's note of the run."""
+        history, head = self.context.history(), self.layout_writer.head_at_start
+        held_commits = [each.commit for each in history.candidates.values() if not each.unreviewed]
+        if self.layout_writer.run_info.commits:
+            return False
+        if self.workspace.uncommitted_paths():
+            return self.workspace.landable_commit() in held_commits
+        if head in held_commits:
+            return True
+        is_on_base = history.workspace is not None and head == history.workspace.onto
+        return is_on_base and not (history.has_unlanded_work or history.candidates or history.item_offered)
+
     def _last_failure_of_the_work(self) -> str:
         """Return what was last wrong with the unlanded work itself, skipping the runs that only ended badly."""
         history = self.context.history()
@@ -260,13 +273,17 @@ class Cycle:
         judged = (each for each in verdicts if isinstance(each, RunSettled) and each.verdict not in (None, "unchanged"))
         return next((each.failure for each in judged), "")
 
-    def _settle_with_verify_run(self) -> RunSettled:
+    def _settle_with_verify_run(self, *, is_idle: bool) -> RunSettled:
         settlement, run = self.settlement, self.run
         if failed := settlement.handle_uncommitted(run):
             return failed
         review = perform_verify_run(settlement, self.layout_writer)
         self._asked_question = settlement.collect_question()
-        settled = settlement.submit(run, self.workspace.head(), review=review)
+        files = self.context.layout.read_lane_files(self.workspace.path, self.context.spec.paths, FileCache())
+        if is_idle and not files.claim:
+            settled = RunSettled(run, "unchanged", "changed nothing")
+        else:
+            settled = settlement.submit(run, self.workspace.head(), review=review)
         if settled.verdict != "unchanged" or not review.blockers:
             return settled
         failure = "\n".join(["The verify run found the work wanting:", *review.findings])

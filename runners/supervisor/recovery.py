@@ -16,6 +16,7 @@ from runners.process.kill_orphans import kill_orphans
 from runners.process.log_masker import LogMasker
 from runners.process.run_files import STDERR, STDOUT
 from runners.settlement.base import Settlement
+from runners.settlement.bookkeeping import land_bookkeeping
 from runners.settlement.factory import settlement_of
 from runners.settlement.write_back import LayoutWriter, clear_run_markers
 
@@ -64,6 +65,7 @@ def close_open_runs(services: WorkerServices, cause: str) -> None:
         if history.open_runs:
             clear_run_markers(settlement)
         settlement.sync()
+        land_bookkeeping(settlement)
     except (LoopError, OSError) as error:
         # Leave the workspace as it is. The next run inspects it again.
         for name in context.history().open_runs:
@@ -75,12 +77,15 @@ def _cause_for(run: Run, cause: str) -> str:
 
 
 def _settle_lost_run(settlement: Settlement, run: Run, reason: str) -> None:
-    """Record the verdict on a lost run, and write it back to the lane's files if it ran in place."""
+    """Record the verdict on a lost run, and write it back to the lane's files."""
     _context, history = settlement.context, settlement.context.history()
     layout_writer = LayoutWriter.for_lost_run(settlement, run)
     if layout_writer and history.checkout_entered:
         files = settlement.workspace.changed_since(history.checkout_entered.snapshot)
         layout_writer.write_end(AgentReport("lost"), files, settlement.commits_of_run(history.checkout_entered.head))
+    elif layout_writer and (head := layout_writer.head_at_start) and settlement.git.has_commit(head):
+        files = settlement.workspace.changed_since(head)
+        layout_writer.write_end(AgentReport("lost"), files, settlement.commits_of_run(head))
     settlement.collect_question()
     if tampering := settlement.detect_tampering(run.id, history.workspace.pending if history.workspace else ()):
         raise_block(settlement.recorder, tampering, even_if_blocked=True)

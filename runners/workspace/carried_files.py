@@ -1,7 +1,7 @@
 """Carries the loop files that are not committed between the operator's checkout and a workspace.
 
 They never enter a commit. Like committed ones, they go back to the checkout when the work lands, merged with whatever
-the operator has changed meanwhile.
+the operator has changed meanwhile. Journals and the state of a loop's scripts go back after every run.
 """
 
 import os
@@ -11,17 +11,21 @@ from pathlib import Path
 
 import msgspec
 
+from lanes.knowledge.edit import merge_lines as merge_entries
+from lanes.knowledge.read import INDEX_FILE, KNOWLEDGE_DIR, LOG_FILE
 from lanes.layouts import LAYOUTS
 from lanes.model.types import LaneSpec
 from lanes.repo.git import Git
 from lanes.repo.paths import Repo
 from lanes.settings.schema import SETTINGS_FILES
 from lanes.util.errors import FileError
-from lanes.util.files import read_bytes, write_bytes
+from lanes.util.files import list_names, read_bytes, write_bytes
 from lanes.util.globs import matches
 from lanes.util.masking import mask_added
 from runners.git.bookkeeping import task_without_bookkeeping
+from runners.git.journals import with_journal_of, with_new_entries
 from runners.git.line_merge import merge_lines
+from runners.workspace.carried_lessons import CarriedLessonRenumbering, is_lesson
 from runners.workspace.kept_files import KeptFiles, keep_copies
 
 _STATE_FILE = "carried.json"
@@ -36,6 +40,7 @@ class _State(msgspec.Struct):
     workspace: Contents = {}  # with the changes that have not landed
     by_run: dict[str, Contents] = {}  # `workspace` as it was when each run's work was submitted
     landing: tuple[Contents, Contents, Contents] | None = None  # what is landing: as submitted, before and after
+    last_landed: tuple[Contents, Contents] = ({}, {})  # the files that the last landing changed, before and after
 
 
 class CarriedFiles:
@@ -46,6 +51,7 @@ class CarriedFiles:
         self._base, self._base_ref = base, f"refs/heads/{base}"
         self._file, self._state = repo.lane_file(spec.name, _STATE_FILE), _load(repo, spec.name)
         self.kept: list[KeptFiles] = []  # versions that lost a conflict, for the caller to report
+        self._renumbered: dict[str, str] = {}
 
     @property
     def paths(self) -> Collection[str]:
@@ -64,34 +70,61 @@ class CarriedFiles:
         """Return the files whose changes have not landed."""
         return [path for path, data in self._state.workspace.items() if data != self._state.checkout[path]]
 
-    def collect(self, removed_by_engine: Collection[str] = ()) -> None:
-        """Take in the changes that were made in the workspace.
-
-        A file of the operator's that is gone, or is back at its committed version, is restored: `git clean` and
-        `git restore` do that by accident.
-        """
+    def collect(self, edited_by_engine: Collection[str] = ()) -> None:
+        """Take in the changes that were made in the workspace, and pass those of `run_state` on to the checkout."""
         state = self._state
         for path in self._new_paths():
             state.checkout[path] = state.workspace[path] = None
         for path, known in self.contents.items():
             found = _read(self._folder, path)
-            if found == known:
-                continue
-            was_reset = state.checkout[path] is not None and found in (None, self._committed(path))
-            if path in removed_by_engine or not was_reset:
+            if found != known and (path in edited_by_engine or not self._was_reset(path, found)):
                 state.workspace[path] = found and mask_added(known or b"", found)
-        self.restore()
-        self._save()
+        self.write_through([path for path in self.changed_paths() if path in self._spec.paths.run_state])
+
+    def _was_reset(self, path: str, found: bytes | None) -> bool:
+        """Return whether a change is an accident of `git clean` or `git restore`, so that the file is put back."""
+        paths, ours, committed = self._spec.paths, self._state.checkout[path], self._committed(path)
+        if found is not None and (found != committed or found == ours):
+            return False
+        if found is not None and ours is None:  # a new round may end with the same done claim as the last one
+            return _read(self._folder, paths.task) == self._committed(paths.task)
+        if found is not None and ours:  # finishing an item that the operator has reopened gives the committed version
+            return path != paths.task or LAYOUTS[self._spec.layout].with_items_reopened(found, ours) != ours
+        if ours is None:
+            return False
+        has_meaning = path in paths.run_state or (path == paths.task and paths.done)  # a removed task claims to be done
+        return not (has_meaning and (committed is not None or self._has_surviving_neighbour(path)))
+
+    def _has_surviving_neighbour(self, path: str) -> bool:
+        """Return whether a carried file is left that a `git clean` would have removed together with this one."""
+        files = self._state.checkout.items()
+        left = {each for each, data in files if data is not None and (self._folder / each).exists()}
+        left -= {*self._git.list_paths("ls-files", "-z", "--", *_pathspecs(left))} if left else set()
+        names = os.fsencode("\0".join([path, *left]))
+        ignored = self._git.try_run("check-ignore", "-z", "--no-index", "--stdin", stdin=names).text.split("\0")
+        return any((each in ignored) == (path in ignored) for each in left)
 
     def restore(self) -> None:
         """Write the files into the workspace, as after git has replaced them."""
-        for path, data in self._state.workspace.items():
-            _write(self._folder, path, data)
+        self.write_into(self._folder, self._state.workspace)
+
+    def write_into(self, folder: Path, files: Contents) -> None:
+        """Write versions of the carried files into a clone."""
+        for path, data in files.items():
+            _write(folder, path, data)
             if data is not None and os.access(self._repo.root / path, os.X_OK):  # a loop's own scripts
-                (self._folder / path).chmod(0o755)
+                (folder / path).chmod(0o755)
+
+    def exchange_with_checkout(self, edited_by_engine: Collection[str]) -> None:
+        """Make what a layout has just written, in the workspace or in the checkout, show in both."""
+        self.collect(edited_by_engine)
+        self.write_journals_through()
+        if run_state := self._spec.paths.run_state:
+            self.refresh(lambda path: path not in run_state)
 
     def refresh(self, is_in_unlanded_work: Callable[[str], bool]) -> None:
         """Merge in what has changed in the checkout, and start or stop carrying files as git's view of them changes."""
+        self.renumber_lessons()
         state, uncommitted = self._state, self._uncommitted_paths()
         for path in uncommitted - state.checkout.keys():
             if not is_in_unlanded_work(path):  # the landing will wait for the operator's edit
@@ -108,6 +141,34 @@ class CarriedFiles:
                 del state.checkout[path], state.workspace[path]
         self._save()
 
+    def renumber_lessons(self) -> None:
+        """Give the lane's new lessons other numbers if the checkout has taken theirs meanwhile."""
+        state, root = self._state, self._repo.root
+        if not any(map(is_lesson, self.changed_paths())):
+            return
+        listed = (f"{KNOWLEDGE_DIR}/{name}" for name in list_names(root / KNOWLEDGE_DIR))
+        theirs = {path: _read(root, path) for path in (INDEX_FILE, *listed) if is_lesson(path)}
+        committed = {path: data for path in theirs.keys() - self.paths if (data := self._committed(path))}
+        origin = committed | state.checkout
+        if all(data == origin.get(path) for path, data in theirs.items()):
+            return
+        renumbering = CarriedLessonRenumbering(
+            self._repo.git, self._spec.paths, origin=origin, ours=committed | state.workspace, theirs=theirs
+        )
+        for files in (state.workspace, *state.by_run.values()):
+            for path, data in renumbering.changes_to(origin | files).items():
+                state.checkout.setdefault(path, None)
+                state.workspace.setdefault(path, None)
+                files[path] = data
+        self._renumbered |= renumbering.new_ids
+        self.restore()
+        self._save()
+
+    def take_renumbered(self) -> dict[str, str]:
+        """Return the lessons that were renumbered since the last call, old id to new."""
+        renumbered, self._renumbered = self._renumbered, {}
+        return renumbered
+
     def remember(self, run: str) -> None:
         """Note the files as the work of `run` leaves them, for when the operator decides on that run."""
         self._state.by_run[run] = self.contents
@@ -119,7 +180,7 @@ class CarriedFiles:
 
     def as_of(self, run: str | None) -> Contents:
         """Return the files as the work of `run` left them, or without any unlanded work if it is None."""
-        remembered = self._state.by_run.get(run or "", {})
+        remembered = {} if run is None else self._state.by_run.get(run, {})
         return {path: remembered.get(path, data) for path, data in self._state.checkout.items()}
 
     def discard_after(self, run: str | None) -> KeptFiles | None:
@@ -134,7 +195,8 @@ class CarriedFiles:
     def merged_with_checkout(self, submitted: Contents) -> tuple[Contents, Contents]:
         """Return the files as they are in the checkout now, and as they would be once `submitted` has landed."""
         before = {path: _read(self._repo.root, path) for path in submitted}
-        after = {path: _merge(self._state.checkout[path], data, before[path])[0] for path, data in submitted.items()}
+        origin = self._state.checkout
+        after = {path: _merge(path, origin[path], data, before[path])[0] for path, data in submitted.items()}
         return before, after
 
     def begin_landing(self, submitted: Contents, before: Contents, after: Contents) -> None:
@@ -142,15 +204,35 @@ class CarriedFiles:
         self._state.landing = submitted, before, after
         self._save()
 
-    def finish_landing(self) -> None:
-        """Write the files of the work that has landed into the checkout."""
-        if self._state.landing:
-            self._write_back(*self._state.landing)
+    def finish_landing(self, other_than: Collection[str] = ()) -> None:
+        """Write the files of the work that has landed into the checkout. Those left out wait for the next call."""
+        state = self._state
+        if state.landing is None:
+            return
+        submitted, before, after = state.landing
+        changed = [path for path in after if after[path] != before[path]]
+        state.last_landed = {path: before[path] for path in changed}, {path: after[path] for path in changed}
+        later = {path: data for path, data in submitted.items() if path in other_than}
+        state.landing = (later, before, after) if later else None
+        self._write_back({path: data for path, data in submitted.items() if path not in later}, before, after)
 
     def write_through(self, paths: Collection[str]) -> None:
         """Write the changes to these files into the checkout now."""
         submitted = {path: self._state.workspace[path] for path in paths}
         self._write_back(submitted, *self.merged_with_checkout(submitted))
+
+    def write_journals_through(self) -> bool:
+        """Write the journals' new entries into the checkout now, and return whether there were any."""
+        state, spec, extended = self._state, self._spec, Contents()
+        for path in (path for path in self.changed_paths() if matches(path, spec.paths.journals)):
+            data = with_new_entries(spec, path, state.checkout[path], state.workspace[path])
+            if data and data != state.checkout[path]:
+                extended[path] = data
+                for files in (files for files in state.by_run.values() if path in files):
+                    files[path] = with_journal_of(spec, path, files[path], data)
+        if extended:
+            self._write_back(extended, *self.merged_with_checkout(extended))
+        return bool(extended)
 
     def _write_back(self, submitted: Contents, before: Contents, after: Contents) -> None:
         is_on_base = self._repo.current_branch() == self._base
@@ -158,14 +240,13 @@ class CarriedFiles:
             if not (is_on_base or self._repo.git.read_file("HEAD", path) is None):
                 continue  # the checkout has another branch's version
             found = _read(self._repo.root, path)
-            merged, has_conflict = _merge(before[path], after[path], found)
-            if has_conflict or _merge(self._state.checkout[path], submitted[path], before[path])[1]:
+            merged, has_conflict = _merge(path, before[path], after[path], found)
+            if has_conflict or _merge(path, self._state.checkout[path], submitted[path], before[path])[1]:
                 self._keep(path, submitted[path])
             if found and found != merged:
                 write_bytes(self._repo.lane_file(self._spec.name, "replaced") / path, found)
             _write(self._repo.root, os.path.realpath(self._repo.root / path), merged)  # it may be a link
             self._move_onto(path, submitted[path], merged)
-        self._state.landing = None
         self.restore()
         self._save()
 
@@ -174,8 +255,8 @@ class CarriedFiles:
         state = self._state
         for files in state.by_run.values():
             if path in files:
-                files[path] = _merge(old, files[path], new)[0]
-        merged, has_conflict = _merge(old, state.workspace[path], new)
+                files[path] = _merge(path, old, files[path], new)[0]
+        merged, has_conflict = _merge(path, old, state.workspace[path], new)
         if has_conflict:
             self._keep(path, state.workspace[path])
         state.checkout[path], state.workspace[path] = new, merged
@@ -185,12 +266,12 @@ class CarriedFiles:
             self.kept.append(kept)
 
     def _uncommitted_paths(self) -> set[str]:
-        """Return the loop files in the checkout that are untracked, ignored, or changed from the base's version."""
+        """Return the loop files in the checkout that are untracked, ignored, changed or removed."""
         paths = self._spec.paths
-        globs = (*self._written_globs(), *paths.inputs, *paths.blueprints)
+        globs = (*self._written_globs(), *paths.inputs, *paths.blueprints, *paths.also_carried)
         status = ("status", "--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignored")
         rows = self._repo.git.list_paths(*status, "--", *_pathspecs(globs))
-        found = {row[3:] for row in rows if self._may_carry(self._repo.root, row[3:])}
+        found = {row[3:] for row in rows if self._may_carry(self._repo.root, row[3:], is_removed="D" in row[:2])}
         if self._repo.current_branch() == self._base:
             return found
         return {path for path in found if self._committed(path) is None}
@@ -198,7 +279,7 @@ class CarriedFiles:
     def _new_paths(self) -> set[str]:
         """Return the loop files that a run has made and that are not to be committed.
 
-        These are the ignored ones, or all of them if the task file itself is not in git.
+        These are the ignored ones, or all of them if the task file itself is not in git. Lessons follow their index.
         """
         pathspecs, task = _pathspecs(self._written_globs()), self._spec.paths.task
         if task in self.paths and self._committed(task) is None:
@@ -209,19 +290,25 @@ class CarriedFiles:
             listed = set(
                 self._git.list_paths("ls-files", "-z", "--others", "-i", "--exclude-standard", "--", *pathspecs)
             )
+        if INDEX_FILE in self.paths:
+            lessons = (f"{KNOWLEDGE_DIR}/{name}" for name in list_names(self._folder / KNOWLEDGE_DIR))
+            listed |= {path for path in {*lessons} - {*self.paths} if is_lesson(path) and not self._committed(path)}
+        elif any(map(is_lesson, listed)) and self._committed(INDEX_FILE) is not None:
+            lessons_in_git = self._git.list_paths("ls-files", "-z", "-co", "--exclude-standard", "--", KNOWLEDGE_DIR)
+            listed -= {*lessons_in_git}
         return {path for path in listed - {*self.paths} if self._may_carry(self._folder, path)}
 
     def _written_globs(self) -> tuple[str, ...]:
         paths = self._spec.paths
         return paths.task, *paths.notes, *paths.own_files, *paths.done, *LAYOUTS[self._spec.layout].common_globs
 
-    def _may_carry(self, root: Path, path: str) -> bool:
+    def _may_carry(self, root: Path, path: str, *, is_removed: bool = False) -> bool:
         paths = self._spec.paths
         if matches(
             path, (*filter(None, (paths.lock, paths.stop)), *paths.blocked, *paths.not_carried, *SETTINGS_FILES)
         ):
             return False
-        return _read(root, path) is not None
+        return _read(root, path) is not None or (is_removed and not os.path.lexists(root / path))
 
     def _committed(self, path: str) -> bytes | None:
         return self._repo.git.read_file(self._repo.git.resolve(self._base_ref) or self._base_ref, path)
@@ -236,6 +323,12 @@ def unchanged_carried_paths(repo: Repo, worker: str, workspace: Path) -> list[st
     return [path for path, data in _load(repo, worker).checkout.items() if data == _read(workspace, path)]
 
 
+def carried_changes(repo: Repo, worker: str, run: str, *, landed: bool) -> tuple[Contents, Contents]:
+    """Return the files before and after the worker's last landing, or else its unlanded work up to that of `run`."""
+    state = _load(repo, worker)
+    return state.last_landed if landed else (state.checkout, state.by_run.get(run) or state.workspace)
+
+
 def _load(repo: Repo, worker: str) -> _State:
     file = repo.lane_file(worker, _STATE_FILE)
     return msgspec.json.decode(file.read_bytes(), type=_State) if file.exists() else _State()
@@ -245,12 +338,20 @@ def _pathspecs(globs: Collection[str]) -> list[str]:
     return [f":(glob){glob}" if "*" in glob else f":(literal){glob}" for glob in dict.fromkeys(globs)]
 
 
-def _merge(origin: bytes | None, ours: bytes | None, theirs: bytes | None) -> tuple[bytes | None, bool]:
+def _merge(path: str, origin: bytes | None, ours: bytes | None, theirs: bytes | None) -> tuple[bytes | None, bool]:
     """Return the merge of two versions, and whether they conflicted. `theirs`, the checkout's, wins a conflict."""
     if ours in (origin, theirs):
         return theirs, False
     if theirs == origin:
         return ours, False
+    is_list = path in (INDEX_FILE, LOG_FILE)
+    if (
+        is_list
+        and ours
+        and theirs
+        and (both := merge_entries(origin or b"", ours, theirs, is_index=path == INDEX_FILE))
+    ):
+        return both, False
     if ours is None or theirs is None or origin is None:
         return theirs, True
     merged = merge_lines(origin, ours, theirs, adds_anywhere=True)

@@ -20,7 +20,9 @@ def withdraw_claim(workspace: Workspace, base: str) -> str:
                 workspace.save_work()
                 editor.remove(path)
         task = read_bytes(workspace.path, paths.task)
-        if task is None:
+        if task is None and original_task and paths.task in workspace.non_work_paths():  # it is carried
+            editor.write_bytes(paths.task, original_task)
+        elif task is None:
             deletion = workspace.git("rev-list", "-1", "HEAD", "--", paths.task)
             tasks = (git.read_file(revision, paths.task) for revision in (workspace.head(), f"{deletion}^"))
             editor.write_bytes(paths.task, next(filter(None, tasks), original_task or b""))
@@ -45,7 +47,7 @@ def move_claim_to_lane(workspace: CloneWorkspace, base: str) -> None:
 def reopen_lane(repo: Repo, worker: Worker, now: float) -> str:
     """Remove the done claim from the operator's checkout, and return the path of its backup.
 
-    The removal is committed, because otherwise the lane's worktree would still contain the claim.
+    Where the claim is committed, so is its removal. A file with uncommitted changes stays uncommitted.
     """
     assert worker.files.claim
     name = worker.files.claim.path
@@ -54,6 +56,7 @@ def reopen_lane(repo: Repo, worker: Worker, now: float) -> str:
     backup = repo.lane_file(worker.name, f"claim-{now:.0f}.md")
     claim = (repo.root / name).read_bytes()
     backup.write_bytes(claim)
+    is_committed = repo.git.read_file("HEAD", name) is not None and not repo.git.dirty_paths(name)
     if (
         name == worker.spec.paths.task and worker.spec.paths.scope and worker.files.task
     ):  # other lanes own the other items
@@ -62,7 +65,7 @@ def reopen_lane(repo: Repo, worker: Worker, now: float) -> str:
         write_bytes(repo.root / name, LAYOUTS[worker.spec.layout].without_done_claim(claim, None))
     else:
         (repo.root / name).unlink()
-    if worker.settings.workspace_kind.engine_commits and repo.git.read_file("HEAD", name) is not None:
+    if worker.settings.workspace_kind.engine_commits and is_committed:
         try:
             repo.git(
                 "commit",

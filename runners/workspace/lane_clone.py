@@ -185,7 +185,7 @@ class CloneWorkspace(Clone, Workspace):
         if not paths:
             return
         waiting = self.carried.changed_paths()
-        self.carried.collect(removed_by_engine=paths)
+        self.carried.collect(edited_by_engine=paths)
         if not self.record.history(self.spec.name).open_runs:
             self.carried.write_through([path for path in paths if path in self.carried.paths and path not in waiting])
         inside = [path for path in paths if not (path.startswith(("/", "../")) or path in self.carried.paths)]

@@ -64,7 +64,8 @@ class CairnLayout(Layout):
 
     def lane_paths(self, layout_context: LayoutContext, lane: str) -> LanePaths:
         folder = resolve_path(layout_context.root, layout_context.variables.get(SESSIONS_VARIABLE, SESSIONS))
-        own = (TASK, *paths_in_repository(str(PurePath(folder, "????-??-??*.md"))))
+        journals = paths_in_repository(str(PurePath(folder, "????-??-??*.md")))
+        own = (TASK, *journals)
         return LanePaths(
             task=TASK,
             blocked=(block_file.path_for(self.name),),
@@ -72,6 +73,7 @@ class CairnLayout(Layout):
             notes=own,
             own_files=own,
             blueprints=(PROTOCOL, *SETTINGS_FILES),
+            journals=journals,
             logs=folder,
         )
 
@@ -157,7 +159,8 @@ class CairnLayout(Layout):
         _edit_own_journal(editor, run_info.started, lambda text: journal_edits.with_pick(text, run_info))
 
     def on_verdict(self, editor: LaneFileEditor, run_info: RunInfo) -> None:
-        with_shipped_files = structs.replace(run_info, changed_files=git_queries.shipped_files(editor.root, run_info))
+        shipped = git_queries.shipped_files(editor.in_checkout.root, run_info)
+        with_shipped_files = structs.replace(run_info, changed_files=shipped)
         _edit_own_journal(editor, run_info.started, lambda text: journal_edits.with_verdict(text, with_shipped_files))
 
     def clear_run_markers(self, editor: LaneFileEditor) -> None:

@@ -12,6 +12,7 @@ from lanes.formats.json_file import parse_json
 from lanes.knowledge.read import INDEX_FILE, KNOWLEDGE_DIR, LOG_FILE
 from lanes.layouts.base import UNNAMED_LANE, DiscoveredLanes, LayoutContext
 from lanes.layouts.compounding import task_file, texts
+from lanes.layouts.shared import block_file
 from lanes.layouts.shared.file_reader import read_optional
 from lanes.model.types import LanePaths, LaneSpec
 from lanes.settings.schema import CONTROL_LANE, LANE_NAME, LANE_NAME_RULE, SETTINGS_FILES
@@ -28,6 +29,11 @@ PAUSE_FILE = ".ai/PAUSED"
 STEER_FILE = "steer.md"
 
 _BLUEPRINTS = (BRIEF, LANES_FILE, PAUSE_FILE, *texts.METHOD_FILES.values(), *SETTINGS_FILES)
+# Locks, blocks, schedules and logs. They describe the checkout, and others write them while a run is going on.
+_CHECKOUT_ONLY = (
+    *(f".ai/**/{name}" for name in ("session.lock", "claim", "BLOCKED.md", "*.log")),
+    *(f"{block_file.FOLDER}/**", ".ai/schedule.json"),
+)
 # The no-reward limit is high because a control run earns no reward: it changes nothing or only posts messages.
 _CONTROL_DEFAULTS = {"wait": 3 * 3600.0, "no_reward": {"attempts": 1000}}
 
@@ -125,7 +131,7 @@ def lane_paths(lane: str) -> LanePaths:
         blocked=tuple(f"{prefix}BLOCKED.md" for prefix in (*own, "")),
         done=() if is_control else done,
         inputs=(*task_inputs, f"{folder}/{STEER_FILE}", BRIEF, INDEX_FILE, KNOWLEDGE_DIR, LOG_FILE),
-        not_carried=(".ai/**/session.lock", ".ai/**/BLOCKED.md"),
+        not_carried=_CHECKOUT_ONLY,
         notes=(".ai/**", "DONE.md", "BLOCKED.md"),
         own_files=(*own_files, CONTROL_ROOM) if is_control else own_files,
         blueprints=(*_BLUEPRINTS, f"{LANES_FOLDER}/*/task.md", ".ai/task.md") if is_control else _BLUEPRINTS,

@@ -69,15 +69,9 @@ class ImprovementLayout(Layout):
     def lane_paths(self, layout_context: LayoutContext, lane: str) -> LanePaths:
         stop = resolve_path(layout_context.root, layout_context.variables.get("LOOP_STOP_FILE", file_names.STOP))
         folder = resolve_path(layout_context.root, layout_context.variables.get("LOOP_LOG_DIR", file_names.LOGS))
-        marker_files = paths_in_repository(
-            stop, os.path.normpath(f"{folder}/loop-*.log"), os.path.normpath(f"{folder}/{file_names.QUIT}")
-        )
-        own = (
-            *PARSERS,
-            file_names.AXIOMS,
-            *(name for name in file_names.UNTRACKED if not name.endswith("/")),
-            *marker_files,
-        )
+        logs_and_quit = (os.path.normpath(f"{folder}/{name}") for name in ("loop-*.log", file_names.QUIT))
+        local_files = (*paths_in_repository(stop, *logs_and_quit), file_names.WRAP_UP_FIRED)
+        own = (*PARSERS, file_names.AXIOMS, *file_names.RUN_STATE, *local_files)
         instructions = (file_names.TASK, file_names.PERSONAS)
         scripts = (*file_names.RUNNER_SCRIPTS, *file_names.BOOKKEEPING_SCRIPTS, file_names.WRAP_UP_HOOK)
         return LanePaths(
@@ -88,6 +82,10 @@ class ImprovementLayout(Layout):
             notes=own,
             own_files=own,
             blueprints=(*instructions, f"{file_names.PERSONA_FOLDER}/**", *scripts, *SETTINGS_FILES),
+            not_carried=local_files,
+            also_carried=(f"{file_names.FOLDER}/*",),  # such as the helpers that its scripts call
+            journals=tuple(PARSERS),
+            run_state=file_names.RUN_STATE,
             logs=folder,
         )
 
@@ -108,8 +106,12 @@ class ImprovementLayout(Layout):
         self, layout_context: LayoutContext, lane: LaneSpec, settings: EffectiveSettings
     ) -> AgentGuidance:
         root, by_scripts = layout_context.root, write_back.has_bookkeeping_scripts(layout_context.root)
-        deadlines = {"LOOP_WRAPUP_THRESHOLD": settings.wrap_up_after, "LOOP_MAX_RUN": settings.max_run}
-        axioms = (read_text(root, file_names.AXIOMS) or "").strip()
+        has_hook = external_runner.has_wrap_up_hook(root, settings.agent.use)
+        # The hook notes in the checkout that it has fired. A run in a clone may not write there, so ours reminds it.
+        uses_hook = has_hook and settings.workspace_kind.uses_checkout
+        threshold = settings.max_run if has_hook and not uses_hook else settings.wrap_up_after
+        deadlines = {"LOOP_WRAPUP_THRESHOLD": threshold, "LOOP_MAX_RUN": settings.max_run}
+        axioms = (read_text(layout_context.notes_root, file_names.AXIOMS) or "").strip()
         has_task = (root / file_names.TASK).exists()
         return AgentGuidance(
             method=texts.method(by_scripts=by_scripts, has_task=has_task, blocked=lane.paths.blocked[0]),
@@ -117,7 +119,7 @@ class ImprovementLayout(Layout):
             # The repository's wrap-up hook reads these, as whole seconds.
             variables={name: str(round(seconds)) for name, seconds in deadlines.items()},
             assigns_persona=by_scripts,
-            has_wrap_up_hook=external_runner.has_wrap_up_hook(root, settings.agent.use),
+            has_wrap_up_hook=uses_hook,
         )
 
     def settings_from_env(self, variables: Mapping[str, str]) -> dict[str, Any]:
@@ -195,6 +197,7 @@ class ImprovementLayout(Layout):
 
     def clear_run_markers(self, editor: LaneFileEditor) -> None:
         write_back.clear_run_markers(editor)
+        write_back.move_stop_files_to_checkout(editor)
 
     def on_handoff(self, editor: LaneFileEditor, stop_info: StopInfo) -> None:
         # Unlike the stop file, a quit request stops the loop only once. Leave it for an iteration that is in progress.

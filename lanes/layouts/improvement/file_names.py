@@ -15,7 +15,8 @@ IN_PROGRESS = f"{FOLDER}/IN-PROGRESS.md"
 MARKER = f"{FOLDER}/.iteration-start"
 WRAP_UP_FIRED = f"{FOLDER}/.wrap-up-fired"
 LOGS = f"{FOLDER}/logs"
-UNTRACKED = (COUNTER, STATE, IN_PROGRESS, MARKER, WRAP_UP_FIRED, f"{LOGS}/")
+RUN_STATE = (COUNTER, STATE, IN_PROGRESS, MARKER)
+UNTRACKED = (*RUN_STATE, WRAP_UP_FIRED, f"{LOGS}/")
 
 STOP = "stop.txt"
 QUIT = ".quit-requested"  # in the log folder

@@ -6,6 +6,7 @@ from pathlib import Path
 from lanes.layouts.improvement import changelogs, file_names, iteration_state, logs
 from lanes.layouts.improvement.changelogs import ChangelogIteration
 from lanes.layouts.improvement.iteration_state import IterationState
+from lanes.layouts.shared.env_paths import paths_in_repository
 from lanes.layouts.shared.escaping import escape_line
 from lanes.layouts.shared.file_editor import LaneFileEditor, RunInfo
 from lanes.layouts.shared.time_format import format_minute
@@ -79,6 +80,17 @@ def clear_run_markers(editor: LaneFileEditor) -> None:
             _clear_state(checkout_editor)
     checkout_editor.remove(file_names.MARKER)
     checkout_editor.remove(file_names.WRAP_UP_FIRED)
+
+
+def move_stop_files_to_checkout(editor: LaneFileEditor) -> None:
+    """Move a stop file or a quit request that the agent has left in its clone to the checkout, where they count."""
+    names = paths_in_repository(editor.paths.stop, f"{editor.paths.logs}/{file_names.QUIT}")
+    for name in names if editor.root != editor.in_checkout.root else ():
+        with suppress(FileError):
+            if (text := editor.read(name)) is not None:
+                if editor.in_checkout.read(name) is None:
+                    editor.in_checkout.write(name, text or "\n")
+                editor.remove(name)
 
 
 def _has_entry(editor: LaneFileEditor, changelog: str, number: int) -> bool:

@@ -89,6 +89,7 @@ def lane_paths(root: Path, lane: str, task: str, *, has_checklist: bool = True) 
             f"{file_names.RUNTIME_FOLDER}/**",
             f"{file_names.CRON}/**",
         ),
+        not_carried=(f"{file_names.RUNTIME_FOLDER}/**", f"{file_names.CRON}/**"),  # private, and read in the checkout
     )
 
 

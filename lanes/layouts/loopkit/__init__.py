@@ -31,7 +31,7 @@ from lanes.layouts.shared.plans.plan import (
     parse_prompt,
 )
 from lanes.layouts.shared.plans.status import EXACT_STATUS_LINE, exact_status_line, status_lines, with_exact_status
-from lanes.layouts.shared.plans.verify_log import read_verify_log
+from lanes.layouts.shared.plans.verify_log import read_verify_log, with_log_of
 from lanes.model.types import Block, BlockRequest, LaneFiles, LanePaths, LaneSpec, PastRun, Task
 from lanes.settings.schema import SETTINGS_FILES, EffectiveSettings
 from lanes.state.external_processes import ExternalProcess
@@ -47,6 +47,7 @@ _RUNNER_PATTERN = (
     r"\.claude/IMPLEMENTATION_PLAN|loop-verify|CLAUDE_VERIFY_MODE|(?s:\A(?=.*IMPLEMENTATION_PLAN).*STATUS)"
 )
 _SKILL = ".claude/skills/loop-verify"
+_HARNESS_FOLDERS = ("hooks", "skills", "agents")
 _BLOCK_FILE = block_file.path_for("loopkit")
 _PATHS = LanePaths(
     task=PLAN,
@@ -56,6 +57,8 @@ _PATHS = LanePaths(
     own_files=(PLAN, MEMORY),
     blueprints=(PROMPT, *SETTINGS_FILES),
     reviewer_writes=(PLAN, MEMORY),
+    also_carried=(".claude/CLAUDE.md", ".claude/settings.json", *(f".claude/{each}/**" for each in _HARNESS_FOLDERS)),
+    journals=(PLAN,),
 )
 
 
@@ -98,7 +101,7 @@ class LoopkitLayout(Layout):
         return AgentGuidance(
             brief=read_text(layout_context.root, PROMPT) or "",
             method=texts.method(_BLOCK_FILE)
-            + dated_entries.quoted_tail(read_text(layout_context.root, MEMORY) or "", MEMORY),
+            + dated_entries.quoted_tail(read_text(layout_context.notes_root, MEMORY) or "", MEMORY),
             stuck_instructions=texts.STUCK_INSTRUCTIONS,
             reviewer_instructions=texts.VERIFY_INSTRUCTIONS,
             review_variables={"CLAUDE_VERIFY_MODE": "1"},
@@ -157,6 +160,11 @@ class LoopkitLayout(Layout):
             )
         return task
 
+    def with_log_of(self, task: bytes, source: bytes) -> bytes:
+        with suppress(FileError):
+            return edit_text(task, lambda text: with_log_of(text, PLAN, decode(source)))
+        return task
+
     # A plan that exceeds the parser's limits cannot be edited. These methods ignore that error, because the lane then
     # shows as unreadable with the reason.
 
@@ -167,6 +175,8 @@ class LoopkitLayout(Layout):
     def on_run_end(self, editor: LaneFileEditor, run_info: RunInfo) -> None:
         with suppress(FileError):
             (write_back.after_verifying if run_info.is_verify_run else write_back.after_implementing)(editor, run_info)
+            if not run_info.settings.workspace_kind.uses_checkout:  # the block moves to the checkout before the verdict
+                write_back.explain_block(editor, run_info, write_back.new_verdict(editor, run_info))
 
     def on_verdict(self, editor: LaneFileEditor, run_info: RunInfo) -> None:
         with suppress(FileError):

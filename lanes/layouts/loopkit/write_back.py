@@ -45,7 +45,7 @@ def after_verifying(editor: LaneFileEditor, run_info: RunInfo) -> None:
     state: PlanState = "blocked" if _has_status(editor, "blocked") else "in_progress"
     with suppress(FileError):  # a plan whose status lines disagree is not done
         plan = parse_plan(editor.read(PLAN) or "", PLAN)
-        verdict = _new_verdict(editor, run_info)
+        verdict = new_verdict(editor, run_info)
         has_no_failure = verdict is None or entry_passed(verdict)
         if plan.failure and has_no_failure:  # an older failure must not be taken for this run's
             _add_log_entry(editor, [f"- {format_timestamp(run_info.now)}, run {run_info.number}: {NO_FAILURE}"])
@@ -58,7 +58,7 @@ def log_verdict(editor: LaneFileEditor, run_info: RunInfo) -> None:
     """Add the engine's verdict to the verify log, unless the verify run has already logged the same result."""
     if editor.read(PLAN) is None:
         return
-    logged_verdict = _new_verdict(editor, run_info)
+    logged_verdict = new_verdict(editor, run_info)
     word, why = _engine_verdict(run_info)
     if logged_verdict is None or word != ("PASS" if entry_passed(logged_verdict) else "FAIL"):
         if logged_verdict and not entry_passed(logged_verdict) and word != "FAIL":
@@ -66,7 +66,11 @@ def log_verdict(editor: LaneFileEditor, run_info: RunInfo) -> None:
         _add_log_entry(
             editor, [f"- {format_timestamp(run_info.now)}, run {run_info.number}: {word} - {escape_status(why)}"]
         )
-    # A blocked plan's last entry is shown as the question.
+    explain_block(editor, run_info, logged_verdict)
+
+
+def explain_block(editor: LaneFileEditor, run_info: RunInfo, logged_verdict: DatedEntry | None) -> None:
+    """Log why the plan is blocked, unless the verify run's verdict says so. The last entry is shown as the question."""
     if _has_status(editor, "blocked") and (logged_verdict is None or entry_passed(logged_verdict)):
         quoted_message = f". The agent's last words: {run_info.final_message}" if run_info.final_message.strip() else ""
         why = f"the plan was marked blocked during run {run_info.number}{quoted_message}"
@@ -78,7 +82,7 @@ def _has_status(editor: LaneFileEditor, state: PlanState) -> bool:
     return state in parse_states(editor.read(PLAN) or "", PLAN)
 
 
-def _new_verdict(editor: LaneFileEditor, run_info: RunInfo) -> DatedEntry | None:
+def new_verdict(editor: LaneFileEditor, run_info: RunInfo) -> DatedEntry | None:
     """Return the latest verdict that was added to the verify log during this run. It may be above older entries."""
     known = Counter(
         entry.text

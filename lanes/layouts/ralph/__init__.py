@@ -81,20 +81,19 @@ class RalphLayout(Layout):
     def build_guidance(
         self, layout_context: LayoutContext, lane: LaneSpec, settings: EffectiveSettings
     ) -> AgentGuidance:
-        root, task = layout_context.root, lane.paths.task
+        root, notes_root, task = layout_context.root, layout_context.notes_root, lane.paths.task
         prompt, progress = file_discovery.prompt_file(root, task), file_discovery.progress_file(root, task)
         if file_discovery.is_json(task):
             assert progress  # a list of stories always has one
-            stories = LaneFileReader(root, layout_context.cache).load(task, prd.parse_prd)
-            # Name the next story only in place: a worktree may be ahead of the checkout that was read here.
-            method = texts.method_for_stories(
-                task, progress, stories.next_story if stories and settings.workspace_kind.uses_checkout else None
-            )
+            stories = LaneFileReader(notes_root, layout_context.cache).load(task, prd.parse_prd)
+            method = texts.method_for_stories(task, progress, stories.next_story if stories else None)
         else:
             method = texts.method_for_plan(task)
+        if progress:
+            method += dated_entries.quoted_tail(read_text(notes_root, progress) or "", progress)
         return AgentGuidance(
             brief=(read_text(root, prompt) or "") if prompt else "",
-            method=method + (dated_entries.quoted_tail(read_text(root, progress) or "", progress) if progress else ""),
+            method=method,
             stuck_instructions=texts.stuck_instructions(progress or task),
         )
 

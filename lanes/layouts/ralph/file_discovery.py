@@ -22,6 +22,14 @@ FOLDERS = ("", "scripts/ralph", "ralph", ".ralph", "tasks", "plans", "scripts")
 _OWN_FOLDERS = FOLDERS[:4]
 _PLANS = ("fix_plan.md", "@fix_plan.md", "implementation_plan.md")
 _PROMPTS = ("prompt.md", "prompt_build.md")
+_AGENT_NOTES = (
+    "AGENT.md",
+    "@AGENT.md",
+    "AGENTS.md",
+    "specs/**",
+    ".ralph/AGENT.md",
+    ".ralph/specs/**",
+)  # prompts cite them
 
 
 def find_task_files(layout_context: LayoutContext) -> Iterator[str]:
@@ -44,8 +52,8 @@ def fallback_task_file(root: Path) -> str:
 def _is_ralph_prd(layout_context: LayoutContext, name: str) -> bool:
     """Return whether this prd.json belongs to a Ralph loop.
 
-    Stories alone are weak evidence: they may be an old leftover, and taking them for a loop would start an agent in the
-    checkout.
+    Stories alone are weak evidence: they may be an old leftover, and taking them for a loop would start an agent on
+    them.
     """
     root, folder = layout_context.root, name.rpartition("/")[0]
     if any(read_loop_scripts(root, [folder])) or (root / sibling_path(name, PROGRESS)).exists():
@@ -94,6 +102,7 @@ def lane_paths(root: Path, task: str) -> LanePaths:
         # Ralph's agents are meant to add what they learn to the root's CLAUDE.md.
         blueprints=(*(name for name in prompt if name != "CLAUDE.md"), *SETTINGS_FILES),
         reviewer_writes=progress,
+        also_carried=_AGENT_NOTES,
     )
 
 

@@ -104,9 +104,13 @@ def _print_next_steps(reader: RepoReader, repo_state: RepoState, workers: Sequen
     if any(spec.layout != workers[0].spec.layout for spec in repo_state.specs.values()):
         flags += [word for worker in workers for word in ("--lane", worker.name)]
     need_commit = [worker for worker in workers if worker.settings.workspace_kind.engine_commits]
+    has_commit = reader.repo.git.resolve("HEAD") is not None
     if need_commit and (uncommitted_inputs(reader, repo_state, need_commit) or uncommitted_init_files(reader.repo)):
-        flags.append("--commit-task")
-    elif not reader.repo.git.resolve("HEAD"):
+        if has_commit and not repo_state.settings.remote:  # other machines see only what is committed
+            print_text("The loop's files may stay uncommitted. To keep them in git, add --commit-task.")
+        else:
+            flags.append("--commit-task")
+    elif not has_commit:
         print_text("Make a first commit before you start.")
     if not all(worker.checks for worker in workers):
         print_text("Without checks, every change waits for you to accept it. `init --check CMD` sets one.")

@@ -9,6 +9,7 @@ from lanes.formats.markdown import MarkdownDocument
 from lanes.layouts.shared import line_edits
 from lanes.layouts.shared.plans.dated_entries import DatedEntry, parse_entries
 from lanes.layouts.shared.plans.status import EXACT_STATUS_LINE
+from lanes.util.files import with_lf
 
 TITLE = "Verify log"
 
@@ -25,6 +26,7 @@ class VerifyLog(Struct, frozen=True):
     title: str = ""  # empty if the plan has no such section
     text: str = ""
     entries: tuple[DatedEntry, ...] = ()
+    start: int = 0  # the line after its title
     end: int = 0  # the line at which the next entry goes
 
 
@@ -42,7 +44,7 @@ def read_verify_log(document: MarkdownDocument) -> VerifyLog:
     while end > start and (not (last := document.lines[end - 1]).strip(" -") or EXACT_STATUS_LINE.match(last)):
         end -= 1
     return VerifyLog(
-        title, "\n".join(document.lines[start:end]).strip(), tuple(parse_entries(document, start, end)), end
+        title, "\n".join(document.lines[start:end]).strip(), tuple(parse_entries(document, start, end)), start, end
     )
 
 
@@ -78,3 +80,16 @@ def with_log_entry(text: str, name: str, entry: Sequence[str]) -> str:
         closer = []
     is_in_list = log.entries and log.entries[-1].text.startswith("- ") and not closer
     return line_edits.insert_lines(text, log.end, entry if is_in_list else [*closer, "", *entry])
+
+
+def with_log_of(text: str, name: str, source: str) -> str:
+    """Return the plan with the verify log of the plan `source` in place of its own."""
+    document = line_edits.parse_document(source, name)
+    own, other = read_verify_log(line_edits.parse_document(text, name)), read_verify_log(document)
+    if not other.text or with_lf(own.text) == with_lf(other.text):
+        return text
+    if not own.title:
+        return with_log_entry(text, name, other.text.split("\n"))
+    lines = line_edits.split_lines(text)
+    without_log = "".join([*lines[: own.start], *lines[own.end :]])
+    return line_edits.insert_lines(without_log, own.start, document.lines[other.start : other.end])

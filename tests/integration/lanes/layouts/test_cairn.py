@@ -35,7 +35,7 @@ def test_from_init_through_the_checkpoints_to_an_empty_list(project):
 
     resume()
     assert (project.calls(), project.lane()["state"]) == (5, "paused")
-    shipped = project.git("log", "-5", "--reverse", "--abbrev=7", "--format=- `%h` — %s")
+    shipped = project.git("log", "--grep=^Task", "--reverse", "--abbrev=7", "--format=- `%h` — %s")
     assert f"**Shipped this loop:**\n{shipped}\n" in journal()
     assert "**Stopped because:** 5-commit hard stop\n\n**Total autonomous cycles this session:** 5\n" in journal()
     project.signal("resume", code=None)

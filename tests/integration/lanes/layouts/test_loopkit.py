@@ -1,6 +1,8 @@
 import re
 import subprocess
 
+import pytest
+
 from lanes.layouts.loopkit.texts import MEMORY, PLAN, PROMPT
 from lanes.model.types import RunCount
 from lanes.record.facts import RunsCounted
@@ -65,21 +67,24 @@ def test_the_same_failure_three_times_blocks_and_no_prompt_disarms(project):
     begin(project)
     script = f'if [ "$CLAUDE_VERIFY_MODE" ]; then echo "- FAIL - it drips" >> {PLAN}; else commit wall; fi'
     project.agent(script, fail_wait=0).cli("run", code=1)
-    assert (project.calls(), statuses(project), project.lane()["state"]) == (6, ["STATUS: blocked"], "blocked")
+    assert (project.calls(), statuses(project), project.lane()["state"]) == (6, ["STATUS: not_started"], "blocked")
+    assert (project.read(PLAN).count("it drips"), "it drips" in project.read(".ai/blocked/loopkit.md")) == (3, True)
 
     (project.root / PROMPT).rename(project.scratch / PROMPT)
     assert "disarmed" in project.cli("run", code=None).stdout
     (project.scratch / PROMPT).rename(project.root / PROMPT)
     project.agent("true").cli("signal", "drain", "--lane", "main")
     project.cli("answer", "--lane", "main", "Thin it")
-    assert (project.calls(), statuses(project)) == (6, ["STATUS: in_progress"])
+    assert (project.calls(), (project.root / ".ai/blocked/loopkit.md").exists()) == (6, False)
 
 
-def test_an_implementing_run_that_says_blocked_stops_the_lane(project):
+@pytest.mark.parametrize(("workspace", "status"), [("worktree", "in_progress"), ("in-place", "blocked")])
+def test_an_implementing_run_that_says_blocked_stops_the_lane(project, workspace, status):
     begin(project)
+    project.configure(workspace=workspace)
     project.agent(EDIT + "commit wall; edit 's/not_started/blocked/'; echo 'Which colour?'").supervise(FakeClock())
     lane = project.lane()
-    assert (project.calls(), statuses(project), lane["state"]) == (1, ["STATUS: blocked"], "blocked")
+    assert (project.calls(), statuses(project), lane["state"]) == (1, [f"STATUS: {status}"], "blocked")
     assert lane["reason"].endswith("Which colour?")
 
 
