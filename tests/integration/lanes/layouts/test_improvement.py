@@ -13,7 +13,7 @@ cat improvement/counter.txt improvement/.iteration-start improvement/.state.json
 case $N in
 1) commit paint; git commit -q --amend -m "feat(tester): Paint | twice" ;;
 2) commit broken ;;
-3) git rm -q broken; git add improvement; git commit -qm "fix(steward): Mend"; touch stop.txt ;;
+3) git mv broken mended; git add improvement; git commit -qm "fix(steward): Mend"; touch stop.txt ;;
 esac
 echo "Finished run $N."
 """

@@ -44,7 +44,7 @@ def test_from_init_to_a_verified_done(project):
           2) edit 's/not_started/done/'; echo mended > sanded; echo PASS;;
           3) edit 's/^- . . Paint/- [x] Paint/'; commit broken;;
           4) edit 's/in_progress/done/'; echo "- PASS - looks fine" >> {PLAN};;
-          5) git rm -q broken; commit painted; git commit -qam Mend;;
+          5) git rm -q broken; commit painted;;
           6) edit 's/in_progress/done/'; echo "- PASS - painted" >> {PLAN};;
         esac""",
         fail_wait=0,

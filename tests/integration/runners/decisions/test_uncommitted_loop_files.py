@@ -2,6 +2,7 @@
 
 import json
 import re
+import time
 
 import pytest
 
@@ -29,12 +30,16 @@ def in_git(project):
     return set(project.git("log", "--all", "--format=", "--name-only").split()) - {"README.md"}
 
 
-def decide(project, name, *args):
-    """Have a decision carried out, without the lane going on afterwards."""
-    project.signal("drain", code=None)
-    receipt = project.signal(name, *args, "--wait")
-    project.wait_stopped()
-    return receipt
+def decide(project, name, **fields):
+    """Have a decision carried out without the lane going on afterwards, and return the reason in its receipt."""
+    reader = project.reader()
+    send_to_worker(reader, "main", Signal("drain"), time.time(), restart=False)
+    sent = send_to_worker(reader, "main", Signal(name, **fields), time.time(), restart=False)
+    project.cli("run", code=None)
+    project.wait_until(lambda lane: not (lane.history.pending_signals(name) or lane.is_supervised))
+    sent = reader.record.history("main").find_signal(sent.id)
+    assert sent.state == "in_effect", sent.reason
+    return sent.reason
 
 
 def test_undo_reopen_and_an_edit_change_an_edited_task_and_never_commit_it(project):
@@ -45,13 +50,12 @@ def test_undo_reopen_and_an_edit_change_an_edited_task_and_never_commit_it(proje
 
     decide(project, "reopen")
     assert passes(project) == [True, False]
-    decide(project, "undo", "--run", project.reader().record.runs()[0].id)
+    decide(project, "undo", run=project.reader().record.runs()[0].id)
     assert (passes(project), project.landed("f1"), project.landed("f2")) == ([False, False], False, True)
 
     before = project.read("prd.json").encode()
     edit = TaskEdit(before, before.replace(b"story 2", b"a better story")).save(project.reader().repo)
-    send_to_worker(project.reader(), "main", Signal("edit_task", edit=edit), 0)
-    project.wait_until(lambda lane: not (lane.history.pending_signals() or lane.is_supervised))
+    decide(project, "edit_task", edit=edit)
     assert "a better story" in project.read("prd.json")
     assert "story" not in project.git("log", "--all", "--patch", "--format=", "--", "prd.json")
 
@@ -68,7 +72,7 @@ def test_removing_an_untracked_task_claims_done_and_undo_restores_it(project):
     project.agent("commit a; rm .ai/task.md").cli("run")
     assert (project.lane()["state"], (project.root / ".ai/task.md").exists()) == ("done", False)
     assert "· done ·" in project.read(".ai/log.md")
-    decide(project, "undo", "--run", project.runs()[0]["id"])
+    decide(project, "undo", run=project.runs()[0]["id"])
     assert ("Make it work" in project.read(".ai/task.md"), in_git(project)) == (True, {"a"})
 
 
@@ -80,14 +84,14 @@ def test_an_answer_a_verify_and_new_lanes_leave_an_untracked_loop_out_of_git(pro
     project.wait_state("done")
     project.wait_stopped()
     assert "Red" in project.read(".ai/task.md")
-    assert decide(project, "verify")["reason"] == "done, and verified"
+    assert decide(project, "verify") == "done, and verified"
     decide(project, "reopen")
 
     add_lane(project.reader(), "docs", "Write it down", "", 0)
     project.configure(lanes={"docs": {"owns": ["docs/**"]}})
-    decide(project, "split_loop", "a=a/**", "b=b/**")
+    project.signal("split_loop", "--set", "a=a/**", "--set", "b=b/**", "--wait")
     assert "Paint b/x" in project.read(".ai/lanes/b/task.md")
-    assert ({lane["name"] for lane in project.status()["lanes"]}, in_git(project)) >= ({"docs", "a", "b"}, {"a/x"})
+    assert {lane["name"] for lane in project.status()["lanes"]} >= {"docs", "a", "b"}
     assert in_git(project) == {"a/x"}
 
 
@@ -96,14 +100,14 @@ def test_two_lanes_both_keep_a_lesson_with_the_same_number(project):
     project.agent(
         """
         barrier $LOOP_LANE; mkdir -p .ai/knowledge
-        printf -- '---\\nid: K-001\\n---\\nLearned by %s.\\n' $LOOP_LANE > .ai/knowledge/K-001.md
-        echo "- K-001 from $LOOP_LANE" >> .ai/INDEX.md; commit $LOOP_LANE
+        printf -- '---\\nid: K-0001\\n---\\nLearned by %s.\\n' $LOOP_LANE > .ai/knowledge/K-0001.md
+        echo "- K-0001 from $LOOP_LANE" >> .ai/INDEX.md; commit $LOOP_LANE
         """
     ).start("--once")
     for step in (project.reach, project.open, project.wait_stopped):
         step("a"), step("b")
     index = dict(re.findall(r"(K-\d+) from (\w)", project.read(".ai/INDEX.md")))
-    assert (sorted(index), sorted(index.values()), in_git(project)) == (["K-001", "K-002"], ["a", "b"], {"a", "b"})
+    assert (sorted(index), sorted(index.values()), in_git(project)) == (["K-0001", "K-0002"], ["a", "b"], {"a", "b"})
     for lesson, lane in index.items():
         assert project.read(f".ai/knowledge/{lesson}.md") == f"---\nid: {lesson}\n---\nLearned by {lane}.\n"
 
@@ -121,7 +125,7 @@ def test_every_verdict_reaches_the_changelog_at_once_and_stays_there(project, is
 
     project.cli("run", "--runs", "3", code=None)
     assert (project.verdicts(), rows()) == (["unchanged", "candidate", "candidate"], ["0", "1", "2"])
-    decide(project, "accept", "--run", project.reader().record.runs()[1].id)
+    decide(project, "accept", run=project.reader().record.runs()[1].id)
     decide(project, "reject")
     assert (project.landed("f2"), project.landed("f3"), rows()) == (True, False, ["0", "1", "2"])
     assert not project.reader().record.history("main").has_unlanded_work
@@ -129,7 +133,7 @@ def test_every_verdict_reaches_the_changelog_at_once_and_stays_there(project, is
     project.start("--once", "--resume")
     project.reach("lost")
     project.kill(project.reader().record.history("main").supervisor.process.pid)
-    decide(project, "undo", "--run", project.reader().record.runs()[1].id)
+    decide(project, "undo", run=project.reader().record.runs()[1].id)
     assert (project.landed("f2"), project.landed("f4"), rows()) == (False, False, ["0", "1", "2", "3"])
     assert project.landed(CHANGELOG) == is_committed
 
@@ -147,5 +151,5 @@ def test_work_that_was_left_in_place_is_settled_there_before_the_lane_moves_to_a
     assert project.read("progress.txt").count("\n## ") == 2
     assert (project.scratch / "folder-2").read_text() != (project.scratch / "folder-1").read_text()
 
-    decide(project, "undo", "--run", project.reader().record.runs()[0].id)
+    decide(project, "undo", run=project.reader().record.runs()[0].id)
     assert (passes(project), project.landed("f1")) == ([False, True], False)
