@@ -15,7 +15,7 @@ from runners.git.rebase import RebaseResult
 from runners.git.trees import TreeChanges, TreeEditor
 from runners.landing.landed_tasks import save_landed_task
 from runners.landing.merge_queue import MergeQueue
-from runners.workspace.carried_files import CarriedFiles, Contents
+from runners.workspace.carried_files import CarriedFiles, Contents, write_into_clone
 
 
 class CloneQueue(MergeQueue):
@@ -105,7 +105,7 @@ class CloneQueue(MergeQueue):
         return {*super().lesson_paths(onto), *(path for path in self.carried.paths if self.carried.in_checkout(path))}
 
     def add_uncommitted_loop_files(self) -> None:
-        self.carried.write_into(self.clone.path, self.carried.as_of(None))
+        write_into_clone(self.context.repo, self.clone.path, self.carried.as_of(None))
 
     def read_task_before(self, base: str) -> bytes | None:
         task = self.context.spec.paths.task
@@ -123,7 +123,7 @@ class CloneQueue(MergeQueue):
 
     def claim_in(self, old: str, new: str) -> MarkerFile | None:
         """Return the work's done claim, if any. This puts the carried files into the queue's clone, for done checks."""
-        self.carried.write_into(self.clone.path, self._after)
+        write_into_clone(self.context.repo, self.clone.path, self._after)
         return super().claim_in(old, new)
 
     def land(self, run: str, source: str, checked: CheckedCommit) -> bool:

@@ -10,7 +10,6 @@ from runners.execution.review import ReviewResult, ReviewRun, parse_review
 from runners.execution.review_prompt import build_verify_prompt
 from runners.settlement.base import Settlement
 from runners.settlement.write_back import LayoutWriter
-from runners.workspace.lane_clone import CloneWorkspace
 
 
 def perform_verify_run(settlement: Settlement, layout_writer: LayoutWriter) -> ReviewResult:
@@ -22,8 +21,6 @@ def perform_verify_run(settlement: Settlement, layout_writer: LayoutWriter) -> R
     work = CheckedCommit(settlement.queue.starting_commit(), workspace.head())
     review_run = ReviewRun(settlement.services, layout_writer.run_info.run, work)
     copy = review_run.clone.path
-    if isinstance(workspace, CloneWorkspace):
-        workspace.carried.write_into(copy, workspace.carried.contents)
     for name in (*paths.inputs, *paths.reviewer_writes):
         if (workspace.path / name).is_file():  # the commit may lack it, or have an older version
             write_bytes(copy / name, (workspace.path / name).read_bytes())

@@ -106,14 +106,7 @@ class CarriedFiles:
 
     def restore(self) -> None:
         """Write the files into the workspace, as after git has replaced them."""
-        self.write_into(self._folder, self._state.workspace)
-
-    def write_into(self, folder: Path, files: Contents) -> None:
-        """Write versions of the carried files into a clone."""
-        for path, data in files.items():
-            _write(folder, path, data)
-            if data is not None and os.access(self._repo.root / path, os.X_OK):  # a loop's own scripts
-                (folder / path).chmod(0o755)
+        write_into_clone(self._repo, self._folder, self._state.workspace)
 
     def exchange_with_checkout(self, edited_by_engine: Collection[str]) -> None:
         """Make what a layout has just written, in the workspace or in the checkout, show in both."""
@@ -321,6 +314,19 @@ class CarriedFiles:
 def unchanged_carried_paths(repo: Repo, worker: str, workspace: Path) -> list[str]:
     """Return the carried files that are in the workspace as they were in the checkout."""
     return [path for path, data in _load(repo, worker).checkout.items() if data == _read(workspace, path)]
+
+
+def write_into_clone(repo: Repo, folder: Path, files: Contents) -> None:
+    """Write versions of the carried files into a clone."""
+    for path, data in files.items():
+        _write(folder, path, data)
+        if data is not None and os.access(repo.root / path, os.X_OK):  # a loop's own scripts
+            (folder / path).chmod(0o755)
+
+
+def carried_contents(repo: Repo, worker: str) -> Contents:
+    """Return the carried files as they are in the worker's workspace."""
+    return _load(repo, worker).workspace
 
 
 def carried_changes(repo: Repo, worker: str, run: str, *, landed: bool) -> tuple[Contents, Contents]:

@@ -70,11 +70,10 @@ def test_the_same_failure_three_times_blocks_and_no_prompt_disarms(project):
     assert (project.calls(), statuses(project), project.lane()["state"]) == (6, ["STATUS: not_started"], "blocked")
     assert (project.read(PLAN).count("it drips"), "it drips" in project.read(".ai/blocked/loopkit.md")) == (3, True)
 
-    (project.root / PROMPT).rename(project.scratch / PROMPT)
-    assert "disarmed" in project.cli("run", code=None).stdout
-    (project.scratch / PROMPT).rename(project.root / PROMPT)
-    project.agent("true").cli("signal", "drain", "--lane", "main")
+    (project.root / PROMPT).unlink()
     project.cli("answer", "--lane", "main", "Thin it")
+    project.wait_stopped()
+    assert "disarmed" in project.cli("run", code=None).stdout
     assert (project.calls(), (project.root / ".ai/blocked/loopkit.md").exists()) == (6, False)
 
 
