@@ -91,8 +91,12 @@ CACHES = {
     "dart": ("${PUB_CACHE:-~/.pub-cache}/hosted", "${PUB_CACHE:-~/.pub-cache}/git"),
     "ccache": (f"${{CCACHE_DIR:-{_CACHE}/ccache}}",),
 }
-# Cargo locks these, so that two builds do not unpack the same crate at once.
-LOCK_FILES = {"cargo": (f"{_CARGO}/.package-cache", f"{_CARGO}/.package-cache-mutate")}
+# The few files that a program must write in a folder that is otherwise read-only. uvx does not start without them.
+_UV_TOOLS = f"${{UV_TOOL_DIR:-{_DATA}/uv/tools}}"
+LOCK_FILES = {
+    "cargo": (f"{_CARGO}/.package-cache", f"{_CARGO}/.package-cache-mutate"),
+    "uv": (f"{_UV_TOOLS}/.lock", f"{_UV_TOOLS}/.gitignore"),
+}
 
 # Not the whole of /dev, where root could write to a disk.
 DEVICES = re.compile(r"null|zero|full|u?random|tty|ptmx|pts|mqueue|fuse|kvm|dri|kfd|dxg|accel|nvidia.*")

@@ -114,6 +114,7 @@ class Sandbox(Struct, frozen=True, kw_only=True):
         for path in self.touch:
             if not os.path.lexists(path):
                 with suppress(OSError):
+                    path.parent.mkdir(parents=True, exist_ok=True)
                     path.touch()
         if self.temp:
             try:
@@ -190,7 +191,8 @@ def _caches(env: Mapping[str, str], protected: Collection[Path]) -> tuple[list[P
         caches += folders
         if all(map(os.path.exists, folders)) or shutil.which(program, path=env.get("PATH")):
             missing += folders
-            locks += _in_use(locations.LOCK_FILES.get(program, ()), env)
+    for program, group in locations.LOCK_FILES.items():
+        locks += _in_use(group, env) if shutil.which(program, path=env.get("PATH")) else ()
     return caches, missing, locks
 
 

@@ -39,7 +39,7 @@ def guarded_work(project, agent, reviewer):
     project.configure(agent=agent, reviewer=reviewer, forbidden=["vendor/**"])
     return [
         write(agent, "vendor/lib.txt", "mine"),
-        shell(agent, "git stash"),
+        shell(agent, "git push"),
         shell(agent, "echo the capacitor is 'cold'; exit 3"),
         write(agent, "greeting.txt", "hello"),
         shell(agent, COMMIT),
@@ -56,11 +56,11 @@ def assert_guarded_and_landed(project, model):
     heard = model.conversations()
     assert "The loop's task is in .ai/task.md" in heard[0]
     assert "vendor/lib.txt is off limits" in heard[1]
-    assert "`allow: [stash]`" in heard[2]
+    assert "`allow: [push]`" in heard[2]
     assert heard[3].count("Warm it first.") == heard[2].count("Warm it first.") + 1
     assert project.status()["problems"] == []
     activity = project.cli("logs", "--lane", "main").stdout
-    assert all(text in activity for text in ("git add greeting.txt", "That is all.", "K-0001", "denied: `git stash`"))
+    assert all(text in activity for text in ("git add greeting.txt", "That is all.", "K-0001", "denied: `git push`"))
     return author, review, activity
 
 

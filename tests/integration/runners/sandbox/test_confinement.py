@@ -131,7 +131,7 @@ def test_a_failure_names_the_path_and_the_setting_which_then_works(project, home
     make(home, ".aws/credentials", "my tool/state")
     project.env["NPM_TOKEN"] = PASSWORD
     check = 'test ! -e a.txt || { echo 1 > ~/"my tool"/log; cat ~/.aws/credentials; : ${NPM_TOKEN:?not set}; }'
-    project.loop().agent("commit a.txt; touch $CHECKOUT/b.txt; true", checks=[check], fail_wait=0)
+    project.loop().agent("commit a.txt; [ $N != 1 ] || touch $CHECKOUT/b.txt; true", checks=[check], fail_wait=0)
     project.cli("run", "--runs", "2", code=None)
 
     settings = ['sandbox: {write: ["~/my tool"]}', "sandbox: {read: [~/.aws/credentials]}", "pass_env: [NPM_TOKEN]"]
@@ -142,7 +142,7 @@ def test_a_failure_names_the_path_and_the_setting_which_then_works(project, home
 
     project.configure(sandbox={"write": ["~/my tool"], "read": ["~/.aws/credentials"]}, pass_env=["NPM_TOKEN"])
     project.cli("run", "--once")
-    assert project.landed("a.txt"), project.lane()
+    assert project.landed("a.txt"), project.lane()["reason"]
     assert (home / "my tool/log").exists()
 
 
