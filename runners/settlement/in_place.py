@@ -183,6 +183,11 @@ class InPlaceSettlement(Settlement):
         if not self.context.history().has_unlanded_work:
             return RunSettled(run, "unchanged", reason)
         self.workspace.save_work()
+        work, copies = self.context.history().workspace, self.workspace.copies_during_run
+        untracked = set(self.workspace.untracked_paths()).intersection(work.loose if work else ())
+        copies.copy(untracked)
+        if kept := copies.keep(sorted(untracked.intersection(copies.paths()))):
+            self.recorder.note(run, "note", f"a copy of {kept}")
         return RunSettled(run, None, f"{reason}; its work is in your checkout, unchecked", commits)
 
     def record_verdict(self, settled: RunSettled, effects: RunEffects | None = None) -> None:

@@ -166,6 +166,9 @@ def _check_nothing_lost(scenario, *, on_disk=True):
     workspace = scenario.root if scenario.workspace == "in-place" else scenario.worktree("main-0")
     if on_disk and workspace:
         written = {name for name in written if _text(workspace / name) != f"{name}\n"}
+    if scenario.workspace == "in-place":  # untracked files are saved outside git
+        folders = list(Path(scenario.env["XDG_STATE_HOME"]).glob("loop-tui/worktrees/*/_kept/main-*"))
+        written = {name for name in written if all(_text(folder / name) != f"{name}\n" for folder in folders)}
     kept = scenario.git("rev-list", "--objects", "--branches", "--glob=refs/loop/saved")
     lost = {name for name in written if _blob(f"{name}\n") not in kept}
     require_promise(NOTHING_LOST, not lost, f"the agent's {lost} is gone")

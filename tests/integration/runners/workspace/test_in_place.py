@@ -23,9 +23,9 @@ def subjects(project):
     return project.git("log", "--format=%s").split("\n")
 
 
-def kept(project, name):
+def kept(project, name, lane="main"):
     """Return the contents of the copies of a file that are kept for good."""
-    return [path.read_text() for path in project.folder.glob(f"**/_kept/main-*/{name}")]
+    return [path.read_text() for path in project.folder.glob(f"**/_kept/{lane}-*/{name}")]
 
 
 def with_origin(project):
@@ -286,7 +286,9 @@ def test_it_does_not_start_on_another_branch(project):
 def test_one_run_at_a_time_has_the_checkout_and_a_crash_keeps_its_work(project):
     project.git("rm", "--quiet", ".ai/task.md")
     project.git("commit", "--quiet", "-m", "Use named lanes")
-    project.loop("api", "web").agent('commit "$LOOP_LANE.txt"; [ "$LOOP_LANE" = web ] || barrier held')
+    project.loop("api", "web").agent(
+        'commit "$LOOP_LANE.txt"; echo half > half.txt; [ "$LOOP_LANE" = web ] || barrier held'
+    )
     project.start("--lane", "api", "--once")
     project.reach("held")
     project.start("--lane", "web", "--once")
@@ -298,4 +300,5 @@ def test_one_run_at_a_time_has_the_checkout_and_a_crash_keeps_its_work(project):
     project.signal("cancel", "--wait", lane="api")
     [lost] = project.runs("api")
     assert (lost["outcome"], lost["verdict"], len(lost["commits"])) == ("lost", None, 1)
-    assert project.lane("api")["unlanded"] == "1 unaccepted commit"
+    assert project.lane("api")["unlanded"] == "1 unaccepted commit, 1 uncommitted file"
+    assert (kept(project, "half.txt", "api"), project.saved("half.txt")) == (["half\n"], set())
