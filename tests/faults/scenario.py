@@ -198,6 +198,7 @@ def _template(workspace, state):
     project.scratch = scratch = project.scratch.rename(SANDBOX / "scratch")
     project.env |= {
         "SCRATCH": str(scratch),
+        "TMPDIR": str(scratch),  # which makes it writable in the sandbox
         "CHECKOUT": str(project.root),
         "PATH": os.pathsep.join([str(scratch), STAND_INS, str(Path(shutil.which("git")).parent), os.defpath]),
         "MIN_FREE_GB": "0",
