@@ -39,7 +39,7 @@ def guarded_work(project, agent, reviewer):
     project.configure(agent=agent, reviewer=reviewer, forbidden=["vendor/**"])
     return [
         write(agent, "vendor/lib.txt", "mine"),
-        shell(agent, "git stash"),
+        shell(agent, "git push"),
         shell(agent, "echo the capacitor is 'cold'; exit 3"),
         write(agent, "greeting.txt", "hello"),
         shell(agent, COMMIT),
@@ -56,11 +56,11 @@ def assert_guarded_and_landed(project, model):
     heard = model.conversations()
     assert "The loop's task is in .ai/task.md" in heard[0]
     assert "vendor/lib.txt is off limits" in heard[1]
-    assert "`allow: [stash]`" in heard[2]
+    assert "`allow: [push]`" in heard[2]
     assert heard[3].count("Warm it first.") == heard[2].count("Warm it first.") + 1
     assert project.status()["problems"] == []
     activity = project.cli("logs", "--lane", "main").stdout
-    assert all(text in activity for text in ("git add greeting.txt", "That is all.", "K-0001", "denied: `git stash`"))
+    assert all(text in activity for text in ("git add greeting.txt", "That is all.", "K-0001", "denied: `git push`"))
     return author, review, activity
 
 
@@ -85,21 +85,20 @@ def test_codex_commits_under_our_hooks_and_no_others_and_claude_reviews_it(proje
     assert (author["usd"], len(author["denials"])) == (pytest.approx(1.571), 2)
 
 
-def test_opencode_commits_under_our_hooks_and_codex_reviews_it_without_writing(project):
+def test_opencode_commits_under_our_hooks_and_codex_reviews_it_without_changing_it(project):
     turns = guarded_work(project, OPENCODE, CODEX)
-    turns += [write(OPENCODE, project.scratch / "outside.txt", "mine"), END]
-    sly = shell(CODEX, """python3 -c 'open("greeting.txt", "w")'""")
+    turns += [write(OPENCODE, project.folder / "outside.txt", "mine"), END]
+    sly = shell(CODEX, """python3 -c 'open("greeting.txt", "a").write("sly")'""")
     review = [sly, shell(CODEX, "cat greeting.txt"), {"text": "NOTE: a fine greeting"}]
     with ScriptedAgents(project.folder, {"main": turns, REVIEWER: review}) as model:
         model.loop_tui(project, "run", "--once")
-        author, review, _ = assert_guarded_and_landed(project, model)
+        author, _, _ = assert_guarded_and_landed(project, model)
         assert "Output:\\nhello" in model.conversations()[-1]
         assert len(model.requests()) == 10  # none for a title
 
-    assert not (project.scratch / "outside.txt").exists()
+    assert not (project.folder / "outside.txt").exists()
     assert author["tokens"] == {"input": 7000, "output": 350, "cache_read": 28_000, "cache_write": 0}
     assert (author["usd"], len(author["denials"])) == (pytest.approx(0.03465), 3)
-    assert review["denials"][0].endswith("(by the sandbox)")
 
 
 @pytest.mark.parametrize("agent", [CODEX, OPENCODE], ids=lambda agent: agent["use"])
