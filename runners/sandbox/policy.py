@@ -185,7 +185,7 @@ def _caches(env: Mapping[str, str], protected: Collection[Path]) -> tuple[list[P
     programs = [real_path(entry) for entry in dict.fromkeys(os.get_exec_path(env))]
     excluded = {*protected, *programs, *(each.parent for each in programs)}
     caches = _usable(_in_use([locations.USER_CACHE], env), excluded)
-    missing, locks = list(caches), []
+    missing, locks = list(caches), list[Path]()
     for program, group in locations.CACHES.items():
         folders = _usable(_in_use(group, env), excluded)
         caches += folders

@@ -71,7 +71,7 @@ def _land_journals(settlement: Settlement, onto: str, head: str) -> bool:
         queue.require_clear(tip, commit)
         if _has_secret(settlement, tip, commit):
             return False
-        if context.worker.checks and Verifier(queue, "").run_checks(queue.shell_at(commit, "")):
+        if context.worker.checks and Verifier(queue, "").check(commit):
             return False
         if not queue.advance_base(tip, commit):
             return False
