@@ -99,14 +99,12 @@ class CloneShell:
         worker, clone = self.context.worker, self.clone
         detected = self.detect_toolchain()
         lines = detected.setup if worker.settings.setup is None else worker.settings.setup
-        previous = clone.setup.load()
         digest = clone.setup.digest(lines, (worker.settings.copy, worker.settings.env))
-        is_installed = previous.digest == digest and previous.packages == clone.setup.installed_packages(previous)
-        if is_installed and all(os.path.lexists(clone.path / path) for path in previous.products):
+        clone.setup.switch_dependencies(digest)
+        previous = clone.setup.load()
+        if previous.digest == digest and all(os.path.lexists(clone.path / path) for path in previous.products):
             clone.copy_from_checkout(worker.settings.copy)
             return None
-        if not is_installed:
-            clone.setup.remove_dependencies()
         products = {path for path in previous.products if os.path.lexists(clone.path / path)}
         before, keep = clone.setup.untracked_paths(worker.settings.copy), (*worker.settings.copy, *detected.caches)
         self.context.repo.exclude(detected.scratch)

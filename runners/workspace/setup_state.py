@@ -104,6 +104,35 @@ class SetupTracker:
     def remove_dependencies(self) -> None:
         for path in self.load().dependencies:
             remove_tree(self.path / path)
+        remove_tree(self._spare_folder)
+
+    def switch_dependencies(self, digest: str) -> None:
+        """Leave no dependencies in the clone but those that a set-up with this digest installed.
+
+        The previous ones are put aside, because the checks often go back and forth between a change and its base.
+        """
+        state, spare = self.load(), self._spare_folder
+        is_intact = bool(state.digest) and state.packages == self.installed_packages(state)
+        if is_intact and state.digest == digest:
+            return
+        for path in state.dependencies:
+            if is_intact and (self.path / path).exists():
+                _move(self.path / path, spare / state.digest / path)
+            remove_tree(self.path / path)
+        if is_intact and state.dependencies:
+            write_text(spare / state.digest / STATE_FILE, msgspec.json.encode(state).decode())
+        if (spare / digest / STATE_FILE).exists():
+            (spare / digest / STATE_FILE).replace(self._file)
+            for path in self.load().dependencies:
+                if (spare / digest / path).exists() and not os.path.lexists(self.path / path):
+                    _move(spare / digest / path, self.path / path)
+        for name in list_names(spare):
+            if name == digest or name != state.digest:
+                remove_tree(spare / name)
+
+    @property
+    def _spare_folder(self) -> Path:
+        return git_dir_of(self.path) / "loop-tui-dependencies"
 
     def digest(self, lines: Sequence[str], settings: object) -> str:
         """Return a digest of the set-up and all that it reads: manifests, files that its lines name, and submodules."""
@@ -121,6 +150,12 @@ class SetupTracker:
                 os.fsencode("".join(row for row in self.git.list_paths("ls-files", "-sz") if row.startswith("16")))
             )
         return digest.hexdigest()
+
+
+def _move(source: Path, target: Path) -> None:
+    target.parent.mkdir(parents=True, exist_ok=True)
+    remove_tree(target)
+    source.rename(target)
 
 
 def is_within(path: str, folders: tuple[str, ...]) -> bool:
