@@ -9,16 +9,21 @@ _VARIABLE = re.compile(r"\$\{(\w+)(?::-(.*))?\}(.*)")
 
 
 def locate(location: str, env: Mapping[str, str]) -> list[Path]:
-    """Return the real paths that a location can mean: first those that its variables name, and last its default.
+    """Return the real paths that a location can mean, in the order of `expand`."""
+    return list(map(real_path, expand(location, env)))
+
+
+def expand(location: str, env: Mapping[str, str]) -> list[str]:
+    """Return the paths that a location can mean: first those that its variables name, and last its default.
 
     A variable may hold several paths. One that is relative names a place in the workspace, and is skipped.
     """
     if not (match := _VARIABLE.fullmatch(location)):
-        return [real_path(env.get("HOME") or Path.home(), location.removeprefix("~/"))]
+        return [f"{env.get('HOME') or Path.home()}{location[1:]}" if location.startswith("~") else location]
     name, default, rest = match.groups()
     values = [each for each in env.get(name, "").split(os.pathsep) if each.startswith(("/", "~/"))]
-    named = [locate(each + rest, env)[0] for each in values]
-    return named + (locate(default + rest, env) if default else [])
+    named = [expand(each + rest, env)[0] for each in values]
+    return named + (expand(default + rest, env) if default else [])
 
 
 def real_path(*parts: str | Path) -> Path:

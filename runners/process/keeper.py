@@ -5,8 +5,8 @@
 As a subreaper it becomes the parent of every orphan in the tree, so neither setsid nor a double fork escapes it.
 It ends the tree when the command exits, or when CONTROL_FD closes, which the supervisor's death also causes.
 It reports lines: `started PID` or `error TEXT`, then `exited STATUS`, then `swept` if it is sure that none is left.
-RULESET_FD is the Landlock ruleset that confines the command, or -1. The keeper stays outside, where the command
-cannot signal it.
+RULESET_FD is the Landlock ruleset that confines the command, or -1. A byte on CONTROL_FD says that it is complete.
+The keeper stays outside, where the command cannot signal it.
 
 It runs in the command's folder and environment, so Python is told to ignore both, and PSUTIL_FOLDER says where its one
 library is. One keeper runs beside every agent, so it imports little.
@@ -126,6 +126,9 @@ def main() -> None:
         signal.signal(number, lambda *_: None)
     signal.pthread_sigmask(signal.SIG_SETMASK, ())
 
+    if ruleset >= 0 and not os.read(control, 1):
+        write_report(report, "swept")
+        return
     try:
         enter_sandbox = None if ruleset < 0 else lambda: confine(ruleset)
         child = subprocess.Popen(command, start_new_session=True, preexec_fn=enter_sandbox)

@@ -6,7 +6,9 @@ import sys
 import tempfile
 import uuid
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
+from typing import Protocol
 
 import psutil
 from msgspec import Struct
@@ -39,14 +41,21 @@ class Command(Struct, frozen=True):
     stdin: Path = Path(os.devnull)
 
 
+class Confinement(Protocol):
+    """The Landlock rules for a command. They are completed while its keeper starts up, which saves their time."""
+
+    def fileno(self) -> int: ...
+
+    def complete(self) -> None: ...
+
+
 class KeptProcess:
     """A command that runs under a keeper. Raises KeeperError if the keeper fails before it starts the command.
 
     Output goes to files, never to pipes, because an agent keeps running when its pipe breaks.
-    `ruleset` is the descriptor of the Landlock rules that confine the command.
     """
 
-    def __init__(self, command: Command, mark: str, grace: float, ruleset: int | None = None) -> None:
+    def __init__(self, command: Command, mark: str, grace: float, ruleset: Confinement | None = None) -> None:
         self.mark, self.grace = mark, grace
         self.child: ProcessId | None = None
         self.status: int | None = None
@@ -59,7 +68,7 @@ class KeptProcess:
         control, writer = os.pipe()
         reader, report = os.pipe()
         self._control, self._reports = os.fdopen(writer, "wb"), os.fdopen(reader, "rb", buffering=0)
-        descriptors = (control, report, -1 if ruleset is None else ruleset)
+        descriptors = (control, report, ruleset.fileno() if ruleset else -1)
         arguments = [*map(str, descriptors), str(grace), str(PSUTIL_FOLDER), *command.argv]
         try:
             with (
@@ -81,6 +90,14 @@ class KeptProcess:
             os.close(control)
             os.close(report)
         self.keeper = ProcessId.of(self._keeper.pid)
+        if ruleset:
+            try:
+                ruleset.complete()
+            except BaseException:
+                self.close()
+                raise
+            with suppress(BrokenPipeError):  # the keeper has failed, which is reported below
+                os.write(self._control.fileno(), b".")
         while self.child is None and not self.finished:
             self.read_report()
         if self.child is None and self.error is None and self._keeper.returncode >= 0:  # and nobody killed it

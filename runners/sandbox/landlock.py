@@ -10,11 +10,14 @@ import struct
 import sys
 from collections.abc import Iterable
 from functools import cache
+from itertools import chain, repeat
 
 _CREATE_RULESET, _ADD_RULE, _RESTRICT_SELF = 444, 445, 446  # the same on every architecture
 _ASK_VERSION, _RULE_PATH_BENEATH, _PR_SET_NO_NEW_PRIVS = 1, 1, 38
 _EXECUTE, _WRITE_FILE, _READ_FILE, _REFER, _TRUNCATE = 1 << 0, 1 << 1, 1 << 2, 1 << 13, 1 << 14
 _REMOVE_AND_MAKE = 0b1_1111_1111 << 4
+_FILE_RIGHTS = _EXECUTE | _WRITE_FILE | _READ_FILE | _TRUNCATE
+_RULE = struct.Struct("=Qi")
 _SCOPE_SIGNALS = 1 << 1
 
 OLDEST_ABI = 2  # version 1 refuses every rename into another folder, which git needs
@@ -39,22 +42,24 @@ class Ruleset:
     """The files that a confined process may read and write, as a descriptor. Listing folders is always allowed."""
 
     def __init__(self, *, read: Iterable[str], write: Iterable[str]) -> None:
-        """Allow all below each of the paths. Links, and paths that do not exist, are skipped.
+        """Allow all below each of the paths. Links are not followed, and paths that do not exist are skipped.
 
         What may be written may also be read.
         """
         reading = _EXECUTE | _READ_FILE
         writing = _WRITE_FILE | _REMOVE_AND_MAKE | _REFER | (_TRUNCATE if abi_version() >= TRUNCATE_ABI else 0)
         attributes = struct.pack("QQQ", reading | writing, 0, _SCOPE_SIGNALS if abi_version() >= SIGNALS_ABI else 0)
-        descriptor = _check(_libc.syscall(_CREATE_RULESET, attributes, ctypes.c_size_t(len(attributes)), 0))
-        self._file = os.fdopen(descriptor, "rb", buffering=0)
-        for path in read:
-            self._allow(path, reading)
-        for path in write:
-            self._allow(path, reading | writing)
+        self._descriptor = _check(_libc.syscall(_CREATE_RULESET, attributes, ctypes.c_size_t(len(attributes)), 0))
+        self._file = os.fdopen(self._descriptor, "rb", buffering=0)
+        self._pending = chain(zip(read, repeat(reading)), zip(write, repeat(reading | writing)))
+
+    def complete(self) -> None:
+        """Give the kernel the rules, which takes a while in crowded folders. Until then, the ruleset allows nothing."""
+        for path, rights in self._pending:
+            self._allow(path, rights)
 
     def fileno(self) -> int:
-        return self._file.fileno()
+        return self._descriptor
 
     def __del__(self) -> None:
         self._file.close()
@@ -65,18 +70,15 @@ class Ruleset:
         except OSError:
             return
         try:
-            mode = os.fstat(target).st_mode
-            if not stat.S_ISDIR(mode):
-                rights &= _EXECUTE | _WRITE_FILE | _READ_FILE | _TRUNCATE
-            if not stat.S_ISLNK(mode):
-                _check(
-                    _libc.syscall(_ADD_RULE, self.fileno(), _RULE_PATH_BENEATH, struct.pack("=Qi", rights, target), 0)
-                )
+            if rights & ~_FILE_RIGHTS and not stat.S_ISDIR(os.fstat(target).st_mode):
+                rights &= _FILE_RIGHTS
+            _check(_libc.syscall(_ADD_RULE, self._descriptor, _RULE_PATH_BENEATH, _RULE.pack(rights, target), 0))
         finally:
             os.close(target)
 
     def confine_this_thread(self) -> None:
         """Confine the calling thread, for good, and every process that it starts. Other threads stay free."""
+        self.complete()
         _check(_libc.prctl(_PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0))
         _check(_libc.syscall(_RESTRICT_SELF, self.fileno(), 0))
 

@@ -28,5 +28,5 @@ def launch(command: Command, sandbox: Sandbox, mark: str, grace: float) -> Itera
                 log.parent.mkdir(parents=True, exist_ok=True)
                 log.touch()
             ruleset = sandbox.allowing(*logs).ruleset()
-        process = KeptProcess(structs.replace(command, env=env), mark, grace, ruleset.fileno() if ruleset else None)
+        process = KeptProcess(structs.replace(command, env=env), mark, grace, ruleset)
         yield cleanup.enter_context(closing(process))

@@ -14,7 +14,7 @@ from lanes.settings.agent_programs import AGENT_PROGRAMS
 from lanes.settings.schema import SETTINGS_FILES, EffectiveSettings, SandboxSettings
 from lanes.util.errors import LoopError
 from lanes.util.files import list_names
-from lanes.util.shell_paths import locate, real_path
+from lanes.util.shell_paths import expand, locate, real_path
 from runners.sandbox import landlock, locations
 
 _SHARED_TEMP_FOLDERS = ("/tmp", "/var/tmp", "/dev/shm")
@@ -151,14 +151,14 @@ def sandbox_of(repo: Repo, settings: EffectiveSettings, options: StartOptions | 
     hide = tuple(_with_link_targets(filter(os.path.exists, hide)))
     protect = tuple(map(real_path, (Path.home(), checkout, repo.common_dir, repo.worktrees_dir.parent)))
     temp_folders, own_temp = _temp_folders(env, (*protect, *stores, *hide))
-    caches, missing, locks = _caches(env, protect)
+    caches, locks = _caches(env, protect)
     caches = [path for path in caches if not is_inside(path, hide)]
     devices = (Path("/dev", name) for name in list_names(Path("/dev")) if locations.DEVICES.fullmatch(name))
     return Sandbox(
         is_enabled=True,
         checkout=checkout,
         write=(*devices, *temp_folders, *caches, *locks, *write),
-        make=(*missing, *write),
+        make=(*caches, *write),
         touch=tuple(locks),
         protect=protect,
         stores=tuple(stores),
@@ -180,20 +180,20 @@ def _temp_folders(env: Mapping[str, str], protected: Collection[Path]) -> tuple[
     return [*usable, own], own
 
 
-def _caches(env: Mapping[str, str], protected: Collection[Path]) -> tuple[list[Path], list[Path], list[Path]]:
-    """Return the package caches, those of them to make, and their lock files."""
+def _caches(env: Mapping[str, str], protected: Collection[Path]) -> tuple[list[Path], list[Path]]:
+    """Return the package caches that exist or whose program is installed, and their lock files."""
     programs = [real_path(entry) for entry in dict.fromkeys(os.get_exec_path(env))]
     excluded = {*protected, *programs, *(each.parent for each in programs)}
-    caches = _usable(_in_use([locations.USER_CACHE], env), excluded)
-    missing, locks = list(caches), []
+    caches, locks = _in_use([locations.USER_CACHE], env), []
     for program, group in locations.CACHES.items():
-        folders = _usable(_in_use(group, env), excluded)
-        caches += folders
-        if all(map(os.path.exists, folders)) or shutil.which(program, path=env.get("PATH")):
-            missing += folders
+        paths = [path for place in group for path in expand(place, env)[:1]]
+        found = list(filter(os.path.exists, paths))
+        if found != paths and shutil.which(program, path=env.get("PATH")):
+            found = paths
+        caches += map(real_path, found)
     for program, group in locations.LOCK_FILES.items():
         locks += _in_use(group, env) if shutil.which(program, path=env.get("PATH")) else ()
-    return caches, missing, locks
+    return _usable(caches, excluded), locks
 
 
 def _usable(folders: Iterable[Path], excluded: Collection[Path]) -> list[Path]:
@@ -204,12 +204,12 @@ def _usable(folders: Iterable[Path], excluded: Collection[Path]) -> list[Path]:
 
 def _in_use(places: Iterable[str], env: Mapping[str, str]) -> list[Path]:
     """Return the path that each location means in this environment."""
-    return [path for place in places for path in locate(place, env)[:1]]
+    return [real_path(path) for place in places for path in expand(place, env)[:1]]
 
 
 def _existing(places: Iterable[str], env: Mapping[str, str]) -> list[Path]:
     """Return all the paths that these locations can mean and that exist."""
-    return [path for place in places for path in locate(place, env) if os.path.exists(path)]  # noqa: PTH110
+    return [real_path(path) for place in places for path in expand(place, env) if os.path.exists(path)]  # noqa: PTH110
 
 
 def _with_link_targets(paths: Iterable[Path]) -> list[Path]:
