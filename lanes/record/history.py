@@ -31,6 +31,7 @@ class SentSignal(Struct, kw_only=True):
     reason: str = ""
     follow_up: str | None = None  # says whether the lane starts again
     receipt_at: float | None = None
+    was_handed_back: bool = False  # a run was given it, and ended without having surely read it
 
     @property
     def is_pending(self) -> bool:
@@ -424,6 +425,7 @@ class WorkerHistory(Struct):
             return
         name = sent.signal.name
         was_in_effect = sent.state == "in_effect"  # a follow-up repeats the state
+        sent.was_handed_back |= fact.state == "requested" and not fact.sequel
         sent.state, sent.receipt_at, sent.follow_up = fact.state, at, fact.sequel or sent.follow_up
         sent.reason = "; ".join(filter(None, (fact.reason, sent.follow_up)))
         asked_permission = self.written_block is not None and self.written_block.asks_leave

@@ -140,7 +140,7 @@ def _format_message(sent: SentSignal) -> str:
         rule = "Replan. In this run change only the plan and the loop's notes, and no other file."
         return f"{rule} The reason:\n{fenced(signal.text)}" if signal.text else rule
     intro = f'In answer to "{signal.question}"' if signal.name == "answer" else "A message, which outranks the plan"
-    is_redelivery = signal.name == "steer" and sent.state == "requested" and sent.receipt_at is not None
+    is_redelivery = signal.name == "steer" and sent.was_handed_back
     caveat = ". An earlier run may have acted on it, so look before you repeat anything" if is_redelivery else ""
     return f"{intro} ({format_iso(sent.sent_at)[:16]}Z){caveat}:\n{fenced(signal.text)}"
 

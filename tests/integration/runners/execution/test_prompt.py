@@ -1,5 +1,10 @@
 """What a run is told."""
 
+import subprocess
+
+from lanes.record.facts import StartOptions, SupervisorStarted
+from lanes.util.process_id import ProcessId
+
 
 def test_the_prompt_has_all_that_a_run_without_memory_needs(project):
     project.loop("api", "web", used=6, goal="Export orders as CSV")
@@ -38,3 +43,16 @@ def test_the_next_run_reads_the_handoff_of_work_that_has_not_landed(project):
     project.loop().agent('echo "Left off at the parser" >> "$LOOP_TASK_FILE"; commit broken')
     project.cli("run", "--runs", "2", code=1)
     assert "Left off at the parser" in project.prompt(2)
+
+
+def test_a_message_to_a_crashed_lane_is_not_called_a_repeat(project):
+    project.loop().agent("commit a.txt")
+    with subprocess.Popen(["cat"], stdin=subprocess.PIPE) as process:
+        supervisor = ProcessId.of(process.pid)
+    project.reader().record.add("main", SupervisorStarted(supervisor, StartOptions()))
+    assert "the lane had crashed" in project.cli("steer", "Tests first").stdout
+
+    project.cli("run", "--once")
+
+    assert "Tests first" in project.prompt(1)
+    assert "may have acted on it" not in project.prompt(1)
