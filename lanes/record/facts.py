@@ -372,6 +372,7 @@ class RunSettled(_Fact, tag="settled", frozen=True):
     fingerprint: str = ""  # equal for runs that fail in the same way
     excused: bool = False  # the base fails in the same way
     false_claim: bool = False
+    earlier_failure: str = ""  # what was wrong with the unlanded work before this run, which only ended badly
 
 
 class WorkspaceSynced(_Fact, tag="synced", frozen=True):

@@ -6,7 +6,7 @@ from msgspec import Struct, field, structs
 
 from lanes.model.budget import ATTEMPTS, MINUTES, TOKENS, USD, Amounts, SpendTotals
 from lanes.model.types import OUTAGE_OUTCOMES, UNCOUNTED_OUTCOMES, RunCount
-from lanes.record import facts
+from lanes.record import facts, release_0_1
 from lanes.record.facts import HoldCause, ReceiptState, StartOptions, StoredFact
 from lanes.record.lane_history import LaneHistory
 from lanes.record.run import IMPLEMENT, Run, fold_run
@@ -126,6 +126,7 @@ class WorkerHistory(Struct):
     workspace: facts.WorkspaceSynced | None = None
     checkout_entered: facts.CheckoutEntered | None = None  # until that run is settled
     failure: str = ""
+    earlier_failure: str = ""  # the one that `failure` quotes, if the latest run only ended badly
     consecutive_failures: int = 0  # runs in a row that went badly
     unproductive_runs: list[UnproductiveRun] = []  # since the last progress, or the operator's last input
     evidence: facts.EvidenceRecorded | None = None
@@ -244,8 +245,13 @@ class WorkerHistory(Struct):
             case facts.ClaimVerified() if fact.failure:
                 self.has_progress |= self.verified_claim == fact.claim  # its work has landed even so
                 self.verified_claim, self.disproved_claim, self.failure = None, fact, fact.failure
+                self.earlier_failure = ""
             case facts.ClaimVerified():
-                self.failure, self.unproductive_runs = "", []  # they do not apply to the next task
+                self.failure, self.earlier_failure, self.unproductive_runs = (
+                    "",
+                    "",
+                    [],
+                )  # they do not apply to the next task
                 self.verified_claim, self.disproved_claim, self.has_progress = fact.claim, None, False
             case facts.RunStarted() if fact.late:
                 self.runs += fact.role == IMPLEMENT
@@ -383,9 +389,12 @@ class WorkerHistory(Struct):
             self._track_progress(run, fact)
         elif self.last_run and self.last_run.id == fact.run:
             self.last_run = structs.replace(self.last_run, verdict=fact.verdict, reason=fact.reason)
-            self.failure = fact.failure
+            self._set_failure(fact)
         elif fact.failure:  # a decision on earlier work must not clear the latest run's failure
-            self.failure = fact.failure
+            self._set_failure(fact)
+
+    def _set_failure(self, fact: facts.RunSettled) -> None:
+        self.failure, self.earlier_failure = fact.failure, release_0_1.earlier_failure(fact)
 
     def _apply_landing(self, landing: facts.LandingStarted) -> None:
         if not (landing.run or landing.progress):  # it holds only loop-tui's own bookkeeping
@@ -413,7 +422,7 @@ class WorkerHistory(Struct):
             self.unproductive_runs.append(
                 UnproductiveRun(run.number, fact.reason, fact.fingerprint, run.question, run.denials)
             )
-        self.failure = fact.failure
+        self._set_failure(fact)
 
     def _is_lifted_by(self, resume: facts.Signal) -> bool:
         return self.hold is not None and self.hold.state != "retired" and not self.is_resume_outdated(resume)

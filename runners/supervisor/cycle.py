@@ -244,11 +244,13 @@ class Cycle:
             return structs.replace(settled, reason=f"{outcome_text}; {settled.reason}")
         if report.outcome not in (*UNCOUNTED_OUTCOMES, *OUTAGE_OUTCOMES):
             failure = f"The last run did not end well ({outcome_text})."
-            if history.has_unlanded_work and (earlier := self._last_failure_of_the_work()):
+            earlier = (history.earlier_failure or history.failure) if history.has_unlanded_work else ""
+            if earlier:
                 failure += f"\n\nBefore that: {earlier}"
-            settled = structs.replace(settled, failure=failure)
+            settled = structs.replace(settled, failure=failure, earlier_failure=earlier)
         if changed:
-            return structs.replace(settlement.keep_unchecked(run, outcome_text), failure=settled.failure)
+            kept = settlement.keep_unchecked(run, outcome_text)
+            return structs.replace(kept, failure=settled.failure, earlier_failure=settled.earlier_failure)
         return structs.replace(settled, reason=outcome_text)
 
     def _has_nothing_to_judge(self) -> bool:
@@ -263,15 +265,6 @@ class Cycle:
             return True
         is_on_base = history.workspace is not None and head == history.workspace.onto
         return is_on_base and not (history.has_unlanded_work or history.candidates or history.item_offered)
-
-    def _last_failure_of_the_work(self) -> str:
-        """Return what was last wrong with the unlanded work itself, skipping the runs that only ended badly."""
-        history = self.context.history()
-        if history.last_run is None or history.last_run.outcome == "success":
-            return history.failure
-        verdicts = (stored.fact for stored in reversed(self.context.record.facts(self.context.name)))
-        judged = (each for each in verdicts if isinstance(each, RunSettled) and each.verdict not in (None, "unchanged"))
-        return next((each.failure for each in judged), "")
 
     def _settle_with_verify_run(self, *, is_idle: bool) -> RunSettled:
         settlement, run = self.settlement, self.run

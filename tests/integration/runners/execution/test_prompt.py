@@ -56,3 +56,20 @@ def test_a_message_to_a_crashed_lane_is_not_called_a_repeat(project):
 
     assert "Tests first" in project.prompt(1)
     assert "may have acted on it" not in project.prompt(1)
+
+
+def test_runs_that_end_badly_keep_the_failure_of_the_work_in_the_prompt(project):
+    project.loop().agent("[ $N = 1 ] || exit 1; commit broken", fail_wait=0)
+    project.cli("run", "--runs", "4", code=1)
+    earlier = project.prompt(4).split("Before that: ")[1:]
+    assert ["test ! -e broken" in text.partition("\n#")[0] for text in earlier] == [True]
+
+
+def test_the_failure_of_rejected_work_is_not_quoted_for_later_work(project):
+    project.loop().agent("case $N in 1) commit broken;; 2) echo new > new.txt; exit 1;; *) exit 1;; esac", fail_wait=0)
+    project.cli("run", "--once", code=1)
+    project.cli("reject")
+    project.cli("run", "--runs", "3", code=1)
+    assert "The operator rejected" in project.prompt(2)
+    assert "Before that: The last run did not end well" in project.prompt(4)
+    assert "The operator rejected" not in project.prompt(4)
