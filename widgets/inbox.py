@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from msgspec import structs
 from rich.cells import cell_len
 
+from lanes.record.facts import ReportLine, ReportLineKind
 from lanes.util.text import first_line, format_count, format_names, format_usd
 from lanes.util.times import format_clock_time, format_duration
 from lanes.views import wording
@@ -40,7 +41,7 @@ _IN_PROGRESS_WORDS = {
     "verify": "verifying",
     "reopen": "reopening",
 }
-_REPORT_LABELS = {"Spent since the last reward": "Spent", "Likely causes": "Causes", "Strategy already used": "Tried"}
+_REPORT_LABELS: dict[ReportLineKind, str] = {"spent": "Spent", "causes": "Causes", "run": "Runs", "strategy": "Tried"}
 
 
 def kind_mark(row: InboxRow) -> tuple[str, str, str]:
@@ -147,7 +148,7 @@ def inbox_details(
                 *labelled("Next step", [worker.task.next_step if worker.task else ""]),
             ]
         case "no_reward":
-            details = [_headline("Paused", item), *_pause_report(item.report)]
+            details = [_headline("Paused", item), *_pause_report(item.report_lines)]
         case "budget":
             details = [_headline("Stopped", item), *_spending_details(row, now)]
         case "claim":
@@ -196,17 +197,14 @@ def _question_details(row: InboxRow) -> list[Paragraph]:
     ]
 
 
-def _pause_report(report: str) -> list[Paragraph]:
-    """Split the report of a no-reward pause into labelled paragraphs."""
+def _pause_report(lines: Sequence[ReportLine]) -> list[Paragraph]:
+    """Lay out the report of a no-reward pause, without what the headline and the choices already say."""
     paragraphs, last = [], ""
-    for text in report.split("\n"):
-        label, found, rest = text.partition(": ")
-        if label in ("Reason", "To go on"):
+    for line in lines:
+        if line.kind in ("reason", "resume"):
             continue
-        if label.startswith("Run ") or not found:
-            label, rest = "Runs" if found else "Needs", text
-        label = _REPORT_LABELS.get(label, label)
-        paragraphs.append(Paragraph(rest, "", "" if label == last else label))
+        label = _REPORT_LABELS.get(line.kind, line.label)
+        paragraphs.append(Paragraph(str(line) if line.kind == "run" else line.text, "", "" if label == last else label))
         last = label
     return paragraphs
 

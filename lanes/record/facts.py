@@ -19,6 +19,7 @@ REPOSITORY = ""  # the lane of a fact that is about all lanes
 
 CostBasis = Literal["reported", "estimated", "lease"]  # where a cost figure came from
 ReceiptState = Literal["requested", "acknowledged", "in_effect", "refused"]
+ReportLineKind = Literal["reason", "spent", "missing", "causes", "run", "strategy", "needs", "resume"]
 HoldCause = Literal["checkpoint", "last_commit", "stop_on", "settings", "no_reward", "held_work", "record"]
 
 
@@ -91,6 +92,17 @@ class RewardWithdrawal(Struct, frozen=True):
     standing: float | None  # the time of the lane's latest remaining primary or secondary reward
 
 
+class ReportLine(Struct, frozen=True):
+    """One line of the report of a no-reward pause."""
+
+    kind: ReportLineKind
+    label: str
+    text: str
+
+    def __str__(self) -> str:
+        return f"{self.label}: {self.text}" if self.label else self.text
+
+
 class _Fact(Struct, frozen=True, tag_field="kind"):
     """The base of all facts. The `kind` tag says which fact a stored row is."""
 
@@ -112,6 +124,7 @@ class SupervisorStopped(_Fact, tag="stopped", frozen=True):
     failed: bool = False
     refused: bool = False  # it could not start or continue, and no loop file says why
     idle: bool = False  # it had nothing to do, and no loop file says so
+    summary: str = ""  # the reason without its advice for the command line, if it has any
 
 
 class PhaseChanged(_Fact, tag="phase", frozen=True):
@@ -455,6 +468,8 @@ class EnginePaused(_Fact, tag="held", frozen=True):
     report: str = ""
     checks: tuple[str, ...] = ()  # the checks and the base's tip at the time, to detect later changes
     base: str = ""
+    summary: str = ""  # of a checkpoint: the reason without its advice on how to resume
+    report_lines: tuple[ReportLine, ...] = ()  # `report`, for screens to lay out
 
 
 class StopFileWritten(_Fact, tag="stopfilewritten", frozen=True):

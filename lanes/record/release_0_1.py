@@ -3,9 +3,40 @@
 No other code may parse a fact's message. Each function returns the field if it is set.
 """
 
-from lanes.record.facts import RunSettled
+from lanes.record.facts import EnginePaused, ReportLine, ReportLineKind, RunSettled, SupervisorStopped
+
+_REPORT_KINDS: dict[str, ReportLineKind] = {
+    "Reason": "reason",
+    "Spent since the last reward": "spent",
+    "Missing": "missing",
+    "Likely causes": "causes",
+    "Strategy already used": "strategy",
+    "To go on": "resume",
+}
 
 
 def earlier_failure(fact: RunSettled) -> str:
     """Return the failure that came before a run that ended badly, or "" if there was none."""
     return fact.earlier_failure or fact.failure.partition("\n\nBefore that: ")[2]
+
+
+def stop_summary(fact: SupervisorStopped) -> str:
+    """Return why a supervisor stopped, without the advice for the command line."""
+    return fact.summary or fact.reason.partition("; mend it")[0]
+
+
+def checkpoint_summary(fact: EnginePaused) -> str:
+    """Return why a lane paused at a checkpoint, without the advice on how to resume."""
+    return fact.summary or fact.reason.partition(";")[0]
+
+
+def report_lines(fact: EnginePaused) -> tuple[ReportLine, ...]:
+    """Return the lines of a no-reward pause's report."""
+    return fact.report_lines or tuple(map(_parse_report_line, fact.report.splitlines()))
+
+
+def _parse_report_line(line: str) -> ReportLine:
+    label, found, text = line.partition(": ")
+    if not found:
+        return ReportLine("needs", "", line)
+    return ReportLine("run" if label.startswith("Run ") else _REPORT_KINDS.get(label, "needs"), label, text)

@@ -4,7 +4,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from lanes.record.facts import EvidenceRecorded
+from lanes.record.facts import EvidenceRecorded, ReportLine
 
 # "halt" covers anything else that needs the operator, such as a stall or an unreadable task.
 InboxKind = Literal["question", "candidate", "red", "checkpoint", "no_reward", "budget", "claim", "crash", "halt"]
@@ -24,6 +24,7 @@ class InboxItem(Struct, frozen=True):
     scope: str = ""  # of a budget
     pending_signal: str = ""  # the name of a signal about it that was sent and is still pending
     refusal: str | None = None  # why the latest signal about it was refused
+    report_lines: tuple[ReportLine, ...] = ()  # of a no-reward pause
 
     @property
     def blocking_gates(self) -> list[str]:

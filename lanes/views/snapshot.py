@@ -14,7 +14,7 @@ from lanes.model.reward import Reward, RewardEvidence
 from lanes.model.types import Commit, Lesson, RunCount, Task, WorkerState
 from lanes.model.worker_names import lane_of, slot_of
 from lanes.model.workspace_kind import WORKTREE, WorkspaceKind
-from lanes.record.facts import EvidenceRecorded, RoiComputed
+from lanes.record.facts import EvidenceRecorded, ReportLine, RoiComputed
 from lanes.views.inbox_item import InboxItem
 from lanes.views.timeline import RunTimeline
 
@@ -90,6 +90,7 @@ class ResumeRequirement(Struct, frozen=True):
 
     cause: Literal["no_reward", "last_commit", "budget"]
     report: str
+    report_lines: tuple[ReportLine, ...] = ()  # of a no-reward pause
 
 
 class LockView(Struct, frozen=True):

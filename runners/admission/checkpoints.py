@@ -21,7 +21,7 @@ class DuePause(NamedTuple):
 
     @property
     def fact(self) -> EnginePaused:
-        return EnginePaused(self.cause, "; ".join(filter(None, (self.summary, self.advice))))
+        return EnginePaused(self.cause, "; ".join(filter(None, (self.summary, self.advice))), summary=self.summary)
 
 
 def commit_count_start(history: WorkerHistory, now: float) -> float:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from lanes.model.budget import amount_text, amounts_text
 from lanes.model.reward import dimension_at_threshold
-from lanes.record.facts import EnginePaused, Signal
+from lanes.record.facts import EnginePaused, ReportLine, Signal
 from lanes.record.run import Run
 from lanes.state.worker import Worker
 from lanes.util.text import format_names
@@ -29,18 +29,23 @@ def build_pause(worker: Worker, unrewarded_runs: Sequence[Run], base: str) -> En
     assert name
     events = {event for run in unrewarded_runs if run.rewarded for event in run.rewarded.evidence.events}
     missing = ["work that lands beyond the loop's own notes", *(f"movement of {metric}" for metric in worker.metrics)]
-    lines = [
-        f"Reason: the no-reward threshold of {amount_text(name, worker.settings.no_reward[name])} is reached.",
-        f"Spent since the last reward: {amounts_text(unrewarded_spend)}.",
-        f"Missing: {'; '.join(missing)}.",
-        f"Likely causes: {'; '.join(cause for event, cause in _CAUSES.items() if event in events) or 'not known'}.",
-        *(f"Run {run.number} ({run.rewarded and run.rewarded.reward}): {run.reason}" for run in unrewarded_runs),
-        *(f"Strategy already used: {strategy}" for strategy in worker.lane_history.strategies[-5:]),
-        *([f"It needs one of: {', '.join(worker.settings.resume_when)}."] if worker.settings.resume_when else []),
-        f"To go on: {_resume_command(worker)}",
-    ]
+    threshold, conditions = amount_text(name, worker.settings.no_reward[name]), ", ".join(worker.settings.resume_when)
+    causes = "; ".join(cause for event, cause in _CAUSES.items() if event in events) or "not known"
+    lines = (
+        ReportLine("reason", "Reason", f"the no-reward threshold of {threshold} is reached."),
+        ReportLine("spent", "Spent since the last reward", f"{amounts_text(unrewarded_spend)}."),
+        ReportLine("missing", "Missing", f"{'; '.join(missing)}."),
+        ReportLine("causes", "Likely causes", f"{causes}."),
+        *(
+            ReportLine("run", f"Run {run.number} ({run.rewarded and run.rewarded.reward})", run.reason)
+            for run in unrewarded_runs
+        ),
+        *(ReportLine("strategy", "Strategy already used", each) for each in worker.lane_history.strategies[-5:]),
+        *([ReportLine("needs", "It needs one of", f"{conditions}.")] if conditions else []),
+        ReportLine("resume", "To go on", _resume_command(worker)),
+    )
     reason = f"no reward for {amounts_text({name: unrewarded_spend[name]})}; it needs a refund and a new strategy"
-    return EnginePaused("no_reward", reason, "\n".join(lines), worker.checks, base)
+    return EnginePaused("no_reward", reason, "\n".join(map(str, lines)), worker.checks, base, report_lines=lines)
 
 
 def why_not_resume(worker: Worker, signal: Signal, base: str | None) -> str | None:

@@ -31,6 +31,7 @@ class StopDecision(Struct, frozen=True):
     refused: bool = False
     block_request: BlockRequest | None = None
     idle: bool = False
+    summary: str = ""  # the reason without its advice for the command line, if it has any
 
 
 class RestPeriod(Struct, frozen=True):

@@ -10,6 +10,7 @@ from lanes.reader.budgets import has_costs, with_budgets
 from lanes.reader.discovery import MAIN_LANE
 from lanes.reader.repo_reader import RepoReader
 from lanes.reader.repo_state import RepoState
+from lanes.record import release_0_1
 from lanes.record.facts import StartOptions
 from lanes.settings.schema import AUTONOMY_ASK_FIRST, EffectiveSettings
 from lanes.state.worker import Worker
@@ -144,7 +145,7 @@ def _start_warning(worker: Worker) -> str | None:
     if not worker.checks:
         return "No checks were found, so every change will wait for you."
     stop = worker.history.last_stop
-    return stop.reason.partition("; mend it")[0] if stop and stop.refused else None
+    return release_0_1.stop_summary(stop) if stop and stop.refused else None
 
 
 def _landing_text(repo_state: RepoState, settings: EffectiveSettings, has_checks: bool) -> str:

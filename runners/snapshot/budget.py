@@ -6,6 +6,7 @@ from lanes.model.budget import USD, period_bounds
 from lanes.model.reward import RewardEvidence
 from lanes.reader.repo_reader import RepoReader
 from lanes.reader.repo_state import RepoState
+from lanes.record import release_0_1
 from lanes.record.budget_balances import budget_in_force
 from lanes.record.history import WorkerHistory
 from lanes.record.run import IMPLEMENT, Run
@@ -55,7 +56,7 @@ def find_resume_requirement(worker: Worker, now: float) -> ResumeRequirement | N
             if hold.engine_pause and hold.cause == "no_reward"
             else no_reward.build_pause(worker, [], "")
         )
-        return ResumeRequirement("no_reward", pause.report)
+        return ResumeRequirement("no_reward", pause.report, release_0_1.report_lines(pause))
     if hold and hold.cause == "last_commit" and hold.since >= start_of_day(now):
         return ResumeRequirement("last_commit", hold.reason)
     used_up = next((each for each in worker.balances if each.scope == "lane" and each.exhausted_dimension()), None)

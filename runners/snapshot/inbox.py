@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from msgspec import structs
 
+from lanes.record import release_0_1
 from lanes.record.history import SentSignal, WorkerHistory
 from lanes.record.store import Record
 from lanes.state.status import WorkerStatus, exhausted_balance, spent_text
@@ -67,9 +68,10 @@ def _stop_items(
     if worker.is_done:
         return
     if hold and requirement and requirement.cause == "no_reward":
-        yield InboxItem("no_reward", hold.reason or first_line(requirement.report), hold.since, requirement.report)
-    elif hold and hold.cause in ("checkpoint", "last_commit"):
-        yield InboxItem("checkpoint", hold.reason.partition(";")[0], hold.since)
+        summary = hold.reason or first_line(requirement.report)
+        yield InboxItem("no_reward", summary, hold.since, requirement.report, report_lines=requirement.report_lines)
+    elif hold and hold.engine_pause and hold.cause in ("checkpoint", "last_commit"):
+        yield InboxItem("checkpoint", release_0_1.checkpoint_summary(hold.engine_pause), hold.since)
     elif hold or history.open_runs or worker.files.claim or block:
         return
     elif (used_up := exhausted_balance(worker)) and (

@@ -155,7 +155,7 @@ class Supervisor:
             # A signal that arrived during this iteration may allow the worker to continue.
             if any(sent.id not in known_signal_ids for sent in context.history().sent_signals):
                 return None
-            stopped = SupervisorStopped(stop.reason, self._runs, stop.failed, stop.refused, stop.idle)
+            stopped = SupervisorStopped(stop.reason, self._runs, stop.failed, stop.refused, stop.idle, stop.summary)
             self.recorder.add(stopped)
         write_ledgers(context.reader)
         return stopped
@@ -325,10 +325,11 @@ class Supervisor:
         self._base_checked = failed is None
         if failed is None:
             return None
-        reason = f"{queue.base.name} is red before any run: {failed.summary}; mend it, or go on with --allow-red"
+        summary = f"{queue.base.name} is red before any run: {failed.summary}"
+        reason = f"{summary}; mend it, or go on with --allow-red"
         if not self.context.worker.settings.workspace_kind.needs_setup:
             reason += ". The checks run in a clean copy, to which `copy:` and `setup:` bring what git ignores"
-        return StopDecision(f"{reason} (whole output: {failed.log})", failed=True, refused=True)
+        return StopDecision(f"{reason} (whole output: {failed.log})", failed=True, refused=True, summary=summary)
 
     def _run_cycle(self) -> StopDecision | None:
         """Perform one run, then block the lane or set the wait before the next run."""

@@ -7,7 +7,7 @@ import re
 from collections.abc import Sequence
 
 from lanes.model.budget import ATTEMPTS, DIMENSIONS, DISK, MINUTES, REVIEW_MINUTES, TOKENS, USD
-from lanes.record.facts import Signal
+from lanes.record.facts import ReportLine, Signal
 from lanes.record.lane_history import LaneHistory
 from lanes.record.signal_parsing import CHILDREN_KEY, apply_budget_values, make_signal, parse_pairs
 from lanes.record.signal_types import SignalName
@@ -28,7 +28,6 @@ _LIMIT_LABELS = {
     REVIEW_MINUTES: "Review minutes",
     DISK: "Disk in GB",
 }
-_RESUME_HINT_PREFIX = "To go on:"  # starts the line of a pause report that the form replaces
 
 
 def reason_form(
@@ -38,10 +37,9 @@ def reason_form(
     return FormDialog(title, verb, text, [field], parse=lambda values: make_signal(name, reason=values[0]))
 
 
-def no_reward_form(lane: LaneView, report: str) -> FormDialog[Signal]:
+def no_reward_form(lane: LaneView, report: Sequence[ReportLine]) -> FormDialog[Signal]:
     """Build the form that resumes a lane from a no-reward pause, with a refund and a new strategy."""
-    lines = [text for text in report.split("\n") if not text.startswith(_RESUME_HINT_PREFIX)]
-    text = [Paragraph(each, "muted" if each.startswith("Run ") else "") for each in lines]
+    text = [Paragraph(str(line), "muted" if line.kind == "run" else "") for line in report if line.kind != "resume"]
 
     def parse(values: list[str]) -> Signal:
         return make_signal("resume", refund=_parse_refund(values[0]), strategy=_require_new_strategy(lane, values[1]))

@@ -104,7 +104,9 @@ class LaneSignalHandlers(BaseHandlers):
         report = lane.resume_requirement.report
         match lane.resume_requirement.cause:
             case "no_reward":
-                return await self._send_from_form(lane, forms.no_reward_form(lane, report))
+                return await self._send_from_form(
+                    lane, forms.no_reward_form(lane, lane.resume_requirement.report_lines)
+                )
             case "budget":
                 return await self._send_from_form(lane, forms.refund_form(lane, report))
             case "last_commit":
