@@ -6,13 +6,13 @@ from msgspec import structs
 from rich.cells import cell_len
 
 from lanes.record.facts import ReportLine, ReportLineKind
+from lanes.record.review_lines import finding_kind
 from lanes.util.text import first_line, format_count, format_names, format_usd
 from lanes.util.times import format_clock_time, format_duration
 from lanes.views import wording
 from lanes.views.changes import CandidateChanges
 from lanes.views.inbox import InboxRow
 from lanes.views.inbox_item import InboxItem, InboxKind
-from lanes.views.review import finding_kind
 from lanes.views.snapshot import WorkerView
 from widgets.base.canvas import span
 from widgets.base.document import Paragraph, labelled

@@ -165,7 +165,8 @@ class Git:
                 seconds = time.monotonic() - began
             if seconds >= timeout:
                 _end_process_group(process)
-                raise GitError(f"git {name} did not finish within {timeout:.0f}s in {self.folder}")
+                timed_out = f"git {name} did not finish within {timeout:.0f}s"
+                raise GitError(f"{timed_out} in {self.folder}", without_folder=timed_out)
             if check and (reason := check(seconds)):
                 _end_process_group(process)
                 raise GitAborted(reason)

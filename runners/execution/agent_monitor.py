@@ -21,7 +21,6 @@ from runners.context.recorder import Recorder
 from runners.execution.message_delivery import MessageDelivery
 from runners.hooks.budget_barrier import BudgetBarrier
 from runners.hooks.config import HookLog
-from runners.hooks.registration import LESSON_PREFIX
 from runners.process.log_masker import LogMasker
 from runners.process.logfile import file_size
 from runners.process.run_files import ANSWER_FILE, HOOKS_DIR, STDOUT
@@ -151,11 +150,7 @@ class AgentMonitor:
         This is for agents whose own output does not include hook events.
         """
         for row in self.hook_log.rows("note"):
-            self.recorder.note(
-                self.run,
-                "lesson" if row["text"].startswith(LESSON_PREFIX) else "retry",
-                row["text"].removeprefix(LESSON_PREFIX),
-            )
+            self.recorder.note(self.run, row["event"], row["text"])
         for row in self.hook_log.rows("broke"):
             self.warn("broken hook", f"a hook broke and let the action through: {one_line(row['cause'])}")
         denials = (

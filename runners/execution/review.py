@@ -9,6 +9,7 @@ from lanes.layouts.base import AgentGuidance
 from lanes.model.budget import METERED_DIMENSIONS
 from lanes.model.worker_names import review_worktree_of
 from lanes.record.facts import CheckedCommit, EvidenceRecorded, RunSettled, RunStarted
+from lanes.record.review_lines import finding_kind, format_findings
 from lanes.record.run import REVIEW
 from lanes.state.status import spent_text
 from lanes.util.files import write_text
@@ -28,7 +29,6 @@ from runners.workspace.carried_files import carried_contents, write_into_clone
 from runners.workspace.clone import Clone
 
 MAX_FINDINGS = 20
-BLOCKER_LABEL = "BLOCKER: "  # part of the record's format, which stores a review as labelled lines
 
 _FINDING = re.compile(
     r"[\s>#*_`\[(-]*(?:\d+[.)][\s*_`\[]*)?(BLOCKER|NOTE|(?i:blocker|note)(?=s?[*_`\])]*(?::|\s*$)))[Ss]?(?!\w)"
@@ -54,13 +54,12 @@ class ReviewResult(Struct, frozen=True):
     @property
     def findings(self) -> tuple[str, ...]:
         """Return the review as lines for the record: its error, its labelled findings, or PASS."""
-        lines = (*(BLOCKER_LABEL + text for text in self.blockers), *(f"NOTE: {text}" for text in self.notes))
-        return (self.error,) if self.error else lines or ("PASS",)
+        return (self.error,) if self.error else format_findings(self.blockers, self.notes)
 
 
 def has_review_blocker(evidence: EvidenceRecorded | None) -> bool:
     """Return whether the recorded review has a blocker."""
-    return evidence is not None and any(finding.startswith(BLOCKER_LABEL) for finding in evidence.review)
+    return evidence is not None and any(finding_kind(line) == "blocker" for line in evidence.review)
 
 
 def parse_review(report: AgentReport) -> ReviewResult:

@@ -9,7 +9,6 @@ from pathlib import Path
 
 from lanes.util.globs import matches
 from runners.hooks.call import MAX_OUTPUT_BYTES, HookCall, HookReply
-from runners.hooks.registration import LESSON_PREFIX
 
 EDIT_TIMEOUT = 30
 HANDOFF_SHARE = 0.55
@@ -50,7 +49,7 @@ def deliver_lessons(call: HookCall, output: str) -> list[str]:
         cause = trigger.describe_match(output if error_matched else "", paths, call.command)
         if cause and len(lessons) < MAX_LESSONS and call.log.mark_delivered(trigger, cause, agent_id):
             lessons.append(trigger.message)
-            call.notify_operator(f"{LESSON_PREFIX}{trigger.title}  {trigger.text.partition(chr(10))[0][:200]}")
+            call.notify_operator(f"{trigger.title}  {trigger.text.partition(chr(10))[0][:200]}", is_lesson=True)
     return lessons
 
 

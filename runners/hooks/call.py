@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from runners.hooks.config import HookConfig, HookLog
-from runners.hooks.registration import NOTE_PREFIX
+from runners.hooks.registration import LESSON_PREFIX, NOTE_PREFIX
 from runners.sandbox.error_signs import may_show_denial
 
 EDITING_TOOLS = ("Edit", "Write", "MultiEdit", "NotebookEdit", "apply_patch")
@@ -87,14 +87,14 @@ class HookCall(NamedTuple):
         output = {"hookEventName": self.fields["hook_event_name"], "additionalContext": "\n\n".join(texts)}
         return {"hookSpecificOutput": output} if texts else None
 
-    def notify_operator(self, text: str) -> None:
+    def notify_operator(self, text: str, *, is_lesson: bool = False) -> None:
         """Send a note to the operator's screen.
 
         It goes both to stderr, which Claude Code passes on, and to the hook log, which is read for other agents.
         """
         line = " ".join(text.split())
-        print(NOTE_PREFIX + line, file=sys.stderr)
-        self.log.add("note", text=line)
+        print(NOTE_PREFIX + (LESSON_PREFIX if is_lesson else "") + line, file=sys.stderr)
+        self.log.add("note", text=line, event="lesson" if is_lesson else "retry")
 
     def explain_denials(self, output: str) -> list[str]:
         """Return what the agent should know about the errors in a command's output that our sandbox caused."""

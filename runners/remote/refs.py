@@ -74,5 +74,5 @@ def _run_remote_command(git: Git, arguments: Sequence[str], timeout: float) -> s
     try:
         result = git.try_run(*arguments, timeout=timeout)
     except GitError as error:
-        return str(error).removesuffix(f" in {git.folder}")
+        return error.without_folder
     return summarise_git_error(result.errors) if result.status else None

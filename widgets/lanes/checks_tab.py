@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from enum import Enum
 
 from lanes.record.facts import CheckResult, EvidenceRecorded, GateDecision
+from lanes.record.review_lines import FindingKind, finding_kind
 from lanes.util.text import format_count
 from lanes.util.times import format_exact_duration
-from lanes.views.review import FindingKind, finding_kind
 from lanes.views.snapshot import WorkerView
 from widgets.base.document import Paragraph, labelled, with_label
 
@@ -24,6 +24,7 @@ _FINDING_MARKS: dict[FindingKind, tuple[str, str]] = {
     "pass": ("✓", "good"),
     "note": ("~", "info"),
     "blocker": ("✗", "bad"),
+    "error": ("✗", "bad"),
 }
 
 
