@@ -76,7 +76,8 @@ def _on_stop(call: HookCall) -> HookReply:
     if failure is None:
         return None
     log.add("sent back", turn=prompt_id)
-    call.notify_operator(f"sent back ({sent_back + 1} of {MAX_SEND_BACKS}): {failure.summary}")
+    headline = failure.summary.partition("\n")[0]
+    call.notify_operator(f"sent back ({sent_back + 1} of {MAX_SEND_BACKS}): {headline}")
     instructions = "Mend the cause. If you cannot, write down what you tried and hand off, or ask."
     texts = [f"The checks are red. {failure.text}", *deliver_lessons(call, failure.text), instructions]
     return {"decision": "block", "reason": "\n\n".join(texts)}
