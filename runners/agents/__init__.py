@@ -50,9 +50,14 @@ def agent_needs(settings: AgentSettings, env: Mapping[str, str], workspace: Path
     return combine(needs)
 
 
+def protected_folders() -> tuple[str, ...]:
+    """Return the folders of a repository that some agent may refuse to write in."""
+    return tuple(folder for adapter in AGENTS.values() for folder in adapter.protected_folders)
+
+
 def in_protected_folder(path: str) -> bool:
-    """Return whether a path or glob lies in a folder that some agent may refuse to write in."""
-    return any(path.startswith(adapter.protected_folders) for adapter in AGENTS.values())
+    """Return whether a path or glob lies in one of the `protected_folders`."""
+    return path.startswith(protected_folders())
 
 
 def refuses_protected_writes(argv: Sequence[str]) -> bool:

@@ -16,7 +16,7 @@ from lanes.state.worker import Worker
 from lanes.util.errors import FileError
 from lanes.util.files import read_text
 from lanes.util.text import clip
-from runners.agents import in_protected_folder
+from runners.agents import in_protected_folder, protected_folders
 from runners.hooks.config import HookConfig
 from runners.hooks.operator_files import OPERATOR_FILES
 from runners.hooks.registration import hook_table
@@ -100,6 +100,7 @@ def build_hook_config(
         task=paths.task if has_active_task else "",
         blocked=paths.blocked,
         own=[glob for glob in paths.own_files if in_protected_folder(glob)],
+        protected_folders=protected_folders(),
         operator_files=str(reader.repo.lane_file(worker.name, OPERATOR_FILES)) if is_in_place else "",
     )
 

@@ -30,9 +30,10 @@ class HookConfig(NamedTuple):
     blocked: Sequence[str] = ()
     wrap_up_at: float | None = None  # on the monotonic clock
     writable: Sequence[str] | None = None  # for a reviewer: all that it may change
-    own: Sequence[str] = ()  # globs of the lane's loop files under `.claude/`
+    own: Sequence[str] = ()  # globs of the lane's loop files in `protected_folders`
     is_confined: bool = False  # the agent runs in the sandbox
     operator_files: str = ""  # for a run in place: the file that lists the operator's uncommitted files
+    protected_folders: Sequence[str] = ()  # where an agent's own tools may refuse to write
 
     def save(self, folder: Path) -> None:
         folder.mkdir(parents=True, exist_ok=True)

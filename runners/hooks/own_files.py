@@ -16,10 +16,14 @@ WRITER_SCRIPT = "write-own-file"
 
 
 def is_writable_own_file(config: HookConfig, absolute: str) -> bool:
-    """Return whether the path is one of the lane's own files under `.claude/`, and this run may write it."""
+    """Return whether the path is one of the lane's own files in a protected folder, and this run may write it."""
     path = config.relative_path(absolute)
     allowed = config.own if config.writable is None else config.writable
-    if path is None or not path.startswith(".claude/") or config.territory.denial_if_forbidden(path):
+    if (
+        path is None
+        or not path.startswith(tuple(config.protected_folders))
+        or config.territory.denial_if_forbidden(path)
+    ):
         return False
     return matches(path, config.own) and matches(path, allowed)
 
