@@ -39,10 +39,10 @@ def status_of(worker: Worker, now: float) -> WorkerStatus:
     return status
 
 
-def pending_hold_text(worker: Worker) -> str:
-    """Describe the latest hold that was requested and is not yet in effect, or return "" if there is none."""
+def pending_hold_text(worker: Worker) -> str | None:
+    """Describe the latest hold that was requested and is not yet in effect, or return None if there is none."""
     sent_signals = worker.history.pending_signals(*HOLD_SIGNALS)
-    return _describe_request(sent_signals[-1], worker.is_supervised) if sent_signals else ""
+    return _describe_request(sent_signals[-1], worker.is_supervised) if sent_signals else None
 
 
 def limit_text(limit: UsageLimited, now: float) -> str:

@@ -51,7 +51,7 @@ class ListSavedWork(Query[tuple[SavedRef, ...]], frozen=True):
 
         kept: list[SavedRef] = []
         for saved in sorted(
-            (structs.replace(each, reason=reasons.reason_for(each)) for each in refs), key=reasons.certainty_key
+            (structs.replace(each, reason=reasons.reason_for(each) or "") for each in refs), key=reasons.certainty_key
         ):
             has_landed = saved.commit in reasons.landed or on_base.includes(work[saved.commit])
             if saved.ref in reasons.reverted or not (has_landed or any(includes(each, saved) for each in kept)):
@@ -90,8 +90,8 @@ class _SaveReasons:
                         _UnlandedRun(lane_of(stored.lane), started, stored.at, fact.commits, reason)
                     )
 
-    def reason_for(self, saved: SavedRef) -> str:
-        """Return why the work was saved, or "" if the record does not show it."""
+    def reason_for(self, saved: SavedRef) -> str | None:
+        """Return why the work was saved, or None if the record does not show it."""
         if exact := self._exact_reasons.get(saved.ref) or self._exact_reasons.get(saved.commit):
             return exact
         own = [each for each in self._unlanded_runs if each.lane == saved.lane]
@@ -99,7 +99,7 @@ class _SaveReasons:
         found = [each for each in own if saved.commit in each.commits] or [
             each for each in own if int(each.started) <= saved.committed_at <= each.ended
         ]
-        return found[0].reason if found else ""
+        return found[0].reason if found else None
 
     def certainty_key(self, saved: SavedRef) -> tuple[bool, bool]:
         """Return a sort key that puts the most certain reasons first. Of duplicates, the first is listed."""

@@ -61,7 +61,13 @@ def record_run_end(
         charged = sum_amounts([cost.charged, {ATTEMPTS: attempts, MINUTES: seconds / 60, DISK: report.disk_gb}])
         usage = (report.tokens, cost.usd, cost.basis != "reported", report.subscription, report.denials)
         ended = RunEnded(
-            run_id, report.outcome, report.detail, *usage, _last_question(report.final_message), cost.basis, charged
+            run_id,
+            report.outcome,
+            report.detail,
+            *usage,
+            _last_question(report.final_message) or "",
+            cost.basis,
+            charged,
         )
         record.add(worker_name, ended)
         return ended
@@ -148,8 +154,8 @@ def _update_usage_limit(context: WorkerContext, run: str, account: str, report: 
         context.record.add(REPOSITORY, UsageLimitLifted(account))  # a run that started during the limit succeeded
 
 
-def _last_question(message: str) -> str:
-    """Return the last question in the agent's closing lines, or "". Options often follow the question."""
+def _last_question(message: str) -> str | None:
+    """Return the last question in the agent's closing lines, or None. Options often follow the question."""
     lines = [line.strip("*_#> \t") for line in message.strip().split("\n") if line.strip()][-8:]
     question = next((line for line in reversed(lines) if "? " in f"{line} " or "\uff1f" in line), "")
-    return one_line(question)
+    return one_line(question) or None

@@ -49,8 +49,8 @@ def metric_changes(queue: MergeQueue, run: str, landed: CheckedCommit | None) ->
     return {name: (before[name], value) for name, value in after.items() if name in before}
 
 
-def evaluate_triggers(queue: MergeQueue) -> str:
-    """Describe the triggers that fire, for the prompt, or return "" if none does.
+def evaluate_triggers(queue: MergeQueue) -> str | None:
+    """Describe the triggers that fire, for the prompt, or return None if none does.
 
     Raise LoopError if a metric cannot be measured, unless a failing base has fired a trigger.
     """
@@ -83,4 +83,4 @@ def evaluate_triggers(queue: MergeQueue) -> str:
                     if latest
                     else "There is no evidence yet."
                 )
-    return "\n".join(reasons)
+    return "\n".join(reasons) or None

@@ -27,8 +27,8 @@ class Settlement(ABC):
         self.git, self.base = queue.git, queue.base
 
     @abstractmethod
-    def prepare(self) -> str:
-        """Make the workspace ready for a run. Return what the agent must fix first, or "" if there is nothing."""
+    def prepare(self) -> str | None:
+        """Make the workspace ready for a run. Return what the agent must fix first, or None if there is nothing."""
 
     @abstractmethod
     def before_agent(self, run: str) -> str:

@@ -37,7 +37,7 @@ class CloneSettlement(Settlement):
         super().__init__(CloneQueue(services, workspace.carried), workspace)
         self._tip_before_agent: str | None = None
 
-    def prepare(self) -> str:
+    def prepare(self) -> str | None:
         context, workspace, paths = self.context, self.workspace, self.context.spec.paths
         conflicts = self.sync()
         for name in paths.blocked:
@@ -52,7 +52,7 @@ class CloneSettlement(Settlement):
             if not (context.history().has_unlanded_work or context.options.allow_red):
                 raise LoopError(f"set-up {failed.summary} (whole output: {failed.log})")
             problems.append(f"Setting up your workspace failed. {failed.report}")
-        return "\n\n".join(problems)
+        return "\n\n".join(problems) or None
 
     def _rebase_instructions(self, conflicts: list[str]) -> str:
         """Return instructions for the agent on rebasing its branch and resolving the conflicts."""

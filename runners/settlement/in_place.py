@@ -39,7 +39,7 @@ class InPlaceSettlement(Settlement):
         super().__init__(queue, InPlaceWorkspace(context.record, context.spec, queue.base.name))
         self._watch: UncommittedWatch | None = None
 
-    def prepare(self) -> str:
+    def prepare(self) -> str | None:
         context, tip = self.context, self.base.tip()
         if context.repo.current_branch() != self.base.name:
             remedy = "check it out, or name this branch with `base:` in .ai/loop.yaml"
@@ -54,7 +54,7 @@ class InPlaceSettlement(Settlement):
         return (
             f"These changed during an earlier run, and are not committed: {format_names(work.loose, 20)}. {advice}"
             if work and work.loose
-            else ""
+            else None
         )
 
     def before_agent(self, run: str) -> str:

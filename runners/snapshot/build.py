@@ -172,7 +172,7 @@ def _worker_view(reader: RepoReader, repo_state: RepoState, worker: Worker, now:
         needs_you=status.needs_you or bool(unreadable),
         since=status.since,
         until=status.until,
-        pending_hold=pending_hold_text(worker),
+        pending_hold=pending_hold_text(worker) or "",
         count=worker.run_count,
         spent=_spend_view(worker, has_external_runs=bool(external_runs.runs or worker.external_runner(now))),
         runs=history.runs,

@@ -39,7 +39,9 @@ from runners.signals.receipts import WorkerActivity
 class Cycle:
     """One run of a worker: prepare the workspace, take a lease, run the agent and settle its work."""
 
-    def __init__(self, services: WorkerServices, still_admitted: Callable[[], bool], trigger_reason: str) -> None:
+    def __init__(
+        self, services: WorkerServices, still_admitted: Callable[[], bool], trigger_reason: str | None
+    ) -> None:
         """Choose the run's id. `trigger_reason` says which trigger started the run, if any did."""
         context = services.context
         self.services, self.context, self.recorder = services, context, services.recorder
@@ -89,7 +91,7 @@ class Cycle:
             self.assignment,
             self.hook_log,
             fix_first=fix_first,
-            trigger_reason=self.trigger_reason,
+            trigger_reason=self.trigger_reason or "",
         )
         self.delivery.acknowledge_in_prompt(messages)
         self.recorder.set_phase("running", "no output yet")

@@ -94,7 +94,7 @@ class Supervisor:
         self._runs = 0
         self._runs_summarised = 0  # how many of those runs a handoff or checkpoint summary has covered
         self._slot_request: SlotBid | None = None
-        self._trigger_reason = ""  # which trigger is starting the next run
+        self._trigger_reason: str | None = None  # which trigger is starting the next run
 
     def supervise(self, on_started: Callable[[str], None] = lambda _: None) -> SupervisorStopped:
         """Recover from any earlier crash, run until there is a reason to stop, and return the recorded stop.
