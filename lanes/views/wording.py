@@ -180,7 +180,9 @@ def spending_parts(workers: Sequence[WorkerView], balance: BudgetBalance | None,
         other.append(usage_text(name, balance.spent.get(name, 0), balance.budget[name]) + _period_suffix(balance))
     if caps := caps_of(workers):
         other.append(f"{_dollars_used_text(caps)} {'cap' if len(caps) == 1 else f'in {len(caps)} caps'}")
-    return [total_cost_text(workers, balance, brief=brief), *other]
+    total = total_cost_text(workers, balance, brief=brief)
+    is_repeated = caps and total == format_usd(sum(cap.spent.get(USD, 0) for cap in caps))
+    return other if is_repeated else [total, *other]
 
 
 def _covers_all_costs(workers: Sequence[WorkerView]) -> bool:

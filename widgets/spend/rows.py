@@ -120,6 +120,7 @@ def spend_rows(
         return []
     rows.sort(key=lambda row: (-row.cost.usd, -row.cost.unpriced_runs))
     charges = (*removed_lane_charges, *(each for row in rows for each in row.charges))
+    most_urgent = [_most_urgent(row.gauges) for row in rows if row.gauges]  # lanes may share a cap
     total_row = SpendRow(
         name=ALL_LANES,
         lanes=tuple(row.lanes[0] for row in rows),
@@ -129,7 +130,7 @@ def spend_rows(
         since_reward=SpendSinceReward(None, sum_costs(row.since_reward.cost for row in rows)),
         rate=sum((row.rate for row in rows), SpendRate()),
         gauges=tuple(repository_gauges),
-        related_gauges=tuple(_most_urgent(row.gauges) for row in rows if row.gauges),
+        related_gauges=tuple({(each.owner, each.balance.cap_id): each for each in most_urgent}.values()),
         is_total=True,
     )
     return [total_row, *rows]
@@ -145,6 +146,7 @@ def _lane_row(
 ) -> SpendRow:
     name = lane.name.removeprefix(prefix)
     rate, cap = rates[lane.name], lane.budget_view.balance("cap")
+    cap_owner = f"{prefix}{len(cap.lanes)} lanes' cap" if cap and len(cap.lanes) > 1 else lane.name
     cap_rate = sum((rates.get(prefix + each, SpendRate()) for each in (cap.lanes if cap else ())), SpendRate())
     charges_in_window = tuple(each for each in charges if each.at >= spending.since)
     return SpendRow(
@@ -157,7 +159,7 @@ def _lane_row(
         rate=rate,
         gauges=(
             *_gauges(lane.name, [lane.budget_view.balance("lane")], [lane], rate, now),
-            *_gauges(lane.name, [cap], [lane], cap_rate, now),
+            *_gauges(cap_owner, [cap], [lane], cap_rate, now),
         ),
     )
 

@@ -74,7 +74,7 @@ def test_a_cost_that_is_not_reported_is_bounded_by_runs_and_not_charged_to_the_d
 
 def test_a_lane_with_no_cost_and_no_run_limit_has_fifty_runs_a_day(project):
     project.commit({"PROMPT.md": "Make it work\n", "IMPLEMENTATION_PLAN.md": "- [ ] One step\n"})
-    project.agent("true")
+    project.agent("true", max_runs=None)
     [name] = project.reader().read_repo().specs
     spend(project, name, None, count=50)
     assert "the default budget is spent (50 runs of 50 runs)" in project.cli("run").stdout
