@@ -33,7 +33,7 @@ class OneOf:
         self.arguments, self.required = arguments, required
 
 
-class Command(NamedTuple):
+class CliCommand(NamedTuple):
     """One command: its handler, its help and its arguments."""
 
     handler: str  # "module:function" under tui.cli, imported only when the command is chosen

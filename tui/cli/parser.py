@@ -9,7 +9,7 @@ from lanes.record.signal_types import NAMED_SIGNALS, SIGNAL_TYPES, signals_where
 from lanes.settings.agent_programs import OUTPUT_FORMATS
 from tui.cli.arguments import (
     Argument,
-    Command,
+    CliCommand,
     Completers,
     OneOf,
     add_arguments,
@@ -164,12 +164,12 @@ _DECISION_ARGUMENTS = (
 _TAKING_REFUND = _alternatives(signals_where(lambda each: each.takes_refund))
 
 COMMANDS = {
-    "demo": Command(
+    "demo": CliCommand(
         "operate.screen:open_demo",
         "watch a stand-in agent work on a scratch repository",
         arguments=_screen_options(argparse.SUPPRESS),
     ),
-    "init": Command(
+    "init": CliCommand(
         "setup.init:init",
         "set up a loop, or begin a done lane's next task",
         '--goal "Add CSV export"',
@@ -184,13 +184,13 @@ COMMANDS = {
             _flag("--strict", "write nothing if a prerequisite is missing"),
         ),
     ),
-    "doctor": Command(
+    "doctor": CliCommand(
         "setup.doctor:doctor",
         "check everything, start nothing",
         "--json",
         (_flag("--notify", "also send a test event to the `notify` command"), _JSON),
     ),
-    "run": Command(
+    "run": CliCommand(
         "operate.run:run",
         "supervise lanes",
         "--lane api --until 07:00 --detach",
@@ -217,7 +217,7 @@ COMMANDS = {
             _JSON,
         ),
     ),
-    "signal": Command(
+    "signal": CliCommand(
         "operate.signal:signal",
         "cancel, drain, pause, resume or redirect lanes",
         "drain --all --wait",
@@ -236,7 +236,7 @@ COMMANDS = {
         ),
         details=_signal_list(),
     ),
-    "status": Command(
+    "status": CliCommand(
         "report.status:status",
         "say what each lane is doing",
         "--check",
@@ -245,7 +245,7 @@ COMMANDS = {
             OneOf(_flag("--short", "one short line, for a status bar"), _JSON),
         ),
     ),
-    "brief": Command(
+    "brief": CliCommand(
         "report.brief:brief",
         "sum up what has happened, and what needs you",
         "--since 8h --markdown",
@@ -254,10 +254,10 @@ COMMANDS = {
             OneOf(_flag("--markdown", "print Markdown"), _JSON),
         ),
     ),
-    "runs": Command(
+    "runs": CliCommand(
         "report.runs:runs", "list the recorded runs", "--lane api --json", (_lanes("only this lane"), _JSON)
     ),
-    "logs": Command(
+    "logs": CliCommand(
         "report.logs:logs",
         "print what the agents did",
         "--lane api -f",
@@ -269,22 +269,22 @@ COMMANDS = {
             _JSON,
         ),
     ),
-    "answer": Command(
+    "answer": CliCommand(
         "operate.signal:message", "answer a blocked lane's question", '--lane auth "Use SQLite"', _MESSAGE_ARGUMENTS
     ),
-    "steer": Command(
+    "steer": CliCommand(
         "operate.signal:message", "send a message to a lane's agent", '--lane api "Tests first"', _MESSAGE_ARGUMENTS
     ),
-    "accept": Command(
+    "accept": CliCommand(
         "operate.signal:decide", "land a lane's held work, if it passes the checks", "--lane api", _DECISION_ARGUMENTS
     ),
-    "reject": Command(
+    "reject": CliCommand(
         "operate.signal:decide",
         "save a lane's held work and reset it",
         '--lane api --reason "Too broad"',
         _DECISION_ARGUMENTS,
     ),
-    "undo": Command(
+    "undo": CliCommand(
         "operate.signal:decide",
         "revert a landed run, if the checks pass without it",
         "--lane api --run ID",
@@ -297,25 +297,25 @@ COMMANDS = {
             _JSON,
         ),
     ),
-    "verify": Command(
+    "verify": CliCommand(
         "operate.verify:verify",
         "test a lane's done claim, or check its work without landing it",
         "--lane api",
         (_ONE_LANE, _NO_SANDBOX, _JSON),
     ),
-    "reopen": Command(
+    "reopen": CliCommand(
         "operate.signal:reopen",
         "set a lane's done claim aside, so that it works on",
         "--lane api",
         (_ONE_LANE, _NO_SANDBOX, _JSON),
     ),
-    "check-lanes": Command(
+    "check-lanes": CliCommand(
         "report.check_lanes:check_lanes",
         "check that commits keep to their lane's paths",
         "--range main~20..main",
         (Argument("--range", metavar="A..B", help="default: the last 50 commits that are no merges"), _JSON),
     ),
-    "knowledge": Command(
+    "knowledge": CliCommand(
         "report.knowledge:knowledge",
         "list, search, add or lint the lessons",
         'search "database is locked"',
@@ -331,7 +331,7 @@ COMMANDS = {
             _JSON,
         ),
     ),
-    "ledger": Command(
+    "ledger": CliCommand(
         "report.ledger:ledger",
         "print a ledger, or the ROI or bridge report",
         "evidence --lane api",
@@ -341,7 +341,7 @@ COMMANDS = {
             _JSON,
         ),
     ),
-    "note": Command(
+    "note": CliCommand(
         "operate.note:note",
         "inside a run, record a looper log",
         '--grain tool --effect blocked "The linter hangs"',
@@ -361,7 +361,7 @@ COMMANDS = {
             _JSON,
         ),
     ),
-    "nested": Command(
+    "nested": CliCommand(
         "operate.nested:nested",
         "inside a run, run a command on its lease",
         "--max usd=1 --purpose Review -- ./review.sh",
@@ -372,7 +372,7 @@ COMMANDS = {
             Argument("argv", nargs=argparse.REMAINDER, metavar="-- COMMAND"),
         ),
     ),
-    "tick": Command(
+    "tick": CliCommand(
         "operate.tick:tick",
         "do one pass of the scheduler",
         "--json",
@@ -384,7 +384,7 @@ COMMANDS = {
             _JSON,
         ),
     ),
-    "schedule": Command(
+    "schedule": CliCommand(
         "setup.schedule:schedule",
         "print, install or remove what a scheduler needs to start the lanes",
         "cron --lane api --install",
@@ -401,17 +401,17 @@ COMMANDS = {
             _JSON,
         ),
     ),
-    "clean": Command(
+    "clean": CliCommand(
         "operate.clean:clean",
         "remove workspaces, logs and ledger files, once nothing is left to do",
         "--dry-run",
         (_flag("--dry-run", "say what would be removed"), _JSON),
     ),
-    "completion": Command(
+    "completion": CliCommand(
         "setup.completion:completion",
         "print a completion script for a shell",
         "bash",
         (Argument("shell", choices=["bash", "zsh", "fish"]),),
     ),
-    "hook": Command("operate.hook:hook", "answer a Claude Code hook; `init --hooks` installs the calls"),
+    "hook": CliCommand("operate.hook:hook", "answer a Claude Code hook; `init --hooks` installs the calls"),
 }

@@ -140,10 +140,10 @@ class ActivityPage(Page):
         self._stop_search()
         self.merged = not self.merged
 
-    def on_log_view_wanted(self, request: LogView.Wanted) -> None:
+    def on_log_view_page_requested(self, request: LogView.PageRequested) -> None:
         self.run_worker(self._read_log(request, self._source))
 
-    async def _read_log(self, request: LogView.Wanted, source: LogSource) -> None:
+    async def _read_log(self, request: LogView.PageRequested, source: LogSource) -> None:
         try:
             page = await asyncio.to_thread(source.read, request.cursor, request.count, earlier=request.earlier)
         except HostUnreachable:  # the banner says so, and the worker's token changes when the connection is back

@@ -81,10 +81,10 @@ class LanesPage(ActivityPage):
             return True
         return super().back()
 
-    def on_diff_view_wanted(self, request: DiffView.Wanted) -> None:
+    def on_diff_view_diff_requested(self, request: DiffView.DiffRequested) -> None:
         self.run_worker(self._read_diff(request))
 
-    async def _read_diff(self, request: DiffView.Wanted) -> None:
+    async def _read_diff(self, request: DiffView.DiffRequested) -> None:
         try:
             diff = await asyncio.to_thread(self.host.repos.query, GetLaneDiff(request.subject))
         except (LoopError, OSError) as error:

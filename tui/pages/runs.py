@@ -352,10 +352,10 @@ class RunsPage(ActivityPage):
             self._run_detail = detail
             self._redraw_if_shown()
 
-    def on_diff_view_wanted(self, request: DiffView.Wanted) -> None:
+    def on_diff_view_diff_requested(self, request: DiffView.DiffRequested) -> None:
         self.run_worker(self._read_diff(request))
 
-    async def _read_diff(self, request: DiffView.Wanted) -> None:
+    async def _read_diff(self, request: DiffView.DiffRequested) -> None:
         if each := self._diff_sources.get(request.subject):
             query = (
                 GetSavedPatches(each.lane, each.commit)

@@ -13,10 +13,10 @@ _HIDDEN_HEADERS = ("index ", "--- a/", "+++ b/", "--- /dev/null", "+++ /dev/null
 
 
 class DiffView(Canvas):
-    """A scrollable view of a diff, which it requests by posting `Wanted`."""
+    """A scrollable view of a diff, which it requests by posting `DiffRequested`."""
 
     @dataclass
-    class Wanted(Message):
+    class DiffRequested(Message):
         """A request for the diff of a worker, a run or saved work. The handler passes the diff to `receive`."""
 
         subject: str
@@ -26,7 +26,7 @@ class DiffView(Canvas):
         super().__init__(classes=classes)
         self._diff_lines: list[str] = []
         self._top = 0
-        self._latest_request = self.Wanted("", "")
+        self._latest_request = self.DiffRequested("", "")
 
     def show(self, subject: str, change_token: str) -> None:
         """Request the subject's diff if it or `change_token` is new. The token changes when the diff may have."""
@@ -34,10 +34,10 @@ class DiffView(Canvas):
             if subject != self._latest_request.subject:
                 self._diff_lines, self._top = [], 0
                 self.repaint()
-            self._latest_request = self.Wanted(subject, change_token)
+            self._latest_request = self.DiffRequested(subject, change_token)
             self.post_message(self._latest_request)
 
-    def receive(self, request: "DiffView.Wanted", diff: str) -> None:
+    def receive(self, request: "DiffView.DiffRequested", diff: str) -> None:
         """Show the diff, unless a newer request has replaced this one."""
         if request is not self._latest_request:
             return

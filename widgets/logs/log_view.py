@@ -19,11 +19,11 @@ _Position = tuple[int, int]  # an entry's index, and a row of that entry
 class LogView(Canvas):
     """Shows a log with a cursor and search highlights, and follows its end until the operator scrolls up.
 
-    It holds a few pages, requests more by posting `Wanted`, and lays out only the visible entries.
+    It holds a few pages, requests more by posting `PageRequested`, and lays out only the visible entries.
     """
 
     @dataclass
-    class Wanted(Message):
+    class PageRequested(Message):
         """A request for a page of events. The handler passes the page to `receive`.
 
         With no cursor, it asks for the latest events if `earlier` is set, otherwise for the very first.
@@ -46,7 +46,7 @@ class LogView(Canvas):
         self._source = self._change_token = ""
         self._buffer = PageBuffer()
         self._top: tuple[LogViewEntry, int] | None = None  # None follows the end
-        self._pending_request: LogView.Wanted | None = None
+        self._pending_request: LogView.PageRequested | None = None
         self._may_have_later = False  # there may be more after the last page
         self._seen_change_token = ""  # the change token when the view last followed the end
         self._has_first_page = False  # there is nothing before the first page
@@ -177,7 +177,7 @@ class LogView(Canvas):
         self._request_more_if_needed()
         self.repaint()
 
-    def receive(self, request: "LogView.Wanted", page: EventPage) -> None:
+    def receive(self, request: "LogView.PageRequested", page: EventPage) -> None:
         """Add a requested page, unless a newer request has replaced this one, and request more if needed."""
         if request is not self._pending_request:
             return
@@ -250,7 +250,7 @@ class LogView(Canvas):
             self._request_page(buffer.pages[0][0].start, earlier=True)
 
     def _request_page(self, cursor: LogCursor | None, *, earlier: bool) -> None:
-        self._pending_request = self.Wanted(self._source, self.raw, cursor, earlier)
+        self._pending_request = self.PageRequested(self._source, self.raw, cursor, earlier)
         self.post_message(self._pending_request)
 
     def _clear(self) -> None:
