@@ -58,8 +58,8 @@ class Repo:
     def run_dir(self, run: str) -> Path:
         return self.state_dir.joinpath("runs", run)
 
-    def lane_file(self, lane: str, name: str) -> Path:
-        return self.state_dir.joinpath("lanes", lane, name)
+    def lane_file(self, worker: str, name: str) -> Path:
+        return self.state_dir.joinpath("lanes", worker, name)
 
     def make_state_dir(self) -> None:
         # Prompts and output may hold secrets.

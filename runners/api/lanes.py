@@ -25,7 +25,7 @@ class GetStartPlan(Query[StartPlan], frozen=True):
         return build_start_plan(reader, self.lane, now)
 
 
-class GetLaneDiff(Query[str], frozen=True):
+class GetWorkerDiff(Query[str], frozen=True):
     """Asks for the diff of a worker's unlanded commits, up to the candidate of `run`, or else of its last landing."""
 
     run: str = ""

@@ -80,11 +80,11 @@ class WorkerContext:
 
     def checkout_taken_by(self) -> str | None:
         """Return the other worker that has a run in the operator's checkout, if there is one."""
-        for lane, history in self.record.histories().items():
-            for run in history.open_runs.values() if lane != self.name else ():
-                is_alive = self.reader.supervisor_lock(lane).is_held() or (run.process and run.process.is_alive())
+        for worker, history in self.record.histories().items():
+            for run in history.open_runs.values() if worker != self.name else ():
+                is_alive = self.reader.supervisor_lock(worker).is_held() or (run.process and run.process.is_alive())
                 if run.workdir == str(self.repo.root) and is_alive:
-                    return lane
+                    return worker
         return None
 
     def guidance(self) -> AgentGuidance:

@@ -26,14 +26,14 @@ def loop_tui_command(*words: str) -> list[str]:
 class DetachedSupervisor:
     """A detached supervisor process for one worker. Creating the object starts the process."""
 
-    def __init__(self, repo: Repo, lane: str, options: StartOptions) -> None:
+    def __init__(self, repo: Repo, worker: str, options: StartOptions) -> None:
         repo.make_state_dir()
-        self.log_path = repo.lane_file(lane, "supervisor.log")
+        self.log_path = repo.lane_file(worker, "supervisor.log")
         self.log_path.parent.mkdir(parents=True, exist_ok=True)
         options_json = msgspec.json.encode(options).decode().replace("$", r"\u0024")  # systemd-run expands variables
         with self.log_path.open("ab") as log:
             self._process = Popen(
-                [*survive_logout_prefix(), *loop_tui_command(SUPERVISE_COMMAND, str(repo.root), lane, options_json)],
+                [*survive_logout_prefix(), *loop_tui_command(SUPERVISE_COMMAND, str(repo.root), worker, options_json)],
                 cwd="/",
                 env={name: value for name, value in os.environ.items() if name != SUPERVISOR_ID_VARIABLE},
                 stdin=DEVNULL,

@@ -7,15 +7,15 @@ from pathlib import Path
 from lanes.repo.paths import Repo
 
 
-def wakeup_path(repo: Repo, lane: str) -> Path:
-    return repo.lane_file(lane, "bell")
+def wakeup_path(repo: Repo, worker: str) -> Path:
+    return repo.lane_file(worker, "bell")
 
 
-def wake(repo: Repo, lane: str) -> None:
+def wake(repo: Repo, worker: str) -> None:
     """Wake the worker's supervisor, if one is listening. Never blocks, and ignores errors."""
     # A supervisor that misses the wakeup still finds its signals at its next poll.
     with suppress(OSError):
-        descriptor = os.open(wakeup_path(repo, lane), os.O_WRONLY | os.O_NONBLOCK)
+        descriptor = os.open(wakeup_path(repo, worker), os.O_WRONLY | os.O_NONBLOCK)
         try:
             os.write(descriptor, b".")
         finally:
@@ -25,11 +25,11 @@ def wake(repo: Repo, lane: str) -> None:
 class WakeupPipe:
     """The supervisor's end of the wakeup pipe. Its descriptor becomes readable after `wake`."""
 
-    def __init__(self, repo: Repo, lane: str) -> None:
+    def __init__(self, repo: Repo, worker: str) -> None:
         try:
             with suppress(FileExistsError):
-                os.mkfifo(wakeup_path(repo, lane), 0o600)
-            self._descriptors = [os.open(wakeup_path(repo, lane), os.O_RDWR | os.O_NONBLOCK)]
+                os.mkfifo(wakeup_path(repo, worker), 0o600)
+            self._descriptors = [os.open(wakeup_path(repo, worker), os.O_RDWR | os.O_NONBLOCK)]
         except OSError:  # a file system without named pipes
             self._descriptors = list(os.pipe())
             os.set_blocking(self._descriptors[0], False)

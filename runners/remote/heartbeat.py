@@ -10,7 +10,7 @@ from lanes.util.errors import LoopError
 from runners.process.clock import Clock
 from runners.remote import refs
 from runners.remote.exchange import RemoteSync
-from runners.remote.lane_lock import RemoteLaneLock
+from runners.remote.worker_lock import RemoteWorkerLock
 
 BATCH_DELAY = 2.0  # seconds to wait after a change, so that the next ones go in the same push
 
@@ -18,7 +18,7 @@ BATCH_DELAY = 2.0  # seconds to wait after a change, so that the next ones go in
 class RemoteHeartbeat(threading.Thread):
     """The thread that renews the lock and syncs, at a fixed interval and on request."""
 
-    def __init__(self, repo: Repo, remote: str, lock: RemoteLaneLock, clock: Clock, interval: float) -> None:
+    def __init__(self, repo: Repo, remote: str, lock: RemoteWorkerLock, clock: Clock, interval: float) -> None:
         super().__init__(daemon=True)
         self._repo, self._remote, self._lock, self._clock, self._interval = (
             Repo(repo.root),

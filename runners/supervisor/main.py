@@ -18,7 +18,7 @@ from runners.supervisor.loop import Supervisor
 LOCK_WAIT_SECONDS = 30.0  # seconds that a new supervisor waits for the lock of one that is starting or has stopped
 
 
-def supervise(root: str, lane: str, options_json: str) -> int:
+def supervise(root: str, worker: str, options_json: str) -> int:
     """Daemonise, take the worker's lock and run its supervisor. Return the exit status.
 
     The supervisor's id is written to stdout, where `DetachedSupervisor.wait_for_id` reads it.
@@ -30,9 +30,9 @@ def supervise(root: str, lane: str, options_json: str) -> int:
 
     repo, options = Repo(Path(root)), msgspec.json.decode(options_json, type=StartOptions)
     reader = RepoReader(repo, Record(repo))
-    if not _take_worker_lock(reader, lane):
+    if not _take_worker_lock(reader, worker):
         return 0
-    supervisor = Supervisor(reader, reader.read_named_worker(lane).spec, options, Clock())
+    supervisor = Supervisor(reader, reader.read_named_worker(worker).spec, options, Clock())
 
     def terminate(number: int, _: object) -> None:
         supervisor.signals.terminate(signal.Signals(number).name)
@@ -53,14 +53,14 @@ def supervise(root: str, lane: str, options_json: str) -> int:
         return 0  # the process that started us finds the reason in the record
 
 
-def _take_worker_lock(reader: RepoReader, lane: str) -> bool:
+def _take_worker_lock(reader: RepoReader, worker: str) -> bool:
     """Take the worker's lock, and return whether that succeeded. The lock is released when this process ends.
 
     Give up at once if another supervisor is doing runs. Wait for one that is starting, exiting or only cleaning up.
     """
-    lock, deadline = reader.supervisor_lock(lane), time.monotonic() + LOCK_WAIT_SECONDS
+    lock, deadline = reader.supervisor_lock(worker), time.monotonic() + LOCK_WAIT_SECONDS
     while not lock.try_acquire():
-        supervisor = reader.record.history(lane).supervisor
+        supervisor = reader.record.history(worker).supervisor
         if supervisor and supervisor.process.is_alive():
             if supervisor.options.runs != 0:
                 return False

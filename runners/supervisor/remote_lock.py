@@ -10,9 +10,9 @@ from runners.context.worker_context import WorkerContext
 from runners.remote import refs
 from runners.remote.exchange import PushProposal, RemoteSync
 from runners.remote.heartbeat import RemoteHeartbeat
-from runners.remote.lane_lock import RENEWALS_PER_EXPIRY, RemoteLaneLock
 from runners.remote.refs import GitRemoteError
 from runners.remote.shared_blocks import share_block
+from runners.remote.worker_lock import RENEWALS_PER_EXPIRY, RemoteWorkerLock
 
 FINAL_PUSH_TRIES = 3  # tries of the final push, since a throwaway machine cannot send its facts later
 
@@ -24,7 +24,7 @@ class RemoteMachineLock(MachineLock):
         super().__init__(context)
         settings = context.repo_state.settings
         self.remote, self.exchange = remote, RemoteSync(context.reader, remote)
-        self.ref = RemoteLaneLock(context.repo.git, context.name, context.clock, settings.lock_expiry)
+        self.ref = RemoteWorkerLock(context.repo.git, context.name, context.clock, settings.lock_expiry)
         interval = min(settings.sync_every, settings.lock_expiry / RENEWALS_PER_EXPIRY)
         self._heartbeat = RemoteHeartbeat(context.repo, remote, self.ref, context.clock, interval)
 

@@ -7,7 +7,7 @@ from msgspec import structs
 from lanes.record.facts import Signal
 from lanes.util.text import first_line
 from lanes.views.snapshot import WorkerView
-from runners.api.lanes import GetLaneDiff, SendSignal
+from runners.api.lanes import GetWorkerDiff, SendSignal
 from tui.actions.base import ActionContext
 from tui.dialogs import forms
 from tui.dialogs.base import ChoiceDialog, DialogOption, FormField
@@ -67,7 +67,7 @@ class DecisionHandlers(BaseHandlers):
 
     async def _describe_work(self, worker: WorkerView, run: str) -> list[Paragraph]:
         """Describe the worker's unlanded work for a dialog: why it is held, and a summary of its diff."""
-        summary = await asyncio.to_thread(self._repos.query, GetLaneDiff(worker.name, run, patch=False))
+        summary = await asyncio.to_thread(self._repos.query, GetWorkerDiff(worker.name, run, patch=False))
         reasons = dict.fromkeys(candidate.reason for candidate in worker.candidates)
         return [
             *(Paragraph(text, "text.bold") for text in reasons or [worker.unlanded]),

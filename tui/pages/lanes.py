@@ -10,7 +10,7 @@ from lanes.util.errors import LoopError
 from lanes.views import wording
 from lanes.views.snapshot import LaneView, Snapshot, WorkerView
 from lanes.views.workers import group_by_lane, listed_workers
-from runners.api.lanes import GetLaneDiff
+from runners.api.lanes import GetWorkerDiff
 from tui.actions.base import ActionContext
 from tui.keymap import key_hint
 from tui.pages.activity import ActivityPage
@@ -86,7 +86,7 @@ class LanesPage(ActivityPage):
 
     async def _read_diff(self, request: DiffView.DiffRequested) -> None:
         try:
-            diff = await asyncio.to_thread(self.host.repos.query, GetLaneDiff(request.subject))
+            diff = await asyncio.to_thread(self.host.repos.query, GetWorkerDiff(request.subject))
         except (LoopError, OSError) as error:
             diff = str(error)
         self.diff_view.receive(request, diff)

@@ -7,7 +7,7 @@ import time
 import pytest
 
 from lanes.record.facts import Signal
-from runners.api.lanes import GetLaneDiff
+from runners.api.lanes import GetWorkerDiff
 from runners.commands.add_lane import add_lane
 from runners.signals.send import send_to_worker
 from runners.signals.task_drafts import TaskEdit
@@ -46,7 +46,7 @@ def test_undo_reopen_and_an_edit_change_an_edited_task_and_never_commit_it(proje
     project.commit({"prd.json": PRD.replace("story", "draft"), "progress.txt": ""})
     project.write({"prd.json": PRD})
     project.agent(TICK).cli("run")
-    assert '+   "passes": true' in GetLaneDiff("main").answer(project.reader(), 0)
+    assert '+   "passes": true' in GetWorkerDiff("main").answer(project.reader(), 0)
 
     decide(project, "reopen")
     assert passes(project) == [True, False]

@@ -10,7 +10,7 @@ from lanes.model.worker_names import branch_of
 from lanes.repo.paths import Repo
 from lanes.util.masking import forget_secrets
 from runners.api.control import LocalControl
-from runners.api.lanes import GetLaneDiff
+from runners.api.lanes import GetWorkerDiff
 from runners.api.runs import GetRunPatches
 from tests.support.project import LOOP_TUI
 from tests.support.waiting import wait_for
@@ -94,7 +94,7 @@ def test_a_known_value_is_never_committed_by_the_engine_and_is_held_if_the_agent
     patches = control.query(GetRunPatches("main", run["id"]))
     assert "Log in as [secret]" in patches
     assert "+[secret]" in patches
-    assert not leaked(patches, control.query(GetLaneDiff("main", patch=True)), repr(control.snapshot()))
+    assert not leaked(patches, control.query(GetWorkerDiff("main", patch=True)), repr(control.snapshot()))
 
 
 def test_the_local_settings_are_ignored_in_every_clone_and_a_secret_in_a_task_is_not_committed(project):

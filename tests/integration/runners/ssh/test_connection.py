@@ -14,7 +14,7 @@ from lanes.util.errors import HostUnreachable, LoopError
 from runners.api import inbox, runs
 from runners.api.control import LocalControl
 from runners.api.editing import GetNextPrompt, GetTaskText, GetWorkspaceInfo
-from runners.api.lanes import GetLaneDiff, GetStartPlan, SendSignal
+from runners.api.lanes import GetStartPlan, GetWorkerDiff, SendSignal
 from runners.api.lessons import GetLessonFirings, GetLessonUpdates
 from runners.api.logs import GetLogPosition, GetLogSize, SearchLog
 from runners.api.saved_work import ListSavedWork
@@ -79,7 +79,7 @@ def test_a_far_repository_answers_as_a_near_one_does(project, monkeypatch):
             for query in (
                 *(
                     GetStartPlan("export"),
-                    GetLaneDiff("search"),
+                    GetWorkerDiff("search"),
                     GetTaskText("auth"),
                     GetNextPrompt("export"),
                     ListSavedWork(""),
@@ -147,7 +147,7 @@ def test_a_silent_link_is_greyed_given_up_and_made_anew(project, monkeypatch):
         assert quiet.workers[0].cut_off
         assert quiet.workers[0].known_at <= time.time() - 1
         with pytest.raises(HostUnreachable):
-            there.query(GetLaneDiff("main"))
+            there.query(GetWorkerDiff("main"))
 
         with monkeypatch.context() as patch:
             patch.setattr(connection, "DEAD_AFTER", 1)

@@ -16,7 +16,7 @@ from runners.remote.refs import LOCKS, SHARED, RefUpdate, deterministic_commit
 RENEWALS_PER_EXPIRY = 5
 
 
-class RemoteLaneLock:
+class RemoteWorkerLock:
     """One worker's lock on the remote, shared by the supervisor and its heartbeat thread."""
 
     def __init__(self, git: Git, worker: str, clock: Clock, expiry: float) -> None:
