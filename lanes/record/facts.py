@@ -137,7 +137,7 @@ class PhaseChanged(_Fact, tag="phase", frozen=True):
 
 
 class LockStamped(_Fact, tag="stamped", frozen=True):
-    """We are about to write this stamp into the lane's session lock."""
+    """Records that the supervisor is about to write this stamp into the lane's session lock."""
 
     stamp: str
 
@@ -337,7 +337,7 @@ class HookWarning(_Fact, tag="warned", frozen=True):
 
 
 class LessonsFired(_Fact, tag="fired", frozen=True):
-    """These lessons were shown to the agent during a run."""
+    """Records which lessons were shown to the agent during a run."""
 
     run: str
     lessons: tuple[str, ...]
@@ -442,7 +442,7 @@ class CheckoutEntered(_Fact, tag="entered", frozen=True):
 
 
 class BlockWritten(_Fact, tag="blocked", frozen=True):
-    """We wrote the lane's block file ourselves, and so may remove it."""
+    """Records that the engine wrote the lane's block file, and so may remove it."""
 
     text: str
     for_budget: bool = False
@@ -473,7 +473,7 @@ class EnginePaused(_Fact, tag="held", frozen=True):
 
 
 class StopFileWritten(_Fact, tag="stopfilewritten", frozen=True):
-    """We are about to write an external runner's stop file, and so may remove it."""
+    """Records that the engine is about to write an external runner's stop file, and so may remove it."""
 
     path: str
     text: str
@@ -512,7 +512,7 @@ class Receipt(_Fact, tag="receipt", frozen=True):
 
 
 class BaseChosen(_Fact, tag="basechosen", frozen=True):
-    """This branch became the repository's base."""
+    """Records which branch became the repository's base."""
 
     branch: str
 

@@ -212,16 +212,16 @@ def _check_budget(worker: Worker, inputs: AdmissionInput, now: float) -> StopDec
 
 
 def _check_waits(worker: Worker, inputs: AdmissionInput, now: float) -> StopDecision | PhaseChanged | None:
-    hurry = worker.history.wake_signal
-    if worker.usage_limit and hurry != "run_now":
+    wake_signal = worker.history.wake_signal
+    if worker.usage_limit and wake_signal != "run_now":
         until = worker.usage_limit.until + LIMIT_MARGIN + LIMIT_STAGGER * inputs.lane_index
         if now < until:
             reason = limit_text(worker.usage_limit, now)
             return StopDecision(reason) if inputs.options.once else PhaseChanged("limited", reason, until)
-    if (marker := worker.files.not_before) and marker.until > now and hurry != "run_now":
+    if (marker := worker.files.not_before) and marker.until > now and wake_signal != "run_now":
         reason = not_before_text(marker, now)
         return StopDecision(reason) if inputs.options.once else PhaseChanged("waiting", reason, marker.until)
-    if inputs.wait_phase and not hurry:
+    if inputs.wait_phase and not wake_signal:
         return inputs.wait_phase
     if inputs.others.overlapping_lane:
         return PhaseChanged("waiting", f"for lane {inputs.others.overlapping_lane}, which has a run on the same paths")

@@ -14,16 +14,16 @@ from lanes.repo.paths import Repo
 from lanes.util.errors import LoopError
 from runners.commands.launch import launch
 from runners.demo.cleanup import DeferredExit, stop_lanes
-from runners.demo.scratch_repo import build_shop, demo_environment, night_settings
-from runners.demo.simulated_history import LIVE_LANES, NIGHT_SECONDS, HistorySimulation
+from runners.demo.scratch_repo import build_shop, demo_environment, history_settings
+from runners.demo.simulated_history import HISTORY_SECONDS, LIVE_LANES, HistorySimulation
 
 DEMO_LABEL = "demo: stand-in agent, invented costs"
-LANES_WITHOUT_NIGHT = ["cart", "tax", "shipping", "search"]  # the lanes to start when no night is simulated
+LANES_WITHOUT_HISTORY = ["cart", "tax", "shipping", "search"]  # the lanes to start when no history is simulated
 
 
 @contextmanager
 def demo_repository(
-    pace: float = 1.0, *, night: bool = True, progress: Callable[[int, int], None] = lambda finished, runs: None
+    pace: float = 1.0, *, with_history: bool = True, progress: Callable[[int, int], None] = lambda finished, runs: None
 ) -> Iterator[Repo]:
     """Build the demo repository, simulate a night of runs, start the live lanes, and remove it all on exit.
 
@@ -35,18 +35,18 @@ def demo_repository(
         folder = Path(cleanup.enter_context(tempfile.TemporaryDirectory(prefix="loop-tui-demo-"))).resolve()
         cleanup.callback(_set_environment, dict(os.environ))
         _set_environment(demo_environment(folder))
-        night_start = time.time() - NIGHT_SECONDS
-        repo = build_shop(folder, pace, night_start - 600)
+        history_start = time.time() - HISTORY_SECONDS
+        repo = build_shop(folder, pace, history_start - 600)
         cleanup.callback(stop_lanes, repo)
 
         def on_progress(finished: int, runs: int) -> None:
             exit_signals.exit_if_signalled()
             progress(finished, runs)
 
-        if night:
-            with night_settings(repo):
-                HistorySimulation(repo, night_start).run(on_progress)
-        _start_lanes(repo, list(LIVE_LANES) if night else LANES_WITHOUT_NIGHT)
+        if with_history:
+            with history_settings(repo):
+                HistorySimulation(repo, history_start).run(on_progress)
+        _start_lanes(repo, list(LIVE_LANES) if with_history else LANES_WITHOUT_HISTORY)
         with exit_signals.immediate_exit():
             yield repo
 

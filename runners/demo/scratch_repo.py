@@ -91,7 +91,7 @@ def build_shop(folder: Path, pace: float, created_at: float) -> Repo:
 
 
 @contextmanager
-def night_settings(repo: Repo) -> Iterator[None]:
+def history_settings(repo: Repo) -> Iterator[None]:
     """Use the night's longer wait between runs inside this block."""
     local = repo.root / SETTINGS_FILES[1]
     repo.exclude([SETTINGS_FILES[1]])

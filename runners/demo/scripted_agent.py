@@ -22,7 +22,7 @@ from typing import Any
 Json = dict[str, Any]
 
 MODEL = "stand-in"
-NIGHT_STEP = 100  # the least number of simulated seconds that a step takes at night
+SIMULATED_STEP = 100  # the least number of simulated seconds that a step takes at night
 GREETING = "I am a stand-in that follows a script, and I call no model."
 # Each kind of token: its name in a result, and its invented price in dollars per million.
 PRICES = {
@@ -44,21 +44,21 @@ class ClaudeStreamWriter:
         self.parent: str | None = None  # the call whose sub-agent is speaking
         self._turns = 0
         # At night the engine's clock is in the past, and it passes that time in git's date variables. Otherwise 0.
-        self.night_time = float(os.environ.get("GIT_COMMITTER_DATE", "0").split()[0])
+        self.simulated_time = float(os.environ.get("GIT_COMMITTER_DATE", "0").split()[0])
         self._context = 18_000
         self._used: Counter[str] = Counter()
 
     def now(self) -> float:
-        return self.night_time or time.time()
+        return self.simulated_time or time.time()
 
     def pause(self, seconds: float) -> None:
         """Sleep or, at night, advance the simulated time by a few minutes without sleeping."""
-        if not self.night_time:
+        if not self.simulated_time:
             time.sleep(seconds)
             return
-        self.night_time += NIGHT_STEP + self._context % NIGHT_STEP
+        self.simulated_time += SIMULATED_STEP + self._context % SIMULATED_STEP
         for name in ("GIT_AUTHOR_DATE", "GIT_COMMITTER_DATE"):
-            os.environ[name] = f"{self.night_time:.0f} {time.strftime('%z')}"
+            os.environ[name] = f"{self.simulated_time:.0f} {time.strftime('%z')}"
 
     def emit(self, kind: str, **fields: object) -> None:
         moment = datetime.fromtimestamp(self.now(), UTC)
@@ -215,13 +215,13 @@ def apply_edit(before: str, step: Json) -> str:
     return f"{head}## Handoff\n{text}\n"
 
 
-def next_scene(scenes: list[Json], is_night: bool) -> Json | None:
+def next_scene(scenes: list[Json], is_simulated: bool) -> Json | None:
     """Return the first scene that is not finished, as scenes.yaml defines that."""
     subjects = run_shell("git log --format=%s").stdout.splitlines()
     for scene in scenes:
         if "night" in scene:
             played = Path(sys.argv[1]).with_name(f"played-{scene['night']}")
-            if played.exists() or not is_night:
+            if played.exists() or not is_simulated:
                 continue
             played.touch()
             return scene
@@ -247,7 +247,7 @@ def play_next_scene(stream: ClaudeStreamWriter, scenes: list[Json], pace: float)
     stream.say(GREETING)
     if b"\nA message, " in sys.stdin.buffer.read():
         stream.say("Your message is in my prompt. A real agent would act on it; I can only keep to the script.")
-    if scene := next_scene(scenes, bool(stream.night_time)):
+    if scene := next_scene(scenes, bool(stream.simulated_time)):
         ScenePlayer(stream, scene["pause"] * pace).play(remaining_steps(scene["steps"]))
     else:
         stream.say("My script has nothing more for this lane.")

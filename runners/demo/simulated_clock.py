@@ -11,10 +11,10 @@ MAX_JUMP = 12 * 60  # seconds that time may jump ahead of a busy lane, so that l
 class SimulatedTime:
     """The simulated time that all lanes share. It never passes the real time."""
 
-    def __init__(self, night_start: float, lanes: dict[str, float]) -> None:
+    def __init__(self, history_start: float, lanes: dict[str, float]) -> None:
         """`lanes` maps each lane to the time at which it starts."""
         self.aborted = False
-        self._seconds_behind = time.time() - night_start
+        self._seconds_behind = time.time() - history_start
         self._limits = dict(lanes)  # for each lane, the latest time to which it lets the clock jump
         self._changed = threading.Condition()
 

@@ -23,7 +23,7 @@ from runners.process.run_files import STDOUT
 from runners.signals.send import send_to_worker
 from runners.supervisor.loop import Supervisor
 
-NIGHT_SECONDS = 6 * 3600
+HISTORY_SECONDS = 6 * 3600
 
 
 class LaneScript(NamedTuple):
@@ -92,10 +92,10 @@ class SimulationRepoReader(RepoReader):
 class HistorySimulation:
     """Runs every lane's script for the night, each in its own thread."""
 
-    def __init__(self, repo: Repo, night_start: float) -> None:
+    def __init__(self, repo: Repo, history_start: float) -> None:
         self.repo = repo
-        self._start_times = {lane: night_start + script.start_minute * 60 for lane, script in LANE_SCRIPTS.items()}
-        self._time = SimulatedTime(night_start, self._start_times)
+        self._start_times = {lane: history_start + script.start_minute * 60 for lane, script in LANE_SCRIPTS.items()}
+        self._time = SimulatedTime(history_start, self._start_times)
         self._supervisors: list[Supervisor] = []
         self._settled: set[str] = set()
 

@@ -37,7 +37,7 @@ from runners.remote.sync import fetch_remote
 from runners.remote.uncommitted_task import uncommitted_task_warnings
 from runners.sandbox.policy import is_wanted
 from runners.schedulers.jobs import configured_cron
-from runners.schedulers.timetable import missed_start_messages, schedules_by_lane
+from runners.schedulers.next_starts import missed_start_messages, schedules_by_lane
 from runners.signals.external_schedules import external_schedule_warnings
 from runners.signals.from_file import pending_filed_signals
 from runners.snapshot.build import take_snapshot
@@ -314,7 +314,7 @@ def _check_privacy(reader: RepoReader, layout: Layout, workers: list[Worker]) ->
         except FileError as error:
             return [str(error)]
 
-    problems = dict.fromkeys(fault for name in names for fault in found(name))
+    problems = dict.fromkeys(problem for name in names for problem in found(name))
     yield from findings_for_rule(
         "privacy", f"no local path, private name or secret in {format_count(len(names), 'file')}", problems
     )

@@ -117,7 +117,7 @@ def write_prompt_file(
     )
     lessons = [
         trigger
-        for trigger in lessons_for(assignment, hook_config.cues, fix_first)
+        for trigger in lessons_for(assignment, hook_config.lesson_triggers, fix_first)
         if hook_log.mark_delivered(
             trigger, f"the {'last failure' if trigger.matches_error(fix_first) else 'task'}, in the prompt"
         )
@@ -130,7 +130,7 @@ def write_prompt_file(
     write_text(context.repo.run_dir(run) / PROMPT, mask(prompt))
     if assignment.started.plan_only:
         hook_config = hook_config._replace(
-            territory=hook_config.territory._replace(only=context.spec.paths.notes), checks=()
+            path_rules=hook_config.path_rules._replace(only=context.spec.paths.notes), checks=()
         )
     return hook_config._replace(wrap_up_at=math.inf) if assignment.guidance.has_wrap_up_hook else hook_config
 

@@ -89,8 +89,8 @@ def build_hook_config(
         checkout=str(reader.repo.root),
         base=repo_state.base,
         branch=branch,
-        territory=repo_state.path_rules(worker.spec),
-        cues=lesson_triggers(lessons),
+        path_rules=repo_state.path_rules(worker.spec),
+        lesson_triggers=lesson_triggers(lessons),
         after_edit=_detect_after_edit_commands(workspace, search_path)
         if worker.settings.after_edit is None
         else worker.settings.after_edit,
@@ -99,7 +99,7 @@ def build_hook_config(
         check_timeout=worker.settings.check_timeout,
         task=paths.task if has_active_task else "",
         blocked=paths.blocked,
-        own=[glob for glob in paths.own_files if in_protected_folder(glob)],
+        own_files=[glob for glob in paths.own_files if in_protected_folder(glob)],
         protected_folders=protected_folders(),
         operator_files=str(reader.repo.lane_file(worker.name, OPERATOR_FILES)) if is_in_place else "",
     )

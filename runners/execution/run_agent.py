@@ -163,7 +163,7 @@ def run_agent(
         settings_file = write_hook_settings(hook_config, folder / HOOKS_DIR)
         values[HOOK_SETTINGS_PLACEHOLDER] = adapter.hook_settings_argument(settings_file)
         env[HOOK_SETTINGS_VARIABLE] = str(settings_file)
-        if hook_config.own and access != "read" and refuses_protected_writes(words):
+        if hook_config.own_files and access != "read" and refuses_protected_writes(words):
             install_writer(folder / HOOKS_DIR)
     stdin = folder / PROMPT
     if any("{prompt}" in word for word in words):

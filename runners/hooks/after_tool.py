@@ -42,7 +42,7 @@ def deliver_lessons(call: HookCall, output: str) -> list[str]:
     paths = list(filter(None, map(call.config.relative_path, call.paths)))
     lessons: list[str] = []
     agent_id = str(call.fields.get("agent_id") or "")
-    for trigger in call.config.cues:
+    for trigger in call.config.lesson_triggers:
         error_matched = trigger.matches_error(output)
         if error_matched and call.log.was_delivered(trigger, agent_id):
             call.log.add("recurred", id=trigger.id)

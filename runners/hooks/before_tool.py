@@ -27,7 +27,7 @@ def before_tool(call: HookCall) -> HookReply:
             written.append(path)
             return _check_write(config, path)
 
-        rules = config.territory
+        rules = config.path_rules
         scope = GuardScope(
             *(config.workspace, call.cwd, config.branch, rules.never, rules.allow),
             read_only=config.writable is not None,
@@ -75,13 +75,13 @@ def _check_replacement(config: HookConfig, theirs: OperatorFiles, absolute: str)
     path = config.relative_path(absolute)
     if path and os.path.lexists(absolute) and any(f"{path}/".startswith(f"{each}/") for each in theirs.paths):
         reason = f"That would discard the operator's uncommitted {path}; change it with an edit, or use another name"
-        return deny_unless_allowed("operator_files", reason, config.territory.allow)
+        return deny_unless_allowed("operator_files", reason, config.path_rules.allow)
     return None
 
 
 def _check_write(config: HookConfig, absolute: str) -> Denial | None:
     """Return the denial of a write, if any. Paths outside both the workspace and the checkout are allowed."""
-    path, path_rules = config.relative_path(absolute), config.territory
+    path, path_rules = config.relative_path(absolute), config.path_rules
     if path is None and relative_to(absolute, config.checkout) is None:
         return None
     if config.writable is not None:

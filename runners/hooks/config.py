@@ -20,8 +20,8 @@ class HookConfig(NamedTuple):
     checkout: str
     base: str | None
     branch: str | None
-    territory: PathRules
-    cues: Sequence[LessonTrigger]
+    path_rules: PathRules
+    lesson_triggers: Sequence[LessonTrigger]
     after_edit: Mapping[str, Sequence[str]]
     opening: str = ""  # given to the model at session start; empty while no task is armed
     checks: Sequence[str] = ()  # run by the Stop hook
@@ -30,7 +30,7 @@ class HookConfig(NamedTuple):
     blocked: Sequence[str] = ()
     wrap_up_at: float | None = None  # on the monotonic clock
     writable: Sequence[str] | None = None  # for a reviewer: all that it may change
-    own: Sequence[str] = ()  # globs of the lane's loop files in `protected_folders`
+    own_files: Sequence[str] = ()  # globs of the lane's loop files in `protected_folders`
     is_confined: bool = False  # the agent runs in the sandbox
     operator_files: str = ""  # for a run in place: the file that lists the operator's uncommitted files
     protected_folders: Sequence[str] = ()  # where an agent's own tools may refuse to write
@@ -43,8 +43,8 @@ class HookConfig(NamedTuple):
     def load(cls, folder: Path) -> "HookConfig":
         fields = json.loads((folder / CONFIG_FILE).read_text())
         fields |= {
-            "territory": PathRules(*fields["territory"]),
-            "cues": [LessonTrigger(*trigger) for trigger in fields["cues"]],
+            "path_rules": PathRules(*fields["path_rules"]),
+            "lesson_triggers": [LessonTrigger(*trigger) for trigger in fields["lesson_triggers"]],
         }
         return cls(**fields)
 

@@ -18,14 +18,14 @@ WRITER_SCRIPT = "write-own-file"
 def is_writable_own_file(config: HookConfig, absolute: str) -> bool:
     """Return whether the path is one of the lane's own files in a protected folder, and this run may write it."""
     path = config.relative_path(absolute)
-    allowed = config.own if config.writable is None else config.writable
+    allowed = config.own_files if config.writable is None else config.writable
     if (
         path is None
         or not path.startswith(tuple(config.protected_folders))
-        or config.territory.denial_if_forbidden(path)
+        or config.path_rules.denial_if_forbidden(path)
     ):
         return False
-    return matches(path, config.own) and matches(path, allowed)
+    return matches(path, config.own_files) and matches(path, allowed)
 
 
 def writer_instructions(call: HookCall) -> str | None:
@@ -33,7 +33,7 @@ def writer_instructions(call: HookCall) -> str | None:
     writer = call.log.folder / WRITER_SCRIPT
     if not writer.exists():
         return None
-    run, files = f"sh {shlex.quote(str(writer))}", ", ".join(call.config.writable or call.config.own)
+    run, files = f"sh {shlex.quote(str(writer))}", ", ".join(call.config.writable or call.config.own_files)
     return (
         f"Claude Code does not let Edit, Write or a shell redirect change {files}. "
         f"They are the loop's own files, and loop-tui writes them for you. With Bash, pipe the whole new text into "

@@ -11,7 +11,7 @@ from lanes.util.text import format_names
 from runners.commands.tick import manual_tick_marker
 from runners.schedulers.base import Scheduler
 from runners.schedulers.jobs import TICK_CRON, TICK_JOB
-from runners.schedulers.timetable import record_next_start
+from runners.schedulers.next_starts import record_next_start
 
 
 def install(scheduler: Scheduler, findings: Iterable[DoctorFinding]) -> list[str]:
@@ -50,8 +50,8 @@ def _require_no_shared_tick(scheduler: Scheduler) -> None:
 
     That job would keep starting the lane after a job of its own was added or removed.
     """
-    timetable = scheduler.reader.record.repo_history().schedules
-    schedules = {lane: timetable.get(lane, {}).get(scheduler.name) for lane in scheduler.options.lanes}
+    recorded = scheduler.reader.record.repo_history().schedules
+    schedules = {lane: recorded.get(lane, {}).get(scheduler.name) for lane in scheduler.options.lanes}
     ticked = [lane for lane, each in schedules.items() if each and each.cron == TICK_CRON]
     installed = scheduler.installed_jobs() if ticked else []
     if TICK_JOB in installed and (sharing := [lane for lane in ticked if lane not in installed]):

@@ -36,7 +36,7 @@ from runners.process.logfile import file_size
 from runners.process.run_files import NOTES, STDOUT
 from runners.sandbox import landlock
 from runners.sandbox.policy import is_wanted
-from runners.schedulers.timetable import missed_start_messages, refused_start_messages, with_next_starts
+from runners.schedulers.next_starts import missed_start_messages, refused_start_messages, with_next_starts
 from runners.snapshot.budget import build_budget_view, find_resume_requirement
 from runners.snapshot.inbox import find_inbox_items
 from runners.snapshot.record_error import record_error

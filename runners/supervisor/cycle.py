@@ -206,7 +206,7 @@ class Cycle:
         with context.record.transaction():
             cut_short = report.outcome != "success" and seconds < EARLY_FAILURE_SECONDS
             self.delivery.confirm_prompt_delivery(messages, self.assignment.run_info.started, cut_short=cut_short)
-            record_fired_lessons(self.recorder, self.run, hook_config.cues, self.hook_log)
+            record_fired_lessons(self.recorder, self.run, hook_config.lesson_triggers, self.hook_log)
             if denied := dict.fromkeys((row["gate"], row["reason"]) for row in self.hook_log.rows("denied")):
                 self.recorder.add(
                     EvidenceRecorded(self.run, gates=tuple(GateDecision(gate, "denied", why) for gate, why in denied))

@@ -78,7 +78,7 @@ def _cause_for(run: Run, cause: str) -> str:
 
 def _settle_lost_run(settlement: Settlement, run: Run, reason: str) -> None:
     """Record the verdict on a lost run, and write it back to the lane's files."""
-    _context, history = settlement.context, settlement.context.history()
+    history = settlement.context.history()
     layout_writer = LayoutWriter.for_lost_run(settlement, run)
     if layout_writer and history.checkout_entered:
         files = settlement.workspace.changed_since(history.checkout_entered.snapshot)

@@ -143,7 +143,9 @@ def test_a_run_that_may_write_only_its_notes_under_dot_claude_is_told_how_and_wr
     hook_config = build_hook_config(
         reader, reader.read_repo(), reader.read_named_worker("main"), project.root, None, None
     )
-    settings = write_hook_settings(hook_config._replace(own=[plan, memory], writable=[plan, memory, "notes.md"]), hooks)
+    settings = write_hook_settings(
+        hook_config._replace(own_files=[plan, memory], writable=[plan, memory, "notes.md"]), hooks
+    )
     install_writer(hooks)
     writer = f"sh '{hooks / WRITER_SCRIPT}'"
     turns = [

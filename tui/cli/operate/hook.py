@@ -49,7 +49,7 @@ def _load_session(fields: dict[str, Any]) -> tuple[HookConfig, HookLog]:
     # A person may switch branches, and may edit any lane's paths when not working in a lane.
     config = build_hook_config(reader, repo_state, worker, workspace, None, None)
     if not name:
-        config = config._replace(territory=config.territory._replace(owns={}))
+        config = config._replace(path_rules=config.path_rules._replace(owns={}))
     repo.make_state_dir()
     session = hashlib.sha256(str(fields.get("session_id")).encode()).hexdigest()[:16]
     # An agent that was given no hooks may still have the repository's, and can write only its run's folder.

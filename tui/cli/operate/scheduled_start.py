@@ -15,7 +15,7 @@ from lanes.util.errors import UsageError
 from lanes.util.times import format_iso
 from runners.commands.launch import LaunchResult
 from runners.remote.sync import push_remote
-from runners.schedulers.timetable import record_next_start, record_refusal
+from runners.schedulers.next_starts import record_next_start, record_refusal
 from tui.cli.common import print_text
 from tui.cli.parser import SCHEDULERS
 

@@ -91,7 +91,7 @@ def open_demo(args: Namespace) -> int:
 
     preferences = _load_preferences(args) if _has_terminal() else None  # a bad config is refused before any work
     # Only the screen shows the previous night's runs, so skip playing them without one.
-    with demo_repository(night=_has_terminal(), progress=_show_progress) as repo:
+    with demo_repository(with_history=_has_terminal(), progress=_show_progress) as repo:
         if preferences:
             from tui.run_app import run_app
 

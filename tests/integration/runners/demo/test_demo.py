@@ -16,7 +16,7 @@ from runners.agents.claude.events import parse_events
 from runners.demo import DEMO_LABEL, demo_repository, scripted_agent
 from runners.demo.scratch_repo import build_shop, demo_environment
 from runners.demo.simulated_clock import MAX_JUMP
-from runners.demo.simulated_history import NIGHT_SECONDS
+from runners.demo.simulated_history import HISTORY_SECONDS
 from runners.process.run_files import STDOUT
 from runners.snapshot.build import take_snapshot
 from tests import ROOT
@@ -28,7 +28,7 @@ LANES = ("cart", "tax", "shipping", "search", "receipt", "speed")
 HOLD_THE_DEMO = """
 import time
 from runners.demo import demo_repository
-with demo_repository(night={night}):
+with demo_repository(with_history={with_history}):
     while True:
         time.sleep(0.05)
 """
@@ -63,7 +63,7 @@ def events_of(run):
 
 
 def check_the_night(project, reader, began):
-    snapshot = take_snapshot(reader, time.time(), since=began - NIGHT_SECONDS - 60)
+    snapshot = take_snapshot(reader, time.time(), since=began - HISTORY_SECONDS - 60)
     lanes, night = {lane.name: lane for lane in snapshot.workers}, snapshot.timeline
     assert {
         name: (lane.state, [run.verdict for run in night.runs if run.lane == name]) for name, lane in lanes.items()
@@ -90,7 +90,8 @@ def check_the_night(project, reader, began):
     assert times == sorted(times)
     assert times[-1] <= time.time()
     assert all(
-        began - NIGHT_SECONDS - 700 < int(date) <= times[-1] for date in project.git("log", "--format=%at %ct").split()
+        began - HISTORY_SECONDS - 700 < int(date) <= times[-1]
+        for date in project.git("log", "--format=%at %ct").split()
     )
     for run, row in zip(project.runs(), night.runs, strict=True):
         assert all(row.started - MAX_JUMP <= event.at <= row.ended + 1 for event in events_of(run))
@@ -139,8 +140,8 @@ def test_it_opens_on_a_night_with_something_for_every_screen_and_each_lane_can_b
 
 
 def test_a_cancelled_run_reports_its_cost_and_the_next_goes_on_from_its_edits(project, temp, monkeypatch):
-    monkeypatch.setattr("runners.demo.LANES_WITHOUT_NIGHT", ["search"])
-    with demo_repository(night=False) as repo:
+    monkeypatch.setattr("runners.demo.LANES_WITHOUT_HISTORY", ["search"])
+    with demo_repository(with_history=False) as repo:
         visit(project, repo)
         workdir = Path(wait_for(lambda: project.lane("search")["active"], "a run")[0]["workdir"])
         wait_for(lambda: project.git("--no-optional-locks", "status", "--porcelain", cwd=workdir), "an edit")
@@ -184,7 +185,7 @@ def test_the_users_git_settings_play_no_part(project, temp, monkeypatch):
         f"[init]\ntemplateDir = {home}/template\n[user]\nuseConfigOnly = true\n"
     )
     monkeypatch.setenv("GIT_AUTHOR_NAME", "The user")
-    with demo_repository(night=False) as repo:
+    with demo_repository(with_history=False) as repo:
         visit(project, repo)
         wait_for(lambda: "Lane: " in project.git("log"), "a landing")
         assert set(project.git("log", "--format=%an").split("\n")) == {"Stand-in"}
@@ -196,13 +197,13 @@ def test_an_exception_ends_the_demo_and_restores_the_process(temp):
         return variables, [signal.getsignal(number) for number in (signal.SIGHUP, signal.SIGINT, signal.SIGTERM)]
 
     before = state()
-    with pytest.raises(ZeroDivisionError), demo_repository(night=False):
+    with pytest.raises(ZeroDivisionError), demo_repository(with_history=False):
         raise ZeroDivisionError
     assert state() == before
 
 
 def test_it_ends_though_a_supervisor_was_killed_and_the_settings_are_broken(project, temp):
-    with demo_repository(night=False) as repo:
+    with demo_repository(with_history=False) as repo:
         visit(project, repo)
         lane = project.wait_state("running", "search")
         os.kill(lane["supervisor_pid"], signal.SIGKILL)
@@ -213,7 +214,7 @@ def test_it_ends_though_a_supervisor_was_killed_and_the_settings_are_broken(proj
     ("number", "moment"), [(signal.SIGHUP, "starting"), (signal.SIGINT, "night"), (signal.SIGTERM, "running")]
 )
 def test_a_signal_ends_the_demo(project, temp, number, moment):
-    command = [sys.executable, "-c", HOLD_THE_DEMO.format(night=moment != "running")]
+    command = [sys.executable, "-c", HOLD_THE_DEMO.format(with_history=moment != "running")]
     with subprocess.Popen(command, env=project.env, cwd=ROOT) as demo:
         try:
             sign = "*/shop" if moment == "starting" else f"*/shop/.git/loop-tui/runs/*/{STDOUT}"

@@ -50,13 +50,13 @@ def test_auto_uses_the_projects_ruff_on_that_one_file_and_spares_what_it_exclude
 
 
 def test_a_lesson_comes_once_by_error_file_or_command_and_only_a_real_error_recurs(project, hooks):
-    cues = [
+    triggers = [
         LessonTrigger("K-0001", True, "By error", errors=["Port is taken"]),
         LessonTrigger("K-0002", False, "By file", files=["schema.sql"]),
         LessonTrigger("K-0003", True, "By command", commands=["make db"]),
     ]
     project.loop().configure()
-    hooked = hooks(cues=cues)
+    hooked = hooks(lesson_triggers=triggers)
 
     def after(command, event="PostToolUse", **fields):
         return hooked.told(event, tool_name="Bash", tool_input={"command": command}, **fields)

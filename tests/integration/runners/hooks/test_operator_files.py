@@ -53,5 +53,5 @@ def test_each_way_to_discard_them_is_denied_with_advice_and_the_runs_own_files_a
         assert denial("apply_patch", command=f"*** Begin Patch\n*** Delete File: {path}\n*** End Patch")
         assert not denial("Edit", file_path=path)
     assert not denial("Write", file_path="own.txt")
-    allowed = config._replace(territory=config.territory._replace(allow=["operator_files"]))
+    allowed = config._replace(path_rules=config.path_rules._replace(allow=["operator_files"]))
     assert not denial(config=allowed, command="git clean -fdx; rm dev.db")

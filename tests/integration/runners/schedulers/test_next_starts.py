@@ -7,7 +7,7 @@ from lanes.record.store import Record
 from lanes.repo.paths import Repo
 from lanes.util.times import parse_iso
 from lanes.views.wording import activity_text, schedule_text
-from runners.schedulers.timetable import record_next_start
+from runners.schedulers.next_starts import record_next_start
 from runners.snapshot.build import take_snapshot
 from tests.support.clock import FakeClock
 from tests.support.schedules import allow_stand_ins, take_stand_in_calls
