@@ -62,3 +62,6 @@ def _read_crontab() -> bytes:
     result = run_unchecked("crontab", "-l")
     is_absent = result.returncode and re.search(rb"no crontab for|can't open .*No such file", result.stderr)
     return b"" if is_absent else require_output(result)
+
+
+ADAPTER = Crontab

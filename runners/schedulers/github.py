@@ -256,3 +256,6 @@ def _require_plain_text(text: str) -> str:
     if "${{" in text or not text.isprintable():
         raise UsageError(f"`{one_line(text, 80)}` cannot stand in a workflow: GitHub would not read it as plain text")
     return text
+
+
+ADAPTER = GitHubActions

@@ -76,3 +76,6 @@ def _domain() -> str:
 
 def _is_loaded(label: str) -> bool:
     return not run_unchecked("launchctl", "print", f"{_domain()}/{label}").returncode
+
+
+ADAPTER = Launchd

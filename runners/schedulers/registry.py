@@ -1,13 +1,13 @@
 """The schedulers, by the name that `schedule` takes."""
 
-from runners.schedulers.base import Scheduler
-from runners.schedulers.cron import Crontab
-from runners.schedulers.github import GitHubActions
-from runners.schedulers.launchd import Launchd
-from runners.schedulers.routine import ClaudeRoutines
-from runners.schedulers.systemd import Systemd
-from runners.schedulers.windows import WindowsTaskScheduler
+from collections.abc import Mapping
+from typing import TYPE_CHECKING
 
-SCHEDULERS: dict[str, type[Scheduler]] = {
-    each.name: each for each in (Crontab, Systemd, Launchd, WindowsTaskScheduler, GitHubActions, ClaudeRoutines)
-}
+from lanes.util.registry import AdapterRegistry
+
+if TYPE_CHECKING:  # every command imports this module, for the names alone
+    from runners.schedulers.base import Scheduler
+
+SCHEDULERS: Mapping[str, "type[Scheduler]"] = AdapterRegistry(
+    "runners.schedulers", ("cron", "systemd", "launchd", "windows", "github", "routine")
+)

@@ -133,3 +133,6 @@ class ClaudeRoutines(Scheduler):
 
 def _bullet_list(*points: str) -> str:
     return "\n".join(f"- {point}" for point in points)
+
+
+ADAPTER = ClaudeRoutines

@@ -96,3 +96,6 @@ def calendar_events(cron: Cron) -> Iterator[str]:
 def _unit_quote(word: str) -> str:
     escaped = word.replace("\\", "\\\\").replace('"', '\\"').replace("%", "%%")
     return f'"{escaped}"' if any(each in word for each in " '\"\\;") else escaped
+
+
+ADAPTER = Systemd

@@ -142,3 +142,6 @@ def _add_elements(parent: ElementTree.Element, tree: XmlTree) -> None:
                 _add_elements(child, content)
             else:
                 child.text = content
+
+
+ADAPTER = WindowsTaskScheduler

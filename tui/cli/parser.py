@@ -7,6 +7,7 @@ from pathlib import Path
 from lanes.layouts import LAYOUTS
 from lanes.record.signal_types import NAMED_SIGNALS, SIGNAL_TYPES, signals_where
 from lanes.settings.agent_programs import OUTPUT_FORMATS
+from runners.schedulers.registry import SCHEDULERS
 from tui.cli.arguments import (
     Argument,
     CliCommand,
@@ -17,9 +18,6 @@ from tui.cli.arguments import (
     parse_duration,
     parse_positive_int,
 )
-
-# The keys of runners.schedulers.registry, which is not imported here because that would slow every command's start.
-SCHEDULERS = ("cron", "systemd", "launchd", "windows", "github", "routine")
 
 _USAGE = "loop-tui [-C PATH] [[HOST:]PATH ...] [--read-only]\n       loop-tui [-C PATH] COMMAND ..."
 _OPTIONS_WITH_VALUE = ("-C", "--theme", "--far-program")
@@ -389,7 +387,7 @@ COMMANDS = {
         "print, install or remove what a scheduler needs to start the lanes",
         "cron --lane api --install",
         (
-            Argument("kind", choices=SCHEDULERS, metavar="KIND", help=", ".join(SCHEDULERS)),
+            Argument("kind", choices=tuple(SCHEDULERS), metavar="KIND", help=", ".join(SCHEDULERS)),
             _lanes("only this lane (default: all)"),
             OneOf(
                 _flag("--install", "put it in place, if `doctor` passes"),

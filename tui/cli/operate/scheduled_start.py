@@ -16,8 +16,8 @@ from lanes.util.times import format_iso
 from runners.commands.launch import LaunchResult
 from runners.remote.sync import push_remote
 from runners.schedulers.next_starts import record_next_start, record_refusal
+from runners.schedulers.registry import SCHEDULERS
 from tui.cli.common import print_text
-from tui.cli.parser import SCHEDULERS
 
 LOG_NAME, MAX_LOG_BYTES = "schedule.log", 2**20
 

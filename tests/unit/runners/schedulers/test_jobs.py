@@ -7,11 +7,10 @@ from lanes.settings.schema import EffectiveSettings
 from runners.admission.scheduler_deadline import fit_to_deadline, job_time_needed
 from runners.schedulers.jobs import staggered_minutes
 from runners.schedulers.registry import SCHEDULERS
-from tui.cli import parser
 
 
-def test_the_command_offers_every_scheduler():
-    assert tuple(SCHEDULERS) == parser.SCHEDULERS
+def test_every_scheduler_is_offered_under_its_own_name():
+    assert [scheduler.name for scheduler in SCHEDULERS.values()] == list(SCHEDULERS)
 
 
 def test_minutes_are_spread_and_never_zero_for_any_number_of_lanes():
