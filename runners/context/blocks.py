@@ -8,6 +8,7 @@ from lanes.util.files import FileCache, decode, write_bytes, write_text
 from lanes.util.masking import mask, mask_added
 from runners.context.recorder import Recorder
 from runners.context.worker_context import WorkerContext
+from runners.workspace.factory import workspace_class
 from runners.workspace.lane_clone import CloneWorkspace
 
 
@@ -21,10 +22,7 @@ def raise_block(recorder: Recorder, request: BlockRequest, *, even_if_blocked: b
     elif block is None or even_if_blocked:
         # The transaction keeps anyone from answering the block before it is recorded as ours.
         with context.record.transaction():
-            if context.worker.settings.workspace_kind.uses_checkout:
-                context.layout.write_block(editor, request, context.clock.now())
-            else:
-                editor.write(name, block_file.format_block(request))
+            workspace_class(context.worker.settings).write_block(context.layout, editor, request, context.clock.now())
             written = context.layout.read_lane_files(context.repo.root, paths, FileCache()).block
             recorder.add(BlockWritten(written.text if written else "", request.for_budget, request.asks_permission))
 

@@ -8,18 +8,6 @@ from runners.context.worker_context import WorkerContext
 from runners.git.rebase import RUN_COMMITTER
 
 
-def commit_marker_variables(context: WorkerContext, run: str) -> dict[str, str]:
-    """Return environment variables that mark every commit the agent makes, wherever it makes it.
-
-    The mark is normally the committer's name, which a landing rewrites.
-    """
-    if (
-        context.worker.settings.workspace_kind.commits_to_base
-    ):  # these commits are never rewritten, so put the mark in the reflog
-        return {"GIT_REFLOG_ACTION": RUN_COMMITTER + run}
-    return {"GIT_COMMITTER_NAME": RUN_COMMITTER + run}
-
-
 def detect_bypass(context: WorkerContext, run: str, base: str, inherited: Collection[str] = ()) -> BlockRequest | None:
     """Return a block request if any of the run's commits are on `base` without having landed.
 

@@ -15,6 +15,7 @@ from lanes.state.worker import Worker
 from lanes.util.times import format_exact_duration, format_iso
 from runners.admission.stuck import why_stuck
 from runners.execution.prompt_text import fenced, format_globs, join_sections
+from runners.workspace.factory import workspace_class
 
 _STUCK_PROTOCOL = """\
 Do not try a variant of what failed. Write down the exact error and what you have assumed, test the weakest assumption
@@ -149,9 +150,7 @@ def _checks_section(worker: Worker, repo_state: RepoState) -> str:
     if not worker.checks:
         return "There are none, so the operator reviews every change by hand. Keep it small, and test it yourself."
     commands = fenced("\n".join(worker.checks))
-    procedure = f"rebased on `{repo_state.base}` in a clean checkout, and land"
-    if worker.settings.workspace_kind.commits_to_base:
-        procedure = "checked in a clean copy, and count"
+    procedure = workspace_class(worker.settings).check_procedure(repo_state.base)
     text = (
         f"After the run, your commits are {procedure} only if these pass:\n"
         f"{commands}\n"
@@ -201,22 +200,8 @@ def _runner_section(worker: Worker, repo_state: RepoState, prompt_input: PromptI
         else ""
     )
     settings, lock, task = worker.settings, worker.spec.paths.lock, worker.files.task
-    in_clone = (
-        f"You are in a private clone of the repository, on `{branch}`. Stay in this folder, and end on this branch: "
-        "only its commits count.",
-        f"Commit as you go. Do not pull or push: the runner lands your commits on `{repo_state.base}`, and marks each "
-        f"with the trailer `Lane: {worker.spec.lane}`.",
-        "Loop files that git does not track here need no commit: edit them, and the runner carries them back.",
-    )
-    in_place = (
-        f"You are in the operator's own checkout, on `{branch}`. Stay on this branch. Files that you found "
-        "uncommitted or ignored may be the operator's: neither discard nor commit them, except the loop's own notes. "
-        "Name your own files to git: no `git add -A`, `git restore .` or `git clean`.",
-        f"Nobody commits for you. Commit your work by path, with the trailer `Lane: {worker.spec.lane}`. Do not pull, "
-        "push, stash, or rewrite a commit that was there before you.",
-    )
     points = [
-        *(in_place if settings.workspace_kind.uses_checkout else in_clone),
+        *workspace_class(settings).prompt_rules(worker.spec.lane, branch, repo_state.base),
         "You run in a sandbox: you can write your workspace, `$TMPDIR` and package caches, and cannot read the "
         "operator's keys. If it refuses something that the task needs, do not work round it: ask, and name the path."
         if prompt_input.is_confined

@@ -25,8 +25,8 @@ from runners.execution.hook_config import build_hook_config
 from runners.execution.review_prompt import build_review_prompt
 from runners.execution.run_agent import run_agent
 from runners.process.run_files import PROMPT
-from runners.workspace.carried_files import carried_contents, write_into_clone
 from runners.workspace.clone import Clone
+from runners.workspace.factory import workspace_class
 
 MAX_FINDINGS = 20
 
@@ -107,8 +107,7 @@ class ReviewRun:
         self.agent = context.worker.settings.reviewer or context.worker.settings.agent
         self.clone = Clone(context.repo, review_worktree_of(context.name), context.sandbox)
         self.clone.check_out_clean(work.new, context.repo_state.toolchain.caches)
-        if not context.worker.settings.workspace_kind.uses_checkout:
-            write_into_clone(context.repo, self.clone.path, carried_contents(context.repo, context.name))
+        workspace_class(context.worker.settings).copy_files_for_review(context.repo, context.name, self.clone.path)
         # If the set-up fails, the reviewer can still read the code.
         CloneShell(services.processes, self.clone, parent).set_up()
         self.run = new_run_id(context.clock.now())

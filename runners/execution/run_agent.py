@@ -25,7 +25,6 @@ from runners.context.shell import command_environment
 from runners.context.worker_context import WorkerContext
 from runners.execution.agent_monitor import AgentMonitor
 from runners.execution.agent_requests import AgentRequests
-from runners.execution.bypass_detection import commit_marker_variables
 from runners.execution.hook_config import write_hook_settings
 from runners.execution.settings_watch import SettingsWatch
 from runners.hooks.config import HookConfig
@@ -38,6 +37,7 @@ from runners.process.wakeup import wakeup_path
 from runners.sandbox.denials import DenialExplainer
 from runners.sandbox.policy import Sandbox, SandboxError
 from runners.workspace.directory import WorkingDirectory
+from runners.workspace.factory import workspace_class
 
 MAX_ARGUMENT_BYTES = 120_000  # Linux allows 128 KiB
 
@@ -148,7 +148,7 @@ def run_agent(
     )
     access = _access_level(read_only, hook_config.writable)
     env = adapter.environment(env, skip_permissions=skips_permissions, access=access)
-    env |= commit_marker_variables(context, run)
+    env |= workspace_class(context.worker.settings).commit_marker_variables(run)
     env["PATH"] = os.pathsep.join([env.get("PATH") or os.defpath, str(_install_wrapper_script(folder / "bin"))])
     values = _path_placeholders(context.repo, worktree.path, worktree.git_dir, run)
 

@@ -18,6 +18,7 @@ from lanes.util.globs import matches
 from runners.gates.file_kinds import is_test
 from runners.git.trees import TreeEditor, TreeEntry
 from runners.landing.merge_queue import MergeQueue
+from runners.workspace.factory import workspace_class
 
 MAX_EVIDENCE_FILES = 50
 _RED = ("failed", "fails_on_base")
@@ -46,7 +47,7 @@ def gather_evidence(
         marks = [read_marks(trees.read(side)).get(run.item) for side in changes[paths.task]]
         if marks == [OFFERED, DONE]:  # it completed an item that another controller had offered
             events.append("accepted_patch")
-    has_new_work = effects.did_work and (run.commits or context.worker.settings.workspace_kind.engine_commits)
+    has_new_work = effects.did_work and workspace_class(context.worker.settings).is_work_submitted(run.commits)
     is_own_failure = settled.verdict in ("failed_checks", "conflict") and has_new_work and not settled.excused
     if is_own_failure and settled.fingerprint not in context.lane_history().failure_fingerprints:
         events.append("new_failure")

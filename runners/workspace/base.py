@@ -6,9 +6,11 @@ import tempfile
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 
+from lanes.layouts.base import Layout
 from lanes.layouts.shared.file_editor import LaneFileEditor
-from lanes.model.types import LaneSpec
+from lanes.model.types import BlockRequest, LaneSpec
 from lanes.repo.paths import Repo
 from runners.git.rebase import Rebaser
 from runners.workspace.directory import WorkingDirectory
@@ -21,6 +23,36 @@ class Workspace(WorkingDirectory, ABC):
     branch: str
     slot: int
     rebaser: Rebaser
+
+    @staticmethod
+    @abstractmethod
+    def prompt_rules(lane: str, branch: str, base: str | None) -> tuple[str, ...]:
+        """Return the points of a prompt that tell the agent where it is, and how to commit there."""
+
+    @staticmethod
+    @abstractmethod
+    def check_procedure(base: str | None) -> str:
+        """Return the words that complete "your commits are ... only if these pass" in a prompt."""
+
+    @staticmethod
+    @abstractmethod
+    def commit_marker_variables(run: str) -> dict[str, str]:
+        """Return environment variables that mark every commit the agent makes, wherever it makes it."""
+
+    @staticmethod
+    @abstractmethod
+    def write_block(layout: Layout, editor: LaneFileEditor, request: BlockRequest, now: float) -> None:
+        """Write a block for the lane with `editor`, which edits the operator's checkout."""
+
+    @staticmethod
+    @abstractmethod
+    def is_work_submitted(commits: Sequence[str]) -> bool:
+        """Return whether the changes of a run that has these commits were put to the checks."""
+
+    @staticmethod
+    @abstractmethod
+    def copy_files_for_review(repo: Repo, worker: str, folder: Path) -> None:
+        """Copy the worker's files that no commit has into a reviewer's clone."""
 
     @abstractmethod
     def repair(self, base: str) -> None:

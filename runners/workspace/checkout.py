@@ -5,13 +5,17 @@ import shutil
 import tempfile
 from collections.abc import Collection, Iterator, Sequence
 from itertools import islice, pairwise
+from pathlib import Path
 
 from msgspec import structs
 
-from lanes.model.types import LaneSpec
+from lanes.layouts.base import Layout
+from lanes.layouts.shared.file_editor import LaneFileEditor
+from lanes.model.types import BlockRequest, LaneSpec
 from lanes.record.facts import CheckoutEntered, WorkspaceSynced
 from lanes.record.history import WorkerHistory
 from lanes.record.store import Record
+from lanes.repo.paths import Repo
 from lanes.util.files import list_names, write_bytes
 from lanes.util.globs import matches
 from runners.git.rebase import RUN_COMMITTER, Rebaser
@@ -36,6 +40,36 @@ class InPlaceWorkspace(Workspace):
         self.copies_before_run = UntrackedCopies(self.repo, spec.name, "before-run")
         self.copies_during_run = UntrackedCopies(self.repo, spec.name, "during-run")
         self._list_path = self.repo.lane_file(spec.name, OPERATOR_FILES)
+
+    @staticmethod
+    def prompt_rules(lane: str, branch: str, base: str | None) -> tuple[str, ...]:
+        return (
+            f"You are in the operator's own checkout, on `{branch}`. Stay on this branch. Files that you found "
+            "uncommitted or ignored may be the operator's: neither discard nor commit them, except the loop's own notes. "
+            "Name your own files to git: no `git add -A`, `git restore .` or `git clean`.",
+            f"Nobody commits for you. Commit your work by path, with the trailer `Lane: {lane}`. Do not pull, "
+            "push, stash, or rewrite a commit that was there before you.",
+        )
+
+    @staticmethod
+    def check_procedure(base: str | None) -> str:
+        return "checked in a clean copy, and count"
+
+    @staticmethod
+    def commit_marker_variables(run: str) -> dict[str, str]:
+        return {"GIT_REFLOG_ACTION": RUN_COMMITTER + run}  # the commits are never rewritten, so mark only the reflog
+
+    @staticmethod
+    def write_block(layout: Layout, editor: LaneFileEditor, request: BlockRequest, now: float) -> None:
+        layout.write_block(editor, request, now)
+
+    @staticmethod
+    def is_work_submitted(commits: Sequence[str]) -> bool:
+        return bool(commits)
+
+    @staticmethod
+    def copy_files_for_review(repo: Repo, worker: str, folder: Path) -> None:
+        """Do nothing: in place, the reviewer judges only what is committed."""
 
     def repair(self, base: str) -> None:
         """Do nothing: a problem in the checkout may be the operator's doing, and is theirs to fix."""

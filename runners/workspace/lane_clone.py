@@ -4,7 +4,10 @@ import os
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
-from lanes.model.types import LaneSpec
+from lanes.layouts.base import Layout
+from lanes.layouts.shared import block_file
+from lanes.layouts.shared.file_editor import LaneFileEditor
+from lanes.model.types import BlockRequest, LaneSpec
 from lanes.model.worker_names import worktree_of
 from lanes.record.facts import WorkspaceSynced
 from lanes.record.history import WorkerHistory
@@ -15,7 +18,7 @@ from lanes.util.files import read_text, write_text
 from runners.git.rebase import RUN_COMMITTER, RebaseConflict, Rebaser
 from runners.sandbox.policy import Sandbox
 from runners.workspace.base import Workspace
-from runners.workspace.carried_files import CarriedFiles, Contents
+from runners.workspace.carried_files import CarriedFiles, Contents, carried_contents, write_into_clone
 from runners.workspace.clone import Clone
 from runners.workspace.inheritance import ignore_pattern
 from runners.workspace.kept_files import KeptFiles, keep_ignored_work
@@ -52,6 +55,36 @@ class CloneWorkspace(Clone, Workspace):
         self._ref, self._base_ref = f"refs/heads/{spec.branch}", f"refs/heads/{base_name}"
         self._lane_branch = LaneBranch(self.repo, spec)
         self._carried_at_start: Contents | None = None
+
+    @staticmethod
+    def prompt_rules(lane: str, branch: str, base: str | None) -> tuple[str, ...]:
+        return (
+            f"You are in a private clone of the repository, on `{branch}`. Stay in this folder, and end on this branch: "
+            "only its commits count.",
+            f"Commit as you go. Do not pull or push: the runner lands your commits on `{base}`, and marks each "
+            f"with the trailer `Lane: {lane}`.",
+            "Loop files that git does not track here need no commit: edit them, and the runner carries them back.",
+        )
+
+    @staticmethod
+    def check_procedure(base: str | None) -> str:
+        return f"rebased on `{base}` in a clean checkout, and land"
+
+    @staticmethod
+    def commit_marker_variables(run: str) -> dict[str, str]:
+        return {"GIT_COMMITTER_NAME": RUN_COMMITTER + run}  # a landing rewrites it
+
+    @staticmethod
+    def write_block(layout: Layout, editor: LaneFileEditor, request: BlockRequest, now: float) -> None:
+        editor.write(editor.paths.blocked[0], block_file.format_block(request))
+
+    @staticmethod
+    def is_work_submitted(commits: Sequence[str]) -> bool:
+        return True  # the engine commits what the agent leaves uncommitted
+
+    @staticmethod
+    def copy_files_for_review(repo: Repo, worker: str, folder: Path) -> None:
+        write_into_clone(repo, folder, carried_contents(repo, worker))
 
     def head(self) -> str:
         return self.take_out(super().head())

@@ -26,7 +26,7 @@ def test_the_prompt_has_all_that_a_run_without_memory_needs(project):
         "Handoff",
         ".ai/lanes/api/DONE.md",
         ".ai/lanes/api/BLOCKED.md",
-        "Do not pull, push",
+        "Do not pull or push",
     ]
     assert [text for text in expected if text not in project.prompt(1, "api")] == []
 
