@@ -5,23 +5,17 @@ import re
 import pytest
 from textual.events import MouseScrollDown
 
+from tests.support.preferences import write_preferences
 from tests.support.samples.history import sample_history
 from tests.support.screen import drive, row, text_of, until
 from tui.keymap import set_key_overrides
-from tui.preferences import config_path, load_preferences
+from tui.preferences import load_preferences
 
 
 @pytest.fixture(autouse=True)
 def _usual_keys_afterwards():
     yield
     set_key_overrides({})
-
-
-def write(name, text):
-    path = config_path().parent / name
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_bytes(text.encode())
-    return path
 
 
 def watch(project, script, size=(80, 24), **flags):
@@ -35,9 +29,9 @@ def style_at(app, text):
 
 
 def test_the_picker_shows_themes_live_and_remembers_the_chosen_one(project):
-    config = write("config.yaml", "# mine\ntheme: dark  # for now\nmouse: false\n")
-    write("themes/broken.yaml", "colours:\n  god: red\n")
-    write("themes/paper.yaml", 'base: light\ncolours:\n  background: "#fed"\n')
+    config = write_preferences("config.yaml", "# mine\ntheme: dark  # for now\nmouse: false\n")
+    write_preferences("themes/broken.yaml", "colours:\n  god: red\n")
+    write_preferences("themes/paper.yaml", 'base: light\ncolours:\n  background: "#fed"\n')
 
     def ground_is(pilot, colour):
         return until(pilot, lambda text: "Theme" not in text and style_at(pilot.app, "export").bgcolor.name == colour)
@@ -63,7 +57,7 @@ def test_the_picker_shows_themes_live_and_remembers_the_chosen_one(project):
 
 
 def test_remapped_keys_act_and_are_shown(project):
-    write("config.yaml", "keys:\n  down: [k, f5]\n  up: j\n  answer: ctrl+a\n  help: F9\n")
+    write_preferences("config.yaml", "keys:\n  down: [k, f5]\n  up: j\n  answer: ctrl+a\n  help: F9\n")
 
     async def script(pilot):
         footer = (await until(pilot, "ctrl+a answer")).split("\n")[-1]

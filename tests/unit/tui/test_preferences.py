@@ -8,6 +8,7 @@ from rich.color import Color
 
 import themes
 from lanes.util.errors import FileError, SettingsError
+from tests.support.preferences import write_preferences
 from tui.keymap import set_key_overrides
 from tui.preferences import config_path, load_palette, load_preferences, save_theme
 from tui.terminal.glyphs import to_ascii
@@ -19,13 +20,6 @@ from widgets.base.table import Column, Table
 def _usual_keys_afterwards():
     yield
     set_key_overrides({})
-
-
-def write(name, text):
-    path = config_path().parent / name
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_bytes(text.encode())
-    return path
 
 
 def contrast(*colours):
@@ -63,7 +57,7 @@ def test_every_role_is_readable_on_every_background(name, least, least_faint):
     ],
 )
 def test_remembering_changes_nothing_else_and_keeps_a_link(before, after):
-    real = write("dotfiles/loop.yaml", before)
+    real = write_preferences("dotfiles/loop.yaml", before)
     config_path().symlink_to(real)
     save_theme("light")
     assert real.read_bytes() == after.encode()
@@ -71,7 +65,7 @@ def test_remembering_changes_nothing_else_and_keeps_a_link(before, after):
 
 @pytest.mark.parametrize("text", ["mouse: [\n", "mouse: true\n...\n"])
 def test_a_config_that_cannot_be_edited_is_left_alone(text):
-    path = write("config.yaml", text)
+    path = write_preferences("config.yaml", text)
     with pytest.raises(FileError, match=r"config\.yaml"):
         save_theme("light")
     assert path.read_text() == text
@@ -92,8 +86,8 @@ def test_a_config_that_cannot_be_edited_is_left_alone(text):
     ],
 )
 def test_a_mistake_is_refused_with_its_place_and_a_suggestion(config, theme, message):
-    write("config.yaml", config)
-    write("themes/mine.yaml", theme)
+    write_preferences("config.yaml", config)
+    write_preferences("themes/mine.yaml", theme)
     with pytest.raises(SettingsError, match=re.escape(message)):
         load_preferences()
 

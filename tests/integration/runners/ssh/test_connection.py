@@ -1,6 +1,5 @@
 """The link to a far repository, through a local pipe in place of ssh."""
 
-import io
 import os
 import time
 
@@ -22,6 +21,7 @@ from runners.api.spend import GetSpendReport
 from runners.ssh import connection, framing, messages
 from runners.ssh import control as far_control
 from runners.ssh.address import SshAddress
+from tests.support.frames import frames
 from tests.support.project import Project
 from tests.support.samples.history import HOUR, NOW, sample_history
 from tests.support.ssh_hosts import ssh_control, ssh_servers, use_piped_ssh, wait_for_snapshot, write_script
@@ -42,19 +42,6 @@ def test_the_command_line_tells_folders_from_hosts(project):
     here, there = (_open_control(args, path) for path in args.paths)
     assert here.repo.root == project.root / "box:shop"
     assert there.address == SshAddress("gpu", "shop", "~/a=b/loop-tui")
-
-
-def frames(*sent):
-    class Kept(io.BytesIO):
-        def close(self):
-            pass
-
-    stream = Kept()
-    sender = framing.FrameWriter(stream)
-    for message in sent:
-        sender.send(message)
-    sender.close(60)
-    return stream.getvalue()
 
 
 def test_a_far_repository_answers_as_a_near_one_does(project, monkeypatch):

@@ -1,6 +1,5 @@
 """SSH addresses, frames, patches, the calls that are accepted, and clock skew."""
 
-import io
 import json
 import pkgutil
 from importlib import import_module
@@ -20,6 +19,7 @@ from runners.ssh import framing, messages
 from runners.ssh.address import SshAddress
 from runners.ssh.clock_skew import TIMESTAMP_FIELDS, estimate_skew
 from runners.ssh.patches import apply_patch, make_patch
+from tests.support.frames import frames
 from tests.support.samples.history import HOUR, NOW
 
 
@@ -66,19 +66,6 @@ def test_a_patch_gives_the_new_value(old, new, same):
     before, after = {"x": [same, old], "y": old}, {"x": [same, new, old], "y": new}
     assert apply_patch(before, json.loads(json.dumps(make_patch(before, after)))) == after
     assert apply_patch(after, make_patch(after, before)) == before
-
-
-def frames(*sent):
-    class Kept(io.BytesIO):
-        def close(self):
-            pass
-
-    stream = Kept()
-    sender = framing.FrameWriter(stream)
-    for message in sent:
-        sender.send(message)
-    sender.close(60)
-    return stream.getvalue()
 
 
 def test_frames_are_found_among_chatter_and_a_garbled_one_is_refused():
