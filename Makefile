@@ -41,7 +41,7 @@ format: .venv/.installed-dev
 	$(BIN)/ruff format .
 
 snapshots: .venv/.installed-dev
-	$(BIN)/pytest tests/integration/tui/test_snapshots.py tests/unit/tui/test_key_reference.py --snapshot-update
+	$(BIN)/pytest tests/integration/tui/test_snapshots.py tests/unit/tui/actions/test_key_reference.py --snapshot-update
 
 # The target is pip, because a venv that failed half-way already has a python.
 $(BIN)/pip:
