@@ -45,7 +45,8 @@ class InPlaceWorkspace(Workspace):
     def prompt_rules(lane: str, branch: str, base: str | None) -> tuple[str, ...]:
         return (
             f"You are in the operator's own checkout, on `{branch}`. Stay on this branch. Files that you found "
-            "uncommitted or ignored may be the operator's: neither discard nor commit them, except the loop's own notes. "
+            "uncommitted or ignored may be the operator's: neither discard nor commit them, except the "
+            "loop's own notes. "
             "Name your own files to git: no `git add -A`, `git restore .` or `git clean`.",
             f"Nobody commits for you. Commit your work by path, with the trailer `Lane: {lane}`. Do not pull, "
             "push, stash, or rewrite a commit that was there before you.",

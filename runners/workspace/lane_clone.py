@@ -59,7 +59,8 @@ class CloneWorkspace(Clone, Workspace):
     @staticmethod
     def prompt_rules(lane: str, branch: str, base: str | None) -> tuple[str, ...]:
         return (
-            f"You are in a private clone of the repository, on `{branch}`. Stay in this folder, and end on this branch: "
+            f"You are in a private clone of the repository, on `{branch}`. Stay in this folder, and end "
+            "on this branch: "
             "only its commits count.",
             f"Commit as you go. Do not pull or push: the runner lands your commits on `{base}`, and marks each "
             f"with the trailer `Lane: {lane}`.",
