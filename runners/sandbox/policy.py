@@ -184,15 +184,19 @@ def _caches(env: Mapping[str, str], protected: Collection[Path]) -> tuple[list[P
     """Return the package caches that exist or whose program is installed, and their lock files."""
     programs = [real_path(entry) for entry in dict.fromkeys(os.get_exec_path(env))]
     excluded = {*protected, *programs, *(each.parent for each in programs)}
-    caches, locks = _in_use([locations.USER_CACHE], env), []
+    caches = _in_use([locations.USER_CACHE], env)
     for program, group in locations.CACHES.items():
         paths = [path for place in group for path in expand(place, env)[:1]]
         found = list(filter(os.path.exists, paths))
         if found != paths and shutil.which(program, path=env.get("PATH")):
             found = paths
         caches += map(real_path, found)
-    for program, group in locations.LOCK_FILES.items():
-        locks += _in_use(group, env) if shutil.which(program, path=env.get("PATH")) else ()
+    locks = [
+        path
+        for program, group in locations.LOCK_FILES.items()
+        if shutil.which(program, path=env.get("PATH"))
+        for path in _in_use(group, env)
+    ]
     return _usable(caches, excluded), locks
 
 
