@@ -10,8 +10,8 @@ from msgspec import Struct
 from lanes.formats.cron import Cron
 from lanes.layouts.shared import block_file
 from lanes.layouts.shared.archive_names import next_archive_name
+from lanes.layouts.shared.external_runner_defaults import ExternalRunnerDefaults
 from lanes.layouts.shared.file_editor import LaneFileEditor, RunInfo, StopInfo
-from lanes.layouts.shared.harness_defaults import HarnessDefaults
 from lanes.model.doctor_finding import DoctorFinding
 from lanes.model.lane_split import LaneShare, SplitError
 from lanes.model.types import Block, BlockRequest, LaneFiles, LanePaths, LaneSpec, MarkerFile, PastRun, RunCount, Task
@@ -138,7 +138,7 @@ class Layout(ABC):
         """Return whether the process is the system's own runner, working on this lane."""
         return False
 
-    def harness_defaults(self, layout_context: LayoutContext, lane: LaneSpec) -> HarnessDefaults | None:
+    def external_runner_defaults(self, layout_context: LayoutContext, lane: LaneSpec) -> ExternalRunnerDefaults | None:
         """Return how the system's own runner starts the agent, or None if the repository shows no sign of one."""
         return None
 

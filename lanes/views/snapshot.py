@@ -262,7 +262,7 @@ class Snapshot(Struct, frozen=True, kw_only=True):
         return next((part for part in self.parts if name.startswith(part.prefix)), self)
 
 
-class HarnessDifference(Struct, frozen=True):
+class ExternalRunnerDifference(Struct, frozen=True):
     """One way in which our runs will differ from those of the loop's own harness."""
 
     subject: str
@@ -295,7 +295,7 @@ class StartPlan(Struct, frozen=True, kw_only=True):
     review: str = ""
     pauses: str = ""
     scheduler_warnings: tuple[str, ...] = ()  # warnings about other things that start the lane, or will end it
-    harness_differences: tuple[HarnessDifference, ...] = ()  # only at the first start
+    external_runner_differences: tuple[ExternalRunnerDifference, ...] = ()  # only at the first start
     settings_file: str = ""  # the file in which to restore the harness's behaviour
     warning: str | None = None  # the operator must confirm this before the lane starts
     refusal: str | None = None  # why it cannot start

@@ -63,7 +63,7 @@ def diagnose(reader: RepoReader, now: float) -> list[DoctorFinding]:
             findings += [
                 *_check_lane(reader, repo_state, worker, now),
                 *_check_personas(reader, worker),
-                *_check_harness(reader, repo_state, worker),
+                *_check_external_runner(reader, repo_state, worker),
             ]
         findings += _check_schedules(reader, repo_state, now)
         for layout in LAYOUTS.values():
@@ -237,11 +237,11 @@ def _check_personas(reader: RepoReader, worker: Worker) -> Iterator[DoctorFindin
             )
 
 
-def _check_harness(reader: RepoReader, repo_state: RepoState, worker: Worker) -> Iterator[DoctorFinding]:
+def _check_external_runner(reader: RepoReader, repo_state: RepoState, worker: Worker) -> Iterator[DoctorFinding]:
     name, layout = worker.name, worker.spec.layout
     warnings = list(LAYOUTS[layout].doctor_warnings(reader.layout_context(repo_state, layout), worker.spec))
-    if harness := repo_state.external_runners.get(name):
-        warnings.append(f"its own harness is running (pid {harness.pid}: {harness.command}); stop it to run the lane")
+    if runner := repo_state.external_runners.get(name):
+        warnings.append(f"its own harness is running (pid {runner.pid}: {runner.command}); stop it to run the lane")
     warnings += [
         *external_schedule_warnings(reader, repo_state, name),
         *map(str, first_run_differences(reader, repo_state, name)),

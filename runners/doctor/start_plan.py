@@ -85,7 +85,7 @@ def build_start_plan(reader: RepoReader, name: str, now: float) -> StartPlan:
             *filter(None, [logout_warning()]),
             *uncommitted_task_warnings(reader.repo, repo_state, name),
         ),
-        harness_differences=tuple(first_run_differences(reader, repo_state, name)) if worker else (),
+        external_runner_differences=tuple(first_run_differences(reader, repo_state, name)) if worker else (),
         settings_file=overriding_settings_file(reader.repo.root),
         warning=_start_warning(worker) if worker else None,
         refusal=refusal,

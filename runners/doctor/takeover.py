@@ -9,7 +9,7 @@ from msgspec import structs
 
 from lanes.formats.yaml_tree import YamlNode
 from lanes.layouts import LAYOUTS
-from lanes.layouts.shared.harness_defaults import HarnessDefaults
+from lanes.layouts.shared.external_runner_defaults import ExternalRunnerDefaults
 from lanes.reader.repo_reader import RepoReader
 from lanes.reader.repo_state import RepoState
 from lanes.settings.agent import AgentSettings, read_agent
@@ -17,19 +17,19 @@ from lanes.settings.agent_programs import AGENT_PROGRAMS
 from lanes.settings.schema import SETTINGS_FILES, EffectiveSettings
 from lanes.util.text import one_line
 from lanes.util.times import format_exact_duration, parse_duration
-from lanes.views.snapshot import HarnessDifference
+from lanes.views.snapshot import ExternalRunnerDifference
 
 _FormatSetting = Callable[[str, str], str]
 _PERMISSIONS = {True: "skipped", False: "enforced"}
 _BARE_YAML_WORD = re.compile(r"(?!(?:null|true|false)$)[a-z][\w./-]*")
 
 
-def harness_differences(
+def external_runner_differences(
     reader: RepoReader, repo_state: RepoState, lane: str, *, skip_permissions: bool
-) -> list[HarnessDifference]:
+) -> list[ExternalRunnerDifference]:
     """Describe each way in which our runs will differ from the harness's, with the setting that restores it."""
     spec = (repo_state.specs | repo_state.on_demand)[lane]
-    harness = LAYOUTS[spec.layout].harness_defaults(reader.layout_context(repo_state, spec.layout), spec)
+    theirs = LAYOUTS[spec.layout].external_runner_defaults(reader.layout_context(repo_state, spec.layout), spec)
     if harness is None:
         return []
     settings = repo_state.settings_of(lane)
@@ -40,23 +40,21 @@ def harness_differences(
         return one_line(f"lanes: {{{lane}: {{{key}: {value}}}}}" if mixed or key in own else f"{key}: {value}", 2000)
 
     found = [
-        *_agent_differences(harness, settings.agent, format_setting, skip_permissions=skip_permissions),
-        *_workflow_differences(
-            harness, settings, format_setting, pushes=repo_state.settings.push and settings.may_push
-        ),
+        *_agent_differences(theirs, settings.agent, format_setting, skip_permissions=skip_permissions),
+        *_workflow_differences(theirs, settings, format_setting, pushes=repo_state.settings.push and settings.may_push),
     ]
     return [structs.replace(each, change=one_line(each.change, 2000)) for each in found]
 
 
 def first_run_differences(
     reader: RepoReader, repo_state: RepoState, lane: str, *, skip_permissions: bool = False
-) -> list[HarnessDifference]:
-    """Return the differences from the harness, or an empty list once we have run the lane."""
+) -> list[ExternalRunnerDifference]:
+    """Return the differences from the theirs, or an empty list once we have run the lane."""
     history = repo_state.histories.get(lane)
     return (
         []
         if history and history.runs
-        else harness_differences(reader, repo_state, lane, skip_permissions=skip_permissions)
+        else external_runner_differences(reader, repo_state, lane, skip_permissions=skip_permissions)
     )
 
 
@@ -66,74 +64,76 @@ def overriding_settings_file(root: Path) -> str:
 
 
 def _agent_differences(
-    harness: HarnessDefaults, agent: AgentSettings, format_setting: _FormatSetting, *, skip_permissions: bool
-) -> Iterator[HarnessDifference]:
+    theirs: ExternalRunnerDefaults, agent: AgentSettings, format_setting: _FormatSetting, *, skip_permissions: bool
+) -> Iterator[ExternalRunnerDifference]:
     """Yield the differences in agent, model and permissions.
 
     A file can hold `agent:` only once, so each suggested setting includes the earlier ones.
     """
     our_agent = Path(agent.command[0]).name if agent.command else agent.use
-    first = wanted = agent if not agent.command and harness.agent in (None, agent.use) else None
+    first = wanted = agent if not agent.command and theirs.agent in (None, agent.use) else None
 
-    def with_advice(subject: str, change: str, **fields: object) -> HarnessDifference:
+    def with_advice(subject: str, change: str, **fields: object) -> ExternalRunnerDifference:
         nonlocal wanted
         if wanted is None or not fields.keys() <= {*AGENT_PROGRAMS[wanted.use].keys}:
-            return HarnessDifference(subject, f"{change}; set it in the agent's own arguments")
+            return ExternalRunnerDifference(subject, f"{change}; set it in the agent's own arguments")
         includes_earlier, wanted = wanted != first, structs.replace(wanted, **fields)
         advice = "restore this and the above" if includes_earlier else "restore"
-        return HarnessDifference(subject, f"{change}; {advice}", (format_setting("agent", _agent_yaml(wanted)),))
+        return ExternalRunnerDifference(subject, f"{change}; {advice}", (format_setting("agent", _agent_yaml(wanted)),))
 
-    if harness.agent is None:
-        yield HarnessDifference("agent", f"not known for its harness; now {our_agent}")
-    elif harness.agent != our_agent and harness.agent in AGENT_PROGRAMS:
-        wanted = AgentSettings(use=harness.agent)
+    if theirs.agent is None:
+        yield ExternalRunnerDifference("agent", f"not known for its harness; now {our_agent}")
+    elif theirs.agent != our_agent and theirs.agent in AGENT_PROGRAMS:
+        wanted = AgentSettings(use=theirs.agent)
         setting = format_setting("agent", _agent_yaml(wanted))
-        yield HarnessDifference("agent", f"was {harness.agent}, now {our_agent}; restore", (setting,))
-    elif harness.agent != our_agent:
-        yield HarnessDifference(
-            "agent", f"was {harness.agent}, now {our_agent}; give its command line as the `command` of `agent`"
+        yield ExternalRunnerDifference("agent", f"was {theirs.agent}, now {our_agent}; restore", (setting,))
+    elif theirs.agent != our_agent:
+        yield ExternalRunnerDifference(
+            "agent", f"was {theirs.agent}, now {our_agent}; give its command line as the `command` of `agent`"
         )
 
     model = "as your command says" if agent.command else agent.model or "the agent's default"
-    if harness.model is None:
-        yield HarnessDifference("model", f"not known for its harness; now {model}")
-    elif harness.model != (wanted.model if wanted else None) and harness.model not in agent.command:
-        yield with_advice("model", f"was {harness.model}, now {model}", model=harness.model)
+    if theirs.model is None:
+        yield ExternalRunnerDifference("model", f"not known for its harness; now {model}")
+    elif theirs.model != (wanted.model if wanted else None) and theirs.model not in agent.command:
+        yield with_advice("model", f"was {theirs.model}, now {model}", model=theirs.model)
 
     skips = skip_permissions or agent.permissions == "skip"
     now = "as your command says" if agent.command else _PERMISSIONS[skips]
-    if harness.skips_permissions is None:
-        yield HarnessDifference("permissions", f"not known for its harness; now {now}")
-    elif skip_permissions and not (harness.skips_permissions or agent.command):
-        yield HarnessDifference("permissions", f"were {_PERMISSIONS[False]}, now {now}; leave out --skip-permissions")
-    elif agent.command or harness.skips_permissions != (
+    if theirs.skips_permissions is None:
+        yield ExternalRunnerDifference("permissions", f"not known for its harness; now {now}")
+    elif skip_permissions and not (theirs.skips_permissions or agent.command):
+        yield ExternalRunnerDifference(
+            "permissions", f"were {_PERMISSIONS[False]}, now {now}; leave out --skip-permissions"
+        )
+    elif agent.command or theirs.skips_permissions != (
         skips if wanted and wanted.use == agent.use else skip_permissions
     ):
-        change = f"were {_PERMISSIONS[harness.skips_permissions]}, now {now}"
-        yield with_advice("permissions", change, permissions="skip" if harness.skips_permissions else "default")
+        change = f"were {_PERMISSIONS[theirs.skips_permissions]}, now {now}"
+        yield with_advice("permissions", change, permissions="skip" if theirs.skips_permissions else "default")
 
 
 def _workflow_differences(
-    harness: HarnessDefaults, settings: EffectiveSettings, format_setting: _FormatSetting, *, pushes: bool
-) -> Iterator[HarnessDifference]:
+    theirs: ExternalRunnerDefaults, settings: EffectiveSettings, format_setting: _FormatSetting, *, pushes: bool
+) -> Iterator[ExternalRunnerDifference]:
     """Yield the differences in pushing, in the wait between runs and in the workspace."""
     now = "pushed" if pushes else "not pushed"
-    if harness.pushes is None:
-        yield HarnessDifference("pushing", f"not known for its harness; now work is {now}")
-    elif harness.pushes != pushes:
+    if theirs.pushes is None:
+        yield ExternalRunnerDifference("pushing", f"not known for its harness; now work is {now}")
+    elif theirs.pushes != pushes:
         autonomy = () if pushes or settings.may_push else (format_setting("autonomy", "L4"),)
-        was = "pushed" if harness.pushes else "not pushed"
-        restoring = (f"push: {json.dumps(harness.pushes)}", *autonomy)
-        yield HarnessDifference("pushing", f"work was {was}, now is {now}; restore", restoring)
+        was = "pushed" if theirs.pushes else "not pushed"
+        restoring = (f"push: {json.dumps(theirs.pushes)}", *autonomy)
+        yield ExternalRunnerDifference("pushing", f"work was {was}, now is {now}; restore", restoring)
     now = f"{_format_duration(settings.wait)} between runs"
-    if harness.wait is None:
-        yield HarnessDifference("cadence", f"not known for its harness; now {now}")
-    elif harness.wait != settings.wait:
-        was = _format_duration(harness.wait)
-        yield HarnessDifference("cadence", f"was {was}, now {now}; restore", (format_setting("wait", was),))
+    if theirs.wait is None:
+        yield ExternalRunnerDifference("cadence", f"not known for its harness; now {now}")
+    elif theirs.wait != settings.wait:
+        was = _format_duration(theirs.wait)
+        yield ExternalRunnerDifference("cadence", f"was {was}, now {now}; restore", (format_setting("wait", was),))
     if not settings.workspace_kind.uses_checkout:
         setting = format_setting("workspace", "in-place")
-        yield HarnessDifference("workspace", "was your checkout, now a private clone; restore", (setting,))
+        yield ExternalRunnerDifference("workspace", "was your checkout, now a private clone; restore", (setting,))
 
 
 def _format_duration(seconds: float) -> str:

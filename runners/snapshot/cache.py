@@ -25,7 +25,7 @@ class SnapshotCache:
         files = (root / name for worker in workers for name in (worker.task_path, worker.external_log) if name)
         self._paths = list(map(str, (*folders, *files, reader.record.changed_path)))
         own_pids = (pid for worker in workers for pid in (worker.supervisor_pid, worker.orphan_pid) if pid)
-        self._pids = [*own_pids, *(harness.pid for harness in repo_state.external_runners.values())]
+        self._pids = [*own_pids, *(runner.pid for runner in repo_state.external_runners.values())]
 
     def change_token(self) -> Hashable:
         """Return a value that changes with the record and most loop files, and when a listed process ends."""

@@ -75,7 +75,7 @@ def layout(files, name):
             [
                 spec,
                 adapter.read_past_runs(layout_context, spec),
-                adapter.harness_defaults(layout_context, spec),
+                adapter.external_runner_defaults(layout_context, spec),
                 list(adapter.doctor_warnings(layout_context, spec)),
             ]
         )

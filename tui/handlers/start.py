@@ -9,7 +9,7 @@ from lanes.model.budget import USD
 from lanes.record.facts import StartOptions
 from lanes.util.errors import HostUnreachable, LoopError
 from lanes.util.text import format_names
-from lanes.views.snapshot import HarnessDifference, Reply, StartPlan
+from lanes.views.snapshot import ExternalRunnerDifference, Reply, StartPlan
 from lanes.views.wording import budget_limit_text
 from runners.api.editing import AddLane, GetNewLanePreview, GetNextPrompt
 from runners.api.lanes import GetStartPlan, StartLanes, StartNewTask
@@ -81,7 +81,7 @@ class StartHandlers(LaneSignalHandlers):
             self._show_replies([Reply(f"{plan.lane}: {plan.refusal}", ok=False) for plan in plans])
             return
         for plan in ready:
-            if plan.harness_differences and not await self._confirm_takeover(plan):
+            if plan.external_runner_differences and not await self._confirm_takeover(plan):
                 return
         choices = [DialogOption("y", "Start")]
         if any(plan.warning for plan in ready):
@@ -127,7 +127,7 @@ class StartHandlers(LaneSignalHandlers):
         text = [
             Paragraph(f"This differs from its own harness. Settings go in {plan.settings_file}.", "muted"),
             Paragraph(),
-            *map(_difference_row, plan.harness_differences),
+            *map(_difference_row, plan.external_runner_differences),
         ]
         options = [DialogOption("y", "Go on"), NO]
         return bool(await self._app.push_screen_wait(ChoiceDialog(f"Take over {plan.lane}?", text, options)))
@@ -184,7 +184,7 @@ def _prompt_style(text: str) -> str:
     return "text.bold" if text.startswith("#") else "faint" if text.startswith("```") else ""
 
 
-def _difference_row(difference: HarnessDifference) -> Paragraph:
+def _difference_row(difference: ExternalRunnerDifference) -> Paragraph:
     """Return a difference's row, with each setting on a line of its own, so that it can be copied whole."""
     settings = "".join(f"\n  {setting}" for setting in difference.settings)
     text = f"{difference.change} with{settings}" if settings else difference.change

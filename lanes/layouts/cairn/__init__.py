@@ -16,9 +16,9 @@ from lanes.layouts.cairn.journal import CairnJournal
 from lanes.layouts.cairn.punch_list import PICKABLE_TIERS, PunchList
 from lanes.layouts.shared import block_file
 from lanes.layouts.shared.env_paths import paths_in_repository, resolve_path
+from lanes.layouts.shared.external_runner_defaults import ExternalRunnerDefaults
 from lanes.layouts.shared.file_editor import LaneFileEditor, RunInfo, StopInfo
 from lanes.layouts.shared.file_reader import LaneFileReader, read_optional
-from lanes.layouts.shared.harness_defaults import HarnessDefaults
 from lanes.layouts.shared.plans import checkboxes
 from lanes.model.types import LaneFiles, LanePaths, LaneSpec, PastRun, Task
 from lanes.settings.agent_programs import AGENT_PROGRAMS
@@ -133,7 +133,7 @@ class CairnLayout(Layout):
         }
         return any(each.has_open_pick for each in latest.values())
 
-    def harness_defaults(self, layout_context: LayoutContext, lane: LaneSpec) -> HarnessDefaults | None:
+    def external_runner_defaults(self, layout_context: LayoutContext, lane: LaneSpec) -> ExternalRunnerDefaults | None:
         external_journals = [
             each
             for each in _read_journals(layout_context, lane.paths)
@@ -142,7 +142,7 @@ class CairnLayout(Layout):
         if not external_journals:
             return None
         level = external_journals[-1].autonomy
-        return HarnessDefaults(pushes=None if level is None else level == AUTONOMY_PUBLISH, wait=DEFAULT_WAIT)
+        return ExternalRunnerDefaults(pushes=None if level is None else level == AUTONOMY_PUBLISH, wait=DEFAULT_WAIT)
 
     def read_past_runs(self, layout_context: LayoutContext, lane: LaneSpec) -> list[PastRun]:
         return [run for each in _read_journals(layout_context, lane.paths) for run in _past_runs_in(each)]

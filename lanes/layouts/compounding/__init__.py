@@ -22,9 +22,9 @@ from lanes.layouts.compounding import (
 )
 from lanes.layouts.compounding.lane_discovery import CONTROL_ROOM, STEER_FILE, in_lane_folder, is_named, name_in_files
 from lanes.layouts.compounding.messages import MessageBoard
+from lanes.layouts.shared.external_runner_defaults import ExternalRunnerDefaults
 from lanes.layouts.shared.file_editor import LaneFileEditor, RunInfo
 from lanes.layouts.shared.file_reader import read_optional
-from lanes.layouts.shared.harness_defaults import HarnessDefaults
 from lanes.model.lane_split import LaneShare
 from lanes.model.types import LaneFiles, LanePaths, LaneSpec, MarkerFile, PastRun, RunCount, Task
 from lanes.settings.schema import EffectiveSettings
@@ -89,8 +89,8 @@ class CompoundingLayout(Layout):
     def is_external_runner(self, layout_context: LayoutContext, lane: LaneSpec, process: ExternalProcess) -> bool:
         return external_runner.runs_lane(layout_context.root, lane, process)
 
-    def harness_defaults(self, layout_context: LayoutContext, lane: LaneSpec) -> HarnessDefaults | None:
-        return external_runner.harness_defaults(layout_context, lane)
+    def external_runner_defaults(self, layout_context: LayoutContext, lane: LaneSpec) -> ExternalRunnerDefaults | None:
+        return external_runner.external_runner_defaults(layout_context, lane)
 
     def read_past_runs(self, layout_context: LayoutContext, lane: LaneSpec) -> list[PastRun]:
         root, cache = layout_context.root, layout_context.cache

@@ -8,7 +8,7 @@ from lanes.layouts.base import LayoutContext
 from lanes.layouts.compounding.hold_files import SCHEDULE
 from lanes.layouts.compounding.lane_discovery import in_lane_folder, name_in_files, read_cron_lines
 from lanes.layouts.compounding.run_logs import CRON_LOG, RUNS_FILE
-from lanes.layouts.shared.harness_defaults import HarnessDefaults
+from lanes.layouts.shared.external_runner_defaults import ExternalRunnerDefaults
 from lanes.model.types import LaneSpec
 from lanes.state.external_processes import ExternalProcess
 
@@ -42,14 +42,14 @@ def runs_lane(root: Path, lane: LaneSpec, process: ExternalProcess) -> bool:
     return targets_lane and not is_loop_tui and not {"--dry-run", "--help", "-h"} & set(words)
 
 
-def harness_defaults(layout_context: LayoutContext, lane: LaneSpec) -> HarnessDefaults | None:
+def external_runner_defaults(layout_context: LayoutContext, lane: LaneSpec) -> ExternalRunnerDefaults | None:
     """Return the defaults of `loop run` for this lane, or None if the repository shows no sign of that runner."""
     crons = read_cron_lines(layout_context.root, layout_context.cache)
     traces = (CRON_LOG, SCHEDULE, ROUTINE_PROMPT, in_lane_folder(lane.paths, RUNS_FILE))
     if not crons and not any((layout_context.root / name).exists() for name in traces):
         return None
     default_wait = 3 * _HOUR if lane.is_control_lane else _HOUR
-    return HarnessDefaults(
+    return ExternalRunnerDefaults(
         agent="claude", pushes=True, wait=_cron_period(crons[lane.name]) if lane.name in crons else default_wait
     )
 

@@ -15,9 +15,9 @@ from lanes.layouts.improvement import changelogs, external_runner, file_names, i
 from lanes.layouts.improvement.changelogs import PARSERS, ChangelogIteration
 from lanes.layouts.shared import block_file
 from lanes.layouts.shared.env_paths import paths_in_repository, resolve_path
+from lanes.layouts.shared.external_runner_defaults import ExternalRunnerDefaults
 from lanes.layouts.shared.file_editor import LaneFileEditor, RunInfo, StopInfo
 from lanes.layouts.shared.file_reader import LaneFileReader, read_optional
-from lanes.layouts.shared.harness_defaults import HarnessDefaults
 from lanes.model.types import LaneFiles, LanePaths, LaneSpec, PastRun, Task
 from lanes.settings.schema import SETTINGS_FILES, EffectiveSettings
 from lanes.state.external_processes import ExternalProcess
@@ -152,8 +152,8 @@ class ImprovementLayout(Layout):
     def is_external_runner(self, layout_context: LayoutContext, lane: LaneSpec, process: ExternalProcess) -> bool:
         return any(process.runs_script(layout_context.root, name) for name in file_names.RUNNER_SCRIPTS)
 
-    def harness_defaults(self, layout_context: LayoutContext, lane: LaneSpec) -> HarnessDefaults | None:
-        return external_runner.harness_defaults(layout_context.root)
+    def external_runner_defaults(self, layout_context: LayoutContext, lane: LaneSpec) -> ExternalRunnerDefaults | None:
+        return external_runner.external_runner_defaults(layout_context.root)
 
     def read_past_runs(self, layout_context: LayoutContext, lane: LaneSpec) -> list[PastRun]:
         # A fresh clone may reuse an iteration number, but not in the same minute.

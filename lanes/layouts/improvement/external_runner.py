@@ -8,18 +8,18 @@ from msgspec import structs
 
 from lanes.layouts.improvement import file_names
 from lanes.layouts.shared import shell_script
-from lanes.layouts.shared.harness_defaults import HarnessDefaults
+from lanes.layouts.shared.external_runner_defaults import ExternalRunnerDefaults
 from lanes.util.errors import FileError
 from lanes.util.files import read_text
 
 _HOOK_SETTINGS = {"claude": (".claude/settings.json", ".claude/settings.local.json")}  # where the hook is registered
 
 
-def harness_defaults(root: Path) -> HarnessDefaults | None:
+def external_runner_defaults(root: Path) -> ExternalRunnerDefaults | None:
     """Return the defaults that loop.sh shows, or None if there is no such script."""
     if not (code := shell_script.read_script(root, file_names.LOOP_SCRIPT)):
         return None
-    defaults = shell_script.infer_harness_defaults(code)
+    defaults = shell_script.infer_external_runner_defaults(code)
     # loop.sh counts down its wait and uses `sleep` only in watchdogs, so take the wait from LOOP_WAIT.
     # A model's name may end in a suffix such as `[1m]`.
     wait = re.search(r"""\bLOOP_WAIT:?[-=]["']?([0-9]{1,9})\b""", code)

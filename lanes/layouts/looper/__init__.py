@@ -16,8 +16,8 @@ from lanes.layouts.looper.checklist_file import ChecklistOutline, find_checklist
 from lanes.layouts.looper.lane_discovery import LooperLanePaths, LoopSet, lane_paths, read_loop_set
 from lanes.layouts.looper.ledgers import external_lease, external_runs
 from lanes.layouts.looper.records import LOOP, SURFACE
+from lanes.layouts.shared.external_runner_defaults import ExternalRunnerDefaults
 from lanes.layouts.shared.file_reader import LaneFileReader
-from lanes.layouts.shared.harness_defaults import HarnessDefaults
 from lanes.layouts.shared.plans.plan import build_done_claim, task_digest
 from lanes.model.doctor_finding import DoctorFinding
 from lanes.model.types import Item, LaneFiles, LanePaths, LaneSpec, PastRun, Task
@@ -123,8 +123,8 @@ class LooperLayout(Layout):
     def is_external_runner(self, layout_context: LayoutContext, lane: LaneSpec, process: ExternalProcess) -> bool:
         return external_runner.runs_controller(layout_context.root, process)
 
-    def harness_defaults(self, layout_context: LayoutContext, lane: LaneSpec) -> HarnessDefaults | None:
-        return external_runner.harness_defaults(layout_context.root)
+    def external_runner_defaults(self, layout_context: LayoutContext, lane: LaneSpec) -> ExternalRunnerDefaults | None:
+        return external_runner.external_runner_defaults(layout_context.root)
 
     def read_past_runs(self, layout_context: LayoutContext, lane: LaneSpec) -> list[PastRun]:
         """Return other controllers' attempts from the evidence ledger.

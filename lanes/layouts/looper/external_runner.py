@@ -7,7 +7,7 @@ from msgspec import structs
 
 from lanes.layouts.looper import file_names
 from lanes.layouts.shared import shell_script
-from lanes.layouts.shared.harness_defaults import HarnessDefaults
+from lanes.layouts.shared.external_runner_defaults import ExternalRunnerDefaults
 from lanes.state.external_processes import ExternalProcess
 from lanes.util.files import list_names
 
@@ -28,11 +28,11 @@ def runs_controller(root: Path, process: ExternalProcess) -> bool:
     return any(process.runs_script(root, name) for name in _controller_paths(root))
 
 
-def harness_defaults(root: Path) -> HarnessDefaults | None:
+def external_runner_defaults(root: Path) -> ExternalRunnerDefaults | None:
     """Return the defaults that the controller scripts show, or None if there are no such scripts."""
     code = "\n".join(shell_script.read_script(root, name) for name in _controller_paths(root))
     # Cron decides when a controller runs, so a `sleep` inside it is not the wait between runs.
-    return structs.replace(shell_script.infer_harness_defaults(code), wait=None) if code.strip() else None
+    return structs.replace(shell_script.infer_external_runner_defaults(code), wait=None) if code.strip() else None
 
 
 def _controller_paths(root: Path) -> list[str]:

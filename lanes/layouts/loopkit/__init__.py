@@ -17,9 +17,9 @@ from lanes.layouts.base import UNNAMED_LANE, AgentGuidance, DiscoveredLanes, Lay
 from lanes.layouts.loopkit import texts, write_back
 from lanes.layouts.loopkit.texts import MEMORY, PLAN, PROMPT
 from lanes.layouts.shared import block_file, shell_script
+from lanes.layouts.shared.external_runner_defaults import ExternalRunnerDefaults
 from lanes.layouts.shared.file_editor import LaneFileEditor, RunInfo
 from lanes.layouts.shared.file_reader import LaneFileReader
-from lanes.layouts.shared.harness_defaults import HarnessDefaults
 from lanes.layouts.shared.plans import checkboxes, dated_entries
 from lanes.layouts.shared.plans.plan import (
     MarkdownPlan,
@@ -136,11 +136,11 @@ class LoopkitLayout(Layout):
     def is_external_runner(self, layout_context: LayoutContext, lane: LaneSpec, process: ExternalProcess) -> bool:
         return process.runs_script(layout_context.root, RUNNER, _RUNNER_PATTERN)
 
-    def harness_defaults(self, layout_context: LayoutContext, lane: LaneSpec) -> HarnessDefaults | None:
+    def external_runner_defaults(self, layout_context: LayoutContext, lane: LaneSpec) -> ExternalRunnerDefaults | None:
         code = shell_script.read_script(layout_context.root, RUNNER)
         if not re.search(_RUNNER_PATTERN, code):
             return None
-        defaults = shell_script.infer_harness_defaults(code)
+        defaults = shell_script.infer_external_runner_defaults(code)
         wait = parse_duration(layout_context.variables.get(SLEEP_VARIABLE, ""))
         return defaults if wait is None else structs.replace(defaults, wait=wait)
 

@@ -8,9 +8,9 @@ from types import MappingProxyType
 from lanes.layouts.base import UNNAMED_LANE, AgentGuidance, DiscoveredLanes, Layout, LayoutContext
 from lanes.layouts.ralph import external_runner, file_discovery, markdown_plan, prd, texts
 from lanes.layouts.shared import line_edits, shell_script
+from lanes.layouts.shared.external_runner_defaults import ExternalRunnerDefaults
 from lanes.layouts.shared.file_editor import LaneFileEditor, RunInfo
 from lanes.layouts.shared.file_reader import LaneFileReader
-from lanes.layouts.shared.harness_defaults import HarnessDefaults
 from lanes.layouts.shared.plans import dated_entries
 from lanes.layouts.shared.plans.plan import (
     PromptFile,
@@ -113,9 +113,9 @@ class RalphLayout(Layout):
     def is_external_runner(self, layout_context: LayoutContext, lane: LaneSpec, process: ExternalProcess) -> bool:
         return external_runner.runs_a_loop(layout_context.root, process)
 
-    def harness_defaults(self, layout_context: LayoutContext, lane: LaneSpec) -> HarnessDefaults | None:
+    def external_runner_defaults(self, layout_context: LayoutContext, lane: LaneSpec) -> ExternalRunnerDefaults | None:
         code = next(external_runner.read_loop_scripts(layout_context.root, file_discovery.FOLDERS), "")
-        return shell_script.infer_harness_defaults(code) if code else None
+        return shell_script.infer_external_runner_defaults(code) if code else None
 
     def read_past_runs(self, layout_context: LayoutContext, lane: LaneSpec) -> list[PastRun]:
         file_reader, task = LaneFileReader(layout_context.root, layout_context.cache), lane.paths.task

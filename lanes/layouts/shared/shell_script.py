@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from lanes.layouts.shared.harness_defaults import HarnessDefaults
+from lanes.layouts.shared.external_runner_defaults import ExternalRunnerDefaults
 from lanes.util.errors import FileError
 from lanes.util.files import read_text
 
@@ -19,10 +19,10 @@ def read_script(root: Path, name: str) -> str:
         return ""
 
 
-def infer_harness_defaults(code: str) -> HarnessDefaults:
+def infer_external_runner_defaults(code: str) -> ExternalRunnerDefaults:
     """Infer the agent, model, permission mode, pushing and wait between runs from a script's source."""
     agent, wait = re.search(_AGENT, code, re.MULTILINE), _value_after(code, r"\bsleep +")
-    return HarnessDefaults(
+    return ExternalRunnerDefaults(
         agent=agent[1] if agent else None,
         model=_value_after(code, r"--model[ =]+"),
         skips_permissions=bool(re.search(_SKIPS_PERMISSIONS, code)),

@@ -5,9 +5,9 @@ import subprocess
 import pytest
 
 from lanes.layouts import LAYOUTS
-from lanes.layouts.base import HarnessDefaults
+from lanes.layouts.base import ExternalRunnerDefaults
 from runners.doctor.start_plan import build_start_plan
-from runners.doctor.takeover import harness_differences
+from runners.doctor.takeover import external_runner_differences
 from runners.signals.external_schedules import external_schedule_warnings
 from tests.support.samples.improvement import DAY, improvement_loop
 
@@ -22,14 +22,16 @@ def warnings(project):
 def differing(project, lane="main", *, skip_permissions=False):
     reader = project.reader()
     reader.read_repo().raise_if_errors()
-    return list(map(str, harness_differences(reader, reader.read_repo(), lane, skip_permissions=skip_permissions)))
+    return list(
+        map(str, external_runner_differences(reader, reader.read_repo(), lane, skip_permissions=skip_permissions))
+    )
 
 
 @pytest.fixture
 def habits(project, monkeypatch):
     improvement_loop(project)
     return lambda **known: monkeypatch.setattr(
-        type(LAYOUTS["improvement"]), "harness_defaults", lambda *_: HarnessDefaults(**known)
+        type(LAYOUTS["improvement"]), "external_runner_defaults", lambda *_: ExternalRunnerDefaults(**known)
     )
 
 

@@ -8,7 +8,7 @@ from hypothesis import HealthCheck, given, seed, settings
 from hypothesis import strategies as st
 from msgspec import structs
 
-from lanes.layouts.base import HarnessDefaults
+from lanes.layouts.base import ExternalRunnerDefaults
 from lanes.layouts.cairn import PROTOCOL, TASK, journal, journal_edits, punch_list
 from lanes.model.types import Commit
 from lanes.state.external_processes import ExternalProcess
@@ -107,7 +107,9 @@ def test_a_journal_as_agents_write_it(tmp_path, save):
     assert (handoff.at - NINE, handoff.commits, handoff.questions) == (27_600, ("abc1234", "def5678"), ["Green?"])
     assert (read.autonomy, loop.task.handoff) == (3, handoff.text)
     assert dict(loop.task.details)["Questions"] == "1. Which colour?\n2. Two coats?"
-    assert LAYOUT.harness_defaults(loop.layout_context, loop.spec) == HarnessDefaults(pushes=False, wait=2700)
+    assert LAYOUT.external_runner_defaults(loop.layout_context, loop.spec) == ExternalRunnerDefaults(
+        pushes=False, wait=2700
+    )
 
 
 def test_other_forms_in_a_journal():
@@ -159,7 +161,7 @@ def test_our_journal_in_its_shape(tmp_path):
         "## Things I'd like your review on",
         "1. Two coats?\n",
     ]
-    assert LAYOUT.harness_defaults(loop.layout_context, loop.spec) is None
+    assert LAYOUT.external_runner_defaults(loop.layout_context, loop.spec) is None
 
 
 @pytest.mark.parametrize("heading", ["", "## 09:01 — the post\n\n"])

@@ -6,7 +6,7 @@ from hypothesis import HealthCheck, given, seed, settings
 from hypothesis import strategies as st
 from msgspec import structs
 
-from lanes.layouts.base import UNNAMED_LANE, HarnessDefaults, LayoutContext
+from lanes.layouts.base import UNNAMED_LANE, ExternalRunnerDefaults, LayoutContext
 from lanes.layouts.improvement import ImprovementLayout, changelogs, file_names, iteration_state
 from lanes.layouts.shared.file_editor import LaneFileEditor, RunInfo
 from lanes.model.types import Commit, LaneSpec, Persona
@@ -246,12 +246,12 @@ def test_habits_are_those_of_the_script(tmp_path):
         'claude -p \\\n  --model "claude-opus-4-8[1m]" \\\n  --dangerously-skip-permissions "Go"\n'
     )
     loop = Loop(tmp_path)
-    assert LAYOUT.harness_defaults(loop.layout_context, loop.spec) is None
+    assert LAYOUT.external_runner_defaults(loop.layout_context, loop.spec) is None
     loop.editor.write(file_names.LOOP_SCRIPT, script)
-    expected = HarnessDefaults(
+    expected = ExternalRunnerDefaults(
         agent="claude", model="claude-opus-4-8[1m]", skips_permissions=True, pushes=False, wait=120
     )
-    assert LAYOUT.harness_defaults(loop.layout_context, loop.spec) == expected
+    assert LAYOUT.external_runner_defaults(loop.layout_context, loop.spec) == expected
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from lanes.layouts import LAYOUTS
-from lanes.layouts.base import HarnessDefaults, LayoutContext
+from lanes.layouts.base import ExternalRunnerDefaults, LayoutContext
 from lanes.layouts.ralph.prd import parse_prd
 from lanes.settings.schema import EffectiveSettings
 from lanes.state.external_processes import ExternalProcess
@@ -161,7 +161,7 @@ def test_lines_that_start_a_harness():
 def test_habits_and_faults(tmp_path):
     script = 'M="${M:-opus}"\n# git push\nclaude -p --model "$M" --dangerously-skip-permissions\nsleep 2\n'
     layout_context, lane = found(tmp_path, {"prd.json": OPEN, "ralph.sh": script, "PROMPT.md": "Go", "fix_plan.md": ""})
-    assert LAYOUT.harness_defaults(layout_context, lane) == HarnessDefaults(
+    assert LAYOUT.external_runner_defaults(layout_context, lane) == ExternalRunnerDefaults(
         agent="claude", model="opus", skips_permissions=True, pushes=False, wait=2
     )
     other, branch = LAYOUT.doctor_warnings(layout_context, lane)

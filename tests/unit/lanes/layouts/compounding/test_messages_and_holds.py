@@ -283,10 +283,14 @@ def test_what_launches_its_runner():
 
 
 def test_habits_need_a_sign_of_the_runner(lane):
-    assert LAYOUT.harness_defaults(lane.layout_context, lane.spec) is None
+    assert LAYOUT.external_runner_defaults(lane.layout_context, lane.spec) is None
     lane.write({".ai/lanes.json": '{"lanes": [{"name": "api", "cron": "7 */2 * * *"}]}'})
-    harness_defaults = LAYOUT.harness_defaults(lane.layout_context, lane.spec)
-    assert (harness_defaults.agent, harness_defaults.pushes, harness_defaults.wait) == ("claude", True, 7200)
+    external_runner_defaults = LAYOUT.external_runner_defaults(lane.layout_context, lane.spec)
+    assert (external_runner_defaults.agent, external_runner_defaults.pushes, external_runner_defaults.wait) == (
+        "claude",
+        True,
+        7200,
+    )
 
 
 def test_a_subject_points_to_a_lane():

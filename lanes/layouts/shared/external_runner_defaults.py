@@ -3,7 +3,7 @@
 from msgspec import Struct
 
 
-class HarnessDefaults(Struct, frozen=True, kw_only=True):
+class ExternalRunnerDefaults(Struct, frozen=True, kw_only=True):
     """How the repository's own harness (its external runner) starts the agent. A field is None if it is unknown."""
 
     agent: str | None = None
