@@ -30,7 +30,7 @@ def external_runner_differences(
     """Describe each way in which our runs will differ from the harness's, with the setting that restores it."""
     spec = (repo_state.specs | repo_state.on_demand)[lane]
     theirs = LAYOUTS[spec.layout].external_runner_defaults(reader.layout_context(repo_state, spec.layout), spec)
-    if harness is None:
+    if theirs is None:
         return []
     settings = repo_state.settings_of(lane)
     own = repo_state.settings.lanes[lane].values if lane in repo_state.settings.lanes else {}
@@ -49,7 +49,7 @@ def external_runner_differences(
 def first_run_differences(
     reader: RepoReader, repo_state: RepoState, lane: str, *, skip_permissions: bool = False
 ) -> list[ExternalRunnerDifference]:
-    """Return the differences from the theirs, or an empty list once we have run the lane."""
+    """Return the differences from the external runner, or an empty list once we have run the lane."""
     history = repo_state.histories.get(lane)
     return (
         []
