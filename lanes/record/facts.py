@@ -386,6 +386,9 @@ class RunSettled(_Fact, tag="settled", frozen=True):
     excused: bool = False  # the base fails in the same way
     false_claim: bool = False
     earlier_failure: str = ""  # what was wrong with the unlanded work before this run, which only ended badly
+    cause: str = ""  # of rejected or unchecked work: the reason, without what became of the work
+    saved_ref: str = ""  # where rejected work is kept
+    reverted: bool = False  # the base has both the rejected commits and their revert
 
 
 class WorkspaceSynced(_Fact, tag="synced", frozen=True):

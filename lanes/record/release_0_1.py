@@ -3,8 +3,13 @@
 No other code may parse a fact's message. Each function returns the field if it is set.
 """
 
+import re
+
+from msgspec import structs
+
 from lanes.record.facts import EnginePaused, ReportLine, ReportLineKind, RunSettled, SupervisorStopped
 
+_SAVED_AS = re.compile(r"; saved as (refs/loop/saved/[^\s;]+)")
 _REPORT_KINDS: dict[str, ReportLineKind] = {
     "Reason": "reason",
     "Spent since the last reward": "spent",
@@ -18,6 +23,18 @@ _REPORT_KINDS: dict[str, ReportLineKind] = {
 def earlier_failure(fact: RunSettled) -> str:
     """Return the failure that came before a run that ended badly, or "" if there was none."""
     return fact.earlier_failure or fact.failure.partition("\n\nBefore that: ")[2]
+
+
+def with_saved_work_fields(fact: RunSettled) -> RunSettled:
+    """Return the verdict with its `cause`, `saved_ref` and `reverted`, if it has saved any work."""
+    if fact.cause:
+        return fact
+    if fact.verdict == "rejected" and (found := _SAVED_AS.search(fact.reason)):
+        reverted = "; reverted by" in fact.reason[found.end() :]
+        return structs.replace(fact, cause=fact.reason[: found.start()], saved_ref=found[1], reverted=reverted)
+    if fact.verdict is None:
+        return structs.replace(fact, cause=fact.reason.partition("; its work is")[0])
+    return fact
 
 
 def stop_summary(fact: SupervisorStopped) -> str:

@@ -1,6 +1,5 @@
 """Lists the work that is kept under refs/loop/saved/, and restores it to a branch."""
 
-import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -8,6 +7,7 @@ from msgspec import structs
 
 from lanes.model.worker_names import lane_of
 from lanes.reader.repo_reader import RepoReader
+from lanes.record import release_0_1
 from lanes.record.facts import CheckoutEntered, LandingStarted, RunSettled, RunStarted
 from lanes.record.store import Record
 from lanes.util.errors import LoopError
@@ -19,7 +19,6 @@ from runners.api.runs import format_patches
 from runners.git.saved_changes import index_changes
 
 SAVED_REF_PREFIX = "refs/loop/saved/"
-_SAVED_AS = re.compile(rf"; saved as ({SAVED_REF_PREFIX}[^\s;]+)")
 
 
 class ListSavedWork(Query[tuple[SavedRef, ...]], frozen=True):
@@ -79,13 +78,13 @@ class _SaveReasons:
                     sources[fact.run] = fact.source
                 case RunSettled(verdict="accepted") if fact.run in sources:
                     self.landed.add(sources.pop(fact.run))
-                case RunSettled(verdict="rejected") if found := _SAVED_AS.search(fact.reason):
-                    self._exact_reasons[found[1]] = fact.reason[: found.start()]
-                    if "; reverted by" in fact.reason[found.end() :]:
-                        self.reverted.add(found[1])
+                case RunSettled(verdict="rejected") if (fact := release_0_1.with_saved_work_fields(fact)).saved_ref:
+                    self._exact_reasons[fact.saved_ref] = fact.cause
+                    if fact.reverted:
+                        self.reverted.add(fact.saved_ref)
                 case RunSettled(verdict=None | "failed_checks" | "conflict" | "candidate") if fact.run in starts:
                     started, run = starts[fact.run]
-                    reason = f"{run}: {fact.reason.partition('; its work is')[0]}"
+                    reason = f"{run}: {release_0_1.with_saved_work_fields(fact).cause or fact.reason}"
                     self._unlanded_runs.append(
                         _UnlandedRun(lane_of(stored.lane), started, stored.at, fact.commits, reason)
                     )

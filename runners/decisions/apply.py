@@ -90,10 +90,11 @@ def _reject(settlement: Settlement, sent: SentSignal, history: WorkerHistory) ->
     first = runs.index(sent.signal.run) if sent.signal.run else 0
     why = sent.signal.text or "no reason was given"
     try:
-        what_happened = settlement.discard(runs[first - 1] if first else None, why)
+        discarded = settlement.discard(runs[first - 1] if first else None, why)
     except RevertError as error:
         return Receipt(sent.id, "refused", str(error))
-    reason = f"rejected ({why}); {what_happened}"
+    cause = f"rejected ({why})"
+    reason = f"{cause}; {discarded}"
     built_on_it = (
         history.last_run is not None and history.last_run.ended is not None and history.last_run.ended > sent.sent_at
     )
@@ -101,7 +102,16 @@ def _reject(settlement: Settlement, sent: SentSignal, history: WorkerHistory) ->
     for run in runs[first:] or [history.last_run.id if history.last_run else ""]:
         rejected_run = settlement.context.record.run(run)
         settlement.record_verdict(
-            RunSettled(run, "rejected", reason, rejected_run.commits if rejected_run else (), failure)
+            RunSettled(
+                run,
+                "rejected",
+                reason,
+                rejected_run.commits if rejected_run else (),
+                failure,
+                cause=cause,
+                saved_ref=discarded.saved_ref,
+                reverted=discarded.reverted,
+            )
         )
     if built_on_it:
         reason += ", with what the run then in flight built on it"

@@ -1,7 +1,8 @@
 """The base class for settling a worker's work: submitting it, and recording its verdict."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
 
 from lanes.model.events import EventKind
 from lanes.model.types import BlockRequest
@@ -16,6 +17,17 @@ from runners.landing.merge_queue import MergeQueue
 from runners.landing.rewards import record_reward
 from runners.landing.submission import Submission
 from runners.workspace.base import Workspace
+
+
+class DiscardedWork(NamedTuple):
+    """What became of work that the operator rejected."""
+
+    saved_ref: str
+    remarks: Sequence[str] = ()  # what else the operator should know
+    reverted: bool = False
+
+    def __str__(self) -> str:
+        return "; ".join([f"saved as {self.saved_ref}", *self.remarks])
 
 
 class Settlement(ABC):
@@ -66,7 +78,7 @@ class Settlement(ABC):
         """Return the verdict on a run that was cut short. Its work is saved and stays in the workspace, unchecked."""
 
     @abstractmethod
-    def discard(self, last_kept: str | None, why: str) -> str:
+    def discard(self, last_kept: str | None, why: str) -> DiscardedWork:
         """Save and undo the unlanded work, or only the part after the run `last_kept`. Say what became of it."""
 
     @abstractmethod

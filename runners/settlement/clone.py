@@ -20,7 +20,7 @@ from runners.git.base_branch import BaseBranch
 from runners.git.commits import describe_commits
 from runners.landing.clone_queue import CloneQueue
 from runners.landing.evidence import RunEffects
-from runners.settlement.base import Settlement
+from runners.settlement.base import DiscardedWork, Settlement
 from runners.workspace.done_claims import move_claim_to_lane, withdraw_claim
 from runners.workspace.lane_clone import CloneWorkspace
 
@@ -138,13 +138,13 @@ class CloneSettlement(Settlement):
         if not (has_commits or workspace.carried.changed_paths()):
             return RunSettled(run, "unchanged", reason)
         workspace.save_commit(snapshot)
-        reason = f"{reason}; its work is kept on {workspace.branch}"
-        return RunSettled(run, None, reason, self.git.commits_between(base, workspace.head()))
+        commits = self.git.commits_between(base, workspace.head())
+        return RunSettled(run, None, f"{reason}; its work is kept on {workspace.branch}", commits, cause=reason)
 
-    def discard(self, last_kept: str | None, why: str) -> str:
+    def discard(self, last_kept: str | None, why: str) -> DiscardedWork:
         tip = self.context.history().candidates[last_kept].commit if last_kept else self.base.tip()
         saved, kept = self.workspace.discard(tip, last_kept)
-        return "; ".join([f"saved as {saved}", *map(str, kept)])
+        return DiscardedWork(saved, [*map(str, kept)])
 
     def sync(self) -> list[str]:
         base, history = self.base.tip(), self.context.history()

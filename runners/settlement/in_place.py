@@ -19,7 +19,7 @@ from runners.git.base_branch import LandingBlocked
 from runners.landing.evidence import RunEffects
 from runners.landing.in_place_queue import InPlaceQueue
 from runners.landing.revert import revert_commits
-from runners.settlement.base import Settlement
+from runners.settlement.base import DiscardedWork, Settlement
 from runners.settlement.uncommitted_watch import UncommittedWatch
 from runners.settlement.write_back import files_at_start
 from runners.workspace.checkout import InPlaceWorkspace
@@ -188,7 +188,7 @@ class InPlaceSettlement(Settlement):
         copies.copy(untracked)
         if kept := copies.keep(sorted(untracked.intersection(copies.paths()))):
             self.recorder.note(run, "note", f"a copy of {kept}")
-        return RunSettled(run, None, f"{reason}; its work is in your checkout, unchecked", commits)
+        return RunSettled(run, None, f"{reason}; its work is in your checkout, unchecked", commits, cause=reason)
 
     def record_verdict(self, settled: RunSettled, effects: RunEffects | None = None) -> None:
         work = self.context.history().workspace
@@ -231,13 +231,13 @@ class InPlaceSettlement(Settlement):
         if work := self.context.history().workspace:
             self.recorder.add(structs.replace(work, files=0, loose=()))
 
-    def discard(self, last_kept: str | None, why: str) -> str:
+    def discard(self, last_kept: str | None, why: str) -> DiscardedWork:
         above = self.context.history().candidates[last_kept].commit if last_kept else None
         work = self.context.history().workspace
         assert work
         kept = tuple(commit for commit in work.pending if above and self.git.contains(above, commit))
         saved = self.workspace.save_work()
-        remarks = [f"saved as {saved}"]
+        remarks = []
         rejected = work.pending[len(kept) :]
         if commits := [commit for commit in rejected if commit not in work.unproven]:
             remarks.append(self._revert(work, commits, why))
@@ -253,7 +253,7 @@ class InPlaceSettlement(Settlement):
         withdraw_claim(self.workspace, self.base.tip())
         work = structs.replace(work, red="", unpushable=(*work.unpushable, *unpushable))
         self.recorder.add(self.workspace.with_pending_work(work, self.base.tip(), kept, ()))
-        return "; ".join(remarks)
+        return DiscardedWork(saved, remarks, reverted=bool(commits))
 
     def _revert(self, work: WorkspaceSynced, commits: Sequence[str], why: str) -> str:
         """Revert the commits, and name each file that this changes: a run may have committed the operator's edits."""

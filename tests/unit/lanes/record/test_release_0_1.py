@@ -21,3 +21,14 @@ def test_a_report_is_split_into_lines_that_lose_no_text():
     lines = release_0_1.report_lines(EnginePaused("no_reward", "no reward", "\n".join(report)))
     assert [line.kind for line in lines] == ["reason", "run", "needs", "needs", "resume"]
     assert list(map(str, lines)) == report
+
+
+def test_saved_work_is_read_from_the_reason_only_if_no_cause_is_stored():
+    ref = "refs/loop/saved/main/abc"
+    old = release_0_1.with_saved_work_fields(
+        RunSettled("r", "rejected", f"rejected (no); saved as {ref}; reverted by 1")
+    )
+    assert (old.cause, old.saved_ref, old.reverted) == ("rejected (no)", ref, True)
+    new = RunSettled("r", "rejected", old.reason, cause="rejected (other)", saved_ref="refs/loop/saved/main/def")
+    assert release_0_1.with_saved_work_fields(new) == new
+    assert release_0_1.with_saved_work_fields(RunSettled("r", None, "timeout; its work is kept")).cause == "timeout"
