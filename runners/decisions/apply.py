@@ -127,10 +127,7 @@ def _verify(settlement: Settlement, sent: SentSignal, history: WorkerHistory) ->
     verifier = Verifier(queue, "")
     with queue.locked():
         base = queue.base.tip()
-        is_on_base = not (
-            history.candidates or (worker.settings.workspace_kind.commits_to_base and history.has_unlanded_work)
-        )
-        if worker.files.claim and is_on_base:
+        if worker.files.claim and not settlement.has_undecided_work(history):
             passed, reason = _check_claim(verifier, base, claim_digest(worker.files.claim))
         else:
             passed, reason = _check_work(verifier, queue.starting_commit(), settlement.workspace.landable_commit())

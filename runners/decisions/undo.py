@@ -22,16 +22,15 @@ from lanes.util.files import FileCache, read_bytes, write_bytes
 from lanes.util.text import format_names
 from runners.context.worker_context import WorkerContext
 from runners.landing.landed_tasks import load_landed_task
-from runners.landing.revert import RevertError, revert_commits
+from runners.landing.revert import RevertError
 from runners.settlement.base import Settlement
 from runners.settlement.write_back import files_at_start
 from runners.signals.validate import why_not_undo
-from runners.workspace.lane_clone import CloneWorkspace
 
 
 def undo_run(settlement: Settlement, sent: SentSignal, history: WorkerHistory) -> Receipt:
     """Carry out an `undo` signal, and return its receipt. Runs that landed together are undone together."""
-    context, engine_commits = settlement.context, settlement.context.worker.settings.workspace_kind.engine_commits
+    context = settlement.context
     run = context.record.run(sent.signal.run)
     if run and run.verdict == "undone":  # just before a crash, or by a signal sent at the same time
         return Receipt(sent.id, "in_effect", run.reason)
@@ -40,17 +39,14 @@ def undo_run(settlement: Settlement, sent: SentSignal, history: WorkerHistory) -
     assert run
     runs, stored_facts = context.record.runs(context.name), context.record.facts(context.name)
     landed_together = [each for each in runs if each.verdict == "accepted" and each.commits == run.commits]
-    reopen_task = partial(_reopen_task, context, *_task_before_and_after(context, landed_together, runs))
-    is_uncommitted = partial(_is_uncommitted, settlement)
+    reopen_task = partial(_reopen_task, context, *_task_before_and_after(settlement, landed_together, runs))
     why = sent.signal.text or "no reason was given"
     try:
         _require_on_base(settlement, run)
         operator_files = _committed_operator_files(settlement, run, stored_facts)
-        amend = partial(reopen_task, lambda path: not is_uncommitted(path)) if engine_commits else None
-        commit = revert_commits(settlement.queue, run.commits, operator_files, why, decision="undo", amend=amend)
+        commit = settlement.revert_landed(run.commits, operator_files, why, reopen_task)
     except RevertError as error:
         return Receipt(sent.id, "refused", str(error))
-    reopen_task(is_uncommitted, context.repo.root)
     reason = f"undone ({why}); reverted by {commit[:8]}"
     if len(landed_together) > 1:
         reason += f", as runs {format_names([str(each.number) for each in landed_together], 10)} landed together"
@@ -67,16 +63,6 @@ def undo_run(settlement: Settlement, sent: SentSignal, history: WorkerHistory) -
         if claim := context.record.history(worker).verified_claim:  # another worker made it, and may make it again
             context.record.add(worker, ClaimVerified(claim, "work on which it rested was undone", message))
     return Receipt(sent.id, "in_effect", reason)
-
-
-def _is_uncommitted(settlement: Settlement, path: str) -> bool:
-    """Return whether one of the lane's files is to be changed in the checkout, and not by the reverting commit."""
-    workspace = settlement.workspace
-    if not isinstance(workspace, CloneWorkspace) or path in workspace.carried.paths:
-        return True
-    # A task that its run removed is no longer carried, so only its history says whether it belongs in git.
-    is_task = path == workspace.spec.paths.task
-    return is_task and not settlement.git("rev-list", "-1", settlement.base.tip(), "--", path)
 
 
 def _require_on_base(settlement: Settlement, run: Run) -> None:
@@ -111,9 +97,10 @@ def _has_other_progress(stored_facts: Sequence[StoredFact], run: Run, undone_ids
 
 
 def _task_before_and_after(
-    context: WorkerContext, landed_together: Sequence[Run], runs: Sequence[Run]
+    settlement: Settlement, landed_together: Sequence[Run], runs: Sequence[Run]
 ) -> tuple[bytes, bytes]:
     """Return the contents of the task file before and after the undone work."""
+    context = settlement.context
     git, task, commits = context.repo.git, context.spec.paths.task, landed_together[0].commits
     for run in reversed(landed_together):
         if carried_task := load_landed_task(context.repo, context.name, run.id):
@@ -122,7 +109,7 @@ def _task_before_and_after(
     if not git.read_file(f"{commits[0]}^", task):  # the lane was unnamed then: adding a second lane moves its task
         old_path = context.reader.lane_paths(context.repo_state, context.layout, UNNAMED_LANE).task
     before, after = git.read_file(f"{commits[0]}^", old_path) or b"", git.read_file(commits[-1], old_path) or b""
-    if landed_together[0].workdir != str(context.repo.root) and context.worker.settings.workspace_kind.engine_commits:
+    if settlement.commits_have_task_of(landed_together[0]):
         return before, after
     next_run = next(
         (each for each in runs if each.role == IMPLEMENT and each.started > landed_together[-1].started), None

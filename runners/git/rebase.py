@@ -91,7 +91,7 @@ class Rebaser:
             result.renumbered = renumbering.new_ids if renumbering else {}
             if uncommitted:
                 self._landed_journals = {}  # uncommitted entries have not landed
-                result.uncommitted_tree = self._apply(uncommitted[0], self.tree(result.tip), renumbering)
+                result.uncommitted_tree = self.apply_commit(uncommitted[0], self.tree(result.tip), renumbering)
         return result
 
     def tree(self, commit: str) -> str:
@@ -178,7 +178,7 @@ class Rebaser:
         start = tree = self.tree(onto)
         trees = []
         for original in originals:
-            tree = self._apply(original, tree, renumbering)
+            tree = self.apply_commit(original, tree, renumbering)
             trees.append(tree)
         if tree == start:
             return RebaseResult(
@@ -198,7 +198,7 @@ class Rebaser:
         result.has_dropped_commits = len(changes) < len(originals)
         return result
 
-    def _apply(self, original: SourceCommit, tree: str, renumbering: LessonRenumbering | None) -> str:
+    def apply_commit(self, original: SourceCommit, tree: str, renumbering: LessonRenumbering | None) -> str:
         parent = self.tree(original.parents[0]) if original.parents else self.git("mktree")
         own = (renumbering.apply(side) if renumbering else side for side in (parent, original.tree))
         if self._landed_journals:

@@ -1,12 +1,16 @@
 """The base class for settling a worker's work: submitting it, and recording its verdict."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
+from pathlib import Path
 from typing import NamedTuple
 
+from lanes.layouts.shared.file_editor import RunInfo
 from lanes.model.events import EventKind
 from lanes.model.types import BlockRequest
 from lanes.record.facts import REPOSITORY, CheckedCommit, LandingStarted, PushEnded, RunSettled
+from lanes.record.history import WorkerHistory
+from lanes.record.run import Run
 from lanes.util.text import format_names
 from runners.context.cancellable_git import push_branch
 from runners.execution.lesson_counts import record_lesson_counts
@@ -16,7 +20,11 @@ from runners.landing.evidence import RunEffects
 from runners.landing.merge_queue import MergeQueue
 from runners.landing.rewards import record_reward
 from runners.landing.submission import Submission
+from runners.signals.task_drafts import TaskEdit
 from runners.workspace.base import Workspace
+
+# Unticks undone work in a folder, in the files that the predicate allows, and returns the paths that it changed.
+ReopenTask = Callable[[Callable[[str], bool], Path], Sequence[str]]
 
 
 class DiscardedWork(NamedTuple):
@@ -84,6 +92,32 @@ class Settlement(ABC):
     @abstractmethod
     def sync(self) -> list[str]:
         """Bring the workspace and its recorded state up to date with the base. Return the paths that conflict."""
+
+    @abstractmethod
+    def apply_task_edit(self, edit: TaskEdit) -> str:
+        """Apply the operator's edit of the task, and return a phrase for the receipt. The queue must be locked."""
+
+    @abstractmethod
+    def revert_landed(
+        self, commits: Sequence[str], operator_files: Mapping[str, str], why: str, reopen_task: ReopenTask
+    ) -> str:
+        """Revert landed commits with a checked commit, and reopen the task. Return the commit, or raise RevertError."""
+
+    @abstractmethod
+    def commits_have_task_of(self, run: Run) -> bool:
+        """Return whether the commits of a landed run hold what it changed in a committed task file."""
+
+    @abstractmethod
+    def has_undecided_work(self, history: WorkerHistory) -> bool:
+        """Return whether there is work to which a done claim belongs until that work is accepted."""
+
+    @abstractmethod
+    def after_layout_wrote_end(self, run_info: RunInfo, files_at_end: Mapping[str, bytes]) -> None:
+        """Follow up on the layout's note of a run's end. `files_at_end` are the task and notes before that note."""
+
+    def after_layout_wrote_verdict(self, settled: RunSettled) -> None:
+        """Follow up on the layout's note of a run's verdict."""
+        return
 
     def verdict_after_tampering(self, run: str) -> RunSettled | None:
         """Return the verdict on a run that tampered with the base, or None if its work can be checked as usual."""

@@ -1,13 +1,18 @@
 """Settles the work that a worker has done in its own clone."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping, Sequence
+from functools import partial
 
 from msgspec import structs
 
+from lanes.layouts.shared.file_editor import RunInfo
 from lanes.model.types import BlockRequest
 from lanes.record.facts import EvidenceRecorded, LandingStarted, RunsCounted, RunSettled
+from lanes.record.history import WorkerHistory
+from lanes.record.run import Run
 from lanes.repo.git import Git
 from lanes.util.errors import LoopError
+from lanes.util.globs import matches
 from lanes.util.masking import knows_secrets
 from lanes.util.text import format_names
 from runners.context.blocks import move_block_to_checkout
@@ -20,7 +25,10 @@ from runners.git.base_branch import BaseBranch
 from runners.git.commits import describe_commits
 from runners.landing.clone_queue import CloneQueue
 from runners.landing.evidence import RunEffects
-from runners.settlement.base import DiscardedWork, Settlement
+from runners.landing.revert import revert_commits
+from runners.settlement.base import DiscardedWork, ReopenTask, Settlement
+from runners.settlement.task_edits import apply_through_base
+from runners.signals.task_drafts import TaskEdit
 from runners.workspace.done_claims import move_claim_to_lane, withdraw_claim
 from runners.workspace.lane_clone import CloneWorkspace
 
@@ -145,6 +153,45 @@ class CloneSettlement(Settlement):
         tip = self.context.history().candidates[last_kept].commit if last_kept else self.base.tip()
         saved, kept = self.workspace.discard(tip, last_kept)
         return DiscardedWork(saved, [*map(str, kept)])
+
+    def apply_task_edit(self, edit: TaskEdit) -> str:
+        return apply_through_base(self, self.workspace, edit)
+
+    def revert_landed(
+        self, commits: Sequence[str], operator_files: Mapping[str, str], why: str, reopen_task: ReopenTask
+    ) -> str:
+        amend = partial(reopen_task, lambda path: not self._is_uncommitted(path))
+        commit = revert_commits(self.queue, commits, operator_files, why, decision="undo", amend=amend)
+        reopen_task(self._is_uncommitted, self.context.repo.root)
+        return commit
+
+    def _is_uncommitted(self, path: str) -> bool:
+        """Return whether one of the lane's files is to be changed in the checkout, and not by a reverting commit."""
+        if path in self.workspace.carried.paths:
+            return True
+        # A task that its run removed is no longer carried, so only its history says whether it belongs in git.
+        return path == self.workspace.spec.paths.task and not self.git("rev-list", "-1", self.base.tip(), "--", path)
+
+    def commits_have_task_of(self, run: Run) -> bool:
+        return run.workdir != str(self.context.repo.root)  # the lane may have worked in place at the time
+
+    def has_undecided_work(self, history: WorkerHistory) -> bool:
+        return bool(history.candidates)
+
+    def after_layout_wrote_end(self, run_info: RunInfo, files_at_end: Mapping[str, bytes]) -> None:
+        """Commit the journals that the agent has left uncommitted, as bookkeeping and not as its work."""
+        workspace, paths = self.workspace, self.workspace.spec.paths
+        if paths.journals:
+            journals = [
+                path for path in workspace.uncommitted_paths() if matches(path, paths.journals) and path != paths.task
+            ]
+            workspace.persist_edits(journals, f"Note run {run_info.number} in the journal")
+
+    def after_layout_wrote_verdict(self, settled: RunSettled) -> None:
+        """Pass the carried files on to the checkout, if all their changes are the layout's own."""
+        history, carried = self.context.history(), self.workspace.carried
+        if settled.verdict == "unchanged" and not (history.has_unlanded_work or history.candidates):
+            carried.write_through(carried.changed_paths())
 
     def sync(self) -> list[str]:
         base, history = self.base.tip(), self.context.history()

@@ -1,15 +1,18 @@
 """Settles the work that a worker has done in the operator's checkout."""
 
 import os
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 from msgspec import structs
 
+from lanes.layouts.shared.file_editor import RunInfo
 from lanes.model.types import BlockRequest
 from lanes.record.facts import CheckoutEntered, EnginePaused, HookWarning, RunsCounted, RunSettled, WorkspaceSynced
+from lanes.record.history import WorkerHistory
+from lanes.record.run import Run
 from lanes.settings.schema import SETTINGS_FILES
 from lanes.util.errors import LoopError
-from lanes.util.files import FileCache, read_bytes
+from lanes.util.files import FileCache, read_bytes, write_bytes
 from lanes.util.globs import matches
 from lanes.util.text import format_count, format_names
 from runners.context.blocks import mask_block_files
@@ -19,13 +22,16 @@ from runners.git.base_branch import LandingBlocked
 from runners.landing.evidence import RunEffects
 from runners.landing.in_place_queue import InPlaceQueue
 from runners.landing.revert import revert_commits
-from runners.settlement.base import DiscardedWork, Settlement
+from runners.settlement.base import DiscardedWork, ReopenTask, Settlement
+from runners.settlement.task_edits import apply_in_checkout
 from runners.settlement.uncommitted_watch import UncommittedWatch
 from runners.settlement.write_back import files_at_start
+from runners.signals.task_drafts import TaskEdit
 from runners.workspace.checkout import InPlaceWorkspace
 from runners.workspace.done_claims import withdraw_claim
 
 MAX_NAMED_FILES = 30
+_REVERTED_EDITS_DIR = "replaced"  # in a run's folder
 
 
 class InPlaceSettlement(Settlement):
@@ -284,6 +290,30 @@ class InPlaceSettlement(Settlement):
             if self.queue.describe_untracked_files([commit])
             or any(self.git.contains(tip, commit) for tip in secret_tips)
         ]
+
+    def apply_task_edit(self, edit: TaskEdit) -> str:
+        return apply_in_checkout(self, edit)
+
+    def revert_landed(
+        self, commits: Sequence[str], operator_files: Mapping[str, str], why: str, reopen_task: ReopenTask
+    ) -> str:
+        commit = revert_commits(self.queue, commits, operator_files, why, decision="undo")
+        reopen_task(lambda path: True, self.context.repo.root)
+        return commit
+
+    def commits_have_task_of(self, run: Run) -> bool:
+        return False  # the agent may leave the task uncommitted
+
+    def has_undecided_work(self, history: WorkerHistory) -> bool:
+        return bool(history.candidates) or history.has_unlanded_work
+
+    def after_layout_wrote_end(self, run_info: RunInfo, files_at_end: Mapping[str, bytes]) -> None:
+        """Keep a copy of any edit that the layout has reverted, as it may have been the operator's."""
+        for name, data in files_at_end.items():
+            is_kept = (read_bytes(self.workspace.path, name) or b"").startswith(data)
+            if data != run_info.files_before.get(name) and not is_kept:
+                write_bytes(copy := self.context.repo.run_dir(run_info.run) / _REVERTED_EDITS_DIR / name, data)
+                self.recorder.note(run_info.run, "retry", f"an edit to {name} was put back; it is saved as {copy}")
 
     def sync(self) -> list[str]:
         context, tip = self.context, self.base.tip()

@@ -11,7 +11,6 @@ from lanes.model.types import LanePaths, Persona, Task
 from lanes.record.facts import EnginePaused, RunSettled
 from lanes.record.run import Run
 from lanes.util.files import read_bytes, write_bytes
-from lanes.util.globs import matches
 from runners.admission.checkpoints import commit_count_start, counted_commits
 from runners.agents.base import AgentReport
 from runners.context.worker_context import WorkerContext
@@ -19,10 +18,8 @@ from runners.git.commits import describe_commits
 from runners.process.run_files import STDOUT
 from runners.settlement.base import Settlement
 from runners.settlement.bookkeeping import land_bookkeeping
-from runners.workspace.base import Workspace
-from runners.workspace.lane_clone import CloneWorkspace
 
-_START_STATE_FILE, _START_FILES_DIR, _REVERTED_EDITS_DIR = "found.json", "earlier", "replaced"  # in a run's folder
+_START_STATE_FILE, _START_FILES_DIR = "found.json", "earlier"  # in a run's folder
 
 
 class _StartState(msgspec.Struct):
@@ -39,7 +36,7 @@ class LayoutWriter:
 
     def __init__(self, settlement: Settlement, run_info: RunInfo) -> None:
         self.context, self.workspace, self.run_info = settlement.context, settlement.workspace, run_info
-        self.recorder = settlement.recorder
+        self.settlement = settlement
         self.head_at_start = ""
 
     @classmethod
@@ -71,13 +68,8 @@ class LayoutWriter:
         """Write the start of the run, and save the task and notes as they are now for a crash or a reject."""
         workspace, run_info, folder = self.workspace, self.run_info, self.context.repo.run_dir(self.run_info.run)
         self.head_at_start = workspace.head()
-        if isinstance(workspace, CloneWorkspace) and workspace.spec.paths.journals:
-            # Nothing is committed yet, so that the entry which announces the run goes into the agent's own commit.
-            editor = LaneFileEditor(workspace.path, workspace.spec.paths, self.context.repo.root)
+        with workspace.edit_files_before_run(f"Note the start of run {run_info.number}") as editor:
             self.context.layout.on_run_start(editor, structs.replace(run_info, now=self.context.clock.now()))
-            workspace.carried.exchange_with_checkout(editor.changed_paths)
-        else:
-            self._write(self.context.layout.on_run_start, "Note the start of run")
         self.remember_files()
         for name, data in self.run_info.files_before.items():
             write_bytes(folder / _START_FILES_DIR / name, data)
@@ -91,7 +83,7 @@ class LayoutWriter:
         )
 
     def write_end(self, report: AgentReport, files: Sequence[str], commits: Sequence[str]) -> None:
-        """Write how the agent ended and what it changed. In place, keep a copy of any edit that this reverts."""
+        """Write how the agent ended and what it changed."""
         described = describe_commits(self.context.repo.git, commits)
         self.run_info = structs.replace(
             self.run_info,
@@ -102,15 +94,7 @@ class LayoutWriter:
         )
         context, files_at_end = self.context, read_task_and_notes(self.workspace.path, self.context.spec.paths)
         self._write(context.layout.on_run_end, "Note the end of run")
-        if self.run_info.settings.workspace_kind.engine_commits:
-            _commit_journals(self.workspace, f"Note run {self.run_info.number} in the journal")
-            return
-        for name, data in files_at_end.items():
-            # The edit that the layout reverted may have been the operator's.
-            is_kept = (read_bytes(self.workspace.path, name) or b"").startswith(data)
-            if data != self.run_info.files_before.get(name) and not is_kept:
-                write_bytes(copy := context.repo.run_dir(self.run_info.run) / _REVERTED_EDITS_DIR / name, data)
-                self.recorder.note(self.run_info.run, "retry", f"an edit to {name} was put back; it is saved as {copy}")
+        self.settlement.after_layout_wrote_end(self.run_info, files_at_end)
 
     def write_verify_end(self) -> None:
         """Write the end of the verify run."""
@@ -128,22 +112,11 @@ class LayoutWriter:
                 self.run_info, commits=describe_commits(self.context.repo.git, settled.commits)
             )
         self._write(self.context.layout.on_verdict, "Note the verdict on run")
-        if isinstance(self.workspace, CloneWorkspace) and settled.verdict == "unchanged":
-            history, carried = self.context.history(), self.workspace.carried
-            if not (history.has_unlanded_work or history.candidates):  # so all changes are the layout's own
-                carried.write_through(carried.changed_paths())
+        self.settlement.after_layout_wrote_verdict(settled)
 
     def _write(self, write: Callable[[LaneFileEditor, RunInfo], None], message: str) -> None:
         with self.workspace.edit_files(f"{message} {self.run_info.number}") as editor:
             write(editor, structs.replace(self.run_info, now=self.context.clock.now()))
-
-
-def _commit_journals(workspace: Workspace, message: str) -> None:
-    """Commit the journals that the agent has left uncommitted, as bookkeeping and not as its work."""
-    paths = workspace.spec.paths
-    if paths.journals:
-        journals = [path for path in workspace.uncommitted_paths() if matches(path, paths.journals)]
-        workspace.persist_edits([path for path in journals if path != paths.task], message)
 
 
 def files_at_start(context: WorkerContext, run: str) -> dict[str, bytes]:

@@ -5,7 +5,7 @@ import shutil
 import tempfile
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 
 from lanes.layouts.base import Layout
@@ -128,6 +128,10 @@ class Workspace(WorkingDirectory, ABC):
             yield editor
         finally:
             self.persist_edits(list(dict.fromkeys(editor.changed_paths)), message)
+
+    def edit_files_before_run(self, message: str) -> AbstractContextManager[LaneFileEditor]:
+        """Return what `edit_files` does, for the edits that announce a run."""
+        return self.edit_files(message)
 
 
 def save_commit(repo: Repo, lane: str, commit: str) -> str:

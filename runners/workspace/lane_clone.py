@@ -1,7 +1,8 @@
 """Manages a worker's clone and branch, where the agent works and unlanded work waits."""
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 
 from lanes.layouts.base import Layout
@@ -210,6 +211,16 @@ class CloneWorkspace(Clone, Workspace):
             self.git.dirty_paths(*(f":(literal){path}" for path in self.carried.paths)) if self.carried.paths else ()
         )
         return {*carried, *(next((each for each in durable if is_within(path, (each,))), path) for path in products)}
+
+    def edit_files_before_run(self, message: str) -> AbstractContextManager[LaneFileEditor]:
+        """With a journal, commit nothing yet, so that the entry which announces the run is in the agent's commit."""
+        return self._edit_without_commit() if self.spec.paths.journals else self.edit_files(message)
+
+    @contextmanager
+    def _edit_without_commit(self) -> Iterator[LaneFileEditor]:
+        editor = LaneFileEditor(self.path, self.spec.paths, self.repo.root)
+        yield editor
+        self.carried.exchange_with_checkout(editor.changed_paths)
 
     def persist_edits(self, paths: Sequence[str], message: str) -> None:
         """Commit the edits, marked as bookkeeping.
