@@ -58,6 +58,7 @@ def demo_environment(folder: Path) -> dict[str, str]:
     return inherited | {
         DEMO_VARIABLE: str(folder),
         "XDG_STATE_HOME": str(folder / "state"),
+        "TMPDIR": str(folder / "tmp"),
         "PATH": f"{folder / 'bin'}{os.pathsep}{os.environ.get('PATH', os.defpath)}",
         "GIT_CONFIG_GLOBAL": str(folder / "gitconfig"),
         "GIT_CONFIG_NOSYSTEM": "1",
@@ -74,8 +75,9 @@ def build_shop(folder: Path, pace: float, created_at: float) -> Repo:
     """Create the sample shop's repository and the agent's script in `folder`, and make the first commit."""
     root, scenes = folder / "shop", folder / "scenes.json"
     (folder / "gitconfig").write_text(_GIT_SETTINGS, encoding="utf-8")
+    for name in ("bin", "tmp", "home"):
+        (folder / name).mkdir()
     # So that a check reads `python -m unittest`, and still runs on the interpreter that we know to exist.
-    (folder / "bin").mkdir()
     (folder / "bin/python").symlink_to(sys.executable)
     scenes.write_text(json.dumps(_load_yaml("scenes.yaml")), encoding="utf-8")
 
@@ -107,8 +109,8 @@ def _settings(scenes: Path, pace: float) -> dict[str, object]:
         "checks": ["python -m unittest"],
         "setup": [],
         "sandbox": landlock.is_available(),  # the agent is our own script, so the demo runs without one too
-        # Cached bytecode can hide an edit made within the same second.
-        "env": {"PYTHONDONTWRITEBYTECODE": "1", "PYTHON_COLORS": "0"},
+        # Cached bytecode can hide an edit made within the same second. The sandbox makes cache folders in HOME.
+        "env": {"PYTHONDONTWRITEBYTECODE": "1", "PYTHON_COLORS": "0", "HOME": str(scenes.with_name("home"))},
         "budget": {"usd": BUDGET},
         "lease": {"max_usd": LEASE},
         "min_run": 0,

@@ -220,7 +220,7 @@ def next_scene(scenes: list[Json], is_simulated: bool) -> Json | None:
     subjects = run_shell("git log --format=%s").stdout.splitlines()
     for scene in scenes:
         if "night" in scene:
-            played = Path(sys.argv[1]).with_name(f"played-{scene['night']}")
+            played = Path(os.environ["TMPDIR"], f"played-{scene['night']}")
             if played.exists() or not is_simulated:
                 continue
             played.touch()

@@ -7,7 +7,7 @@ from lanes.model.doctor_finding import DoctorFinding
 from lanes.repo.paths import Repo
 from lanes.settings.schema import EffectiveSettings
 from lanes.state.worker import Worker
-from lanes.util.text import format_count, format_names
+from lanes.util.text import format_names
 from runners.admission.missing_sandbox import MISSING_SANDBOX
 from runners.agents import agent_needs
 from runners.sandbox.description import SandboxDescription, describe
@@ -28,9 +28,8 @@ def sandbox_summary(repo: Repo, settings: EffectiveSettings) -> str:
     if not (sandbox.is_wanted and sandbox.is_available):
         return f"none, as {'this kernel has no Landlock' if sandbox.is_wanted else 'the settings say'}: {_UNCONFINED}"
     more = f", {format_names(settings.sandbox.write, 2)}" if settings.sandbox and settings.sandbox.write else ""
-    withheld = f" and {format_count(len(sandbox.withheld), 'variable')}" if sandbox.withheld else ""
     writable = f"{_workspace_text(settings)}{more}, caches and temporary folders"
-    return f"writes only in {writable}; your logins{withheld} are hidden; the network is open"
+    return f"writes only in {writable}; logins and secret variables are hidden; the network is open"
 
 
 def check_sandbox(repo: Repo, workers: Sequence[Worker], defaults: EffectiveSettings) -> Iterator[DoctorFinding]:

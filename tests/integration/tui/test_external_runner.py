@@ -65,7 +65,7 @@ def test_the_first_start_is_whole_on_a_small_screen(project, monkeypatch):
         await pilot.press("y")
         screen = await until(pilot, "Start (y)")
         assert "night.yml:1" in screen
-        assert "no cap in dollars" in screen
+        assert "by default: $0.00 of $50" in screen
         await pilot.press("n")
 
     drive(LocalControl(Repo(project.root)), script)

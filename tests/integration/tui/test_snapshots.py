@@ -41,7 +41,8 @@ COSTLY_VIEWS = {
 
 @pytest.fixture(autouse=True)
 def _agent_on_path(project, monkeypatch):
-    """Only looked up, for the start dialog."""
+    """Only looked up, for the start dialog. Nothing runs, so the pictures are the same on a kernel without Landlock."""
+    monkeypatch.setattr("runners.sandbox.landlock.is_available", lambda: True)
     (project.scratch / "claude").touch(0o755)
     monkeypatch.setenv("PATH", f"{project.scratch}:{project.env['PATH']}")
 

@@ -161,10 +161,9 @@ def test_an_unfilled_template_is_refused(project):
     assert "is still a template" in project.cli("run", code=1).stdout
 
 
-def test_uncommitted_task_edits_are_refused_or_committed_alone(project):
+def test_uncommitted_task_edits_are_committed_alone_on_request(project):
     project.loop().agent("true").write({TASK: project.read(TASK).replace("it work", "it fast"), "README.md": "mine"})
     project.git("add", "README.md")
-    assert "--commit-task" in project.cli("run", code=1).stdout
     project.cli("run", "--once", "--commit-task")
     assert "Make it fast" in project.prompt(1)
     assert project.git("status", "--porcelain") == "M  README.md"

@@ -105,10 +105,11 @@ def test_the_plain_settings_and_what_is_not_known(project, habits):
         "agent: {model: opus, permissions: skip}",
         "push: true",
         "wait: 2m",
+        "workspace: in-place",
     ]
     assert not any("permissions" in text for text in differing(project, skip_permissions=True))
     habits()
-    assert [("not known" in text, "`" in text) for text in differing(project)] == [(True, False)] * 5
+    assert [("not known" in text, "`" in text) for text in differing(project)] == [(True, False)] * 5 + [(False, True)]
 
 
 def test_beside_another_layout_a_setting_is_the_lanes_own(project, habits):
@@ -147,7 +148,7 @@ def test_doctor(project):
 def test_the_plan_of_a_lane_that_works_in_place(project):
     package = json.dumps({"scripts": {"test": "vitest run"}, "devDependencies": {"vitest": "3"}})
     improvement_loop(project).commit({"package.json": package, "package-lock.json": "{}"})
-    project.agent("true", verify_run=True, checkpoint={"pause": 3, "stop": 5})
+    project.agent("true", workspace="in-place", verify_run=True, checkpoint={"pause": 3, "stop": 5})
     plan = build_start_plan(project.reader(), "main", DAY)
     assert "in your checkout and commits on main" in plan.landing
     assert (plan.setup, plan.pauses) == ((), "at 3 commits a day; stops for the day at 5 commits")

@@ -50,19 +50,18 @@ def test_commit_task_commits_only_the_loops_files(project):
     project.loop().agent("commit a")
     project.write({".ai/task.md": project.read(".ai/task.md").replace("Make it work", "Fly"), "staged": "mine"})
     project.git("add", "staged")
-    assert "--commit-task" in project.cli("run", "--once", code=1).stdout
     project.cli("run", "--once", "--commit-task")
     assert "Fly" in project.prompt(1)
+    assert "Fly" in project.git("show", "HEAD:.ai/task.md")
     assert project.git("diff", "--cached", "--name-only") == "staged"
 
 
-@pytest.mark.parametrize(("reply", "code", "calls"), [("\n", 0, 1), ("n\n", 1, 0), ("\x04", 1, 0)])
-def test_a_terminal_is_offered_the_commit(project, reply, code, calls):
-    project.loop().agent("commit a").write({"IDEA.md": "Fly"})
+def test_a_terminal_is_not_asked_to_commit_the_loops_files(project):
+    project.loop().agent("grep -q Fly IDEA.md && commit a").write({"IDEA.md": "Fly"})
     with on_pty(project, "--once") as terminal:
-        terminal.wait_for("Commit your edits to IDEA.md? [Y/n]")
-        terminal.send(reply)
-        assert (terminal.process.wait(60), project.calls()) == (code, calls)
+        terminal.wait_for("landed")
+        assert terminal.process.wait(60) == 0
+    assert (project.landed("a"), project.landed("IDEA.md")) == (True, False)
 
 
 def test_the_foreground_shows_the_time_skips_waits_and_stops_after_the_run(project):
