@@ -96,17 +96,17 @@ def test_an_answer_a_verify_and_new_lanes_leave_an_untracked_loop_out_of_git(pro
 
 
 def test_two_lanes_both_keep_a_lesson_with_the_same_number(project):
-    project.write({f".ai/lanes/{name}/task.md": task(name) for name in "ab"} | {".ai/INDEX.md": "# Index\n"})
+    project.write({f".ai/lanes/{name}/task.md": task(name) for name in "ab"} | {".ai/index.md": "# Index\n"})
     project.agent(
         """
         barrier $LOOP_LANE; mkdir -p .ai/knowledge
         printf -- '---\\nid: K-0001\\n---\\nLearned by %s.\\n' $LOOP_LANE > .ai/knowledge/K-0001.md
-        echo "- K-0001 from $LOOP_LANE" >> .ai/INDEX.md; commit $LOOP_LANE
+        echo "- K-0001 from $LOOP_LANE" >> .ai/index.md; commit $LOOP_LANE
         """
     ).start("--once")
     for step in (project.reach, project.open, project.wait_stopped):
         step("a"), step("b")
-    index = dict(re.findall(r"(K-\d+) from (\w)", project.read(".ai/INDEX.md")))
+    index = dict(re.findall(r"(K-\d+) from (\w)", project.read(".ai/index.md")))
     assert (sorted(index), sorted(index.values()), in_git(project)) == (["K-0001", "K-0002"], ["a", "b"], {"a", "b"})
     for lesson, lane in index.items():
         assert project.read(f".ai/knowledge/{lesson}.md") == f"---\nid: {lesson}\n---\nLearned by {lane}.\n"

@@ -120,7 +120,7 @@ def test_on_a_terminal_init_asks_for_the_goal(project):
     with Pty([LOOP_TUI, "init"], project.env, project.root) as terminal:
         terminal.wait_for("What should be true")
         terminal.send("Fly\n")
-        terminal.wait_for("Next: loop-tui run --commit-task --allow-red")
+        terminal.wait_for("Next: loop-tui run --allow-red")
     assert project.reader().read_named_worker("main").files.task.goal == "Fly"
 
 
@@ -144,7 +144,7 @@ def test_the_method_is_written_and_committed_with_the_task(project):
 
 def test_a_loop_that_was_set_up_earlier_gets_the_method_committed_too(project):
     project.loop().commit({".ai/index.md": "", ".ai/log.md": ""})
-    assert "run --commit-task" in project.agent("commit a").cli("init").stdout
+    assert "add --commit-task" in project.agent("commit a").cli("init").stdout
     project.cli("run", "--commit-task", "--once")
     assert project.landed("CLAUDE.md")
     assert project.git("status", "--porcelain") == ""

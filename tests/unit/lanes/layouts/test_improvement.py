@@ -233,10 +233,15 @@ def test_an_installed_hook_reminds_in_our_place(tmp_path, folder, agent, reminds
     loop = Loop(
         tmp_path, {file_names.WRAP_UP_HOOK: "", ".claude/settings.json": wiring, file_names.AXIOMS: "Sand first."}
     )
-    guidance = LAYOUT.build_guidance(
-        loop.layout_context, loop.spec, EffectiveSettings(agent=AgentSettings(agent), wrap_up=600)
+    in_clone, guidance = (
+        LAYOUT.build_guidance(
+            loop.layout_context, loop.spec, EffectiveSettings(agent=AgentSettings(agent), wrap_up=600, workspace=kind)
+        )
+        for kind in ("worktree", "in-place")
     )
     assert (guidance.has_wrap_up_hook, guidance.variables["LOOP_WRAPUP_THRESHOLD"]) == (reminds, "600")
+    assert not in_clone.has_wrap_up_hook
+    assert in_clone.variables["LOOP_WRAPUP_THRESHOLD"] == ("5400" if reminds else "600")
     assert "Sand first." in guidance.house_rules
 
 
