@@ -166,6 +166,9 @@ class Project:
 
     def cli(self, *args, code=0, without_landlock=False):
         """Run a command and check its exit code, unless `code` is None."""
+        is_configured = (self.root / ".ai/loop.local.yaml").exists()
+        if args[:1] in (("run",), ("tick",)) and not (landlock.is_available() or is_configured or without_landlock):
+            args = (args[0], "--no-sandbox", *args[1:])
         argv, pipe = [LOOP_TUI, *args], subprocess.PIPE
         start, argv = (subprocess.Popen, [*WITHOUT_LANDLOCK, *argv]) if without_landlock else (forks.start, argv)
         process = start(argv, cwd=self.root, env=self.env, stdin=subprocess.DEVNULL, stdout=pipe, stderr=pipe)

@@ -80,4 +80,4 @@ def test_the_shown_command_has_the_real_folders(project):
     repo = project.reader().repo
     workdir, git = repo.worktrees_dir / "api", project.root / ".git"
     shown = display_command(AgentSettings("codex"), repo, workdir, skip_permissions=False, read_only=False)
-    assert f"--add-dir {git} --add-dir {git}/worktrees/api " in shown
+    assert f"--add-dir {git} --add-dir {workdir}/.git " in shown
