@@ -19,6 +19,7 @@ REPOSITORY = ""  # the lane of a fact that is about all lanes
 
 CostBasis = Literal["reported", "estimated", "lease"]  # where a cost figure came from
 ReceiptState = Literal["requested", "acknowledged", "in_effect", "refused"]
+ReportLineKind = Literal["reason", "spent", "missing", "causes", "run", "strategy", "needs", "resume"]
 HoldCause = Literal["checkpoint", "last_commit", "stop_on", "settings", "no_reward", "held_work", "record"]
 
 
@@ -108,6 +109,17 @@ class RewardWithdrawal(Struct, frozen=True):
     standing: float | None  # the time of the lane's latest remaining primary or secondary reward
 
 
+class ReportLine(Struct, frozen=True):
+    """One line of the report of a no-reward pause."""
+
+    kind: ReportLineKind
+    label: str
+    text: str
+
+    def __str__(self) -> str:
+        return f"{self.label}: {self.text}" if self.label else self.text
+
+
 class _Fact(Struct, frozen=True, tag_field="kind"):
     """The base of all facts. The `kind` tag says which fact a stored row is."""
 
@@ -129,6 +141,7 @@ class SupervisorStopped(_Fact, tag="stopped", frozen=True):
     failed: bool = False
     refused: bool = False  # it could not start or continue, and no loop file says why
     idle: bool = False  # it had nothing to do, and no loop file says so
+    summary: str = ""  # the reason without its advice for the command line, if it has any
 
 
 class PhaseChanged(_Fact, tag="phase", frozen=True):
@@ -141,7 +154,7 @@ class PhaseChanged(_Fact, tag="phase", frozen=True):
 
 
 class LockStamped(_Fact, tag="stamped", frozen=True):
-    """We are about to write this stamp into the lane's session lock."""
+    """Records that the supervisor is about to write this stamp into the lane's session lock."""
 
     stamp: str
 
@@ -341,7 +354,7 @@ class HookWarning(_Fact, tag="warned", frozen=True):
 
 
 class LessonsFired(_Fact, tag="fired", frozen=True):
-    """These lessons were shown to the agent during a run."""
+    """Records which lessons were shown to the agent during a run."""
 
     run: str
     lessons: tuple[str, ...]
@@ -392,6 +405,10 @@ class RunSettled(_Fact, tag="settled", frozen=True):
     false_claim: bool = False
     weakened_tests: bool = False  # the work is sent back for weakening the tests; next time it is held
     retry_at: float = 0  # with no verdict: when to check the work again, because a base that had passed failed too
+    earlier_failure: str = ""  # what was wrong with the unlanded work before this run, which only ended badly
+    cause: str = ""  # of rejected or unchecked work: the reason, without what became of the work
+    saved_ref: str = ""  # where rejected work is kept
+    reverted: bool = False  # the base has both the rejected commits and their revert
 
 
 class WorkspaceSynced(_Fact, tag="synced", frozen=True):
@@ -448,7 +465,7 @@ class CheckoutEntered(_Fact, tag="entered", frozen=True):
 
 
 class BlockWritten(_Fact, tag="blocked", frozen=True):
-    """We wrote the lane's block file ourselves, and so may remove it."""
+    """Records that the engine wrote the lane's block file, and so may remove it."""
 
     text: str
     for_budget: bool = False
@@ -474,10 +491,12 @@ class EnginePaused(_Fact, tag="held", frozen=True):
     report: str = ""
     checks: tuple[str, ...] = ()  # the checks and the base's tip at the time, to detect later changes
     base: str = ""
+    summary: str = ""  # of a checkpoint: the reason without its advice on how to resume
+    report_lines: tuple[ReportLine, ...] = ()  # `report`, for screens to lay out
 
 
 class StopFileWritten(_Fact, tag="stopfilewritten", frozen=True):
-    """We are about to write an external runner's stop file, and so may remove it."""
+    """Records that the engine is about to write an external runner's stop file, and so may remove it."""
 
     path: str
     text: str
@@ -516,7 +535,7 @@ class Receipt(_Fact, tag="receipt", frozen=True):
 
 
 class BaseChosen(_Fact, tag="basechosen", frozen=True):
-    """This branch became the repository's base."""
+    """Records which branch became the repository's base."""
 
     branch: str
 

@@ -14,7 +14,7 @@ from lanes.model.reward import Reward, RewardEvidence
 from lanes.model.types import Commit, Lesson, RunCount, Task, WorkerState
 from lanes.model.worker_names import lane_of, slot_of
 from lanes.model.workspace_kind import WORKTREE, WorkspaceKind
-from lanes.record.facts import EvidenceRecorded, RoiComputed
+from lanes.record.facts import EvidenceRecorded, ReportLine, RoiComputed
 from lanes.views.inbox_item import InboxItem
 from lanes.views.timeline import RunTimeline
 
@@ -90,6 +90,7 @@ class ResumeRequirement(Struct, frozen=True):
 
     cause: Literal["no_reward", "last_commit", "budget"]
     report: str
+    report_lines: tuple[ReportLine, ...] = ()  # of a no-reward pause
 
 
 class LockView(Struct, frozen=True):
@@ -261,7 +262,7 @@ class Snapshot(Struct, frozen=True, kw_only=True):
         return next((part for part in self.parts if name.startswith(part.prefix)), self)
 
 
-class HarnessDifference(Struct, frozen=True):
+class ExternalRunnerDifference(Struct, frozen=True):
     """One way in which our runs will differ from those of the loop's own harness."""
 
     subject: str
@@ -294,7 +295,7 @@ class StartPlan(Struct, frozen=True, kw_only=True):
     review: str = ""
     pauses: str = ""
     scheduler_warnings: tuple[str, ...] = ()  # warnings about other things that start the lane, or will end it
-    harness_differences: tuple[HarnessDifference, ...] = ()  # only at the first start
+    external_runner_differences: tuple[ExternalRunnerDifference, ...] = ()  # only at the first start
     settings_file: str = ""  # the file in which to restore the harness's behaviour
     warning: str | None = None  # the operator must confirm this before the lane starts
     refusal: str | None = None  # why it cannot start

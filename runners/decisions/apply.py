@@ -91,10 +91,11 @@ def _reject(settlement: Settlement, sent: SentSignal, history: WorkerHistory) ->
     first = runs.index(sent.signal.run) if sent.signal.run else 0
     why = sent.signal.text or "no reason was given"
     try:
-        what_happened = settlement.discard(runs[first - 1] if first else None, why)
+        discarded = settlement.discard(runs[first - 1] if first else None, why)
     except RevertError as error:
         return Receipt(sent.id, "refused", str(error))
-    reason = f"rejected ({why}); {what_happened}"
+    cause = f"rejected ({why})"
+    reason = f"{cause}; {discarded}"
     built_on_it = (
         history.last_run is not None and history.last_run.ended is not None and history.last_run.ended > sent.sent_at
     )
@@ -102,7 +103,16 @@ def _reject(settlement: Settlement, sent: SentSignal, history: WorkerHistory) ->
     for run in runs[first:] or [history.last_run.id if history.last_run else ""]:
         rejected_run = settlement.context.record.run(run)
         settlement.record_verdict(
-            RunSettled(run, "rejected", reason, rejected_run.commits if rejected_run else (), failure)
+            RunSettled(
+                run,
+                "rejected",
+                reason,
+                rejected_run.commits if rejected_run else (),
+                failure,
+                cause=cause,
+                saved_ref=discarded.saved_ref,
+                reverted=discarded.reverted,
+            )
         )
     if built_on_it:
         reason += ", with what the run then in flight built on it"
@@ -118,10 +128,7 @@ def _verify(settlement: Settlement, sent: SentSignal, history: WorkerHistory) ->
     verifier = Verifier(queue, "")
     with queue.locked():
         base = queue.base.tip()
-        is_on_base = not (
-            history.candidates or (worker.settings.workspace_kind.commits_to_base and history.has_unlanded_work)
-        )
-        if worker.files.claim and is_on_base:
+        if worker.files.claim and not settlement.has_undecided_work(history):
             passed, reason = _check_claim(verifier, base, claim_digest(worker.files.claim))
         else:
             passed, reason = _check_work(verifier, queue.starting_commit(), settlement.workspace.landable_commit())

@@ -9,6 +9,7 @@ from lanes.layouts.base import AgentGuidance
 from lanes.model.budget import METERED_DIMENSIONS
 from lanes.model.worker_names import review_worktree_of
 from lanes.record.facts import CheckedCommit, EvidenceRecorded, RunSettled, RunStarted
+from lanes.record.review_lines import finding_kind, format_findings
 from lanes.record.run import REVIEW
 from lanes.state.status import spent_text
 from lanes.util.files import write_text
@@ -24,11 +25,10 @@ from runners.execution.hook_config import build_hook_config
 from runners.execution.review_prompt import build_review_prompt
 from runners.execution.run_agent import run_agent
 from runners.process.run_files import PROMPT
-from runners.workspace.carried_files import carried_contents, write_into_clone
 from runners.workspace.clone import Clone
+from runners.workspace.factory import workspace_class
 
 MAX_FINDINGS = 20
-BLOCKER_LABEL = "BLOCKER: "  # part of the record's format, which stores a review as labelled lines
 
 _FINDING = re.compile(
     r"[\s>#*_`\[(-]*(?:\d+[.)][\s*_`\[]*)?(BLOCKER|NOTE|(?i:blocker|note)(?=s?[*_`\])]*(?::|\s*$)))[Ss]?(?!\w)"
@@ -54,13 +54,12 @@ class ReviewResult(Struct, frozen=True):
     @property
     def findings(self) -> tuple[str, ...]:
         """Return the review as lines for the record: its error, its labelled findings, or PASS."""
-        lines = (*(BLOCKER_LABEL + text for text in self.blockers), *(f"NOTE: {text}" for text in self.notes))
-        return (self.error,) if self.error else lines or ("PASS",)
+        return (self.error,) if self.error else format_findings(self.blockers, self.notes)
 
 
 def has_review_blocker(evidence: EvidenceRecorded | None) -> bool:
     """Return whether the recorded review has a blocker."""
-    return evidence is not None and any(finding.startswith(BLOCKER_LABEL) for finding in evidence.review)
+    return evidence is not None and any(finding_kind(line) == "blocker" for line in evidence.review)
 
 
 def parse_review(report: AgentReport) -> ReviewResult:
@@ -108,8 +107,7 @@ class ReviewRun:
         self.agent = context.worker.settings.reviewer or context.worker.settings.agent
         self.clone = Clone(context.repo, review_worktree_of(context.name), context.sandbox)
         self.clone.check_out_clean(work.new, context.repo_state.toolchain.caches)
-        if not context.worker.settings.workspace_kind.uses_checkout:
-            write_into_clone(context.repo, self.clone.path, carried_contents(context.repo, context.name))
+        workspace_class(context.worker.settings).copy_files_for_review(context.repo, context.name, self.clone.path)
         # If the set-up fails, the reviewer can still read the code.
         CloneShell(services.processes, self.clone, parent).set_up()
         self.run = new_run_id(context.clock.now())
@@ -131,7 +129,7 @@ class ReviewRun:
         writable = context.spec.paths.reviewer_writes if context.worker.settings.verify_run else ()
         hook_config = build_hook_config(
             context.reader, context.repo_state, context.worker, clone.path, None, None
-        )._replace(opening="", checks=(), task="", cues=(), after_edit={}, writable=writable)
+        )._replace(opening="", checks=(), task="", lesson_triggers=(), after_edit={}, writable=writable)
         report, seconds = run_agent(
             self.services.processes,
             clone,

@@ -36,7 +36,7 @@ from runners.process.logfile import file_size
 from runners.process.run_files import NOTES, STDOUT
 from runners.sandbox import landlock
 from runners.sandbox.policy import is_wanted
-from runners.schedulers.timetable import missed_start_messages, refused_start_messages, with_next_starts
+from runners.schedulers.next_starts import missed_start_messages, refused_start_messages, with_next_starts
 from runners.snapshot.budget import build_budget_view, find_resume_requirement
 from runners.snapshot.inbox import find_inbox_items
 from runners.snapshot.record_error import record_error
@@ -172,7 +172,7 @@ def _worker_view(reader: RepoReader, repo_state: RepoState, worker: Worker, now:
         needs_you=status.needs_you or bool(unreadable),
         since=status.since,
         until=status.until,
-        pending_hold=pending_hold_text(worker),
+        pending_hold=pending_hold_text(worker) or "",
         count=worker.run_count,
         spent=_spend_view(worker, has_external_runs=bool(external_runs.runs or worker.external_runner(now))),
         runs=history.runs,

@@ -39,7 +39,9 @@ from runners.signals.receipts import WorkerActivity
 class Cycle:
     """One run of a worker: prepare the workspace, take a lease, run the agent and settle its work."""
 
-    def __init__(self, services: WorkerServices, still_admitted: Callable[[], bool], trigger_reason: str) -> None:
+    def __init__(
+        self, services: WorkerServices, still_admitted: Callable[[], bool], trigger_reason: str | None
+    ) -> None:
         """Choose the run's id. `trigger_reason` says which trigger started the run, if any did."""
         context = services.context
         self.services, self.context, self.recorder = services, context, services.recorder
@@ -89,7 +91,7 @@ class Cycle:
             self.assignment,
             self.hook_log,
             fix_first=fix_first,
-            trigger_reason=self.trigger_reason,
+            trigger_reason=self.trigger_reason or "",
         )
         self.delivery.acknowledge_in_prompt(messages)
         self.recorder.set_phase("running", "no output yet")
@@ -204,7 +206,7 @@ class Cycle:
         with context.record.transaction():
             cut_short = report.outcome != "success" and seconds < EARLY_FAILURE_SECONDS
             self.delivery.confirm_prompt_delivery(messages, self.assignment.run_info.started, cut_short=cut_short)
-            record_fired_lessons(self.recorder, self.run, hook_config.cues, self.hook_log)
+            record_fired_lessons(self.recorder, self.run, hook_config.lesson_triggers, self.hook_log)
             if denied := dict.fromkeys((row["gate"], row["reason"]) for row in self.hook_log.rows("denied")):
                 self.recorder.add(
                     EvidenceRecorded(self.run, gates=tuple(GateDecision(gate, "denied", why) for gate, why in denied))
@@ -244,11 +246,13 @@ class Cycle:
             return structs.replace(settled, reason=f"{outcome_text}; {settled.reason}")
         if report.outcome not in (*UNCOUNTED_OUTCOMES, *OUTAGE_OUTCOMES):
             failure = f"The last run did not end well ({outcome_text})."
-            if history.has_unlanded_work and (earlier := self._last_failure_of_the_work()):
+            earlier = (history.earlier_failure or history.failure) if history.has_unlanded_work else ""
+            if earlier:
                 failure += f"\n\nBefore that: {earlier}"
-            settled = structs.replace(settled, failure=failure)
+            settled = structs.replace(settled, failure=failure, earlier_failure=earlier)
         if changed:
-            return structs.replace(settlement.keep_unchecked(run, outcome_text), failure=settled.failure)
+            kept = settlement.keep_unchecked(run, outcome_text)
+            return structs.replace(kept, failure=settled.failure, earlier_failure=settled.earlier_failure)
         return structs.replace(settled, reason=outcome_text)
 
     def _has_nothing_to_judge(self) -> bool:
@@ -263,15 +267,6 @@ class Cycle:
             return True
         is_on_base = history.workspace is not None and head == history.workspace.onto
         return is_on_base and not (history.has_unlanded_work or history.candidates or history.item_offered)
-
-    def _last_failure_of_the_work(self) -> str:
-        """Return what was last wrong with the unlanded work itself, skipping the runs that only ended badly."""
-        history = self.context.history()
-        if history.last_run is None or history.last_run.outcome == "success":
-            return history.failure
-        verdicts = (stored.fact for stored in reversed(self.context.record.facts(self.context.name)))
-        judged = (each for each in verdicts if isinstance(each, RunSettled) and each.verdict not in (None, "unchanged"))
-        return next((each.failure for each in judged), "")
 
     def _settle_with_verify_run(self, *, is_idle: bool) -> RunSettled:
         settlement, run = self.settlement, self.run

@@ -96,7 +96,7 @@ class Supervisor:
         self._runs = 0
         self._runs_summarised = 0  # how many of those runs a handoff or checkpoint summary has covered
         self._slot_request: SlotBid | None = None
-        self._trigger_reason = ""  # which trigger is starting the next run
+        self._trigger_reason: str | None = None  # which trigger is starting the next run
 
     def supervise(self, on_started: Callable[[str], None] = lambda _: None) -> SupervisorStopped:
         """Recover from any earlier crash, run until there is a reason to stop, and return the recorded stop.
@@ -157,7 +157,7 @@ class Supervisor:
             # A signal that arrived during this iteration may allow the worker to continue.
             if any(sent.id not in known_signal_ids for sent in context.history().sent_signals):
                 return None
-            stopped = SupervisorStopped(stop.reason, self._runs, stop.failed, stop.refused, stop.idle)
+            stopped = SupervisorStopped(stop.reason, self._runs, stop.failed, stop.refused, stop.idle, stop.summary)
             self.recorder.add(stopped)
         write_ledgers(context.reader)
         return stopped
@@ -328,10 +328,11 @@ class Supervisor:
         self._base_checked = failed is None
         if failed is None:
             return None
-        reason = f"{queue.base.name} is red before any run: {failed.summary}; mend it, or go on with --allow-red"
+        summary = f"{queue.base.name} is red before any run: {failed.summary}"
+        reason = f"{summary}; mend it, or go on with --allow-red"
         if not self.context.worker.settings.workspace_kind.needs_setup:
             reason += ". The checks run in a clean copy, to which `copy:` and `setup:` bring what git ignores"
-        return StopDecision(f"{reason} (whole output: {failed.log})", failed=True, refused=True)
+        return StopDecision(f"{reason} (whole output: {failed.log})", failed=True, refused=True, summary=summary)
 
     def _recheck_red_base(self) -> None:
         """Check a red base again now and then, while waiting: its cause may have been outside the repository."""

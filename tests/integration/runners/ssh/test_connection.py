@@ -1,6 +1,5 @@
 """The link to a far repository, through a local pipe in place of ssh."""
 
-import io
 import os
 import time
 
@@ -14,7 +13,7 @@ from lanes.util.errors import HostUnreachable, LoopError
 from runners.api import inbox, runs
 from runners.api.control import LocalControl
 from runners.api.editing import GetNextPrompt, GetTaskText, GetWorkspaceInfo
-from runners.api.lanes import GetLaneDiff, GetStartPlan, SendSignal
+from runners.api.lanes import GetStartPlan, GetWorkerDiff, SendSignal
 from runners.api.lessons import GetLessonFirings, GetLessonUpdates
 from runners.api.logs import GetLogPosition, GetLogSize, SearchLog
 from runners.api.saved_work import ListSavedWork
@@ -22,6 +21,7 @@ from runners.api.spend import GetSpendReport
 from runners.ssh import connection, framing, messages
 from runners.ssh import control as far_control
 from runners.ssh.address import SshAddress
+from tests.support.frames import frames
 from tests.support.project import Project
 from tests.support.samples.history import HOUR, NOW, sample_history
 from tests.support.ssh_hosts import ssh_control, ssh_servers, use_piped_ssh, wait_for_snapshot, write_script
@@ -42,19 +42,6 @@ def test_the_command_line_tells_folders_from_hosts(project):
     here, there = (_open_control(args, path) for path in args.paths)
     assert here.repo.root == project.root / "box:shop"
     assert there.address == SshAddress("gpu", "shop", "~/a=b/loop-tui")
-
-
-def frames(*sent):
-    class Kept(io.BytesIO):
-        def close(self):
-            pass
-
-    stream = Kept()
-    sender = framing.FrameWriter(stream)
-    for message in sent:
-        sender.send(message)
-    sender.close(60)
-    return stream.getvalue()
 
 
 def test_a_far_repository_answers_as_a_near_one_does(project, monkeypatch):
@@ -79,7 +66,7 @@ def test_a_far_repository_answers_as_a_near_one_does(project, monkeypatch):
             for query in (
                 *(
                     GetStartPlan("export"),
-                    GetLaneDiff("search"),
+                    GetWorkerDiff("search"),
                     GetTaskText("auth"),
                     GetNextPrompt("export"),
                     ListSavedWork(""),
@@ -147,7 +134,7 @@ def test_a_silent_link_is_greyed_given_up_and_made_anew(project, monkeypatch):
         assert quiet.workers[0].cut_off
         assert quiet.workers[0].known_at <= time.time() - 1
         with pytest.raises(HostUnreachable):
-            there.query(GetLaneDiff("main"))
+            there.query(GetWorkerDiff("main"))
 
         with monkeypatch.context() as patch:
             patch.setattr(connection, "DEAD_AFTER", 1)

@@ -6,7 +6,7 @@ from hypothesis import HealthCheck, given, seed, settings
 from hypothesis import strategies as st
 from msgspec import structs
 
-from lanes.layouts.base import UNNAMED_LANE, HarnessDefaults, LayoutContext
+from lanes.layouts.base import UNNAMED_LANE, ExternalRunnerDefaults, LayoutContext
 from lanes.layouts.improvement import ImprovementLayout, changelogs, file_names, iteration_state
 from lanes.layouts.shared.file_editor import LaneFileEditor, RunInfo
 from lanes.model.types import Commit, LaneSpec, Persona
@@ -233,10 +233,15 @@ def test_an_installed_hook_reminds_in_our_place(tmp_path, folder, agent, reminds
     loop = Loop(
         tmp_path, {file_names.WRAP_UP_HOOK: "", ".claude/settings.json": wiring, file_names.AXIOMS: "Sand first."}
     )
-    guidance = LAYOUT.build_guidance(
-        loop.layout_context, loop.spec, EffectiveSettings(agent=AgentSettings(agent), wrap_up=600)
+    in_clone, guidance = (
+        LAYOUT.build_guidance(
+            loop.layout_context, loop.spec, EffectiveSettings(agent=AgentSettings(agent), wrap_up=600, workspace=kind)
+        )
+        for kind in ("worktree", "in-place")
     )
     assert (guidance.has_wrap_up_hook, guidance.variables["LOOP_WRAPUP_THRESHOLD"]) == (reminds, "600")
+    assert not in_clone.has_wrap_up_hook
+    assert in_clone.variables["LOOP_WRAPUP_THRESHOLD"] == ("5400" if reminds else "600")
     assert "Sand first." in guidance.house_rules
 
 
@@ -246,12 +251,12 @@ def test_habits_are_those_of_the_script(tmp_path):
         'claude -p \\\n  --model "claude-opus-4-8[1m]" \\\n  --dangerously-skip-permissions "Go"\n'
     )
     loop = Loop(tmp_path)
-    assert LAYOUT.harness_defaults(loop.layout_context, loop.spec) is None
+    assert LAYOUT.external_runner_defaults(loop.layout_context, loop.spec) is None
     loop.editor.write(file_names.LOOP_SCRIPT, script)
-    expected = HarnessDefaults(
+    expected = ExternalRunnerDefaults(
         agent="claude", model="claude-opus-4-8[1m]", skips_permissions=True, pushes=False, wait=120
     )
-    assert LAYOUT.harness_defaults(loop.layout_context, loop.spec) == expected
+    assert LAYOUT.external_runner_defaults(loop.layout_context, loop.spec) == expected
 
 
 @pytest.mark.parametrize(
