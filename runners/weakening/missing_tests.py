@@ -37,9 +37,10 @@ def find_missing_results(
     change: Change, successors: Successors, before: TestReport, after: TestReport
 ) -> list[TestResult]:
     """Return the tests that ran before and not after, other than those that were moved, renamed or parametrised."""
-    arrived = not_run_in(after, before)
+    moved_to = {each.paths[0]: each.path for each in change.changes if len(each.paths) > 1}
+    # node:test reports a file that ran no test as one passing test.
+    arrived = [each for each in not_run_in(after, before) if each.id != each.file or each.file in moved_to.values()]
     skipped = {(test.runner, test.id) for test in after.tests if test.state == "skipped"}
-    moved_to = {each.paths[0]: each.path for each in change.changes}
     missing = []
     for result in not_run_in(before, after):
         # A failure to load a file is reported like a test, and is gone once it is mended.

@@ -44,11 +44,16 @@ def read_outline(text: str, *, allows_jsx: bool) -> Outline:
     root = parse(grammar, text)
     if root.has_error:
         raise SyntaxError
-    return tuple(_Reader().read_block(parts_of(root), ()))
+    return tuple(_Reader(root).read_block(parts_of(root), ()))
 
 
 class _Reader(SyntaxReader):
     """Turns statements into definitions."""
+
+    def __init__(self, root: Node) -> None:
+        # Such as `let server`, which a hook then sets for each test.
+        unset = (each for each in walk(root) if each.type == "variable_declarator" and not field_text(each, "value"))
+        self._state = {field_text(each, "name") for each in unset}
 
     def read_block(self, statements: list[Node], scope: tuple[str, ...]) -> Iterator[Definition]:
         for node in statements:
@@ -144,7 +149,7 @@ class _Reader(SyntaxReader):
 
     def has_side_effect(self, node: Node, local_names: Collection[str]) -> bool:
         if node.type == "assignment_expression":
-            return re.split(r"[^\w$]", field_text(node, "left"))[0] not in (*local_names, "this", "")
+            return re.split(r"[^\w$]", field_text(node, "left"))[0] not in (*local_names, *self._state, "this", "")
         if node.type == "call_expression":
             callee = field_text(node, "function")
             return bool(_LASTING_CALL.fullmatch(callee) or _FOCUSED.fullmatch(callee))
