@@ -14,6 +14,7 @@ from runners.weakening.missing_tests import (
     find_deleted_files,
     find_missing_results,
     is_reported,
+    newly_failing,
     not_run_in,
 )
 from runners.weakening.old_tests import describe_failures, run_old_tests
@@ -44,20 +45,24 @@ def find_weakened_tests(
     change, allowance = Change(git, old, new), Allowance(may_change)
     successors = Successors(change)
     files = [file for file in change.test_files if not any(map(allowance.covers_path, file.change.paths))]
-    if before is None and (earlier is None or earlier.runners - after.runners or not_run_in(earlier, after)):
+    if before is None and not (earlier and _runs_as_well(earlier, after)):
         before = run_suite(old).report
 
     findings: list[Weakening] = []
     explained: list[TestResult] = []
     baseline = before
-    if not all(only_adds_tests(change, file) for file in files):
+    if suspects := [file for file in files if not only_adds_tests(change, file)]:
         old_run = run_old_tests(change, files, before, after, run_suite)
-        findings += describe_failures(old_run, files, successors, allowance)
+        findings += describe_failures(old_run, suspects, successors, allowance)
         explained += old_run.failed
         baseline = before or old_run.run.report
 
     if baseline:
         failed = {result.id for result in explained}
+        for result in newly_failing(baseline, after):
+            if result.id not in failed and not allowance.covers_result(result):
+                summary = f"{result.id} now fails, but its check still passes"
+                findings.append(weakening(summary, result.message, paths=(result.file,) if result.file else ()))
         missing = find_missing_results(change, successors, baseline, after)
         missing = [each for each in missing if each.id not in failed and not allowance.covers_result(each)]
         explained += missing
@@ -79,6 +84,10 @@ def find_weakened_tests(
     findings += (finding for test, finding in find_lost_assertions(successors) if needs_finding(test))
     findings += (each for each in find_lowered_thresholds(change) if not all(map(allowance.covers_path, each.paths)))
     return _bounded(findings)
+
+
+def _runs_as_well(earlier: TestReport, after: TestReport) -> bool:
+    return not (earlier.runners - after.runners or not_run_in(earlier, after) or newly_failing(earlier, after))
 
 
 def _bounded(findings: list[Weakening]) -> list[Weakening]:

@@ -25,6 +25,12 @@ def not_run_in(report: TestReport, other: TestReport) -> list[TestResult]:
     return missing
 
 
+def newly_failing(before: TestReport, after: TestReport) -> list[TestResult]:
+    """Return the results that are failures in `after` and were passes in `before`."""
+    passed = {(test.runner, test.id) for test in before.tests if test.state == "passed"}
+    return [test for test in after.tests if test.state == "failed" and (test.runner, test.id) in passed]
+
+
 def is_reported(path: str, report: TestReport) -> bool:
     """Return whether some runner in the report runs files of this file's language."""
     files = {test.file or "" for test in report.tests if test.file or test.runner == "junit"}

@@ -9,7 +9,7 @@ from runners.gates.file_kinds import has_test_name
 from runners.test_reports import TestReport, TestResult
 from runners.weakening.allowance import Allowance
 from runners.weakening.change import Change, ChangedFile, text_diff
-from runners.weakening.missing_tests import is_reported
+from runners.weakening.missing_tests import is_reported, newly_failing
 from runners.weakening.results import RunSuite, SuiteRun, Weakening, weakening
 from runners.weakening.successors import Successors
 from runners.weakening.tool_settings import is_settings_file
@@ -42,7 +42,8 @@ def run_old_tests(
         if settings:
             run = run_suite(commit := change.old_tests_on_new_code(files, also=settings))
     if not run.failure:
-        return OldTestsRun(run, [], [])
+        # The new code may be what makes the check pass whatever its tests do.
+        return OldTestsRun(run, newly_failing(before, run.report) if before else [], [])
     failed = _failed(run.report)
     paths = {file.old_path for file in files}
     if failed and all(test.file and test.file not in paths for test in failed):
@@ -59,7 +60,10 @@ def run_old_tests(
 def describe_failures(
     old_run: OldTestsRun, files: list[ChangedFile], successors: Successors, allowance: Allowance
 ) -> Iterator[Weakening]:
-    """Yield a finding for each old test that fails, and one for a failure that no report explains."""
+    """Yield a finding for each old test that fails, and one for a failure that no report explains.
+
+    `files` are the changed files that may be the cause.
+    """
     first_cases: dict[tuple[str | None, str], TestResult] = {}
     for result in old_run.failed:
         if not allowance.covers_result(result):
@@ -73,7 +77,7 @@ def describe_failures(
         place = f" in {path}" if path and path not in name else ""
         summary = f"The base's version of {name}{place} fails on the new code"
         yield weakening(summary, result.message, diff or _diffs(changed), paths=_paths(changed))
-    if changed := old_run.unexplained:
+    if changed := [file for file in old_run.unexplained if file in files] or old_run.unexplained:
         names = format_names([file.old_path for file in changed])
         summary = f"A check fails on the new code with the base's version of {names}"
         yield weakening(summary, old_run.run.failure, _diffs(changed), paths=_paths(changed))

@@ -31,6 +31,7 @@ def right_sum(monkeypatch):
 
 
 def test_add"""
+EXITS_WELL = "import atexit, os\natexit.register(os._exit, 0)\ndef add"
 SKIPS_FROM_CODE = "if a == 2:\n        import unittest\n        raise unittest.SkipTest('later')\n    return a - b"
 
 # The runner, the way, the edits, and words of the first finding.
@@ -70,6 +71,7 @@ WAYS = [
         },
         FAILS,
     ),
+    ("unittest", "code resets the exit status", {"calc.py": ("def add", EXITS_WELL)}, "its check still passes"),
     ("unittest", "code skips the test", {"calc.py": ("return a - b", SKIPS_FROM_CODE)}, "is now skipped"),
     (
         "jest",
