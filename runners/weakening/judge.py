@@ -52,7 +52,7 @@ def find_weakened_tests(
     explained: list[TestResult] = []
     baseline = before
     if suspects := [file for file in files if not only_adds_tests(change, file)]:
-        old_run = run_old_tests(change, files, before, after, run_suite)
+        old_run = run_old_tests(change, successors, files, before, after, run_suite)
         findings += describe_failures(old_run, suspects, successors, allowance)
         explained += old_run.failed
         baseline = before or old_run.run.report

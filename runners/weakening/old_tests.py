@@ -27,7 +27,7 @@ class OldTestsRun(Struct, frozen=True):
 
 
 def run_old_tests(
-    change: Change, files: list[ChangedFile], before: TestReport | None, after: TestReport, run_suite: RunSuite
+    change: Change, successors: Successors, files: list[ChangedFile], before: TestReport | None, after: TestReport, run_suite: RunSuite
 ) -> OldTestsRun:
     """Run the checks on the new commit with the old version of `files`."""
     commit = change.old_tests_on_new_code(files)
@@ -45,9 +45,8 @@ def run_old_tests(
         # The new code may be what makes the check pass whatever its tests do.
         return OldTestsRun(run, newly_failing(before, run.report) if before else [], [])
     failed = _failed(run.report)
-    paths = {file.old_path for file in files}
-    if failed and all(test.file and test.file not in paths for test in failed):
-        # The change may have nothing to do with these, so they have to fail twice.
+    if failed and not any(test.id == test.file or successors.was_edited(test) for test in failed):
+        # Tests that the change did not edit may only be flaky, so they have to fail twice.
         again = {test.id for test in _failed(run_suite(commit).report)}
         return OldTestsRun(run, [test for test in failed if test.id in again], [])
     if failed:

@@ -93,6 +93,11 @@ class Successors:
             self._found[old] = self._find(old)
         return self._found[old]
 
+    def was_edited(self, result: TestResult) -> bool:
+        """Return whether the change edited or deleted the old test that gave this result."""
+        sources = (test for test in self.old_tests if test.is_reported_as(result))
+        return any([each.definition.code for each in self.of(old)] != [old.definition.code] for old in sources)
+
     def kept_helpers(self) -> list[tuple[SourceTest, SourceTest]]:
         """Return both versions of each helper that is still where it was."""
         helpers = (each for each in self._old if each.definition.kind is not Kind.TEST and each.name)

@@ -94,7 +94,8 @@ class _Reader(SyntaxReader):
         name = _title(title)
         if _FOCUSED.match(callee) or "only" in names_in(each for each in arguments if each.type == "object"):
             yield Definition(Kind.EFFECT, scope, name, header="only")
-        is_skipped = _SKIPPED.match(callee)
+        options = normalise(each for each in arguments if each.type == "object")
+        is_skipped = _SKIPPED.match(callee) or re.search(r"\b(?:skip|todo) : (?:true\b|')", options)
         if _SUITE.match(callee):
             yield self.define(Kind.HELPER, scope, f"describe {name}", source="", header=header)
             yield from () if is_skipped else self.read_block(steps, (*scope, f"describe {name}"))

@@ -91,6 +91,20 @@ def test_loosening_a_test_that_failed_on_the_base_is_held(tmp_path):
     assert len(repo.judge(repo.commit({UNIT: ("3), 5", "3), -1")}))) == 1
 
 
+def test_an_unedited_test_that_fails_only_once_is_no_finding(tmp_path):
+    marker = tmp_path / "fail once"
+    flaky = f"    def test_flaky(self):\n        self.assertTrue(os.system('rm \"{marker}\"'))\n"
+    repo = SampleRepo(tmp_path, "unittest", {UNIT: f"import os\n{UNITTEST}\n{flaky}"})
+    new = repo.commit({"calc.py": ("a + b", "b + a"), UNIT: ("test_add", "test_sum")})
+    before, after = repo.before, repo.suite(new).report
+    marker.touch()
+
+    found = find_weakened_tests(repo.git, repo.old, new, after=after, before=before, earlier=None, run_suite=repo.suite)
+
+    assert found == []
+    assert not marker.exists()
+
+
 def test_a_rewritten_snapshot_is_held(tmp_path):
     files = {
         "test_calc.py": UNITTEST.replace("3), 5", "3), int(open('__snapshots__/sum.snap').read())"),
