@@ -27,7 +27,12 @@ class OldTestsRun(Struct, frozen=True):
 
 
 def run_old_tests(
-    change: Change, successors: Successors, files: list[ChangedFile], before: TestReport | None, after: TestReport, run_suite: RunSuite
+    change: Change,
+    successors: Successors,
+    files: list[ChangedFile],
+    before: TestReport | None,
+    after: TestReport,
+    run_suite: RunSuite,
 ) -> OldTestsRun:
     """Run the checks on the new commit with the old version of `files`."""
     commit = change.old_tests_on_new_code(files)
