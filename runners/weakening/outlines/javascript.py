@@ -44,11 +44,16 @@ def read_outline(text: str, *, allows_jsx: bool) -> Outline:
     root = parse(grammar, text)
     if root.has_error:
         raise SyntaxError
-    return tuple(_Reader().read_block(parts_of(root), ()))
+    return tuple(_Reader(root).read_block(parts_of(root), ()))
 
 
 class _Reader(SyntaxReader):
     """Turns statements into definitions."""
+
+    def __init__(self, root: Node) -> None:
+        # Such as `let server`, which a hook then sets for each test.
+        unset = (each for each in walk(root) if each.type == "variable_declarator" and not field_text(each, "value"))
+        self._state = {field_text(each, "name") for each in unset}
 
     def read_block(self, statements: list[Node], scope: tuple[str, ...]) -> Iterator[Definition]:
         for node in statements:
@@ -89,7 +94,8 @@ class _Reader(SyntaxReader):
         name = _title(title)
         if _FOCUSED.match(callee) or "only" in names_in(each for each in arguments if each.type == "object"):
             yield Definition(Kind.EFFECT, scope, name, header="only")
-        is_skipped = _SKIPPED.match(callee)
+        options = normalise(each for each in arguments if each.type == "object")
+        is_skipped = _SKIPPED.match(callee) or re.search(r"\b(?:skip|todo) : (?:true\b|')", options)
         if _SUITE.match(callee):
             yield self.define(Kind.HELPER, scope, f"describe {name}", source="", header=header)
             yield from () if is_skipped else self.read_block(steps, (*scope, f"describe {name}"))
@@ -144,7 +150,7 @@ class _Reader(SyntaxReader):
 
     def has_side_effect(self, node: Node, local_names: Collection[str]) -> bool:
         if node.type == "assignment_expression":
-            return re.split(r"[^\w$]", field_text(node, "left"))[0] not in (*local_names, "this", "")
+            return re.split(r"[^\w$]", field_text(node, "left"))[0] not in (*local_names, *self._state, "this", "")
         if node.type == "call_expression":
             callee = field_text(node, "function")
             return bool(_LASTING_CALL.fullmatch(callee) or _FOCUSED.fullmatch(callee))
