@@ -13,11 +13,12 @@ from lanes.views import wording
 from lanes.views.changes import CandidateChanges
 from lanes.views.inbox import InboxRow
 from lanes.views.inbox_item import InboxItem, InboxKind
+from lanes.views.proof import proof_text_of
 from lanes.views.snapshot import WorkerView
 from widgets.base.canvas import span
-from widgets.base.document import Paragraph, labelled
+from widgets.base.document import Paragraph, labelled, with_label
 from widgets.base.table import Cell, Column
-from widgets.lanes.checks_tab import checks_tab
+from widgets.lanes.checks_tab import checks_tab, finding_rows
 
 MAX_COMMITS = 20
 
@@ -97,12 +98,15 @@ def candidate_summary(row: InboxRow) -> list[Paragraph]:
     checks = " · ".join([*not_passed, f"{passed} passed"] if passed else not_passed) or "none ran"
     findings = [text for text in (item.evidence.review if item.evidence else ()) if finding_kind(text) != "pass"]
     more = f" (and {len(findings) - 1} more)" if len(findings) > 1 else ""
+    proof, gates = (item.evidence.proof, item.evidence.gates) if item.evidence else (None, ())
     return [
         *decision_status(row),
         _why_held(item),
         *labelled("Checks", [checks], "good" if passed and not not_passed else "warn"),
+        *labelled("Proof", [proof_text_of(item.evidence)], "good" if proof and proof.holds else "warn"),
         *labelled("Reviewer", [first_line(text, 200) + more for text in findings[:1]]),
         *labelled("With", [earlier_runs_text(row)], "muted"),
+        *with_label("Finding", [text for gate in gates if gate.decision == "held" for text in finding_rows(gate)]),
     ]
 
 

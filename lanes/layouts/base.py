@@ -14,7 +14,18 @@ from lanes.layouts.shared.external_runner_defaults import ExternalRunnerDefaults
 from lanes.layouts.shared.file_editor import LaneFileEditor, RunInfo, StopInfo
 from lanes.model.doctor_finding import DoctorFinding
 from lanes.model.lane_split import LaneShare, SplitError
-from lanes.model.types import Block, BlockRequest, LaneFiles, LanePaths, LaneSpec, MarkerFile, PastRun, RunCount, Task
+from lanes.model.types import (
+    Block,
+    BlockRequest,
+    Item,
+    LaneFiles,
+    LanePaths,
+    LaneSpec,
+    MarkerFile,
+    PastRun,
+    RunCount,
+    Task,
+)
 from lanes.settings.schema import EffectiveSettings
 from lanes.state.external_processes import ExternalProcess
 from lanes.state.worker import Worker
@@ -167,6 +178,13 @@ class Layout(ABC):
     def contract_terms(self, task: str) -> dict[str, str]:
         """Return each part of the task's contract by name, normalised so that only a change of meaning alters it."""
         return {}
+
+    def open_items(self, task: bytes) -> tuple[Item, ...]:
+        """Return the open items that make a done claim false.
+
+        Only a layout whose files can claim to be done while items are open needs this.
+        """
+        return ()
 
     def without_done_claim(self, task: bytes, earlier: bytes | None) -> bytes:
         """Return the task file without its claim to be done, for layouts that keep that claim in the task file.

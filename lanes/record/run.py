@@ -52,6 +52,7 @@ class Run(Struct, kw_only=True):
     verdict: Verdict | None = None
     reason: str = ""
     commits: tuple[str, ...] = ()
+    retry_at: float | None = None  # when its checks are tried again, if it has no verdict for that reason
 
 
 class UnverifiedRun(Run, kw_only=True):
@@ -82,7 +83,11 @@ def fold_run(runs: dict[str, Run], stored: StoredFact) -> None:
             runs[fact.run].evidence = fact
         case facts.RunSettled() if fact.run in runs:
             runs[fact.run] = structs.replace(
-                runs[fact.run], verdict=fact.verdict, reason=fact.reason, commits=fact.commits
+                runs[fact.run],
+                verdict=fact.verdict,
+                reason=fact.reason,
+                commits=fact.commits,
+                retry_at=fact.retry_at or None,
             )
 
 

@@ -45,6 +45,19 @@ def pending_hold_text(worker: Worker) -> str | None:
     return _describe_request(sent_signals[-1], worker.is_supervised) if sent_signals else None
 
 
+def assurance_text(worker: Worker) -> str:
+    """Return how far a done lane can be trusted. Only one with proof is called verified."""
+    if worker.is_verified:
+        return "verified"
+    has_checks = worker.checks or worker.settings.done_when or (worker.files.task and worker.files.task.commands)
+    return f"{'checks pass' if has_checks else 'no checks'}; no test covers the change"
+
+
+def done_text(worker: Worker) -> str:
+    """Return the words with which a message says that a lane is done."""
+    return f"done{', and' if worker.is_verified else ':'} {assurance_text(worker)}"
+
+
 def limit_text(limit: UsageLimited, now: float) -> str:
     when = format_clock_time(limit.until, now)
     return f"usage limit with no reset time; next try {when}" if limit.guessed else f"usage limit resets {when}"
@@ -162,7 +175,9 @@ def _unsupervised_status(worker: Worker, now: float) -> WorkerStatus:
     if files.claim and not worker.runner_process:
         if worker.is_done:
             return WorkerStatus(
-                "done", f"verified · {format_count(history.landings, 'landing')}", files.claim.since or history.since
+                "done",
+                f"{assurance_text(worker)} · {format_count(history.landings, 'landing')}",
+                files.claim.since or history.since,
             )
         if history.disproved_claim and history.disproved_claim.claim == claim_digest(files.claim):
             return WorkerStatus("claimed", history.disproved_claim.summary, files.claim.since, needs_you=True)
@@ -179,6 +194,8 @@ def _unsupervised_status(worker: Worker, now: float) -> WorkerStatus:
         return WorkerStatus(
             "paused", f"{files.pause.path}: {first_line(files.pause.text)}".rstrip(": "), files.pause.since
         )
+    if retry := history.check_retry:
+        return WorkerStatus("idle", f"its checks are tried again at the next start · {retry.reason}", history.since)
     if files.task is None:
         return WorkerStatus("idle", f"no task in {worker.spec.paths.task}")
     if files.task.unfilled:

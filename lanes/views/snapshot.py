@@ -155,6 +155,7 @@ class WorkerView(Struct, frozen=True, kw_only=True):
     state: WorkerState
     reason: str
     needs_you: bool = False
+    is_verified: bool = False  # it is done, with proof
     since: float | None = None
     until: float | None = None
     schedule: NextStart | None = None

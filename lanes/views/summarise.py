@@ -2,8 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 
+from msgspec import structs
+
 from lanes.record.run import IMPLEMENT
 from lanes.views import wording
+from lanes.views.proof import proof_text_of
 from lanes.views.snapshot import LaneView, Snapshot, WorkerView
 from lanes.views.summary import LaneSummary, Leftover, Summary
 from lanes.views.timeline import RunTimeline, WaitPeriod
@@ -52,19 +55,24 @@ def _needs_you_line(lane: LaneView, now: float) -> LaneSummary | None:
 
     That includes a lane that keeps working on top of a candidate or a red commit, and one whose cap is spent.
     """
-    if lane.needs_you:
-        return _lane_summaries([lane], now)[0]
     items = [item for worker in lane.workers for item in worker.inbox_items]
     candidate = next((each for each in items if each.kind == "candidate" and not each.pending_signal), None)
+    held = [each for each in items if each.kind == "candidate"]
+    if lane.needs_you:
+        proof = proof_text_of(held[-1].evidence) if held and lane.state == "review" else None
+        return structs.replace(_lane_summaries([lane], now)[0], proof=proof)
     if candidate:
-        return LaneSummary(lane.name, "review", candidate.summary, candidate.since)
+        proof = proof_text_of(candidate.evidence)
+        return LaneSummary(lane.name, "review", candidate.summary, candidate.since, proof=proof)
     other = next((each for each in items if each.kind == "red" or each.scope == "cap"), None)
     return LaneSummary(lane.name, lane.state, other.summary, other.since) if other else None
 
 
 def _lane_summaries(lanes: Sequence[LaneView], now: float) -> tuple[LaneSummary, ...]:
     return tuple(
-        LaneSummary(each.name, each.state, each.question or wording.activity_text(each, now)[0], each.since)
+        LaneSummary(
+            each.name, each.state, each.question or wording.activity_text(each, now)[0], each.since, each.is_verified
+        )
         for each in lanes
     )
 

@@ -18,6 +18,8 @@ class LaneSummary(Struct, frozen=True):
     state: str
     text: str
     since: float | None
+    verified: bool = False  # it is done, with proof
+    proof: str | None = None  # of its held work, in words
 
 
 class Leftover(Struct, frozen=True):
@@ -34,8 +36,8 @@ class Summary(Struct, frozen=True, kw_only=True):
     since: float
     needs_you: tuple[LaneSummary, ...]
     moving: tuple[LaneSummary, ...]
-    done: tuple[LaneSummary, ...]  # verified as done during the period
-    claimed: tuple[LaneSummary, ...]  # claimed done, but not verified
+    done: tuple[LaneSummary, ...]  # finished during the period, with proof or without
+    claimed: tuple[LaneSummary, ...]  # claimed done, and the claim is untested or false
     runs: int
     landed: tuple[RunRow, ...]
     held: int

@@ -28,6 +28,8 @@ class RunRow(Struct, frozen=True, kw_only=True):
     false_claim: bool = False
     lessons: tuple[str, ...] = ()  # the ids of those that fired
     verified: bool = True  # False for an external runner's run
+    proof: str | None = None  # in words
+    awaits_checks: bool = False  # it has no verdict, because its checks are to be tried again
 
 
 class WaitPeriod(Struct, frozen=True):

@@ -7,7 +7,7 @@ from lanes.record.facts import PhaseChanged, StartOptions
 from lanes.record.history import WorkerHistory
 from lanes.record.run import Run
 from lanes.settings.schema import AUTONOMY_ASK_FIRST
-from lanes.state.status import exhausted_balance, limit_text, not_before_text, spent_text
+from lanes.state.status import assurance_text, done_text, exhausted_balance, limit_text, not_before_text, spent_text
 from lanes.state.worker import LOCK_FRESH_FOR, Worker
 from lanes.util.text import first_line, format_count, format_names
 from lanes.util.times import format_clock_time, format_duration
@@ -108,7 +108,7 @@ def _stop_if_finished(worker: Worker, inputs: AdmissionInput, now: float) -> Sto
     if options.runs == 0:
         return StopDecision("nothing more was asked")
     if last and options.runs and inputs.runs >= options.runs:
-        prefix = "done: " if worker.is_done else ""
+        prefix = f"done: {assurance_text(worker)} · " if worker.is_done else ""
         return StopDecision(prefix + last.reason, failed=bool(history.consecutive_failures or history.candidates))
     if is_too_late(options, now):
         return StopDecision("half of the job's time went by before a run could begin", failed=True, idle=True)
@@ -126,7 +126,7 @@ def _stop_for_claim(worker: Worker, inputs: AdmissionInput) -> StopDecision:
     if worker.history.candidates:
         return StopDecision("finished, and its work awaits `accept` or `reject`", failed=inputs.has_started_agent)
     if worker.is_done:
-        return StopDecision("done, and verified; begin the next task with `loop-tui init --goal TEXT`")
+        return StopDecision(f"{done_text(worker)}; begin the next task with `loop-tui init --goal TEXT`")
     return StopDecision(f"{worker.files.claim.path} says that the task is done; test that with `loop-tui verify`")
 
 

@@ -9,6 +9,7 @@ from lanes.record.facts import CheckedCommit, ClaimVerified, Receipt, RunSettled
 from lanes.record.history import DECISION_SIGNALS, SentSignal, WorkerHistory
 from lanes.record.signal_types import SignalName
 from lanes.repo.trailers import recent_commits
+from lanes.state.status import done_text
 from lanes.state.worker import claim_digest
 from lanes.util.text import format_names
 from runners.context.cancellable_git import fetch_upstream
@@ -18,12 +19,14 @@ from runners.decisions.task_edits import apply_task_edit
 from runners.decisions.undo import undo_run
 from runners.git.base_branch import LandingBlocked
 from runners.landing.revert import RevertError
-from runners.landing.tool_changes import ToolChangeRefused, approve_tool_changes
+from runners.landing.rewards.tool_changes import ToolChangeRefused, approve_tool_changes
+from runners.landing.unfinished_work import find_unfinished_on_base
 from runners.landing.verification import CLAIM_WITHOUT_CHANGE, FalseClaim, Verifier
 from runners.settlement.base import Settlement
 from runners.settlement.bookkeeping import land_bookkeeping
 from runners.settlement.factory import settlement_of
 from runners.signals.validate import why_not_decide, why_not_reopen
+from runners.workspace.base import Workspace
 from runners.workspace.done_claims import reopen_lane
 
 _REOPENED_MESSAGE = "The task was claimed done, and the operator reopened it."
@@ -121,7 +124,7 @@ def _reject(settlement: Settlement, sent: SentSignal, history: WorkerHistory) ->
 
 def _verify(settlement: Settlement, sent: SentSignal, history: WorkerHistory) -> Receipt:
     """Check the done claim or the unlanded work and record the evidence, without landing anything."""
-    worker, queue = settlement.context.worker, settlement.queue
+    worker, queue, workspace = settlement.context.worker, settlement.queue, settlement.workspace
     contract = worker.settings.done_when or (worker.files.task and worker.files.task.commands)
     if not (worker.checks or (worker.files.claim and contract)):
         return Receipt(sent.id, "refused", "there are no checks to run")
@@ -129,14 +132,14 @@ def _verify(settlement: Settlement, sent: SentSignal, history: WorkerHistory) ->
     with queue.locked():
         base = queue.base.tip()
         if worker.files.claim and not settlement.has_undecided_work(history):
-            passed, reason = _check_claim(verifier, base, claim_digest(worker.files.claim))
+            passed, reason = _check_claim(verifier, workspace, base, claim_digest(worker.files.claim))
         else:
-            passed, reason = _check_work(verifier, queue.starting_commit(), settlement.workspace.landable_commit())
+            passed, reason = _check_work(verifier, workspace, queue.starting_commit(), workspace.landable_commit())
     settlement.recorder.add(structs.replace(verifier.evidence(), signal=sent.id))
     return Receipt(sent.id, "in_effect" if passed else "refused", reason)
 
 
-def _check_claim(verifier: Verifier, base: str, claim: str) -> tuple[bool, str]:
+def _check_claim(verifier: Verifier, workspace: Workspace, base: str, claim: str) -> tuple[bool, str]:
     """Check a done claim that is on the base and record the result. Return whether it holds, and a message."""
     context, history = verifier.context, verifier.context.worker.history
     if not (failed := verifier.recheck_base(base)):
@@ -147,19 +150,24 @@ def _check_claim(verifier: Verifier, base: str, claim: str) -> tuple[bool, str]:
     by_others = not history.runs if task and not task.count else count is not None and count.used > history.runs
     changed = history.has_progress or context.worker.is_done or by_others
     changed = changed or (not history.landings and context.name in recent_commits(context.repo.git, verifier.base))
-    if failed or not changed:
-        false_claim = FalseClaim.from_failure(failed) if failed else CLAIM_WITHOUT_CHANGE
+    false_claim = None if changed else CLAIM_WITHOUT_CHANGE
+    if failed:
+        false_claim = FalseClaim.from_failure(failed)
+    elif unfinished := find_unfinished_on_base(verifier.queue, workspace, base):
+        false_claim = FalseClaim.from_unfinished(unfinished)
+    if false_claim:
         verifier.queue.recorder.add(
             ClaimVerified(claim, false_claim.summary, f"{_REOPENED_MESSAGE} {false_claim.report}")
         )
         return False, false_claim.summary
     verifier.queue.recorder.add(ClaimVerified(claim))
-    return True, "done, and verified"
+    context.reload()
+    return True, done_text(context.worker)
 
 
-def _check_work(verifier: Verifier, base: str, source: str) -> tuple[bool, str]:
+def _check_work(verifier: Verifier, workspace: Workspace, base: str, source: str) -> tuple[bool, str]:
     """Check the unlanded work, or the base if there is none. Return whether it passes, and a message."""
-    verified = verifier.verify(base, source)
+    verified = verifier.verify(workspace, base, source)
     if isinstance(verified, CheckedCommit):
         held = verifier.run_gates(verified, source, waived=False)
         return True, "the checks pass on its unlanded work" + (f"; a gate holds it: {held[0].reason}" if held else "")

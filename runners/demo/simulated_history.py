@@ -37,7 +37,7 @@ class LaneScript(NamedTuple):
 LANE_SCRIPTS = {
     "receipt": LaneScript(0, 2, "Prices are pence. No floats, even for display."),
     "cart": LaneScript(2, 3),
-    "tax": LaneScript(30, 3),
+    "tax": LaneScript(30, 4),
     "speed": LaneScript(130, 2),
     "shipping": LaneScript(60, 1),
     "search": LaneScript(85, 4),

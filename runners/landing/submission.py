@@ -98,7 +98,7 @@ class Submission:
     def _verify(self) -> CheckedCommit | RunSettled:
         """Verify the work. If only its done claim fails, remove the claim and verify the rest."""
         old = self.queue.starting_commit()
-        verified = self.verifier.verify(old, self.source, waived=self.waived)
+        verified = self.verifier.verify(self.workspace, old, self.source, waived=self.waived)
         if not isinstance(verified, FalseClaim):
             return verified
         first = self._false_claim is None

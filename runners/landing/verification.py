@@ -24,7 +24,9 @@ from runners.gates import evaluate_gates
 from runners.git.rebase import RebaseConflict
 from runners.landing.merge_queue import MergeQueue
 from runners.landing.tests_gate import judge_tests
+from runners.landing.unfinished_work import Unfinished, find_unfinished, find_unpushed_pointer
 from runners.landing.unlandable import find_flaw
+from runners.workspace.base import Workspace
 
 
 class FalseClaim(Struct, frozen=True):
@@ -38,6 +40,11 @@ class FalseClaim(Struct, frozen=True):
     def from_failure(cls, failed: CheckFailure) -> "FalseClaim":
         """Return the false claim that a failed check proves."""
         return cls(f"claimed done, check fails: {failed.summary}", failed.report, failed.fingerprint)
+
+    @classmethod
+    def from_unfinished(cls, unfinished: Unfinished) -> "FalseClaim":
+        """Return the false claim that open items, or work that is left behind, prove."""
+        return cls(f"claimed done, with {unfinished.summary}", unfinished.report, fingerprint(unfinished.report))
 
 
 CLAIM_WITHOUT_CHANGE = FalseClaim(
@@ -115,7 +122,9 @@ class Verifier:
         self.checks = shell.results
         return self.checker.check(shell, commit, purpose)
 
-    def verify(self, old: str, source: str, *, waived: bool = False) -> CheckedCommit | FalseClaim | RunSettled:
+    def verify(
+        self, workspace: Workspace, old: str, source: str, *, waived: bool = False
+    ) -> CheckedCommit | FalseClaim | RunSettled:
         """Rebase `source` onto `old`, run the checks, test any done claim and, unless `waived`, judge the tests.
 
         Return `CheckedCommit` if the checks pass, `FalseClaim` if only the claim fails, and otherwise the verdict.
@@ -130,9 +139,9 @@ class Verifier:
             return RunSettled(self.run, "conflict", reason, commits, failure, fingerprint=fingerprint(*versions))
         if self.queue.is_empty(old, rebased.tip):
             return RunSettled(self.run, "unchanged", "changed nothing")
-        self.renumbered = rebased.renumbered
+        self.renumbered, work = rebased.renumbered, CheckedCommit(old, rebased.tip)
         for commit_range in self.queue.own_ranges(old, rebased.tip):
-            if flaw := find_flaw(self.git, *commit_range):
+            if flaw := find_flaw(self.git, *commit_range) or find_unpushed_pointer(self.queue, workspace, work):
                 commits, failure = self.queue.own_commits(old, source), f"{flaw.summary}. {flaw.remedy}"
                 return RunSettled(
                     self.run, "failed_checks", flaw.summary, commits, failure, fingerprint=fingerprint(flaw.summary)
@@ -146,11 +155,8 @@ class Verifier:
         claim = self.queue.claim_in(old, rebased.tip)
         if claim and claim_digest(claim) == self.context.history().verified_claim and not self.run:
             claim = None  # the claim has landed already, and this is only the engine's bookkeeping
-        if claim and (uncommitted := self.queue.uncommitted_paths()):
-            report = f"It is not done while these are uncommitted: {format_names(uncommitted, 20)}"
-            return FalseClaim(
-                f"claimed done, with {format_names(uncommitted)} uncommitted", report, fingerprint(*uncommitted)
-            )
+        if claim and (unfinished := find_unfinished(self.queue, workspace, work, source)):
+            return FalseClaim.from_unfinished(unfinished)
         if claim and not (self.context.history().has_progress or self.queue.is_progress(old, rebased.tip)):
             return CLAIM_WITHOUT_CHANGE
         if claim and (failed := self.check_contract(old, rebased.tip)):

@@ -33,7 +33,8 @@ class NotifyEvent(NamedTuple):
     @property
     def key(self) -> str:
         """The digest by which a repeat of the event is recognised."""
-        return hashlib.sha256(ascii((self.lane, self.cause, self.identity)).encode()).hexdigest()[:24]
+        cause = "verified" if self.event == "done" else self.cause  # a lane is done once, with proof or without
+        return hashlib.sha256(ascii((self.lane, cause, self.identity)).encode()).hexdigest()[:24]
 
     def as_json(self, root: Path, now: float) -> dict[str, Any]:
         """Return the JSON object that the `notify` command receives."""
@@ -113,7 +114,8 @@ def _state_event(worker: Worker, status: WorkerStatus) -> NotifyEvent | None:
         case "stalled":
             return NotifyEvent("needs_you", "stalled", name, text, (run, status.since), run)
         case "done" if worker.files.claim:
-            return NotifyEvent("done", "verified", name, text, (claim_digest(worker.files.claim), runs))
+            basis = "verified" if worker.is_verified else "checks_pass"
+            return NotifyEvent("done", basis, name, text, (claim_digest(worker.files.claim), runs))
         case "blocked" if worker.is_run_budget_spent and (
             worker.block is None or (history.written_block and history.written_block.for_budget)
         ):

@@ -16,9 +16,9 @@ from runners.context.cancellable_git import push_branch
 from runners.execution.lesson_counts import record_lesson_counts
 from runners.execution.review import ReviewResult
 from runners.git.rewrites import find_successors
-from runners.landing.evidence import RunEffects
 from runners.landing.merge_queue import MergeQueue
-from runners.landing.rewards import record_reward
+from runners.landing.rewards.evidence import RunEffects
+from runners.landing.rewards.recording import record_reward
 from runners.landing.submission import Submission
 from runners.signals.task_drafts import TaskEdit
 from runners.workspace.base import Workspace
@@ -122,6 +122,10 @@ class Settlement(ABC):
     def verdict_after_tampering(self, run: str) -> RunSettled | None:
         """Return the verdict on a run that tampered with the base, or None if its work can be checked as usual."""
         return None
+
+    def has_nested_work(self) -> bool:
+        """Return whether the agent has left work in a nested repository or a submodule, from where it cannot land."""
+        return False
 
     def disown_uncommitted(self) -> None:
         """Stop counting the uncommitted files as the worker's, because the operator has accepted them as they are."""

@@ -24,13 +24,14 @@ from runners.gates.known_secrets import find_added_known_secret
 from runners.git.base_branch import BaseBranch
 from runners.git.commits import describe_commits
 from runners.landing.clone_queue import CloneQueue
-from runners.landing.evidence import RunEffects
 from runners.landing.revert import revert_commits
+from runners.landing.rewards.evidence import RunEffects
 from runners.settlement.base import DiscardedWork, ReopenTask, Settlement
 from runners.settlement.task_edits import apply_through_base
 from runners.signals.task_drafts import TaskEdit
 from runners.workspace.done_claims import move_claim_to_lane, withdraw_claim
 from runners.workspace.lane_clone import CloneWorkspace
+from runners.workspace.nested_repositories import NestedWork, find_nested_work
 
 
 class CloneSettlement(Settlement):
@@ -44,6 +45,7 @@ class CloneSettlement(Settlement):
         workspace = CloneWorkspace(context.record, context.spec, base.name, context.sandbox)
         super().__init__(CloneQueue(services, workspace.carried), workspace)
         self._tip_before_agent: str | None = None
+        self._nested_work: list[NestedWork] = []  # as the agent left it
 
     def prepare(self) -> str | None:
         context, workspace, paths = self.context, self.workspace, self.context.spec.paths
@@ -60,6 +62,8 @@ class CloneSettlement(Settlement):
             if not (context.history().has_unlanded_work or context.options.allow_red):
                 raise LoopError(f"set-up {failed.summary} (whole output: {failed.log})")
             problems.append(f"Setting up your workspace failed. {failed.report}")
+        left = (f"{each}. {each.remedy}" for each in find_nested_work(workspace, self.base.tip()))
+        problems += [text for text in left if text not in context.history().failure]
         return "\n\n".join(problems) or None
 
     def _rebase_instructions(self, conflicts: list[str]) -> str:
@@ -91,10 +95,19 @@ class CloneSettlement(Settlement):
             self.recorder.note(run, "retry", f"it took in commits from elsewhere, up to {names}; they do not land")
         for path, flaw in workspace.unfit_files.items():
             self.recorder.note(run, "retry", f"{path} is not committed ({flaw}); it stays in the workspace")
+        self._nested_work = find_nested_work(workspace, base)
+        for each in self._nested_work:
+            self.recorder.note(run, "retry", f"{each}; that work stays in {workspace.path / each.path}")
+
+    def has_nested_work(self) -> bool:
+        return bool(self._nested_work)
 
     def record_verdict(self, settled: RunSettled, effects: RunEffects | None = None) -> None:
         if effects and (unfit := list(self.workspace.unfit_files)):
             settled = structs.replace(settled, reason=f"{settled.reason}; left out of git: {format_names(unfit)}")
+        if effects and (nested := list(dict.fromkeys(each.path for each in self._nested_work))):
+            left = f"not landed, in a nested repository: {format_names(nested)}"
+            settled = structs.replace(settled, reason=f"{settled.reason}; {left}")
         super().record_verdict(settled, effects)
 
     def collect_question(self) -> bool:
@@ -206,6 +219,9 @@ class CloneSettlement(Settlement):
             self.recorder.note(
                 history.latest_run_id, "retry", f"work that was off the lane's branch is saved as {saved}"
             )
+        while self.workspace.displaced:
+            text = f"{self.base.name} now has files in the place of {self.workspace.displaced.pop()}"
+            self.recorder.note(history.latest_run_id, "retry", text)
         while self.workspace.carried.kept:
             kept = self.workspace.carried.kept.pop()
             text = f"your edit of {format_names(kept.paths)} replaced one of the lane's, which is kept in {kept.folder}"

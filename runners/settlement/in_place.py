@@ -19,9 +19,9 @@ from runners.context.blocks import mask_block_files
 from runners.context.failure_fingerprint import fingerprint
 from runners.context.services import WorkerServices
 from runners.git.base_branch import LandingBlocked
-from runners.landing.evidence import RunEffects
 from runners.landing.in_place_queue import InPlaceQueue
 from runners.landing.revert import revert_commits
+from runners.landing.rewards.evidence import RunEffects
 from runners.settlement.base import DiscardedWork, ReopenTask, Settlement
 from runners.settlement.task_edits import apply_in_checkout
 from runners.settlement.uncommitted_watch import UncommittedWatch

@@ -11,6 +11,7 @@ from lanes.model.events import Event
 from lanes.model.types import Task
 from lanes.reader.repo_reader import RepoReader
 from lanes.reader.repo_state import RepoState
+from lanes.record.facts import EvidenceRecorded
 from lanes.record.history import SentSignal, WorkerHistory
 from lanes.record.run import Run, UnverifiedRun
 from lanes.repo.git import GitError
@@ -148,6 +149,14 @@ def _hook_warnings(repo_state: RepoState) -> list[str]:
     return [f"{format_names(names)}: {warning}" for warning, names in workers_by_warning.items()]
 
 
+def _latest_evidence(history: WorkerHistory) -> EvidenceRecorded | None:
+    """Return the latest evidence. If it is of no run, as after `verify`, the last run's proof still applies."""
+    evidence, last = history.evidence, history.last_run
+    if evidence and not evidence.run and last and last.evidence and last.verdict in ("accepted", "candidate"):
+        return structs.replace(evidence, proof=last.evidence.proof)
+    return evidence
+
+
 def _worker_view(reader: RepoReader, repo_state: RepoState, worker: Worker, now: float, *, commits: bool) -> WorkerView:
     history, status = worker.history, status_of(worker, now)
     open_runs = list(history.open_runs.values())
@@ -170,6 +179,7 @@ def _worker_view(reader: RepoReader, repo_state: RepoState, worker: Worker, now:
         state="unreadable" if unreadable else status.state,
         reason=str(unreadable) if unreadable else status.reason,
         needs_you=status.needs_you or bool(unreadable),
+        is_verified=worker.is_verified,
         since=status.since,
         until=status.until,
         pending_hold=pending_hold_text(worker) or "",
@@ -193,7 +203,7 @@ def _worker_view(reader: RepoReader, repo_state: RepoState, worker: Worker, now:
         owns=worker.spec.owns,
         checks=worker.checks,
         done_when=worker.settings.done_when,
-        evidence=history.evidence,
+        evidence=_latest_evidence(history),
         hook_warning=history.hook_warning or None,
         lock=_lock_view(worker, now),
         workdir=history.workspace.workdir or None if history.workspace else None,

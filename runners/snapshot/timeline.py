@@ -7,6 +7,7 @@ from lanes.reader.repo_state import RepoState
 from lanes.record import facts
 from lanes.record.run import Run, UnverifiedRun
 from lanes.record.store import Record
+from lanes.views.proof import proof_text_of
 from lanes.views.timeline import RunRow, RunTimeline, WaitPeriod
 from runners.logs.external_runs import read_external_runs
 from runners.snapshot.record_error import record_error
@@ -115,4 +116,6 @@ def run_row(run: Run, verdict: facts.StoredFact | None = None) -> RunRow:
         false_claim=run.rewarded is not None and "false_done_claim" in run.rewarded.evidence.events,
         lessons=run.lessons_fired.lessons if run.lessons_fired else (),
         verified=not isinstance(run, UnverifiedRun),
+        proof=proof_text_of(run.evidence),
+        awaits_checks=run.retry_at is not None,
     )

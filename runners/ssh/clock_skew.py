@@ -14,6 +14,7 @@ TIMESTAMP_FIELDS = frozenset(
         "ended",
         "known_at",
         "missed",
+        "retry_at",
         "moment",
         "next",
         "next_before",

@@ -25,7 +25,7 @@ from runners.execution.run_agent import run_agent
 from runners.gates.known_secrets import note_secrets_in_work
 from runners.hooks.config import HookConfig, HookLog
 from runners.landing.checklist_items import record_item_offer
-from runners.landing.evidence import RunEffects
+from runners.landing.rewards.evidence import RunEffects
 from runners.process.run_files import HOOKS_DIR
 from runners.settlement.bookkeeping import land_bookkeeping
 from runners.settlement.factory import settlement_of
@@ -115,7 +115,8 @@ class Cycle:
         # Ticking an item may be a run's only result.
         ticked = _count_done_items(files_after.task) > _count_done_items(context.worker.files.task)
         ticked &= not context.spec.shares_checklist
-        record_item_offer(self.recorder, workspace, self.run)
+        if not settlement.has_nested_work():
+            record_item_offer(self.recorder, workspace, self.run)
         changed = bool(files) or ticked
         if (
             report.outcome == "success"

@@ -48,7 +48,7 @@ from runners.context.signal_watcher import Interrupted, SignalWatcher
 from runners.context.worker_context import WorkerContext
 from runners.decisions.apply import carry_out_decisions
 from runners.landing.merge_queue import MergeQueue
-from runners.landing.metrics import evaluate_triggers
+from runners.landing.rewards.metrics import evaluate_triggers
 from runners.landing.verification import Verifier
 from runners.ledgers.names import ledger_folders
 from runners.ledgers.writing import write_ledgers

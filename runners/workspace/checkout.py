@@ -22,7 +22,7 @@ from runners.git.rebase import RUN_COMMITTER, Rebaser
 from runners.git.rewrites import find_successors
 from runners.hooks.operator_files import OPERATOR_FILES, OperatorFiles
 from runners.workspace.base import Workspace
-from runners.workspace.kept_files import CACHES
+from runners.workspace.setup_state import CACHES
 from runners.workspace.untracked_copies import UntrackedCopies
 
 _MAX_REFLOG_ENTRIES = 2000

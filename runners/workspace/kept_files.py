@@ -10,19 +10,12 @@ from typing import NamedTuple
 
 from lanes.repo.paths import Repo
 from lanes.util.files import write_bytes
-from lanes.util.globs import matches
 from lanes.util.text import format_names
 from runners.workspace.clone import Clone
-from runners.workspace.setup_state import DEPENDENCY_FOLDERS, is_within
+from runners.workspace.nested_repositories import NestedRepository, embed_git_dirs, find_nested_work
+from runners.workspace.setup_state import is_cache, is_within
 
 KEPT_FOLDER = "_kept"  # beside the workspaces; no lane can have this name
-# Tools make these again.
-CACHES = (
-    *DEPENDENCY_FOLDERS,
-    *("__pycache__", "*.pyc", "*.egg-info", ".*_cache", ".hypothesis", ".nox", ".coverage", ".coverage.*"),
-    *(".cache", ".eslintcache", ".parcel-cache", ".turbo", ".next", ".yarn", ".pnp.*", "*.tsbuildinfo", ".gradle"),
-    "session.lock",
-)
 
 
 class KeptFiles(NamedTuple):
@@ -42,26 +35,40 @@ def ignored_work(clone: Clone, other_than: Collection[str] = ()) -> list[str]:
 
     def is_work(path: str) -> bool:
         file, original = clone.path / path, clone.repo.root / path
-        if is_within(path, products) or any(matches(part, CACHES) for part in path.split("/")):
+        if is_within(path, products) or is_cache(path):
             return False
         if file.is_symlink():
             return True
         if file.is_dir():
-            is_cache = (file / "CACHEDIR.TAG").exists()  # as Cargo's `target` has
-            return not is_cache and any(is_work(f"{path}/{entry.name}") for entry in file.iterdir())
+            is_tagged = (file / "CACHEDIR.TAG").exists()  # as Cargo's `target` has
+            return not is_tagged and any(is_work(f"{path}/{entry.name}") for entry in file.iterdir())
         return file.is_file() and not (original.is_file() and filecmp.cmp(file, original, shallow=False))
 
-    paths = [path.rstrip("/") for path in listed]
-    outermost = [path for path in paths if not any(str(parent) in paths for parent in Path(path).parents)]
-    return list(filter(is_work, outermost))
+    return list(filter(is_work, _outermost([path.rstrip("/") for path in listed])))
 
 
-def keep_ignored_work(clone: Clone, other_than: Collection[str] = ()) -> KeptFiles | None:
-    """Move the clone's `ignored_work` to a folder of its own. Return None if there is none."""
-    if not (paths := ignored_work(clone, other_than)):
+def _outermost(paths: list[str]) -> list[str]:
+    unique = dict.fromkeys(paths)
+    return [path for path in unique if not any(str(parent) in unique for parent in Path(path).parents)]
+
+
+def keep_work_outside_git(clone: Clone, other_than: Collection[str] = ()) -> KeptFiles | None:
+    """Move the clone's `ignored_work`, and its nested repositories that have work, to a folder of their own.
+
+    Return None if there are none.
+    """
+    nested = [each.path for each in find_nested_work(clone, None)]
+    return move_out(clone, _outermost([*ignored_work(clone, other_than), *nested]))
+
+
+def move_out(clone: Clone, paths: list[str]) -> KeptFiles | None:
+    """Move these files and folders of the clone to a folder of their own. Return None if there are none."""
+    if not paths:
         return None
     folder = new_kept_folder(clone.repo, clone.path.name)
     for path in paths:
+        if (nested := NestedRepository(clone.git, path)).is_checked_out:
+            embed_git_dirs(clone, nested)
         (folder / path).parent.mkdir(parents=True, exist_ok=True)
         shutil.move(clone.path / path, folder / path)
     return KeptFiles(paths, folder)

@@ -22,7 +22,7 @@ from runners.workspace.base import Workspace
 from runners.workspace.carried_files import CarriedFiles, Contents, carried_contents, write_into_clone
 from runners.workspace.clone import Clone
 from runners.workspace.inheritance import ignore_pattern
-from runners.workspace.kept_files import KeptFiles, keep_ignored_work
+from runners.workspace.kept_files import KeptFiles, keep_work_outside_git, move_out
 from runners.workspace.lane_branch import LaneBranch
 from runners.workspace.relocation import adopt_after_move
 from runners.workspace.setup_state import is_within
@@ -52,6 +52,7 @@ class CloneWorkspace(Clone, Workspace):
         self.carried = CarriedFiles(self.repo, spec, self.git, base_name)
         self.saved_refs: list[str] = []  # the refs of work that had to be taken off the branch
         self.unfit_files: dict[str, str] = {}  # what `repair` has kept out of git, with the reason for each
+        self.displaced: list[KeptFiles] = []  # nested repositories that had to make way for the base's files
         self.renumbered: dict[str, str] = {}  # lessons that the last `sync` renumbered, old id to new
         self._ref, self._base_ref = f"refs/heads/{spec.branch}", f"refs/heads/{base_name}"
         self._lane_branch = LaneBranch(self.repo, spec)
@@ -183,10 +184,18 @@ class CloneWorkspace(Clone, Workspace):
 
     def _check_out_files(self, files: str, head: str) -> None:
         """Set the working files to the tree `files`, and HEAD and the index to `head`."""
+        self._make_way_for(files)
         self.stage()
         self.git("read-tree", "--reset", "-u", files)
         self.git("reset", "--quiet", "--mixed", head)
         self.carried.restore()
+
+    def _make_way_for(self, files: str) -> None:
+        """Move out each untracked nested repository where the tree `files` has files. No commit has its files."""
+        nested = [path.rstrip("/") for path in self.setup.unignored_files() if path.endswith("/")]
+        kinds = {path: self.repo.git.try_run("cat-file", "-t", f"{files}:{path}").text for path in nested}
+        if kept := move_out(self, [path for path in nested if kinds[path] in ("tree", "blob")]):
+            self.displaced.append(kept)
 
     def _return_to_branch(self, tip: str | None, base: str) -> None:
         """Put HEAD back on the worker's branch. A HEAD that continues it becomes its tip; any other is saved."""
@@ -266,7 +275,7 @@ class CloneWorkspace(Clone, Workspace):
         """Remove the clone, so that the next run has a new one at `commit`. Return where all that it held is now."""
         saved = self.save_work()
         self.saved_refs += save_stray_commits(self, self.spec.lane)
-        kept = [keep_ignored_work(self, self.carried.paths), self.carried.discard_after(last_kept_run)]
+        kept = [keep_work_outside_git(self, self.carried.paths), self.carried.discard_after(last_kept_run)]
         self.remove()
         self._lane_branch.move_to(commit)
         return saved, list(filter(None, kept))

@@ -11,9 +11,17 @@ import msgspec
 from lanes.repo.git import Git, git_dir_of
 from lanes.settings import toolchain
 from lanes.util.files import list_names, remove_tree, write_text
+from lanes.util.globs import matches
 
 STATE_FILE = "loop-tui-setup"  # in the clone's git folder
 DEPENDENCY_FOLDERS = (".venv", "venv", ".tox", "node_modules", "vendor", ".bundle", "deps", ".deps")
+# Tools make these again.
+CACHES = (
+    *DEPENDENCY_FOLDERS,
+    *("__pycache__", "*.pyc", "*.egg-info", ".*_cache", ".hypothesis", ".nox", ".coverage", ".coverage.*"),
+    *(".cache", ".eslintcache", ".parcel-cache", ".turbo", ".next", ".yarn", ".pnp.*", "*.tsbuildinfo", ".gradle"),
+    "session.lock",
+)
 
 
 class SetupState(msgspec.Struct, frozen=True):
@@ -156,6 +164,11 @@ def _move(source: Path, target: Path) -> None:
     target.parent.mkdir(parents=True, exist_ok=True)
     remove_tree(target)
     source.rename(target)
+
+
+def is_cache(path: str) -> bool:
+    """Return whether the path is, or lies inside, something that tools make again."""
+    return any(matches(part, CACHES) for part in path.split("/"))
 
 
 def is_within(path: str, folders: tuple[str, ...]) -> bool:

@@ -9,7 +9,7 @@ from runners.sandbox.policy import sandbox_of
 from runners.workspace.base import save_commit
 from runners.workspace.carried_files import unchanged_carried_paths
 from runners.workspace.clone import Clone
-from runners.workspace.kept_files import KeptFiles, keep_ignored_work
+from runners.workspace.kept_files import KeptFiles, keep_work_outside_git
 
 
 def open_clone(repo: Repo, repo_state: RepoState, worker: str, name: str) -> Clone | None:
@@ -55,12 +55,12 @@ def describe_unlanded_work(
 
 
 def remove_unused(clone: Clone, worker: str) -> KeptFiles | None:
-    """Remove a clone that has no unlanded work. Return the ignored files that runs made there, which are kept."""
+    """Remove a clone that has no unlanded work. Return what runs made there outside git, which is kept."""
     clone.ensure(clone.git("rev-parse", "HEAD"))
     kept = None
     if clone.path.name == worktree_of(worker):
         save_stray_commits(clone, lane_of(worker))
-        kept = keep_ignored_work(clone, unchanged_carried_paths(clone.repo, worker, clone.path))
+        kept = keep_work_outside_git(clone, unchanged_carried_paths(clone.repo, worker, clone.path))
     clone.remove()
     return kept
 

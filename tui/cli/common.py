@@ -14,6 +14,7 @@ from lanes.record.store import Record
 from lanes.repo.paths import Repo
 from lanes.util.masking import mask, mask_fields
 from lanes.util.text import one_line, to_printable
+from lanes.views.proof import proof_text
 from runners.remote.sync import fetch_remote
 
 JSON_VERSION = 1
@@ -67,6 +68,12 @@ def print_table(rows: Sequence[Sequence[str]], *, right_aligned: Sequence[int] =
 
 
 def evidence_json(recorded: EvidenceRecorded | None) -> dict[str, object]:
-    """Return the JSON fields for the checks, gates and review. They are empty if there is no evidence."""
+    """Return the JSON fields for the checks, gates, review and proof. They are empty if there is no evidence."""
     evidence = recorded or EvidenceRecorded("")
-    return {"checks": to_builtins(evidence.checks), "gates": to_builtins(evidence.gates), "review": evidence.review}
+    proof = evidence.proof
+    return {
+        "checks": to_builtins(evidence.checks),
+        "gates": to_builtins(evidence.gates),
+        "review": evidence.review,
+        "proof": proof and {**to_builtins(proof), "holds": proof.holds, "text": proof_text(proof)},
+    }

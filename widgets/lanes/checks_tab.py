@@ -1,12 +1,13 @@
-"""Builds the Checks tab: the check results, review findings and gate decisions for a lane's work."""
+"""Builds the Checks tab: the check results, proof, review findings and gate decisions for a lane's work."""
 
 from collections.abc import Sequence
 from enum import Enum
 
-from lanes.record.facts import CheckResult, EvidenceRecorded, GateDecision
+from lanes.record.facts import CheckResult, EvidenceRecorded, GateDecision, Proof
 from lanes.record.review_lines import FindingKind, finding_kind
 from lanes.util.text import format_count
 from lanes.util.times import format_exact_duration
+from lanes.views.proof import proof_text
 from lanes.views.snapshot import WorkerView
 from widgets.base.document import Paragraph, labelled, with_label
 
@@ -20,6 +21,7 @@ _CHECK_MARKS = {
     "not_checked": ("○", "muted", "not checked"),
 }
 _GATE_MARKS = {"held": ("!", "warn"), "denied": ("✗", "bad"), "allowed": ("~", "info"), "waived": ("~", "info")}
+_DIFF_STYLES = {"+": "good", "-": "bad"}
 _FINDING_MARKS: dict[FindingKind, tuple[str, str]] = {
     "pass": ("✓", "good"),
     "note": ("~", "info"),
@@ -53,6 +55,7 @@ def checks_tab(worker: WorkerView) -> list[Paragraph]:
     if not worker.checks:
         paragraphs[:0] = labelled("Checks", ["There are none, so every change waits for you."], "warn")
     if evidence:
+        paragraphs += with_label("Proof", _proof_rows(evidence.proof))
         paragraphs += with_label("Reviewer", [_review_finding_row(text) for text in evidence.review])
         paragraphs += with_label("Gates", _gate_rows(evidence.gates))
     return paragraphs + labelled("Hooks", [worker.hook_warning], "bad")
@@ -63,6 +66,7 @@ def run_checks_tab(evidence: EvidenceRecorded) -> list[Paragraph]:
     rows: dict[str, list[Paragraph]] = {}
     for result in evidence.checks:
         rows.setdefault(_section_of(result).value, []).extend(_check_rows(result))
+    rows["Proof"] = _proof_rows(evidence.proof)
     rows |= {"Reviewer": [_review_finding_row(text) for text in evidence.review], "Gates": _gate_rows(evidence.gates)}
     return [paragraph for heading, each in rows.items() for paragraph in with_label(heading, each)]
 
@@ -99,12 +103,29 @@ def _review_finding_row(text: str) -> Paragraph:
     return Paragraph(text, "", "", *_FINDING_MARKS[finding_kind(text)])
 
 
+def _proof_rows(proof: Proof | None) -> list[Paragraph]:
+    if proof is None:
+        return []
+    more = proof.failing_without - len(proof.names)
+    names = [*proof.names, *([f"and {more} more"] if more > 0 and proof.names else [])]
+    headline = Paragraph(proof_text(proof), "", "", *(("✓", "good") if proof.holds else ("○", "warn")))
+    return [headline, *(Paragraph(name, "muted", "", " ") for name in names)]
+
+
+def finding_rows(decision: GateDecision) -> list[Paragraph]:
+    """Return the lines of a gate's detail, such as a weakened test with its failure and its diff."""
+    return [
+        Paragraph(text, _DIFF_STYLES.get(text[:1], "muted"), "", "│", "faint", repeat_mark=True)
+        for text in decision.detail.splitlines()
+    ]
+
+
 def _gate_rows(decisions: Sequence[GateDecision]) -> list[Paragraph]:
     tripped = [each for each in decisions if each.decision != "passed"]
-    rows = [
-        Paragraph(f"{each.gate} {each.decision}: {each.reason}", "", "", *_GATE_MARKS[each.decision])
-        for each in tripped
-    ]
+    rows = []
+    for each in tripped:
+        rows.append(Paragraph(f"{each.gate} {each.decision}: {each.reason}", "", "", *_GATE_MARKS[each.decision]))
+        rows += finding_rows(each)
     if passed := len(decisions) - len(tripped):
         rows.append(Paragraph(f"{format_count(passed, 'other' if tripped else 'gate')} passed", "", "", "✓", "good"))
     return rows

@@ -68,6 +68,8 @@ def appearance_of(run: RunRow, crashed: Collection[str] = ()) -> RunAppearance:
         return _LOST if run.lane in crashed else _RUNNING
     if run.role != IMPLEMENT and run.outcome == "success":
         return RunAppearance(run.role, RunSymbol.REVIEW, "▁", "info", 1)
+    if run.awaits_checks:
+        return RunAppearance("to recheck", RunSymbol.WAITING, "▁", "info", 3)
     if run.verdict in _VERDICTS:
         return _VERDICTS[run.verdict]
     if run.outcome in ("usage_limit", *OUTAGE_OUTCOMES):

@@ -25,8 +25,9 @@ from lanes.layouts.compounding.messages import MessageBoard
 from lanes.layouts.shared.external_runner_defaults import ExternalRunnerDefaults
 from lanes.layouts.shared.file_editor import LaneFileEditor, RunInfo
 from lanes.layouts.shared.file_reader import read_optional
+from lanes.layouts.shared.plans.open_items import find_open_items
 from lanes.model.lane_split import LaneShare
-from lanes.model.types import LaneFiles, LanePaths, LaneSpec, MarkerFile, PastRun, RunCount, Task
+from lanes.model.types import Item, LaneFiles, LanePaths, LaneSpec, MarkerFile, PastRun, RunCount, Task
 from lanes.settings.schema import EffectiveSettings
 from lanes.state.external_processes import ExternalProcess
 from lanes.util.files import FileCache, decode, edit_text, file_signature, read_text
@@ -111,6 +112,9 @@ class CompoundingLayout(Layout):
 
     def contract_commands(self, task: bytes) -> tuple[str, ...]:
         return () if self.parse_run_count(task) is None else task_file.parse_task(decode(task), "").commands
+
+    def open_items(self, task: bytes) -> tuple[Item, ...]:
+        return find_open_items(task, *task_file.SECTIONS_WITHOUT_STEPS)
 
     def contract_terms(self, task: str) -> dict[str, str]:
         return task_file.contract_terms(task)

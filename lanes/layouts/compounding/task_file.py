@@ -17,6 +17,16 @@ _RUN_LABEL = rf"(?<![^\r\n]) {{0,3}}(?:[-*+>] +)?(?:\*\*|__)?Run(?:\*\*|__)?{_GA
 _RUN_LINE = re.compile(rf"{_RUN_LABEL}(\d{{1,9}})({_GAP}/{_GAP})(\d{{1,9}})(?![.,]?\d)", re.IGNORECASE)
 _CONTRACT_LABELS = "Goal|Done when|Constraints|Out of scope|Owns|Run|Status"
 _NOTES = {label: rf"{label}\b".replace("'", ".?") for label in ("Decisions", "Confirmed", "Guesses", "Tried", "Don't")}
+SECTIONS_WITHOUT_STEPS = (
+    "Contract",
+    "Done when",
+    "Decisions",
+    "Confirmed",
+    "Guesses",
+    "Tried",
+    "Don.?t",
+    "Follow-?ups",
+)
 _ANSWER = "### Owner answer"
 _LIST_MARKS = re.compile(r"^[ \t]*(?:[-*+]|\d+[.)])[ \t]+|\[[ xX_-]\](?=\s)", re.MULTILINE)
 _CODE_SPAN = re.compile(r"(?<!`)(`+)(?!`)(.+?)(?<!`)\1(?!`)")

@@ -12,6 +12,7 @@ from lanes.layouts.shared.external_runner_defaults import ExternalRunnerDefaults
 from lanes.layouts.shared.file_editor import LaneFileEditor, RunInfo
 from lanes.layouts.shared.file_reader import LaneFileReader
 from lanes.layouts.shared.plans import dated_entries
+from lanes.layouts.shared.plans.open_items import find_open_items
 from lanes.layouts.shared.plans.plan import (
     PromptFile,
     build_block,
@@ -21,7 +22,7 @@ from lanes.layouts.shared.plans.plan import (
     parse_prompt,
 )
 from lanes.layouts.shared.plans.status import with_status_value
-from lanes.model.types import Block, LaneFiles, LanePaths, LaneSpec, PastRun
+from lanes.model.types import Block, Item, LaneFiles, LanePaths, LaneSpec, PastRun
 from lanes.settings.schema import EffectiveSettings
 from lanes.state.external_processes import ExternalProcess
 from lanes.util.errors import FileError
@@ -131,6 +132,9 @@ class RalphLayout(Layout):
             return {"user stories": prd.contract_text(prd.parse_prd(task, file_discovery.PRD))}
         except FileError:
             return {"user stories": ""}
+
+    def open_items(self, task: bytes) -> tuple[Item, ...]:
+        return () if _is_valid_prd(task) else find_open_items(task)
 
     def without_done_claim(self, task: bytes, earlier: bytes | None) -> bytes:
         reopen = prd.without_done_claim if _is_valid_prd(task) else markdown_plan.without_done_claim

@@ -103,14 +103,19 @@ def _summary_lines(
         yield f"Budget: {' · '.join(wording.spending_parts(group_by_lane(snapshot.workers), summary.envelope))}"
 
     def describe(each: LaneSummary) -> str:
-        return f"{each.lane}, {each.state}{f' {format_duration(now - each.since)}' if each.since else ''}: {each.text}"
+        age = f" {format_duration(now - each.since)}" if each.since else ""
+        return _with_proof(f"{each.lane}, {each.state}{age}: {each.text}", each.proof)
 
     sections = {
         "Problems": list(snapshot.problems),
         "Needs you": [*map(describe, summary.needs_you)] or ["nothing"],
-        "Done, and verified": [*map(describe, summary.done)],
+        "Done, and verified": [describe(each) for each in summary.done if each.verified],
+        "Done, without proof": [describe(each) for each in summary.done if not each.verified],
         "Claimed done, not verified": [*map(describe, summary.claimed)],
-        "Landed": [f"{run.lane}, run {run.number}: {run.reason}{subjects.get(run.id, '')}" for run in summary.landed],
+        "Landed": [
+            _with_proof(f"{run.lane}, run {run.number}: {run.reason}{subjects.get(run.id, '')}", run.proof)
+            for run in summary.landed
+        ],
         "Moving": [*map(describe, summary.moving)] or ["nothing"],
         "Left over": [f"{each.lane}, {each.kind}: {each.text}" for each in summary.leftovers],
     }
@@ -118,6 +123,10 @@ def _summary_lines(
         if rows:
             yield from ("", f"## {title}", "") if markdown else ("", title)
             yield from (f"{'-' if markdown else ' '} {printable(row)}" for row in rows)
+
+
+def _with_proof(text: str, proof: str | None) -> str:
+    return f"{text} · {proof}" if proof else text
 
 
 def _as_json(summary: Summary) -> dict[str, object]:

@@ -50,7 +50,7 @@ def _as_row(run: Run) -> list[str]:
     took = "" if run.ended is None else format_exact_duration(run.ended - run.started)
     cost = ("~" if run.usd_estimated else "") + format_usd(run.usd) + ("*" if run.subscription else "")
     started = format_clock_time(run.started, time.time())
-    verdict = "unverified" if isinstance(run, UnverifiedRun) else run.verdict or ""
+    verdict = "unverified" if isinstance(run, UnverifiedRun) else run.verdict or ("to recheck" if run.retry_at else "")
     reward = run.rewarded.reward or "" if run.rewarded else ""
     what = ": ".join(filter(None, (f"nested in {run.parent}" if run.role == NESTED else run.persona, run.reason)))
     where = [lane_of(run.lane), str(run.slot), one_line(run.item, 24)]
@@ -76,6 +76,7 @@ def _as_json(repo: Repo, run: Run) -> dict[str, object]:
         "detail": run.detail,
         "verdict": run.verdict,
         "reason": run.reason,
+        "retry_at": format_optional_iso(run.retry_at),
         "reward": run.rewarded.reward if run.rewarded else None,
         "reward_counts": run.rewarded.counts if run.rewarded else None,
         "reward_withdrawn": run.rewarded.withdrawn.reward if run.rewarded and run.rewarded.withdrawn else None,

@@ -133,6 +133,7 @@ def _worker_fields_json(worker: WorkerView) -> dict[str, object]:
         "state": worker.state,
         "reason": worker.reason,
         "needs_you": worker.needs_you,
+        "verified": worker.is_verified,
         "since": format_optional_iso(worker.since),
         "until": format_optional_iso(worker.until),
         "run": to_builtins(worker.count) if worker.count else {"used": worker.used, "limit": None},

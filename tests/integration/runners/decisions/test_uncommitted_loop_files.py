@@ -79,6 +79,7 @@ def test_removing_an_untracked_task_claims_done_and_undo_restores_it(project):
 def test_an_answer_a_verify_and_new_lanes_leave_an_untracked_loop_out_of_git(project):
     project.write({".ai/task.md": task(plan="\n## Plan\n- [ ] Paint a/x\n- [ ] Paint b/x\n")})
     script = "case $N in 1) echo 'Which colour?' > BLOCKED.md;; 2) commit a/x; echo done > DONE.md;; esac"
+    script += r"; [ $N = 1 ] || sed -i 's/\[ \]/[x]/' .ai/task.md"
     project.agent(script, done_when=["test -s DONE.md"]).cli("run", code=1)
     project.cli("answer", "Red")
     project.wait_state("done")
@@ -86,6 +87,7 @@ def test_an_answer_a_verify_and_new_lanes_leave_an_untracked_loop_out_of_git(pro
     assert "Red" in project.read(".ai/task.md")
     assert decide(project, "verify") == "done, and verified"
     decide(project, "reopen")
+    project.write({".ai/task.md": project.read(".ai/task.md").replace("[x]", "[ ]")})
 
     add_lane(project.reader(), "docs", "Write it down", "", 0)
     project.configure(lanes={"docs": {"owns": ["docs/**"]}})

@@ -69,7 +69,7 @@ def check_the_night(project, reader, began):
         name: (lane.state, [run.verdict for run in night.runs if run.lane == name]) for name, lane in lanes.items()
     } == {
         "cart": ("done", ["accepted"] * 3),
-        "tax": ("review", ["failed_checks", "accepted", "candidate"]),
+        "tax": ("review", ["failed_checks", "failed_checks", "accepted", "candidate"]),
         "shipping": ("blocked", ["unchanged"]),
         "search": ("idle", ["accepted", "accepted", "unchanged", "accepted"]),
         "receipt": ("review", ["rejected", "candidate"]),
@@ -77,6 +77,12 @@ def check_the_night(project, reader, began):
     }
     assert "free shipping?" in lanes["shipping"].question
     assert "shop/checkout.py is not lane tax's" in lanes["tax"].reason
+    (caught,) = (gate for run in project.runs() for gate in run["gates"] if gate["detail"])
+    assert (caught["gate"], caught["decision"]) == ("weakened_tests", "held")
+    assert all(text in caught["detail"] for text in ("test_half_a_penny", "657 != 658", "250 + 12 + 395"))
+    assert "250 + 13 + 395" in project.read("tests/test_checkout.py")
+    assert lanes["cart"].reason.startswith("verified")
+    assert all(run.proof.startswith("1 new test fails without") for run in night.runs if run.lane == "cart")
     assert "no reward" in lanes["speed"].reason
     assert all(lane.since < began - 1800 for lane in lanes.values() if lane.needs_you)
     assert {wait.state for wait in night.waits if wait.end - wait.start > 600} == {"waiting", "limited"}
@@ -110,7 +116,7 @@ def test_it_opens_on_a_night_with_something_for_every_screen_and_each_lane_can_b
     monkeypatch.setattr("runners.demo._start_lanes", lambda repo, lanes: heard.append(lanes))
     with demo_repository(pace=0, progress=lambda *figures: heard.append(figures)) as repo:
         visit(project, repo)
-        assert (heard[0], *heard[-2:]) == ((0, 15), (15, 15), ["search"])
+        assert (heard[0], *heard[-2:]) == ((0, 16), (16, 16), ["search"])
         reader = project.reader()
         check_the_night(project, reader, began)
         reader.record.close()
@@ -226,7 +232,14 @@ def test_a_signal_ends_the_demo(project, temp, number, moment):
 
 def test_with_no_terminal_the_command_prints_the_activity(project, temp):
     log = project.scratch / "output"
-    wanted = (DEMO_LABEL, "landed 1 commit", "`python -m unittest` failed", "landed 2 commits", "free shipping?")
+    wanted = (
+        DEMO_LABEL,
+        "landed 1 commit",
+        "`python -m unittest` failed",
+        "weakens the tests",
+        "landed 3 commits",
+        "free shipping?",
+    )
     with (
         log.open("w") as output,
         subprocess.Popen(

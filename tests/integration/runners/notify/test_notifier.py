@@ -81,7 +81,7 @@ def test_each_event_comes_once_and_a_command_that_hangs_holds_up_no_lane(project
     project.cli("tick", code=None)
     wait_until_quiet(project)
 
-    assert told(project) == [("done", "verified", "ends"), ("needs_you", "question", "asks")]
+    assert told(project) == [("done", "checks_pass", "ends"), ("needs_you", "question", "asks")]
     asked = events(project)[0]
     assert (asked["title"], asked["text"], asked["guess"]) == ("shop/asks needs you", WORDS, "Neither")
     assert not list(project.folder.rglob("oops"))
@@ -129,7 +129,7 @@ def test_a_lane_that_finishes_on_its_last_dollar_is_only_done(project):
     project.loop().agent("commit work; commit DONE.md; result 2", format="claude", notify=KEEP)
     project.cli("run", "--cap", "1")
     wait_until_quiet(project)
-    assert told(project) == [("done", "verified", "main")]
+    assert told(project) == [("done", "checks_pass", "main")]
 
 
 def test_workers_and_lanes_that_share_a_trouble_tell_of_it_once(here):

@@ -30,7 +30,7 @@ def test_an_outside_claim_is_done_only_once_it_is_verified(project):
     assert lane["reason"].startswith("claimed done, check fails: `test -e b.txt`")
 
     project.commit({"b.txt": ""})
-    assert "done, and verified" in project.cli("verify").stdout
+    assert "done: checks pass; no test covers the change" in project.cli("verify").stdout
     assert project.lane()["state"] == "done"
 
     project.cli("init", "--goal", "The next thing")

@@ -12,9 +12,9 @@ from lanes.record.facts import CheckedCommit, RewardWithdrawal, RoiComputed, Run
 from lanes.record.run import IMPLEMENT, NESTED, Run
 from runners.context.signal_watcher import Interrupted
 from runners.context.worker_context import WorkerContext
-from runners.landing.evidence import RunEffects, adds_nothing, gather_evidence
 from runners.landing.merge_queue import MergeQueue
-from runners.landing.metrics import metric_changes
+from runners.landing.rewards.evidence import RunEffects, adds_nothing, gather_evidence
+from runners.landing.rewards.metrics import metric_changes
 
 _EXCUSED_OUTCOMES = (*UNCOUNTED_OUTCOMES, *OUTAGE_OUTCOMES, "cancelled", "lost")
 
