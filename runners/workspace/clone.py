@@ -1,8 +1,8 @@
 """Creates, repairs and removes our private clones, which lie outside the operator's checkout.
 
 A clone borrows the repository's objects, and shares nothing else with it. Every git command that reads a clone's
-settings or hooks runs inside the sandbox. Its `.git` is a link to a folder beside it, so that an agent that deletes all
-its files still loses no commit.
+settings or hooks runs inside the sandbox. Its `.git` is a file that names a folder beside it, so that an agent
+that deletes all its files still loses no commit.
 """
 
 import os
@@ -35,7 +35,7 @@ class Clone(WorkingDirectory):
         self.sandbox = sandbox.allowing(self.path, self.git_dir)
         self.git = ConfinedGit(self.path, self.sandbox)
         self.setup = SetupTracker(self.git)
-        self.inheritance = Inheritance(repo, self.git, is_sparse=is_sparse)
+        self.inheritance = Inheritance(repo, self.git, self.git_dir, is_sparse=is_sparse)
 
     @property
     def git_dir(self) -> Path:
@@ -82,20 +82,23 @@ class Clone(WorkingDirectory):
         if not has_files:
             (self.git_dir / _CHECKING_OUT).touch()
         hash_name = "sha1" if len(commit) == 40 else "sha256"
-        self.git("init", "--quiet", "--template=", f"--object-format={hash_name}")
+        places = {"GIT_DIR": str(self.git_dir), "GIT_WORK_TREE": str(self.path)}
+        self.git("init", "--quiet", "--template=", f"--object-format={hash_name}", env=places)
         self.git.try_run("config", "--unset", "core.worktree")  # an absolute path, which a move would break
         self.inheritance.update(is_new=True)
         return has_files
 
     def _link_git_dir(self) -> bool:
-        """Make `.git` the link to the git folder, and return whether it was that already."""
-        link, target = self.path / ".git", self.git_dir.relative_to(self.path.parent)
-        if link.is_symlink() and link.readlink() == ".." / target:
+        """Make `.git` the file that names the git folder, and return whether it was that already.
+
+        A symbolic link would do for git, but Codex's own sandbox refuses one.
+        """
+        link, text = self.path / ".git", os.fsencode(f"gitdir: ../{self.git_dir.relative_to(self.path.parent)}\n")
+        if link.is_file() and link.read_bytes() == text:
             return True
-        self.path.mkdir(exist_ok=True)
         if os.path.lexists(link):
             self._move_aside(link)
-        link.symlink_to(".." / target)
+        write_bytes(link, text)
         return False
 
     def _move_aside(self, git_dir: Path) -> None:

@@ -31,8 +31,8 @@ _OVERRIDES = (("commit.gpgsign", "false"), ("tag.gpgsign", "false"), ("gc.auto",
 class Inheritance:
     """Copies the repository's state into one clone. What the agent or a set-up command added there is left alone."""
 
-    def __init__(self, repo: Repo, git: Git, *, is_sparse: bool) -> None:
-        self._repo, self._git, self._git_dir, self._is_sparse = repo, git, git.folder / ".git", is_sparse
+    def __init__(self, repo: Repo, git: Git, git_dir: Path, *, is_sparse: bool) -> None:
+        self._repo, self._git, self._git_dir, self._is_sparse = repo, git, git_dir, is_sparse
         self._is_current = False
         self.is_partial = False  # the repository downloads files only when they are needed
 

@@ -53,5 +53,5 @@ class LinkedWorktree:
         """Hand the state of the set-up to the new clone, and remove the registration."""
         if self._admin_dir:
             if (self._admin_dir / STATE_FILE).exists():
-                shutil.copy(self._admin_dir / STATE_FILE, self._path / ".git")
+                shutil.copy(self._admin_dir / STATE_FILE, git_dir_of(self._path))
             remove_tree(self._admin_dir)

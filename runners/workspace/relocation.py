@@ -13,11 +13,10 @@ def adopt_after_move(clone: Clone, recorded: Path) -> None:
     """Move the workspace at `recorded` to the clone's path, if the repository that it belonged to is gone."""
     if clone.path.exists() or recorded.name != clone.path.name or not recorded.is_dir():
         return
-    if (recorded / ".git").is_file():  # a linked worktree, whose git folder was in the repository
-        is_left_behind = not git_dir_of(recorded).exists()
-    else:
-        owner = read_text(git_dir_beside(recorded), CHECKOUT_POINTER) or read_text(clone.git_dir, CHECKOUT_POINTER)
-        is_left_behind = owner is not None and (Path(owner) == clone.repo.root or not is_checkout(Path(owner)))
+    if owner := read_text(git_dir_beside(recorded), CHECKOUT_POINTER) or read_text(clone.git_dir, CHECKOUT_POINTER):
+        is_left_behind = Path(owner) == clone.repo.root or not is_checkout(Path(owner))
+    else:  # a linked worktree, whose git folder was in the repository
+        is_left_behind = (recorded / ".git").is_file() and not git_dir_of(recorded).exists()
     if not is_left_behind:
         return
     clone.repo.worktrees_dir.mkdir(mode=0o700, parents=True, exist_ok=True)

@@ -8,6 +8,7 @@ from lanes.record.history import WorkerHistory
 from lanes.repo.git import Git
 from runners.git.bookkeeping import LandingEdits
 from runners.git.rebase import RUN_COMMITTER, RebaseConflict, Rebaser
+from runners.sandbox.policy import Sandbox
 from runners.workspace.lane_clone import CloneWorkspace
 
 TASK = ".ai/task.md"
@@ -28,7 +29,10 @@ class Fork:
         )
         reader = project.reader()
         self.spec = reader.read_named_worker("main").spec
-        self.workspace = CloneWorkspace(reader.repo, self.spec)
+        self.workspace = CloneWorkspace(
+            reader.record, self.spec, "main", Sandbox(is_enabled=False, checkout=project.root)
+        )
+        reader.repo.make_state_dir()
         self.workspace.repair(project.git("rev-parse", "main"))
         self.lane, self.base = self.workspace.path, project.root
 

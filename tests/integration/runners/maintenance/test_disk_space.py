@@ -28,7 +28,9 @@ def test_it_trims_only_what_nobody_needs(project, monkeypatch, capsys):
         project.supervise(clock, lane, runs=1)
     reader = project.reader()
     repo, (landed, waiting) = reader.repo, (run.id for run in reader.record.runs())
-    api, web = (Clone(repo, worktree_of(lane), Sandbox(is_enabled=False)) for lane in ("api", "web"))
+    api, web = (
+        Clone(repo, worktree_of(lane), Sandbox(is_enabled=False, checkout=project.root)) for lane in ("api", "web")
+    )
     whole = (repo.run_dir(waiting) / "stdout").read_text()
 
     monkeypatch.setenv("MAX_LOG_MB", "0.001")
