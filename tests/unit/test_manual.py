@@ -115,6 +115,7 @@ def test_the_architecture_page_lists_the_packages_in_the_order_of_their_layers(c
 def test_every_test_that_the_manual_cites_exists():
     sources = "".join(path.read_text() for path in (ROOT / "tests").rglob("test_*.py"))
     cited = {name for page in PAGES for name in re.findall(r"`(test_\w+)`", page.read_text())}
+    cited -= set(EffectiveSettings.__struct_fields__)  # a setting's name may begin like a test's
     assert cited
     assert not cited - set(re.findall(r"def (test_\w+)", sources))
     files = {path for page in PAGES for path in re.findall(r"\btests/[\w/]+/test_\w+\.py", page.read_text())}
