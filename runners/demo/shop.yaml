@@ -178,7 +178,7 @@ tests/test_checkout.py: |
   {
     "lanes": [
       {"name": "cart", "owns": ["shop/cart.py", "tests/test_cart.py"]},
-      {"name": "tax", "owns": ["shop/tax.py", "tests/test_tax.py"]},
+      {"name": "tax", "owns": ["shop/tax.py", "tests/test_tax.py", "tests/test_checkout.py"]},
       {"name": "shipping", "owns": ["shop/shipping.py", "tests/test_shipping.py"]},
       {"name": "search", "owns": ["shop/search.py", "tests/test_search.py"]},
       {"name": "receipt", "owns": ["shop/receipt.py", "tests/test_receipt.py"]},

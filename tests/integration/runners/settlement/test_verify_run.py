@@ -29,7 +29,7 @@ def test_an_outside_claim_is_done_only_once_it_is_verified(project):
     assert (lane["state"], lane["needs_you"]) == ("claimed", True)
     assert lane["reason"].startswith("claimed done, check fails: `test -e b.txt`")
 
-    project.commit({"b.txt": ""})
+    project.commit({"b.txt": "", ".ai/task.md": project.read(".ai/task.md").replace("[ ]", "[x]")})
     assert "done: checks pass; no test covers the change" in project.cli("verify").stdout
     assert project.lane()["state"] == "done"
 
