@@ -239,7 +239,7 @@ class MainScreen(Screen[None]):
             f"{len(marked)} marked: {format_names(marked, 2)}" if marked else "",
             page.filter and f"/{page.filter}",
         ]
-        totals = headline(summary, context.lanes, self.app.size.width - 3)
+        totals = headline(summary, snapshot, context.lanes, self.app.size.width - 3)
         self._totals_bar.show(totals, span("  ".join(filter(None, modes)), "accent"))
         hints = [
             (keys[0], action.label) for action in ACTIONS if action.in_footer(context) and (keys := keys_of(action))

@@ -217,7 +217,7 @@ def _spending_details(row: InboxRow, now: float) -> list[Paragraph]:
     budget_view = row.worker.budget_view
     balance = budget_view.balance(row.item.scope)
     run_costs = [
-        f"run {each.number}  {format_usd(each.usd)}  {each.reason}"
+        f"run {each.number}  {format_usd(each.usd, estimated=each.estimated)}  {each.reason}"
         for each in budget_view.run_costs
         if not row.is_repository_wide
     ]

@@ -8,7 +8,7 @@ from rich.text import Text
 from lanes.util.text import format_count
 from lanes.util.times import format_clock_time
 from lanes.views import wording
-from lanes.views.snapshot import LaneView
+from lanes.views.snapshot import LaneView, Snapshot
 from lanes.views.summary import Summary, leftovers_text, limited_text, result_counts, spent_text
 from widgets.base.canvas import Canvas, fit, line, span, text_key
 from widgets.spend.budget_tab import gauge, spent_share
@@ -27,7 +27,7 @@ class _Phrase(NamedTuple):
 _LANDED, _BAD, _WARNING, _SPENT, _LIMITS, _REST = range(6)
 
 
-def headline(summary: Summary, lanes: Sequence[LaneView], width: int) -> Text:
+def headline(summary: Summary, snapshot: Snapshot, lanes: Sequence[LaneView], width: int) -> Text:
     """Return one line on the present state: what needs the operator, what is running and what is spent."""
     if not lanes:
         return line()
@@ -38,7 +38,7 @@ def headline(summary: Summary, lanes: Sequence[LaneView], width: int) -> Text:
         else span("nothing needs you", "good")
     ]
     cut_off = {lane.name for lane in lanes if lane.cut_off}
-    state_counts = wording.active_counts_text([each.state for each in summary.moving if each.lane not in cut_off])
+    state_counts = wording.active_counts_text(summary.active)
     parts += [span(text, "accent") for text in state_counts]
     if cut_off:
         parts.append(span(f"{len(cut_off)} cut off", "warn"))
@@ -46,7 +46,7 @@ def headline(summary: Summary, lanes: Sequence[LaneView], width: int) -> Text:
         parts.append(span("none running", "muted"))
     if wording.unconfined_lanes([worker for lane in lanes for worker in lane.workers]):
         parts.append(span("no sandbox", "warn"))
-    totals, bar = [span(text) for text in wording.spending_parts(lanes, summary.envelope)], line()
+    totals, bar = [span(text) for text in wording.spending_parts(snapshot)], line()
     bounds = wording.caps_of(lanes)
     if summary.envelope and wording.applies_to_any(summary.envelope, lanes):
         bounds.append(summary.envelope)
@@ -97,7 +97,7 @@ def _summary_phrases(summary: Summary) -> list[_Phrase]:
     for count in result_counts(summary):
         priority = _LANDED if count.is_landings else {"bad": _BAD, "warn": _WARNING}.get(count.role, _REST)
         parts.append(_Phrase(span(count.text, count.role), priority))
-    if summary.runs:
+    if summary.runs or summary.usd:
         parts.append(_Phrase(span(spent_text(summary)), _SPENT))
     return parts + [_Phrase(span(text, "warn"), _LIMITS) for text in filter(None, [limited_text(summary)])]
 

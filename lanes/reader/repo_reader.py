@@ -3,6 +3,7 @@
 import time
 from collections.abc import Hashable
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 from msgspec import structs
@@ -11,17 +12,21 @@ from lanes.formats.checklist import parse_checklist
 from lanes.knowledge.read import read_lessons
 from lanes.layouts import LAYOUTS
 from lanes.layouts.base import Layout, LayoutContext
-from lanes.model.types import Item, LaneFiles, LanePaths, LaneSpec, Lesson
+from lanes.model.types import Item, LaneFiles, LanePaths, LaneSpec, Lesson, RunCount, Task
 from lanes.reader.budgets import shared_balance, with_budgets
 from lanes.reader.discovery import discover_lanes
+from lanes.reader.landing_trace import LandingTracer, unrecorded_facts
 from lanes.reader.repo_state import RepoState
+from lanes.reader.run_count import count_left_by_base
 from lanes.reader.secret_sources import learn_repository_secrets
-from lanes.record.facts import Receipt, StoredFact
+from lanes.record.facts import Fact, Receipt, StoredFact
 from lanes.record.history import HOLD_SIGNALS, WorkerHistory
+from lanes.record.landings import Removal
 from lanes.record.remote_state import load_remote_state, task_copies_dir
 from lanes.record.repo_history import RepoHistory
 from lanes.record.run import Run
 from lanes.record.store import Record
+from lanes.repo.git import GitError
 from lanes.repo.paths import Repo
 from lanes.settings import toolchain
 from lanes.settings.load import load_settings, parse_settings
@@ -40,6 +45,7 @@ class RepoReader:
     def __init__(self, repo: Repo, record: Record) -> None:
         self.repo, self.record = repo, record
         self.cache = FileCache()
+        self.tracer = LandingTracer(repo, record)
         # Running lanes keep using these while the operator fixes a broken file.
         self._settings = RepoSettings()
 
@@ -121,7 +127,66 @@ class RepoReader:
             remote_state=load_remote_state(self.repo, self.cache) if settings.remote else None,
         )
         learn_repository_secrets(self.repo, repo_state, self.cache)
+        repo_state = self._with_removals(repo_state)
         return structs.replace(repo_state, balance=shared_balance(repo_state, self.record.now()))
+
+    def _with_removals(self, repo_state: RepoState) -> RepoState:
+        """Add the landed work that has left the base, and apply what follows from it to the histories in memory."""
+        histories = repo_state.histories
+        try:
+            if (removals := self._removals(repo_state, histories)) is None:
+                return repo_state
+            unrecorded = tuple(unrecorded_facts(self.record, histories, removals, partial(self._has_claim, repo_state)))
+        except FileError as error:
+            return structs.replace(repo_state, errors=(*repo_state.errors, error))
+        for worker, fact in unrecorded:
+            histories[worker].apply(StoredFact("", "", 0, worker, fact))
+        return structs.replace(repo_state, removals=removals, unrecorded=unrecorded)
+
+    def unrecorded_facts(self, repo_state: RepoState) -> list[tuple[str, Fact]]:
+        """Return the facts about removed and restored work that the record lacks now, each with its worker."""
+        histories = self.record.histories()
+        removals = self._removals(repo_state, histories)
+        return (
+            []
+            if removals is None
+            else list(unrecorded_facts(self.record, histories, removals, partial(self._has_claim, repo_state)))
+        )
+
+    def _removals(self, repo_state: RepoState, histories: dict[str, WorkerHistory]) -> dict[str, Removal] | None:
+        """Return the landed work that is not on the base, by run. None if nothing has landed, or git cannot tell."""
+        if not any(each.landings or each.removed_runs for each in histories.values()):
+            return None
+        verdicts = self.tracer.new_verdicts()
+        notes = tuple({glob: None for spec in repo_state.specs.values() for glob in spec.paths.notes})
+        with suppress(GitError):
+            if tip := self._tip_of_landings(repo_state):
+                return self.tracer.removals(tip, verdicts, histories, notes)
+        return None
+
+    def _tip_of_landings(self, repo_state: RepoState) -> str | None:
+        """Return the base's tip as it is now, or the remote's if ours lacks that: other machines' work lands there."""
+        tip = self._tip_at(repo_state, self.repo.branch_signature(repo_state.base or ""))
+        remote = load_remote_state(self.repo, self.cache).base if repo_state.remote_state else ""
+        if not (tip and remote):
+            return tip
+        return self.cache.get_or_compute(
+            "newer tip", (tip, remote), lambda: tip if self.repo.git.contains(tip, remote) else remote
+        )
+
+    def _has_claim(self, repo_state: RepoState, lane: str) -> bool:
+        """Return whether the lane's files say that it is done, also by lacking a task."""
+        spec = repo_state.spec_of(lane)
+        files = spec and LAYOUTS[spec.layout].read_lane_files(self.repo.root, spec.paths, self.cache)
+        return not (files and files.task and not files.claim)
+
+    def _fresh_history(self, repo_state: RepoState, worker: str) -> WorkerHistory:
+        """Read a worker's history again, with the facts that are not recorded yet."""
+        history = self.record.history(worker)
+        for name, fact in repo_state.unrecorded:
+            if name == worker:
+                history.apply(StoredFact("", "", 0, worker, fact))
+        return history
 
     def read_worker(self, repo_state: RepoState, spec: LaneSpec) -> Worker:
         """Read one worker's files, history and processes."""
@@ -134,7 +199,7 @@ class RepoReader:
         if repo_state.toolchain_problem and settings.checks is None and not files.problem:
             files = structs.replace(files, problem=repo_state.toolchain_problem)
         histories = [
-            self.record.history(name)
+            self._fresh_history(repo_state, name)
             for name in repo_state.worker_names(spec.name)
             if name != spec.name and not repo_state.errors
         ]
@@ -163,7 +228,13 @@ class RepoReader:
             setup=repo_state.toolchain.setup if settings.setup is None else settings.setup,
             files=files,
             history=history,
-            runs_counted=current_run_count(history, task, settings, claimed=files.claim is not None),
+            runs_counted=current_run_count(
+                history,
+                task,
+                settings,
+                claimed=files.claim is not None,
+                put_back=self._count_put_back(repo_state, spec, history, task),
+            ),
             is_supervised=is_supervised,
             orphan_pid=spawned.child.pid if spawned and spawned.child.is_alive() else None,
             output_at=self.last_output_time(history),
@@ -296,12 +367,12 @@ class RepoReader:
         history = repo_state.histories.get(worker) or WorkerHistory()
         is_marked = files.taken_marker or (files.lock and files.lock.stamp not in history.lock_stamps)
         if is_marked and not repo_state.errors:  # our own supervisor may have marked it since the histories were read
-            history = self.record.history(worker)
+            history = self._fresh_history(repo_state, worker)
         while history.supervisor and (history.supervisor.host or not self.supervisor_lock(worker).is_held()):
             if history.supervisor.host:
                 return history, repo_state.is_supervised_remotely(worker, history)
             # The supervisor may have stopped properly since the history was read.
-            supervisor, history = history.supervisor, self.record.history(worker)
+            supervisor, history = history.supervisor, self._fresh_history(repo_state, worker)
             if history.supervisor and history.supervisor.id == supervisor.id:
                 return history, False
         return history, history.supervisor is not None
@@ -340,8 +411,28 @@ class RepoReader:
         return self.cache.once_per_pass("base", lambda: self.repo.branch_signature(repo_state.base or ""))
 
     def base_tip(self, repo_state: RepoState) -> str | None:
+        return self._tip_at(repo_state, self.base_signature(repo_state))
+
+    def _tip_at(self, repo_state: RepoState, signature: Hashable) -> str | None:
         branch = f"refs/heads/{repo_state.base or ''}"
-        return self.cache.get_or_compute("tip", self.base_signature(repo_state), lambda: self.repo.git.resolve(branch))
+        return self.cache.get_or_compute("tip", signature, lambda: self.repo.git.resolve(branch))
+
+    def _count_put_back(
+        self, repo_state: RepoState, spec: LaneSpec, history: WorkerHistory, task: Task | None
+    ) -> RunCount | None:
+        """Return the task file's earlier run count, if it has that again only because the base went back."""
+        count, counted, landing = task and task.count, history.runs_counted, history.last_landing
+        if not (
+            count and counted and landing and count.used < counted.seen.used and (tip := self.base_tip(repo_state))
+        ):
+            return None
+        reverts = tuple(each.reverted_by for each in repo_state.removals.values())
+        arguments = tip, count.used, spec.paths.task, LAYOUTS[spec.layout].parse_run_count, landing.new, reverts
+        with suppress(GitError):
+            return self.cache.get_or_compute(
+                ("put back", spec.name), arguments, lambda: count_left_by_base(self.repo.git, *arguments)
+            )
+        return count
 
     def _with_workspace(
         self, repo_state: RepoState, spec: LaneSpec, history: WorkerHistory, files: LaneFiles

@@ -1,6 +1,6 @@
 """The state that all of a repository's lanes share, at one moment."""
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from lanes.layouts import DEFAULT_LAYOUT, LAYOUTS
 from lanes.model.budget import BudgetBalance
@@ -8,9 +8,12 @@ from lanes.model.ownership import PathRules
 from lanes.model.types import LaneSpec
 from lanes.model.worker_names import lane_of
 from lanes.reader.discovery import MAIN_LANE
+from lanes.record.facts import Fact
 from lanes.record.history import WorkerHistory
+from lanes.record.landings import Removal
 from lanes.record.remote_state import RemoteState
 from lanes.record.repo_history import RepoHistory
+from lanes.record.run import Run
 from lanes.settings.schema import EffectiveSettings, RepoSettings
 from lanes.settings.toolchain import Toolchain
 from lanes.settings.values import suggestion
@@ -38,6 +41,13 @@ class RepoState(Struct, frozen=True, kw_only=True):
     errors: tuple[LoopError, ...]  # these keep every lane from starting
     toolchain_problem: str | None = None
     remote_state: RemoteState | None = None  # with a remote
+    removals: dict[str, Removal] = {}  # by run, the landed work that is no longer on the base
+    unrecorded: tuple[tuple[str, Fact], ...] = ()  # what follows from those and is only in `histories`, by worker
+
+    def as_it_stands(self, run: Run) -> Run:
+        """Return the run as every view shows it: as undone if its work has left the base."""
+        removal = self.removals.get(run.id)
+        return structs.replace(run, verdict="undone", reason=removal.reason(self.base)) if removal else run
 
     def is_supervised_remotely(self, worker: str, history: WorkerHistory) -> bool:
         """Return whether another machine was supervising the worker at the latest fetch."""

@@ -411,6 +411,19 @@ class RunSettled(_Fact, tag="settled", frozen=True):
     reverted: bool = False  # the base has both the rejected commits and their revert
 
 
+class LandingRemoved(_Fact, tag="removed", frozen=True):
+    """A run's landed work was found to be off the base, other than by `undo`. Its verdict stays: it may return."""
+
+    run: str
+    progress: bool | None = None  # whether the current task has other landed work; None if that has not changed
+
+
+class LandingRestored(_Fact, tag="restored", frozen=True):
+    """Landed work that had been removed was found on the base again."""
+
+    run: str
+
+
 class WorkspaceSynced(_Fact, tag="synced", frozen=True):
     """The worker's workspace was brought up to date and inspected."""
 
@@ -642,6 +655,8 @@ Fact = (
     | ClaimVerified
     | LandingStarted
     | RunSettled
+    | LandingRemoved
+    | LandingRestored
     | WorkspaceSynced
     | CheckoutEntered
     | BlockWritten

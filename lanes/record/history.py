@@ -5,9 +5,11 @@ from typing import get_args
 from msgspec import Struct, field, structs
 
 from lanes.model.budget import ATTEMPTS, MINUTES, TOKENS, USD, Amounts, SpendTotals
+from lanes.model.cost import CostTotal
 from lanes.model.types import OUTAGE_OUTCOMES, UNCOUNTED_OUTCOMES, RunCount
 from lanes.record import facts, release_0_1
 from lanes.record.facts import HoldCause, ReceiptState, StartOptions, StoredFact
+from lanes.record.landings import is_landing
 from lanes.record.lane_history import LaneHistory
 from lanes.record.run import IMPLEMENT, Run, fold_run
 from lanes.record.signal_types import SIGNAL_TYPES, HoldState, SignalKind, SignalName, signals_where
@@ -19,6 +21,7 @@ MESSAGE_SIGNALS = signals_where(lambda each: each.kind is SignalKind.MESSAGE)
 DECISION_SIGNALS = signals_where(lambda each: each.kind is SignalKind.DECISION)
 KEPT_RECEIPTS = 50
 KEPT_LOST_RUNS = 5
+KEPT_PROOFS = 20
 
 
 class SentSignal(Struct, kw_only=True):
@@ -147,17 +150,17 @@ class WorkerHistory(Struct):
     was_warned_of_weakening: bool = False  # its unlanded work has been sent back for weakening the tests
     task_began_at: float = 0  # when a run began after a verified claim
     task_start_commit: str | None = None  # the base before the current task's first landing
-    proved_at: float = 0  # when work with proof last landed
+    proofs: dict[str, float] = {}  # when each of the latest runs with proof landed
+    removed_runs: list[str] = []  # they landed, and their work has left the base other than by `undo`
 
     runs: int = 0
     uncounted_runs: int = 0  # the runs that did not count against the run budget
-    landings: int = 0
-    usd: float = 0
+    landings: int = 0  # the runs whose work is on the base
+    cost: CostTotal = CostTotal()  # with reviews and nested runs
     tokens: int = 0
-    priced_runs: int = 0
+    priced_runs: int = 0  # this and the next leave out nested runs, which may use another agent
     unpriced_runs: int = 0
     subscription: bool = False
-    usd_estimated: bool = False  # part of the cost is an estimate
     spend: SpendTotals = field(default_factory=SpendTotals)
     assumed_spend: SpendTotals = field(default_factory=SpendTotals)  # the dollars in `spend` that no agent reported
     nested_runs: dict[str, facts.NestedRunStarted] = {}  # those still running
@@ -183,6 +186,11 @@ class WorkerHistory(Struct):
     def local_options(self) -> StartOptions | None:
         """The options of the latest start, if it was made on this machine."""
         return None if self.options_host else self.options
+
+    @property
+    def proved_at(self) -> float:
+        """When the latest work with proof landed that is still on the base, or 0."""
+        return max((at for run, at in self.proofs.items() if run not in self.removed_runs), default=0)
 
     @property
     def is_retired(self) -> bool:
@@ -289,9 +297,8 @@ class WorkerHistory(Struct):
             case facts.NestedRunStarted():
                 self.nested_runs[fact.run] = fact
             case facts.NestedRunEnded() if self.nested_runs.pop(fact.run, None):
-                self.usd += fact.usd or 0
+                self.cost += CostTotal.of_run(fact.usd, estimated=fact.basis != "reported", outcome=fact.outcome)
                 self.tokens += fact.tokens.total if fact.tokens else 0
-                self.usd_estimated |= fact.basis != "reported"
                 self._add_spend(stored.at, fact.charged, fact.basis)
             case facts.CostCharged():
                 self.spend.add(stored.at, fact.amounts)
@@ -303,7 +310,16 @@ class WorkerHistory(Struct):
                 self.pending_landing = fact
             case facts.RunSettled():
                 self._apply_proof(fact, stored.at)
+                self._count_landing(fact)
                 self._apply_verdict(fact)
+            case facts.LandingRemoved() if fact.run not in self.removed_runs:
+                self.removed_runs.append(fact.run)
+                self.landings -= 1
+                self.has_progress = self.has_progress if fact.progress is None else fact.progress
+            case facts.LandingRestored() if fact.run in self.removed_runs:
+                self.removed_runs.remove(fact.run)
+                self.landings += 1
+                self.has_progress = self.verified_claim is None
             case facts.WorkspaceSynced():
                 self.workspace, self.needs_sync = fact, False
                 for run in fact.moved.keys() & self.candidates.keys():
@@ -373,21 +389,28 @@ class WorkerHistory(Struct):
 
     def _add_cost(self, fact: facts.RunEnded, sign: int) -> None:
         """Add a run's cost to the totals, or subtract it if `sign` is -1."""
-        self.usd_estimated |= fact.usd_estimated
-        self.usd += sign * (fact.usd or 0)
+        cost = CostTotal.of_run(fact.usd, estimated=fact.usd_estimated, outcome=fact.outcome)
+        self.cost = self.cost + cost if sign > 0 else self.cost - cost
         self.tokens += sign * (fact.tokens.total if fact.tokens else 0)
         self.subscription |= fact.subscription
-        if fact.usd is not None:
-            self.priced_runs += sign
-        elif fact.outcome != "launch_error":
-            self.unpriced_runs += sign
+        self.priced_runs += sign * cost.priced_runs
+        self.unpriced_runs += sign * cost.unpriced_runs
 
     def _apply_proof(self, fact: facts.RunSettled, at: float) -> None:
         evidence = self.evidence if self.evidence and self.evidence.run == fact.run else None
         if fact.verdict == "accepted" and evidence and evidence.proof and evidence.proof.holds:
-            self.proved_at = at
+            self.proofs = dict([*self.proofs.items(), (fact.run, at)][-KEPT_PROOFS:])
         elif fact.verdict == "undone":
-            self.proved_at = 0
+            self.proofs.pop(fact.run, None)
+
+    def _count_landing(self, fact: facts.RunSettled) -> None:
+        """Count the run if the verdict is a landing, in place of any earlier verdict on it."""
+        last = self.last_run if self.last_run and self.last_run.id == fact.run else None
+        if fact.run in self.removed_runs:
+            self.removed_runs.remove(fact.run)
+        elif is_landing(last.verdict, len(last.commits)) if last else fact.verdict == "undone":
+            self.landings -= 1
+        self.landings += bool(fact.run) and is_landing(fact.verdict, len(fact.commits))
 
     def _apply_verdict(self, fact: facts.RunSettled) -> None:
         run = self.open_runs.pop(fact.run, None)
@@ -415,7 +438,9 @@ class WorkerHistory(Struct):
             self.last_run = run
             self._track_progress(run, fact)
         elif self.last_run and self.last_run.id == fact.run:
-            self.last_run = structs.replace(self.last_run, verdict=fact.verdict, reason=fact.reason)
+            self.last_run = structs.replace(
+                self.last_run, verdict=fact.verdict, reason=fact.reason, commits=fact.commits
+            )
             self._set_failure(fact)
         elif fact.failure:  # a decision on earlier work must not clear the latest run's failure
             self._set_failure(fact)
@@ -428,7 +453,7 @@ class WorkerHistory(Struct):
             self.landed_source = landing.source
             return
         if landing.checked.old != landing.checked.new:  # in place, a done claim may come without a commit
-            self.landings, self.last_landing = self.landings + 1, landing.checked
+            self.last_landing = landing.checked
         self.disproved_claim, self.task_start_commit = None, self.task_start_commit or landing.checked.old
         self.landed_source, self.verified_claim = landing.source, landing.checked.claim
         self.has_progress = (self.has_progress or landing.progress) and self.verified_claim is None

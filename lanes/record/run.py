@@ -3,6 +3,7 @@
 from msgspec import Struct, structs
 
 from lanes.model.budget import Amounts, Lease, sum_amounts
+from lanes.model.cost import CostTotal
 from lanes.model.types import Outcome, PastRun, Tokens, Verdict
 from lanes.record import facts
 from lanes.record.facts import StoredFact
@@ -53,6 +54,11 @@ class Run(Struct, kw_only=True):
     reason: str = ""
     commits: tuple[str, ...] = ()
     retry_at: float | None = None  # when its checks are tried again, if it has no verdict for that reason
+
+    @property
+    def cost(self) -> CostTotal:
+        """Its own cost, without its reviews and nested runs."""
+        return CostTotal.of_run(self.usd, estimated=self.usd_estimated, outcome=self.outcome)
 
 
 class UnverifiedRun(Run, kw_only=True):

@@ -223,5 +223,6 @@ def _unsupervised_status(worker: Worker, now: float) -> WorkerStatus:
     if unlanded:
         return WorkerStatus("idle", _kept_work_text(worker), history.since)
     if last := history.last_run:
-        return WorkerStatus("idle", f"last run: {last.reason}", history.since)
+        reason = "its work is no longer on the base" if last.id in history.removed_runs else last.reason
+        return WorkerStatus("idle", f"last run: {reason}", history.since)
     return WorkerStatus("idle", "not started")

@@ -203,12 +203,20 @@ def agent_account_key(agent: AgentSettings) -> str:
 
 
 def current_run_count(
-    history: WorkerHistory, task: Task | None, settings: EffectiveSettings, *, claimed: bool
+    history: WorkerHistory,
+    task: Task | None,
+    settings: EffectiveSettings,
+    *,
+    claimed: bool,
+    put_back: RunCount | None = None,
 ) -> RunsCounted | None:
     """Return the run count against the task file's run budget, or else against `max_runs`.
 
-    The count against `max_runs` starts again with each task.
+    The count against `max_runs` starts again with each task. `put_back` is a count that the file has only because the
+    base went back. It is no edit, so the record's count stays: the runs were made, whatever became of their work.
     """
+    if put_back and task and history.runs_counted:
+        return reconcile_run_count(structs.replace(history.runs_counted, seen=put_back), task.count)
     if task is None or task.count:
         return reconcile_run_count(history.runs_counted, task.count if task else None)
     if settings.max_runs is None:

@@ -51,12 +51,13 @@ def format_names(names: list[str] | tuple[str, ...], limit: int = 3) -> str:
     return ", ".join(names[:limit]) + more
 
 
-def format_usd(usd: float | None, *, partial: bool = False) -> str:
+def format_usd(usd: float | None, *, partial: bool = False, estimated: bool = False) -> str:
     """Format dollars, or "?" for None. `partial` marks a sum that leaves out runs of unknown cost."""
     if usd is None:
         return "?"
+    usd = round(usd, 9)  # sums of the same amounts differ in their last bits, which decide at half a cent
     figure = "<$0.01" if 0 < usd < 0.005 else f"${usd:,.2f}"
-    return figure + "+?" if partial else figure
+    return ("~" if estimated else "") + figure + ("+?" if partial else "")
 
 
 def abbreviate_count(number: int) -> str:

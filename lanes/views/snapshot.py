@@ -32,6 +32,15 @@ class SpendView(Struct, frozen=True):
     estimated: bool = False  # part of the figure is an estimate
 
 
+class Totals(Struct, frozen=True, kw_only=True):
+    """The runs, landings and spending of one or more workers, over all time."""
+
+    runs: int
+    landings: int
+    unverified_runs: int = 0
+    spent: SpendView
+
+
 class ItemCounts(Struct, frozen=True):
     """How many of a checklist's items are done, how many are candidates, and how many there are."""
 
@@ -165,7 +174,7 @@ class WorkerView(Struct, frozen=True, kw_only=True):
     runs: int = 0
     unverified_runs: int = 0  # external runners' runs that the lane's files describe
     used: int | None = None  # its count of runs, whether or not it has a limit
-    landings: int = 0
+    landings: int = 0  # its runs whose work is on the base now
     task: Task | None = None  # with only some of the items of a long checklist
     item_counts: ItemCounts | None = None
     item: str = ""  # the one it is working on, in a run or in work that has not landed
@@ -237,6 +246,7 @@ class Snapshot(Struct, frozen=True, kw_only=True):
     state_dir: str
     base: str | None = None
     workers: tuple[WorkerView, ...] = ()
+    former_workers: tuple[Totals, ...] = ()  # in the record, though no longer in the loop's files or the settings
     balance: BudgetBalance | None = None  # of all lanes together
     lessons: tuple[Lesson, ...] = ()
     problems: tuple[str, ...] = ()

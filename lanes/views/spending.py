@@ -1,43 +1,18 @@
 """Serialisable views of spending, and pure functions that forecast how long a budget will last."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Literal
 
 from msgspec import Struct
 
 from lanes.model.budget import USD, Amounts, BudgetBalance, sum_amounts
-from lanes.util.text import format_usd
+from lanes.model.cost import CostTotal
 from lanes.views.snapshot import WorkerView
 
 RATE_WINDOW = 3 * 3600  # seconds; the current rate is measured over the runs that ended this recently
 MIN_SAMPLE_SECONDS = 60
 
 _SPENDING_STATES = ("running", "verifying", "waiting", "limited")
-
-
-class CostTotal(Struct, frozen=True):
-    """The total cost of some runs, with how many of them have a known cost."""
-
-    usd: float = 0
-    priced_runs: int = 0  # runs of known cost
-    unpriced_runs: int = 0  # runs of unknown cost, which are not in the sum
-    estimated: bool = False
-
-    @classmethod
-    def of_run(cls, usd: float | None, *, estimated: bool = False) -> "CostTotal":
-        """Return the cost of one run. None means that it is unknown."""
-        return cls(unpriced_runs=1) if usd is None else cls(usd, 1, 0, estimated)
-
-    def __add__(self, other: "CostTotal") -> "CostTotal":
-        runs = self.priced_runs + other.priced_runs, self.unpriced_runs + other.unpriced_runs
-        return CostTotal(self.usd + other.usd, *runs, self.estimated or other.estimated)
-
-    def text(self, *, divisor: float = 1) -> str:
-        """Format the cost divided by `divisor`, marking it if it is estimated or incomplete."""
-        if self.unpriced_runs and not self.priced_runs:
-            return format_usd(None)
-        mark = "~" if self.estimated else ""
-        return mark + format_usd(self.usd / divisor, partial=bool(self.unpriced_runs))
 
 
 class ChargeView(Struct, frozen=True):
@@ -90,10 +65,6 @@ class BudgetForecast(Struct, frozen=True):
 
     end: Literal["spent", "runs_out", "unknown", "refills", "still"]
     at: float | None = None
-
-
-def sum_costs(costs: Iterable[CostTotal]) -> CostTotal:
-    return sum(costs, CostTotal())
 
 
 def spend_rate(worker: WorkerView, charges: Sequence[ChargeView], now: float) -> SpendRate:

@@ -4,12 +4,14 @@ from collections.abc import Iterator, Sequence
 
 from msgspec import structs
 
+from lanes.model.cost import sum_costs
 from lanes.record.run import IMPLEMENT
 from lanes.views import wording
 from lanes.views.proof import proof_text_of
 from lanes.views.snapshot import LaneView, Snapshot, WorkerView
 from lanes.views.summary import LaneSummary, Leftover, Summary
 from lanes.views.timeline import RunTimeline, WaitPeriod
+from lanes.views.totals import RUNNING_STATES, count_active
 from lanes.views.workers import group_by_lane
 
 
@@ -18,36 +20,38 @@ def build_summary(snapshot: Snapshot, now: float) -> Summary:
     timeline, lanes = snapshot.timeline or RunTimeline(now), wording.sort_lanes(group_by_lane(snapshot.workers))
     own_runs = [run for run in timeline.runs if run.verified]
     implement_runs = [run for run in own_runs if run.role == IMPLEMENT]
-    charged_runs = [
-        run
-        for run in own_runs
-        if run.ended is not None and run.ended >= timeline.since and run.outcome != "launch_error"
-    ]
-    known_costs = [run.usd for run in charged_runs if run.usd is not None]
+    ends = ((run, run.ended if run.verified else run.ended or run.started) for run in timeline.runs)
+    cost = sum_costs(run.cost for run, end in ends if end is not None and end >= timeline.since)
+    active = count_active(snapshot.workers)
     done = [lane for lane in lanes if lane.state == "done" and (lane.since or 0) >= timeline.since]
     return Summary(
         since=timeline.since,
         needs_you=tuple(filter(None, (_needs_you_line(lane, now) for lane in lanes))),
-        moving=_lane_summaries(
-            [lane for lane in lanes if lane.state in wording.ACTIVE_STATES and not lane.needs_you], now
-        ),
+        moving=_lane_summaries([each for lane in lanes for each in _moving(lane)], now),
         done=_lane_summaries(done, now),
         claimed=_lane_summaries([lane for lane in lanes if lane.state == "claimed"], now),
+        running=active.running,
+        waiting=active.waiting,
         runs=sum(run.ended is None or run.ended >= timeline.since for run in implement_runs),
-        landed=tuple(
-            run for run in implement_runs if run.verdict == "accepted" and (run.settled or 0) >= timeline.since
-        ),
+        landed=tuple(run for run in implement_runs if run.has_landed and (run.settled or 0) >= timeline.since),
         held=sum(run.verdict == "candidate" for run in implement_runs),
         red=sum(run.verdict in ("failed_checks", "conflict") for run in implement_runs),
         false_claims=sum(run.false_claim for run in implement_runs),
         unverified=len(timeline.runs) - len(own_runs),
-        usd=sum(known_costs) if known_costs or not charged_runs else None,
-        partial=len(known_costs) < len(charged_runs),
-        estimated=any(run.estimated for run in charged_runs),
+        usd=cost.known_usd,
+        partial=cost.partial,
+        estimated=cost.estimated,
         envelope=snapshot.balance,
         limited_seconds=_covered_seconds([wait for wait in timeline.waits if wait.state == "limited"], now),
         leftovers=tuple(each for worker in snapshot.workers for each in _find_leftovers(worker)),
     )
+
+
+def _moving(lane: LaneView) -> Sequence[WorkerView]:
+    """Return the lane if it is active or, if it needs the operator, those of its workers that are at work even so."""
+    if lane.needs_you:
+        return [worker for worker in lane.workers if worker.state in RUNNING_STATES and not worker.needs_you]
+    return [lane] if lane.state in wording.ACTIVE_STATES else []
 
 
 def _needs_you_line(lane: LaneView, now: float) -> LaneSummary | None:
@@ -68,7 +72,7 @@ def _needs_you_line(lane: LaneView, now: float) -> LaneSummary | None:
     return LaneSummary(lane.name, lane.state, other.summary, other.since) if other else None
 
 
-def _lane_summaries(lanes: Sequence[LaneView], now: float) -> tuple[LaneSummary, ...]:
+def _lane_summaries(lanes: Sequence[WorkerView], now: float) -> tuple[LaneSummary, ...]:
     return tuple(
         LaneSummary(
             each.name, each.state, each.question or wording.activity_text(each, now)[0], each.since, each.is_verified

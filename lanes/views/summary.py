@@ -9,6 +9,7 @@ from lanes.model.budget import BudgetBalance
 from lanes.util.text import format_count, format_names, format_usd
 from lanes.util.times import format_duration
 from lanes.views.timeline import RunRow
+from lanes.views.totals import ActiveCounts
 
 
 class LaneSummary(Struct, frozen=True):
@@ -38,6 +39,8 @@ class Summary(Struct, frozen=True, kw_only=True):
     moving: tuple[LaneSummary, ...]
     done: tuple[LaneSummary, ...]  # finished during the period, with proof or without
     claimed: tuple[LaneSummary, ...]  # claimed done, and the claim is untested or false
+    running: int  # workers that are at work now
+    waiting: int  # lanes
     runs: int
     landed: tuple[RunRow, ...]
     held: int
@@ -50,6 +53,10 @@ class Summary(Struct, frozen=True, kw_only=True):
     envelope: BudgetBalance | None
     limited_seconds: float
     leftovers: tuple[Leftover, ...]
+
+    @property
+    def active(self) -> ActiveCounts:
+        return ActiveCounts(self.running, self.waiting)
 
 
 class ResultCount(Struct, frozen=True):
@@ -78,8 +85,7 @@ def result_counts(summary: Summary) -> list[ResultCount]:
 def spent_text(summary: Summary) -> str:
     if summary.usd is None:
         return "cost unknown"
-    mark = "~" if summary.estimated else ""
-    return f"{mark}{format_usd(summary.usd, partial=summary.partial)} spent"
+    return f"{format_usd(summary.usd, partial=summary.partial, estimated=summary.estimated)} spent"
 
 
 def limited_text(summary: Summary) -> str:

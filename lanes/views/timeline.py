@@ -2,8 +2,10 @@
 
 from msgspec import Struct
 
+from lanes.model.cost import CostTotal
 from lanes.model.reward import Reward
 from lanes.model.types import Outcome, Verdict, WorkerState
+from lanes.record.landings import is_landing
 
 
 class RunRow(Struct, frozen=True, kw_only=True):
@@ -30,6 +32,14 @@ class RunRow(Struct, frozen=True, kw_only=True):
     verified: bool = True  # False for an external runner's run
     proof: str | None = None  # in words
     awaits_checks: bool = False  # it has no verdict, because its checks are to be tried again
+
+    @property
+    def has_landed(self) -> bool:
+        return is_landing(self.verdict, self.commits)
+
+    @property
+    def cost(self) -> CostTotal:
+        return CostTotal.of_run(self.usd, estimated=self.estimated, outcome=self.outcome)
 
 
 class WaitPeriod(Struct, frozen=True):

@@ -8,10 +8,10 @@ from collections.abc import Sequence
 from lanes.model.budget import DIMENSIONS, MINUTES, REVIEW_MINUTES, USD, BudgetBalance, amount_text
 from lanes.util.text import first_line, format_count, format_names, format_usd
 from lanes.util.times import format_clock_time, format_duration
-from lanes.views.snapshot import LaneView, LockView, MetricView, SignalView, WorkerView
+from lanes.views.snapshot import LaneView, LockView, MetricView, SignalView, Snapshot, SpendView, WorkerView
+from lanes.views.totals import WAITING_STATES, ActiveCounts, totals_of
 
-_WAITING_STATES = ("waiting", "limited")
-ACTIVE_STATES = ("running", "verifying", "stopping", *_WAITING_STATES)
+ACTIVE_STATES = ("running", "verifying", "stopping", *WAITING_STATES)
 _HELD_STATES = ("paused", "drained", "cancelled", "claimed", "idle")
 
 
@@ -36,11 +36,9 @@ def needs_you_text(count: int) -> str:
     return f"{count} {'needs' if count == 1 else 'need'} you"
 
 
-def active_counts_text(states: Sequence[str]) -> list[str]:
-    """Return counts such as `2 running` and `1 waiting`. A lane at a usage limit counts as waiting."""
-    waiting = sum(state in _WAITING_STATES for state in states)
-    counts = {"running": sum(state in ACTIVE_STATES for state in states) - waiting, "waiting": waiting}
-    return [f"{count} {word}" for word, count in counts.items() if count]
+def active_counts_text(counts: ActiveCounts) -> list[str]:
+    """Return counts such as `2 running` and `1 waiting`."""
+    return [f"{count} {word}" for word, count in counts._asdict().items() if count]
 
 
 def unconfined_lanes(workers: Sequence[WorkerView]) -> list[str]:
@@ -90,29 +88,23 @@ def items_text(worker: WorkerView) -> str:
 def cost_text(worker: WorkerView) -> str:
     """Return the worker's cost. A trailing + stands for the run in progress, whose cost is known only when it ends."""
     spent = worker.spent
-    if spent.usd is not None and not worker.runs:
+    if spent.usd == 0 and not worker.runs:
         return ""
-    in_flight = worker.output_at is not None and spent.usd is not None and not spent.partial
-    prefix = "~" if spent.estimated else ""
-    suffix = "+" if in_flight else ""
-    return prefix + format_usd(spent.usd, partial=spent.partial) + suffix
+    is_running = worker.output_at is not None or any(run.lease for run in worker.active)
+    suffix = "+" if is_running and spent.usd is not None and not spent.partial else ""
+    return format_usd(spent.usd, partial=spent.partial, estimated=spent.estimated) + suffix
 
 
-def total_cost_text(workers: Sequence[WorkerView], balance: BudgetBalance | None, *, brief: bool = False) -> str:
-    """Return the cost of all the workers or, if the repository has a dollar budget, what is spent of it this period.
+def _total_cost_text(spent: SpendView, balance: BudgetBalance | None, *, brief: bool) -> str:
+    """Return the total cost, and the dollar limit of `balance`, of which it must be the spent part.
 
     `brief` leaves out the label that says that the figure is API-equivalent.
     """
-    known = [worker.spent.usd for worker in workers if worker.spent.usd is not None and worker.runs]
-    mark = "~" if any(worker.spent.estimated for worker in workers) else ""
-    partial = any(worker.spent.partial for worker in workers)
-    label = " API-equivalent" if not brief and any(worker.spent.subscription for worker in workers) else ""
-    if balance and USD in balance.budget:
-        spent = format_usd(balance.spent.get(USD, 0), partial=partial)
-        return f"{mark}{spent} of {budget_limit_text(USD, balance.budget[USD])}{_period_suffix(balance)}{label}"
-    if not known and any(worker.spent.usd is None for worker in workers):
+    label = " API-equivalent" if not brief and spent.subscription else ""
+    if spent.usd is None and not balance:
         return "cost unknown"
-    return mark + format_usd(sum(known), partial=partial) + label
+    limit = f" of {budget_limit_text(USD, balance.budget[USD])}{_period_suffix(balance)}" if balance else ""
+    return format_usd(spent.usd or 0, partial=spent.partial, estimated=spent.estimated) + limit + label
 
 
 def budget_limit_text(dimension: str, amount: float) -> str:
@@ -169,18 +161,24 @@ def applies_to_any(balance: BudgetBalance, workers: Sequence[WorkerView]) -> boo
     return not balance.is_default or any(worker.budget_view.balance("repository") for worker in workers)
 
 
-def spending_parts(workers: Sequence[WorkerView], balance: BudgetBalance | None, *, brief: bool = False) -> list[str]:
+def spending_parts(snapshot: Snapshot, *, brief: bool = False) -> list[str]:
     """Return the total cost, followed by the use of each budget and cap that this figure does not show."""
-    other = []
+    workers, balance, spent = snapshot.workers, snapshot.balance, totals_of(snapshot).spent
+    other, limit = [], None
     if balance and balance.is_default and not _covers_all_costs(workers):
         if applies_to_any(balance, workers):
             other.append(f"{_dollars_used_text([balance])}{_period_suffix(balance)} by default")
         balance = None
+    if balance and USD in balance.budget:
+        if format_usd(balance.spent.get(USD, 0)) == format_usd(spent.usd or 0):
+            limit = balance
+        else:  # as when the night has run into a new period
+            other.append(_dollars_used_text([balance]) + _period_suffix(balance))
     if balance and (name := main_dimension(balance)) != USD:
         other.append(usage_text(name, balance.spent.get(name, 0), balance.budget[name]) + _period_suffix(balance))
     if caps := caps_of(workers):
         other.append(f"{_dollars_used_text(caps)} {'cap' if len(caps) == 1 else f'in {len(caps)} caps'}")
-    total = total_cost_text(workers, balance, brief=brief)
+    total = _total_cost_text(spent, limit, brief=brief)
     is_repeated = caps and total == format_usd(sum(cap.spent.get(USD, 0) for cap in caps))
     return other if is_repeated else [total, *other]
 
@@ -195,15 +193,15 @@ def _dollars_used_text(balances: Sequence[BudgetBalance]) -> str:
     return usage_text(USD, sum(each.spent.get(USD, 0) for each in balances), sum(each.budget[USD] for each in balances))
 
 
-def totals_parts(workers: Sequence[WorkerView], balance: BudgetBalance | None) -> list[str]:
+def totals_parts(snapshot: Snapshot) -> list[str]:
     """Return the parts of the totals line: runs, landings, unverified runs and spending."""
-    runs, landings = sum(worker.runs for worker in workers), sum(worker.landings for worker in workers)
-    external_runs = sum(worker.unverified_runs for worker in workers)
+    totals = totals_of(snapshot)
+    runs, landings, external_runs = totals.runs, totals.landings, totals.unverified_runs
     own_parts = [format_count(runs, "run"), f"{landings} landed"] if runs or not external_runs else []
     parts = list(own_parts)
     if external_runs:
         parts.append(f"{external_runs} unverified" if own_parts else format_count(external_runs, "unverified run"))
-    return [*parts, *spending_parts(workers, balance)]
+    return [*parts, *spending_parts(snapshot)]
 
 
 def activity_text(worker: WorkerView, now: float) -> tuple[str, str]:

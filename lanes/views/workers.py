@@ -6,7 +6,8 @@ from msgspec import structs
 
 from lanes.model.types import RunCount, WorkerState
 from lanes.state.status import WorkerStatus
-from lanes.views.snapshot import LaneView, SpendView, WorkerView
+from lanes.views.snapshot import LaneView, WorkerView
+from lanes.views.totals import add_up
 
 _STATES_BY_URGENCY: tuple[WorkerState, ...] = (
     *("unreadable", "crashed", "stalled", "blocked", "review"),
@@ -40,7 +41,7 @@ def _combine_workers(workers: list[WorkerView]) -> LaneView:
     lane = LaneView(**structs.asdict(first), workers=tuple(workers))
     if len(workers) == 1:
         return lane
-    urgent = min(workers, key=urgency_key)
+    urgent, totals = min(workers, key=urgency_key), add_up(workers)
     with_question = next((each for each in workers if each.question), first)
     # An extra worker's count may start at the task file's figure, which belongs to the first worker. Count it once.
     used = (first.used or 0) + sum(min(each.used or 0, each.runs) for each in workers[1:])
@@ -63,9 +64,9 @@ def _combine_workers(workers: list[WorkerView]) -> LaneView:
         evidence=urgent.evidence or first.evidence,
         count=RunCount(used, used + left) if first.count else None,
         used=used or first.used,
-        spent=_total_spend(workers),
-        runs=sum(each.runs for each in workers),
-        landings=sum(each.landings for each in workers),
+        spent=totals.spent,
+        runs=totals.runs,
+        landings=totals.landings,
         resumable=any(each.resumable for each in workers),
         resume_requirement=next((each.resume_requirement for each in workers if each.resume_requirement), None),
         unlanded="; ".join(f"{each.name}: {each.unlanded}" for each in workers if each.unlanded),
@@ -73,16 +74,4 @@ def _combine_workers(workers: list[WorkerView]) -> LaneView:
         supervisor_pid=next((each.supervisor_pid for each in workers if each.supervisor_pid), None),
         lock=next((each.lock for each in workers if each.lock), None),
         active=tuple(run for each in workers for run in each.active),
-    )
-
-
-def _total_spend(workers: list[WorkerView]) -> SpendView:
-    spends = [each.spent for each in workers if each.runs or each.spent.usd is None] or [workers[0].spent]
-    usd, tokens = [each.usd for each in spends if each.usd is not None], [each.tokens for each in spends]
-    return SpendView(
-        usd=round(sum(usd), 9) if usd else None,
-        tokens=None if all(each is None for each in tokens) else sum(filter(None, tokens)),
-        partial=any(each.partial for each in spends),
-        subscription=any(each.subscription for each in spends),
-        estimated=any(each.estimated for each in spends),
     )

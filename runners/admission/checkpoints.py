@@ -32,9 +32,9 @@ def commit_count_start(history: WorkerHistory, now: float) -> float:
 def counted_commits(runs: Sequence[Run]) -> list[str]:
     """Return the commits that count towards a checkpoint: those that landed, and those of the latest candidate.
 
-    The latest candidate includes the earlier ones.
+    The latest candidate includes the earlier ones. An undo gives no commits back.
     """
-    landed = [commit for run in runs if run.verdict == "accepted" for commit in run.commits]
+    landed = [commit for run in runs if run.verdict in ("accepted", "undone") for commit in run.commits]
     waiting = [run.commits for run in runs if run.verdict == "candidate"]
     return list(dict.fromkeys([*landed, *(waiting[-1] if waiting else ())]))
 

@@ -245,7 +245,7 @@ def _check_waits(worker: Worker, inputs: AdmissionInput, now: float) -> StopDeci
 
 def needs_preflight(history: WorkerHistory) -> bool:
     """Return whether nothing has been spent on the lane yet."""
-    return history.runs == history.uncounted_runs and not history.usd
+    return history.runs == history.uncounted_runs and not history.cost.usd
 
 
 def decide_after_run(run: Run, worker: Worker) -> BlockRequest | RestPeriod:

@@ -32,7 +32,8 @@ class GetRunPage(Query[RunPage], frozen=True):
 
     def answer(self, reader: RepoReader, now: float) -> RunPage:
         repo_state = reader.read_repo()
-        own_runs = [run for run in reader.record.runs_before(self.moment, PAGE_SIZE) if run.role != NESTED]
+        recorded = reader.record.runs_before(self.moment, PAGE_SIZE)
+        own_runs = [repo_state.as_it_stands(run) for run in recorded if run.role != NESTED]
         external_runs = [
             run for lane in repo_state.specs for run in read_external_runs(reader, repo_state, lane).runs.values()
         ]
@@ -48,7 +49,7 @@ class GetRunDetail(Query[RunDetail], frozen=True):
     run: str
 
     def answer(self, reader: RepoReader, now: float) -> RunDetail:
-        run = _find_run(reader, self.lane, self.run)
+        run = reader.read_repo().as_it_stands(_find_run(reader, self.lane, self.run))
         commits = tuple(_log_commits(reader.repo.git, run.commits, "--no-patch", "--format=%h %s").splitlines())
         if isinstance(run, UnverifiedRun):
             fields = {name: value for name, value in structs.asdict(run).items() if name != "past_run"}

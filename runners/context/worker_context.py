@@ -46,7 +46,12 @@ class WorkerContext:
         self.lost_settings_file = None if is_away or self._settings_file in present else self._settings_file
         if is_away or self.lost_settings_file:
             repo_state = structs.replace(
-                self.repo_state, history=repo_state.history, histories=repo_state.histories, on_base=repo_state.on_base
+                self.repo_state,
+                history=repo_state.history,
+                histories=repo_state.histories,
+                on_base=repo_state.on_base,
+                removals=repo_state.removals,
+                unrecorded=repo_state.unrecorded,
             )
         else:
             self._settings_file = next(iter(present), None)

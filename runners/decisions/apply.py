@@ -149,7 +149,7 @@ def _check_claim(verifier: Verifier, workspace: Workspace, base: str, claim: str
     task, count = context.worker.files.task, context.worker.run_count
     by_others = not history.runs if task and not task.count else count is not None and count.used > history.runs
     changed = history.has_progress or context.worker.is_done or by_others
-    changed = changed or (not history.landings and context.name in recent_commits(context.repo.git, verifier.base))
+    changed = changed or (not history.last_landing and context.name in recent_commits(context.repo.git, verifier.base))
     false_claim = None if changed else CLAIM_WITHOUT_CHANGE
     if failed:
         false_claim = FalseClaim.from_failure(failed)

@@ -9,14 +9,13 @@ from lanes.formats.checklist import DONE, OPEN, read_marks, with_marks
 from lanes.layouts.base import UNNAMED_LANE, Layout
 from lanes.record.facts import (
     ClaimVerified,
-    LandingStarted,
     Receipt,
     RunSettled,
-    RunStarted,
     StoredFact,
     WorkspaceSynced,
 )
 from lanes.record.history import SentSignal, WorkerHistory
+from lanes.record.landings import has_other_progress
 from lanes.record.run import IMPLEMENT, Run
 from lanes.util.files import FileCache, read_bytes, write_bytes
 from lanes.util.text import format_names
@@ -55,8 +54,7 @@ def undo_run(settlement: Settlement, sent: SentSignal, history: WorkerHistory) -
         f"Notes that call it finished are out of date. Do not simply bring it back. Their reason: {why}"
     )
     failure = "\n\n".join(filter(None, (message, history.failure)))
-    undone_ids = {each.id for each in runs if each.verdict == "undone"} | {each.id for each in landed_together}
-    progress = _has_other_progress(stored_facts, run, undone_ids)
+    progress = has_other_progress(stored_facts, run.id, [*history.removed_runs, *(each.id for each in landed_together)])
     for each in landed_together:
         settlement.record_verdict(RunSettled(each.id, "undone", reason, each.commits, failure, progress=progress))
     for worker in context.repo_state.worker_names(context.spec.lane):
@@ -80,20 +78,6 @@ def _committed_operator_files(settlement: Settlement, run: Run, stored_facts: Se
     if changed := sorted(operator_files.keys() & settlement.git.changed_paths(run.commits[-1], settlement.base.tip())):
         raise RevertError(f"it committed edits of yours to {format_names(changed)}, and later commits build on them")
     return operator_files
-
-
-def _has_other_progress(stored_facts: Sequence[StoredFact], run: Run, undone_ids: set[str]) -> bool:
-    """Return whether the run's task has other landed work that could support a later done claim."""
-    has_progress, has_begun = False, False
-    for stored in stored_facts:
-        match fact := stored.fact:
-            case RunStarted():
-                has_progress, has_begun = has_progress or fact.head_start, has_begun or fact.run == run.id
-            case LandingStarted() if fact.checked.claim and not has_begun:  # an earlier task ends here
-                has_progress = False
-            case LandingStarted():
-                has_progress |= fact.progress and fact.run not in undone_ids
-    return has_progress
 
 
 def _task_before_and_after(

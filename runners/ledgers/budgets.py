@@ -50,7 +50,7 @@ def roi_rows(sources: LedgerSources, stored: StoredFact) -> Iterator[LedgerRow]:
         return
     week_start, repo_state = period_bounds("week", stored.at)[0], sources.repo_state
     in_week = [each for at, each in sources.rewards if at.lane == stored.lane and week_start <= at.at <= stored.at]
-    undone = {each.run for each in in_week if each.withdrawn}
+    undone = {each.run for each in in_week if each.withdrawn or each.run in repo_state.removals}
     counted = [each for each in in_week if each.counts and each.run not in undone]
     spec = repo_state.specs.get(stored.lane)
     metrics = sources.reader.read_worker(repo_state, spec).metrics if spec else {}

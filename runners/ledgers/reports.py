@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from lanes.formats.markdown_escape import escape_markdown
 from lanes.model.budget import ATTEMPTS, MINUTES, REVIEW_MINUTES, TOKENS, USD
+from lanes.model.cost import sum_costs
 from lanes.state.worker import Worker
 from lanes.util.private_data import mask_leaks
 from lanes.util.text import clip, format_usd, to_printable
@@ -74,11 +75,8 @@ def _workers_by_loop_id(sources: LedgerSources) -> dict[str, Worker]:
 
 
 def _dollars(usd: float, worker: Worker | None) -> NumericCell:
-    histories = worker.worker_histories if worker else ()
-    is_estimate = any(each.usd_estimated for each in histories)
-    is_partial = any(each.unpriced_runs for each in histories)
-    amount = format_usd(usd, partial=is_partial)
-    return NumericCell(f"~{amount}" if is_estimate else amount)
+    cost = sum_costs(each.cost for each in (worker.worker_histories if worker else ()))
+    return NumericCell(format_usd(usd, partial=cost.partial, estimated=cost.estimated))
 
 
 def _roi_tables(sources: LedgerSources) -> Iterator[ReportTable]:

@@ -8,6 +8,7 @@ from lanes.model.worker_names import lane_of
 from lanes.reader.repo_reader import RepoReader
 from lanes.reader.repo_state import RepoState
 from lanes.record.facts import Fact, NestedRunStarted, NoteLogged, RunRewarded, Signal, StoredFact, ToolChangeApproved
+from lanes.record.run import Run
 from runners.ledgers.names import loop_ids
 from runners.logs.notes import accepted_note_ids
 
@@ -23,7 +24,11 @@ class LedgerSources:
         self.reader, self.repo_state, self.record = reader, repo_state, reader.record
         self._lanes = None if lanes is None else set(map(lane_of, lanes))
         self._loop_ids = loop_ids(reader, repo_state)
-        self.run = cache(self.record.run)
+        self.run = cache(self._read_run)
+
+    def _read_run(self, name: str) -> Run | None:
+        run = self.record.run(name)
+        return run and self.repo_state.as_it_stands(run)
 
     def covers(self, worker: str) -> bool:
         """Return whether the worker's lane is included in the export."""

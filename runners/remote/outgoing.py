@@ -41,6 +41,8 @@ SHARED_KINDS = (
         facts.ClaimVerified,
         facts.LandingStarted,
         facts.RunSettled,
+        facts.LandingRemoved,
+        facts.LandingRestored,
         facts.ItemOffered,
         facts.ToolChangeApproved,
         facts.LessonsFired,

@@ -17,6 +17,7 @@ from runners.execution.lesson_counts import record_lesson_counts
 from runners.execution.review import ReviewResult
 from runners.git.rewrites import find_successors
 from runners.landing.merge_queue import MergeQueue
+from runners.landing.removed_work import record_removed_work
 from runners.landing.rewards.evidence import RunEffects
 from runners.landing.rewards.recording import record_reward
 from runners.landing.submission import Submission
@@ -144,6 +145,7 @@ class Settlement(ABC):
 
         Work that needs the operator's approval becomes a candidate instead, unless `waived` is set.
         """
+        record_removed_work(self.context)
         return Submission(self.queue, self.workspace, run, source, waived=waived, review=review).settle(checked)
 
     def record_verdict(self, settled: RunSettled, effects: RunEffects | None = None) -> None:
@@ -166,6 +168,7 @@ class Settlement(ABC):
         kind: EventKind = "good" if accepted else "bad" if settled.failure else "note"
         self.recorder.note(settled.run, kind, settled.reason)
         record_reward(self.queue, settled, landed, earlier, effects or RunEffects())
+        record_removed_work(context)
         self.recorder.wake_other_workers()  # an item may be ready now, and the checkout free
         if settled.verdict in ("accepted", "undone") and context.pushes and not context.remote:
             self.push_base()

@@ -3,6 +3,7 @@
 from msgspec import structs
 
 from lanes.model.budget import USD, period_bounds
+from lanes.model.cost import sum_costs
 from lanes.model.reward import RewardEvidence
 from lanes.reader.repo_reader import RepoReader
 from lanes.reader.repo_state import RepoState
@@ -76,10 +77,14 @@ def _latest_run_costs(reader: RepoReader, repo_state: RepoState, worker: Worker)
     def read() -> tuple[RunCostRow, ...]:
         runs = [run for name in histories for run in _latest_runs(reader, name)]
         attempts = sorted((run for run in runs if run.role == IMPLEMENT and run.ended), key=lambda run: -run.started)
-        return tuple(_run_cost_row(run, runs, worker.spec.paths.notes) for run in attempts[:LATEST_RUNS])
+        return tuple(
+            _run_cost_row(repo_state.as_it_stands(run), runs, worker.spec.paths.notes) for run in attempts[:LATEST_RUNS]
+        )
 
     return reader.cache.get_or_compute(
-        ("run costs", worker.spec.lane), tuple(map(_run_costs_version, histories.values())), read
+        ("run costs", worker.spec.lane),
+        (*repo_state.removals.items(), *map(_run_costs_version, histories.values())),
+        read,
     )
 
 
@@ -105,13 +110,13 @@ def _latest_runs(reader: RepoReader, worker: str) -> list[Run]:
 
 def _run_cost_row(run: Run, others: list[Run], notes: tuple[str, ...]) -> RunCostRow:
     run_tree, rewarded = [run, *(each for each in others if each.parent == run.id)], run.rewarded
-    own = sum(each.usd or 0 for each in run_tree)
+    own = sum_costs(each.cost for each in run_tree)
     return RunCostRow(
         worker=run.lane,
         number=run.number,
         item=run.item,
-        usd=None if run.usd is None else max(own, rewarded.cost.get(USD, 0) if rewarded else 0),
-        estimated=any(each.usd_estimated for each in run_tree),
+        usd=None if run.usd is None else max(own.usd, rewarded.cost.get(USD, 0) if rewarded else 0),
+        estimated=own.estimated,
         reward=rewarded.reward if rewarded else None,
         reward_counts=rewarded is not None and rewarded.counts,
         is_candidate=run.verdict == "candidate",

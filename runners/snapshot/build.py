@@ -7,6 +7,7 @@ from pathlib import PurePath
 from msgspec import structs
 
 from lanes.model.budget import amounts_text
+from lanes.model.cost import CostTotal, sum_costs
 from lanes.model.events import Event
 from lanes.model.types import Task
 from lanes.reader.repo_reader import RepoReader
@@ -29,10 +30,18 @@ from lanes.views.snapshot import (
     SignalView,
     Snapshot,
     SpendView,
+    Totals,
     WorkerView,
 )
 from runners.logs.activity import ActivityReader
-from runners.logs.external_runs import ExternalRuns, final_report, lane_commits_on_base, output_file, read_external_runs
+from runners.logs.external_runs import (
+    GIT_SOURCE,
+    ExternalRuns,
+    final_report,
+    lane_commits_on_base,
+    output_file,
+    read_external_runs,
+)
 from runners.process.logfile import file_size
 from runners.process.run_files import NOTES, STDOUT
 from runners.sandbox import landlock
@@ -57,7 +66,7 @@ def take_snapshot(
 ) -> Snapshot:
     """Read the repository into a snapshot, with a timeline of runs if `since` is given.
 
-    Without `commits` it avoids its only call to git, and also leaves out the costs of the latest runs. With
+    Without `commits` it leaves out the lanes' commits, which take git, and the costs of the latest runs. With
     `index_only`, a large number of lessons is read from their index alone.
     """
     with reader.cache.single_pass():
@@ -113,6 +122,11 @@ def _build_snapshot(
         state_dir=str(reader.repo.state_dir),
         base=repo_state.base,
         workers=tuple(views),
+        former_workers=tuple(
+            Totals(runs=history.runs, landings=history.landings, spent=_spend_view(history))
+            for name, history in repo_state.histories.items()
+            if history.runs and all(spec.name != name for spec in specs)
+        ),
         balance=repo_state.balance,
         lessons=tuple(lessons),
         timeline=None if since is None else build_timeline(reader, repo_state, since),
@@ -184,7 +198,7 @@ def _worker_view(reader: RepoReader, repo_state: RepoState, worker: Worker, now:
         until=status.until,
         pending_hold=pending_hold_text(worker) or "",
         count=worker.run_count,
-        spent=_spend_view(worker, has_external_runs=bool(external_runs.runs or worker.external_runner(now))),
+        spent=_spend_view(history, _external_cost(worker, external_runs, now)),
         runs=history.runs,
         unverified_runs=external_runs.count_from_files,
         used=_runs_used(worker, external_runs),
@@ -329,18 +343,25 @@ def _runs_used(worker: Worker, external_runs: ExternalRuns) -> int | None:
     return history.runs - history.uncounted_runs + external_runs.count_from_files or None
 
 
-def _spend_view(worker: Worker, *, has_external_runs: bool) -> SpendView:
-    history = worker.history
-    in_flight = any(run.ended is None for run in history.open_runs.values())
-    has_external_runs |= (_runs_used(worker, ExternalRuns()) or 0) > sum(each.runs for each in worker.worker_histories)
-    has_external_runs &= not worker.spec.slot  # only the lane's first worker reports external runs
-    unknown = bool(history.unpriced_runs or in_flight or has_external_runs)
+def _external_cost(worker: Worker, external_runs: ExternalRuns, now: float) -> CostTotal:
+    """Return what external runners have spent on the lane. Only its first worker reports that."""
+    if worker.spec.slot:
+        return CostTotal()
+    cost = sum_costs(run.cost for run in external_runs.runs.values() if run.past_run.source != GIT_SOURCE)
+    listed = sum(each.runs for each in worker.worker_histories) + external_runs.count_from_files
+    has_unlisted = worker.external_runner(now) or (_runs_used(worker, ExternalRuns()) or 0) > listed
+    return cost + CostTotal(unpriced_runs=bool(has_unlisted))
+
+
+def _spend_view(history: WorkerHistory, external: CostTotal | None = None) -> SpendView:
+    cost = history.cost + (external or CostTotal())
+    unknown = bool(cost.partial or history.active_runs)
     return SpendView(
-        usd=None if unknown and not history.priced_runs else history.usd,
-        tokens=None if unknown and not history.tokens else history.tokens,
-        partial=bool(history.unpriced_runs or has_external_runs),
+        usd=None if unknown and not cost.priced_runs else cost.usd,
+        tokens=None if (unknown or cost != history.cost) and not history.tokens else history.tokens,
+        partial=cost.partial,
         subscription=history.subscription,
-        estimated=history.usd_estimated,
+        estimated=cost.estimated,
     )
 
 

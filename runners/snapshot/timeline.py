@@ -83,6 +83,9 @@ def build_timeline(reader: RepoReader, repo_state: RepoState, since: float) -> R
         if record_is_readable
         else RunTimeline(since)
     )
+    own_rows = (
+        [_as_it_stands(row, repo_state) for row in own_timeline.runs] if repo_state.removals else own_timeline.runs
+    )
     external_by_lane = (
         read_external_runs(reader, repo_state, lane, commits=False).runs.values()
         for lane in repo_state.specs
@@ -90,8 +93,13 @@ def build_timeline(reader: RepoReader, repo_state: RepoState, since: float) -> R
     )
     external_rows = [run_row(run) for runs in external_by_lane for run in runs if (run.ended or run.started) >= since]
     return RunTimeline(
-        since, tuple(sorted([*own_timeline.runs, *external_rows], key=lambda run: run.started)), own_timeline.waits
+        since, tuple(sorted([*own_rows, *external_rows], key=lambda run: run.started)), own_timeline.waits
     )
+
+
+def _as_it_stands(row: RunRow, repo_state: RepoState) -> RunRow:
+    removal = repo_state.removals.get(row.id)
+    return structs.replace(row, verdict="undone", reason=removal.reason(repo_state.base)) if removal else row
 
 
 def run_row(run: Run, verdict: facts.StoredFact | None = None) -> RunRow:

@@ -25,6 +25,7 @@ from runners.execution.run_agent import run_agent
 from runners.gates.known_secrets import note_secrets_in_work
 from runners.hooks.config import HookConfig, HookLog
 from runners.landing.checklist_items import record_item_offer
+from runners.landing.removed_work import record_removed_work
 from runners.landing.rewards.evidence import RunEffects
 from runners.process.run_files import HOOKS_DIR
 from runners.settlement.bookkeeping import land_bookkeeping
@@ -178,6 +179,7 @@ class Cycle:
         if send_filed_signals(context.reader, context.clock.now()).stop_reason:
             return False
         self.services.signals.raise_if_cancelled()
+        record_removed_work(context)
 
         def decide() -> RunStarted | None:
             self.services.signals.process_signals(WorkerActivity.BETWEEN_RUNS)

@@ -48,6 +48,7 @@ from runners.context.signal_watcher import Interrupted, SignalWatcher
 from runners.context.worker_context import WorkerContext
 from runners.decisions.apply import carry_out_decisions
 from runners.landing.merge_queue import MergeQueue
+from runners.landing.removed_work import record_removed_work
 from runners.landing.rewards.metrics import evaluate_triggers
 from runners.landing.verification import Verifier
 from runners.ledgers.names import ledger_folders
@@ -131,6 +132,7 @@ class Supervisor:
         known_signal_ids = {sent.id for sent in context.history().sent_signals}
         self.signals.process_signals(WorkerActivity.BETWEEN_RUNS)
         try:
+            record_removed_work(context)
             # With the `once` option, a scheduler starts the worker again. Otherwise the operator must see its end.
             reason = self.signals.termination_reason
             stop = StopDecision(reason, refused=not context.options.once) if reason else self._step()

@@ -7,6 +7,7 @@ from itertools import islice
 from msgspec import structs
 from textual.app import ComposeResult
 
+from lanes.record.run import REVIEW
 from lanes.record.signal_parsing import make_signal
 from lanes.util.errors import HostUnreachable, LoopError
 from lanes.util.text import format_count
@@ -217,8 +218,12 @@ class RunsPage(ActivityPage):
         else:
             self._runs_table.repaint()
         count = (f"{len(self._rows)} of " if self.filter else "") + ("" if is_complete else "the latest ")
+        reviews = sum(run.role == REVIEW for run in runs.values())
+        count += format_count(len(runs) - reviews, "run") + (
+            f" and {format_count(reviews, 'review')}" if reviews else ""
+        )
         self._title.show(
-            line(span("History", "text.bold"), span(f" · {count}{format_count(len(runs), 'run')}", "muted")),
+            line(span("History", "text.bold"), span(f" · {count}", "muted")),
             span("" if is_complete else further, "muted"),
         )
 

@@ -24,7 +24,7 @@ class BellAndTitle:
         if has_finished or (self._known_needs is not None and needs_attention - self._known_needs):
             self._app.bell()
         self._known_needs, self._active_lanes = needs_attention, {each.lane for each in summary.moving}
-        progress_text = ", ".join(wording.active_counts_text([each.state for each in summary.moving])) or "idle"
+        progress_text = ", ".join(wording.active_counts_text(summary.active)) or "idle"
         state = wording.needs_you_text(len(summary.needs_you)) if summary.needs_you else progress_text
         title = one_line(f"{state} - {repo_label} - loop-tui", 120)
         if title != self._title:

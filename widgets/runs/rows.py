@@ -70,6 +70,8 @@ def appearance_of(run: RunRow, crashed: Collection[str] = ()) -> RunAppearance:
         return RunAppearance(run.role, RunSymbol.REVIEW, "▁", "info", 1)
     if run.awaits_checks:
         return RunAppearance("to recheck", RunSymbol.WAITING, "▁", "info", 3)
+    if run.verdict == "accepted" and not run.has_landed:
+        return _UNCHANGED._replace(word="accepted")
     if run.verdict in _VERDICTS:
         return _VERDICTS[run.verdict]
     if run.outcome in ("usage_limit", *OUTAGE_OUTCOMES):
@@ -113,7 +115,7 @@ def run_cells(run: RunRow, now: float, crashed: Collection[str]) -> list[Cell]:
         span(str(run.number or ""), "muted"),
         span(f"{appearance.symbol.value} {appearance.word}", appearance.style),
         span("" if end is None else format_duration(end - run.started), "muted"),
-        span("" if run.usd is None else ("~" if run.estimated else "") + format_usd(run.usd)),
+        span("" if run.usd is None else format_usd(run.usd, estimated=run.estimated)),
         span(run.reward or "", "muted"),
         span(run.item, "muted"),
         span(run.reason, "" if appearance.priority > 5 else "muted"),

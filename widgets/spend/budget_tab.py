@@ -134,7 +134,7 @@ def run_cost_rows(run_costs: tuple[RunCostRow, ...], several_workers: bool) -> l
     heads = [
         (
             f"{each.worker} run {each.number}" if several_workers else f"run {each.number}",
-            ("~" if each.estimated else "") + format_usd(each.usd),
+            format_usd(each.usd, estimated=each.estimated),
             _reward_word(each),
         )
         for each in run_costs

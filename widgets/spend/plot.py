@@ -7,9 +7,10 @@ from collections.abc import Sequence
 from msgspec import Struct
 from rich.text import Text
 
+from lanes.model.cost import CostTotal
 from lanes.util.text import format_usd
 from lanes.util.times import format_duration
-from lanes.views.spending import ChargeView, CostTotal
+from lanes.views.spending import ChargeView
 from widgets.base.canvas import fit, line, span
 
 HOUR, DAY = 3600, 86400

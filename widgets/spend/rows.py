@@ -6,6 +6,7 @@ from msgspec import Struct, structs
 from rich.text import Text
 
 from lanes.model.budget import DIMENSIONS, USD, BudgetBalance, amount_text
+from lanes.model.cost import CostTotal, sum_costs
 from lanes.model.worker_names import lane_of
 from lanes.util.text import format_count
 from lanes.util.times import format_clock_time, format_duration
@@ -14,13 +15,11 @@ from lanes.views.snapshot import LaneView, Snapshot
 from lanes.views.spending import (
     BudgetForecast,
     ChargeView,
-    CostTotal,
     SpendRate,
     SpendReport,
     SpendSinceReward,
     forecast_budget,
     spend_rate,
-    sum_costs,
 )
 from widgets.base.canvas import span
 from widgets.base.document import Document, Paragraph, labelled, with_label

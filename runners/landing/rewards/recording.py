@@ -28,7 +28,7 @@ def record_reward(
     """
     context, run = queue.context, queue.context.record.run(settled.run)
     if run and settled.verdict == "undone":
-        _withdraw_reward(context, run)
+        withdraw_reward(context, run)
         return
     if run is None or run.role != IMPLEMENT or (run.rewarded and run.rewarded.counts and not landed):
         return
@@ -74,8 +74,8 @@ def record_reward(
             record_roi(context, run.id)
 
 
-def _withdraw_reward(context: WorkerContext, run: Run) -> None:
-    """Withdraw the reward of an undone run. A penalty is kept.
+def withdraw_reward(context: WorkerContext, run: Run) -> None:
+    """Withdraw the reward of a run whose work has left the base. A penalty is kept.
 
     The spending since the last reward is not changed either, because an undo must not pause the lane.
     """

@@ -1,5 +1,6 @@
 """Sample lanes and runs in a real repository and a real record, with the same timestamps every time."""
 
+import hashlib
 import json
 import os
 from contextlib import ExitStack, closing, contextmanager
@@ -128,7 +129,8 @@ class SampleHistory:
                 ago,
                 facts.LandingStarted(run, "tip", facts.CheckedCommit("old", "new", landing.get("claim")), True),
             )
-        self.add(lane, ago, facts.RunSettled(run, verdict, reason, candidate=landing.get("candidate")))
+        commits = (hashlib.sha1(run.encode()).hexdigest(),) if verdict == "accepted" else ()  # as if git had pruned it
+        self.add(lane, ago, facts.RunSettled(run, verdict, reason, commits, candidate=landing.get("candidate")))
         self.note(run, ago + 9, "note", f"agent ended: success · 14m · ${usd:.2f} · 213k tokens")
         self.note(run, ago + 8, "check", "pytest -q", call="1")
         self.note(run, ago, "result", "48 passed in 7.61s", call="1")

@@ -27,7 +27,6 @@ from lanes.views import wording
 from lanes.views.snapshot import Snapshot
 from lanes.views.summarise import build_summary
 from lanes.views.summary import LaneSummary, Summary, limited_text, result_counts, spent_text
-from lanes.views.workers import group_by_lane
 from runners.snapshot.build import take_snapshot
 from tui.cli.common import open_synced_reader, print_json, print_text
 from tui.last_seen import load_session
@@ -93,6 +92,7 @@ def _summary_lines(
         *(count.text for count in result_counts(summary)),
         spent_text(summary),
         limited_text(summary),
+        *wording.active_counts_text(summary.active),
     ]
     yield from ("", " · ".join(filter(None, figures)))
     if wording.caps_of(snapshot.workers) or (
@@ -100,7 +100,7 @@ def _summary_lines(
     ):
         if markdown:
             yield ""
-        yield f"Budget: {' · '.join(wording.spending_parts(group_by_lane(snapshot.workers), summary.envelope))}"
+        yield f"Budget: {' · '.join(wording.spending_parts(snapshot))}"
 
     def describe(each: LaneSummary) -> str:
         age = f" {format_duration(now - each.since)}" if each.since else ""

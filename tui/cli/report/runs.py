@@ -24,7 +24,10 @@ def runs(args: Namespace) -> int:
         repo_state.select_lanes(unrecorded)
     workers = [name for name in recorded if lane_of(name) in (args.lanes or ())]
     names = dict.fromkeys([*args.lanes, *workers] if args.lanes else [*recorded, *repo_state.specs])
-    found = sorted((run for name in names for run in all_runs(reader, repo_state, name)), key=lambda run: run.started)
+    found = sorted(
+        (repo_state.as_it_stands(run) for name in names for run in all_runs(reader, repo_state, name)),
+        key=lambda run: run.started,
+    )
     if args.json:
         print_json(runs=[_as_json(reader.repo, run) for run in found])
     elif found:
@@ -48,7 +51,7 @@ def _print_runs(found: list[Run]) -> None:
 
 def _as_row(run: Run) -> list[str]:
     took = "" if run.ended is None else format_exact_duration(run.ended - run.started)
-    cost = ("~" if run.usd_estimated else "") + format_usd(run.usd) + ("*" if run.subscription else "")
+    cost = format_usd(run.usd, estimated=run.usd_estimated) + ("*" if run.subscription else "")
     started = format_clock_time(run.started, time.time())
     verdict = "unverified" if isinstance(run, UnverifiedRun) else run.verdict or ("to recheck" if run.retry_at else "")
     reward = run.rewarded.reward or "" if run.rewarded else ""

@@ -10,6 +10,7 @@ from lanes.util.times import format_optional_iso
 from lanes.views import wording
 from lanes.views.snapshot import LaneView, NextStart, Snapshot, WorkerView
 from lanes.views.summarise import build_summary
+from lanes.views.totals import count_active, totals_of
 from lanes.views.workers import group_by_lane
 from runners.admission.missing_sandbox import MISSING_SANDBOX
 from runners.snapshot.build import take_snapshot
@@ -43,12 +44,12 @@ def _short_status(snapshot: Snapshot, needs_you_count: int) -> str:
     parts = [
         wording.needs_you_text(needs_you_count) if needs_you_count else "",
         "problem" if snapshot.problems else "",
-        *wording.active_counts_text([lane.state for lane in lanes if not (lane.needs_you or lane.cut_off)]),
+        *wording.active_counts_text(count_active(snapshot.workers)),
         f"{cut_off} cut off" if cut_off else "",
     ]
     sandbox = "no sandbox" if wording.unconfined_lanes(snapshot.workers) else ""
     idle = "no loop" if not lanes else "done" if set(states) == {"done"} else "idle"
-    spent = wording.spending_parts(lanes, snapshot.balance, brief=True)[-1] if lanes else ""
+    spent = wording.spending_parts(snapshot, brief=True)[-1] if lanes else ""
     return " | ".join(filter(None, [*(parts if any(parts) else [idle]), sandbox, spent]))
 
 
@@ -79,7 +80,7 @@ def _print_lanes(snapshot: Snapshot, needs: dict[str, str], now: float) -> None:
         state = f"{lane.state} !" if lane.name in needs else lane.state
         rows.append([lane.name, state, *figures, *host, doing])
     print_table(rows, right_aligned=(2, 3, 4, 5))
-    print_text(" · ".join(wording.totals_parts(snapshot.workers, snapshot.balance)))
+    print_text(" · ".join(wording.totals_parts(snapshot)))
 
 
 def _repo_json(snapshot: Snapshot) -> dict[str, object]:
@@ -92,6 +93,7 @@ def _repo_json(snapshot: Snapshot) -> dict[str, object]:
         "notices": snapshot.notices,
         "knowledge": {"entries": len(snapshot.lessons)},
         "budget": _balance_json(snapshot.balance),
+        "totals": {**to_builtins(totals_of(snapshot)), **count_active(snapshot.workers)._asdict()},
         "lanes": [_lane_json(lane) for lane in group_by_lane(snapshot.workers)],
     }
 
@@ -137,6 +139,7 @@ def _worker_fields_json(worker: WorkerView) -> dict[str, object]:
         "since": format_optional_iso(worker.since),
         "until": format_optional_iso(worker.until),
         "run": to_builtins(worker.count) if worker.count else {"used": worker.used, "limit": None},
+        "landings": worker.landings,
         "spent": to_builtins(worker.spent),
         "host": worker.host or None,
         "known_at": format_optional_iso(worker.known_at),

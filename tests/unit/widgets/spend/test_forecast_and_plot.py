@@ -3,8 +3,9 @@
 import pytest
 
 from lanes.model.budget import BudgetBalance
+from lanes.model.cost import CostTotal
 from lanes.views.snapshot import WorkerView
-from lanes.views.spending import BudgetForecast, ChargeView, CostTotal, SpendRate, forecast_budget, spend_rate
+from lanes.views.spending import BudgetForecast, ChargeView, SpendRate, forecast_budget, spend_rate
 from tests.support.samples.history import HOUR, NOW
 from widgets.spend.plot import CostSeries, cost_plot
 

@@ -1,0 +1,146 @@
+"""Keeps track of which landed work is still on the base, with no call to git while the base stands still."""
+
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+import msgspec
+from msgspec import Struct
+
+from lanes.model.worker_names import lane_of
+from lanes.record import facts
+from lanes.record.facts import Fact, StoredFact
+from lanes.record.history import WorkerHistory
+from lanes.record.landings import Landing, Removal, has_other_progress, read_landings
+from lanes.record.store import OF_KINDS, Record, tags_of
+from lanes.repo.paths import Repo
+from lanes.util.files import write_bytes
+
+if TYPE_CHECKING:
+    from lanes.repo.reverts import LoggedCommit
+
+_FILE = "landings.json"
+
+
+class _Trace(Struct, frozen=True):
+    """The landed work that one commit of the base lacks."""
+
+    tip: str = ""
+    last_verdict: str = ""  # the id of the last verdict that was considered
+    removals: dict[str, Removal] = {}  # by run
+
+
+class LandingTracer:
+    """Follows the base from one commit to the next, and looks at all landings again only after a rewrite or a revert.
+
+    Supervisors save their latest result in a file, which spares `status` and other supervisors the work.
+    """
+
+    def __init__(self, repo: Repo, record: Record) -> None:
+        self._git, self._record, self._path = repo.git, record, repo.state_dir / _FILE
+        self._trace = self._saved = _Trace()
+
+    def new_verdicts(self) -> list[StoredFact]:
+        """Return the verdicts for `removals`. Read them before the tip, because a landing moves the base first."""
+        with suppress(OSError, msgspec.DecodeError):  # only a cache
+            if (saved := msgspec.json.decode(self._path.read_bytes(), type=_Trace)) != self._saved:
+                self._trace = self._saved = saved
+        return self._record.facts_of_kind(facts.RunSettled, after=self._trace.last_verdict)
+
+    def removals(
+        self, tip: str, verdicts: list[StoredFact], histories: Mapping[str, WorkerHistory], notes: tuple[str, ...]
+    ) -> dict[str, Removal]:
+        """Return, by run, the landed work that `tip` lacks. Raises GitError if git cannot tell."""
+        old = self._trace
+        settled = {each.fact.run for each in verdicts if isinstance(each.fact, facts.RunSettled)}
+        removals = {run: each for run, each in old.removals.items() if run not in settled}
+        new = read_landings(verdicts)
+        under_way = (each.pending_landing.checked for each in histories.values() if each.pending_landing)
+        if not new and any((each.old, each.new) == (old.tip, tip) for each in under_way):
+            tip = old.tip  # its verdict will say whose commits these are
+        if new or tip != old.tip:
+            added = self._added_commits(old.tip, tip)
+            if added is None or not _are_only_landings(added, new):
+                recorded = {run for history in histories.values() for run in history.removed_runs}
+                removals = self._examine(tip, added, {each.run for each in new}, removals, recorded, notes)
+        self._trace = _Trace(tip, verdicts[-1].id if verdicts else old.last_verdict, removals)
+        return removals
+
+    def save(self) -> None:
+        """Store the latest result for other processes. Only a supervisor may call this."""
+        if self._trace != self._saved:
+            with suppress(OSError):
+                write_bytes(self._path, msgspec.json.encode(self._trace))
+                self._saved = self._trace
+
+    def _added_commits(self, old: str, new: str) -> "list[LoggedCommit] | None":
+        """Return the commits that the base has gained, or None if it has lost any."""
+        from lanes.repo.reverts import list_commits  # `status` seldom needs it
+
+        if old in ("", new):
+            return [] if old else None
+        added = list_commits(self._git, new, "--not", old)
+        return added if any(old in commit.parents for commit in added) else None
+
+    def _examine(
+        self,
+        tip: str,
+        added: "list[LoggedCommit] | None",
+        new_runs: Collection[str],
+        removals: Mapping[str, Removal],
+        recorded: Collection[str],
+        notes: tuple[str, ...],
+    ) -> dict[str, Removal]:
+        """Return the removals, after asking git about each landing that the base's move may concern."""
+        from lanes.reader.removed_work import RemovalFinder  # `status` seldom needs it
+
+        landings = read_landings(self._record.facts_of_kind(facts.RunSettled, facts.RunRewarded), notes)
+        finder, suspects = RemovalFinder(self._git, tip, landings, notes), landings
+        if added is not None and not (any(commit.reverted for commit in added) or finder.unnamed_reverts(added)):
+            suspects = [each for each in landings if each.run in new_runs or each.run in removals]
+        found, pruned = finder.find(suspects) if suspects else ({}, [])
+        for each in pruned:
+            if each.run in removals or each.run in recorded or finder.is_as_before(each):
+                found[each.run] = removals.get(each.run) or Removal(each.worker, each.at)
+        return found
+
+
+def _are_only_landings(added: "list[LoggedCommit]", landings: Iterable[Landing]) -> bool:
+    """Return whether the commits are these landings and our own bookkeeping, and revert nothing."""
+    landed = {commit for each in landings for commit in each.commits}
+    return landed <= {each.sha for each in added} and all(
+        (each.sha in landed or each.is_bookkeeping) and not each.reverted for each in added
+    )
+
+
+def unrecorded_facts(
+    record: Record,
+    histories: Mapping[str, WorkerHistory],
+    removals: Mapping[str, Removal],
+    has_claim: Callable[[str], bool],
+) -> Iterator[tuple[str, Fact]]:
+    """Yield the facts, each with its worker, that bring the histories in step with the base."""
+    for worker, history in histories.items():
+        yield from ((worker, facts.LandingRestored(run)) for run in history.removed_runs if run not in removals)
+        own = {run: each for run, each in removals.items() if each.worker == worker}
+        if not (unrecorded := [run for run in own if run not in history.removed_runs]):
+            continue
+        lane = {name: each for name, each in histories.items() if lane_of(name) == lane_of(worker)}
+        task_began_at = max(each.task_began_at for each in lane.values())
+        of_task = [run for run in unrecorded if own[run].landed_at >= task_began_at and not own[run].by_lane]
+        progress = None
+        # A verified claim that has gone, though the run that made it is still there, has made room for the next task.
+        claimed_by = [each.last_run.id for each in lane.values() if each.verified_claim and each.last_run]
+        has_moved_on = claimed_by and removals.keys().isdisjoint(claimed_by) and not has_claim(lane_of(worker))
+        if of_task and not has_moved_on:
+            yield from ((name, _void(each.verified_claim)) for name, each in lane.items() if each.verified_claim)
+            kinds = tags_of([facts.RunStarted, facts.LandingStarted, facts.RunSettled])
+            progress = has_other_progress(
+                record.facts_where(f"lane = ? AND {OF_KINDS}", worker, kinds), of_task[0], own
+            )
+        yield from ((worker, facts.LandingRemoved(run, progress)) for run in unrecorded)
+
+
+def _void(claim: str) -> facts.ClaimVerified:
+    message = "The operator took work that had landed off the base. Notes that call it finished are out of date."
+    return facts.ClaimVerified(claim, "work on which it rested is no longer on the base", message)
