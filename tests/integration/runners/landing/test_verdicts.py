@@ -12,7 +12,7 @@ COUNTED = 'echo x >> "$SCRATCH/suites"; '
 
 def with_tests(project):
     project.commit({"calc.py": "def add(a, b):\n    return a + b\n", "test_calc.py": TEST})
-    return project.loop().configure(checks=[COUNTED + UNITTEST])
+    return project.loop().configure(checks=[COUNTED + UNITTEST], setup=[])
 
 
 def test_a_check_that_fixes_files_is_tried_again_on_a_clean_tree(project):
