@@ -170,7 +170,8 @@ def spending_parts(snapshot: Snapshot, *, brief: bool = False) -> list[str]:
             other.append(f"{_dollars_used_text([balance])}{_period_suffix(balance)} by default")
         balance = None
     if balance and USD in balance.budget:
-        if format_usd(balance.spent.get(USD, 0)) == format_usd(spent.usd or 0):
+        is_unknown = spent.usd is None and spent.partial
+        if not is_unknown and format_usd(balance.spent.get(USD, 0)) == format_usd(spent.usd or 0):
             limit = balance
         else:  # as when the night has run into a new period
             other.append(_dollars_used_text([balance]) + _period_suffix(balance))
