@@ -114,9 +114,11 @@ def _proof_rows(proof: Proof | None) -> list[Paragraph]:
 
 def finding_rows(decision: GateDecision) -> list[Paragraph]:
     """Return the lines of a gate's detail, such as a weakened test with its failure and its diff."""
+    lines = decision.detail.splitlines()
+    repeats_reason = bool(lines) and lines[0] in decision.reason
     return [
         Paragraph(text, _DIFF_STYLES.get(text[:1], "muted"), "", "│", "faint", repeat_mark=True)
-        for text in decision.detail.splitlines()
+        for text in (lines[1:] if repeats_reason else lines)
     ]
 
 

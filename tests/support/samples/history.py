@@ -129,6 +129,8 @@ class SampleHistory:
                 ago,
                 facts.LandingStarted(run, "tip", facts.CheckedCommit("old", "new", landing.get("claim")), True),
             )
+        if proof := landing.get("proof"):
+            self.add(lane, ago, facts.EvidenceRecorded(run, proof=proof))
         commits = (hashlib.sha1(run.encode()).hexdigest(),) if verdict == "accepted" else ()  # as if git had pruned it
         self.add(lane, ago, facts.RunSettled(run, verdict, reason, commits, candidate=landing.get("candidate")))
         self.note(run, ago + 9, "note", f"agent ended: success · 14m · ${usd:.2f} · 213k tokens")
@@ -277,7 +279,9 @@ def _add_other_lanes(sample):
     sample.add("ingest", 41 * MINUTE, facts.PhaseChanged("limited", "usage limit resets 09:00", NOW + 58 * MINUTE))
 
     done = MarkerFile(".ai/lanes/docs/DONE.md", "The manual covers checkout.\n")
-    sample.run("docs", 400 * MINUTE, 4, 1.24, claim=claim_digest(done))
+    sample.run(
+        "docs", 400 * MINUTE, 4, 1.24, claim=claim_digest(done), proof=facts.Proof(1, 1, ("test_links",), 47, 48)
+    )
     sample.add("docs", 400 * MINUTE, facts.SupervisorStopped("done"))
     sample.file(done.path, done.text, 400 * MINUTE)
 

@@ -64,6 +64,7 @@ def test_compounding(project, state):
     script = """
         work; echo "Handoff of run $N" >> .ai/task.md
         [ $N = 3 ] && printf '# Done\\n\\n## Next\\n- Varnish\\n' > DONE.md
+        [ $N = 4 ] && step .ai/task.md '- \\[ ] Varnish' '- [x] Varnish'
         [ $N = 4 ] && echo x > varnished && printf '# Done\\n\\n## Next\\n- Varnish\\n' > DONE.md
         save
     """
