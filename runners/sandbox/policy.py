@@ -1,6 +1,7 @@
 """Decides what a confined process may read and write."""
 
 import os
+import re
 import shutil
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
@@ -13,12 +14,15 @@ from lanes.repo.paths import Repo
 from lanes.settings.agent_programs import AGENT_PROGRAMS
 from lanes.settings.schema import SETTINGS_FILES, EffectiveSettings, SandboxSettings
 from lanes.util.errors import LoopError
-from lanes.util.files import list_names
+from lanes.util.files import list_names, read_tail
 from lanes.util.shell_paths import expand, locate, real_path
 from runners.sandbox import landlock, locations
 
 _SHARED_TEMP_FOLDERS = ("/tmp", "/var/tmp", "/dev/shm")
 _SYSTEM_FOLDERS = ("/dev/", "/etc/", "/gnu/", "/nix/", "/proc/", "/usr/")  # a link to these leads to no login
+
+# A header, as a CI job's checkout sets, or a password or a token in a URL.
+_GIT_LOGIN = re.compile(r"(?im)^\s*extraheader\s*=|https?://(?:[^/\s@]*:[^/\s@]+|[^/\s@]{20,})@")
 
 
 class SandboxError(LoopError):
@@ -47,6 +51,7 @@ class Sandbox(Struct, frozen=True, kw_only=True):
     protect: tuple[Path, ...] = ()
     stores: tuple[Path, ...] = ()  # hidden, unless they lie in `read`
     hide: tuple[Path, ...] = ()  # hidden by the settings
+    repo_logins: tuple[Path, ...] = ()  # the repository's git settings if they hold a token; hidden, except in place
     read: tuple[Path, ...] = ()
     temp: Path | None = None  # its own temporary folder, if the usual one holds something that is protected
     pass_env: tuple[str, ...] = ()
@@ -72,7 +77,8 @@ class Sandbox(Struct, frozen=True, kw_only=True):
         # In place, the local settings lie among files that the agent must be able to make and read.
         local = self.checkout / SETTINGS_FILES[1]
         readable = (*self.read, local) if self.checkout in self.own else self.read
-        return (*(path for path in self.stores if not is_inside(path, readable)), *self.hide)
+        repo_logins = () if self.checkout in self.own else self.repo_logins
+        return (*(path for path in self.stores if not is_inside(path, readable)), *self.hide, *repo_logins)
 
     def can_read(self, path: Path) -> bool:
         covering = [each for each in self.hidden if is_inside(path, [each])]
@@ -153,6 +159,7 @@ def sandbox_of(repo: Repo, settings: EffectiveSettings, options: StartOptions | 
     temp_folders, own_temp = _temp_folders(env, (*protect, *stores, *hide))
     caches, locks = _caches(env, protect)
     caches = [path for path in caches if not is_inside(path, hide)]
+    git_config = real_path(repo.common_dir, "config")
     devices = (Path("/dev", name) for name in list_names(Path("/dev")) if locations.DEVICES.fullmatch(name))
     return Sandbox(
         is_enabled=True,
@@ -163,6 +170,7 @@ def sandbox_of(repo: Repo, settings: EffectiveSettings, options: StartOptions | 
         protect=protect,
         stores=tuple(stores),
         hide=hide,
+        repo_logins=(git_config,) if _GIT_LOGIN.search(read_tail(git_config, 2**20)) else (),
         read=(*read, *(path for path in write if is_inside(path, stores)), real_path(repo.common_dir)),
         temp=own_temp,
         pass_env=pass_env,

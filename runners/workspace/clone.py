@@ -11,6 +11,8 @@ import time
 from functools import cached_property
 from pathlib import Path
 
+from msgspec import structs
+
 from lanes.repo.paths import CHECKOUT_POINTER, Repo
 from lanes.util.files import list_names, remove_tree, write_bytes
 from runners.sandbox.confined_git import ConfinedGit
@@ -129,7 +131,8 @@ class Clone(WorkingDirectory):
     @cached_property
     def _fetcher(self) -> ConfinedGit:
         """Git in the repository, confined because a fetch also starts git in the clone."""
-        return ConfinedGit(self.repo.root, self.sandbox.allowing(self.repo.common_dir / "objects"))
+        sandbox = structs.replace(self.sandbox, repo_logins=())  # git cannot work without its settings
+        return ConfinedGit(self.repo.root, sandbox.allowing(self.repo.common_dir / "objects"))
 
     def check_out_clean(self, commit: str, caches: tuple[str, ...]) -> None:
         """Check out the commit and delete all other files but dependencies and `caches`.

@@ -17,7 +17,7 @@ from runners.sandbox.policy import AgentNeeds
 
 _SANDBOXES: dict[AccessLevel, tuple[str, ...]] = {
     # Without the two folders every commit fails, and the stream does not show it.
-    "work": ("--sandbox", "workspace-write", "--add-dir", "{git_common_dir}", "--add-dir", "{git_dir}"),
+    "work": ("--sandbox", "workspace-write", "--add-dir", "{git_dir}"),
     "notes": ("--sandbox", "workspace-write"),
     "read": ("--sandbox", "read-only"),
 }

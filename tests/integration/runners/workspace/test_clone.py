@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.programs import require
+from tests.support.programs import require, require_landlock
 from tests.support.waiting import wait_for
 
 
@@ -182,3 +182,13 @@ def test_a_submodule_needs_no_access_to_its_origin(project):
     shutil.rmtree(project.scratch / "lib")
     project.loop().agent("cp lib/README.md seen", checks=["test -e lib/README.md"]).cli("run", "--once")
     assert project.read("seen") == "# shop\n"
+
+
+def test_a_token_in_the_repositorys_git_settings_does_not_reach_the_agent(project):
+    require_landlock()
+    project.git("remote", "add", "origin", "https://me:dummy-one@example.invalid/shop.git")
+    project.git("config", "http.https://example.invalid/.extraheader", "AUTHORIZATION: basic dummy-two")
+    script = f'{{ git config --list; cat "{project.root}/.git/config"; }} > "$SCRATCH/seen"; commit a'
+    project.loop().agent(script).cli("run", "--once")
+    seen = (project.scratch / "seen").read_text()
+    assert ("example.invalid/shop.git" in seen, "dummy" in seen, project.landed("a")) == (True, False, True)

@@ -51,7 +51,7 @@ def test_the_sandbox_fits_the_role_and_is_left_only_when_asked():
         agent = AgentSettings("codex", **settings)
         return " ".join(agent_command_line(agent, skip_permissions=skip, read_only=read_only, writable=writable))
 
-    assert "--sandbox workspace-write --add-dir {git_common_dir} --add-dir {git_dir}" in line()
+    assert "--sandbox workspace-write --add-dir {git_dir}" in line()
     assert "--sandbox read-only -c" in line(read_only=True)
     assert "--sandbox workspace-write -c" in line(read_only=True, writable=["plan.md"])
     assert "--sandbox" not in line(args=("-s", "danger-full-access"))
