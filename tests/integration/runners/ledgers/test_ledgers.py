@@ -83,7 +83,7 @@ def test_every_ledger_has_its_documented_fields_and_follows_the_operators_decisi
     assert [row["status"] for row in rows(project, "leases")] == ["released"] * 2
     assert [row["spent"]["tokens"] for row in rows(project, "nested-runs")] == [7]
     assert "| main | guide | artifact | - | 1 | 0 | 0 |" in printed(project, capsys, "bridge-report").out
-    assert "| main | 2030-W02 | $1.00 | 2 |" in printed(project, capsys, "ROI_REPORT.md").out
+    assert "| main | 2030-W02 | $1.00+? | 2 |" in printed(project, capsys, "ROI_REPORT.md").out
     assert "did you mean" in printed(project, capsys, "evidense", code=2).err
     assert "no lane" in printed(project, capsys, "roi", "--lane", "web", code=2).err
     assert not (project.root / FOLDER).exists()
