@@ -88,6 +88,7 @@ def test_children_share_what_is_left_of_today_and_then_the_whole_daily_budget(pr
 
 def test_a_refused_split_changes_nothing(project, operator):
     project.configure(lanes={"shop": {"workers": 2, "land": "review"}})
+    project.reader().repo.exclude([".ai/loop.local.yaml"])  # as the first supervisor would
 
     def refusal(values):
         before = project.git("rev-parse", "main"), project.git("status", "--porcelain")
