@@ -55,8 +55,11 @@ def shop(project):
 
 @pytest.fixture
 def reports(shop):
-    """What the release printed for this repository, by command."""
-    return json.loads(placeholders_of(shop).fill(REPORTS))["reports"]
+    """What the release printed for this repository, by command, and the cap that now outlives its supervisor."""
+    reports = json.loads(placeholders_of(shop).fill(REPORTS))["reports"]
+    [web] = (lane for lane in reports["status"]["repos"][0]["lanes"] if lane["name"] == "web")
+    web["cap"] = {"period": None, "limits": {"usd": 4}, "spent": {"usd": 0.5}, "free": {"usd": 3.5}}
+    return reports
 
 
 def placeholders_of(project):

@@ -1,13 +1,14 @@
 """What the operator is told of the sandbox, and the ways on where the kernel has no Landlock."""
 
 import json
+import shlex
 
-from lanes.repo.paths import Repo
 from runners.admission.missing_sandbox import MISSING_SANDBOX
-from runners.api.control import LocalControl
-from runners.sandbox import landlock
+from tests.support.no_landlock import WITHOUT_LANDLOCK
 from tests.support.programs import require_landlock
+from tests.support.project import LOOP_TUI
 from tests.support.screen import drive, until
+from tests.support.ssh_hosts import ssh_control, use_piped_ssh, wait_for_snapshot, write_script
 
 
 def test_without_landlock_starts_and_decisions_are_refused_with_the_way_on(project):
@@ -44,10 +45,9 @@ def test_doctor_says_what_is_confined_and_names_the_withheld_variables(project):
     assert "dummy-value" not in said
 
 
-def test_the_screen_asks_once_remembers_and_commits_nothing(project, monkeypatch):
-    for name, value in project.env.items():
-        monkeypatch.setenv(name, value)
-    monkeypatch.setattr(landlock, "abi_version", lambda: 0)
+def test_the_screen_asks_once_remembers_and_commits_nothing_on_a_host_without_landlock(project, monkeypatch):
+    use_piped_ssh(project, monkeypatch)
+    write_script(project.folder / "home/.local/bin/loop-tui", f'exec {shlex.join([*WITHOUT_LANDLOCK, LOOP_TUI])} "$@"')
     project.loop().agent("barrier go", sandbox=True)
     project.write({".ai/task.md": project.read(".ai/task.md") + "An edit of the operator's.\n"})
     head = project.git("rev-parse", "HEAD")
@@ -71,6 +71,8 @@ def test_the_screen_asks_once_remembers_and_commits_nothing(project, monkeypatch
         await until(pilot, "1 running")
 
     for script in (decline_then_agree, start_unasked):
-        drive(LocalControl(Repo(project.root)), script)
+        with ssh_control(f"box:{project.root}") as control:
+            wait_for_snapshot(control)
+            drive(control, script)
         assert (project.lane()["sandbox"], project.git("rev-parse", "HEAD")) == ("off", head)
         project.signal("cancel", "--wait")

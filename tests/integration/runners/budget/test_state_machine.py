@@ -38,8 +38,13 @@ def machine_for(project):
             self.budget = dict.fromkeys(LANES, LANE_BUDGET)
             self.spent, self.refunded = dict.fromkeys(LANES, 0), dict.fromkeys(LANES, 0)
             self.leased, self.ended, self.orphans = {}, [], set()
+            repo.make_state_dir()
+            self.locks = [self.survey.supervisor_lock(lane) for lane in LANES]  # as a live supervisor holds its own
+            assert all(lock.try_acquire() for lock in self.locks)
 
         def teardown(self):
+            for lock in self.locks:
+                lock.release()
             self.record.close()
 
         def free(self, lane):
