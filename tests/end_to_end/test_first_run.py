@@ -5,7 +5,7 @@ import os
 import subprocess
 import sys
 
-from tests.support.programs import require
+from tests.support.programs import require, require_landlock
 from tests.support.project import LOOP_TUI, PRELUDE
 from tests.support.screen import row
 from tests.support.terminal import Terminal
@@ -27,6 +27,7 @@ version = "1"
 
 
 def first_run(project, detected, **edit):
+    require_landlock()  # without it, the screen asks one more question
     agent = project.scratch / "claude"
     agent.write_text(PRELUDE + AGENT.format(**edit))
     agent.chmod(0o755)

@@ -50,6 +50,7 @@ def shop(project):
     project.agent(AGENT)
     shutil.rmtree(project.root)
     archive.restore(DATA, project.folder, placeholders_of(project))
+    project.allow_no_landlock()
     return project
 
 

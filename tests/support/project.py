@@ -139,6 +139,16 @@ class Project:
         draft.replace(self.root / ".ai/loop.local.yaml")
         return self
 
+    def allow_no_landlock(self):
+        """On a kernel without Landlock, set `sandbox: false` in a project whose settings are not `configure`'s."""
+        local = self.root / ".ai/loop.local.yaml"
+        if landlock.is_available() or not local.parent.is_dir():
+            return
+        text = local.read_text() if local.exists() else ""
+        if "sandbox" not in text and not text.startswith("{"):
+            Repo(self.root).exclude([".ai/loop.local.yaml"])
+            local.write_text(f"{text}\nsandbox: false\n")
+
     def agent(self, script, format="text", **settings):
         """Make a shell script the agent; see PRELUDE."""
         draft = self.scratch / "agent.new"
@@ -166,9 +176,8 @@ class Project:
 
     def cli(self, *args, code=0, without_landlock=False):
         """Run a command and check its exit code, unless `code` is None."""
-        is_configured = (self.root / ".ai/loop.local.yaml").exists()
-        if args[:1] in (("run",), ("tick",)) and not (landlock.is_available() or is_configured or without_landlock):
-            args = (args[0], "--no-sandbox", *args[1:])
+        if args[:1] != ("init",) and not without_landlock:
+            self.allow_no_landlock()
         argv, pipe = [LOOP_TUI, *args], subprocess.PIPE
         start, argv = (subprocess.Popen, [*WITHOUT_LANDLOCK, *argv]) if without_landlock else (forks.start, argv)
         process = start(argv, cwd=self.root, env=self.env, stdin=subprocess.DEVNULL, stdout=pipe, stderr=pipe)

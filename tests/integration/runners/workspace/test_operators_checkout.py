@@ -7,6 +7,7 @@ import pytest
 
 from lanes.record.facts import StartOptions
 from runners.commands.launch import launch
+from tests.support.programs import require_landlock
 from tests.support.project import barrier
 from tests.support.waiting import wait_for
 
@@ -32,6 +33,7 @@ def test_a_running_lane_keeps_its_settings_when_another_branch_is_checked_out(pr
 
 @pytest.mark.parametrize("tracked", [True, False])
 def test_a_lane_whose_settings_are_deleted_stops_and_never_runs_on_the_defaults(project, tracked):
+    require_landlock()  # without it, a second settings file turns the sandbox off
     if tracked:
         tracked_settings(project, land="review")
     else:
