@@ -38,6 +38,7 @@ from lanes.util.errors import FileError, SettingsError, UsageError
 from lanes.util.files import FileCache, append_lines, decode, read_bytes
 from lanes.util.globs import matches
 from lanes.util.private_data import find_leaks, mask_leaks
+from lanes.util.secret_patterns import redact_secrets
 from lanes.util.text import one_line, to_printable
 from lanes.util.times import format_duration, parse_duration, parse_iso, parse_timestamp
 from runners.gates.commit_range import FileVersion, decode_text
@@ -45,7 +46,6 @@ from runners.gates.data_loss import _destructive_sql
 from runners.gates.embedded_shell import extract_statements
 from runners.gates.makefile import Makefile
 from runners.gates.pytest_options import configures_pytest, find_deselecting_option
-from runners.gates.secrets import redact_secrets
 from runners.git import line_merge
 from runners.hooks.install import with_hooks
 from runners.signals import file_format

@@ -41,7 +41,8 @@ def red(names):
 )
 def test_when_the_protocol_comes_and_when_the_lane_blocks(attempts, protocol, question):
     why, found = why_stuck(attempts), stuck_report(attempts)
-    assert (protocol in why, bool(why), bool(found)) == (True, bool(protocol), bool(question))
+    assert protocol in why if protocol else why is None
+    assert bool(found) == bool(question)
     assert not found or (question in found.question and found.guess)
 
 

@@ -57,7 +57,7 @@ def test_what_a_reviewer_writes_goes_nowhere(project):
 
 def test_a_reviewers_commit_on_the_base_blocks_the_lane(project):
     reviewer = f'cd "{project.root}"; commit mine.txt; echo PASS'
-    reviewed(project, "commit a.txt", reviewer).cli("run", "--once", code=1)
+    reviewed(project, "commit a.txt", reviewer, sandbox=False).cli("run", "--once", code=1)
     assert "without a landing" in project.lane()["reason"]
 
 

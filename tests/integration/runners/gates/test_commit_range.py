@@ -2,7 +2,7 @@
 
 import pytest
 
-from lanes.model.side_effects import GATES
+from lanes.model.side_effects import DIFF_GATES
 from lanes.repo.git import Git
 
 
@@ -11,7 +11,7 @@ def lines(count, word="line"):
 
 
 def test_an_empty_range_passes_every_gate_in_order(bench):
-    assert [(each.gate, each.decision) for each in bench.judge()] == [(gate, "passed") for gate in GATES]
+    assert [(each.gate, each.decision) for each in bench.judge()] == [(gate, "passed") for gate in DIFF_GATES]
 
 
 def test_ordinary_work_passes(bench):

@@ -96,21 +96,23 @@ def test_a_secret_is_held_though_a_later_commit_removes_it(project):
 @pytest.mark.parametrize(
     "way",
     [
-        "commit a.txt; git push -q . HEAD:main",
-        "commit a.txt; git update-ref refs/heads/main HEAD",
-        'cd "$SCRATCH/../shop"; commit a.txt',
+        "commit a.txt; git push -q {root} HEAD:main",
+        "commit a.txt; git -C {root} fetch -q $PWD HEAD; git -C {root} update-ref refs/heads/main FETCH_HEAD",
+        "cd {root}; commit a.txt",
     ],
 )
 def test_commits_that_reach_the_base_without_a_landing_block_the_lane(project, way):
     project.git("config", "receive.denyCurrentBranch", "updateInstead")
-    project.loop().agent(way).cli("run", code=1)
+    project.loop().agent(way.format(root=project.root), sandbox=False).cli("run", "--runs", "2", code=1)
     lane = project.lane()
     assert (lane["state"], project.calls()) == ("blocked", 1)
     assert f"gained 1 commit without a landing, unchecked: {project.git('rev-parse', 'main')[:7]}" in lane["reason"]
 
 
 def test_an_earlier_runs_red_commit_put_on_the_base_blocks_the_lane(project):
-    project.loop().agent("if [ $N = 1 ]; then commit broken; else git update-ref refs/heads/main HEAD; fi")
+    project.git("config", "receive.denyCurrentBranch", "updateInstead")
+    script = f"if [ $N = 1 ]; then commit broken; else git push -q {project.root} HEAD:main; fi"
+    project.loop().agent(script, sandbox=False)
     project.cli("run", "--runs", "3", code=1)
     assert ("without a landing" in project.lane()["reason"], project.calls()) == (True, 2)
 

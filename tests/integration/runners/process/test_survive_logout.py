@@ -52,10 +52,9 @@ def login(project, monkeypatch):
 )
 def test_it_warns_only_where_logout_would_end_the_lanes(login, cgroup, logind, ends):
     login(cgroup, **logind)
-    assert ("loginctl enable-linger" in survive_logout.logout_warning(), survive_logout.survive_logout_prefix()) == (
-        ends,
-        [],
-    )
+    warning = survive_logout.logout_warning()
+    assert "loginctl enable-linger" in warning if ends else warning is None
+    assert survive_logout.survive_logout_prefix() == []
 
 
 def test_the_launch_the_dialog_and_doctor_warn_with_the_cure(project, login):

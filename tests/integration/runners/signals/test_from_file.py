@@ -43,7 +43,8 @@ def test_a_supervisor_obeys_a_cancel_in_the_middle_of_a_run_and_run_obeys_the_re
 
 def test_a_signal_comes_before_the_next_lease(project):
     row = signal_row(1, "drain", "api", effective_after="current_attempts_finish")
-    looper_repo(project).agent(f"commit \"$LOOP_ITEM.txt\"; {OFFER}; echo '{row}' >> {project.root / SIGNALS}")
+    script = f"commit \"$LOOP_ITEM.txt\"; {OFFER}; echo '{row}' >> {project.root / SIGNALS}"
+    looper_repo(project).agent(script, sandbox=False)  # it plays the operator, and writes in their checkout
     assert "drained" in project.supervise(FakeClock(), "api").reason
     assert project.verdicts() == ["accepted"]
 

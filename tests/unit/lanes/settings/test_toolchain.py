@@ -75,7 +75,7 @@ def test_checks(tmp_path, files, checks):
         ),
         (
             {"uv.lock": "", "pyproject.toml": PACKAGE + EXTRAS + "[dependency-groups]\ndev = []\n[tool.uv.workspace]"},
-            ["uv sync --frozen --all-packages --extra test --group dev", "uv pip install -q --python .venv pytest"],
+            ["uv sync --locked --all-packages --extra test --group dev", "uv pip install -q --python .venv pytest"],
         ),
         (
             {"poetry.lock": "", "pyproject.toml": "[tool.poetry.group.test]"},
