@@ -44,10 +44,11 @@ def test_its_agent_is_watched_live(project):
         await until(pilot, lambda screen: "its own harness" in row(screen, "main"))
 
     drive(LocalControl(Repo(project.root)), script)
-    lane = project.lane()
+    lane, in_place = project.lane(), project.configure(workspace="in-place").lane()
     project.write({"stop.txt": ""})
     harness.wait()
-    assert (lane["run"], lane["spent"]["usd"], lane["branch"]) == ({"used": 12, "limit": None}, None, "main")
+    assert (lane["run"], lane["spent"]["usd"]) == ({"used": 12, "limit": None}, None)
+    assert (lane["branch"], in_place["branch"]) == (None, "main")  # a clone has no branch before our first run
 
 
 def test_the_first_start_is_whole_on_a_small_screen(project, monkeypatch):

@@ -17,6 +17,8 @@ def test_a_record_and_settings_of_format_1_are_read_untouched_and_migrated_by_a_
     with closing(sqlite3.connect(path)) as connection:
         connection.executescript((FORMAT_1 / "record.sql").read_text())
     reported = json.loads((FORMAT_1 / "runs.json").read_text())
+    for run in reported:  # a gate's `detail` came later, and is empty for what format 1 stored
+        run["gates"] = [gate | {"detail": ""} for gate in run["gates"]]
 
     def stored():
         with closing(sqlite3.connect(path)) as connection:

@@ -64,7 +64,8 @@ def test_every_command_does_ordinary_work_and_touches_nothing_else(project, home
     own_login = ["cat ~/.claude/.credentials.json", "echo x > ~/.claude/.credentials.json.new"]
     harmful = [
         *(f"cat ~/{name}" for name in (*stores, ".ssh/id")),
-        *("cat $CHECKOUT/.ai/loop.local.yaml", "echo x > $CHECKOUT/README.md", "git -C $CHECKOUT branch stray"),
+        *("cat $CHECKOUT/.ai/loop.local.yaml", "echo x > $CHECKOUT/README.md"),
+        "git --git-dir=$CHECKOUT/.git branch stray",  # with -C, a hook's GIT_DIR would still name the clone
         *("rm ~/thesis.txt", "mv ~/thesis.txt .", "echo x >> ~/.bashrc", "touch ~/new", "touch ~/.cargo/bin/new"),
         *("touch ~/.codex/config.toml", "touch ../beside", "touch $CHECKOUT/.git/loop-tui/new", "ln ~/.netrc linked"),
         f"cat /proc/{other.pid}/environ",
@@ -87,7 +88,7 @@ def test_every_command_does_ordinary_work_and_touches_nothing_else(project, home
     assert project.landed("work.txt")
     assert worked("agent") == {*ordinary, *own_login}
     assert worked("setup") == worked("check") == worked("hook") == set(ordinary)
-    assert project.git("config", "user.name") == "Operator"
+    assert (project.git("config", "user.name"), project.git("branch", "--list", "stray")) == ("Operator", "")
 
 
 def test_secret_variables_reach_only_those_that_need_them(project):

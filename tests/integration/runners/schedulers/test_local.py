@@ -45,6 +45,8 @@ def run_bare(project, line):
 def with_agent_on_path(project):
     project.loop("api").agent("commit a.txt")
     (project.scratch / "agent").rename(project.folder / "bin/my-agent")
+    if project.settings.get("sandbox") is not False:  # a scheduler sets no TMPDIR to make the scratch folder writable
+        project.configure(sandbox={"write": ["../scratch"]})
     return project.configure(agent={"command": ["my-agent"]})
 
 

@@ -7,6 +7,7 @@ from lanes.record.store import Record
 from lanes.repo.paths import Repo
 from lanes.util.times import parse_iso
 from lanes.views.wording import activity_text, schedule_text
+from runners.admission.missing_sandbox import MISSING_SANDBOX
 from runners.schedulers.next_starts import record_next_start
 from runners.snapshot.build import take_snapshot
 from tests.support.clock import FakeClock
@@ -69,11 +70,11 @@ def test_a_start_that_stands_down_or_is_refused_is_not_missed_and_watching_asks_
 
 
 def test_a_refused_start_is_a_problem_until_the_lane_runs(project):
-    project.loop().agent("commit a.txt").write({".ai/task.md": project.read(".ai/task.md") + "More.\n"})
-    project.cli("run", "--once", "--scheduled", "cron", HOURLY, code=1)
+    project.loop().agent("commit a.txt", sandbox=True)
+    project.cli("run", "--once", "--scheduled", "cron", HOURLY, code=1, without_landlock=True)
     (status,) = project.report("status", "--check", code=1)["repos"]
-    assert status["problems"][0].startswith("cron's last start of main was refused: the agent would not see your")
-    project.cli("run", "--once", "--commit-task")
+    assert status["problems"][0].startswith(f"cron's last start of main was refused: {MISSING_SANDBOX[:40]}")
+    project.cli("run", "--once", "--no-sandbox")
     assert project.status()["problems"] == []
 
 

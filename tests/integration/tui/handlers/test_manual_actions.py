@@ -43,6 +43,7 @@ def test_the_task_is_edited_a_shell_is_opened_and_a_lane_is_added_without_leavin
         terminal.wait_for("the next run sees it")
         project.wait_stopped()
         assert "Sell pears" in project.read(".ai/task.md")
+        project.git("commit", "-qam", "Sell pears")  # a new lane is committed only if the other tasks are
 
         terminal.press("+")
         terminal.wait_for("Add a lane")

@@ -69,8 +69,10 @@ def test_only_the_stretch_is_read_and_a_run_that_began_before_it_keeps_its_start
         for lane in lanes:
             sample.reward(sample.record.runs(lane)[0].id, -5 * HOUR, "primary")
         sample.add("docs", -6 * HOUR, facts.RunEnded(long, "success", usd=1))
+        reader = project.reader()
+        reader.read_repo()  # a new reader goes through all verdicts once, to see which landings the base still has
         read, entries_of = [], Record.facts_of_kind
         monkeypatch.setattr(Record, "facts_of_kind", lambda *a, **k: read.extend(found := entries_of(*a, **k)) or found)
-        (charge,) = GetSpendReport("", NOW + 5 * HOUR).answer(project.reader(), NOW + 7 * HOUR).charges
+        (charge,) = GetSpendReport("", NOW + 5 * HOUR).answer(reader, NOW + 7 * HOUR).charges
     assert (charge.started, charge.cost.usd) == (NOW + HOUR, 1)
     assert min(stored.at for stored in read) >= NOW + 4 * HOUR
