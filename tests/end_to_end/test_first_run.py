@@ -43,7 +43,8 @@ def first_run(project, detected, **edit):
         terminal.wait_for(lambda screen: "✓ done" in row(screen, "main"))
     assert project.read(edit["path"]) == edit["mended"] + "\n"
     assert "Add a discount" in project.prompt(1)
-    assert project.git("status", "--porcelain") == ""
+    # A start commits none of the loop's files, and leaves nothing else in the checkout.
+    assert project.git("status", "--porcelain").splitlines() == ["?? .ai/", "?? .claude/", "?? CLAUDE.md", "?? DONE.md"]
 
 
 def test_a_node_repository(project):
