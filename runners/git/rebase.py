@@ -163,10 +163,23 @@ class Rebaser:
                 if len(originals) == 1:
                     raise
         # A merge, or a later commit, may hold the resolution that one commit alone lacks.
-        fork = self.git.try_run("merge-base", tip, *excluded).text
+        fork = self._fork_point(tip, excluded)
         plain = [original.message.strip() for original in originals if len(original.parents) <= 1]
         squashed = structs.replace(originals[-1], parents=(fork,) if fork else (), message="\n\n".join(plain))
         return structs.replace(self._rebase_each(onto, [squashed], renumbering, edits), has_dropped_commits=True)
+
+    def _fork_point(self, tip: str, excluded: list[str]) -> str | None:
+        """Return a commit with all that `tip` has of the excluded histories. Of several sides, that is their merge."""
+        fork, *others = self.git.try_run("merge-base", "--all", tip, *excluded).text.split() or [""]
+        for other in others:
+            merged = self.git.try_run("merge-tree", "--write-tree", "-z", "--name-only", "--no-messages", fork, other)
+            tree, *conflicts = merged.text.rstrip("\0").split("\0")
+            if merged.status:
+                raise RebaseConflict(conflicts)
+            fork = self.git(
+                "commit-tree", "-m", "scratch", "-p", fork, "-p", other, tree, env=self.git.fallback_identity
+            )
+        return fork or None
 
     def _rebase_each(
         self,

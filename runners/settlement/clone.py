@@ -44,7 +44,6 @@ class CloneSettlement(Settlement):
         base = BaseBranch(context.repo, context.repo_state.base)
         workspace = CloneWorkspace(context.record, context.spec, base.name, context.sandbox)
         super().__init__(CloneQueue(services, workspace.carried), workspace)
-        self._tip_before_agent: str | None = None
         self._nested_work: list[NestedWork] = []  # as the agent left it
 
     def prepare(self) -> str | None:
@@ -80,7 +79,6 @@ class CloneSettlement(Settlement):
         )
 
     def before_agent(self, run: str) -> str:
-        self._tip_before_agent = self.workspace.head()
         return self.workspace.begin_run()
 
     def after_agent(self) -> None:
@@ -88,10 +86,9 @@ class CloneSettlement(Settlement):
         workspace.repair(base)
         move_claim_to_lane(workspace, base)
         run = history.latest_run_id
-        if history.workspace and (tips := workspace.foreign_tips(base, self._tip_before_agent)):
-            foreign = (*history.workspace.foreign, *tips)
-            self.recorder.add(structs.replace(history.workspace, foreign=foreign, moved={}))
-            names = format_names([tip[:8] for tip in tips])
+        workspace.save_other_branches()
+        if workspace.foreign_tips:
+            names = format_names([tip[:8] for tip in workspace.foreign_tips])
             self.recorder.note(run, "retry", f"it took in commits from elsewhere, up to {names}; they do not land")
         for path, flaw in workspace.unfit_files.items():
             self.recorder.note(run, "retry", f"{path} is not committed ({flaw}); it stays in the workspace")
@@ -207,8 +204,9 @@ class CloneSettlement(Settlement):
             carried.write_through(carried.changed_paths())
 
     def sync(self) -> list[str]:
-        base, history = self.base.tip(), self.context.history()
+        base = self.base.tip()
         self.workspace.repair(base)
+        history = self.context.history()
         self.services.coordinator.adopt_work(self.workspace, base)
         synced, conflicts = self.workspace.sync(base, history)
         synced = self.services.coordinator.package_work(self.workspace, synced)

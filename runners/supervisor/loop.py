@@ -202,7 +202,9 @@ class Supervisor:
         if pause_at_checkpoint(self.services):
             self._runs_summarised = self._runs
         pause_if_work_is_held(self.services)
-        admission = self._check_admission() or self._check_shared_problems(remote_problem)
+        admission = self._check_admission()
+        if admission is None or context.lost_settings_file:  # without its files, a lane may look finished
+            admission = self._check_shared_problems(remote_problem)
         self._update_slot_request(admission)
         if isinstance(admission, StopDecision):
             return admission

@@ -23,6 +23,11 @@ class LaneBranch:
         found, (ours, theirs) = self._repo.git.resolve(self._branch.ref), self._last_moved()
         return ours if found == theirs and self._repo.git.has_commit(ours) else found
 
+    def published(self) -> str | None:
+        """Return the clone's tip as it was when the branch was last moved to it, if that commit still exists."""
+        ours = self._last_moved()[0]
+        return ours if ours and self._repo.git.has_commit(ours) else None
+
     def moved_by_operator(self) -> str | None:
         """Return the branch's commit if somebody else has moved it."""
         found, (_, theirs) = self._repo.git.resolve(self._branch.ref), self._last_moved()

@@ -5,6 +5,8 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 
+from msgspec import structs
+
 from lanes.layouts.base import Layout
 from lanes.layouts.shared import block_file
 from lanes.layouts.shared.file_editor import LaneFileEditor
@@ -16,7 +18,9 @@ from lanes.record.store import Record
 from lanes.repo.paths import Repo
 from lanes.repo.trailers import BOOKKEEPING_TRAILER
 from lanes.util.files import read_text, write_text
+from lanes.util.masking import knows_secrets, mask_added
 from runners.git.rebase import RUN_COMMITTER, RebaseConflict, Rebaser
+from runners.git.trees import TreeChanges
 from runners.sandbox.policy import Sandbox
 from runners.workspace.base import Workspace
 from runners.workspace.carried_files import CarriedFiles, Contents, carried_contents, write_into_clone
@@ -27,7 +31,7 @@ from runners.workspace.lane_branch import LaneBranch
 from runners.workspace.relocation import adopt_after_move
 from runners.workspace.setup_state import is_within
 from runners.workspace.unfit_files import find_unfit_files, mask_loop_files
-from runners.workspace.unused import save_stray_commits
+from runners.workspace.unused import save_stray_commits, stray_branch_tips
 
 _REBASING = "loop-tui-rebasing"  # in the git folder while a rebase writes files; names the old head and work commit
 _OPERATIONS = {
@@ -53,6 +57,7 @@ class CloneWorkspace(Clone, Workspace):
         self.saved_refs: list[str] = []  # the refs of work that had to be taken off the branch
         self.unfit_files: dict[str, str] = {}  # what `repair` has kept out of git, with the reason for each
         self.displaced: list[KeptFiles] = []  # nested repositories that had to make way for the base's files
+        self.foreign_tips: list[str] = []  # of the commits from elsewhere that `repair` has found on the branch
         self.renumbered: dict[str, str] = {}  # lessons that the last `sync` renumbered, old id to new
         self._ref, self._base_ref = f"refs/heads/{spec.branch}", f"refs/heads/{base_name}"
         self._lane_branch = LaneBranch(self.repo, spec)
@@ -95,6 +100,31 @@ class CloneWorkspace(Clone, Workspace):
     def make_work_commit(self) -> str:
         return self.take_out(super().make_work_commit())
 
+    def save_commit(self, commit: str) -> str:
+        """Keep the commit under `refs/loop/saved`, without carried files, and return the ref.
+
+        Known secrets are masked in a commit of uncommitted files, since that one is ours.
+        """
+        git, trees, head = self.repo.git, self.rebaser.trees, self.head()
+        if knows_secrets() and commit != head and git.resolve(f"{commit}^") == head:
+            masked: TreeChanges = {
+                path: trees.write_blob(new, mask_added(trees.read(old), trees.read(new)))
+                for path, (old, new) in trees.differences(head, commit).items()
+                if new.is_regular and mask_added(trees.read(old), trees.read(new)) != trees.read(new)
+            }
+            if masked:
+                tree = trees.edit(trees.tree_of(commit), masked)
+                commit = git("commit-tree", "-m", "Uncommitted work", "-p", head, tree, env=git.fallback_identity)
+        if self.carried.paths:
+            commit = self.rebaser.without_paths(commit, [git.resolve(self._base_ref) or head], self.carried.paths)
+        return super().save_commit(commit)
+
+    def save_other_branches(self) -> None:
+        """Save the commits that the agent made on other branches, which the next `sync` may overwrite."""
+        for commit in stray_branch_tips(self):
+            if not self.repo.git.has_commit(commit):
+                self.saved_refs.append(self.save_commit(self.take_out(commit)))
+
     def begin_run(self) -> str:
         """Return a commit of the files before the agent starts, for `changed_since`."""
         self._carried_at_start = self.carried.contents
@@ -124,7 +154,8 @@ class CloneWorkspace(Clone, Workspace):
         tip = self.git.resolve(self._ref)
         if Repo(self.path).current_branch() != self.branch or not tip:
             self._return_to_branch(tip or last_tip, base)
-        self._take_carried_files_out_of_commits([base, *history.landed_commits])
+        foreign = self._mark_foreign_commits(base, history)
+        self._take_carried_files_out_of_commits([base, *history.landed_commits, *foreign])
         self.carried.restore()
         self._publish()
 
@@ -151,21 +182,47 @@ class CloneWorkspace(Clone, Workspace):
             self._unstage(self.carried.paths)
 
     def _publish(self) -> None:
-        """Move the worker's branch in the repository to the clone's, first taking in commits that were added there."""
-        added = self._lane_branch.moved_by_operator()
-        if added and self.git.try_run("merge", "--quiet", "--ff-only", added).status:
-            self.saved_refs.append(self.save_commit(added))
+        """Move the worker's branch in the repository to the clone's, first taking in what the operator did to it."""
+        moved, published = self._lane_branch.moved_by_operator(), self._lane_branch.published()
+        if moved and published and not self.repo.git.contains(moved, published):  # they have dropped commits
+            self.saved_refs.append(self.save_work())
+            try:
+                self._rebase(moved, [published])
+            except RebaseConflict:
+                self.reset_to(moved)
+        elif moved and self.git.try_run("merge", "--quiet", "--ff-only", moved).status:
+            self.saved_refs.append(self.save_commit(moved))
         self._lane_branch.move_to(self.head())
 
-    def foreign_tips(self, base: str, earlier_tip: str | None) -> tuple[str, ...]:
-        """Return the newest commits on the branch that came from another branch or repository, and not from a run.
+    def _mark_foreign_commits(self, base: str, history: WorkerHistory) -> tuple[str, ...]:
+        """Record the commits from elsewhere that a run has put on the branch, so that they never land. Return the tips.
 
-        `earlier_tip` is where the branch was before the run.
+        Also save the branch's earlier tip if the run has rewritten or dropped it.
         """
+        earlier, git = self._lane_branch.published(), self.repo.git
+        if earlier is None or history.workspace is None or earlier == self.head():
+            return ()
+        is_unlanded = not any(git.contains(each, earlier) for each in (base, *history.landed_commits))
+        if is_unlanded and not git.contains(self.head(), earlier):
+            self.save_commit(earlier)
+        if not (tips := self._find_foreign_tips(base, earlier)):
+            return ()
+        self.foreign_tips += tips
+        if is_unlanded and any(git.contains(tip, earlier) for tip in tips):
+            # All below a foreign tip is left out of a landing, and here that would be the lane's own earlier work.
+            self.saved_refs.append(self.save_work())
+            self.reset_to(earlier)
+            return ()
+        foreign = (*history.workspace.foreign, *tips)
+        self.record.add(self.spec.name, structs.replace(history.workspace, foreign=foreign, moved={}))
+        return tips
+
+    def _find_foreign_tips(self, base: str, earlier_tip: str) -> tuple[str, ...]:
+        """Return the newest commits above `earlier_tip` that came from another branch or repository."""
         fetched = [row.partition("\t")[0] for row in (read_text(self.git_dir, "FETCH_HEAD") or "").splitlines()]
         tracked = self.git.try_run("rev-parse", "--remotes").text.split()
         others = {*self.inheritance.mirrored_refs().values(), *fetched, *tracked}
-        commits = self.git("log", "--format=%H %cn", "HEAD", "--not", base, earlier_tip or base, "--").splitlines()
+        commits = self.git("log", "--format=%H %cn", "HEAD", "--not", base, earlier_tip, "--").splitlines()
         # An agent may have pushed its own commits, which does not make them another's.
         unmarked = {row.partition(" ")[0] for row in commits if not row.partition(" ")[2].startswith(RUN_COMMITTER)}
         if not unmarked:
@@ -285,7 +342,6 @@ class CloneWorkspace(Clone, Workspace):
 
         After a conflict nothing has changed.
         """
-        self._save_commits_on_base()
         self.inheritance.update_refs(self._base_ref)
         self.prefetch(base)
         head = self.head()
@@ -305,21 +361,13 @@ class CloneWorkspace(Clone, Workspace):
         foreign = history.workspace.foreign if conflicts and history.workspace else ()
         return WorkspaceSynced(os.fspath(self.path), onto, commits, files, candidates, foreign), conflicts
 
-    def _save_commits_on_base(self) -> None:
-        """Save the commits that the agent made on the clone's copy of the base, which is about to be overwritten."""
-        found = self.git.resolve(self._base_ref)
-        if not found or found == self.inheritance.mirrored_refs().get(self._base_ref):
-            return
-        if not (self.git.contains("HEAD", found) or self.repo.git.has_commit(found)):
-            self.saved_refs.append(self.save_commit(self.take_out(found)))
-
     def _rebase(self, base: str, landed: list[str]) -> dict[str, str]:
         """Rebase the branch and its files, and return the new id of each commit that moved."""
         head, snapshot = self.head(), self.make_work_commit()
         rebased = self.rebaser.rebase(base, head, landed=landed, snapshot=snapshot if snapshot != head else None)
         if rebased.tip != head:
             tree = rebased.uncommitted_tree
-            if tree or rebased.has_dropped_commits:
+            if tree or rebased.has_dropped_commits or self.foreign_tips:
                 self.save_commit(snapshot)
             write_text(self.git_dir / _REBASING, f"{head} {snapshot}")
             self._check_out_files(tree or rebased.tip, rebased.tip)

@@ -67,7 +67,12 @@ def remove_unused(clone: Clone, worker: str) -> KeptFiles | None:
 
 def save_stray_commits(clone: Clone, lane: str) -> list[str]:
     """Save the stashes and other branches that an agent made in the clone, and return their refs."""
-    branches = clone.git("for-each-ref", "--format=%(objectname)", "--no-merged=HEAD", "refs/heads").split()
     stashes = clone.git.try_run("rev-list", "--walk-reflogs", "refs/stash", "--").text.split()
-    stray = {*branches, *stashes} - {*clone.inheritance.mirrored_refs().values()}
+    stray = {*stray_branch_tips(clone), *stashes}
     return [save_commit(clone.repo, lane, clone.take_out(commit)) for commit in sorted(stray)]
+
+
+def stray_branch_tips(clone: Clone) -> set[str]:
+    """Return the tips of the clone's branches that HEAD lacks and that the repository did not give it."""
+    tips = clone.git("for-each-ref", "--format=%(objectname)", "--no-merged=HEAD", "refs/heads").split()
+    return {*tips} - {*clone.inheritance.mirrored_refs().values()}

@@ -70,11 +70,13 @@ def test_a_clash_is_checked_again_without_a_run_or_a_banner(project):
 
 
 def test_a_red_banner_clears_while_a_lane_waits(project):
-    project.loop().agent("commit a; mark down", checks=['test ! -e "$SCRATCH/down"'], wait="1h")
-    project.supervise(FakeClock(), runs=1)
+    (project.scratch / "down").touch()
+    script = """[ $N = 1 ] && commit a || { rm -f "$SCRATCH/down"; git reset -q --hard main; }"""
+    project.loop().agent(script, checks=['test ! -e "$SCRATCH/down"'], wait="10m")
+    project.supervise(FakeClock(), runs=1, allow_red=True)
     assert "main is red" in project.status()["problems"][0]
-    project.agent('rm -f "$SCRATCH/down"; git reset -q --hard main; exit 1').supervise(FakeClock(), runs=3)
-    assert project.status()["problems"] == []
+    project.supervise(FakeClock(), runs=2, allow_red=True)
+    assert (project.status()["problems"], project.landed("a")) == ([], False)
 
 
 def test_weakened_tests_are_sent_back_once_then_held_and_earn_nothing_until_accepted(project):

@@ -31,7 +31,7 @@ def test_the_agents_settings_refs_and_stash_stay_in_its_clone(project):
     [
         "commit own; git checkout -q --detach wip",
         "commit own; git merge -q wip",
-        "git switch -q wip; commit own",
+        "git switch -q wip; git merge -q main; commit own",
         "git pull -q --no-rebase origin wip; commit own",
     ],
 )
@@ -39,6 +39,7 @@ def test_another_branchs_commits_are_not_the_runs_work(project, script):
     project.loop().git("switch", "-qc", "wip")
     project.commit({"half-done": "x"}, "WIP do not merge")
     project.git("switch", "-q", "main")
+    project.commit({"later": "x"})
     project.agent(script).cli("run", "--once")
     assert (project.landed("own"), project.landed("half-done")) == (True, False)
     assert "WIP" not in project.git("log", "main")
@@ -192,3 +193,42 @@ def test_a_token_in_the_repositorys_git_settings_does_not_reach_the_agent(projec
     project.loop().agent(script).cli("run", "--once")
     seen = (project.scratch / "seen").read_text()
     assert ("example.invalid/shop.git" in seen, "dummy" in seen, project.landed("a")) == (True, False, True)
+
+
+def test_a_foreign_commit_that_touches_a_carried_file_stays_foreign(project):
+    project.loop().git("switch", "-qc", "wip")
+    project.commit({"half-done": "x", ".ai/task.md": project.read(".ai/task.md") + "wip\n"})
+    project.git("switch", "-q", "main")
+    project.write({".ai/task.md": project.read(".ai/task.md") + "- use tabs\n"})
+    project.agent("git restore .; git merge -q wip; commit own").cli("run", "--once")
+    assert (project.landed("own"), project.landed("half-done")) == (True, False)
+
+
+def test_the_lanes_work_is_kept_apart_from_what_the_operator_does_with_its_branch(project):
+    script = """
+        case $N in
+            1) commit first; commit broken;;
+            2) git merge -q hint; git switch -q dev; commit aside; git switch -q -;;
+            3) commit last;;
+        esac
+    """
+    project.loop().git("branch", "dev")
+    project.agent(script).cli("run", "--once", code=1)
+    project.git("switch", "-qc", "hint", "loop/main/0")
+    project.commit({"hint": "x"})
+    project.git("switch", "-q", "main")
+    project.cli("run", "--once", code=1)
+    assert [project.landed(name, "loop/main/0") for name in ("first", "hint")] == [True, False]
+    assert project.saved("aside") == {"2"}
+
+    project.git("branch", "--force", "loop/main/0", "loop/main/0^")
+    project.cli("run", "--once")
+    assert [project.landed(name) for name in ("first", "broken", "last")] == [True, False, True]
+
+
+def test_saved_work_has_neither_a_known_secret_nor_a_carried_file(project):
+    project.loop().write({".ai/private.md": "not for git\n"})
+    script = 'commit own; git switch -q --detach main; git add -A; git commit -qm All; echo "$API_TOKEN" >> README.md'
+    project.agent(script, env={"API_TOKEN": "Zq8vLm2RtY7wKp4N"}).cli("run", "--once")
+    assert project.saved("README.md") == {"# shop\n[secret]"}
+    assert "not for git" not in project.git("log", "--all", "--patch")

@@ -57,14 +57,14 @@ def test_accept_lands_nothing_unchecked_when_the_settings_are_deleted(project):
     assert not project.landed("file1")
 
 
-def test_nothing_is_decided_or_begun_without_the_settings_of_the_base(project):
+def test_on_a_branch_without_the_loop_nothing_is_begun_and_the_bases_settings_decide(project):
     tracked_settings(project, land="review")
     project.open("1")
     project.cli("run", "--once", code=1)
     project.git("switch", "--quiet", "old")
-    assert "check out main first" in project.cli("accept", code=1).stdout
     assert "check out main first" in project.cli("init", "--goal", "Next", code=1).stderr
-    assert not project.landed("file1")
+    project.cli("accept")
+    assert [check.line for check in project.reader().record.runs()[0].evidence.checks] == project.settings["checks"]
 
 
 def test_accept_does_not_cover_a_run_that_is_still_in_flight(project):
