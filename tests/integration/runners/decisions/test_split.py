@@ -102,15 +102,26 @@ def test_a_refused_split_changes_nothing(project, operator):
     assert refusal({"children": "api,docs"}) == "the name `docs` is taken"
     assert "cannot be divided" in refusal({"children": "api,web"})
     assert "lies outside" in refusal({**HALVES, "web": "docs/**"})
-    project.write({".ai/lanes.json": json.dumps(LANES)})
-    assert "your uncommitted edits to .ai/lanes.json" in refusal(HALVES)
-    project.git("checkout", ".ai/lanes.json")
+    project.git(
+        "merge", "--no-ff", "--no-commit", project.git("commit-tree", "-p", "main", "-m", "Side", "main^{tree}")
+    )
+    assert "must wait for your merge to end" in refusal(HALVES)
+    project.git("merge", "--abort")
     record = project.reader().record
     record.add("shop.2", RunStarted("r1", 1, 1, "", "sh", "text"))
     assert "worker shop.2 is still at work" in refusal(HALVES)
     record.add("shop.2", RunSettled("r1", "unchanged", ""))
     operator.run(lane="shop")
     assert "has unlanded work" in refusal(HALVES)
+
+
+def test_a_split_keeps_uncommitted_edits_to_the_lanes_and_commits_nothing(project, operator):
+    shop, docs = LANES["lanes"]
+    project.write({".ai/lanes.json": json.dumps({"lanes": [shop, {**docs, "owns": ["guide/**"]}]})})
+    before = project.git("rev-parse", "main")
+    assert operator.decide("split_loop", "shop", values=HALVES).state == "in_effect"
+    owns = {lane["name"]: lane["owns"] for lane in json.loads(project.read(".ai/lanes.json"))["lanes"]}
+    assert (owns["docs"], owns["web"], project.git("rev-parse", "main")) == (["guide/**"], ["src/web/**"], before)
 
 
 def test_a_split_waits_for_the_run_in_flight_and_then_run_starts_the_children(project):

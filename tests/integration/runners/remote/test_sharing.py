@@ -4,9 +4,10 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from lanes.repo.paths import Repo
+from lanes.repo.paths import CHECKOUT_POINTER, Repo
 from runners.api.control import LocalControl
 from runners.api.lanes import GetWorkerDiff
+from runners.workspace.clone import git_dir_beside
 from tests.support.machines import TOKEN, run_once
 from tests.support.screen import drive, row, until
 from tests.support.waiting import wait_for
@@ -47,11 +48,13 @@ def test_fresh_clones_mend_a_red_branch_obey_a_pause_and_share_a_budget(machines
     assert "its transcript stays on" in first.cli("logs", "--lane", "main").stdout
 
 
-def test_a_worktree_that_was_left_half_made_does_not_cut_the_machine_off(machines):
+def test_a_workspace_that_was_left_half_made_does_not_cut_the_machine_off(machines):
     first = machines.set_up("commit f$N")
     run_once(first)
     run_once(machines.clone())
-    (first.root / ".git/worktrees/main-0/HEAD").write_text("0" * 40 + "\n")
+    git_dir = git_dir_beside(Repo(first.root).worktrees_dir / "main-0")
+    (git_dir / CHECKOUT_POINTER).unlink()  # it is written last
+    (git_dir / "HEAD").write_text("0" * 40 + "\n")
     assert run_once(first)["runs"] == 1
     assert {"f1", "f2", "f3"} <= set(machines.files())
 
