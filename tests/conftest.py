@@ -30,7 +30,8 @@ def pytest_collection_finish():
 @pytest.fixture(autouse=True)
 def _no_real_home(tmp_path_factory, monkeypatch):
     """Give each test an empty home folder. `mktemp` would list all earlier tests' folders to find a free number."""
-    monkeypatch.setenv("HOME", tempfile.mkdtemp(prefix="home-", dir=tmp_path_factory.getbasetemp()))
+    (homes := tmp_path_factory.getbasetemp() / "homes").mkdir(exist_ok=True)
+    monkeypatch.setenv("HOME", tempfile.mkdtemp(dir=homes))
     monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
     for name in ("XDG_STATE_HOME", "XDG_CONFIG_HOME", "XDG_CACHE_HOME", "GIT_DIR", "GIT_INDEX_FILE"):
         monkeypatch.delenv(name, raising=False)

@@ -29,6 +29,7 @@ class WorkerContext:
         self.options, self.clock = options, clock
         self.lost_settings_file: str | None = None  # a settings file that has vanished since it was read
         self._settings_file: str | None = None  # the first that existed when the settings were last read
+        self._sandbox: Sandbox | None = None  # made when it is first needed after a reload
         self._first_branch = self.repo.current_branch()
         self.repo_state = reader.read_repo()
         self.reload()
@@ -55,7 +56,7 @@ class WorkerContext:
             )
         else:
             self._settings_file = next(iter(present), None)
-        self.repo_state = repo_state
+        self.repo_state, self._sandbox = repo_state, None
         self.spec = self.repo_state.spec_of(self.name) or self.spec
         worker = self.reader.read_worker(self.repo_state, self.spec)
         self.worker = structs.replace(worker, settings=fit_to_deadline(worker.settings, self.options, self.clock.now()))
@@ -80,7 +81,8 @@ class WorkerContext:
     @property
     def sandbox(self) -> Sandbox:
         """What the worker's commands may do, apart from writing in their workspace."""
-        return sandbox_of(self.repo, self.worker.settings, self.options)
+        self._sandbox = self._sandbox or sandbox_of(self.repo, self.worker.settings, self.options)
+        return self._sandbox
 
     def checkout_taken_by(self) -> str | None:
         """Return the other worker that has a run in the operator's checkout, if there is one."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
+from functools import cached_property
 
 from lanes.knowledge.read import KNOWLEDGE_DIR, number_from_id, number_from_path
 from lanes.model.types import MarkerFile
@@ -29,7 +30,10 @@ class MergeQueue:
         context = services.context
         self.services, self.context, self.recorder, self.git = services, context, services.recorder, context.repo.git
         self.base = BaseBranch(context.repo, context.repo_state.base)
-        self.clone = Clone(context.repo, QUEUE_CLONE, context.sandbox)
+
+    @cached_property
+    def clone(self) -> Clone:
+        return Clone(self.context.repo, QUEUE_CLONE, self.context.sandbox)
 
     @contextmanager
     def locked(self) -> Iterator[None]:
