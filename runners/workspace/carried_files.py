@@ -5,6 +5,9 @@ the operator has changed meanwhile. Journals and the state of a loop's scripts g
 """
 
 import os
+import shutil
+import time
+from collections import Counter
 from collections.abc import Callable, Collection
 from contextlib import suppress
 from pathlib import Path
@@ -19,14 +22,14 @@ from lanes.repo.git import Git
 from lanes.repo.paths import Repo
 from lanes.settings.schema import SETTINGS_FILES
 from lanes.util.errors import FileError
-from lanes.util.files import list_names, read_bytes, write_bytes
+from lanes.util.files import MAX_BYTES, list_names, read_bytes, write_bytes
 from lanes.util.globs import matches
 from lanes.util.masking import mask_added
 from runners.git.bookkeeping import task_without_bookkeeping
 from runners.git.journals import with_journal_of, with_new_entries
 from runners.git.line_merge import merge_lines
 from runners.workspace.carried_lessons import CarriedLessonRenumbering, is_lesson
-from runners.workspace.kept_files import KeptFiles, keep_copies
+from runners.workspace.kept_files import KeptFiles, keep_copies, new_kept_folder
 
 _STATE_FILE = "carried.json"
 
@@ -51,6 +54,7 @@ class CarriedFiles:
         self._base, self._base_ref = base, f"refs/heads/{base}"
         self._file, self._state = repo.lane_file(spec.name, _STATE_FILE), _load(repo, spec.name)
         self.kept: list[KeptFiles] = []  # versions that lost a conflict, for the caller to report
+        self.notices: list[str] = []  # where other versions were kept, and why, for the caller to report
         self._renumbered: dict[str, str] = {}
 
     @property
@@ -77,9 +81,43 @@ class CarriedFiles:
             state.checkout[path] = state.workspace[path] = None
         for path, known in self.contents.items():
             found = _read(self._folder, path)
+            if found is None and self._move_out_if_too_large(path):
+                continue
             if found != known and (path in edited_by_engine or not self._was_reset(path, found)):
-                state.workspace[path] = found and mask_added(known or b"", found)
+                found = found and mask_added(known or b"", found)
+                if found and known and path not in edited_by_engine:
+                    found = self._without_reset(path, known, found)
+                state.workspace[path] = found
         self.write_through([path for path in self.changed_paths() if path in self._spec.paths.run_state])
+
+    def _move_out_if_too_large(self, path: str) -> bool:
+        """Move a file that has grown too large to be carried out of the workspace, and return whether it was that."""
+        file = self._folder / path
+        if file.resolve() != file or not file.is_file() or file.stat().st_size <= MAX_BYTES:
+            return False
+        kept = new_kept_folder(self._repo, self._spec.name) / path
+        kept.parent.mkdir(parents=True, exist_ok=True)
+        shutil.move(file, kept)
+        self.notices.append(f"{path} grew past {MAX_BYTES // 2**20} MiB and was put back; the large one is {kept}")
+        return True
+
+    def _without_reset(self, path: str, known: bytes, found: bytes) -> bytes | None:
+        """Return `found`, with what `git restore` took from `known` put back if the file was edited after one.
+
+        That shows in `found` being nearer to the committed version than to the carried ones.
+        """
+        committed, ours = self._committed(path), self._state.checkout[path]
+        if committed is None or ours is None:
+            return found
+        restored = committed
+        if path == self._spec.paths.task:  # finishing a reopened item also brings the task nearer to the committed one
+            restored = LAYOUTS[self._spec.layout].with_items_reopened(committed, known)
+        if _distance(found, restored) >= min(_distance(found, known), _distance(found, ours)):
+            return found
+        merged, has_conflict = _merge(path, committed, found, known)
+        if has_conflict:
+            self._keep(path, found)
+        return merged
 
     def _was_reset(self, path: str, found: bytes | None) -> bool:
         """Return whether a change is an accident of `git clean` or `git restore`, so that the file is put back."""
@@ -237,11 +275,21 @@ class CarriedFiles:
             if has_conflict or _merge(path, self._state.checkout[path], submitted[path], before[path])[1]:
                 self._keep(path, submitted[path])
             if found and found != merged:
-                write_bytes(self._repo.lane_file(self._spec.name, "replaced") / path, found)
+                self._keep_replaced(path, found, merged or b"")
             _write(self._repo.root, os.path.realpath(self._repo.root / path), merged)  # it may be a link
             self._move_onto(path, submitted[path], merged)
         self.restore()
         self._save()
+
+    def _keep_replaced(self, path: str, old: bytes, new: bytes) -> None:
+        """Copy the checkout's version before it is replaced. The copy lasts if uncommitted lines are being removed."""
+        folder = self._repo.lane_file(self._spec.name, "replaced")
+        removed, added = _lines(old) - _lines(new), _lines(new) - _lines(old)
+        is_shortened = removed.total() > added.total() and path not in self._spec.paths.run_state
+        if is_shortened and removed - _lines(self._committed(path) or b""):
+            folder /= str(time.time_ns())
+            self.notices.append(f"the lane removed uncommitted lines from {path}; they are in {folder / path}")
+        write_bytes(folder / path, old)
 
     def _move_onto(self, path: str, old: bytes | None, new: bytes | None) -> None:
         """Make `new` the checkout's version, and put the changes that were made since `old` on top of it."""
@@ -362,6 +410,16 @@ def _merge(path: str, origin: bytes | None, ours: bytes | None, theirs: bytes | 
         return theirs, True
     merged = merge_lines(origin, ours, theirs, adds_anywhere=True)
     return merged.data, bool(merged.conflicts)
+
+
+def _lines(data: bytes) -> Counter[bytes]:
+    return Counter(data.splitlines())
+
+
+def _distance(one: bytes, other: bytes) -> int:
+    """Return the number of lines that only one of the two versions has."""
+    first, second = _lines(one), _lines(other)
+    return (first - second).total() + (second - first).total()
 
 
 def _read(root: Path, path: str) -> bytes | None:
