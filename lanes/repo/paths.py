@@ -49,6 +49,13 @@ class Repo:
         status = self.common_dir.stat()
         return f"{status.st_dev}:{status.st_ino}"
 
+    def stored_id(self) -> str | None:
+        """Return the random id that tells the repository from an earlier or later one at its path, if it has one.
+
+        Unlike `identity`, it survives a move to another disk, and a copy has it too.
+        """
+        return read_text(self.common_dir, REPOSITORY_ID)
+
     @cached_property
     def worktrees_dir(self) -> Path:
         from platformdirs.unix import Unix  # slow to import, and `status` does not need it
@@ -97,5 +104,6 @@ def is_checkout(folder: Path) -> bool:
 
 
 CHECKOUT_POINTER = "loop-tui-checkout"  # in the git folder of each of our clones
+REPOSITORY_ID = "loop-tui-id"  # in the repository's git folder, and in that of each of its clones
 
 LAST_STAMP_FILE = "stamp"  # a state file with the last timestamp written, for rebuilding a damaged record

@@ -5,10 +5,13 @@ import shutil
 import tempfile
 import time
 from collections.abc import Collection, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from lanes.repo.paths import Repo
+from lanes.settings.toolchain import detect_toolchain
+from lanes.util.errors import FileError
 from lanes.util.files import write_bytes
 from lanes.util.text import format_names
 from runners.workspace.clone import Clone
@@ -29,19 +32,27 @@ class KeptFiles(NamedTuple):
 
 
 def ignored_work(clone: Clone, other_than: Collection[str] = ()) -> list[str]:
-    """Return the ignored files and folders that a run made, without dependencies, caches and unchanged copies."""
+    """Return the ignored files and folders that a run made, without dependencies, caches and unchanged copies.
+
+    What set-up made counts, ignored or not, if it has changed since the first set-up: a run may have written there.
+    """
     listed = clone.git.list_paths("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
-    products = (*clone.setup.load().products, *other_than)
+    listed += clone.setup.unignored_products()
+    products, set_up_at, skipped = clone.setup.load().products, clone.first_setup_time(), tuple(other_than)
+    with suppress(FileError):
+        skipped += tuple(detect_toolchain(clone.path).caches)
 
     def is_work(path: str) -> bool:
         file, original = clone.path / path, clone.repo.root / path
-        if is_within(path, products) or is_cache(path):
+        if is_within(path, skipped) or is_cache(path):
+            return False
+        if file.is_dir() and not file.is_symlink():
+            is_tagged = (file / "CACHEDIR.TAG").exists()  # as Cargo's `target` has
+            return not is_tagged and any(is_work(f"{path}/{entry.name}") for entry in file.iterdir())
+        if is_within(path, products) and file.lstat().st_ctime_ns <= set_up_at:
             return False
         if file.is_symlink():
             return True
-        if file.is_dir():
-            is_tagged = (file / "CACHEDIR.TAG").exists()  # as Cargo's `target` has
-            return not is_tagged and any(is_work(f"{path}/{entry.name}") for entry in file.iterdir())
         return file.is_file() and not (original.is_file() and filecmp.cmp(file, original, shallow=False))
 
     return list(filter(is_work, _outermost([path.rstrip("/") for path in listed])))
