@@ -8,11 +8,12 @@ import msgspec
 
 from lanes.repo.git import Git, GitError, GitResult
 from lanes.repo.paths import Repo
-from lanes.util.files import file_signature, write_bytes
+from lanes.util.files import file_signature, remove_tree, write_bytes
 from lanes.util.locks import Lock
 
 _FLAGS = ("--ff-only", "--no-autostash", "--no-overwrite-ignore", "--no-verify-signatures", "--no-squash")
 _ATTEMPT_FILE, _FAILURE_FILE = "fast-forward.json", "fast-forward-failed.json"
+_ORIGINALS = "fast-forward-originals"  # hard links to the filtered files that are changing, by commit and path
 _SECTOR = 512  # a full disk truncates a file at a multiple of this
 
 
@@ -33,7 +34,9 @@ def fast_forward(repo: Repo, checkout: Path, old: str, new: str) -> GitResult:
     attempt_file, failure_file = repo.state_dir / _ATTEMPT_FILE, repo.state_dir / _FAILURE_FILE
     with _lock(repo).acquired():
         _roll_back(repo)
-        files = [(os.fsencode(path), str(file_signature(checkout / path))) for path in repo.git.changed_paths(old, new)]
+        changing = list(repo.git.changed_paths(old, new))
+        _link_filtered_files(checkout, changing, repo.state_dir / _ORIGINALS / old)
+        files = [(os.fsencode(path), str(file_signature(checkout / path))) for path in changing]
         # Write this before the merge, because afterwards the disk may be full.
         write_bytes(attempt_file, msgspec.json.encode(_FastForwardAttempt(os.fsencode(checkout), old, new, files)))
         result = None
@@ -59,6 +62,33 @@ def undo_failed_fast_forward(repo: Repo) -> None:
             _roll_back(repo)
 
 
+def unrestored_paths(repo: Repo) -> list[str]:
+    """Return the files that a failed fast-forward may have left half-written. This starts no git."""
+    with suppress(OSError, msgspec.DecodeError):
+        return _touched_paths(_failed_attempt(repo))
+    return []
+
+
+def _failed_attempt(repo: Repo) -> _FastForwardAttempt:
+    return msgspec.json.decode((repo.state_dir / _FAILURE_FILE).read_bytes(), type=_FastForwardAttempt)
+
+
+def _touched_paths(attempt: _FastForwardAttempt) -> list[str]:
+    checkout, before = Path(os.fsdecode(attempt.checkout)), {os.fsdecode(path): known for path, known in attempt.files}
+    return [path for path, known in before.items() if str(file_signature(checkout / path)) != known]
+
+
+def _link_filtered_files(checkout: Path, paths: list[str], folder: Path) -> None:
+    """Hard-link the files that have a filter into `folder`. Git cannot restore them if the filter is what failed."""
+    names = os.fsencode("\0".join(paths))
+    fields = Git(checkout).try_run("check-attr", "-z", "--stdin", "filter", stdin=names).text.split("\0")
+    for path, value in zip(fields[::3], fields[2::3], strict=False):
+        if value not in ("unspecified", "unset"):
+            with suppress(OSError):  # a new file, or a checkout on another disk
+                (folder / path).parent.mkdir(parents=True, exist_ok=True)
+                os.link(checkout / path, folder / path, follow_symlinks=False)
+
+
 def _lock(repo: Repo) -> Lock:
     return Lock(repo.state_dir / "fast-forward.lock")
 
@@ -68,27 +98,40 @@ def _roll_back(repo: Repo) -> None:
     failure_file = repo.state_dir / _FAILURE_FILE
     with suppress(GitError, OSError):
         with suppress(msgspec.DecodeError):
-            attempt = msgspec.json.decode(failure_file.read_bytes(), type=_FastForwardAttempt)
+            attempt = _failed_attempt(repo)
             git = Git(Path(os.fsdecode(attempt.checkout)))
             if (head := git.folder.is_dir() and git.resolve("HEAD")) and not git.contains(head, attempt.new):
-                _restore(git, head, _half_written_paths(git, head, attempt, failure_file.stat().st_mtime_ns))
+                paths = _unstaged_touched_paths(git, head, attempt)
+                paths = _restore_deleted(git.folder, paths, repo.state_dir / _ORIGINALS / head)
+                failed_at = failure_file.stat().st_mtime_ns
+                _restore(git, head, [path for path in paths if _is_half_written(git, head, attempt, path, failed_at)])
         failure_file.unlink()
+    if not failure_file.exists():
+        with suppress(OSError):
+            remove_tree(repo.state_dir / _ORIGINALS)
 
 
-def _half_written_paths(git: Git, head: str, attempt: _FastForwardAttempt, failed_at: int) -> list[str]:
-    """Return the paths that the failed merge changed and that the operator has not touched since."""
-    before = {os.fsdecode(path): known for path, known in attempt.files}
-    touched = [path for path, known in before.items() if str(file_signature(git.folder / path)) != known]
-    if not touched:
-        return []
-    staged = _staged_paths(git, head) & _staged_paths(git, attempt.new)
+def _unstaged_touched_paths(git: Git, head: str, attempt: _FastForwardAttempt) -> list[str]:
+    """Return the paths that have changed since the merge began, but for those that the operator has staged."""
+    touched = _touched_paths(attempt)
+    staged = _staged_paths(git, head) & _staged_paths(git, attempt.new) if touched else set()
+    return [path for path in touched if path not in staged]
 
-    def was_changed_by_git(path: str) -> bool:
-        if not os.path.lexists(git.folder / path):
-            return head == attempt.old
-        return (git.folder / path).lstat().st_ctime_ns <= failed_at and _matches_a_commit(git, path, head, attempt.new)
 
-    return [path for path in touched if path not in staged and was_changed_by_git(path)]
+def _restore_deleted(checkout: Path, paths: list[str], originals: Path) -> list[str]:
+    """Put back the deleted files that `originals` has, which runs no filter. Return the other paths."""
+    deleted = {path for path in paths if (originals / path).is_file() and not os.path.lexists(checkout / path)}
+    for path in deleted:
+        (checkout / path).parent.mkdir(parents=True, exist_ok=True)
+        (originals / path).rename(checkout / path)
+    return [path for path in paths if path not in deleted]
+
+
+def _is_half_written(git: Git, head: str, attempt: _FastForwardAttempt, path: str, failed_at: int) -> bool:
+    """Return whether the failed merge changed the file, and the operator has not touched it since."""
+    if not os.path.lexists(git.folder / path):
+        return head == attempt.old
+    return (git.folder / path).lstat().st_ctime_ns <= failed_at and _matches_a_commit(git, path, head, attempt.new)
 
 
 def _staged_paths(git: Git, commit: str) -> set[str]:

@@ -33,6 +33,7 @@ from lanes.views.snapshot import (
     Totals,
     WorkerView,
 )
+from runners.git.fast_forward import unrestored_paths
 from runners.logs.activity import ActivityReader
 from runners.logs.external_runs import (
     GIT_SOURCE,
@@ -97,6 +98,11 @@ def _build_snapshot(
     if repo_state.settings.notify and repo_state.history.notify_error:
         problems.append(repo_state.history.notify_error)
     problems += _remote_problems(repo_state)
+    if unrestored := unrestored_paths(reader.repo):
+        problems.append(
+            f"a landing stopped half-way, and may have left {format_names(unrestored)} changed in your checkout; "
+            "the next `loop-tui run` tries again to put that back"
+        )
     specs = [
         spec
         for name in repo_state.specs
