@@ -47,11 +47,13 @@ def find_secrets(text: str) -> dict[str, str]:
             if not text[match.start() - 1 : match.start()].isalnum() and not _is_dummy(match["secret"]):
                 found[match["secret"]] = kind
     for url in _URL.finditer(text):
-        password = url["secret"]
-        usual = password in (url["user"], *_USUAL_PASSWORDS)
-        if not (usual or is_placeholder_password(password) or _PLACEHOLDER_HOST.fullmatch(url["host"])):
-            found.setdefault(password, "a password in a URL")
+        if _has_real_password(url) and not _PLACEHOLDER_HOST.fullmatch(url["host"]):
+            found.setdefault(url["secret"], "a password in a URL")
     return found
+
+
+def _has_real_password(url: re.Match[str]) -> bool:
+    return not (url["secret"] in (url["user"], *_USUAL_PASSWORDS) or is_placeholder_password(url["secret"]))
 
 
 def redact_secrets(text: str) -> str:
@@ -73,8 +75,13 @@ def _is_dummy(secret: str) -> bool:
 _SECRET_NAME = re.compile(
     r"(?i)(?:^|_)(?:APIKEY|KEY|PAT|PASS|DSN)(?:_|$)|_PWD$|SECRET|TOKEN(?!S|IZ)|PASSW|PASSPHRASE|CREDENTIAL"
 )
+_LOGIN_NAME = re.compile(r"(?i)(?:^|_)(?:AUTH|AUTHORIZATION|COOKIES?)$")
+_SWITCH = re.compile(r"(?i)[a-z]{1,8}|\d")  # the value of such as `USE_AUTH`
 
 
 def is_secret_variable(name: str, value: str) -> bool:
     """Return whether an environment variable looks like a secret, by its name or by its value."""
-    return bool(value) and bool(_SECRET_NAME.search(name) or find_secrets(value))
+    is_login = _LOGIN_NAME.search(name) and not _SWITCH.fullmatch(value)
+    # In source code a password for a local host is an example. In the environment it is in use.
+    has_password = any(map(_has_real_password, _URL.finditer(value)))
+    return bool(value) and bool(_SECRET_NAME.search(name) or is_login or has_password or find_secrets(value))

@@ -23,6 +23,7 @@ _NOT_INHERITED = re.compile(
 _SPARSE = re.compile(r"core\.sparsecheckout|index\.sparse$")
 _PROMISOR = re.compile(r"remote\..*\.promisor$")
 _REMOTE_URL = re.compile(r"remote\..*\.(push)?url$")
+_URL_LOGIN = re.compile(r"(?i)(https?://)[^/\s]*@")
 _FETCH_ALL = "+refs/heads/*:refs/remotes/origin/*"
 # Commits are signed when they land. Every object that a clone owns is copied out, so it needs no upkeep.
 _OVERRIDES = (("commit.gpgsign", "false"), ("tag.gpgsign", "false"), ("gc.auto", "0"), ("maintenance.auto", "false"))
@@ -118,13 +119,17 @@ class Inheritance:
             key, has_value, value = row.partition("\n")
             is_unwanted = _NOT_INHERITED.match(key) or (_SPARSE.match(key) and not self._is_sparse)
             if scope != "command" and (scope, row) not in everywhere and not is_unwanted:
-                yield key, self._usable_url(value) if _REMOTE_URL.match(key) else value if has_value else "true"
+                if _REMOTE_URL.match(key):
+                    value = self._usable_url(value)
+                elif not key.endswith(".proxy"):  # without its proxy's login nothing reaches the network
+                    value = _without_logins(value)
+                yield _without_logins(key), value if has_value else "true"
 
     def _usable_url(self, url: str) -> str:
         """Return a remote's URL without its login, or as an absolute path if it is a relative one."""
         if ":" not in url:
             return os.path.normpath(self._repo.root / os.path.expanduser(url))  # noqa: PTH111
-        return re.sub(r"^(https?://)[^/]*@", r"\1", url)
+        return _without_logins(url)
 
     def _update_hooks(self) -> None:
         source, target = self._repo.common_dir / "hooks", self._git_dir / "hooks"
@@ -181,6 +186,10 @@ def copy_lfs_objects(source_git_dir: Path, target_git_dir: Path) -> None:
 def ignore_pattern(path: str) -> str:
     """Return the gitignore pattern that matches this path alone."""
     return "/" + re.sub(r"([*?\[\\ ])", r"\\\1", path).replace("\n", "?")
+
+
+def _without_logins(text: str) -> str:
+    return _URL_LOGIN.sub(r"\1", text)
 
 
 def _parse_refs(rows: str) -> dict[str, str]:
