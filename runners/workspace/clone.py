@@ -15,7 +15,6 @@ from pathlib import Path
 from msgspec import structs
 
 from lanes.repo.paths import CHECKOUT_POINTER, REPOSITORY_ID, Repo
-from lanes.util.errors import LoopError
 from lanes.util.files import list_names, read_text, remove_tree, write_bytes, write_text
 from lanes.util.locks import Lock
 from runners.sandbox.confined_git import ConfinedGit
@@ -224,8 +223,6 @@ class Clone(WorkingDirectory):
 
         for path in map(Path, paths):
             source = self.repo.root / path
-            if ".." in path.parts:
-                raise LoopError(f"`copy:` names {path}, which is not a plain path inside the checkout")
             if source.exists() and os.path.realpath(source) != os.path.realpath(self.path / path):
                 for parent in reversed(path.parents):
                     make_folder(parent)
