@@ -220,6 +220,8 @@ class CloneSettlement(Settlement):
         while self.workspace.displaced:
             text = f"{self.base.name} now has files in the place of {self.workspace.displaced.pop()}"
             self.recorder.note(history.latest_run_id, "retry", text)
+        while self.workspace.carried.notices:
+            self.recorder.note(history.latest_run_id, "retry", self.workspace.carried.notices.pop())
         while self.workspace.carried.kept:
             kept = self.workspace.carried.kept.pop()
             text = f"your edit of {format_names(kept.paths)} replaced one of the lane's, which is kept in {kept.folder}"

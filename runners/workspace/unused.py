@@ -18,7 +18,7 @@ def open_clone(repo: Repo, repo_state: RepoState, worker: str, name: str) -> Clo
     clone = Clone(
         repo, name, sandbox_of(repo, repo_state.settings_of(worker), options), is_sparse=name == worktree_of(worker)
     )
-    return clone if (clone.path / ".git").exists() else None
+    return clone if (clone.path / ".git").exists() and not clone.belongs_to_another_repository() else None
 
 
 def existing_clones(repo: Repo, repo_state: RepoState, worker: str) -> list[Clone]:
