@@ -8,6 +8,7 @@ _TEST_FOLDER = re.compile(r"(?:^|/)(?:tests?|specs?|__tests__|testdata|fixtures|
 _TEST_NAME = re.compile(
     r"(?:^|/)(?:test_[^/]*|tests?\.(?:py|[cm]?[jt]s|rb)|[^/]*(?:[._-](?:test|spec)|[a-z]Tests?)\.\w+|[^/]*\.bats)$"
 )
+_NOT_CODE = re.compile(r"\.(?:md|mdx|markdown|rst|adoc|txt|json|ya?ml|toml)$", re.IGNORECASE)
 _DOC = re.compile(r"^(?:docs?|documentation)/|\.(?:md|mdx|markdown|rst|adoc|txt)$", re.IGNORECASE)
 _LOCKS = ("*.lock", "*.lockb", "*.lockfile", "*-lock.json", "*-lock.yaml", "*.lock.*", "npm-shrinkwrap.json", "go.sum")
 _GENERATED = (
@@ -32,8 +33,11 @@ def file_name(path: str) -> str:
 
 
 def has_test_name(path: str) -> bool:
-    """Return whether the file is named like a test, unlike a helper or a runner that is only in a test folder."""
-    return bool(_TEST_NAME.search(path))
+    """Return whether the file is named like a test, unlike a helper or a runner that is only in a test folder.
+
+    A document or a settings file, such as api-spec.md or tsconfig.test.json, counts only in a test folder.
+    """
+    return bool(_TEST_NAME.search(path) and (_TEST_FOLDER.search(path) or not _NOT_CODE.search(path)))
 
 
 def is_test(path: str) -> bool:

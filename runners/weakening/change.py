@@ -180,6 +180,11 @@ class Change:
         return self.git("commit-tree", "--no-gpg-sign", "-p", parent, "-m", "Compare tests", tree, env=_IDENTITY)
 
 
+def has_same_tests(git: Git, old: str, new: str) -> bool:
+    """Return whether the two commits have the same test side."""
+    return not Change(git, old, new).test_files
+
+
 def _split(path: str, text: str) -> tuple[str, str]:
     return split_inline_tests(text) if path.endswith(".rs") else runner_settings.split_runner_part(path, text)
 

@@ -45,17 +45,25 @@ def find_weakened_tests(
     change, allowance = Change(git, old, new), Allowance(may_change)
     successors = Successors(change)
     files = [file for file in change.test_files if not any(map(allowance.covers_path, file.change.paths))]
+    base_failure = None
     if before is None and not (earlier and _runs_as_well(earlier, after)):
-        before = run_suite(old).report
+        base_run = run_suite(old)
+        before, base_failure = base_run.report, base_run.failure
 
     findings: list[Weakening] = []
     explained: list[TestResult] = []
-    baseline = before
+    baseline = _completed(before, earlier) if before and base_failure else before
+    if baseline and base_failure:
+        for result in _skipped_without_precedent(change, baseline, after):
+            if not allowance.covers_result(result):
+                summary = f"{result.id} is skipped, and the base's checks fail before they show whether it ran there"
+                findings.append(weakening(summary, base_failure, paths=(result.file,) if result.file else ()))
     if suspects := [file for file in files if not only_adds_tests(change, file)]:
         old_run = run_old_tests(change, successors, files, before, after, run_suite)
         findings += describe_failures(old_run, suspects, successors, allowance)
         explained += old_run.failed
-        baseline = before or old_run.run.report
+        baseline = _completed(baseline, old_run.run.report) if baseline and base_failure else before
+        baseline = baseline or old_run.run.report
 
     if baseline:
         failed = {result.id for result in explained}
@@ -88,6 +96,22 @@ def find_weakened_tests(
 
 def _runs_as_well(earlier: TestReport, after: TestReport) -> bool:
     return not (earlier.runners - after.runners or not_run_in(earlier, after) or newly_failing(earlier, after))
+
+
+def _completed(report: TestReport, other: TestReport | None) -> TestReport:
+    """Return the report of a run that failed, with what `other` says of the tests that it did not get to."""
+    if other is None:
+        return report
+    known = {(test.runner, test.id) for test in report.tests}
+    more = (test for test in other.tests if (test.runner, test.id) not in known)
+    return TestReport(report.runners | other.runners, (*report.tests, *more))
+
+
+def _skipped_without_precedent(change: Change, base: TestReport, after: TestReport) -> list[TestResult]:
+    """Return the skipped tests of old files of which the base's report has no test."""
+    known = {test.file for test in base.tests if test.id != test.file}
+    known |= {each.path for each in change.changes if not each.before or len(each.paths) > 1}
+    return [test for test in after.tests if test.state == "skipped" and test.file not in known]
 
 
 def _bounded(findings: list[Weakening]) -> list[Weakening]:

@@ -9,7 +9,7 @@ from runners.gates.file_kinds import has_test_name
 from runners.test_reports import TestReport, TestResult
 from runners.weakening.allowance import Allowance
 from runners.weakening.change import Change, ChangedFile, text_diff
-from runners.weakening.missing_tests import is_reported, newly_failing
+from runners.weakening.missing_tests import is_reported, newly_failing, not_run_in
 from runners.weakening.results import RunSuite, SuiteRun, Weakening, weakening
 from runners.weakening.successors import Successors
 from runners.weakening.tool_settings import is_settings_file
@@ -49,14 +49,25 @@ def run_old_tests(
     if not run.failure:
         # The new code may be what makes the check pass whatever its tests do.
         return OldTestsRun(run, newly_failing(before, run.report) if before else [], [])
+
+    def was_cut_short(each: SuiteRun) -> bool:
+        """Return whether a test may have hung or ended its runner, which leaves no failed result."""
+        # A runner that is started twice counts as finished if either start did, so its tests are compared too.
+        unreached = not_run_in(before or after, each.report)
+        if not before:
+            unreached = [test for test in unreached if any(old.is_reported_as(test) for old in successors.old_tests)]
+        return each.timed_out or bool(unreached or (expected & after.runners) - each.report.runners)
+
     failed = _failed(run.report)
     if failed and not any(test.id == test.file or successors.was_edited(test) for test in failed):
         # Tests that the change did not edit may only be flaky, so they have to fail twice.
-        again = {test.id for test in _failed(run_suite(commit).report)}
-        return OldTestsRun(run, [test for test in failed if test.id in again], [])
+        second = run_suite(commit)
+        again = {test.id for test in _failed(second.report)}
+        failed = [test for test in failed if test.id in again]
+        return OldTestsRun(run, failed, files if not failed and second.failure and was_cut_short(second) else [])
     if failed:
         return OldTestsRun(run, failed, [])
-    if not expected or expected - _runners(run.report):
+    if not expected or expected - _runners(run.report) or was_cut_short(run):
         return OldTestsRun(run, [], files)
     return OldTestsRun(run, [], [file for file in unreported if file.change.before])
 

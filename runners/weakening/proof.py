@@ -40,11 +40,16 @@ def find_proof(
         return result(len(new_tests) + len(unreported))
 
     failed = [test for test in run.report.tests if test.state == "failed"]
-    # A test can also change through a snapshot or a fixture. One that was failing anyway is not new, though.
     failed_ids = {test.id for test in failed}
     known_ids = {test.id for test in new_tests}
     known_ids |= {test.id for test in before.tests if test.state == "failed"} if before else set()
-    new_tests += [test for test in after.tests if test.state == "passed" and test.id in failed_ids - known_ids]
+    # A test can also change through a snapshot or a fixture. One that was failing anyway is not new, though.
+    unedited = [test for test in after.tests if test.state == "passed" and test.id in failed_ids - known_ids]
+    if all(has_test_name(file.path) for file in files):
+        unedited = [test for test in unedited if any(test.file == file.path for file in files)]
+    if unedited:  # they may only be flaky, so they have to fail twice
+        again = {test.id for test in run_suite(commit).report.tests if test.state == "failed"}
+        new_tests += [test for test in unedited if test.id in again]
     reported = {test.id for test in run.report.tests}
     failing = [
         test for test in new_tests if test.id in failed_ids or (test.id not in reported and _cannot_load(test, run))

@@ -15,6 +15,7 @@ class SuiteRun(Struct, frozen=True):
 
     report: TestReport
     failure: str | None
+    timed_out: bool = False
 
 
 # Runs set-up and the checks on a commit, in a clean tree. After a failing check it still runs the later ones.
