@@ -40,6 +40,7 @@ class CheckFailure(Struct, frozen=True):
     log: Path
     error_lines: frozenset[str]
     denials: tuple[str, ...] = ()  # what the sandbox refused, each with the setting that allows it
+    timed_out: bool = False
 
     @property
     def summary(self) -> str:
@@ -82,19 +83,26 @@ def command_environment(context: WorkerContext, worktree: WorkingDirectory, run:
 
 
 class CloneShell:
-    """Runs cancellable commands in a clone and collects their results. With a `run`, logs each in its activity."""
+    """Runs cancellable commands in a clone and collects their results. With a `run`, logs each in its activity.
 
-    def __init__(self, processes: ProcessRunner, clone: Clone, run: str = "") -> None:
+    `is_clean` says that the clone was just given a clean tree, on which a commit is to be checked.
+    """
+
+    def __init__(self, processes: ProcessRunner, clone: Clone, run: str = "", *, is_clean: bool = False) -> None:
         self.processes, self.context, self.recorder = processes, processes.context, processes.recorder
-        self.clone, self.run = clone, run
+        self.clone, self.run, self.is_clean = clone, run, is_clean
         self.results: list[CheckResult] = []
         self.report = NO_REPORT  # what the checks of the latest `run_checks` or `run_all` said about their tests
+        self.timed_out = False  # whether one of those checks ran past its time limit
 
     def set_up(self) -> CheckFailure | None:
         """Run the set-up commands if needed, and return the first failure.
 
         They are needed when the set-up settings, the manifests or the installed packages have changed, or a file that
         they made is gone. The dependencies are then removed first, so that there are exactly those that are declared.
+
+        Commands that the operator wrote may install a copy of the project, as `pip install .` does. So they also run
+        for each new tree that is checked, over the dependencies that are there.
         """
         worker, clone = self.context.worker, self.clone
         detected = self.detect_toolchain()
@@ -102,7 +110,11 @@ class CloneShell:
         digest = clone.setup.digest(lines, (worker.settings.copy, worker.settings.env))
         clone.setup.switch_dependencies(digest)
         previous = clone.setup.load()
-        if previous.digest == digest and all(os.path.lexists(clone.path / path) for path in previous.products):
+        tree = clone.git("rev-parse", "HEAD^{tree}") if self.is_clean and worker.settings.setup else ""
+        # What they made inside a submodule is not among the products, and a clean tree may have lost it.
+        is_stale = bool(tree) and (previous.tree != tree or clone.has_submodules)
+        is_installed = previous.digest == digest
+        if is_installed and not is_stale and all(os.path.lexists(clone.path / path) for path in previous.products):
             clone.copy_from_checkout(worker.settings.copy)
             return None
         products = {path for path in previous.products if os.path.lexists(clone.path / path)}
@@ -111,14 +123,17 @@ class CloneShell:
         clone.inheritance.update_ignore_patterns()
         clone.copy_from_checkout(worker.settings.copy)
         clone.setup.save("", products, keep)
-        passed = False
+        passed, start = False, len(self.results)
         try:
             failed = next(filter(None, (self.run_once(line, "set-up") for line in lines)), None)
             passed = failed is None
         finally:
-            clone.setup.save(
-                digest if passed else "", products | (clone.setup.untracked_paths(worker.settings.copy) - before), keep
-            )
+            products |= clone.setup.untracked_paths(worker.settings.copy) - before
+            clone.setup.save(digest if passed else "", products, keep, tree)
+        if failed and is_installed:
+            # A command such as `mkdir .venv` fails on what it made before. The failure has voided the dependencies.
+            del self.results[start:]
+            return self.set_up()
         return failed
 
     def detect_toolchain(self) -> Toolchain:
@@ -150,12 +165,13 @@ class CloneShell:
 
     def run_all(self, lines: Sequence[str], purpose: str, *, keep_going: bool = False) -> CheckFailure | None:
         """Run the commands once, collect their test reports, and return the first failure."""
-        self.report, first = NO_REPORT, None
+        self.report, self.timed_out, first = NO_REPORT, False, None
         for line in lines:
             with tempfile.TemporaryDirectory(prefix="loop-tui-report-", ignore_cleanup_errors=True) as folder:
                 collector = ReportCollector(self.clone.path, Path(folder), self.context.worker.settings.test_reports)
                 failed = self.run_once(line, purpose, reports=(collector, Path(folder)))
             first = first or failed
+            self.timed_out |= bool(failed and failed.timed_out)
             if failed and not keep_going:
                 break
         return first
@@ -202,11 +218,10 @@ class CloneShell:
         self.results.append(
             CheckResult(line, purpose, "passed" if passed else "failed", summary, result.seconds, output_tail)
         )
-        return (
-            None
-            if passed
-            else CheckFailure(line, exit_reason, output_tail, log, failure_lines(output, str(self.clone.path)), denials)
-        )
+        if passed:
+            return None
+        error_lines = failure_lines(output, str(self.clone.path))
+        return CheckFailure(line, exit_reason, output_tail, log, error_lines, denials, bool(result.early_stop))
 
     def _run_to_a_result(self, command: Command, monitor: Monitor, sandbox: Sandbox) -> CommandResult:
         """Run a command until it exits or we end it. Raise KeeperError otherwise, so our failure is never the code's.

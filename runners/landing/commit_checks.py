@@ -10,7 +10,7 @@ from runners.context.failure_fingerprint import fingerprint
 from runners.context.process_runner import ProcessRunner
 from runners.context.shell import CheckFailure, CloneShell
 from runners.test_reports import TestReport
-from runners.weakening import SuiteRun
+from runners.weakening import SuiteRun, has_same_tests
 from runners.workspace.clone import Clone
 
 KEPT_REPORTS = 20
@@ -32,7 +32,7 @@ class CommitChecker:
     def shell_at(self, commit: str) -> CloneShell:
         """Check out the commit, remove all else but dependencies, and return a shell for it."""
         self._clone.check_out_clean(commit, self._context.repo_state.toolchain.caches)
-        return CloneShell(self._processes, self._clone, self._run)
+        return CloneShell(self._processes, self._clone, self._run, is_clean=True)
 
     def start_over(self, shell: CloneShell, commit: str) -> CheckFailure | None:
         """Give the shell a clean tree again, and set it up."""
@@ -53,7 +53,7 @@ class CommitChecker:
         failed = shell.set_up() or shell.run_all(self._context.worker.checks, purpose, keep_going=True)
         if failed is None and commit == self._context.repo.git.resolve(self._base_ref):
             self._store(commit, shell.report)
-        return SuiteRun(shell.report, failed.summary if failed else None)
+        return SuiteRun(shell.report, failed.summary if failed else None, shell.timed_out)
 
     @property
     def _base_ref(self) -> str:
@@ -66,10 +66,12 @@ class CommitChecker:
         return None
 
     def latest_report_before(self, commit: str) -> TestReport | None:
-        """Return the newest stored report of one of the commit's ancestors."""
+        """Return the newest stored report of one of the commit's ancestors, unless the tests have changed since."""
         commits = (file.name.partition("-")[0] for file in self._stored_files(f"*-{self.recipe}.json"))
         ancestor = next((each for each in commits if self._context.repo.git.contains(commit, each)), None)
-        return self.report_of(ancestor) if ancestor else None
+        return (
+            self.report_of(ancestor) if ancestor and has_same_tests(self._context.repo.git, ancestor, commit) else None
+        )
 
     def _store(self, commit: str, report: TestReport) -> None:
         write_bytes(self._report_file(commit), msgspec.json.encode(report))

@@ -70,6 +70,8 @@ def gather_proof(services: WorkerServices, run: str, checked: CheckedCommit, don
         proof = Proof(found.new_tests, found.failing_without, tuple(found.names), found.tests_before, found.tests_after)
     if done_checks and not proof.holds:
         shell = checker.shell_at(context.history().task_start_commit or checked.old)
-        if shell.set_up() is None and (failed := shell.run_all(done_checks, "proof")):
-            proof = structs.replace(proof, was_red_before=failed.line)
+        if shell.set_up() is None:
+            shell.run_all(context.worker.checks, "proof", keep_going=True)  # they may build what a done check needs
+            if (failed := shell.run_all(done_checks, "proof")) and shell.run_once(failed.line, "proof"):
+                proof = structs.replace(proof, was_red_before=failed.line)
     return proof

@@ -1,11 +1,10 @@
 """Finds what must never land, whatever the checks and the operator say."""
 
-import os
 import re
 import tempfile
 from typing import NamedTuple
 
-from lanes.repo.git import Git
+from lanes.repo.git import Git, split_names
 from lanes.util.text import format_names
 
 _MARKER = "^(<{7}|>{7}) "
@@ -40,19 +39,22 @@ def _nested_repositories(git: Git, old: str, new: str) -> list[str]:
     """
     rows = git.list_paths("diff-tree", "-r", "-z", "--no-renames", "--diff-filter=AT", old, new)
     pointers = [path for details, path in zip(rows[::2], rows[1::2], strict=True) if details.split()[1] == "160000"]
-    modules = (git.read_file(new, ".gitmodules") or b"") if pointers else b""
-    return [path for path in pointers if os.fsencode(path) not in modules]
+    if not pointers:
+        return []
+    listed = git.try_run("config", "--blob", f"{new}:.gitmodules", "-z", "--get-regexp", r"^submodule\..*\.path$")
+    submodules = {entry.partition("\n")[2] for entry in split_names(listed.text)}
+    return [path for path in pointers if path not in submodules]
 
 
 def _files_with_conflict_markers(git: Git, old: str, new: str) -> list[str]:
     """Return the files that gain a line which opens or closes a conflict. A row of `=` alone may be a heading."""
-    suspects = git.list_paths("diff-tree", "-r", "-z", "--name-only", "-M", "--diff-filter=d", f"-G{_MARKER}", old, new)
+    # Without --text, git skips the files that .gitattributes marks `-diff`, as is usual for lock files.
+    search = ("--text", "-M", "--diff-filter=d", f"-G{_MARKER}")
     found = []
-    for path in suspects:
-        before, after = (
-            len(re.findall(f"(?m){_MARKER}".encode(), git.read_file(side, path) or b"")) for side in (old, new)
-        )
-        if after > before and not _has_own_marker_size(git, new, path):
+    for path in git.list_paths("diff-tree", "-r", "-z", "--name-only", *search, old, new):
+        contents = [git.read_file(side, path) or b"" for side in (old, new)]
+        before, after = (len(re.findall(f"(?m){_MARKER}".encode(), content)) for content in contents)
+        if after > before and b"\0" not in contents[1] and not _has_own_marker_size(git, new, path):
             found.append(path)
     return found
 

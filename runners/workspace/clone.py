@@ -190,6 +190,14 @@ class Clone(WorkingDirectory):
         self.inheritance.update_refs()
         kept = (*caches, *map(ignore_pattern, self.setup.load().durable))
         self.git("clean", "-ffdxq", *(f"--exclude={pattern}" for pattern in kept))
+        if self.has_submodules:
+            # Neither command reaches into a submodule. This fails only at a nested repository, which has no files here.
+            restore = "git reset --hard -q && git clean -ffdq"
+            self.git.try_run("submodule", "--quiet", "foreach", "--recursive", restore)
+
+    @property
+    def has_submodules(self) -> bool:
+        return (self.path / ".gitmodules").exists()
 
     def copy_from_checkout(self, paths: tuple[str, ...]) -> None:
         """Copy untracked files from the operator's checkout. A copy that a run has changed is first set aside.

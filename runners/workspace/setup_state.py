@@ -32,6 +32,7 @@ class SetupState(msgspec.Struct, frozen=True):
     built: tuple[str, ...] = ()  # all else that it made, which may be stale for any other commit
     loose: tuple[str, ...] = ()  # the files in `built` that git does not ignore; they do not count as work
     packages: str = ""  # a digest of the names of the installed packages, which a check may change
+    tree: str = ""  # the tree that it ran on, if it must run again for another
 
     @property
     def dependencies(self) -> list[str]:
@@ -84,7 +85,7 @@ class SetupTracker:
         except (OSError, msgspec.DecodeError):
             return SetupState()
 
-    def save(self, digest: str, products: set[str], keep: tuple[str, ...]) -> None:
+    def save(self, digest: str, products: set[str], keep: tuple[str, ...], tree: str = "") -> None:
         """Store what set-up produced. `keep` names durable paths, besides the usual dependency folders."""
         names = {*DEPENDENCY_FOLDERS, *keep}
         durable = {
@@ -96,7 +97,7 @@ class SetupTracker:
         known = self.load()
         new = tuple(path for path in built if path not in known.built)
         loose = [*known.loose, *(path for path in (self.unignored_files() if new else ()) if is_within(path, new))]
-        state = SetupState(digest, tuple(sorted(durable)), built, tuple(loose))
+        state = SetupState(digest, tuple(sorted(durable)), built, tuple(loose), tree=tree)
         state = msgspec.structs.replace(state, packages=self.installed_packages(state))
         write_text(self._file, msgspec.json.encode(state).decode())
 
