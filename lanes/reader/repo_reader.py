@@ -59,14 +59,21 @@ class RepoReader:
         """Read the settings of the base branch, whatever is checked out. On the base, uncommitted edits count."""
         root = self.repo.root
         version = tuple(file_signature(root / name) for name in SETTINGS_FILES)
-        in_checkout = self.cache.get_or_compute("settings", version, lambda: load_settings(root))
         recorded = None
         with suppress(FileError):  # `read_repo` reports it
             recorded = self.record.repo_history().base
-        base = in_checkout.base or recorded
-        if base is None or base == self.repo.current_branch():
-            self._settings = in_checkout
-            return
+        try:
+            in_checkout = self.cache.get_or_compute("settings", version, lambda: load_settings(root))
+        except FileError:
+            if recorded is None or recorded == self.repo.current_branch():
+                raise
+            base = recorded  # the broken file may be only the other branch's
+        else:
+            named = in_checkout.base or recorded
+            if named is None or named == self.repo.current_branch():
+                self._settings = in_checkout
+                return
+            base = named
         version += (self.repo.branch_signature(base), self.repo.current_branch())
         self._settings = self.cache.get_or_compute("base settings", version, lambda: self._settings_on(base))
 
