@@ -96,7 +96,7 @@ class Candidate(Struct, frozen=True):
 
     commit: str
     reason: str
-    cleared: bool = False  # needs no approval, and only waits for the checkout to stop blocking the landing
+    cleared: bool = False  # needs no approval, and only waits for a blocked landing or a clash to end
     checked: CheckedCommit | None = None
     unreviewed: bool = False  # held only because the review failed, so a later review may pass it
 
@@ -404,7 +404,7 @@ class RunSettled(_Fact, tag="settled", frozen=True):
     excused: bool = False  # the base fails in the same way
     false_claim: bool = False
     weakened_tests: bool = False  # the work is sent back for weakening the tests; next time it is held
-    retry_at: float = 0  # with no verdict: when to check the work again, because a base that had passed failed too
+    retry_at: float = 0  # when to check the work again, because a base that had passed failed too
     earlier_failure: str = ""  # what was wrong with the unlanded work before this run, which only ended badly
     cause: str = ""  # of rejected or unchecked work: the reason, without what became of the work
     saved_ref: str = ""  # where rejected work is kept
@@ -557,6 +557,7 @@ class BasePassed(_Fact, tag="basepassed", frozen=True):
     """The base passed the checks."""
 
     digest: str  # of the commit, the set-up and the checks
+    commit: str = ""
 
 
 class BaseFailed(_Fact, tag="basered", frozen=True):

@@ -150,6 +150,7 @@ class WorkerHistory(Struct):
     was_warned_of_weakening: bool = False  # its unlanded work has been sent back for weakening the tests
     task_began_at: float = 0  # when a run began after a verified claim
     task_start_commit: str | None = None  # the base before the current task's first landing
+    unlanded_proofs: list[str] = []  # the latest runs whose evidence has proof, until they land
     proofs: dict[str, float] = {}  # when each of the latest runs with proof landed
     removed_runs: list[str] = []  # they landed, and their work has left the base other than by `undo`
 
@@ -264,6 +265,8 @@ class WorkerHistory(Struct):
                 self.hook_warning = fact.text
             case facts.EvidenceRecorded():
                 self.evidence = fact
+                others = [run for run in self.unlanded_proofs if run != fact.run]
+                self.unlanded_proofs = [*others, fact.run][-KEPT_PROOFS:] if fact.proof and fact.proof.holds else others
             case facts.ClaimVerified() if fact.failure:
                 self.has_progress |= self.verified_claim == fact.claim  # its work has landed even so
                 self.verified_claim, self.disproved_claim, self.failure = None, fact, fact.failure
@@ -397,8 +400,8 @@ class WorkerHistory(Struct):
         self.unpriced_runs += sign * cost.unpriced_runs
 
     def _apply_proof(self, fact: facts.RunSettled, at: float) -> None:
-        evidence = self.evidence if self.evidence and self.evidence.run == fact.run else None
-        if fact.verdict == "accepted" and evidence and evidence.proof and evidence.proof.holds:
+        if fact.verdict == "accepted" and fact.run in self.unlanded_proofs:
+            self.unlanded_proofs.remove(fact.run)
             self.proofs = dict([*self.proofs.items(), (fact.run, at)][-KEPT_PROOFS:])
         elif fact.verdict == "undone":
             self.proofs.pop(fact.run, None)
@@ -419,27 +422,41 @@ class WorkerHistory(Struct):
         if run:
             self.checkout_entered = None
             self.needs_sync = bool(self.item) and fact.verdict not in ("accepted", "unchanged")
+        was_put_off = self.check_retry is not None and self.check_retry.run == fact.run
         tries = self.check_retry.tries if self.check_retry else 0
         self.check_retry = CheckRetry(fact.run, fact.retry_at, fact.reason, tries + 1) if fact.retry_at else None
+        if fact.retry_at and self.wake_signal == "run_now":  # it is good for one try
+            self.wake_signal = None
         self.was_warned_of_weakening |= fact.weakened_tests
         if fact.verdict in ("accepted", "rejected"):
             self.item_offered = self.was_warned_of_weakening = False
         if fact.verdict == "undone":  # here `progress` describes the work that remains
             self.verified_claim, self.has_progress, self.unproductive_runs = None, fact.progress, []
+        is_decided = fact.run in self.candidates and (fact.retry_at or not fact.candidate)
+        if is_decided and self.hold and self.hold.cause == "held_work":
+            self.hold, self.hold_ids = None, []
         if fact.candidate:
             self.candidates[fact.run] = fact.candidate
-        elif self.candidates.pop(fact.run, None) and self.hold and self.hold.cause == "held_work":
-            self.hold, self.hold_ids = None, []  # the operator has decided
+        else:
+            self.candidates.pop(fact.run, None)
         if self.pending_landing and self.pending_landing.run == fact.run:
             if fact.verdict == "accepted":
                 self._apply_landing(self.pending_landing)
+                if was_put_off and (self.pending_landing.progress or self.pending_landing.checked.claim):
+                    fact = structs.replace(fact, progress=True)
             self.pending_landing = None
         if run:
             self.last_run = run
             self._track_progress(run, fact)
         elif self.last_run and self.last_run.id == fact.run:
+            if was_put_off and self.last_run.verdict is None and fact.verdict != "rejected":
+                self._track_progress(self.last_run, fact)
             self.last_run = structs.replace(
-                self.last_run, verdict=fact.verdict, reason=fact.reason, commits=fact.commits
+                self.last_run,
+                verdict=fact.verdict,
+                reason=fact.reason,
+                commits=fact.commits,
+                retry_at=fact.retry_at or None,
             )
             self._set_failure(fact)
         elif fact.failure:  # a decision on earlier work must not clear the latest run's failure
@@ -464,6 +481,9 @@ class WorkerHistory(Struct):
         """Update the count of failures in a row, the unproductive runs and the failure for the next prompt."""
         if run.outcome in (*UNCOUNTED_OUTCOMES, "cancelled", "lost") and not fact.failure:
             return  # this outcome says nothing about the quality of the work
+        if fact.retry_at:  # nor does a clash: the verdict that follows it counts
+            self._set_failure(fact)
+            return
         went_well = fact.verdict in ("accepted", "candidate") or (run.outcome == "success" and not fact.failure)
         self.consecutive_failures = 0 if went_well else max(1, self.consecutive_failures + (not fact.excused))
         if fact.progress:

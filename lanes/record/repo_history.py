@@ -5,6 +5,8 @@ from msgspec import Struct, structs
 from lanes.record import facts
 from lanes.record.facts import StoredFact
 
+KEPT_BASE_PASSES = 100
+
 
 class UsageLimit(Struct, frozen=True):
     """The usage limit that an agent's account has reached, and when that was recorded."""
@@ -20,7 +22,7 @@ class RepoHistory(Struct):
     """
 
     base: str | None = None
-    base_passed_digest: str | None = None
+    base_passes: dict[str, str] = {}  # the commit of each pass since the base last failed, by digest
     base_failure: facts.BaseFailed | None = None
     unwritten_lesson_counts: facts.LessonCounts = {}
     usage_limits: dict[str, UsageLimit] = {}
@@ -35,9 +37,11 @@ class RepoHistory(Struct):
             case facts.BaseChosen():
                 self.base = fact.branch
             case facts.BasePassed():
-                self.base_passed_digest, self.base_failure = fact.digest, None
+                self.base_failure = None
+                if fact.digest:
+                    self.base_passes = dict([*self.base_passes.items(), (fact.digest, fact.commit)][-KEPT_BASE_PASSES:])
             case facts.BaseFailed():
-                self.base_passed_digest, self.base_failure = None, fact
+                self.base_passes, self.base_failure = {}, fact
             case facts.LessonCountsChanged():
                 self.unwritten_lesson_counts = add_lesson_counts(self.unwritten_lesson_counts, fact.amounts)
             case facts.UsageLimited():

@@ -13,6 +13,12 @@ def format_findings(blockers: Sequence[str], notes: Sequence[str]) -> tuple[str,
     return (*(_BLOCKER + text for text in blockers), *(_NOTE + text for text in notes)) or (_PASS,)
 
 
+def finding_texts(stored_lines: Sequence[str], kind: FindingKind) -> tuple[str, ...]:
+    """Return the stored lines of one kind, without their labels."""
+    label = {"blocker": _BLOCKER, "note": _NOTE}.get(kind, "")
+    return tuple(line.removeprefix(label) for line in stored_lines if finding_kind(line) == kind)
+
+
 def finding_kind(stored_line: str) -> FindingKind:
     """Return the kind of one stored line. The error of a review that failed has no label."""
     if stored_line == _PASS:

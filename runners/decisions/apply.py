@@ -17,8 +17,10 @@ from runners.context.services import WorkerServices
 from runners.decisions.split import split_lane
 from runners.decisions.task_edits import apply_task_edit
 from runners.decisions.undo import undo_run
+from runners.execution.review import ReviewResult
 from runners.git.base_branch import LandingBlocked
 from runners.landing.revert import RevertError
+from runners.landing.rewards.evidence import RunEffects
 from runners.landing.rewards.tool_changes import ToolChangeRefused, approve_tool_changes
 from runners.landing.unfinished_work import find_unfinished_on_base
 from runners.landing.verification import CLAIM_WITHOUT_CHANGE, FalseClaim, Verifier
@@ -245,7 +247,7 @@ def _retry_blocked_landing(services: WorkerServices) -> None:
     context = services.context
     history = context.history()
     cleared = [run for run, candidate in history.candidates.items() if candidate.cleared]
-    if not cleared or (history.hold and history.hold.state == "cancelled"):
+    if not cleared or history.check_retry or (history.hold and history.hold.state == "cancelled"):
         return
     run, settlement = cleared[-1], settlement_of(services)
     candidate = history.candidates[run]
@@ -270,7 +272,20 @@ def _retry_checks(services: WorkerServices) -> None:
     context.reload()
     settlement = settlement_of(services)
     settlement.sync()
-    settled = settlement.submit(retry.run, settlement.workspace.head())
-    settlement.record_verdict(settled)
+    if (approved := context.history().candidates.get(retry.run)) and approved.cleared:
+        settlement.record_verdict(settlement.submit(retry.run, approved.commit, waived=True))
+    else:
+        _resubmit(settlement, retry.run)
     settlement.sync()
     land_bookkeeping(settlement)
+
+
+def _resubmit(settlement: Settlement, run_id: str) -> None:
+    """Give the run's work the verdict that a clash put off. A review that it has had still counts."""
+    run, queue, head = settlement.context.record.run(run_id), settlement.queue, settlement.workspace.head()
+    review = ReviewResult.from_findings(run.evidence.review) if run and run.evidence and run.evidence.review else None
+    did_work = queue.is_progress(queue.starting_commit(), head)
+    settled = settlement.submit(run_id, head, review=review)
+    progress = did_work and settled.verdict in ("accepted", "candidate")
+    files = run.rewarded.evidence.files if run and run.rewarded else ()
+    settlement.record_verdict(structs.replace(settled, progress=progress), RunEffects(files, did_work))

@@ -9,7 +9,7 @@ from lanes.layouts.base import AgentGuidance
 from lanes.model.budget import METERED_DIMENSIONS
 from lanes.model.worker_names import review_worktree_of
 from lanes.record.facts import CheckedCommit, EvidenceRecorded, RunSettled, RunStarted
-from lanes.record.review_lines import finding_kind, format_findings
+from lanes.record.review_lines import finding_kind, finding_texts, format_findings
 from lanes.record.run import REVIEW
 from lanes.state.status import spent_text
 from lanes.util.files import write_text
@@ -45,6 +45,13 @@ class ReviewResult(Struct, frozen=True):
     blockers: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
     error: str = ""  # why the review failed or was unclear; it then approves nothing, even with no blocker
+
+    @classmethod
+    def from_findings(cls, lines: tuple[str, ...]) -> "ReviewResult":
+        """Return the review whose `findings` are these lines."""
+        return cls(
+            finding_texts(lines, "blocker"), finding_texts(lines, "note"), "".join(finding_texts(lines, "error"))
+        )
 
     @property
     def fingerprint(self) -> str:
@@ -172,6 +179,9 @@ class ReviewRun:
         lease = lease_for(worker, is_attempt=False) if count_free_slots(context) > 0 else None
         if lease is None:
             return None
-        number, folder = context.history().open_runs[self.parent].number, str(self.clone.path)
+        # After a clash, the run is no longer open.
+        parent = context.history().open_runs.get(self.parent) or context.record.run(self.parent)
+        assert parent
+        number, folder = parent.number, str(self.clone.path)
         fields = (agent_name(agent), agent.use, REVIEW, self.parent)
         return RunStarted(self.run, number, context.spec.slot, folder, *fields, lease=lease)

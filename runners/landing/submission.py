@@ -63,6 +63,10 @@ class Submission:
                 self.queue.recorder.add(evidence)
         if settled.verdict in ("failed_checks", "conflict"):
             withdraw_claim(self.workspace, self.queue.base.tip())
+        if settled.retry_at and self.waived:  # as a candidate, the commit keeps its approval and follows a rebase
+            self.workspace.save_commit(self.source)
+            candidate = Candidate(self.source, settled.reason, cleared=True)
+            return structs.replace(settled, verdict="candidate", candidate=candidate)
         return settled
 
     def _settle(self, checked: CheckedCommit | None) -> RunSettled:

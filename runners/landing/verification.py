@@ -101,11 +101,19 @@ class Verifier:
         return failed
 
     def record_base_passed(self, tip: str) -> None:
-        self.context.record.add(REPOSITORY, BasePassed(fingerprint(tip, self.checker.recipe)))
+        self.context.record.add(REPOSITORY, BasePassed(fingerprint(tip, self.checker.recipe), tip))
 
     def _has_passed(self, tip: str) -> bool:
-        """Return whether the base's latest result, with these checks, is a pass at `tip`."""
-        return self.context.record.repo_history().base_passed_digest == fingerprint(tip, self.checker.recipe)
+        """Return whether the base has passed these checks at `tip`, and has not failed since."""
+        return fingerprint(tip, self.checker.recipe) in self.context.record.repo_history().base_passes
+
+    def _is_expected_to_pass(self, tip: str) -> bool:
+        """Return whether a failure of the base at `tip` counts as a clash.
+
+        It does after a pass of these checks, at `tip` or before a lane with other checks moved the base there.
+        """
+        passes = self.context.record.repo_history().base_passes
+        return self._has_passed(tip) or (tip in passes.values() and any(map(self._has_passed, passes.values())))
 
     def is_still_valid(self, checked: CheckedCommit) -> bool:
         """Return whether an earlier pass is still valid: the base and the check settings have not changed."""
@@ -221,7 +229,7 @@ class Verifier:
         failure = self.queue.describe_failure(failed)
         on_base = self._check_line_on_base(failed, old)
         retry_at = next_retry_time(self.context.history(), self.context.clock.now())
-        if on_base and self.run and retry_at and self._has_passed(old):
+        if on_base and self.run and retry_at and self._is_expected_to_pass(old):
             self.checks[-1] = structs.replace(self.checks[-1], state="fails_on_base")
             reason = f"{self.base} passed before and fails now, so the work is checked again later: {on_base.summary}"
             return RunSettled(self.run, None, reason, commits, excused=True, retry_at=retry_at)

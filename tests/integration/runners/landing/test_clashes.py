@@ -1,0 +1,89 @@
+"""A clash only puts a verdict off: the review, the operator's approval and the counts of failures outlast it."""
+
+import pytest
+
+from lanes.record.facts import Receipt, Signal
+from tests.support.clock import FakeClock
+
+FREE = 'test ! -e "$SCRATCH/held"'
+
+
+def freeing(project):
+    """Return a clock that ends the clash once the supervisor waits to check the work again."""
+
+    def free():
+        if reader.record.histories()["main"].check_retry:
+            (project.scratch / "held").unlink(missing_ok=True)
+
+    reader = project.reader()
+    return FakeClock(on_idle=free)
+
+
+def history(project, name="main"):
+    return project.reader().read_named_worker(name).history
+
+
+def with_review(project, says, **settings):
+    script = f'if [ "$LOOP_ROLE" = review ]; then echo "{says}"; else commit a; mark held; fi'
+    return project.loop().agent(script, checks=[FREE], **settings)
+
+
+def test_work_is_reviewed_after_a_clash(project):
+    with_review(project, "PASS").configure(reviewer=project.settings["agent"]).supervise(freeing(project), runs=1)
+    assert (project.landed("a"), project.calls(), project.runs()[0]["review"]) == (True, 2, ["PASS"])
+
+
+def test_a_blocker_of_the_verify_run_outlasts_a_clash(project):
+    with_review(project, "BLOCKER: it leaks", verify_run=True).supervise(freeing(project), runs=1)
+    assert (project.landed("a"), project.calls(), project.verdicts()[0]) == (False, 2, "failed_checks")
+
+
+@pytest.mark.parametrize("other_work", ["true", "commit web/b"])
+def test_a_lane_with_other_checks_does_not_make_a_clash_red(project, other_work):
+    script = f'if [ "$LOOP_LANE" = web ]; then {other_work}; else barrier api; commit api/a; mark held; fi'
+    project.loop("api", "web").agent(script, checks=[FREE], lanes={"web": {"checks": ["true"]}})
+    project.start("--once", "--lane", "api")
+    project.reach("api")
+    project.cli("run", "--once", "--lane", "web", code=None)
+    project.open("api")
+    project.wait_until(lambda lane: lane.history.last_run, "api")
+    assert (bool(history(project, "api").check_retry), project.status()["problems"]) == (True, [])
+
+
+def test_accept_outlasts_a_clash_and_a_rebase_and_lands_only_what_was_accepted(project):
+    project.loop("api", "web").agent("commit $LOOP_LANE/$N", checks=[FREE], land="review")
+    for _ in range(2):
+        project.cli("run", "--once", "--lane", "api", code=None)
+    first = project.runs("api")[0]["id"]
+    project.git("commit", "--allow-empty", "-qm", "Move the base")
+    project.cli("run", "--once", "--lane", "web", code=None)  # the moved base passes
+    (project.scratch / "held").touch()
+    project.cli("accept", "--lane", "api", "--run", first)
+    project.wait_stopped("api")
+    assert (history(project, "api").check_retry.run, project.landed("api/1")) == (first, False)
+    (project.scratch / "held").unlink()
+    project.commit({"other": "x"})
+    project.supervise(FakeClock(), "api", runs=0)
+    assert project.verdicts("api") == ["accepted", "candidate"]
+    assert (project.landed("api/1"), project.landed("api/2")) == (True, False)
+
+
+def test_run_now_spends_one_try(project):
+    project.loop().agent("commit a; mark held", checks=[FREE]).supervise(FakeClock(), runs=1, once=True)
+    tries = history(project).check_retry.tries
+    record = project.reader().record
+    record.add("main", Signal("run_now"))
+    record.add("main", Receipt(history(project).pending_signals()[0].id, "in_effect", ""))
+    project.supervise(FakeClock(), runs=1, once=True)
+    assert (history(project).check_retry.tries, project.calls()) == (tries + 1, 1)
+
+
+def test_work_that_is_red_after_a_clash_counts_as_failed_and_unproductive(project):
+    project.loop().agent("commit broken; [ $N = 1 ] || mark held", checks=[FREE, "test ! -e broken"])
+    project.supervise(freeing(project), runs=2)
+    after = history(project)
+    assert (project.verdicts(), after.consecutive_failures, len(after.unproductive_runs)) == (
+        ["failed_checks"] * 2,
+        2,
+        2,
+    )
