@@ -74,7 +74,7 @@ def test_run_now_spends_one_try(project):
     record = project.reader().record
     record.add("main", Signal("run_now"))
     record.add("main", Receipt(history(project).pending_signals()[0].id, "in_effect", ""))
-    project.supervise(FakeClock(), runs=1, once=True)
+    project.supervise(clock := FakeClock(), runs=1, until=clock.now() + 20)  # before the next try is due
     assert (history(project).check_retry.tries, project.calls()) == (tries + 1, 1)
 
 

@@ -26,8 +26,9 @@ def test_the_proof_of_a_candidate_counts_when_it_lands_with_later_work(project):
     (project.scratch / "test_new.py").write_text(TEST % "a")
     script = 'if [ $N = 1 ]; then commit a; cp "$SCRATCH/test_new.py" .; else commit b; echo done > DONE.md; fi'
     project.loop().agent(script, checks=[f"{sys.executable} -B -m unittest"], setup=[], land="review")
-    project.supervise(FakeClock(), runs=1)
+    project.cli("run", "--once", code=None)
     project.cli("run", "--once", code=None)
     project.cli("accept")
     worker = project.reader().read_named_worker("main")
+    assert [run["reason"] for run in project.runs()][:-1] == ["landed with later work"]
     assert (project.runs()[0]["id"] in worker.history.proofs, worker.is_verified) == (True, True)
