@@ -32,7 +32,7 @@ def fast_forward(repo: Repo, checkout: Path, old: str, new: str) -> GitResult:
     Files are restored only if git is seen to fail. After a crash, git's changes cannot be told from the operator's.
     """
     attempt_file, failure_file = repo.state_dir / _ATTEMPT_FILE, repo.state_dir / _FAILURE_FILE
-    with _lock(repo).acquired():
+    with fast_forward_lock(repo).acquired():
         _roll_back(repo)
         changing = list(repo.git.changed_paths(old, new))
         _link_filtered_files(checkout, changing, repo.state_dir / _ORIGINALS / old)
@@ -58,7 +58,7 @@ def undo_failed_fast_forward(repo: Repo) -> None:
     Call this before treating the checkout's uncommitted changes as the operator's.
     """
     if (repo.state_dir / _FAILURE_FILE).exists():
-        with _lock(repo).acquired():
+        with fast_forward_lock(repo).acquired():
             _roll_back(repo)
 
 
@@ -89,7 +89,8 @@ def _link_filtered_files(checkout: Path, paths: list[str], folder: Path) -> None
                 os.link(checkout / path, folder / path, follow_symlinks=False)
 
 
-def _lock(repo: Repo) -> Lock:
+def fast_forward_lock(repo: Repo) -> Lock:
+    """Return the lock that is held while a landing changes the checkout's files."""
     return Lock(repo.state_dir / "fast-forward.lock")
 
 

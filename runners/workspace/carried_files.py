@@ -26,6 +26,7 @@ from lanes.util.files import MAX_BYTES, list_names, read_bytes, write_bytes
 from lanes.util.globs import matches
 from lanes.util.masking import mask_added
 from runners.git.bookkeeping import task_without_bookkeeping
+from runners.git.fast_forward import fast_forward_lock
 from runners.git.journals import with_journal_of, with_new_entries
 from runners.git.line_merge import merge_lines
 from runners.workspace.carried_lessons import CarriedLessonRenumbering, is_lesson
@@ -312,6 +313,10 @@ class CarriedFiles:
         globs = (*self._written_globs(), *paths.inputs, *paths.blueprints, *paths.also_carried)
         status = ("status", "--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignored")
         rows = self._repo.git.list_paths(*status, "--", *_pathspecs(globs))
+        if any(row[:2] != "!!" and row[3:] not in self.paths for row in rows):
+            # Half-way through another lane's landing, its files look like uncommitted edits.
+            with fast_forward_lock(self._repo).acquired():
+                rows = self._repo.git.list_paths(*status, "--", *_pathspecs(globs))
         found = {row[3:] for row in rows if self._may_carry(self._repo.root, row[3:], is_removed="D" in row[:2])}
         if self._repo.current_branch() == self._base:
             return found

@@ -1,7 +1,5 @@
 """The checks at landing: hung, flaky, red on the base too, and red only together."""
 
-from tests.support.clock import FakeClock
-
 # Fails once for each file in bugs/, and while the world outside the repository is down.
 SUITE = """
 for bug in bugs/* "$SCRATCH/outage"; do [ ! -e "$bug" ] || { echo "FAILED ${bug##*/}"; red=1; }; done; [ -z "$red" ]
@@ -58,7 +56,9 @@ def test_a_new_failure_on_a_red_base_counts(project):
 
 def test_the_banner_stays_until_the_check_that_raised_it_passes(project):
     project.loop().agent("mark outage; [ $N = 1 ] && commit a.txt || commit broken", checks=["test ! -e broken", SUITE])
-    project.supervise(FakeClock(), runs=2)  # the first run's checks are tried again until the base counts as red
+    (project.scratch / "outage").touch()
+    for _ in range(2):
+        project.cli("run", "--once", "--allow-red", code=1)
     assert len(project.status()["problems"]) == 1
 
     (project.scratch / "outage").unlink()

@@ -23,7 +23,7 @@ PROOF = "1 new test fails without this change · 1 test before, 2 after"
 def with_tests(project, script, **settings):
     project.loop().commit({"app.py": "ONE = 1\n", "test_app.py": TESTS})
     checks, env = [f"{sys.executable} -m unittest"], {"PYTHONDONTWRITEBYTECODE": "1"}
-    return project.agent(script, checks=checks, env=env, **settings)
+    return project.agent(script, checks=checks, env=env, setup=[], **settings)
 
 
 def watch(project, script):
