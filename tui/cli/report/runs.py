@@ -77,7 +77,7 @@ def _as_json(repo: Repo, run: Run) -> dict[str, object]:
         "ended": format_optional_iso(run.ended),
         "outcome": run.outcome,
         "detail": run.detail,
-        "verdict": run.verdict,
+        "verdict": run.verdict or ("to_recheck" if run.retry_at else None),
         "reason": run.reason,
         "retry_at": format_optional_iso(run.retry_at),
         "reward": run.rewarded.reward if run.rewarded else None,

@@ -76,4 +76,5 @@ def test_a_run_whose_checks_are_tried_again_needs_nobody(project):
     )
     assert "to recheck" in project.cli("runs").stdout
     assert project.runs()[0]["retry_at"]
+    assert project.runs()[0]["verdict"] == "to_recheck"
     assert project.report("brief")["needs_you"] == []
