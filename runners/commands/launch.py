@@ -12,6 +12,7 @@ from lanes.reader.repo_reader import RepoReader
 from lanes.reader.repo_state import RepoState
 from lanes.record.facts import Signal, StartOptions
 from lanes.record.history import MESSAGE_SIGNALS
+from lanes.repo.git import GitError
 from lanes.state.worker import Worker
 from lanes.util.errors import LoopError
 from lanes.util.files import read_tail
@@ -23,6 +24,7 @@ from runners.budget.caps import set_cap
 from runners.commands.init_detection import uncommitted_init_files
 from runners.gates.secrets import describe_added_known_secret
 from runners.git.fast_forward import undo_failed_fast_forward
+from runners.git.hooked_commit import commit_in_checkout
 from runners.process.detach import DetachedSupervisor
 from runners.remote.sync import push_remote
 from runners.signals.send import send_to_worker
@@ -61,16 +63,7 @@ def commit_paths(reader: RepoReader, paths: list[str]) -> None:
     literal = {"GIT_LITERAL_PATHSPECS": "1"}
     if present := [path for path in paths if (reader.repo.root / path).exists()]:
         git("add", "--", *present, env=literal)
-    git(
-        "commit",
-        "--quiet",
-        "-m",
-        "Update the loop's task",
-        "--",
-        *paths,
-        env=literal | git.fallback_identity,
-        hooks=True,
-    )
+    commit_in_checkout(git, "Update the loop's task", paths)
 
 
 def reason_not_to_start(worker: Worker, options: StartOptions, now: float) -> StopDecision | None:
@@ -165,7 +158,12 @@ def launch(
         push_remote(reader)
     repo_state = reader.read_repo()
     if commit_task and repo_state.on_base and any(each.settings.workspace_kind.engine_commits for each in starting):
-        commit_paths(reader, [*uncommitted_inputs(reader, repo_state, starting), *uncommitted_init_files(reader.repo)])
+        paths = [*uncommitted_inputs(reader, repo_state, starting), *uncommitted_init_files(reader.repo)]
+        try:
+            commit_paths(reader, paths)
+        except GitError as error:
+            advice = "commit the loop's files yourself, or start without --commit-task"
+            raise LoopError(f"{error.without_folder}; {advice}") from None
     spawns: dict[str, DetachedSupervisor] = {}
     for worker in starting:
         worker_options = structs.replace(options, variables=repo_state.variables[worker.spec.layout])

@@ -18,6 +18,7 @@ from lanes.record.budget_balances import budget_in_force
 from lanes.record.facts import BudgetChanged, Receipt, SettingsInherited, Signal
 from lanes.record.history import SentSignal, WorkerHistory
 from lanes.record.signal_parsing import parse_split_children
+from lanes.repo.commit_style import styled
 from lanes.state.worker import Worker
 from lanes.util.errors import FileError
 from lanes.util.files import read_bytes, read_tail, read_text, write_bytes, write_text
@@ -111,6 +112,7 @@ def _write_children(queue: MergeQueue, sent: SentSignal, children: OwnedGlobs) -
 def _commit_files(queue: MergeQueue, sent: SentSignal, tip: str, files: dict[str, bytes], subject: str) -> None:
     trees = TreeEditor(queue.git, queue.context.spec.paths)
     tree = trees.edit(trees.tree_of(tip), {path: trees.write_blob(None, data) for path, data in files.items()})
+    subject = styled(queue.git, subject)
     message = "\n\n".join(filter(None, (subject, one_line(sent.signal.text), f"{_TRAILER}: {sent.id}"))) + "\n"
     signing = ["-S"] if queue.git.signs_commits() else []
     commit = queue.git(

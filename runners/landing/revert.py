@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Literal
 
+from lanes.repo.commit_style import styled
 from lanes.repo.git import Git
 from lanes.repo.trailers import BOOKKEEPING_TRAILER, with_trailer
 from lanes.util.errors import LoopError
@@ -57,7 +58,7 @@ def revert_commits(
                 git("--literal-pathspecs", "add", "--all", "--force", "--", *amended)
             if not git.try_run("diff", "--cached", "--quiet").status:
                 return tip
-            message = f"{subject}\n\n{first_line(why)}\n\n" + "\n".join(
+            message = f"{styled(queue.git, subject)}\n\n{first_line(why)}\n\n" + "\n".join(
                 [*map(_reverts_line, commits), "", BOOKKEEPING_TRAILER]
             )
             # The commit is made in the repository, because only there can it be signed.

@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 
+from lanes.repo.commit_style import styled
 from lanes.repo.git import GitAborted
 from lanes.repo.trailers import BOOKKEEPING_TRAILER, with_trailer
 from runners.context.signal_watcher import Interrupted
@@ -65,7 +66,8 @@ def _land_journals(settlement: Settlement, onto: str, head: str) -> bool:
         tip = queue.base.tip()
         if any(git.read_file(tip, path) != git.read_file(onto, path) for path in extended):
             return False
-        message = with_trailer(f"Update the journal of lane {spec.lane}\n\n{BOOKKEEPING_TRAILER}\n", spec.lane)
+        subject = styled(git, f"Update the journal of lane {spec.lane}")
+        message = with_trailer(f"{subject}\n\n{BOOKKEEPING_TRAILER}\n", spec.lane)
         tree, signing = with_journals(trees, spec, trees.tree_of(tip), extended), ["-S"] if git.signs_commits() else []
         commit = git("commit-tree", *signing, "-p", tip, tree, stdin=message.encode(), env=git.fallback_identity)
         queue.require_clear(tip, commit)

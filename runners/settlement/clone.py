@@ -10,6 +10,7 @@ from lanes.model.types import BlockRequest
 from lanes.record.facts import EvidenceRecorded, LandingStarted, RunsCounted, RunSettled
 from lanes.record.history import WorkerHistory
 from lanes.record.run import Run
+from lanes.repo.commit_style import subjects_to_try
 from lanes.repo.git import Git
 from lanes.util.errors import LoopError
 from lanes.util.globs import matches
@@ -18,11 +19,12 @@ from lanes.util.text import format_names
 from runners.context.blocks import move_block_to_checkout
 from runners.context.failure_fingerprint import fingerprint
 from runners.context.services import WorkerServices
-from runners.context.shell import CloneShell
+from runners.context.shell import CheckFailure, CloneShell
 from runners.execution.bypass_detection import detect_bypass
 from runners.gates.known_secrets import find_added_known_secret
 from runners.git.base_branch import BaseBranch
 from runners.git.commits import describe_commits
+from runners.git.hooked_commit import commit_with_retries
 from runners.landing.clone_queue import CloneQueue
 from runners.landing.revert import revert_commits
 from runners.landing.rewards.evidence import RunEffects
@@ -130,17 +132,37 @@ class CloneSettlement(Settlement):
             reason = f"left uncommitted: {secret}"
             return RunSettled(run, "failed_checks", reason, failure=failure, fingerprint=fingerprint(secret))
         workspace.stage()
-        if not workspace.git.try_run("diff", "--cached", "--quiet").status:
-            return None
-        message = f"Commit the work that lane {self.context.name} left uncommitted"
         shell = CloneShell(self.services.processes, workspace, run)
-        failed = shell.run_once("git commit", "leftovers", Git.command("commit", "--quiet", "-m", message, hooks=True))
+        failed = self._commit_staged(shell)
         if failed is None:
             return None
-        self.recorder.add(EvidenceRecorded(run, tuple(shell.results)))
+        self.recorder.add(EvidenceRecorded(run, tuple(shell.results[-1:])))
         withdraw_claim(workspace, self.base.tip())
-        failure = f"Your work is still uncommitted. {failed.report}"
+        failure = (
+            f"Your work is still uncommitted. {failed.report}\n\nCommit it yourself, in a way that the hooks accept."
+        )
         return RunSettled(run, "failed_checks", failed.summary, failure=failure, fingerprint=failed.fingerprint)
+
+    def _commit_staged(self, shell: CloneShell) -> CheckFailure | None:
+        """Commit what is staged, with whatever the hooks fix in it. Return their refusal, if that stands."""
+        workspace = self.workspace
+
+        def commit(*flags: str) -> CheckFailure | None:
+            if not workspace.git.try_run("diff", "--cached", "--quiet").status:
+                return None
+            return shell.run_once("git commit", "leftovers", Git.command("commit", "--quiet", *flags, hooks=True))
+
+        def take_files() -> str:
+            workspace.stage(tracked_only=True)
+            return workspace.git("write-tree")
+
+        head = workspace.git.resolve("HEAD")
+        subjects = subjects_to_try(self.git, f"Commit the work that lane {self.context.name} left uncommitted")
+        failed = commit_with_retries(workspace.git, subjects, partial(commit, "-m"), take_files)
+        if workspace.git.resolve("HEAD") != head:  # a hook may also fix files and pass, without staging them
+            workspace.stage(tracked_only=True)
+            commit("--amend", "--no-edit")
+        return failed
 
     def _find_uncommitted_secret(self) -> str | None:
         """Say which known secret the uncommitted edits add, or return None if they add none or `allow` permits it."""

@@ -9,10 +9,12 @@ from pathlib import Path
 
 from msgspec import structs
 
+from lanes.repo.commit_style import styled
 from lanes.repo.git import Git
 from lanes.util.errors import LoopError
 from lanes.util.files import read_bytes, write_bytes
 from lanes.util.text import format_names
+from runners.git.hooked_commit import commit_in_checkout
 from runners.git.lesson_renumbering import LessonRenumbering
 from runners.git.line_merge import merge_lines
 from runners.git.rebase import RebaseConflict, Rebaser, SourceCommit
@@ -98,7 +100,7 @@ def _commit_task(settlement: Settlement, text: bytes) -> None:
         new = trees.edit(old, {path: trees.write_blob(trees.loop_files(old).get(path), text)})
         if new == old:
             return
-        commit = git("commit-tree", "-m", message, "-p", tip, new, env=git.fallback_identity)
+        commit = git("commit-tree", "-m", styled(git, message), "-p", tip, new, env=git.fallback_identity)
         if not base.advance(tip, commit):
             raise LoopError(f"{base.name} moved meanwhile")
         return
@@ -108,7 +110,7 @@ def _commit_task(settlement: Settlement, text: bytes) -> None:
         return
     try:
         checkout_git("add", "--intent-to-add", "--", path)
-        checkout_git("commit", "--quiet", "-m", message, "--", path, env=git.fallback_identity, hooks=True)
+        commit_in_checkout(checkout_git, message, [path])
     except LoopError:
         if previous is not None:
             write_bytes(checkout / path, previous)

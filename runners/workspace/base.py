@@ -84,10 +84,10 @@ class Workspace(WorkingDirectory, ABC):
     def paths_not_to_stage(self) -> set[str]:
         return set()
 
-    def stage(self, env: Mapping[str, str] | None = None) -> None:
-        """Stage all changes, except in `paths_not_to_stage`."""
+    def stage(self, env: Mapping[str, str] | None = None, *, tracked_only: bool = False) -> None:
+        """Stage all changes, except in `paths_not_to_stage`. With `tracked_only`, add no new file."""
         pathspecs = os.fsencode("\0".join([".", *(f":(exclude,literal){path}" for path in self.paths_not_to_stage())]))
-        add = ("add", "--all", "--pathspec-from-file=-", "--pathspec-file-nul")
+        add = ("add", "--update" if tracked_only else "--all", "--pathspec-from-file=-", "--pathspec-file-nul")
         # A nested repository without a commit cannot be added, and must not keep the rest from being saved.
         if self.git.try_run(*add, "--ignore-errors", stdin=pathspecs, env=env).status > 1:
             self.git(*add, stdin=pathspecs, env=env)

@@ -6,6 +6,7 @@ from lanes.repo.paths import Repo
 from lanes.state.worker import Worker
 from lanes.util.errors import LoopError
 from lanes.util.files import FileCache, read_bytes, write_bytes
+from runners.git.hooked_commit import commit_in_checkout
 from runners.workspace.base import Workspace
 from runners.workspace.lane_clone import CloneWorkspace
 
@@ -67,16 +68,7 @@ def reopen_lane(repo: Repo, worker: Worker, now: float) -> str:
         (repo.root / name).unlink()
     if worker.settings.workspace_kind.engine_commits and is_committed:
         try:
-            repo.git(
-                "commit",
-                "--quiet",
-                "-m",
-                f"Reopen lane {worker.name}",
-                "--",
-                name,
-                env=repo.git.fallback_identity,
-                hooks=True,
-            )
+            commit_in_checkout(repo.git, f"Reopen lane {worker.name}", [name])
         except LoopError:
             (repo.root / name).write_bytes(claim)
             raise

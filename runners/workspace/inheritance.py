@@ -50,8 +50,9 @@ class Inheritance:
             _copy_or_remove(source / name, target / name)
         if self._is_sparse:
             _copy_or_remove(self._repo.git_dir / "info/sparse-checkout", target / "info/sparse-checkout")
-        if (source / "git-crypt").is_dir():
-            shutil.copytree(source / "git-crypt", target / "git-crypt", dirs_exist_ok=True)
+        for folder in dict.fromkeys((source, self._repo.git_dir)):  # a linked worktree is unlocked by itself
+            if (folder / "git-crypt").is_dir():
+                shutil.copytree(folder / "git-crypt", target / "git-crypt", dirs_exist_ok=True)
         self._update_config()
         self._update_hooks()
         self._update_submodules(source / "modules", target / "modules")

@@ -15,6 +15,7 @@ from lanes.model.worker_names import worktree_of
 from lanes.record.facts import WorkspaceSynced
 from lanes.record.history import WorkerHistory
 from lanes.record.store import Record
+from lanes.repo.commit_style import styled
 from lanes.repo.paths import Repo
 from lanes.repo.trailers import BOOKKEEPING_TRAILER
 from lanes.util.files import read_text, write_text
@@ -308,7 +309,7 @@ class CloneWorkspace(Clone, Workspace):
                     "--quiet",
                     "--no-gpg-sign",
                     "-m",
-                    message,
+                    styled(self.repo.git, message),
                     "-m",
                     BOOKKEEPING_TRAILER,
                     "--",
