@@ -92,6 +92,7 @@ class CloneShell:
         self.processes, self.context, self.recorder = processes, processes.context, processes.recorder
         self.clone, self.run, self.is_clean = clone, run, is_clean
         self.results: list[CheckResult] = []
+        self._logs: set[Path] = set()
         self.report = NO_REPORT  # what the checks of the latest `run_checks` or `run_all` said about their tests
         self.timed_out = False  # whether one of those checks ran past its time limit
 
@@ -186,6 +187,7 @@ class CloneShell:
         context, timeout = self.context, self.context.worker.settings.check_timeout
         self.processes.signals.raise_if_cancelled()
         log = self._new_log(purpose)
+        self._logs.add(log)
         self.recorder.set_phase("verifying", f"{purpose}: {one_line(line)}")
         self.recorder.note(
             self.run, "check", one_line(line) + ("" if purpose == "check" else f"  ({purpose})"), call=log.name
@@ -236,6 +238,11 @@ class CloneShell:
                 return result
             self.processes.signals.raise_if_cancelled()
         raise KeeperError("its keeper process was killed twice")
+
+    def delete_logs(self) -> None:
+        """Delete the output of the commands that this shell has run."""
+        for log in self._logs:
+            log.unlink(missing_ok=True)
 
     def _new_log(self, purpose: str) -> Path:
         name = re.sub(r"[ /]", "-", purpose)  # it may name a branch, such as release/1.0

@@ -1,5 +1,6 @@
 """The supervisor: one process for each started worker, which repeats the cycle until there is a reason to stop."""
 
+import json
 import os
 from collections.abc import Callable
 from contextlib import suppress
@@ -25,6 +26,7 @@ from lanes.settings.schema import SETTINGS_FILES
 from lanes.state.worker import Worker
 from lanes.util.errors import LoopError
 from lanes.util.process_id import ProcessId
+from lanes.util.text import format_names
 from runners.admission.missing_sandbox import MISSING_SANDBOX, is_sandbox_missing
 from runners.admission.other_workers import read_other_workers
 from runners.admission.rules import (
@@ -48,6 +50,7 @@ from runners.context.signal_watcher import Interrupted, SignalWatcher
 from runners.context.worker_context import WorkerContext
 from runners.decisions.apply import carry_out_decisions
 from runners.landing.merge_queue import MergeQueue
+from runners.landing.needed_files import find_needed_files
 from runners.landing.removed_work import record_removed_work
 from runners.landing.rewards.metrics import evaluate_triggers
 from runners.landing.verification import Verifier
@@ -329,12 +332,18 @@ class Supervisor:
         queue = MergeQueue(self.services)
         with queue.locked():
             failed = Verifier(queue, "").check_base()
+            needed = find_needed_files(queue, failed) if failed else []
         self._base_checked = failed is None
         if failed is None:
             return None
         summary = f"{queue.base.name} is red before any run: {failed.summary}"
         reason = f"{summary}; mend it, or go on with --allow-red"
-        if not self.context.worker.settings.workspace_kind.needs_setup:
+        if needed:
+            setting = f"copy: {json.dumps([*self.context.worker.settings.copy, *needed], ensure_ascii=False)}"
+            cause = f"{queue.base.name} is red without {format_names(needed)}, which git ignores"
+            summary = f"{cause}; put `{setting}` in {SETTINGS_FILES[0]}"
+            reason = f"{summary}, and start again. In a clean copy, {failed.summary}"
+        elif not self.context.worker.settings.workspace_kind.needs_setup:
             reason += ". The checks run in a clean copy, to which `copy:` and `setup:` bring what git ignores"
         return StopDecision(f"{reason} (whole output: {failed.log})", failed=True, refused=True, summary=summary)
 
