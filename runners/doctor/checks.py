@@ -26,6 +26,7 @@ from runners.doctor.local_settings import check_local_settings
 from runners.doctor.spending import check_spending
 from runners.doctor.start_plan import workdir_of
 from runners.doctor.takeover import first_run_differences
+from runners.doctor.trial_workspace import check_workspace
 from runners.execution.run_agent import agent_command_line, display_command, find_program
 from runners.git.base_branch import BaseBranch
 from runners.maintenance.audit_record import audit_record
@@ -44,7 +45,7 @@ from runners.snapshot.build import take_snapshot
 
 
 def diagnose(reader: RepoReader, now: float) -> list[DoctorFinding]:
-    """Check the machine, the repository and every lane. This starts no agent and runs nothing from the repository."""
+    """Check the machine, the repository and every lane. This starts no agent, set-up command or check."""
     repo_state = reader.read_repo()
     findings = [DoctorFinding("fail", "files", str(error)) for error in repo_state.errors]
     try:
@@ -58,6 +59,7 @@ def diagnose(reader: RepoReader, now: float) -> list[DoctorFinding]:
         ]
         workers = [reader.read_worker(repo_state, spec) for spec in repo_state.specs.values()]
         findings += check_sandbox(reader.repo, workers, repo_state.settings.lane_defaults)
+        findings += check_workspace(reader.repo, repo_state.base, workers)
         findings += check_spending(workers, now)
         for worker in workers:
             findings += [
