@@ -21,6 +21,7 @@ from runners.commands.init import LoopInitializer, goal_files, layout_for, name_
 from runners.commands.init_detection import uncommitted_init_files
 from runners.commands.init_settings import add_setting, setting_line
 from runners.commands.launch import uncommitted_inputs
+from runners.commands.subproject import find_subproject
 from runners.execution.run_agent import agent_command_line, find_program
 from runners.hooks.install import CLAUDE_SETTINGS, with_hooks
 from tui.cli.common import open_reader, print_text
@@ -38,6 +39,11 @@ def init(args: Namespace) -> int:
     checks = args.checks or []
     if not all(text.strip() for text in (*checks, *([] if args.goal is None else [args.goal]))):
         raise UsageError("--goal and --check cannot be empty")
+    defaults = before.settings.lane_defaults
+    subproject = find_subproject(reader.repo.root, args.folder)
+    is_first = not before.specs and defaults.checks is None  # otherwise other lanes rely on the settings
+    if subproject and (checks or is_first):
+        checks = subproject.checks(checks)
     missing = list(dict.fromkeys(_missing_prerequisites(reader, before, layout, lanes, has_checks=bool(checks))))
     if missing and args.strict:
         raise LoopError(f"nothing was written: {'; '.join(missing)}")
@@ -47,7 +53,15 @@ def init(args: Namespace) -> int:
     goal = args.goal or (_ask("What should be true when the work is finished?\n> ") if is_new else "")
 
     initializer = LoopInitializer(reader, layout, force=args.force, next_round=args.next)
-    initializer.initialize(goal, checks, lanes)
+    initializer.initialize(subproject.goal(goal) if subproject else goal, checks, lanes)
+    if subproject:
+        reader.repo.exclude(subproject.toolchain.scratch)
+        if is_first and subproject.setup and defaults.setup is None:
+            submodules = [line for line in before.toolchain.setup if line.startswith("git submodule")]
+            add_setting(initializer.files, "setup", [*submodules, *subproject.setup])
+        initializer.remarks.append(f"the project is {subproject.folder}; the loop's files are at the repository's root")
+    elif args.folder.resolve() != reader.repo.root:
+        initializer.remarks.append("the loop's files are at the repository's root, and its checks run there")
     if claude_settings:
         (reader.repo.root / CLAUDE_SETTINGS).write_bytes(claude_settings)
         initializer.remarks.append(f"added the hooks to {CLAUDE_SETTINGS}")

@@ -1,0 +1,63 @@
+"""Points a new loop at one project of a monorepo, when `init` is run in that project's folder."""
+
+import shlex
+from collections.abc import Sequence
+from itertools import pairwise
+from pathlib import Path
+
+from msgspec import Struct
+
+from lanes.settings.toolchain import Toolchain, detect_toolchain
+from lanes.util.files import list_names
+
+_MANIFESTS = {
+    *("pyproject.toml", "setup.py", "Pipfile", "manage.py", "package.json", "deno.json", "Cargo.toml", "go.mod"),
+    *("pom.xml", "build.gradle", "build.gradle.kts", "Gemfile", "mix.exs", "composer.json", "pubspec.yaml"),
+}
+_LOCK_ENDINGS = (".lock", ".lockb", "-lock.json", "-lock.yaml")
+
+
+class Subproject(Struct, frozen=True):
+    """A project below the repository's root. Commands run at the root, so its own first change to its folder."""
+
+    folder: str
+    toolchain: Toolchain
+    is_installed_from_root: bool  # it is a member of an npm, uv or Cargo workspace
+
+    def goal(self, goal: str) -> str:
+        """Return the goal so that it names the folder, because the agent starts at the root."""
+        return f"In {self.folder}: {goal}" if goal and self.folder not in goal else goal
+
+    def checks(self, given: Sequence[str]) -> list[str]:
+        """Return the given checks, or else the detected ones. One that names the folder was written for the root."""
+        return [line if self._is_named_in(line) else self._in_folder(line) for line in given or self.toolchain.checks]
+
+    @property
+    def setup(self) -> list[str]:
+        return [] if self.is_installed_from_root else [*map(self._in_folder, self.toolchain.setup)]
+
+    def _is_named_in(self, line: str) -> bool:
+        words = [word.strip("\"'();").removeprefix("./").rstrip("/") for word in line.replace("=", " ").split()]
+        if "/" in self.folder:
+            return any(f"{word}/".startswith(f"{self.folder}/") for word in words)
+        # A bare name may also be a package inside the folder, as in `pytest shop`.
+        pairs = pairwise(words)
+        return any(first in ("cd", "-C", "--prefix", "--directory") and word == self.folder for first, word in pairs)
+
+    def _in_folder(self, line: str) -> str:
+        folder = shlex.quote(f"./{self.folder}" if self.folder.startswith("-") else self.folder)
+        return f"cd {folder} && {line}"
+
+
+def find_subproject(root: Path, start: Path) -> Subproject | None:
+    """Return the nearest project that holds the folder `start`, or None if that is the repository itself."""
+    start = start.resolve()
+    for folder in (start, *start.parents):
+        if folder == root or not folder.is_relative_to(root):
+            break
+        names = set(list_names(folder))
+        if names & _MANIFESTS or (names & {"Makefile", "makefile", "GNUmakefile"} and detect_toolchain(folder).checks):
+            has_lock = any(name.endswith(_LOCK_ENDINGS) for name in names)
+            is_member = not has_lock and bool(names & _MANIFESTS & set(list_names(root)))
+            return Subproject(str(folder.relative_to(root)), detect_toolchain(folder), is_member)
+    return None

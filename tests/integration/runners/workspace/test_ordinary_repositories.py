@@ -1,0 +1,78 @@
+"""Repositories with commit hooks, filters, ignored files or several projects start as they are."""
+
+import pytest
+
+from lanes.repo.commit_style import styled
+from lanes.repo.git import Git
+from runners.commands.launch import commit_paths
+from runners.commands.subproject import find_subproject
+from runners.landing.needed_files import fewest_needed
+
+WANTS_SCOPE = """grep -Eq '^chore[(].+[)]: ' "$1" || { echo no scope; exit 1; }"""
+TRIMS = "for f in *.txt; do grep -q ' $' $f && sed -i 's/ *$//' $f && exit 1; done; exit 0"
+
+
+def test_our_commits_get_past_hooks_that_fix_files_and_judge_the_subject(project):
+    project.loop().agent("echo 'text  ' > a.txt; echo draft > b.md")
+    project.hook("commit-msg", WANTS_SCOPE)
+    project.hook("pre-commit", f"sed -i s/draft/final/ *.md; {TRIMS}")
+    project.write({"task.txt": "do it  \n"})
+    commit_paths(project.reader(), ["task.txt"])
+    assert project.git("log", "-1", "--format=%s") == "chore(loop): update the loop's task"
+    assert (project.read("task.txt"), project.git("status", "--short", "task.txt")) == ("do it\n", "")
+
+    project.cli("run", "--once")
+    assert (project.verdicts(), project.read("a.txt"), project.read("b.md")) == (["accepted"], "text\n", "final\n")
+    assert project.git("log", "-1", "--format=%s", "--", "a.txt").startswith("chore(loop): commit the work")
+
+
+def test_subjects_follow_the_history_or_the_linters_settings(project):
+    git = Git(project.root)
+    assert styled(git, "Reopen lane api") == "Reopen lane api"
+    project.write({".commitlintrc.json": "{}"})
+    assert styled(git, "Reopen lane api") == "chore: reopen lane api"
+    (project.root / ".commitlintrc.json").unlink()
+    project.git("commit", "--amend", "-m", "feat(api)!: open")
+    assert styled(git, "Revert 2 landed commits") == "revert: 2 landed commits"
+
+
+def test_a_red_base_names_the_ignored_files_that_it_lacks(project):
+    ignored = {".env": "DB=dummy-value\n", ".env.test": "", "notes.txt": "", "out/a": "", ".venv/a": ""}
+    project.commit({".gitignore": ".env*\nnotes.txt\nout/\n.venv/\n"})
+    project.loop().agent("true", checks=["cat .env"]).write(ignored)
+    said = " ".join(project.cli("run", "--once", code=1).stdout.split())
+    assert '`copy: [".env", ".env.test"]`' in said
+    assert project.calls() == 0
+    assert not [*project.folder.glob("state/**/.env")]
+    assert not any("dummy-value" in log.read_text() for log in project.root.glob(".git/loop-tui/**/*.log"))
+
+
+@pytest.mark.parametrize("needed", ["a", "g", "ag", "bcf"])
+def test_the_search_finds_every_needed_file_and_no_other(needed):
+    found = fewest_needed([(name,) for name in "abcdefg"], lambda chosen: {*needed} <= {name for (name,) in chosen})
+    assert found == [(name,) for name in needed]
+
+
+def test_doctor_fails_where_no_workspace_can_be_made_or_a_program_is_missing(project):
+    project.loop().agent("true", checks=["absent-tool test"]).commit({".gitattributes": "*.md filter=vault\n"})
+    for name, value in {"clean": "cat", "smudge": "echo vault is locked >&2; false", "required": "true"}.items():
+        project.git("config", f"filter.vault.{name}", value)
+    findings = project.report("doctor", code=1)["findings"]
+    workspace, program = (each["text"] for each in findings if each["level"] == "fail")
+    assert "vault is locked" in workspace
+    assert "`absent-tool`" in program
+    assert not [*project.folder.rglob(".loop-tui-doctor-*")]
+
+
+def test_init_in_a_projects_folder_works_on_that_project(project):
+    files = {"apps/shop/Makefile": "test:\n\ttrue\n", "apps/shop/src/a": "", "docs/a": ""}
+    project.commit(files | {"web/package.json": '{"dependencies": {"a": "1"}}', "web/package-lock.json": "{}"})
+    project.cli("init", "-C", "apps/shop/src", "--goal", "Add f")
+    worker = project.reader().read_named_worker("main")
+    assert worker.checks == ("cd apps/shop && make test",)
+    assert "In apps/shop: Add f" in project.read(".ai/task.md")
+
+    web = find_subproject(project.root, project.root / "web")
+    assert web.setup[0].startswith("cd web && npm ci")
+    assert web.checks(["lint web", "cd web && x"]) == ["cd web && lint web", "cd web && x"]
+    assert find_subproject(project.root, project.root / "docs") is None
