@@ -33,7 +33,7 @@ from tui.terminal.bell_and_title import BellAndTitle
 from widgets.base.bar import Bar, KeyBar, tab_title
 from widgets.base.canvas import fit, line, span
 from widgets.base.document import Document, Paragraph
-from widgets.base.text_input import text_input
+from widgets.base.text_input import TextInput
 from widgets.base.too_small import TooSmall
 from widgets.summary import SummaryLines, headline
 
@@ -81,7 +81,7 @@ class MainScreen(Screen[None]):
         self._top, self._totals_bar, self._footer = Bar(id="top"), Bar(), KeyBar(id="footer")
         self._summary_lines = SummaryLines()
         self._banner, self._flash = Document(id="banner"), Document(id="flash")
-        self._filter = text_input(placeholder="Filter; a leading ! inverts", id="filter")
+        self._filter = TextInput(placeholder="Filter; a leading ! inverts", id="filter")
 
     def compose(self) -> ComposeResult:
         yield from (

@@ -113,10 +113,11 @@ def _unknown_theme_message(name: str) -> str:
 
 
 def _read_theme_name(node: YamlNode) -> str | None:
-    name = read.optional_text(node)
-    if name is not None and name not in theme_names():
+    if (name := read.optional_text(node)) is None:
+        return None
+    if (known := read.known_word(name, theme_names())) is None:
         raise read.InvalidValue(node, _unknown_theme_message(name))
-    return name
+    return known
 
 
 def _read_colour(node: YamlNode, *extra_names: str) -> str:

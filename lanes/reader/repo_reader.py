@@ -232,7 +232,7 @@ class RepoReader:
             spec=spec,
             settings=settings,
             checks=repo_state.toolchain.checks if settings.checks is None else settings.checks,
-            setup=repo_state.toolchain.setup if settings.setup is None else settings.setup,
+            setup=repo_state.toolchain.setup_for(settings.checks or ()) if settings.setup is None else settings.setup,
             files=files,
             history=history,
             runs_counted=current_run_count(

@@ -34,12 +34,12 @@ _THRESHOLDS = {ATTEMPTS: ATTEMPTS, USD: USD, TOKENS: TOKENS, "minutes": MINUTES}
 
 def read_repository_budget(node: YamlNode) -> Budget | None:
     """Read the top-level `budget:`. Only the word `none` lifts the default; a setting without a limit does not."""
-    return None if node.value == NO_BUDGET else read_budget(node) or DEFAULT_BUDGET
+    return None if read.is_word(node, NO_BUDGET) else read_budget(node) or DEFAULT_BUDGET
 
 
 def read_budget(node: YamlNode) -> Budget | None:
     """Read a `budget:` setting. Returns None if it sets no limit."""
-    if node.value == NO_BUDGET:
+    if read.is_word(node, NO_BUDGET):
         return None
     if not isinstance(node.value, dict | None):
         raise read.InvalidValue(node, f"expected limits, such as {{usd: 30, period: day}}, or `{NO_BUDGET}`")

@@ -96,7 +96,7 @@ def _read_sandbox(node: YamlNode) -> SandboxSettings | None:
 
 
 def _read_after_edit(node: YamlNode) -> dict[str, tuple[str, ...]] | None:
-    if node.value in ("auto", None):
+    if node.value is None or read.is_word(node, "auto"):
         return None
     return {glob: read.shell_lines(child) for glob, child in read.mapping(node).items()}
 
@@ -114,6 +114,10 @@ def _read_autonomy(node: YamlNode) -> int | None:
     if level := re.fullmatch(r"[Ll]?([0-4])", read.text(node)):
         return int(level[1])
     raise read.InvalidValue(node, "expected a level from L0 to L4")
+
+
+def _read_personas(node: YamlNode) -> str:
+    return "default" if read.is_word(node, "default") else read.repo_path(node)
 
 
 def _read_cron(node: YamlNode) -> Cron:
@@ -160,7 +164,7 @@ class EffectiveSettings(Struct, frozen=True):
     back_off: Literal["doubling", "flat"] = "doubling"
     max_runs: Annotated[int | None, read.optional(read.positive_int)] = None  # for a task file that holds no run budget
     verify_run: Annotated[bool, read.boolean] = False
-    personas: Annotated[str | None, read.optional(read.repo_path)] = None  # the path of their list, or `default`
+    personas: Annotated[str | None, read.optional(_read_personas)] = None  # the path of their list, or `default`
     checkpoint: Annotated[Checkpoint | None, _read_checkpoint] = None
     autonomy: Annotated[int | None, _read_autonomy] = None
     stop_on: Annotated[tuple[str, ...], read.choices("message", "red", "held")] = ()

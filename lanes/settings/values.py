@@ -19,6 +19,11 @@ class InvalidValue(Exception):
         self.line, self.cause, self.key = node.line, cause, ""
 
 
+def known_word(word: str, known: Collection[str]) -> str | None:
+    """Return the known word that is `word` but for its letter case, or None if there is none."""
+    return word if word in known else next((each for each in known if each.lower() == word.lower()), None)
+
+
 def closest_word(word: str, known: Collection[str]) -> str | None:
     """Return the known word of which `word` is probably a misspelling, or None if none is close."""
     from difflib import get_close_matches  # only an error needs it, not `status`
@@ -83,6 +88,11 @@ def texts(node: YamlNode) -> tuple[str, ...]:
     return tuple(map(text, node.value)) if isinstance(node.value, list) else (text(node),)
 
 
+def is_word(node: YamlNode, word: str) -> bool:
+    """Return whether the value is this lower-case word, in any letter case."""
+    return isinstance(node.value, str) and node.value.lower() == word
+
+
 def shell_lines(node: YamlNode) -> tuple[str, ...]:
     lines = texts(node)
     if not all(line.strip() for line in lines):
@@ -92,7 +102,7 @@ def shell_lines(node: YamlNode) -> tuple[str, ...]:
 
 def shell_lines_or_auto(node: YamlNode) -> tuple[str, ...] | None:
     """Read shell lines. `auto` and null give None."""
-    return None if node.value in ("auto", None) else shell_lines(node)
+    return None if node.value is None or is_word(node, "auto") else shell_lines(node)
 
 
 def arguments(node: YamlNode) -> tuple[str, ...]:
@@ -123,12 +133,12 @@ def environment(node: YamlNode) -> dict[str, str]:
 
 
 def choice(*choices: str) -> ValueReader:
-    """Return a reader that accepts one of these words."""
+    """Return a reader that accepts one of these words in any letter case, and gives it as it is declared."""
 
     def read(node: YamlNode) -> str:
-        if (word := text(node)) not in choices:
+        if (known := known_word(word := text(node), choices)) is None:
             raise InvalidValue(node, f"`{one_line(word, 60)}` is not known; {suggestion(word, choices)}")
-        return word
+        return known
 
     return read
 
@@ -163,7 +173,7 @@ def positive_int(node: YamlNode) -> int:
 
 def number(node: YamlNode) -> float:
     """Read a number, accepting `$5`, `3_000_000` and `3,000,000`. A comma before one or two digits is refused."""
-    word = node.value.strip().removeprefix("$") if isinstance(node.value, str) else ""
+    word = node.value.strip().lower().removeprefix("$") if isinstance(node.value, str) else ""
     if not re.fullmatch(r"-?(?:\d{1,3}(?:[,_]\d{3}){1,4}|\d{1,15})(?:\.\d+)?(?:e\+?\d)?|\.\d+", word, re.ASCII):
         raise InvalidValue(node, "expected a number, such as 30 or 0.5")
     return float(word.replace(",", ""))

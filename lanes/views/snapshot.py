@@ -292,6 +292,7 @@ class StartPlan(Struct, frozen=True, kw_only=True):
     goal: str = ""
     command: str = ""
     checks: tuple[str, ...] = ()
+    offered_checks: tuple[str, ...] = ()  # the project's linters, while the checks are the detected ones
     setup: tuple[str, ...] = ()
     landing: str = ""
     stops: str = ""

@@ -92,6 +92,7 @@ class StartNewTask(Request, frozen=True):
     goal: str
     check: str = ""
     cap: float | None = None
+    more_checks: tuple[str, ...] = ()
 
     def execute(self, reader: RepoReader, now: float) -> list[Reply]:
         from runners.commands.init import LoopInitializer, layout_for
@@ -101,7 +102,7 @@ class StartNewTask(Request, frozen=True):
             return [question]
         lanes = [self.lane] if self.lane else []
         LoopInitializer(reader, layout_for(reader.read_repo(), lanes)).initialize(
-            self.goal, [self.check] if self.check else [], lanes
+            self.goal, [*filter(None, [self.check]), *self.more_checks], lanes
         )
         return StartLanes("", tuple(reader.read_repo().select_lanes(lanes)), StartOptions(cap=self.cap)).execute(
             reader, now

@@ -18,10 +18,10 @@ from lanes.state.worker import Worker
 from lanes.util.errors import LoopError, UsageError
 from lanes.util.globs import matches
 from lanes.util.masking import mask
-from lanes.util.text import format_count, format_names, one_line
+from lanes.util.text import format_count, format_names
 from runners.commands.init_ignore import ignore_local_settings
 from runners.commands.init_instructions import add_operating_card
-from runners.commands.init_settings import add_setting
+from runners.commands.init_settings import add_setting, validate_task
 from runners.commands.init_writer import InitWriter
 
 
@@ -75,9 +75,7 @@ class LoopInitializer:
             )
         self._validate_names(repo_state, lanes)
         self._require_no_file_clash(repo_state, lanes)
-        for check in checks:
-            if not check.isprintable():
-                raise UsageError(f"the check `{one_line(check, 60)}` is not one line of text; put it in a script")
+        validate_task(goal, checks)
         # Read every lane before changing any, because one stop file may apply to all of them.
         specs = task_specs_of(repo_state, layout)
         existing = {name: self.reader.read_worker(repo_state, specs[name]) for name in lanes or specs if name in specs}

@@ -14,6 +14,8 @@ from lanes.util.files import append_lines, decode, edit_text, line_end, read_byt
 from lanes.util.text import one_line
 from runners.commands.init_writer import InitWriter
 
+MAX_GOAL_CHARS = 20_000  # as much as the layouts write into a task file
+
 
 def add_setting(files: InitWriter, key: str, values: Sequence[str]) -> bool:
     """Append a top-level list setting. Return False if the key exists or the file cannot take another line."""
@@ -40,8 +42,20 @@ def validate_new_lane(name: str, check: str, taken: Collection[str]) -> None:
         raise UsageError(f"`{one_line(name, 60)}`: {LANE_NAME_RULE}")
     if name in taken:
         raise UsageError(f"there is a lane `{name}` already")
-    if not check.isprintable():
-        raise UsageError("the check is not one line of text; put it in a script")
+    validate_task("", [check])
+
+
+def validate_task(goal: str, checks: Sequence[str]) -> None:
+    """Raise UsageError if a task file could not hold the whole goal, or a check is not one printable line."""
+    if len(" ".join(goal.split())) > MAX_GOAL_CHARS or len(goal) > 4 * MAX_GOAL_CHARS:
+        raise UsageError(
+            f"the goal is over {MAX_GOAL_CHARS:,} characters; commit it as a file, and name that in the goal"
+        )
+    for check in checks:
+        if not check.isprintable():
+            raise UsageError(
+                f"the check `{one_line(check, 60)}` is not one line of text; join it with &&, or put it in a script"
+            )
 
 
 def with_lane_checks(root: Path, lane: str, checks: Sequence[str]) -> bytes:

@@ -107,7 +107,7 @@ class CloneShell:
         """
         worker, clone = self.context.worker, self.clone
         detected = self.detect_toolchain()
-        lines = detected.setup if worker.settings.setup is None else worker.settings.setup
+        lines = detected.setup_for(worker.checks) if worker.settings.setup is None else worker.settings.setup
         digest = clone.setup.digest(lines, (worker.settings.copy, worker.settings.env))
         clone.setup.switch_dependencies(digest)
         previous = clone.setup.load()

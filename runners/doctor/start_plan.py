@@ -67,6 +67,7 @@ def build_start_plan(reader: RepoReader, name: str, now: float) -> StartPlan:
             is_confined=is_confined,
         ),
         checks=checks,
+        offered_checks=repo_state.toolchain.offered_checks if settings.checks is None else (),
         setup=_setup_commands(repo_state, settings),
         landing=_landing_text(repo_state, settings, bool(checks)),
         stops=_stops_text(None if needs_goal else worker, settings),
@@ -101,7 +102,7 @@ def workdir_of(reader: RepoReader, lane: str, settings: EffectiveSettings) -> Pa
 
 def _setup_commands(repo_state: RepoState, settings: EffectiveSettings) -> tuple[str, ...]:
     """Return the set-up commands. Detected ones are skipped in place, since the operator's checkout is set up."""
-    detected = repo_state.toolchain.setup if settings.workspace_kind.needs_setup else ()
+    detected = repo_state.toolchain.setup_for(settings.checks or ()) if settings.workspace_kind.needs_setup else ()
     return detected if settings.setup is None else settings.setup
 
 

@@ -221,7 +221,7 @@ COMMANDS = {
         "drain --all --wait",
         (
             Argument("name", choices=NAMED_SIGNALS, metavar="NAME", help="one of the signals below"),
-            OneOf(_lanes("the lane"), _flag("--all", "every lane"), required=True),
+            OneOf(_lanes("the lane, if there are several"), _flag("--all", "every lane")),
             _text("--run", "ID", "cancel this run, and spare a later one"),
             _text("--reason", "TEXT", "kept with the signal"),
             _repeated("--refund", "usd=5", f"with {_TAKING_REFUND}: add to the lane's budget"),
@@ -345,7 +345,7 @@ COMMANDS = {
         '--grain tool --effect blocked "The linter hangs"',
         (
             Argument("text", metavar="TEXT", help="what was seen"),
-            Argument("--lane", metavar="L", help="outside a run: the lane of a note of your own", completes="lanes"),
+            Argument("--lane", metavar="L", help="outside a run: the lane, if there are several", completes="lanes"),
             Argument("--grain", default="task", metavar="G", help="micro, skill, composition, scaffold, tool or task"),
             _text("--target", "REF", "the work that it is about (default: the run's item)"),
             _text("--instrument", "REF", "the path or name of the tool that it is about"),

@@ -21,7 +21,7 @@ from tui.keymap import keys_of
 from widgets.base.canvas import span
 from widgets.base.document import Document, Paragraph
 from widgets.base.table import Cell, Column, Table
-from widgets.base.text_input import text_input
+from widgets.base.text_input import TextInput
 from widgets.base.too_small import TooSmall
 
 Result = TypeVar("Result")
@@ -146,7 +146,9 @@ class FormDialog(Dialog[Result]):
         hint = f"Enter {verb} · {'Tab next field · ' if len(fields) > 1 else ''}Esc close"
         super().__init__(title, hint, classes="danger" if danger else None)
         self._parse, self._inline_labels = parse, inline_labels
-        self._fields = [(field, text_input(value=field.value, placeholder=field.placeholder)) for field in fields]
+        self._fields = [
+            (field, TextInput(value=field.value, placeholder=field.placeholder, keeps_breaks=True)) for field in fields
+        ]
         # The inputs and the labelled text below them start in the same column.
         self._label_width = max(
             [0, *(len(each.label) + 1 for each in fields), *(len(each.label or "") for each in text_below)]
@@ -189,7 +191,7 @@ class FormDialog(Dialog[Result]):
             missing[0].focus()
             return
         try:
-            self.finish(self._parse([widget.value.strip() for _, widget in self._fields]))
+            self.finish(self._parse([widget.text.strip() for _, widget in self._fields]))
         except UsageError as error:
             self._error.display = True
             self._error.show([Paragraph(str(error), "bad", mark="!", mark_style="bad.bold")])
@@ -197,7 +199,7 @@ class FormDialog(Dialog[Result]):
 
     @property
     def _missing_inputs(self) -> list[Input]:
-        return [widget for field, widget in self._fields if field.required and not widget.value.strip()]
+        return [widget for field, widget in self._fields if field.required and not widget.text.strip()]
 
     @property
     def _scrollable_text(self) -> Document:
@@ -244,7 +246,7 @@ class ActionPalette(Dialog[str]):
         self._table: Table[Action] = Table(self._cells)
 
     def body(self) -> Iterable[Widget]:
-        yield text_input(placeholder="Type to find an action")
+        yield TextInput(placeholder="Type to find an action")
         yield self._table
 
     def on_mount(self) -> None:

@@ -16,7 +16,7 @@ from lanes.util.text import format_names, one_line
 from lanes.views import wording
 from lanes.views.dialogs import NewLanePreview
 from lanes.views.snapshot import LaneView
-from runners.commands.init_settings import validate_new_lane
+from runners.commands.init_settings import validate_new_lane, validate_task
 from tui.dialogs.base import FormDialog, FormField
 from widgets.base.document import Paragraph, labelled
 
@@ -175,6 +175,7 @@ def new_lane_form(preview: NewLanePreview, prefix: str, typed: Sequence[str], pr
 
     def parse(values: list[str]) -> list[str]:
         validate_new_lane(values[0], values[2], preview.taken_names)
+        validate_task(values[1], ())
         return values
 
     title = f"Add a lane to {prefix.rstrip('/')}" if prefix else "Add a lane"

@@ -7,13 +7,14 @@ from msgspec import structs
 
 from lanes.model.budget import USD
 from lanes.record.facts import StartOptions
-from lanes.util.errors import HostUnreachable, LoopError
+from lanes.util.errors import HostUnreachable, LoopError, UsageError
 from lanes.util.text import format_names
 from lanes.views.snapshot import ExternalRunnerDifference, Reply, StartPlan
 from lanes.views.wording import budget_limit_text
 from runners.api.editing import AddLane, GetNewLanePreview, GetNextPrompt
 from runners.api.lanes import GetStartPlan, StartLanes, StartNewTask
 from runners.client.multi_repo import local_name, repo_prefix
+from runners.commands.init_settings import validate_task
 from tui.actions.base import ActionContext
 from tui.actions.lanes import can_start
 from tui.dialogs import forms
@@ -142,6 +143,9 @@ class StartHandlers(LaneSignalHandlers):
             FormField("Which check must pass for work to land?", hint, required=not detected),
             FormField("How many dollars may it spend tonight?", cap_hint, required=False),
         ]
+        if plan.offered_checks:
+            offer = f"No; type y to add {' && '.join(plan.offered_checks)}"
+            fields.append(FormField("Must the project's linters pass too?", offer, required=False))
         title = f"A new task for {plan.lane}" if plan.lane else "Begin a loop"
         problem = labelled("Problem", [plan.refusal], "bad")
         details = labelled("Agent", [plan.command])
@@ -152,7 +156,12 @@ class StartHandlers(LaneSignalHandlers):
         details += labelled("Commits" if plan.makes_first_commit else "Writes", [plan.new_files])
 
         def parse(values: list[str]) -> StartNewTask:
-            return StartNewTask(plan.lane, values[0], values[1], forms.parse_cap(values[2]))
+            goal, check, cap, with_linters = [*values, ""][:4]
+            validate_task(goal, [check])
+            if with_linters.lower() not in ("", "y", "yes", "n", "no"):
+                raise UsageError("type y to add the linters, or leave that field empty")
+            more = (*(() if check else plan.checks), *plan.offered_checks) if with_linters.lower()[:1] == "y" else ()
+            return StartNewTask(plan.lane, goal, check, forms.parse_cap(cap), more)
 
         if request := await self._app.push_screen_wait(
             FormDialog(title, "start", [], fields, [*problem, *details], parse=parse)

@@ -17,7 +17,7 @@ from tui.keymap import key_hint
 from tui.pages.base import ALL_THE_WAY, Page, PageHost
 from tui.terminal import clipboard
 from widgets.base.canvas import span
-from widgets.base.text_input import text_input
+from widgets.base.text_input import TextInput
 from widgets.logs.log_view import DEFAULT_PAGE_SIZE, LogView
 from widgets.logs.page_buffer import LogViewEntry
 
@@ -30,7 +30,7 @@ class ActivityPage(Page):
     def __init__(self, host: PageHost, *, id: str) -> None:
         super().__init__(host, id=id)
         self.log_view = LogView(classes="detail")
-        self.search_field = text_input(placeholder="Search the whole log, outputs too")
+        self.search_field = TextInput(placeholder="Search the whole log, outputs too")
         self.search_field.display = False
         self.merged = False
         self._workers: tuple[str, ...] = ()

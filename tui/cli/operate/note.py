@@ -12,16 +12,15 @@ from lanes.util.text import one_line
 from runners.logs.notes import log_note, note_row
 from runners.process.channel import Channel
 from tui.cli.common import open_reader, print_json, print_text
+from tui.cli.operate.signal import select_one_lane
 
 
 def note(args: Namespace) -> int:
-    """Record the note against the calling run, or against `--lane` outside a run."""
+    """Record the note against the calling run, or outside a run against `--lane` or the only lane."""
     reader = open_reader(args)
     run = _calling_run(reader.record)
     if run and args.lane:
         raise UsageError("--lane is the operator's; inside a run, a note goes to the run's own lane")
-    if not (run or args.lane):
-        raise UsageError("this is not inside a run (LOOP_RUN_ID is not set); for a note of your own, give --lane")
     fact = NoteLogged(
         run=run.id if run else "",
         grain=args.grain,
@@ -39,7 +38,7 @@ def note(args: Namespace) -> int:
     if run and (channel := Channel(reader.repo, run.lane, run.id)).is_open:
         row = json.loads(channel.ask(fact))
     else:
-        lane = run.lane if run else reader.read_repo().select_lanes([args.lane])[0]
+        lane = run.lane if run else select_one_lane(reader, args)
         row = note_row(log_note(reader.record, lane, fact), run)
     if args.json:
         print_json(log=row)

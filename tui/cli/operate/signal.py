@@ -35,6 +35,8 @@ def signal(args: Namespace) -> int:
     """Send the named signal to the chosen lanes."""
     reader = open_reader(args)
     lanes = reader.read_repo().select_lanes(args.lanes)
+    if len(lanes) > 1 and not (args.lanes or args.all):
+        raise UsageError(f"say which lane with --lane, or give --all: {', '.join(lanes)}")
     if args.run and (len(lanes) > 1 or STORED_NAMES[args.name] not in _TAKING_RUN):
         raise UsageError(f"--run goes with `{'` or `'.join(_TAKING_RUN)}` and one lane")
     if args.reset and STORED_NAMES[args.name] not in _TAKING_RESET:

@@ -1,7 +1,6 @@
 """The `init` command: sets up a loop, or starts a finished lane's next task."""
 
 import shlex
-import sys
 from argparse import Namespace
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -25,6 +24,7 @@ from runners.commands.subproject import find_subproject
 from runners.execution.run_agent import agent_command_line, find_program
 from runners.hooks.install import CLAUDE_SETTINGS, with_hooks
 from tui.cli.common import open_reader, print_text
+from tui.cli.questions import ask_text, confirm
 
 
 def init(args: Namespace) -> int:
@@ -50,7 +50,10 @@ def init(args: Namespace) -> int:
     # Read these first, so that invalid settings are refused before anything is written.
     claude_settings = _settings_with_hooks(reader.repo.root / CLAUDE_SETTINGS) if args.hooks else None
     is_new = not (task_specs_of(before, layout) or args.next)
-    goal = args.goal or (_ask("What should be true when the work is finished?\n> ") if is_new else "")
+    goal = args.goal or (ask_text("What should be true when the work is finished?\n> ") if is_new else "")
+    if is_new and not checks and (linters := _offered_checks(before)):
+        question = f"This project configures {', '.join(f'`{line}`' for line in linters)}. Must that pass too? [y/N] "
+        checks = [*before.toolchain.checks, *linters] if confirm(question) else []
 
     initializer = LoopInitializer(reader, layout, force=args.force, next_round=args.next)
     initializer.initialize(subproject.goal(goal) if subproject else goal, checks, lanes)
@@ -148,7 +151,7 @@ def _offer_never_rules(initializer: LoopInitializer, current_rules: tuple[str, .
     name = SETTINGS_FILES[0]
     print_text()
     print_text(f"Your instructions to agents forbid {', '.join(f'`{rule}`' for rule in rules)}.")
-    agreed = not current_rules and _ask("Have loop-tui enforce that? [y/N] ").lower() in ("y", "yes")
+    agreed = not current_rules and confirm("Have loop-tui enforce that? [y/N] ")
     if agreed and add_setting(initializer.files, "never", rules):
         print_text(f"added `never` to {name}")
     else:
@@ -156,12 +159,9 @@ def _offer_never_rules(initializer: LoopInitializer, current_rules: tuple[str, .
         print_text(setting_line("never", [*current_rules, *rules]))
 
 
-def _ask(question: str) -> str:
-    """Prompt for one line. Return "" if stdin is not a terminal or is closed."""
-    try:
-        return input(question).strip() if sys.stdin.isatty() else ""
-    except EOFError:
-        return ""
+def _offered_checks(repo_state: RepoState) -> tuple[str, ...]:
+    """Return the linters that the project configures, unless the operator has chosen the checks."""
+    return repo_state.toolchain.offered_checks if repo_state.settings.lane_defaults.checks is None else ()
 
 
 def _print_checks_and_setup(repo_state: RepoState) -> None:
@@ -170,9 +170,12 @@ def _print_checks_and_setup(repo_state: RepoState) -> None:
     print_text()
     for label, given, detected in (
         ("check ", settings.checks, repo_state.toolchain.checks),
-        ("set-up", settings.setup, repo_state.toolchain.setup),
+        ("set-up", settings.setup, repo_state.toolchain.setup_for(settings.checks or ())),
     ):
         for line in (detected if given is None else given) or ["none"]:
             print_text(f"{label}  {line}" + ("  (detected)" if given is None and detected else ""))
     if repo_state.toolchain_problem:
         print_text(f"problem  {repo_state.toolchain_problem}")
+    if linters := _offered_checks(repo_state):
+        print_text(f"To have the project's linters pass too, add to {SETTINGS_FILES[0]}:")
+        print_text(setting_line("checks", [*repo_state.toolchain.checks, *linters]))

@@ -97,11 +97,11 @@ def test_a_note_is_that_of_a_run_in_flight_or_of_the_operator(project, record, m
     assert project.report("note", "Seen")["log"]["attempt_id"] == "r1"
     record.add("main", RunSettled("r1", "unchanged", ""))
 
-    assert "give --lane" in project.cli("note", "Seen", code=2).stderr
+    project.cli("note", "Mine")  # outside a run, and there is one lane
     for run, complaint in (("r1", "is over"), ("r2", "no such run")):
         project.env["LOOP_RUN_ID"] = run
         assert complaint in project.cli("note", "Later", code=1).stderr
-    assert len(logged_notes(record)) == 1
+    assert [(stored.lane, note.run) for stored, note in logged_notes(record)] == [("main", "r1"), ("main", "")]
 
 
 def test_a_change_lands_on_an_earlier_runs_evidence_which_is_then_used_up(project, operator):

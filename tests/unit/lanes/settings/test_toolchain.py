@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from lanes.settings.toolchain import Toolchain, dependency_files, detect_toolchain, workspace_environment
+from lanes.settings.toolchain import Toolchain, dependency_files, detect_toolchain, watched_paths, workspace_environment
 from lanes.util.errors import FileError
 
 PYTEST = "python -m pytest -q"
@@ -13,6 +13,31 @@ PIP = ".venv/bin/python -m pip install -q"
 PROJECT = '[project]\nname = "shop"\n'
 PACKAGE = '[build-system]\nrequires = ["hatchling"]\n' + PROJECT
 EXTRAS = '[project.optional-dependencies]\ntest = ["a"]\ndocs = ["b"]\n'
+DJANGO = {"manage.py": "from django.core import management", "requirements.txt": "", "shop/tests.py": ""}
+MANAGE = "python manage.py test --noinput"
+IN_VENV = 'export PATH="$PWD/.venv/bin:$PATH" && '
+TOX = """[testenv]
+extras = cli, web
+deps =
+    # a comment
+    -r{toxinidir}/ci/pins.txt
+    -r ../outside.txt
+    --target=elsewhere
+    freezegun>=1  # why
+    py38,py39: backport
+    {[base]deps}
+commands = pytest {posargs}
+[testenv:docs]
+deps = sphinx
+"""
+HATCH = """[tool.hatch.envs.default]
+dependencies = ["a", "b @ {root:uri}/b"]
+[tool.hatch.envs.test]
+extra-dependencies = ["c"]
+features = ["cli"]
+"""
+GO_WORK = 'go 1.22\nuse ./a // one\nuse (\n\t.\n\t"./lib/b c"\n\t../outside\n\t./gone\n\t// ./d\n)\n'
+GO_MODULES = dict.fromkeys(["go.mod", "a/go.mod", "lib/b c/go.mod", "d/go.mod"], "") | {"go.work": GO_WORK}
 TESTS = {"tests/test_shop.py": ""}
 
 
@@ -27,9 +52,29 @@ def node(**fields: object) -> dict[str, str]:
     return {"package.json": json.dumps({"scripts": {"test": "node --test"}, "dependencies": {"a": "1"}} | fields)}
 
 
+def inside(folder: str, files: dict[str, str]) -> dict[str, str]:
+    return {f"{folder}/{name}": content for name, content in files.items()}
+
+
 @pytest.mark.parametrize(
     ("files", "checks"),
     [
+        (node() | {"bun.lock": ""}, ["bun run test"]),
+        (node(scripts={}) | {"bun.lockb": "", "src/a.test.ts": ""}, ["bun test"]),
+        (node(scripts={}) | {"bunfig.toml": ""}, []),
+        (DJANGO | TESTS, [MANAGE]),
+        (DJANGO | {"pytest.ini": ""}, [PYTEST]),
+        ({"requirements.txt": "", "site/manage.py": "django"}, [f"(cd site && {MANAGE})"]),
+        (TESTS | {"setup.py": "", "example/manage.py": "django"}, [PYTEST]),
+        (TESTS | {"setup.py": "", "tox.ini": TOX}, [PYTEST]),
+        (TESTS | {"setup.py": "", "tox.ini": "[testenv]\ncommands = python runtests.py"}, ["python -m tox -e py"]),
+        (GO_MODULES, ["go test ./...", "(cd a && go test ./...)", "(cd 'lib/b c' && go test ./...)"]),
+        (GO_MODULES | {".gitignore": "go.work\n"}, ["go test ./..."]),
+        (DJANGO | inside("frontend", node()) | inside("other", node()), [MANAGE, "(cd frontend && npm test)"]),
+        (inside("shop", node()) | inside("docs", node()) | {"sample/package.json": "{{"}, ["(cd shop && npm test)"]),
+        (inside("a", node()) | inside("b", node()) | {"a/.git": "", ".gitignore": "/b/"}, []),
+        (node() | inside("frontend", node()), ["npm test"]),
+        (inside("frontend", node()) | {"Makefile": "test:"}, ["make test"]),
         (TESTS, [PYTEST]),
         ({"shop_test.py": ""}, [PYTEST]),
         ({"test/unit/test_shop.py": ""}, [PYTEST]),
@@ -63,6 +108,22 @@ def test_checks(tmp_path, files, checks):
 @pytest.mark.parametrize(
     ("files", "setup"),
     [
+        (node() | {"bun.lock": ""}, ["bun install --frozen-lockfile"]),
+        (node(packageManager="bun@1.2.0"), ["bun install --no-save"]),
+        ({"pdm.lock": "", "pyproject.toml": PROJECT}, ["pdm install --check", f"{PIP} pytest"]),
+        (
+            {"pyproject.toml": PROJECT + '[tool.pdm.dev-dependencies]\ntest = ["a", "-e ./b"]'},
+            [VENV, f"{PIP} a pytest"],
+        ),
+        ({"Pipfile": "", "Pipfile.lock": ""}, ["pipenv install --dev --deploy", f"{PIP} pytest"]),
+        ({"Pipfile": ""}, ["pipenv install --dev --skip-lock", f"{PIP} pytest"]),
+        ({"pyproject.toml": PACKAGE + HATCH}, [VENV, f"{PIP} --use-pep517 -e '.[cli]' a c pytest"]),
+        (
+            {"pyproject.toml": PACKAGE, "tox.ini": TOX, "ci/pins.txt": ""},
+            [VENV, f"{PIP} -r ci/pins.txt", f"{PIP} --use-pep517 -e '.[cli,web]' 'freezegun>=1' pytest"],
+        ),
+        ({"pyproject.toml": PROJECT, "tox.toml": '[env_run_base]\ndeps = ["a"]'}, [VENV, f"{PIP} a pytest"]),
+        (node(scripts={}, workspaces=["web"]) | inside("web", node()), ["npm install --no-package-lock"]),
         (TESTS | {"pyproject.toml": "[tool.ruff]"}, [VENV, f"{PIP} pytest"]),
         ({"pyproject.toml": PACKAGE + EXTRAS}, [VENV, f"{PIP} --use-pep517 -e '.[test]' pytest"]),
         ({"pyproject.toml": PROJECT, "src/shop.py": ""}, [VENV, f"{PIP} --use-pep517 -e . pytest"]),
@@ -93,6 +154,51 @@ def test_checks(tmp_path, files, checks):
 )
 def test_setup(tmp_path, files, setup):
     assert list(detect_toolchain(write(tmp_path, files)).setup) == setup
+
+
+def test_a_backend_beside_a_frontend_is_set_up_and_checked_in_its_own_folder(tmp_path):
+    files = inside("backend", DJANGO | {"ruff.toml": ""}) | inside("frontend", node()) | {"engine/Cargo.toml": ""}
+    found = detect_toolchain(write(tmp_path, files))
+    checks = f"(cd backend && {IN_VENV}{MANAGE})", "(cd frontend && npm test)", "(cd engine && cargo test)"
+    assert found.checks == checks
+    assert (found.setup[0], found.setup[-1]) == (
+        f"(cd backend && {VENV})",
+        "(cd frontend && npm install --no-package-lock)",
+    )
+    assert found.caches == ("backend/.venv", "frontend/node_modules", "engine/target")
+    assert {"/engine/target/", "node_modules/"} <= set(found.scratch)
+    assert found.setup_for(found.offered_checks) == (*found.setup, f"(cd backend && {PIP} ruff)")
+    assert tmp_path / "frontend/package.json" in watched_paths(tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("files", "offered"),
+    [
+        (
+            TESTS | {"pyproject.toml": "[tool.ruff]\n[tool.mypy]"},
+            ["python -m ruff check --no-fix .", "python -m mypy ."],
+        ),
+        (
+            TESTS | {"setup.cfg": "[mypy]\nfiles = a\n[flake8]"},
+            ["python -m flake8 --extend-exclude=.venv", "python -m mypy"],
+        ),
+        (node(scripts={"lint": "eslint .", "type-check": "tsc"}), ["npm run lint", "npm run type-check"]),
+        (node(scripts={"lint": "eslint --fix", "typecheck": "tsc"}), []),
+        (
+            node(devDependencies={"eslint": "9", "typescript": "5"}) | {"eslint.config.js": "", "tsconfig.json": "{}"},
+            ["npx --no -- eslint .", "npx --no -- tsc --noEmit"],
+        ),
+        (
+            {"Cargo.toml": "[lints.clippy]", "go.mod": "", ".golangci.yml": ""},
+            ["cargo clippy -- -D warnings", "golangci-lint run"],
+        ),
+    ],
+)
+def test_configured_linters_are_offered_and_not_imposed(tmp_path, files, offered):
+    found = detect_toolchain(write(tmp_path, files))
+    assert list(found.offered_checks) == offered
+    assert not set(offered) & set(found.checks)
+    assert found.setup_for(found.checks) == found.setup
 
 
 def test_files_that_only_resemble_a_toolchain_give_none(tmp_path):
@@ -131,6 +237,7 @@ def test_leftovers_of_every_toolchain_are_named(tmp_path):
         ("pyproject.toml", '[project]\ndependencies = ["--target=elsewhere"]'),
         ("pyproject.toml", '[project]\ndependencies = ["a\\u0000"]'),
         ("Cargo.toml", "workspace = 1"),
+        ("frontend/package.json", "{"),
     ],
 )
 def test_a_malformed_manifest_is_named(tmp_path, name, content):
