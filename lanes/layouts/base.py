@@ -103,6 +103,17 @@ class Layout(ABC):
         `configured` names the lanes in the settings file, and `known` names this layout's lanes that have a history.
         """
 
+    def has_weak_signs(self, layout_context: LayoutContext) -> bool:
+        """Return whether there are files that make a lane only if the repository has no other.
+
+        If so, and there is no other, `find_lanes` is told that a lane with the layout's name is `known`.
+        """
+        return False
+
+    def interactive_brief(self, layout_context: LayoutContext) -> MarkerFile | None:
+        """Return a file that turns on the checks in the operator's own agent session, even though it makes no lane."""
+        return None
+
     @abstractmethod
     def lane_paths(self, layout_context: LayoutContext, lane: str) -> LanePaths:
         """Return where a lane's files are, or where they would go if the lane does not exist yet."""

@@ -97,6 +97,7 @@ class Task(Struct, frozen=True):
     handoff: str = ""
     unfilled: str | None = None  # why this is still a template
     exhausted: str | None = None  # why it leaves nothing to do, though it is not done
+    notice: str | None = None  # what the operator should know of a task that has not been started here
     iteration: int | None = None  # the number of the next run, where the layout counts them itself
     failure: str = ""  # what its own log says that the latest verify run found wrong
     details: tuple[tuple[str, str], ...] = ()  # more to show, each with a label of up to 10 letters
@@ -210,6 +211,18 @@ class LaneSpec(Struct, frozen=True):
     @property
     def branch(self) -> str:
         return branch_of(self.name)
+
+
+class WatchedLane(Struct, frozen=True):
+    """Another tool's loop or backlog, which is shown as a lane but has no workers."""
+
+    source: str  # the name of the tool's format
+    path: str
+    state: WorkerState
+    reason: str
+    task: Task | None = None
+    count: RunCount | None = None
+    since: float | None = None
 
 
 class Commit(Struct, frozen=True):

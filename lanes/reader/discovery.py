@@ -79,6 +79,9 @@ def discover_lanes(
         # The default layout is read last, but listed first.
         found = layout_lanes + found if layout is DEFAULT_LAYOUT else found + layout_lanes
         _add_discovered(inventory, discovered)
+    # A signal to a lane that was never started must not turn it into one of the default layout.
+    if not found or (_is_known_by_signals_alone(found, layouts) and not _has_default_lanes(root, cache, settings)):
+        found = _find_by_weak_signs(root, cache, inventory, processes) or found
 
     for spec, runner in found:
         name = spec.name or _name_for_unnamed_lane(spec, [each for each, _ in found], layouts, settings)
@@ -113,6 +116,29 @@ def discover_lanes(
     if settings.remote:
         inventory.errors += _remote_errors(inventory.lane_settings)
     return inventory
+
+
+def _is_known_by_signals_alone(
+    found: Sequence[tuple[LaneSpec, ExternalProcess | None]], layouts: Mapping[str, str]
+) -> bool:
+    return [spec.layout for spec, _ in found] == [DEFAULT_LAYOUT.name] and DEFAULT_LAYOUT.name not in layouts.values()
+
+
+def _has_default_lanes(root: Path, cache: FileCache, settings: RepoSettings) -> bool:
+    return bool(DEFAULT_LAYOUT.find_lanes(LayoutContext(root, cache, {}), settings.lanes, ()).lanes)
+
+
+def _find_by_weak_signs(
+    root: Path, cache: FileCache, inventory: LaneInventory, processes: Sequence[ExternalProcess]
+) -> list[tuple[LaneSpec, ExternalProcess | None]]:
+    """Return the lanes, each with its external runner, that count only in a repository with no other."""
+    found = []
+    for layout in LAYOUTS.values():
+        layout_context = LayoutContext(root, cache, inventory.variables[layout.name])
+        if layout.has_weak_signs(layout_context):
+            specs = layout.find_lanes(layout_context, (), [layout.name]).lanes
+            found += [(spec, _find_external_runner(layout, layout_context, spec, processes)) for spec in specs]
+    return found
 
 
 def _remote_errors(lane_settings: Mapping[str, EffectiveSettings]) -> Iterator[UsageError]:

@@ -10,9 +10,9 @@ from msgspec import structs
 
 from lanes.formats.checklist import parse_checklist
 from lanes.knowledge.read import read_lessons
-from lanes.layouts import LAYOUTS
+from lanes.layouts import LAYOUTS, find_watched_lanes, read_watched_lanes
 from lanes.layouts.base import Layout, LayoutContext
-from lanes.model.types import Item, LaneFiles, LanePaths, LaneSpec, Lesson, RunCount, Task
+from lanes.model.types import Item, LaneFiles, LanePaths, LaneSpec, Lesson, RunCount, Task, WatchedLane
 from lanes.reader.budgets import shared_balance, with_budgets
 from lanes.reader.discovery import discover_lanes
 from lanes.reader.landing_trace import LandingTracer, unrecorded_facts
@@ -116,6 +116,7 @@ class RepoReader:
             detected, toolchain_problem = Toolchain(), str(error)
         repo_state = RepoState(
             workers=inventory.workers,
+            watched=find_watched_lanes(root, inventory.specs),
             balance=None,
             settings=settings,
             specs=inventory.specs,
@@ -264,6 +265,10 @@ class RepoReader:
         spec = repo_state.spec_of(repo_state.select_lanes([name])[0])
         assert spec
         return self.read_worker(repo_state, spec)
+
+    def read_watched_lanes(self, repo_state: RepoState) -> dict[str, WatchedLane]:
+        """Read the lanes that are only watched, by name. A backlog may be large, so `read_repo` does not parse them."""
+        return read_watched_lanes(self.repo.root, self.cache, self._external_processes(), repo_state.watched)
 
     def layout_context(self, repo_state: RepoState, layout: str) -> LayoutContext:
         return LayoutContext(self.repo.root, self.cache, repo_state.variables[layout])

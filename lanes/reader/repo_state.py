@@ -39,6 +39,7 @@ class RepoState(Struct, frozen=True, kw_only=True):
     history: RepoHistory
     histories: dict[str, WorkerHistory]  # by worker
     errors: tuple[LoopError, ...]  # these keep every lane from starting
+    watched: dict[str, str] = {}  # the file of each lane that is only watched; these are not among `specs`
     toolchain_problem: str | None = None
     remote_state: RemoteState | None = None  # with a remote
     removals: dict[str, Removal] = {}  # by run, the landed work that is no longer on the base
@@ -100,6 +101,13 @@ class RepoState(Struct, frozen=True, kw_only=True):
 
         Raises LoopError if one is unknown, or if there are none.
         """
+        if watched := next(
+            (name for name in names or (() if self.specs else self.watched) if name in self.watched), None
+        ):
+            raise LoopError(
+                f"lane {watched} is only watched: {self.watched[watched]} is another tool's; "
+                "begin a loop of your own with `loop-tui init --goal TEXT`"
+            )
         if not self.specs:
             raise LoopError("there is no loop in this repository yet; begin one with `loop-tui init --goal TEXT`")
         # The lane was `main` until another layout was added.

@@ -225,4 +225,4 @@ def _unsupervised_status(worker: Worker, now: float) -> WorkerStatus:
     if last := history.last_run:
         reason = "its work is no longer on the base" if last.id in history.removed_runs else last.reason
         return WorkerStatus("idle", f"last run: {reason}", history.since)
-    return WorkerStatus("idle", "not started")
+    return WorkerStatus("idle", files.task.notice or "not started")

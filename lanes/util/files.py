@@ -1,6 +1,7 @@
 """Reads and writes files that people edit, whatever their encoding and line endings, and caches parsed ones."""
 
 import codecs
+import math
 import os
 import stat
 from collections.abc import Callable, Hashable, Iterator
@@ -12,19 +13,32 @@ from lanes.util.errors import FileError
 
 MAX_BYTES = 8 * 1024 * 1024
 
+_BOM = "\ufeff"
+_EDIT_ERRORS = {"utf-8": "surrogateescape", "cp1252": "xmlcharrefreplace"}
+
 T = TypeVar("T")
 
 
-def _detect_encoding(data: bytes) -> tuple[str, bytes]:
-    """Return the encoding and the byte order mark that the data starts with. The default is UTF-8 with no mark."""
-    boms = {"utf-8": codecs.BOM_UTF8, "utf-16-le": codecs.BOM_UTF16_LE, "utf-16-be": codecs.BOM_UTF16_BE}
-    return next(((name, bom) for name, bom in boms.items() if data.startswith(bom)), ("utf-8", b""))
+def _encoding_of(data: bytes) -> str:
+    """Return the codec for UTF-8, UTF-16 or Windows-1252 data. It decodes a byte order mark as a character."""
+    # Nearly every file is UTF-8, and `status` and the hooks are not to pay for the import below. The library would
+    # also take UTF-8 with one stray byte for Windows-1252, and so garble every tick and bullet in it.
+    valid = data.decode(errors="ignore")
+    if len(valid) == len(data) or not (valid.isascii() or data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))):
+        return "utf-8"
+    from charset_normalizer import from_bytes
+
+    whole = data + b" " * (len(data) % 2)  # a truncated UTF-16 file may end in half a character
+    # No threshold: text with many symbols, such as a table, is still text.
+    found = from_bytes(whole, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=math.inf).best()
+    if found and found.encoding == "utf_16":  # an edit has to keep the byte order
+        return "utf-16-be" if data.startswith(codecs.BOM_UTF16_BE) else "utf-16-le"
+    return "cp1252" if found and found.encoding == "cp1252" else "utf-8"
 
 
 def decode(data: bytes) -> str:
-    """Decode UTF-8 or UTF-16, replacing invalid bytes and converting line endings to LF."""
-    encoding, bom = _detect_encoding(data)
-    return with_lf(data[len(bom) :].decode(encoding, "replace"))
+    """Decode UTF-8, UTF-16 or Windows-1252, replacing invalid bytes and converting line endings to LF."""
+    return with_lf(data.decode(_encoding_of(data), "replace").removeprefix(_BOM))
 
 
 def with_lf(text: str) -> str:
@@ -32,12 +46,16 @@ def with_lf(text: str) -> str:
 
 
 def edit_text(data: bytes, edit: Callable[[str], str]) -> bytes:
-    """Apply a text edit to a file's bytes, keeping its encoding. The edit sees the original line endings."""
-    encoding, bom = _detect_encoding(data)
-    errors = "surrogateescape" if encoding == "utf-8" else "surrogatepass"
-    # A truncated UTF-16 file may end in half a character.
-    end = len(data) if encoding == "utf-8" else len(data) - len(data) % 2
-    return bom + edit(data[len(bom) : end].decode(encoding, errors)).encode(encoding, errors) + data[end:]
+    """Apply a text edit to a file's bytes, keeping its encoding. The edit sees the original line endings.
+
+    A character that Windows-1252 lacks is written as a reference, such as `&#8594;`, which Markdown shows as it was.
+    """
+    encoding = _encoding_of(data)
+    errors = _EDIT_ERRORS.get(encoding, "surrogatepass")
+    end = len(data) - len(data) % 2 if encoding.startswith("utf-16") else len(data)
+    text = data[:end].decode(encoding, errors)
+    bom = _BOM if text.startswith(_BOM) else ""
+    return (bom + edit(text.removeprefix(bom))).encode(encoding, errors) + data[end:]
 
 
 def line_end(text: str) -> str:

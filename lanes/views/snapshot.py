@@ -195,6 +195,7 @@ class WorkerView(Struct, frozen=True, kw_only=True):
     workspace_kind: WorkspaceKind = WORKTREE
     sandbox: SandboxState = "on"
     on_demand: bool = False  # it starts only by name
+    is_watched: bool = False  # it is another tool's, and can be neither started nor signalled
     persona: str = ""  # of the run in progress, ours or an external runner's
     external_log: str = ""  # the file that an external runner is writing
     external_log_folder: str = ""  # the folder in which external runners write their output

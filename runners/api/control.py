@@ -6,7 +6,7 @@ from contextlib import closing
 from pathlib import Path
 from threading import Lock
 
-from lanes.layouts import LAYOUTS
+from lanes.layouts import LAYOUTS, WATCHED_FOLDERS
 from lanes.model.events import EventPage, LogCursor
 from lanes.reader.repo_reader import RepoReader
 from lanes.record.store import Record
@@ -88,6 +88,7 @@ class LocalControl:
         repo = self.repo
         folders = {repo.root: False, repo.git_dir: False, repo.common_dir / "refs/heads": True, repo.state_dir: False}
         folders |= {repo.root / folder: True for layout in LAYOUTS.values() for folder in layout.watched_folders}
+        folders = {repo.root / folder: False for folder in WATCHED_FOLDERS} | folders
         logs = {
             repo.root / worker.external_log_folder: False for worker in snapshot.workers if worker.external_log_folder
         }

@@ -9,7 +9,7 @@ from msgspec import structs
 from lanes.model.budget import amounts_text
 from lanes.model.cost import CostTotal, sum_costs
 from lanes.model.events import Event
-from lanes.model.types import Task
+from lanes.model.types import Item, Task, WatchedLane
 from lanes.reader.repo_reader import RepoReader
 from lanes.reader.repo_state import RepoState
 from lanes.record.facts import EvidenceRecorded
@@ -120,6 +120,7 @@ def _build_snapshot(
             _worker_view(reader, repo_state, reader.read_worker(repo_state, spec), now, commits=False) for spec in specs
         ]
     views = with_next_starts(reader, repo_state, views, now)
+    views += [_watched_view(name, lane) for name, lane in reader.read_watched_lanes(repo_state).items()]
     problems += (f"{text}; see `loop-tui doctor`" for text in missed_start_messages(views, now))
     problems += refused_start_messages(views)
     limits = [limit.fact for limit in repo_state.history.usage_limits.values() if limit.fact.until > now]
@@ -209,7 +210,7 @@ def _worker_view(reader: RepoReader, repo_state: RepoState, worker: Worker, now:
         unverified_runs=external_runs.count_from_files,
         used=_runs_used(worker, external_runs),
         landings=history.landings,
-        task=_abridged_task(worker),
+        task=_abridged_task(worker.files.task, worker.checklist),
         item_counts=_item_counts(worker.files.task),
         item=history.current_item,
         task_path=worker.spec.paths.task,
@@ -253,6 +254,21 @@ def _worker_view(reader: RepoReader, repo_state: RepoState, worker: Worker, now:
     )
 
 
+def _watched_view(name: str, lane: WatchedLane) -> WorkerView:
+    return WorkerView(
+        name=name,
+        layout=lane.source,
+        state=lane.state,
+        reason=lane.reason,
+        since=lane.since,
+        count=lane.count,
+        task=_abridged_task(lane.task, ()),
+        item_counts=_item_counts(lane.task),
+        task_path=lane.path,
+        is_watched=True,
+    )
+
+
 def _sandbox_state(worker: Worker, *, is_local: bool) -> SandboxState:
     history = worker.history
     if not is_wanted(worker.settings, history.supervisor.options if history.supervisor else history.options):
@@ -270,17 +286,16 @@ def signal_view(sent: SentSignal) -> SignalView:
     return SignalView(sent.id, signal.name, sent.sent_at, sent.state, sent.reason, signal.text, " · ".join(given))
 
 
-def _abridged_task(worker: Worker) -> Task | None:
+def _abridged_task(task: Task | None, checklist: tuple[Item, ...]) -> Task | None:
     """Return the task, with a long checklist cut down to its first open items.
 
     Dependencies that are done and not shown are dropped.
     """
-    task = worker.files.task
-    if task is None or (len(task.items) <= MAX_ITEMS and len(task.items) >= len(worker.checklist)):
+    if task is None or (len(task.items) <= MAX_ITEMS and len(task.items) >= len(checklist)):
         return task
     is_long = len(task.items) > MAX_ITEMS
     shown = list(islice((item for item in task.items if not (is_long and item.done)), MAX_ITEMS))
-    hidden_done = {item.id for item in worker.checklist if item.done} - {item.id for item in shown}
+    hidden_done = {item.id for item in checklist if item.done} - {item.id for item in shown}
     items = (
         structs.replace(item, needs=tuple(each for each in item.needs if each not in hidden_done)) for item in shown
     )

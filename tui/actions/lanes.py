@@ -14,11 +14,11 @@ _Footer = Callable[[ActionContext], bool] | bool
 
 def is_active(lane: LaneView) -> bool:
     """Return whether the lane has a supervisor or an external runner, or has crashed and is not yet recovered."""
-    return lane.supervisor_pid is not None or lane.state in ("running", "crashed")
+    return not lane.is_watched and (lane.supervisor_pid is not None or lane.state in ("running", "crashed"))
 
 
 def can_start(lane: LaneView) -> bool:
-    return lane.supervisor_pid is None and lane.state in _STARTABLE_STATES
+    return lane.supervisor_pid is None and lane.state in _STARTABLE_STATES and not lane.is_watched
 
 
 def _is_waiting(worker: WorkerView) -> bool:
@@ -26,6 +26,8 @@ def _is_waiting(worker: WorkerView) -> bool:
 
 
 def check_lane_selected(context: ActionContext) -> str | None:
+    if context.lane and context.lane.is_watched:
+        return f"{context.lane.name} is only watched"
     return None if context.lane else "select a lane first"
 
 
@@ -52,14 +54,14 @@ def _require_any_lane(test: Callable[[LaneView], bool], reason: str) -> Check:
 
 def _check_active(context: ActionContext) -> str | None:
     lane = context.lane
-    if lane and not is_active(lane):
+    if lane and not (is_active(lane) or lane.is_watched):
         return f"{lane.name} is not running; it is {lane.state}"
     return check_lane_selected(context)
 
 
 def _check_resumable(context: ActionContext) -> str | None:
     lane = context.lane
-    if lane is None or lane.state == "retired" or lane.resumable:
+    if lane is None or lane.state == "retired" or lane.resumable or lane.is_watched:
         return check_not_retired(context)
     repo_balance = lane.budget_view.balance("repository")
     if repo_balance and repo_balance.exhausted_dimension():
@@ -68,7 +70,8 @@ def _check_resumable(context: ActionContext) -> str | None:
 
 
 def _check_startable(context: ActionContext) -> str | None:
-    return _check_not_started(context) if context.lanes else None
+    """With no lane of our own, a start begins the first one."""
+    return None if all(lane.is_watched for lane in context.lanes) else _check_not_started(context)
 
 
 _check_not_started = _require(lambda lane: lane.supervisor_pid is None or lane.resume_requirement, "is started already")

@@ -39,7 +39,7 @@ class StartHandlers(LaneSignalHandlers):
         lane = context.lane
         if lane and lane.resume_requirement and not await self._meet_resume_requirement(lane):
             return
-        plan = await self._fetch_plan(lane.name if lane else "")
+        plan = await self._fetch_plan("" if lane is None else repo_prefix(lane.name) if lane.is_watched else lane.name)
         if lane and lane.resume_requirement and plan.refusal:
             return  # the resume has started the lane, or its receipt says why not
         if plan.needs_goal:

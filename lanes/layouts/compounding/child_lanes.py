@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Callable, Iterator, Sequence
+from typing import Any
 
 from lanes.formats.json_file import parse_json
 from lanes.formats.markdown import MarkdownDocument
@@ -80,7 +81,7 @@ def _plan_rows(share: LaneShare) -> Iterator[str]:
 def _with_children(text: str, parent: str, shares: Sequence[LaneShare]) -> str:
     """Replace the parent in lanes.json with its children, which inherit its other fields, such as its schedule."""
     parse_json(text, LANES_FILE, LanesFile)
-    declared = json.loads(text)
+    declared = parse_json(text, LANES_FILE, dict[str, Any])
     lanes = declared.setdefault("lanes", [])
     position = next((index for index, lane in enumerate(lanes) if lane["name"] == parent), len(lanes))
     inherited = lanes[position] if position < len(lanes) else {}

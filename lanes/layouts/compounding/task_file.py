@@ -41,13 +41,15 @@ _SAMPLE_GOAL = re.compile(r"\(replace (?:this )?with (?:one|a|your)\b[^()]{0,20}
 
 
 def is_task_file(text: str, name: str) -> bool:
-    """Return whether the text has a run count or a Contract heading. Other tools keep an `.ai/task.md` too."""
+    """Return whether the text is empty, or has a run count or a Contract. Other tools keep an `.ai/task.md` too."""
     marks = rf"{_RUN_LABEL}(?:\d+|N){_GAP}/|^#+ +Contract{_GAP}$"
-    return bool(re.search(marks, text, re.MULTILINE | re.IGNORECASE))
+    return not text.strip() or bool(re.search(marks, text, re.MULTILINE | re.IGNORECASE))
 
 
 def parse_task(text: str, name: str) -> Task:
     """Parse a task file. Raises FileError if it has no valid run count."""
+    if not text.strip():
+        raise FileError(name, "is empty; delete it, and begin a task with `loop-tui init --goal TEXT`")
     count = parse_run_count(text)
     if count is None:
         label = _find_run_label(text)

@@ -17,7 +17,7 @@ from lanes.layouts.looper.lane_discovery import LooperLanePaths, LoopSet, lane_p
 from lanes.layouts.looper.ledgers import external_lease, external_runs
 from lanes.layouts.looper.records import LOOP, SURFACE
 from lanes.layouts.shared.external_runner_defaults import ExternalRunnerDefaults
-from lanes.layouts.shared.file_reader import LaneFileReader
+from lanes.layouts.shared.file_reader import LaneFileReader, read_optional
 from lanes.layouts.shared.plans.plan import build_done_claim, task_digest
 from lanes.model.doctor_finding import DoctorFinding
 from lanes.model.types import Item, LaneFiles, LanePaths, LaneSpec, PastRun, Task
@@ -56,6 +56,13 @@ class LooperLayout(Layout):
         except FileError as error:
             problem = str(error)
         return DiscoveredLanes(tuple(latest[0].lanes), problem=problem)
+
+    def has_weak_signs(self, layout_context: LayoutContext) -> bool:
+        """Return whether there is a blueprint whose items have ids. Other design papers have checkboxes too."""
+        root, cache = layout_context.root, layout_context.cache
+        name = find_checklist(root, cache, ())
+        rows = (name and read_optional(root, cache, name, parse_rows)) or {}
+        return any(item.id != one_line(first_line(item.text)) and " " not in item.id for item in rows.values())
 
     def lane_paths(self, layout_context: LayoutContext, lane: str) -> LanePaths:
         paths = lane_paths(

@@ -99,7 +99,10 @@ def read_loop_set(root: Path, cache: FileCache, known: Collection[str]) -> LoopS
     loops = [read_loop(record, catalogue, root, time.time()) for record in catalogue.of_kind(LOOP)]
     loop_set = LoopSet(catalogue, {loop.record.id: loop for loop in loops})
     if not loops:
-        if task := find_checklist(root, cache, ()) if (root / file_names.B3EHIVE_FOLDER).is_dir() else None:
+        is_in_use = (root / file_names.B3EHIVE_FOLDER).is_dir() or not {"main", file_names.LAYOUT_NAME}.isdisjoint(
+            known
+        )
+        if is_in_use and (task := find_checklist(root, cache, ())):
             loop_set.lanes.append(_lane_without_loop(root, UNNAMED_LANE, lane_paths(root, UNNAMED_LANE, task)))
         return loop_set
     named = next((loop.checklist for loop in loops if loop.checklist), "")

@@ -9,7 +9,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from lanes.formats.json_file import parse_json
+from lanes.formats.json_file import parse_json, with_extras_blanked
 from lanes.formats.markdown import MarkdownDocument
 from lanes.formats.yaml_tree import YamlNode, parse_yaml
 from lanes.layouts.looper.file_names import AUTHOR
@@ -91,6 +91,7 @@ def parse_records(text: str, name: str) -> tuple[LooperRecord, ...]:
     kind = next((kind for kind in _IDENTIFYING_FIELDS if kind in path.name.lower()), LOOP)
     if path.suffix == ".json" and text.strip():
         parse_json(text, name, Any)  # the YAML parser below would accept invalid JSON
+        text = with_extras_blanked(text)
     is_prose = path.suffix == ".md"
     finder, records = _RecordFinder(name, is_strict=not is_prose), list[LooperRecord]()
     for first_line, block in _fenced_blocks(text, name) if is_prose else [(1, text)]:

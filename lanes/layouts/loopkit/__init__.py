@@ -32,7 +32,7 @@ from lanes.layouts.shared.plans.plan import (
 )
 from lanes.layouts.shared.plans.status import EXACT_STATUS_LINE, exact_status_line, status_lines, with_exact_status
 from lanes.layouts.shared.plans.verify_log import read_verify_log, with_log_of
-from lanes.model.types import Block, BlockRequest, LaneFiles, LanePaths, LaneSpec, PastRun, Task
+from lanes.model.types import Block, BlockRequest, LaneFiles, LanePaths, LaneSpec, MarkerFile, PastRun, Task
 from lanes.settings.schema import SETTINGS_FILES, EffectiveSettings
 from lanes.state.external_processes import ExternalProcess
 from lanes.util.errors import FileError, UsageError
@@ -77,6 +77,16 @@ class LoopkitLayout(Layout):
         return DiscoveredLanes(
             (LaneSpec(UNNAMED_LANE, self.name, _PATHS),) if known or _uses_loopkit(layout_context) else ()
         )
+
+    def has_weak_signs(self, layout_context: LayoutContext) -> bool:
+        file_reader = LaneFileReader(layout_context.root, layout_context.cache)
+        plan = file_reader.load(PLAN, parse_plan)
+        return bool(plan and plan.is_empty and file_reader.first_marker(PROMPT))
+
+    def interactive_brief(self, layout_context: LayoutContext) -> MarkerFile | None:
+        file_reader = LaneFileReader(layout_context.root, layout_context.cache)
+        prompt = file_reader.load(PROMPT, parse_prompt)
+        return file_reader.first_marker(PROMPT) if prompt and not prompt.unfilled else None
 
     def lane_paths(self, layout_context: LayoutContext, lane: str) -> LanePaths:
         return _PATHS

@@ -7,6 +7,7 @@ from types import MappingProxyType
 
 from lanes.layouts.base import UNNAMED_LANE, AgentGuidance, DiscoveredLanes, Layout, LayoutContext
 from lanes.layouts.ralph import external_runner, file_discovery, markdown_plan, prd, texts
+from lanes.layouts.ralph.marked_items import parse_marked_items
 from lanes.layouts.shared import line_edits, shell_script
 from lanes.layouts.shared.external_runner_defaults import ExternalRunnerDefaults
 from lanes.layouts.shared.file_editor import LaneFileEditor, RunInfo
@@ -37,18 +38,21 @@ class RalphLayout(Layout):
 
     name = file_discovery.LAYOUT_NAME
     default_settings = MappingProxyType({"wait": 5, "max_runs": 30})
-    watched_folders = tuple(filter(None, file_discovery.FOLDERS))
+    watched_folders = (*filter(None, file_discovery.FOLDERS), ".agent")
     launch_line_pattern = external_runner.LAUNCH_LINE_PATTERN
 
     def find_lanes(
         self, layout_context: LayoutContext, configured: Collection[str], known: Collection[str]
     ) -> DiscoveredLanes:
         task = next(file_discovery.find_task_files(layout_context), None) or (
-            file_discovery.fallback_task_file(layout_context.root) if known else None
+            file_discovery.fallback_task_file(layout_context) if known else None
         )
         return DiscoveredLanes(
             (LaneSpec(UNNAMED_LANE, self.name, file_discovery.lane_paths(layout_context.root, task)),) if task else ()
         )
+
+    def has_weak_signs(self, layout_context: LayoutContext) -> bool:
+        return any(file_discovery.find_likely_task_files(layout_context))
 
     def lane_paths(self, layout_context: LayoutContext, lane: str) -> LanePaths:
         return file_discovery.lane_paths(
@@ -71,6 +75,8 @@ class RalphLayout(Layout):
             task = build_task(
                 plan, (file_reader.load(source, parse_prompt) if source else None) or PromptFile(), source or ""
             )
+            if not plan.items:
+                task = markdown_plan.with_marked_items(task, plan, file_reader.load(name, parse_marked_items) or ())
             claim = (
                 build_done_claim(file_reader, name, why, plan.digest)
                 if (why := markdown_plan.done_reason(plan))
@@ -87,7 +93,7 @@ class RalphLayout(Layout):
         if file_discovery.is_json(task):
             assert progress  # a list of stories always has one
             stories = LaneFileReader(notes_root, layout_context.cache).load(task, prd.parse_prd)
-            method = texts.method_for_stories(task, progress, stories.next_story if stories else None)
+            method = texts.method_for_stories(task, progress, stories)
         else:
             method = texts.method_for_plan(task)
         if progress:

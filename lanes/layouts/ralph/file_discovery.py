@@ -1,5 +1,6 @@
 """Finds the task, prompt and progress files of a repository's Ralph loop."""
 
+import re
 from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 
@@ -22,6 +23,8 @@ FOLDERS = ("", "scripts/ralph", "ralph", ".ralph", "tasks", "plans", "scripts")
 _OWN_FOLDERS = FOLDERS[:4]
 _PLANS = ("fix_plan.md", "@fix_plan.md", "implementation_plan.md")
 _PROMPTS = ("prompt.md", "prompt_build.md")
+# A path in a prompt whose file name says that it lists the work.
+_NAMED_PLAN = re.compile(r"(?<![\w./-])(?:\./)?((?:\.?[\w-]++/){0,3}(?i:(?:[a-z]+[_-])?(?:todos?|plan|tasks)\.md))\b")
 _AGENT_NOTES = (
     "AGENT.md",
     "@AGENT.md",
@@ -43,9 +46,39 @@ def find_task_files(layout_context: LayoutContext) -> Iterator[str]:
             yield from (listed[folder][name] for name in _PLANS if name in listed[folder])
 
 
-def fallback_task_file(root: Path) -> str:
-    """Return the task file of a lane that has a history, but whose prompt is gone or whose task is not recognised."""
-    listed = [_list_folder(root, folder) for folder in _OWN_FOLDERS]
+def find_likely_task_files(layout_context: LayoutContext) -> Iterator[str]:
+    """Yield the files that are taken for a Ralph loop's work only if the repository has no other loop.
+
+    They are a plan that a prompt names, a plan with no prompt, and an empty prd.json.
+    """
+    root = layout_context.root
+    listed = {folder: _list_folder(root, folder) for folder in _OWN_FOLDERS}
+    for prompt in (names[name] for names in listed.values() for name in _PROMPTS if name in names):
+        named = read_optional(root, layout_context.cache, prompt, _named_plans) or ()
+        yield from (name for name in named if not name.startswith((".claude/", ".ai/")) and (root / name).is_file())
+    for folder, names in listed.items():
+        # Projects with no loop at all keep an IMPLEMENTATION_PLAN.md too.
+        plans = [names[name] for name in _PLANS if name in names]
+        yield from (
+            name for name in plans if folder or "fix_plan" in name.lower() or any(read_loop_scripts(root, [""]))
+        )
+        if PRD in names and read_optional(root, layout_context.cache, names[PRD], _is_empty):
+            yield names[PRD]
+
+
+def _named_plans(text: str, name: str) -> list[str]:
+    return _NAMED_PLAN.findall(text)
+
+
+def _is_empty(text: str, name: str) -> bool:
+    return not text.strip()
+
+
+def fallback_task_file(layout_context: LayoutContext) -> str:
+    """Return the task file of a lane that is known to exist, but whose prompt is gone or whose task is unusual."""
+    if likely := next(find_likely_task_files(layout_context), None):
+        return likely
+    listed = [_list_folder(layout_context.root, folder) for folder in _OWN_FOLDERS]
     return next((names[name] for name in (PRD, *_PLANS) for names in listed if name in names), PRD)
 
 
@@ -117,7 +150,12 @@ def prompt_file(root: Path, task: str) -> str | None:
     folder = task.rpartition("/")[0]
     here, top = _list_folder(root, folder), _list_folder(root, "")
     if not is_json(task):
-        return next((names[name] for names in (here, top) for name in _PROMPTS if name in names), None)
+        places = (
+            here,
+            top,
+            *(_list_folder(root, each) for each in _OWN_FOLDERS[1:] if not task.lower().endswith(_PLANS)),
+        )
+        return next((names[name] for names in places for name in _PROMPTS if name in names), None)
     found = [here[name] for name in (*_PROMPTS, "claude.md") if name in here]
     code = "".join(read_loop_scripts(root, [folder]))
     if named := [name for name in found if PurePosixPath(name).name in code]:

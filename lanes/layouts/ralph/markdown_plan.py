@@ -1,10 +1,13 @@
-"""Detects and withdraws the done claim of a Ralph loop whose work is a Markdown plan."""
+"""Reads the progress of a Ralph loop whose work is a Markdown plan, and withdraws its done claim."""
+
+from msgspec import structs
 
 from lanes.formats.markdown import is_placeholder
 from lanes.layouts.shared import line_edits
 from lanes.layouts.shared.plans import checkboxes
 from lanes.layouts.shared.plans.plan import MarkdownPlan, parse_plan
 from lanes.layouts.shared.plans.status import with_status_restored, with_status_value
+from lanes.model.types import Item, Task
 from lanes.util.files import with_lf
 
 IN_PROGRESS = "in progress"
@@ -15,6 +18,20 @@ def done_reason(plan: MarkdownPlan) -> str | None:
     if plan.state == "done":
         return "Its status is done"
     return "Every item is ticked" if plan.steps and not plan.open_steps and plan.state != "blocked" else None
+
+
+def with_marked_items(task: Task, plan: MarkdownPlan, items: tuple[Item, ...]) -> Task:
+    """Return the task of a plan that has no checkbox, with the items that it marks in words, and a notice.
+
+    Those marks are shown but make no done claim, because which lines are items is only inferred.
+    """
+    if not items:
+        notice = None if plan.status else f"no item was recognised in {plan.name}; write each as `- [ ] TEXT`"
+        return structs.replace(task, notice=task.notice or notice)
+    step = next((item.text for item in items if not item.done), "")
+    notice = f"{plan.name} marks {'its items in words' if step else 'every item as complete'}"
+    advice = "" if plan.status else "; only checkboxes or `Status: done` end the loop"
+    return structs.replace(task, items=items, next_step=step, notice=notice + advice)
 
 
 def without_done_claim(text: str, name: str, earlier: str | None) -> str:

@@ -1,4 +1,4 @@
-"""Parses prd.json, and reopens a story by changing only its `passes` value."""
+"""Parses prd.json, and reopens a story by changing only the value that says it is done."""
 
 import json
 import re
@@ -7,17 +7,36 @@ from typing import Any
 
 from msgspec import Struct
 
-from lanes.formats.json_file import parse_json
+from lanes.formats.json_file import parse_json, with_extras_blanked
 from lanes.formats.markdown import is_placeholder
 from lanes.layouts.shared.plans.plan import task_digest
 from lanes.model.types import Item, Task
 from lanes.util.errors import FileError
-from lanes.util.text import one_line
+from lanes.util.text import alnum_key, one_line
 
 _STORY_LIST_KEYS = ("userstories", "stories")
-_BOOLEANS = {"true": True, "1": True, "false": False, "0": False, "none": False}
+_OTHER_LIST_KEYS = ("features", "tasks", "items")  # they count only in a file with no stories
+_FLAG_KEYS = ("passes", "passed", "passing", "complete", "completed", "iscomplete", "done", "isdone", "finished")
+_STATUS_KEYS = ("status", "state")
+_DEPENDENCY_KEYS = ("dependson", "dependencies", "depends", "blockedby")
+_BOOLEANS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False, "none": False}
+_DONE_STATUS = re.compile(r"done|completed?|finished|pass(?:e[sd]|ing)?|closed|implemented|verified|resolved|merged")
+_OPEN_STATUS = re.compile(
+    r"|open|pending|todo|new|ready|planned|draft|backlog|notstarted|incomplete|inprogress|active|doing|started|wip"
+    r"|(?:in)?review|blocked|fail(?:ed|ing)"
+)
+_DROPPED_STATUS = re.compile(r"skipped|cancell?ed|deferred|dropped|wont(?:do|fix)")
 _NAMED_PRIORITIES = {"critical": 0, "highest": 0, "high": 1, "medium": 2, "low": 3, "lowest": 4}
 _GAP = re.compile(r"[\s,:]*")
+
+
+class DoneField(Struct, frozen=True):
+    """The field that says whether a story is done: a flag such as `passes`, or a status word."""
+
+    key: str  # as written
+    text: str  # its value, as written
+    span: slice  # the position of that value in the file's text
+    is_status: bool
 
 
 class UserStory(Struct, frozen=True):
@@ -31,7 +50,7 @@ class UserStory(Struct, frozen=True):
     needs: tuple[str, ...]
     priority: float
     passes: bool
-    passes_span: slice  # the position of the `passes` value in the file's text
+    done_field: DoneField | None
 
     @property
     def label(self) -> str:
@@ -63,6 +82,16 @@ class Prd(Struct, frozen=True):
         return next((story for story in waiting if ids.isdisjoint(story.needs)), waiting[0] if waiting else None)
 
     @property
+    def done_mark(self) -> tuple[str, str]:
+        """The key, and the value as JSON, with which the next story is to be marked as done."""
+        stories = filter(None, (self.next_story, *self.stories))
+        field = next((story.done_field for story in stories if story.done_field), None)
+        if field is None or not field.is_status:
+            return field.key if field else "passes", "true"
+        done = (story.done_field for story in self.stories if story.passes)
+        return field.key, next((each.text for each in done if each and each.is_status), '"done"')
+
+    @property
     def digest(self) -> str:
         return task_digest([self.description, *(story.label for story in self.stories)])
 
@@ -72,6 +101,7 @@ class _JsonValue(Struct, frozen=True):
 
     value: Any
     span: slice
+    key: str = ""  # as written, for a field of an object
 
 
 def looks_like_prd(text: str, name: str) -> bool:
@@ -79,20 +109,24 @@ def looks_like_prd(text: str, name: str) -> bool:
 
     The text is not parsed, so that a broken file is still recognised and its error is shown.
     """
-    return bool(re.search(r'(?i)"(?:user_?)?stories"\s*:|\A\s*\[', text) and re.search(r'(?i)"passes"\s*:', text))
+    keys = {alnum_key(key) for key in re.findall(r'"([\w-]{1,20})"\s*:', text)}
+    has_list = not keys.isdisjoint((*_STORY_LIST_KEYS, *_OTHER_LIST_KEYS)) or re.match(r"(?:\s|//.*+)*+\[", text)
+    return bool(has_list) and not keys.isdisjoint((*_FLAG_KEYS, *_STATUS_KEYS))
 
 
 def parse_prd(text: str, name: str) -> Prd:
     document = parse_json(text, name, object)
+    text = with_extras_blanked(text)
     start = len(text) - len(text.lstrip())
     top = _fields(text, start) if isinstance(document, dict) else {"stories": _JsonValue(document, slice(start, None))}
     lists = [top[key] for key in _STORY_LIST_KEYS if key in top]
     if len(lists) > 1 and all(each.value for each in lists):
         raise _error_at(text, name, lists[1], "there are both `userStories` and `stories`; keep one list")
+    lists = lists or [top[key] for key in _OTHER_LIST_KEYS if key in top]
     listed = next((each for each in lists if each.value), lists[0] if lists else None)
     if listed is None or not isinstance(listed.value, list):
         raise _error_at(text, name, listed, "expected a list of stories under `userStories`")
-    stories = [_parse_story(text, name, member) for member in _members(text, listed.span.start)]
+    stories = filter(None, (_parse_story(text, name, member) for member in _members(text, listed.span.start)))
     return Prd(
         project=_field_text(top, "project") or _field_text(top, "projectname") or _field_text(top, "name"),
         description=_field_text(top, "description"),
@@ -101,13 +135,24 @@ def parse_prd(text: str, name: str) -> Prd:
     )
 
 
-def _parse_story(text: str, name: str, member: _JsonValue) -> UserStory:
+def _parse_story(text: str, name: str, member: _JsonValue) -> UserStory | None:
+    """Parse one story. Return None for one whose status says that it is not to be built."""
     if not isinstance(member.value, dict):
         raise _error_at(text, name, member, "expected a story, with a `title` and `passes`")
     fields = _fields(text, member.span.start)
-    passes = fields.get("passes", _JsonValue(False, slice(0, 0)))
-    if str(passes.value).lower() not in _BOOLEANS:
-        raise _error_at(text, name, passes, "`passes` must be true or false")
+    passes, done_field = False, None
+    if key := next((key for key in (*_FLAG_KEYS, *_STATUS_KEYS) if _can_say_done(fields, key)), None):
+        field, word = fields[key], alnum_key(_field_text(fields, key))
+        done_field = DoneField(field.key, text[field.span], field.span, is_status=key in _STATUS_KEYS)
+        if not done_field.is_status:
+            if str(field.value).lower() not in _BOOLEANS:
+                raise _error_at(text, name, field, f"`{field.key}` must be true or false")
+            passes = _BOOLEANS[str(field.value).lower()]
+        elif _DROPPED_STATUS.fullmatch(word):
+            return None
+        elif not ((passes := bool(_DONE_STATUS.fullmatch(word))) or _OPEN_STATUS.fullmatch(word)):
+            cause = f"the status {one_line(done_field.text, 40)} is not understood; write `done` or `pending`"
+            raise _error_at(text, name, field, cause)
     rank = _field_text(fields, "priority").strip().lower()
     if number := re.fullmatch(r"p?(-?\d{1,15}(?:\.\d+)?)", rank):
         priority = float(number[1])
@@ -117,15 +162,23 @@ def _parse_story(text: str, name: str, member: _JsonValue) -> UserStory:
         priority = _NAMED_PRIORITIES.get(rank, float("inf"))
     return UserStory(
         id=_field_text(fields, "id"),
-        title=_field_text(fields, "title"),
+        title=_field_text(fields, "title") or ("" if "description" in fields else _field_text(fields, "name")),
         description=_field_text(fields, "description"),
         criteria=_field_texts(fields, "acceptancecriteria") or _field_texts(fields, "steps"),
         notes=_field_text(fields, "notes"),
-        needs=_field_texts(fields, "dependson"),
+        needs=tuple(each for key in _DEPENDENCY_KEYS for each in _field_texts(fields, key)),
         priority=priority,
-        passes=_BOOLEANS[str(passes.value).lower()],
-        passes_span=passes.span,
+        passes=passes,
+        done_field=done_field,
     )
+
+
+def _can_say_done(fields: dict[str, _JsonValue], key: str) -> bool:
+    """Return whether the story has this field. A `completed` that holds a date leaves the answer to its status."""
+    if key not in fields:
+        return False
+    is_other_flag = key in _FLAG_KEYS[1:] and not fields.keys().isdisjoint(_STATUS_KEYS)
+    return not is_other_flag or isinstance(fields[key].value, bool)
 
 
 def _members(text: str, start: int) -> Iterator[_JsonValue]:
@@ -137,9 +190,10 @@ def _members(text: str, start: int) -> Iterator[_JsonValue]:
 
 
 def _fields(text: str, start: int) -> dict[str, _JsonValue]:
-    """Return the fields of the JSON object at `start`, with keys in lower case and without underscores."""
+    """Return the fields of the JSON object at `start`, with keys in lower case and without punctuation."""
     members = list(_members(text, start))
-    return {key.value.replace("_", "").lower(): each for key, each in zip(members[::2], members[1::2], strict=True)}
+    pairs = zip(members[::2], members[1::2], strict=True)
+    return {alnum_key(key.value): _JsonValue(each.value, each.span, one_line(key.value)) for key, each in pairs}
 
 
 def _field_texts(fields: dict[str, _JsonValue], key: str) -> tuple[str, ...]:
@@ -189,24 +243,33 @@ def without_done_claim(text: str, name: str, earlier: str | None) -> str:
     prd = parse_prd(text, name)
     if not prd.is_done:
         return text
-    new = [] if earlier is None else _passed_since(prd, parse_prd(earlier, name))
-    return _with_passes_false(text, new or [story for story in prd.stories if story.is_filled_in][-1:])
+    before = () if earlier is None else parse_prd(earlier, name).stories
+    new = [] if earlier is None else _passed_since(prd, before)
+    return _with_reopened(text, new or [story for story in prd.stories if story.is_filled_in][-1:], before)
 
 
 def with_items_reopened(text: str, name: str, earlier: str) -> str:
     """Reopen the stories that have passed since `earlier`."""
-    return _with_passes_false(text, _passed_since(parse_prd(text, name), parse_prd(earlier, name)))
+    before = parse_prd(earlier, name).stories
+    return _with_reopened(text, _passed_since(parse_prd(text, name), before), before)
 
 
-def _passed_since(prd: Prd, earlier: Prd) -> list[UserStory]:
-    known = {story.label for story in earlier.stories if story.passes}
+def _passed_since(prd: Prd, earlier: tuple[UserStory, ...]) -> list[UserStory]:
+    known = {story.label for story in earlier if story.passes}
     return [story for story in prd.stories if story.is_filled_in and story.passes and story.label not in known]
 
 
-def _with_passes_false(text: str, stories: list[UserStory]) -> str:
-    """Return the text with `passes` set to false for these stories."""
+def _with_reopened(text: str, stories: list[UserStory], earlier: tuple[UserStory, ...]) -> str:
+    """Return the text with these stories open: a flag becomes false, and a status what it was `earlier`."""
+    was = {story.label: story.done_field for story in earlier if not story.passes}
+    edits = []
+    for story in stories:
+        assert story.done_field  # nothing else makes a story pass
+        old = was.get(story.label)
+        status = old.text if old and old.is_status else '"pending"'
+        edits.append((story.done_field.span, status if story.done_field.is_status else "false"))
     pieces, at = [], 0
-    for span in sorted((story.passes_span for story in stories), key=lambda span: span.start):
-        pieces += [text[at : span.start], "false"]
+    for span, value in sorted(edits, key=lambda edit: edit[0].start):
+        pieces += [text[at : span.start], value]
         at = span.stop
     return "".join(pieces) + text[at:]

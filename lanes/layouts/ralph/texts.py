@@ -4,7 +4,7 @@ import json
 from collections.abc import Collection
 
 from lanes.layouts.ralph.file_discovery import BLOCK_FILE
-from lanes.layouts.ralph.prd import UserStory
+from lanes.layouts.ralph.prd import Prd
 from lanes.util.text import one_line
 
 NEW_PROGRESS = "# Ralph Progress Log\n\n---\n"
@@ -24,14 +24,15 @@ command that you can, and find its cause before you edit any more code. Write do
 mends nothing."""
 
 
-def method_for_stories(task: str, progress: str, story: UserStory | None) -> str:
+def method_for_stories(task: str, progress: str, prd: Prd | None) -> str:
     """Return the working method for a prd.json loop, followed by this run's story if it is known."""
+    story, (key, done) = (prd.next_story, prd.done_mark) if prd else (None, ("passes", "true"))
     method = f"""\
-{task} lists the user stories. Finish one in this run: the first by priority whose `passes` is false.
+{task} lists the user stories. Finish one in this run: the first by priority whose `{key}` is not {done}.
 
 1. Read {progress}, beginning with its Codebase Patterns if it has any. It is all that earlier runs left you.
 2. Build the story, until each of its acceptance criteria holds and the checks pass.
-3. Set its `passes` to true. Change nothing else in {task} but the story's `notes`.
+3. Set its `{key}` to {done}. Change nothing else in {task} but the story's `notes`.
 4. Add to the end of {progress}: a line `## YYYY-MM-DD HH:MM:SS UTC - STORY-ID` with the time from `date -u`, bullets on
    what you did and learned, and a line `---`. Do so for a story that you could not finish, too. Then commit.
 

@@ -6,15 +6,19 @@ from argparse import Namespace
 from pathlib import Path
 from typing import Any
 
-from lanes.layouts import DEFAULT_LAYOUT
+from msgspec import structs
+
+from lanes.layouts import DEFAULT_LAYOUT, LAYOUTS
 from lanes.layouts.base import UNNAMED_LANE
 from lanes.model.types import LaneSpec
 from lanes.reader.repo_reader import RepoReader
+from lanes.reader.repo_state import RepoState
 from lanes.record.history import WorkerHistory
 from lanes.record.store import Record
 from lanes.repo.paths import Repo
 from lanes.state.worker import Worker
-from runners.execution.hook_config import build_hook_config
+from lanes.util.text import clip
+from runners.execution.hook_config import MAX_SECTION_CHARS, build_hook_config
 from runners.hooks.config import HookConfig, HookLog
 from runners.hooks.entry import handle_hook
 from runners.hooks.registration import HOOK_SETTINGS_VARIABLE
@@ -50,8 +54,25 @@ def _load_session(fields: dict[str, Any]) -> tuple[HookConfig, HookLog]:
     config = build_hook_config(reader, repo_state, worker, workspace, None, None)
     if not name:
         config = config._replace(path_rules=config.path_rules._replace(owns={}))
+    if worker.files.task is None and (name or not repo_state.specs) and not (worker.files.claim or worker.block):
+        config = _with_interactive_brief(reader, repo_state, name, config)
     repo.make_state_dir()
     session = hashlib.sha256(str(fields.get("session_id")).encode()).hexdigest()[:16]
     # An agent that was given no hooks may still have the repository's, and can write only its run's folder.
     run_hooks = repo.run_dir(os.environ.get("LOOP_RUN_ID", "")) / HOOKS_DIR
     return config, HookLog((run_hooks if run_hooks.is_dir() else repo.state_dir) / "sessions" / session)
+
+
+def _with_interactive_brief(reader: RepoReader, repo_state: RepoState, lane: str, config: HookConfig) -> HookConfig:
+    """Turn on the checks and the opening context if a layout finds a goal that needs no lane, such as a prompt file."""
+    for layout in LAYOUTS.values():
+        layout_context = reader.layout_context(repo_state, layout.name)
+        if brief := layout.interactive_brief(layout_context):
+            given = layout.settings_from_env(layout_context.variables)
+            settings = structs.replace(repo_state.settings_of(lane), **given)
+            return config._replace(
+                opening=f"The goal, from {brief.path}:\n{clip(brief.text, MAX_SECTION_CHARS)}",
+                checks=repo_state.toolchain.checks if settings.checks is None else settings.checks,
+                check_timeout=settings.check_timeout,
+            )
+    return config

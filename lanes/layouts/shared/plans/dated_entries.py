@@ -28,6 +28,8 @@ _NUMBER = re.compile(r"\b(?:iteration|iter|run) #?(\d{1,9})\b", re.IGNORECASE)
 _LEADING_MARKUP = re.compile(r"(?:#+ +|[-*+•] +|\d{1,9}[.)] +|\| *)?[*_\[(]*")
 _BULLET = re.compile(r"(?:[-*+•]|\d{1,9}[.)]) ")
 _RULE = re.compile(r"[-*_=|: ]*")
+# What is left of `**Story**:` or `**Story:**` once the markup before it is stripped.
+_BOLD_LABEL_END = re.compile(r"\A([^*_:\n]{1,80})(?:(?:\*\*|__):|:(?:\*\*|__)(?=\s))")
 _SEPARATORS = " *_[]():|·,\u2013\u2014-"
 _HEAD_LENGTH = 120  # characters of an entry's first line that are searched for its date and run number
 
@@ -57,7 +59,7 @@ class DatedEntry(Struct, frozen=True):
         for label in (_DATE, _NUMBER, _DATE):
             if found := label.match(body):
                 body = body[found.end() :].lstrip(_SEPARATORS + "\n")
-        return body
+        return _BOLD_LABEL_END.sub(r"\1:", body, count=1)
 
     @property
     def _head(self) -> str:
@@ -108,7 +110,12 @@ def to_past_runs(found: Iterable[DatedEntry], source: str) -> Iterator[PastRun]:
     """Yield a PastRun for each dated entry, except the operator's answers."""
     for entry in found:
         if (at := entry.at) is not None and not entry.body.startswith(ANSWER_TITLE):
-            yield PastRun(source=source, started=at, number=entry.run_number, summary=one_line(entry.body))
+            yield PastRun(source=source, started=at, number=entry.run_number, summary=_summary(entry))
+
+
+def _summary(entry: DatedEntry) -> str:
+    """Return the entry's body as one line, without the markup of its bold labels."""
+    return one_line(re.sub(r"\*\*([^*\n]{1,80}?)(?:\*\*:|:\*\*)", r"\1:", entry.body))
 
 
 def parse_past_runs(text: str, name: str) -> list[PastRun]:

@@ -31,6 +31,7 @@ class MarkdownPlan(Struct, frozen=True):
     log: VerifyLog
     failure: str  # the text of the latest verdict in the log, if that verdict is a failure
     digest: str
+    is_empty: bool
 
     @property
     def state(self) -> str | None:
@@ -61,6 +62,7 @@ def parse_plan(text: str, name: str) -> MarkdownPlan:
         log=log,
         failure=verdict.body if verdict and not entry_passed(verdict) else "",
         digest=task_digest([title, *(step.text for step in steps)]),
+        is_empty=not text.strip(),
     )
 
 
@@ -98,6 +100,7 @@ def build_task(plan: MarkdownPlan, prompt: PromptFile, prompt_name: str) -> Task
         items=plan.items,
         next_step=plan.open_steps[0].text if plan.open_steps else "",
         unfilled=f"the goal in {prompt_name} is not filled in" if prompt.unfilled else unfilled,
+        notice=f"{plan.name} is empty" if plan.is_empty else None,
         details=(("Verified", f"{one_line(verdict.text.lstrip('#-* '))} ({logged} in the log)"),) if verdict else (),
     )
 

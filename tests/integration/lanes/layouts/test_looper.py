@@ -158,7 +158,7 @@ def test_validate_only_lists_each_fault_and_starts_nothing(project):
     expected = [
         f"{HIVE}/bridge_signals.yaml:1: signal shine has no failure_signal",
         f"{HIVE}/leases.json: the lease `L-1` has no ttl_minutes, workspace",
-        f"{HIVE}/bridge_delta_ledger.jsonl:2: not valid JSON: Expecting property name enclosed in double quotes",
+        f"{HIVE}/bridge_delta_ledger.jsonl:2: not valid JSON: Missing a name for object member",
         f"{HIVE}/bridge_delta_ledger.jsonl:1: it has no after_ref",
         f"{HIVE}/nested_run_ledger.jsonl:1: it has no parent_lease_id",
         ".ops/install_looper_cron.sh:2: `bash -n` finds a syntax error",

@@ -56,3 +56,12 @@ def test_garbage_and_broken_settings_let_the_action_through(project):
         done = subprocess.run(command, input=data, cwd=project.root, env=project.env, capture_output=True, text=True)
         assert (done.returncode, done.stdout) == (1, "")
     assert ".ai/loop.yaml" in done.stderr
+
+
+def test_a_prompt_file_alone_arms_the_session_and_a_watched_backlog_is_no_lane_of_ours(project):
+    project.configure(checks=["false"])
+    project.write({"PROMPT.md": "# Task\nPaint the wall\n", ".beads/issues.jsonl": '{"id": "s-1", "title": "Sand"}\n'})
+    assert "Paint the wall" in hook(project, "SessionStart")
+    assert '"block"' in hook(project, "Stop")
+    assert project.lane("beads")["items"]["total"] == 1
+    assert "only watched" in project.cli("run", code=1).stderr

@@ -51,7 +51,7 @@ def test_an_unreadable_task_is_one_message_and_other_lanes_carry_on(project):
 
 def test_reports_write_nothing_start_nothing_and_keep_text_harmless(project):
     project.loop().agent("true", checks=["touch checked"], setup=["touch set-up"])
-    project.write({"BLOCKED.md": b"[/] \x1b[2Jwhich\xff?"})
+    project.write({"BLOCKED.md": b"[/] \x1b[2Jwhich\x81?"})
     before = set(project.folder.rglob("*"))
     assert "[/] which\ufffd?" in project.cli("status", "--check", code=1).stdout
     findings = json.loads(project.cli("doctor", "--json").stdout)["findings"]

@@ -189,7 +189,7 @@ def test_every_outer_shape(shop, files):
         (LOOPS, "loop_id: A\nchecklist: ../plan.md\n", ":2: `../plan.md` must be a path inside"),
         (LOOPS, "- loop_id: LOOP-A\n- loop_id: A\n", ":2: A and LOOP-A would both be lane `a`"),
         (ENVELOPES, '{"envelope_id": "E", "loop_id": "A",\n"budget": {"usdd": 1}}', ":2: unknown setting `usdd`"),
-        (ENVELOPES, '{"envelope_id": "E",\n}', "not valid JSON"),
+        (ENVELOPES, '{"envelope_id": "E",,\n}', "not valid JSON"),
     ],
 )
 def test_a_broken_file_is_named_and_the_lanes_stay_as_they_were(shop, name, text, problem):

@@ -153,7 +153,7 @@ def test_the_schedule_pauses_and_delays(lane, slot, pause, until):
 @pytest.mark.parametrize(
     ("name", "text", "fault"),
     [
-        (".ai/schedule.json", '{"lanes":\n{"api": {"paused": true},}}', ":2: not valid JSON"),
+        (".ai/schedule.json", '{"lanes":\n{"api": {"paused": true},,}}', ":2: not valid JSON"),
         (".ai/schedule.json", '{"lanes": {"api": {"notBefore": "01/02/2099"}}}', ": `01/02/2099` is no clear time"),
         (".ai/lanes/api/steer.md", "\n## 2026-03-01 12:00 UTC · ana · always\nx", ":2: expected"),
         (".ai/lanes/api/outbox.md/x", "", ""),
