@@ -1,6 +1,5 @@
 """Points a new loop at one project of a monorepo, when `init` is run in that project's folder."""
 
-import shlex
 from collections.abc import Sequence
 from itertools import pairwise
 from pathlib import Path
@@ -8,6 +7,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from lanes.settings.toolchain import Toolchain, detect_toolchain
+from lanes.settings.toolchain.base import in_folder
 from lanes.util.files import list_names
 
 _MANIFESTS = {
@@ -21,7 +21,7 @@ class Subproject(Struct, frozen=True):
     """A project below the repository's root. Commands run at the root, so its own first change to its folder."""
 
     folder: str
-    toolchain: Toolchain
+    toolchain: Toolchain  # as it is used from the root
     is_installed_from_root: bool  # it is a member of an npm, uv or Cargo workspace
 
     def goal(self, goal: str) -> str:
@@ -30,11 +30,12 @@ class Subproject(Struct, frozen=True):
 
     def checks(self, given: Sequence[str]) -> list[str]:
         """Return the given checks, or else the detected ones. One that names the folder was written for the root."""
-        return [line if self._is_named_in(line) else self._in_folder(line) for line in given or self.toolchain.checks]
+        moved = [line if self._is_named_in(line) else in_folder(self.folder, line) for line in given]
+        return moved or [*self.toolchain.checks]
 
     @property
     def setup(self) -> list[str]:
-        return [] if self.is_installed_from_root else [*map(self._in_folder, self.toolchain.setup)]
+        return [] if self.is_installed_from_root else [*self.toolchain.setup]
 
     def _is_named_in(self, line: str) -> bool:
         words = [word.strip("\"'();").removeprefix("./").rstrip("/") for word in line.replace("=", " ").split()]
@@ -43,10 +44,6 @@ class Subproject(Struct, frozen=True):
         # A bare name may also be a package inside the folder, as in `pytest shop`.
         pairs = pairwise(words)
         return any(first in ("cd", "-C", "--prefix", "--directory") and word == self.folder for first, word in pairs)
-
-    def _in_folder(self, line: str) -> str:
-        folder = shlex.quote(f"./{self.folder}" if self.folder.startswith("-") else self.folder)
-        return f"cd {folder} && {line}"
 
 
 def find_subproject(root: Path, start: Path) -> Subproject | None:
@@ -59,5 +56,6 @@ def find_subproject(root: Path, start: Path) -> Subproject | None:
         if names & _MANIFESTS or (names & {"Makefile", "makefile", "GNUmakefile"} and detect_toolchain(folder).checks):
             has_lock = any(name.endswith(_LOCK_ENDINGS) for name in names)
             is_member = not has_lock and bool(names & _MANIFESTS & set(list_names(root)))
-            return Subproject(str(folder.relative_to(root)), detect_toolchain(folder), is_member)
+            path = str(folder.relative_to(root))
+            return Subproject(path, detect_toolchain(folder).in_folder(path), is_member)
     return None

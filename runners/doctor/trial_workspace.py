@@ -20,7 +20,7 @@ from runners.admission.missing_sandbox import is_sandbox_missing
 from runners.sandbox.policy import Sandbox, sandbox_of
 from runners.workspace.clone import Clone
 
-_PROGRAM = re.compile(r"(?:cd \S+ && )?([\w.+-]+)(?: |$)")  # a line's first program, if it is looked up on PATH
+_PROGRAM = re.compile(r"(?:\(?cd \S+ && )?([\w.+-]+)(?:[ )]|$)")  # a line's first program, if PATH must have it
 
 
 class _TrialClone(Clone):

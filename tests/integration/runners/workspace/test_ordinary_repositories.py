@@ -69,10 +69,10 @@ def test_init_in_a_projects_folder_works_on_that_project(project):
     project.commit(files | {"web/package.json": '{"dependencies": {"a": "1"}}', "web/package-lock.json": "{}"})
     project.cli("init", "-C", "apps/shop/src", "--goal", "Add f")
     worker = project.reader().read_named_worker("main")
-    assert worker.checks == ("cd apps/shop && make test",)
+    assert worker.checks == ("(cd apps/shop && make test)",)
     assert "In apps/shop: Add f" in project.read(".ai/task.md")
 
     web = find_subproject(project.root, project.root / "web")
-    assert web.setup[0].startswith("cd web && npm ci")
-    assert web.checks(["lint web", "cd web && x"]) == ["cd web && lint web", "cd web && x"]
+    assert web.setup[0].startswith("(cd web && npm ci")
+    assert web.checks(["lint web", "cd web && x"]) == ["(cd web && lint web)", "cd web && x"]
     assert find_subproject(project.root, project.root / "docs") is None
