@@ -28,6 +28,7 @@ class Event(Struct, frozen=True, omit_defaults=True):
     nested: bool = False  # it comes from a sub-agent
     output: str = ""  # the full output that a `result` summarises; left out of pages
     command: str = ""  # a `tool`'s exact command, if its `text` is shortened or joined into one line
+    is_chunk: bool = False  # a piece of streamed text, which the activity joins with the pieces beside it
 
     @property
     def is_error(self) -> bool:

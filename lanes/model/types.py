@@ -62,6 +62,20 @@ class Tokens(Struct, frozen=True):
         return self.input + self.output + self.cache_read + self.cache_write
 
 
+class Price(Struct, frozen=True):
+    """A model's prices, in dollars per million tokens."""
+
+    input: float
+    output: float
+    cache_read: float
+    cache_write: float
+
+    def cost_of(self, tokens: Tokens) -> float:
+        """Return the cost of the tokens in dollars."""
+        cached = tokens.cache_read * self.cache_read + tokens.cache_write * self.cache_write
+        return (tokens.input * self.input + tokens.output * self.output + cached) / 1e6
+
+
 class RunCount(Struct, frozen=True):
     """The run budget, as a task file writes it: `Run: used / limit`."""
 

@@ -22,6 +22,7 @@ from lanes.model.local_settings import LOCAL_SETTINGS_FILE
 from lanes.model.metrics import PRECONDITIONS, RESUME_EVENTS, Metric, RunTrigger, Surface
 from lanes.model.reward import Reward
 from lanes.model.side_effects import GATE_BY_RULE, GATES
+from lanes.model.types import Price
 from lanes.model.workspace_kind import WORKSPACE_KINDS, WorkspaceKind, WorkspaceName
 from lanes.settings import values as read
 from lanes.settings.agent import AgentSettings, read_agent
@@ -108,6 +109,13 @@ def _read_checkpoint(node: YamlNode) -> Checkpoint | None:
     return checkpoint if checkpoint.pause or checkpoint.stop else None
 
 
+def _read_price(node: YamlNode) -> Price:
+    given = read.fields(node, dict.fromkeys(Price.__struct_fields__, read.non_negative))
+    if not {"input", "output"} <= given.keys():
+        raise read.InvalidValue(node, "expected dollars for a million tokens, such as {input: 2, output: 10}")
+    return Price(**{"cache_read": given["input"], "cache_write": given["input"], **given})
+
+
 def _read_autonomy(node: YamlNode) -> int | None:
     if node.value is None:
         return None
@@ -181,6 +189,7 @@ class EffectiveSettings(Struct, frozen=True):
     # Budgets, rewards and goals
     budget: Annotated[Budget | None, read_budget] = None  # the lane's own; at the top of the file, the repository's
     lease: Annotated[Amounts, read_lease] = {}  # caps for one run, by dimension
+    prices: Annotated[dict[str, Price], read.each_value(_read_price)] = {}  # by model
     no_reward: Annotated[Amounts, read_no_reward] = field(default_factory=DEFAULT_NO_REWARD.copy)
     rewards: Annotated[dict[str, Reward], read_rewards] = {}  # overrides of an event's default reward
     roi: Annotated[dict[str, float], read_roi] = {}  # overrides of the default weights

@@ -11,7 +11,7 @@ from lanes.settings.agent import AgentSettings
 from lanes.settings.agent_programs import AGENT_PROGRAMS, MODEL_KEYS, TEXT_FORMAT
 from lanes.util.registry import AdapterRegistry
 from lanes.util.shell_paths import locate
-from runners.agents.base import Agent
+from runners.agents.base import Agent, Payer
 from runners.agents.sandbox_needs import combine
 from runners.sandbox.policy import AgentNeeds
 
@@ -48,6 +48,12 @@ def agent_needs(settings: AgentSettings, env: Mapping[str, str], workspace: Path
             AGENTS[name].provider_needs(settings, env, workspace),
         ]
     return combine(needs)
+
+
+def payers(settings: AgentSettings, env: Mapping[str, str], workspace: Path) -> dict[str, Payer]:
+    """Return who pays for each agent that the settings are known to run, as far as that can be told."""
+    found = {name: AGENTS[name].payer(settings, env, workspace) for name in agents_behind(settings)}
+    return {name: payer for name, payer in found.items() if payer}
 
 
 def protected_folders() -> tuple[str, ...]:

@@ -10,6 +10,7 @@ from msgspec import Struct
 from lanes.model.events import Event
 from lanes.model.types import Outcome, Tokens
 from lanes.settings.agent import AgentSettings
+from runners.agents.prices import PriceList
 from runners.sandbox.policy import AgentNeeds
 
 # What a run may change: the work, only the files that its hook config lists, or nothing.
@@ -24,11 +25,23 @@ class AgentReport(Struct, frozen=True):
     tokens: Tokens | None = None
     usd: float | None = None
     usd_estimated: bool = False
+    guesses: dict[str, float] = {}  # the parts of `usd` that rest on a guessed price, by model
     subscription: bool = False
     disk_gb: float = 0  # how much the run's workspace and logs have grown
     resets_at: float | None = None
     denials: tuple[str, ...] = ()
     final_message: str = ""
+
+
+class Payer(Struct, frozen=True):
+    """Who pays for an agent's runs."""
+
+    text: str  # follows the agent's name, as in "claude is billed by …"
+    is_billed: bool = True  # by the token, unlike a subscription
+
+    @classmethod
+    def api_key(cls, source: str) -> "Payer":
+        return cls(f"is billed by the token, to the API key in {source}")
 
 
 class Meter(ABC):
@@ -37,6 +50,7 @@ class Meter(ABC):
     finished = False  # the agent has given its result, whether or not it has exited
     has_responded = False  # the model has responded, so the SessionStart hook should have fired by now
     hook_failure: str | None = None  # describes the latest hook failure, if any
+    prices = PriceList()  # to be set before the first line
 
     @abstractmethod
     def feed(self, line: bytes) -> None:
@@ -73,6 +87,7 @@ class Agent(ABC):
     hooks_via_environment = False  # its default command gets the hooks from the environment, not an argument
     protected_folders: tuple[str, ...] = ()  # of a repository, each ending in `/`; see `refuses_protected_writes`
     session_variable_prefixes: tuple[str, ...] = ()  # of the variables that it sets in its own shell
+    local_instructions: str | None = None  # the file in a checkout for the operator's own, uncommitted instructions
 
     # For schedulers, whose jobs do not have the operator's shell.
     npm_package: str | None = None  # installs it
@@ -83,9 +98,19 @@ class Agent(ABC):
     def command(self, settings: AgentSettings, *, skip_permissions: bool, access: AccessLevel = "work") -> list[str]:
         """Return the command line, with placeholders. Without a `{prompt}` placeholder, the prompt goes to stdin."""
 
-    def without_own_sandbox(self, argv: Sequence[str]) -> list[str]:
-        """Return its default command line as it must be inside our sandbox, where no other can start."""
+    def inside_sandbox(
+        self, argv: Sequence[str], settings: AgentSettings, access: AccessLevel, workspace: Path | None
+    ) -> list[str]:
+        """Return its default command line as it is inside our sandbox, which makes its own limits needless."""
         return list(argv)
+
+    def shell_timeout_variables(self, seconds: float) -> dict[str, str]:
+        """Return the variables that let one of its shell commands take this long."""
+        return {}
+
+    def payer(self, settings: AgentSettings, env: Mapping[str, str], workspace: Path) -> Payer | None:
+        """Return who pays for its runs, or None if its variables and files do not tell. This starts no program."""
+        return next((Payer.api_key(name) for name in self.secret_variables if env.get(name)), None)
 
     @abstractmethod
     def parse_events(self, line: bytes) -> list[Event]:

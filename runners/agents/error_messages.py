@@ -2,7 +2,7 @@
 
 import re
 import signal
-from datetime import datetime, timedelta, tzinfo
+from datetime import UTC, datetime, timedelta, tzinfo
 
 from lanes.model.types import Outcome
 from lanes.util.text import one_line
@@ -16,7 +16,8 @@ _ERROR_PATTERNS: dict[Outcome, str] = {
     "billing_error": r"credit balance is too low|(usage|allocation)\b.{0,60}\bdisabled by (an|your) (\w+ )?admin"
     r"|(usage allocation|(your|this) organization) (has been|is|was) disabled",
     "usage_limit": r"you(\Wve| have) (hit|reached) your (?!context|(max|output) )[\w -]{0,30}limit"
-    rf"|{_LINE_START}(\w+ ){{0,2}}(usage|weekly|session|\d+-hour) limit reached|out of extra usage",
+    rf"|{_LINE_START}(\w+ ){{0,2}}(usage|weekly|session|\d+-hour) limit reached|out of extra usage"
+    r"|you(\Wve| have) exhausted your (daily quota|capacity)",
     "auth_error": rf"{_LINE_START}(invalid api key|not logged in|api error: 401)|please run /login"
     r"|oauth token has (expired|been revoked)",
     "rate_limited": rf'"rate_limit_error"|{_LINE_START}api error.{{0,30}}\b429\b',
@@ -28,10 +29,15 @@ OUTCOME_BY_HTTP_STATUS: dict[int, Outcome] = {
     403: "auth_error",
     429: "rate_limited",
 }
+# The provider refuses the request itself. If it was a run's first, it will refuse that of every other run.
+_REFUSED_REQUEST_STATUSES = (400, 404, 413, 422)
+_TOO_LONG = re.compile(r"prompt is too long|context.(length|window)|input token count", re.IGNORECASE)
 # For text that is known to be a provider's error, where common phrases count at any position.
 _API_ERROR_PATTERNS: dict[Outcome, str] = {
     "billing_error": r"insufficient.(quota|balance|credits)|check your plan and billing|out of credits",
     "usage_limit": r"usage.limit",
+    "launch_error": r"model.?not.?found|\bmodels?\b.{0,80}\b(does not exist|is not (found|supported))"
+    r"|requested entity was not found",
     "auth_error": r"missing environment variable|api.key\b.{0,20}(missing|not valid)|(log|sign) in again",
     "rate_limited": r"rate.limit|too many requests|resource.exhausted",
     "api_error": r"overloaded|at capacity|high demand|stream disconnected|connection (failed|refused|reset)"
@@ -44,6 +50,14 @@ _RESET = re.compile(
     rf"(?:(?P<weekday>{'|'.join(_WEEKDAYS)})\w*,? )?"
     rf"(?:(?P<month>{'|'.join(_MONTHS)})\w* (?P<day>\d\d?)\w*,? (?:\d{{4}},? )?)?(?:at )?"
     r"(?P<hour>\d\d?)(?=:\d\d| ?[ap]m)(?::(?P<minute>\d\d))? ?(?P<half>[ap]m)?(?: \((?P<zone>[\w/+-]+)\))?",
+    re.IGNORECASE,
+)
+_RESET_AFTER = re.compile(
+    r"(?:resets?|try again) (?:in|after) ((?:\d{1,3} ?[dhms][a-z]*,? ?(?:and )?)+)", re.IGNORECASE
+)
+_RESET_DATE = re.compile(
+    r"(?:resets?|try again|regain access) (?:at |on )?(?P<date>\d{4}-\d\d-\d\d)"
+    r"(?:(?: at |[ T])(?P<time>\d\d:\d\d(?::\d\d)?))? ?(?P<utc>UTC|Z)?",
     re.IGNORECASE,
 )
 # A reset time that passed less than this long ago means today, not tomorrow.
@@ -61,7 +75,12 @@ def match_known_error(text: str, now: float) -> AgentReport | None:
     return None
 
 
-def classify_api_error(text: str, status: int, now: float) -> AgentReport:
+def is_refused_request(text: str, status: int) -> bool:
+    """Return whether the provider's error is about the request itself, so that the same request can never pass."""
+    return status in _REFUSED_REQUEST_STATUSES or bool(_TOO_LONG.search(text))
+
+
+def classify_api_error(text: str, status: int, now: float, *, is_first_call: bool = False) -> AgentReport:
     """Classify the provider error that made an agent give up. `status` is its HTTP status, or 0 if unknown."""
     detail = one_line(text)
     known_error = match_known_error(text, now)
@@ -74,6 +93,8 @@ def classify_api_error(text: str, status: int, now: float) -> AgentReport:
                 outcome, detail, resets_at=parse_reset_time(text, now) if outcome == "usage_limit" else None
             )
     outcome = OUTCOME_BY_HTTP_STATUS.get(status) or (known_error.outcome if known_error else matched_outcome)
+    if outcome is None and is_first_call and is_refused_request(text, status):
+        outcome = "launch_error"
     return AgentReport(outcome or ("api_error" if status >= 500 else "failed"), detail or "it gave no cause")
 
 
@@ -81,9 +102,15 @@ def parse_reset_time(text: str, now: float) -> float | None:
     """Return the time at which a usage limit resets according to `text`, or None if it gives no valid time."""
     if epoch := re.search(r"\|(\d{10})\b", text):
         return float(epoch[1])
-    if wait := re.search(r"(?:resets?|try again) in ((?:\d{1,3} ?[dhm][a-z]*,? ?(?:and )?)+)", text, re.IGNORECASE):
-        units = {"d": 86400, "h": 3600, "m": 60}
-        return now + sum(int(count) * units[unit] for count, unit in re.findall(r"(\d+) ?([dhm])", wait[1].lower()))
+    if wait := _RESET_AFTER.search(text):
+        units = {"d": 86400, "h": 3600, "m": 60, "s": 1}
+        return now + sum(int(count) * units[unit] for count, unit in re.findall(r"(\d+) ?([dhms])", wait[1].lower()))
+    if dated := _RESET_DATE.search(text):
+        try:
+            written = datetime.fromisoformat(f"{dated['date']} {dated['time'] or '00:00'}")
+            return written.replace(tzinfo=UTC if dated["utc"] else None).timestamp()
+        except (ValueError, OverflowError):  # no such day or hour
+            return None
     found = _RESET.search(text)
     if found is None:
         return None

@@ -14,7 +14,13 @@ from runners.agents.sandbox_needs import GOOGLE_CLOUD
 from runners.agents.stream_meter import StreamMeter
 from runners.agents.text import parse_text_events
 
-_OUTCOME_BY_EXIT_STATUS: dict[int | None, Outcome] = {42: "launch_error", 53: "max_turns"}
+_OUTCOME_BY_EXIT_STATUS: dict[int | None, Outcome] = {
+    41: "auth_error",
+    42: "launch_error",  # its input
+    52: "launch_error",  # its settings
+    53: "max_turns",
+    55: "launch_error",  # the folder is not trusted
+}
 
 
 def parse_events(line: bytes) -> list[Event]:
@@ -23,8 +29,8 @@ def parse_events(line: bytes) -> list[Event]:
     match message.text("type"):
         case "":
             return parse_text_events(line)
-        case "message" if message.text("role") == "assistant" and (text := message.text("content").strip()):
-            return [Event("text", text)]
+        case "message" if message.text("role") == "assistant" and (text := message.text("content")):
+            return [Event("text", text, is_chunk=True)]
         case "tool_use":
             return [
                 Event(
@@ -52,7 +58,9 @@ class GeminiMeter(StreamMeter):
     def handle_event(self, kind: str, message: JsonFields) -> None:
         if kind == "message" and message.text("role") == "assistant":
             self._text_chunks.append(message.text("content"))
+            self.has_responded = True
         elif kind == "tool_use":
+            self.has_responded = True
             self._text_chunks.clear()
         elif kind == "result":
             self.finished, self._result = True, message
@@ -64,9 +72,12 @@ class GeminiMeter(StreamMeter):
         elif self._result.text("status") == "success":
             report = AgentReport("success", last_line(final_message))
         else:
-            report = classify_api_error(self._result["error"].text("message"), 0, now)
+            error = self._result["error"].text("message")
+            report = classify_api_error(error, 0, now, is_first_call=not self.has_responded)
         cached = stats.count("cached")
-        tokens = Tokens(max(0, stats.count("input_tokens") - cached), stats.count("output_tokens"), cached)
+        # Thinking is billed as output, but only the total includes it.
+        output = max(stats.count("output_tokens"), stats.count("total_tokens") - stats.count("input_tokens"))
+        tokens = Tokens(max(0, stats.count("input_tokens") - cached), output, cached)
         outcome = _OUTCOME_BY_EXIT_STATUS.get(status, report.outcome)
         return structs.replace(
             report, outcome=outcome, tokens=tokens if tokens.total else None, final_message=final_message

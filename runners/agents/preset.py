@@ -9,7 +9,7 @@ from pathlib import Path
 
 from lanes.model.events import Event
 from lanes.settings.agent import AgentSettings
-from runners.agents.base import AccessLevel, Agent, Meter
+from runners.agents.base import AccessLevel, Agent, Meter, Payer
 from runners.agents.sandbox_needs import combine
 from runners.sandbox.policy import AgentNeeds
 
@@ -37,7 +37,15 @@ class PresetAgent(Agent):
         return {**(self.auto_approve_env if skip_permissions else {}), **base_env}
 
     def provider_needs(self, settings: AgentSettings, env: Mapping[str, str], workspace: Path) -> AgentNeeds:
-        return combine(needs for name, needs in self.providers.items() if env.get(name, "").lower() in ("1", "true"))
+        return combine(self.providers[name] for name in self._provider_switches(env))
+
+    def payer(self, settings: AgentSettings, env: Mapping[str, str], workspace: Path) -> Payer | None:
+        if switches := self._provider_switches(env):
+            return Payer(f"is billed by the token, by your cloud provider ({switches[0]})")
+        return super().payer(settings, env, workspace)
+
+    def _provider_switches(self, env: Mapping[str, str]) -> list[str]:
+        return [name for name in self.providers if env.get(name, "").lower() in ("1", "true")]
 
     def parse_events(self, line: bytes) -> list[Event]:
         return self.event_parser(line)

@@ -1,55 +1,75 @@
-"""Token prices, for estimating the cost of runs that report none. docs/agents.md gives their dates and sources."""
+"""Estimates what tokens cost, from the operator's `prices:` or else the data that `genai-prices` ships with."""
 
 import re
+from collections.abc import Mapping
+from contextlib import suppress
 from functools import lru_cache
-from typing import NamedTuple
 
-from lanes.model.types import Tokens
+from msgspec import Struct
 
+from lanes.model.types import Price, Tokens
 
-class Price(NamedTuple):
-    """A model's prices, in dollars per million tokens."""
-
-    input: float
-    output: float
-    cache_read: float
-    cache_write: float
-
-    def cost_of(self, tokens: Tokens) -> float:
-        """Return the cost of the tokens in dollars."""
-        cached = tokens.cache_read * self.cache_read + tokens.cache_write * self.cache_write
-        return (tokens.input * self.input + tokens.output * self.output + cached) / 1e6
+GUESSED_PRICE = Price(10, 50, 1, 12.5)  # for a model that nobody has a price for; high, so that budgets still bound it
+_PREFIX = re.compile(r"^(?:.*/)?(?:(?:[a-z-]+\.)?(?:anthropic|openai)\.)?")  # a gateway's, a region's, a cloud's
+_SUFFIX = re.compile(r"(?:[-@]\d{4}-?\d\d-?\d\d)?(?:-v\d+:\d+)?(?:\[\w+\])?$")  # a date, a version, a context size
 
 
-_PRICES = {
-    r"claude-fable-5-2": Price(8, 40, 0.2, 10),
-    r"claude-fable-5": Price(10, 50, 1, 12.5),
-    r"claude-opus-5-[56]": Price(4, 20, 0.2, 5),
-    r"claude-opus-(4-[5-8]|5)": Price(5, 25, 0.5, 6.25),
-    r"claude-sonnet-5-[56]": Price(2, 10, 0.1, 2.5),
-    r"claude-sonnet-5": Price(2, 10, 0.2, 2.5),
-    r"claude-sonnet-4-[56]": Price(3, 15, 0.3, 3.75),
-    r"claude-haiku-5-5": Price(0.1, 0.5, 0.01, 0.125),
-    r"claude-haiku-4-5": Price(1, 5, 0.1, 1.25),
-    # No price was found for OpenAI cache writes, so the input price is used.
-    r"gpt-6-astra": Price(10, 50, 1, 10),
-    r"gpt-6\.1-sol": Price(2, 10, 0.1, 2),
-    r"gpt-6\.1-terra": Price(1, 5, 0.05, 1),
-    r"gpt-6-luna": Price(0.1, 0.5, 0.01, 0.1),
-    r"gpt-5\.6-sol": Price(4, 20, 0.4, 4),
-    r"gpt-5\.5": Price(5, 30, 0.5, 5),
-    r"gpt-5\.4": Price(2.5, 15, 0.25, 2.5),
-    r"gpt-5\.4-mini": Price(0.75, 4.5, 0.075, 0.75),
-    r"gpt-5\.(2|[23]-codex)": Price(1.75, 14, 0.175, 1.75),
-    r"gpt-5(-codex)?": Price(1.25, 10, 0.125, 1.25),
-}
-FALLBACK_PRICE = Price(10, 50, 1, 12.5)  # for unknown models: at least as high as every price above
-_SUFFIXES = r"([-@]\d{4}-?\d\d-?\d\d)?(-v\d[:\d]*)?(\[\w+\])?"  # a date, a cloud's version, a context size
+class Estimate(Struct, frozen=True):
+    """An estimated cost in dollars."""
+
+    usd: float = 0
+    guesses: dict[str, float] = {}  # the parts of `usd` that rest on a guessed price, by model
+
+    @property
+    def known_usd(self) -> float:
+        """The part that rests on known prices."""
+        return self.usd - sum(self.guesses.values())
+
+    def __add__(self, other: "Estimate") -> "Estimate":
+        added = {model: self.guesses.get(model, 0) + usd for model, usd in other.guesses.items()}
+        return Estimate(self.usd + other.usd, self.guesses | added)
 
 
-@lru_cache(maxsize=64)
-def price_of(model: str) -> Price:
-    """Return a model's prices, or FALLBACK_PRICE if it is unknown. The name may have a provider prefix."""
-    name = model[-200:].lower()
-    known = (price for family, price in _PRICES.items() if re.search(rf"(^|[./]){family}{_SUFFIXES}$", name))
-    return next(known, FALLBACK_PRICE)
+class PriceList(Struct, frozen=True):
+    """The prices that apply to one run."""
+
+    own: Mapping[str, Price] = {}  # from `prices:`
+    default_model: str = ""  # for output that names no model
+
+    def own_price(self, model: str) -> Price | None:
+        """Return the price that the settings give this model, under its full name or its plain one."""
+        own = {name.lower(): price for name, price in self.own.items()}
+        return own.get(model.lower()) or own.get(_plain_name(model)) if own else None
+
+    def estimate(self, model: str, tokens: Tokens) -> Estimate:
+        """Return the cost of one call to the model."""
+        model = model or self.default_model
+        if price := self.own_price(model):
+            return Estimate(price.cost_of(tokens))
+        if not tokens.total:
+            return Estimate()
+        if model and (usd := _published_cost(model, tokens)) is not None:
+            return Estimate(usd)
+        guess = GUESSED_PRICE.cost_of(tokens)
+        return Estimate(guess, {model: guess})
+
+
+def _plain_name(model: str) -> str:
+    return _SUFFIX.sub("", _PREFIX.sub("", model[-200:].lower()))
+
+
+@lru_cache(maxsize=4096)  # a run's calls are priced again each time that its meter is read
+def _published_cost(model: str, tokens: Tokens) -> float | None:
+    """Return the cost at the provider's published prices, or None if the model is unknown. This needs no network."""
+    from genai_prices import Usage, calc_price  # slow to import
+
+    usage = Usage(
+        input_tokens=tokens.total - tokens.output,  # it counts the cached ones in
+        output_tokens=tokens.output,
+        cache_read_tokens=tokens.cache_read,
+        cache_write_tokens=tokens.cache_write,
+    )
+    for name in dict.fromkeys((_plain_name(model), model[-200:])):
+        with suppress(LookupError, ValueError):
+            return float(calc_price(usage, name).total_price)
+    return None

@@ -1,5 +1,6 @@
 """The adapter for any program with plain text output. The exit status decides the outcome; the cost is unknown."""
 
+import re
 from collections import deque
 
 from lanes.model.events import Event
@@ -10,6 +11,7 @@ from runners.agents.base import AccessLevel, Agent, AgentReport, Meter
 from runners.agents.error_messages import describe_exit, match_known_error
 
 NOT_RUNNABLE = (126, 127)  # the exit statuses of a shell or `env` that cannot run the program
+_USAGE_ERROR = re.compile(r"(?ims)^usage: .*^(?:[\w. -]+: )?error: ")  # it does not accept its command line
 
 
 def parse_text_events(line: bytes) -> list[Event]:
@@ -35,7 +37,8 @@ class TextMeter(Meter):
         if known_error := match_known_error(stderr, now) or match_known_error(stdout, now):
             return known_error
         detail = ": ".join(filter(None, (describe_exit(status), last_line(stderr) or last_line(stdout))))
-        return AgentReport("launch_error" if status in NOT_RUNNABLE and not stdout else "failed", detail)
+        never_began = not stdout and (status in NOT_RUNNABLE or (status == 2 and _USAGE_ERROR.search(stderr[-8000:])))
+        return AgentReport("launch_error" if never_began else "failed", detail)
 
 
 class TextAgent(Agent):

@@ -135,6 +135,7 @@ def charge_run(recorder: Recorder, run: str, agent: AgentSettings, report: Agent
     cost = "cost unknown"
     if ended and ended.usd is not None:
         basis = {"reported": "", "estimated": " estimated", "lease": " charged at its lease"}[ended.basis]
+        basis = " at a guessed price" if report.guesses else basis
         cost = format_usd(ended.usd) + (" API-equivalent" if report.subscription else "") + basis
     tokens = f"{abbreviate_count(report.tokens.total)} tokens" if report.tokens else ""
     outcome_text = f"agent ended: {report.outcome.replace('_', ' ')}"

@@ -23,9 +23,10 @@ from lanes.util.errors import LoopError, UsageError
 from lanes.util.files import write_text
 from lanes.util.text import format_usd, one_line
 from runners.agents.base import AgentReport
+from runners.agents.prices import PriceList
 from runners.budget.charge import new_run_id, record_nested_end
 from runners.budget.lease_monitor import RunTree
-from runners.budget.usage import SESSIONS_PATH_FILE, UsageReader
+from runners.budget.usage import SESSIONS_PATH_FILE, Billing, UsageReader
 from runners.logs.activity import add_note
 from runners.process.channel import Channel
 from runners.process.run_files import STDERR, STDOUT
@@ -89,6 +90,7 @@ def start_nested(record: Record, worker: str, root: str, request: StartNested) -
             Channel(repo, worker, root).share(repo.run_dir(run) / log, shared_log_name(run, log))
         if request.sessions_path:
             write_text(repo.run_dir(run) / SESSIONS_PATH_FILE, request.sessions_path)
+        Billing(PriceList(Billing.load(repo.run_dir(root)).prices.own)).save(repo.run_dir(run))
         record.add(worker, started)
     _log(record, root, f"nested run started: {agent}" + (f" ({purpose})" if purpose else ""))
     return started

@@ -6,13 +6,15 @@ from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
-from msgspec import structs
+import msgspec
+from msgspec import Struct, structs
 
 from lanes.model.budget import DISK, TOKENS, USD, Amounts
 from lanes.repo.paths import Repo
 from lanes.util.files import read_tail, write_text
 from runners.agents import AGENTS
 from runners.agents.base import AgentReport
+from runners.agents.prices import PriceList
 from runners.process.logfile import file_size, read_lines
 from runners.process.run_files import STDERR, STDOUT
 
@@ -20,6 +22,25 @@ MAX_LINE_BYTES = 16 * 2**20
 READ_CHUNK_BYTES = 2**20
 GB = 1e9
 SESSIONS_PATH_FILE = "sessions-folder"  # a file in a run's folder, with the path of the agent's own session files
+BILLING_FILE = "billing.json"  # in a run's folder
+
+
+class Billing(Struct, frozen=True):
+    """How a run is paid for. It is saved with the run, as the process that meters it may have other settings."""
+
+    prices: PriceList = PriceList()
+    is_billed: bool = False  # it is known not to be on a subscription, whatever its output suggests
+
+    def save(self, folder: Path) -> None:
+        if self != Billing():
+            write_text(folder / BILLING_FILE, msgspec.json.encode(self).decode())
+
+    @classmethod
+    def load(cls, folder: Path) -> "Billing":
+        try:
+            return msgspec.json.decode(read_tail(folder / BILLING_FILE, 2**20), type=cls)
+        except msgspec.DecodeError:  # none was saved
+            return cls()
 
 
 def sessions_path(agent_kind: str, env: Mapping[str, str], workdir: Path) -> str:
@@ -43,6 +64,8 @@ class UsageReader:
     def __init__(self, repo: Repo, run: str, agent_kind: str) -> None:
         self.folder = repo.run_dir(run)
         self.meter = AGENTS[agent_kind].create_meter()
+        self._billing = Billing.load(self.folder)
+        self.meter.prices = self._billing.prices
         self._sessions_path = read_tail(self.folder / SESSIONS_PATH_FILE, 4096)
         self._offset = 0
 
@@ -66,9 +89,13 @@ class UsageReader:
         return False
 
     def used(self) -> Amounts:
-        """Return the usage in the output that has been read so far. Unknown amounts count as zero."""
+        """Return the usage in the output that has been read so far. Unknown amounts count as zero.
+
+        So does a cost at a guessed price, which must end no run.
+        """
         report = self._report(None, "", time.time())
-        return {USD: report.usd or 0, TOKENS: report.tokens.total if report.tokens else 0, DISK: report.disk_gb}
+        usd = max(0, (report.usd or 0) - sum(report.guesses.values()))
+        return {USD: usd, TOKENS: report.tokens.total if report.tokens else 0, DISK: report.disk_gb}
 
     def final_report(self, status: int | None, now: float) -> AgentReport:
         """Read the rest of the output, and return the report of a run that exited with `status`."""
@@ -84,7 +111,9 @@ class UsageReader:
         if self._sessions_path:
             self.meter.read_session_files(Path(self._sessions_path))
         logs = file_size(self.folder / STDOUT) + file_size(self.folder / STDERR)
-        return structs.replace(self.meter.report(status, stderr, now), disk_gb=logs / GB)
+        report = self.meter.report(status, stderr, now)
+        subscription = report.subscription and not self._billing.is_billed
+        return structs.replace(report, disk_gb=logs / GB, subscription=subscription)
 
 
 class DiskGrowth:

@@ -23,7 +23,7 @@ from lanes.util.private_data import find_leaks
 from lanes.util.text import format_count, format_names, one_line
 from runners.doctor.confinement import check_sandbox
 from runners.doctor.local_settings import check_local_settings
-from runners.doctor.spending import check_spending
+from runners.doctor.spending import check_payers, check_spending
 from runners.doctor.start_plan import workdir_of
 from runners.doctor.takeover import first_run_differences
 from runners.doctor.trial_workspace import check_workspace
@@ -60,6 +60,7 @@ def diagnose(reader: RepoReader, now: float) -> list[DoctorFinding]:
         workers = [reader.read_worker(repo_state, spec) for spec in repo_state.specs.values()]
         findings += check_sandbox(reader.repo, workers, repo_state.settings.lane_defaults)
         findings += check_workspace(reader.repo, repo_state.base, workers)
+        findings += check_payers(workers, reader.repo.root)
         findings += check_spending(workers, now)
         for worker in workers:
             findings += [

@@ -1,18 +1,38 @@
-"""Says what bounds the spending of a start, for `run`, `doctor` and the start dialog."""
+"""Says who pays for a start and what bounds its spending, for `run`, `doctor` and the start dialog."""
 
-from collections.abc import Iterator, Sequence
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
 
 from lanes.model.budget import USD, BudgetBalance
 from lanes.model.doctor_finding import DoctorFinding
+from lanes.settings.schema import EffectiveSettings
 from lanes.state.worker import Worker
 from lanes.util.text import format_names
 from lanes.views.wording import balance_text, budget_limit_text
+from runners.agents import payers
 
 
 def budget_text(lane: str, balance: BudgetBalance, now: float) -> str:
     """Return whose budget or cap this is, what is spent of it and when it refills."""
     owner = {"lane": lane, "repository": "all lanes", "cap": f"the cap of {format_names(balance.lanes, 4)}"}
     return f"{owner[balance.scope]}{', by default' if balance.is_default else ''}: {balance_text(balance, now)}"
+
+
+def who_pays(lanes: Iterable[EffectiveSettings], checkout: Path) -> list[str]:
+    """Return a line for each account that these lanes' agents and reviewers would use, if started from here."""
+    lines = (
+        f"{name} {payer.text}"
+        for settings in lanes
+        for agent in filter(None, (settings.agent, settings.reviewer))
+        for name, payer in payers(agent, {**os.environ, **settings.env}, checkout).items()
+    )
+    return list(dict.fromkeys(lines))
+
+
+def check_payers(workers: Sequence[Worker], checkout: Path) -> list[DoctorFinding]:
+    """Return a finding for each account that pays for these lanes."""
+    return [DoctorFinding("ok", "billing", text) for text in who_pays((each.settings for each in workers), checkout)]
 
 
 def _run_limit_text(worker: Worker) -> str | None:

@@ -11,7 +11,7 @@ from lanes.record.facts import HookWarning
 from lanes.record.run import IMPLEMENT
 from lanes.settings.agent import AgentSettings
 from lanes.util.files import read_tail
-from lanes.util.text import one_line, to_printable
+from lanes.util.text import format_names, one_line, to_printable
 from lanes.util.times import format_exact_duration
 from runners.agents import AGENTS
 from runners.agents.base import AgentReport
@@ -109,6 +109,9 @@ class AgentMonitor:
         if answer.strip():
             report = structs.replace(report, final_message=to_printable(answer))
         self._warn_of_problems(succeeded=report.outcome == "success")
+        if report.guesses:
+            models = format_names([one_line(model, 60) or "the agent's model" for model in report.guesses])
+            self.warn("price", f"the cost is a guess, as no price is known for {models}; give one under `prices:`")
         if not self._streams_hooks:
             report = self._with_hook_events(report)
         report = self._with_sandbox_denials(report)

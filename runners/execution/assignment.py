@@ -14,9 +14,10 @@ from lanes.model.types import Item, Task
 from lanes.record.facts import RunStarted
 from lanes.record.history import SentSignal
 from lanes.state.status import status_of
-from lanes.util.files import write_text
+from lanes.util.files import read_tail, write_text
 from lanes.util.masking import mask
 from lanes.util.text import first_line
+from runners.agents import AGENTS
 from runners.budget.charge import agent_name
 from runners.budget.grant import lease_for
 from runners.context.recorder import Recorder
@@ -30,6 +31,8 @@ from runners.hooks.config import HookConfig, HookLog
 from runners.process.run_files import PROMPT, STDOUT
 from runners.sandbox.policy import is_wanted
 from runners.workspace.base import Workspace
+
+MAX_LOCAL_INSTRUCTIONS_BYTES = 2**17
 
 
 class Assignment(Struct, frozen=True):
@@ -163,8 +166,19 @@ def prompt_for(
         item=assignment.item,
         trigger_reason=trigger_reason,
         is_confined=is_wanted(context.worker.settings, context.options),
+        local_instructions=_local_instructions(context),
     )
     return build_prompt(context.worker, context.repo_state, assignment.guidance, prompt_input)
+
+
+def _local_instructions(context: WorkerContext) -> str:
+    """Return the operator's uncommitted instructions for this agent, unless it will find them in its workspace."""
+    settings, repo = context.worker.settings, context.repo
+    name = AGENTS[settings.agent.use].local_instructions
+    if name is None or settings.workspace_kind.commits_to_base or name in settings.copy:
+        return ""
+    text = read_tail(repo.root / name, MAX_LOCAL_INSTRUCTIONS_BYTES)
+    return "" if text and repo.git.list_paths("ls-files", "-z", "--", name) else text
 
 
 def _next_run_number(context: WorkerContext, task: Task) -> int:

@@ -116,6 +116,8 @@ def write_hook_settings(hook_config: HookConfig, folder: Path) -> Path:
     # Python exits 2 when its script is gone, as during an upgrade, and 2 would deny every tool.
     command = shlex.join(loop_tui_command("_hook", str(folder))) + " || exit 1"
     hooks = hook_table(command=command, stop_timeout=stop_timeout)
+    if hook_config.is_confined:
+        hooks["PermissionRequest"] = hooks["PreToolUse"]
     (folder / "settings.json").write_text(json.dumps({"disableAllHooks": False, "hooks": hooks}))
     return folder / "settings.json"
 

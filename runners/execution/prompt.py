@@ -44,6 +44,7 @@ class PromptInput(Struct, frozen=True, kw_only=True):
     item: Item | None = None
     trigger_reason: str = ""  # which trigger started the run
     is_confined: bool = False  # the agent runs in the sandbox
+    local_instructions: str = ""  # the operator's uncommitted ones, which the agent cannot find in its workspace
 
 
 def build_prompt(worker: Worker, repo_state: RepoState, guidance: AgentGuidance, prompt_input: PromptInput) -> str:
@@ -76,6 +77,7 @@ def build_prompt(worker: Worker, repo_state: RepoState, guidance: AgentGuidance,
         "What is yours to change": _ownership_section(worker, repo_state),
         "How to work": guidance.method,
         "This repository's own instructions": fenced(guidance.house_rules),
+        "The operator's own instructions": fenced(prompt_input.local_instructions),
         "What the runner does for you": _runner_section(worker, repo_state, prompt_input),
     }
     limit = f" of at most {worker.run_count.limit}" if worker.run_count else ""

@@ -15,11 +15,12 @@ from lanes.settings.agent import AgentSettings
 from lanes.settings.agent_programs import AGENT_PROGRAMS
 from lanes.util.errors import UsageError
 from lanes.util.files import write_bytes
-from runners.agents import AGENTS, agent_needs, refuses_protected_writes
+from runners.agents import AGENTS, agent_needs, payers, refuses_protected_writes
 from runners.agents.base import AccessLevel, AgentReport
 from runners.agents.placeholders import fill_placeholders
+from runners.agents.prices import PriceList
 from runners.budget.lease_monitor import LeaseMonitor
-from runners.budget.usage import UsageReader, save_sessions_path
+from runners.budget.usage import Billing, UsageReader, save_sessions_path
 from runners.context.process_runner import EarlyStop, ProcessRunner
 from runners.context.shell import command_environment
 from runners.context.worker_context import WorkerContext
@@ -49,6 +50,7 @@ def agent_command_line(
     read_only: bool = False,
     writable: Sequence[str] = (),
     is_confined: bool = False,
+    workspace: Path | None = None,
 ) -> list[str]:
     """Return the agent's command line, with its placeholders not yet filled in.
 
@@ -59,7 +61,7 @@ def agent_command_line(
         return [*settings.command, *settings.args]
     adapter = AGENTS[settings.use]
     command = adapter.command(settings, skip_permissions=skips_permissions, access=access)
-    return [*(adapter.without_own_sandbox(command) if is_confined else command), *settings.args]
+    return [*(adapter.inside_sandbox(command, settings, access, workspace) if is_confined else command), *settings.args]
 
 
 def display_command(
@@ -77,7 +79,12 @@ def display_command(
     Values that differ for each run are shown as ID, HOOKS and PROMPT.
     """
     words = agent_command_line(
-        agent, skip_permissions=skip_permissions, read_only=read_only, writable=writable, is_confined=is_confined
+        agent,
+        skip_permissions=skip_permissions,
+        read_only=read_only,
+        writable=writable,
+        is_confined=is_confined,
+        workspace=workdir if workdir.is_dir() else repo.root,
     )
     git_dir = git_dir_of(workdir)
     values = _path_placeholders(repo, workdir, git_dir, "ID") | {
@@ -145,9 +152,11 @@ def run_agent(
         read_only=read_only,
         writable=hook_config.writable or (),
         is_confined=sandbox.is_enabled,
+        workspace=worktree.path,
     )
     access = _access_level(read_only, hook_config.writable)
     env = adapter.environment(env, skip_permissions=skips_permissions, access=access)
+    env = adapter.shell_timeout_variables(context.worker.settings.check_timeout) | env
     env |= workspace_class(context.worker.settings).commit_marker_variables(run)
     env["PATH"] = os.pathsep.join([env.get("PATH") or os.defpath, str(_install_wrapper_script(folder / "bin"))])
     values = _path_placeholders(context.repo, worktree.path, worktree.git_dir, run)
@@ -178,7 +187,12 @@ def run_agent(
 
     lease = context.history().open_runs[run].lease
     leased = lease.amounts if lease else {}
-    capped_argv = adapter.with_cost_cap([program, *arguments], leased[USD]) if USD in leased else None
+    prices = PriceList(context.worker.settings.prices, agent.model or "")
+    # Where the operator had to give the model's price, the CLI's own cap would go by its guess.
+    uses_own_cap = USD in leased and not prices.own_price(prices.default_model)
+    capped_argv = adapter.with_cost_cap([program, *arguments], leased[USD]) if uses_own_cap else None
+    payer = payers(agent, env, worktree.path).get(agent.use)
+    Billing(prices, is_billed=payer is not None and payer.is_billed).save(folder)
     save_sessions_path(folder, agent.use, env, worktree.path)
     usage = UsageReader(context.repo, run, agent.use)
     lease_monitor = LeaseMonitor(

@@ -13,6 +13,7 @@ from runners.hooks.call import HookCall, HookReply
 from runners.hooks.config import HookConfig, HookLog
 from runners.hooks.mailbox import Mailbox
 from runners.hooks.own_files import writer_instructions
+from runners.hooks.permission_request import on_permission_request
 
 MAX_SEND_BACKS = 3
 
@@ -49,7 +50,7 @@ def handle_run_hook(folder: str) -> int:
 def _add_messages(call: HookCall, reply: HookReply) -> HookReply:
     """Add the operator's waiting messages to a reply. This is done last, so that a failing hook loses none."""
     event, mailbox = call.fields["hook_event_name"], Mailbox(call.log.folder)
-    if call.fields.get("agent_id") or event in ("SessionStart", "PreToolUse"):
+    if call.fields.get("agent_id") or event in ("SessionStart", "PreToolUse", "PermissionRequest"):
         return reply
     if not (messages := mailbox.take(at_stop=event == "Stop")):
         return reply
@@ -86,6 +87,7 @@ def _on_stop(call: HookCall) -> HookReply:
 _HANDLERS: dict[str, Callable[[HookCall], HookReply]] = {
     "SessionStart": _on_session_start,
     "PreToolUse": before_tool,
+    "PermissionRequest": on_permission_request,
     "PostToolUse": after_tool,
     "PostToolUseFailure": after_tool,
     "Stop": _on_stop,

@@ -4,6 +4,7 @@ The engine writes its notes only after the agent has ended, so the two files are
 External runs are included, each with its log or else with the summary that the loop's files give.
 """
 
+from itertools import groupby
 from pathlib import Path
 
 import msgspec
@@ -167,7 +168,7 @@ class ActivityReader:
         positioned = [
             (event, LogPosition(run.id, BEFORE_HEADING, index, run.started)) for index, event in enumerate(heading)
         ]
-        positioned += self._with_positions(run, events)
+        positioned += self._with_positions(run, _join_chunks(events))
         return [(self._sanitise(run, event), position) for event, position in mask_fields(positioned)], reached
 
     def _sanitise(self, run: Run, event: Event) -> Event:
@@ -257,6 +258,18 @@ class ActivityReader:
             beginning = line.data[:120].decode("utf-8", "replace")
             return [Event("note", f"a line of over {MAX_LINE_BYTES // 2**20} MiB, whole in the log: {beginning}…")]
         return AGENTS[dialect].parse_events(line.data)
+
+
+def _join_chunks(lines: _ParsedLines) -> _ParsedLines:
+    """Return the lines with each series of text chunks as one event, at the line of its first chunk."""
+    joined: _ParsedLines = []
+    for are_chunks, group in groupby(lines, lambda line: any(event.is_chunk for event in line[1])):
+        series = list(group)
+        if not are_chunks:
+            joined += series
+        elif text := "".join(event.text for _, events in series for event in events).strip():
+            joined.append((series[0][0], [Event("text", text)]))
+    return joined
 
 
 def cursor_at_start(run: str) -> LogCursor:

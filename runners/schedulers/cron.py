@@ -1,11 +1,14 @@
 """Schedules lanes in the user's crontab."""
 
+import os
 import re
 
 from lanes.util.errors import LoopError
+from lanes.util.text import format_names
 from runners.schedulers.base import SchedulerConfig
 from runners.schedulers.jobs import ScheduledJob
 from runners.schedulers.local import LocalScheduler, require_output, run_checked, run_unchecked
+from runners.schedulers.provider_variables import provider_variables
 
 MAX_COMMAND_BYTES = 990  # bytes; Debian's cron refuses one of 1000, and others cut it short
 
@@ -31,6 +34,8 @@ class Crontab(LocalScheduler):
         command = f"{self.shell_line(job)} # {self.prefix}{job.name}"
         if (excess := len(command.encode()) - MAX_COMMAND_BYTES) > 0:
             advice = "run this with a PATH of only the folders that the agent and the checks need"
+            if copied := sorted(self.environment.keys() & provider_variables(os.environ)):
+                advice += f", or set {format_names(copied)} under `env:` in .ai/loop.local.yaml"
             raise LoopError(f"the line would be {excess} bytes too long for cron; {advice}")
         return f"{job.cron.text} {command}\n"
 

@@ -1,5 +1,6 @@
 """Schedules lanes on GitHub Actions. The lanes share their state through the remote."""
 
+import os
 import re
 import shlex
 from collections.abc import Iterator
@@ -29,6 +30,7 @@ from lanes.util.text import format_names, one_line
 from runners.agents import AGENTS
 from runners.schedulers.base import Scheduler, SchedulerConfig
 from runners.schedulers.jobs import ScheduledJob, plan_jobs
+from runners.schedulers.provider_variables import provider_variables
 
 MAX_JOB_SECONDS = 6 * 3600  # on GitHub's own runners
 INSTALL_SECONDS = 600  # seconds of a job's time that are reserved for the steps before loop-tui runs
@@ -106,6 +108,10 @@ class GitHubActions(Scheduler):
             {name for settings in lane_settings for name in _agent_programs(settings)} - _PACKAGES.keys()
         ):
             yield f"the workflow does not install {format_names(others)}; commit it, or have `setup:` install it"
+        given = {*secrets, *(name for settings in lane_settings for name in settings.env)}
+        if lost := sorted(provider_variables(os.environ) - given):
+            advice = "pass what it needs with --secret, or set it under `env:` in .ai/loop.yaml"
+            yield f"a job will not have your shell's {format_names(lost, len(lost))}; {advice}"
         if self._source.startswith(("/", "git+file:", "file:")):
             yield "the source is a path on this machine, which GitHub's runners do not have"
 

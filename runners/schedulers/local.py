@@ -17,6 +17,7 @@ from runners.agents import AGENTS
 from runners.process.detach import loop_tui_command
 from runners.schedulers.base import Scheduler, SchedulerConfig
 from runners.schedulers.jobs import TICK_JOB, ScheduledJob
+from runners.schedulers.provider_variables import provider_settings, provider_variables
 
 COMMAND_TIMEOUT = 60
 # These variables are copied into a job's environment. They hold paths, and no secrets.
@@ -24,9 +25,6 @@ COPIED_VARIABLES = (
     *("XDG_STATE_HOME", "XDG_CONFIG_HOME", "VIRTUAL_ENV"),
     *(name for adapter in AGENTS.values() for name in adapter.folder_variables),
 )
-# Any key or token of a vendor whose credentials an agent reads, such as ACME_AUTH_TOKEN beside ACME_API_KEY.
-_VENDORS = {name.partition("_")[0] for adapter in AGENTS.values() for name in adapter.secret_variables}
-_CREDENTIAL = re.compile(rf"(?:{'|'.join(_VENDORS)})_\w*(?:KEY|TOKEN)")
 
 
 class LocalScheduler(Scheduler):
@@ -66,7 +64,9 @@ class LocalScheduler(Scheduler):
             for name in COPIED_VARIABLES
             if os.environ.get(name)
         }
-        return {"PATH": os.pathsep.join(folders.values()), **copied}
+        in_settings = self.repo_state.settings.lane_defaults.env
+        provider = {name: value for name, value in provider_settings(os.environ).items() if name not in in_settings}
+        return {"PATH": os.pathsep.join(folders.values()), **copied, **provider}
 
     def shell_line(self, job: ScheduledJob) -> str:
         """Return the job's environment and command as one line for sh."""
@@ -75,14 +75,10 @@ class LocalScheduler(Scheduler):
 
     def notes(self) -> Iterator[str]:
         loop_variables = {name for variables in self.repo_state.variables.values() for name in variables}
-        wanted = {
-            name
-            for name, value in os.environ.items()
-            if value and (name in loop_variables or _CREDENTIAL.fullmatch(name))
-        }
-        if lost := sorted(wanted - self.repo_state.settings.lane_defaults.env.keys()):
+        wanted = provider_variables(os.environ) | {name for name in loop_variables if os.environ.get(name)}
+        if lost := sorted(wanted - self.environment.keys() - self.repo_state.settings.lane_defaults.env.keys()):
             advice = "set what it needs under `env:` in .ai/loop.local.yaml"
-            yield f"a job will not have your shell's {format_names(lost, 6)}; {advice}"
+            yield f"a job will not have your shell's {format_names(lost, len(lost))}; {advice}"
 
 
 class FileScheduler(LocalScheduler):

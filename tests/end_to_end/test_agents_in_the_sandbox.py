@@ -1,6 +1,8 @@
 """The real agent CLIs inside the sandbox, against a scripted model on loopback, with dummy files to protect."""
 
+import json
 import shlex
+import sys
 from pathlib import Path
 
 import pytest
@@ -48,3 +50,48 @@ def test_it_lands_work_keeps_its_transcript_and_is_told_what_it_cannot_reach(pro
     assert "`sandbox: {read: [~/.ssh/id]}` allows it" in heard
     assert "`sandbox: {read: [~/.ssh/id]}` allows it" in run["denials"][-1]
     assert any(path.is_file() for path in (home / transcripts).rglob("*"))
+
+
+MCP_SERVER = """\
+import json, sys
+for line in sys.stdin:
+    call = json.loads(line)
+    results = {
+        "initialize": {
+            "protocolVersion": "2025-06-18", "capabilities": {"tools": {}}, "serverInfo": {"name": "s", "version": "1"}
+        },
+        "tools/list": {"tools": [{"name": "count", "inputSchema": {"type": "object"}}]},
+        "tools/call": {"content": [{"type": "text", "text": "7 loaves"}]},
+    }
+    if "id" in call:
+        print(json.dumps({"jsonrpc": "2.0", "id": call["id"], "result": results.get(call["method"], {})}), flush=True)
+"""
+
+
+def test_claude_code_may_do_ordinary_work_and_has_no_tool_that_escapes_the_run(project):
+    require_landlock()
+    servers = {"mcpServers": {"stock": {"command": sys.executable, "args": ["stock.py"]}}}
+    skill = "---\nname: bake\ndescription: Bakes\nallowed-tools: Bash(make *)\n---\nKnead the dough.\n"
+    files = {".mcp.json": json.dumps(servers), "stock.py": MCP_SERVER, ".claude/skills/bake/SKILL.md": skill}
+    project.loop().configure(check_timeout=1500).commit(files)
+    project.write({"CLAUDE.local.md": "Call me Sam.\n", ".git/info/exclude": "CLAUDE.local.md\n"})
+    calls = [
+        ("Write", {"file_path": ".pre-commit-config.yaml", "content": "repos: []\n"}),
+        ("Write", {"file_path": ".claude/settings.json", "content": "{}"}),
+        ("mcp__stock__count", {}),
+        ("Skill", {"skill": "bake"}),
+        ("Bash", {"command": "printenv BASH_DEFAULT_TIMEOUT_MS; git add -A && git commit -qm Configure"}),
+    ]
+    turns = [*({"tools": [{"name": name, "input": given}]} for name, given in calls), {"text": "That is all."}]
+    with ScriptedAgents(project.folder, turns) as model:
+        model.loop_tui(project, "run", "--once")
+        heard = model.conversations()[-1]
+        offered = {tool["name"] for request in model.requests() for tool in request.get("tools", ())}
+
+    (run,) = project.runs()
+    (denial,) = run["denials"]
+    assert denial.endswith(".claude/settings.json (`agent: {permissions: skip}` allows it)")
+    assert (project.read(".pre-commit-config.yaml"), project.status()["problems"]) == ("repos: []\n", [])
+    assert [words for words in ("7 loaves", "Knead the dough", "1500000", "Call me Sam") if words not in heard] == []
+    assert "Bash" in offered
+    assert not offered & {"EnterWorktree", "ScheduleWakeup", "CronCreate"}

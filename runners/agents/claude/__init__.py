@@ -2,28 +2,27 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from itertools import pairwise
 from pathlib import Path
 
 from lanes.model.events import Event
 from lanes.settings.agent import AgentSettings
-from lanes.settings.agent_programs import AGENT_PROGRAMS
 from lanes.util.files import list_names
 from lanes.util.shell_paths import locate
-from runners.agents.base import AccessLevel, Agent
+from runners.agents.base import AccessLevel, Agent, Payer
+from runners.agents.claude.account import STATE_FOLDER, clouds_in_use, find_payer
 from runners.agents.claude.cost_cap import with_cost_cap
 from runners.agents.claude.events import parse_events
 from runners.agents.claude.meter import ClaudeMeter
-from runners.agents.sandbox_needs import AWS, AZURE, GOOGLE_CLOUD, combine, settings_text
+from runners.agents.json_fields import JsonFields
+from runners.agents.sandbox_needs import combine, settings_text
 from runners.hooks.registration import HOOK_SETTINGS_PLACEHOLDER
 from runners.sandbox.policy import AgentNeeds
 
-(_FOLDER,) = AGENT_PROGRAMS["claude"].state.folders
 _SUBFOLDERS = (
     *("projects", "session-env", "sessions", "shell-snapshots", "file-history", "todos", "tasks", "plans"),
     *("backups", "cache", "debug", "statsig", "telemetry"),
 )
-_PROVIDERS = {"BEDROCK": AWS, "MANTLE": AWS, "ANTHROPIC_AWS": AWS, "VERTEX": GOOGLE_CLOUD, "FOUNDRY": AZURE}
-_PROVIDER_SWITCH = re.compile(r'CLAUDE_CODE_USE_(\w+)"?\s*[:=]\s*"?(?i:1|true|yes|on)\b')
 
 # The sub-agent tool goes by two names, Agent and Task.
 _TOOLS: dict[AccessLevel, tuple[str, ...]] = {
@@ -31,6 +30,12 @@ _TOOLS: dict[AccessLevel, tuple[str, ...]] = {
     "notes": ("Bash", "Edit", "Write", "Read", "Glob", "Grep"),
     "read": ("Bash", "Read", "Glob", "Grep"),
 }
+_SANDBOX_TOOLS = ("WebFetch", "WebSearch", "NotebookEdit", "Skill")  # added for work inside our sandbox
+# These need no permission. They would work outside the workspace, or promise a turn after the run has ended.
+_ESCAPING_TOOLS = ("EnterWorktree", "ExitWorktree", "ScheduleWakeup", "CronCreate", "CronDelete", "CronList")
+_ASKING_MODE = "default"
+_ALLOW_OPTION = "--allowedTools="
+_SHELL_TIMEOUTS = {"BASH_DEFAULT_TIMEOUT_MS": 120, "BASH_MAX_TIMEOUT_MS": 600}  # with its own defaults, in seconds
 
 
 class ClaudeAgent(Agent):
@@ -42,20 +47,36 @@ class ClaudeAgent(Agent):
         *("CLAUDECODE", "CLAUDE_PID", "CLAUDE_PROJECT_DIR", "CLAUDE_CODE_ENTRYPOINT", "CLAUDE_CODE_SSE_PORT"),
         *("CLAUDE_CODE_SESSION_", "CLAUDE_CODE_CHILD_", "CLAUDE_CODE_MESSAGING_"),
     )
+    local_instructions = "CLAUDE.local.md"
     npm_package = "@anthropic-ai/claude-code"
     secret_variables = ("ANTHROPIC_API_KEY", "CLAUDE_CODE_OAUTH_TOKEN")
     folder_variables = ("CLAUDE_CONFIG_DIR",)
 
     def command(self, settings: AgentSettings, *, skip_permissions: bool, access: AccessLevel = "work") -> list[str]:
         tools = _TOOLS[access] if settings.tools is None else settings.tools
-        allowed = [f"--allowedTools={','.join(tools)}"] if tools else []
+        allowed = [_ALLOW_OPTION + ",".join(tools)] if tools else []
+        removed = [tool for tool in _ESCAPING_TOOLS if tool not in tools]
         return [
             *("claude", "-p", "--output-format", "stream-json", "--verbose", "--include-partial-messages"),
             *(["--dangerously-skip-permissions"] if skip_permissions else ["--permission-mode", "dontAsk", *allowed]),
+            *([f"--disallowedTools={','.join(removed)}"] if removed else []),
             *("--max-turns", str(settings.max_turns)),
             *("--settings", HOOK_SETTINGS_PLACEHOLDER, "--include-hook-events"),
             *(["--model", settings.model] if settings.model else []),
         ]
+
+    def inside_sandbox(
+        self, argv: Sequence[str], settings: AgentSettings, access: AccessLevel, workspace: Path | None
+    ) -> list[str]:
+        if access != "work" or settings.tools is not None:
+            return list(argv)
+        added = (*_SANDBOX_TOOLS, *(_project_mcp_tools(workspace) if workspace else ()))
+        # In `dontAsk` no hook can allow a write to a dotfile. Here ours is asked, and what it passes over is denied.
+        words = [_ASKING_MODE if word == "dontAsk" else word for word in argv]
+        return [",".join([word, *added]) if word.startswith(_ALLOW_OPTION) else word for word in words]
+
+    def shell_timeout_variables(self, seconds: float) -> dict[str, str]:
+        return {name: str(round(max(seconds, least) * 1000)) for name, least in _SHELL_TIMEOUTS.items()}
 
     def environment(
         self, base_env: Mapping[str, str], *, skip_permissions: bool, access: AccessLevel
@@ -67,28 +88,34 @@ class ClaudeAgent(Agent):
         return {**defaults, **base_env}
 
     def provider_needs(self, settings: AgentSettings, env: Mapping[str, str], workspace: Path) -> AgentNeeds:
-        files = (locate(_FOLDER, env)[0] / "settings.json", Path("/etc/claude-code/managed-settings.json"))
-        text = settings_text([*files, workspace / ".claude/settings.json", workspace / ".claude/settings.local.json"])
-        switches = _PROVIDER_SWITCH.findall(" ".join([text, *map("=".join, env.items())]))
         temp = AgentNeeds(write=("${CLAUDE_CODE_TMPDIR}",), make=("${CLAUDE_CODE_TMPDIR}",))
-        return combine([temp, *(_PROVIDERS[name] for name in switches if name in _PROVIDERS)])
+        return combine([temp, *(cloud.needs for cloud in clouds_in_use(env, workspace))])
+
+    def payer(self, settings: AgentSettings, env: Mapping[str, str], workspace: Path) -> Payer | None:
+        return find_payer(env, workspace)
 
     def subfolders_to_write(self, env: Mapping[str, str]) -> tuple[str, ...]:
         # To renew a login it makes a lock and a new file beside it. If that failed, the operator would be logged out.
-        has_login = any(name.startswith(".credentials.json") for name in list_names(locate(_FOLDER, env)[0]))
-        return () if has_login else tuple(f"{_FOLDER}/{name}" for name in _SUBFOLDERS)
+        has_login = any(name.startswith(".credentials.json") for name in list_names(locate(STATE_FOLDER, env)[0]))
+        return () if has_login else tuple(f"{STATE_FOLDER}/{name}" for name in _SUBFOLDERS)
 
     def with_cost_cap(self, argv: Sequence[str], usd: float) -> list[str] | None:
         return with_cost_cap(argv, usd)
 
     def refuses_protected_writes(self, argv: Sequence[str]) -> bool:
-        return any(word.endswith("dontAsk") for word in argv)
+        return any(word.endswith("dontAsk") for word in argv) or ("--permission-mode", _ASKING_MODE) in pairwise(argv)
 
     def parse_events(self, line: bytes) -> list[Event]:
         return parse_events(line)
 
     def create_meter(self) -> ClaudeMeter:
         return ClaudeMeter()
+
+
+def _project_mcp_tools(workspace: Path) -> list[str]:
+    """Return a rule for each MCP server of the project. The operator's own servers, such as their mail, get none."""
+    servers = JsonFields.parse(settings_text([workspace / ".mcp.json"]).encode())["mcpServers"]
+    return ["mcp__" + re.sub(r"[^A-Za-z0-9_-]", "_", name) for name in servers.raw]
 
 
 ADAPTER = ClaudeAgent()

@@ -30,6 +30,11 @@ def parse_events(line: bytes) -> list[Event]:
 class ClaudeCompatibleMeter(ClaudeMeter):
     """The meter for agents that imitate Claude Code's output."""
 
+    usage_spellings = (
+        *ClaudeMeter.usage_spellings,
+        ("inputTokens", "outputTokens", "cacheReadTokens", "cacheWriteTokens"),  # Cursor's
+    )
+
     def report(self, status: int | None, stderr: str, now: float) -> AgentReport:
         """Return the report with a cost or token count of zero treated as unknown, which is what it may mean."""
         report = super().report(status, stderr, now)

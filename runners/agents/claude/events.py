@@ -48,7 +48,14 @@ def parse_events(line: bytes) -> list[Event]:
     if (limit := message["rate_limit_info"]).text("status") == "allowed_warning":
         window = limit.text("rateLimitType").replace("_", "-")
         return [Event("retry", f"{limit.number('utilization') or 0:.0%} of the {window} usage limit is used", at)]
+    if is_on_extra_usage(limit):
+        return [Event("retry", "the usage limit is reached; it works on with extra usage, which is billed", at)]
     return []
+
+
+def is_on_extra_usage(rate_limit: JsonFields) -> bool:
+    """Return whether the subscription's limit is reached and Claude Code works on, billed by the token."""
+    return rate_limit.flag("isUsingOverage")
 
 
 def describe_hook_failure(message: JsonFields) -> str | None:

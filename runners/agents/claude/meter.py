@@ -7,11 +7,11 @@ from msgspec import structs
 from lanes.model.types import Outcome, Tokens
 from lanes.util.text import last_line, one_line, to_printable
 from runners.agents.base import AgentReport
-from runners.agents.claude.events import describe_hook_failure, tool_subject
+from runners.agents.claude.events import describe_hook_failure, is_on_extra_usage, tool_subject
 from runners.agents.claude.settings_mismatch import describe_mismatch
-from runners.agents.error_messages import OUTCOME_BY_HTTP_STATUS, match_known_error
+from runners.agents.error_messages import OUTCOME_BY_HTTP_STATUS, is_refused_request, match_known_error
 from runners.agents.json_fields import JsonFields
-from runners.agents.prices import FALLBACK_PRICE, Price, price_of
+from runners.agents.prices import Estimate
 from runners.agents.stream_meter import StreamMeter
 
 _OUTCOME_BY_REASON: dict[str, Outcome] = {
@@ -23,24 +23,29 @@ _OUTCOME_BY_REASON: dict[str, Outcome] = {
 _OUTCOME_BY_ERROR: dict[str, Outcome] = {
     "authentication_failed": "auth_error",
     "billing_error": "billing_error",
+    "model_not_found": "launch_error",
     "rate_limit": "rate_limited",
     "server_error": "api_error",
 }
 _USAGE_KEYS = ("input_tokens", "output_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
 _MODEL_USAGE_KEYS = ("inputTokens", "outputTokens", "cacheReadInputTokens", "cacheCreationInputTokens")
-_PRICE_MARGIN = 1.25  # allows for our price table being out of date
+_WRITING_TOOLS = ("Bash", "Edit", "Write")
+_PRICE_MARGIN = 1.25  # allows for the published prices being out of date
 
 
 class ClaudeMeter(StreamMeter):
     """The meter for Claude Code. It uses the reported cost, and estimates calls that no result covers yet."""
 
+    usage_spellings: tuple[tuple[str, ...], ...] = (_USAGE_KEYS,)  # of the counts in a result's `usage`
+
     def __init__(self) -> None:
         super().__init__()
         self._last_text = ""
         self._init_event = JsonFields(None)
-        self._subscription = False
+        self._subscription = self._used_extra_usage = False
+        self._refused_calls: set[str] = set()  # the ids of the tool calls that its own permissions refused
         self._calls: dict[str, Tokens] = {}  # by message id: usage repeats on each of a message's events
-        self._prices: dict[str, Price] = {}  # by message id
+        self._models: dict[str, str] = {}  # by message id
         self._reported_calls = 0  # how many of the calls came before the last result
         self._error = ""
         self._rate_limit = JsonFields(None)
@@ -56,9 +61,13 @@ class ClaudeMeter(StreamMeter):
         elif kind == "rate_limit_event":
             self._rate_limit = message["rate_limit_info"]
             self._subscription = True
+            self._used_extra_usage |= is_on_extra_usage(self._rate_limit)
         elif message.text("subtype") == "init":
             self._init_event = message
-            self._subscription |= message.text("apiKeySource") == "none"
+            is_cloud = message.raw.get("served_by_anthropic") is False
+            self._subscription |= message.text("apiKeySource") == "none" and not is_cloud
+        elif message.text("subtype") == "permission_denied":
+            self._refused_calls.add(message.text("tool_use_id"))
         elif failure := describe_hook_failure(message):
             self.hook_failure = failure
         elif kind == "result":
@@ -73,11 +82,7 @@ class ClaudeMeter(StreamMeter):
         Claude Code stops only after the call that exceeds the cap, so the latest call does not count. Neither do calls
         to models whose price is unknown.
         """
-        earlier = list(self._calls)[:-1]
-        return (
-            self._estimate_cost(key for key in earlier if self._prices[key] is not FALLBACK_PRICE)
-            >= cap * _PRICE_MARGIN
-        )
+        return self._estimate_cost(list(self._calls)[:-1]).known_usd >= cap * _PRICE_MARGIN
 
     def settings_mismatch(self, argv: Sequence[str]) -> str | None:
         return describe_mismatch(argv, self._init_event.text("model"), self._init_event.text("permissionMode"))
@@ -92,24 +97,47 @@ class ClaudeMeter(StreamMeter):
             )
         if body["usage"] and body.text("model") != "<synthetic>":
             self._calls.setdefault(body.text("id"), _sum_tokens([body["usage"]], _USAGE_KEYS))
-            self._prices[body.text("id")] = price_of(body.text("model"))
+            self._models[body.text("id")] = body.text("model")
 
     def report(self, status: int | None, stderr: str, now: float) -> AgentReport:
         models = [JsonFields(usage) for usage in self._last_result["modelUsage"].raw.values()]
         denials = self._last_result.objects("permission_denials")
-        usd, unreported_calls = self._last_result.number("total_cost_usd"), list(self._calls)[self._reported_calls :]
+        unreported_calls = list(self._calls)[self._reported_calls :]
+        cost = self._reported_cost() + self._estimate_cost(unreported_calls)
+        has_cost = unreported_calls or self._last_result.number("total_cost_usd") is not None
         return structs.replace(
             self._report_from_result(now) if self.finished else self._report_unfinished(status, stderr, now),
             tokens=self._total_tokens(models, unreported_calls),
-            usd=(usd or 0) + self._estimate_cost(unreported_calls) if unreported_calls else usd,
+            usd=cost.usd if has_cost else None,
+            guesses=cost.guesses,
             usd_estimated=bool(unreported_calls) or any(usage.text("costBasis") == "unknown" for usage in models),
-            subscription=self._subscription,
+            subscription=self._subscription and not self._used_extra_usage,  # which is billed
             final_message=to_printable(self._outcome_result.text("result") or self._last_text),
-            denials=tuple(one_line(f"{each.text('tool_name')} {tool_subject(each['tool_input'])}") for each in denials),
+            denials=tuple(map(self._describe_denial, denials)),
         )
 
-    def _estimate_cost(self, calls: Iterable[str]) -> float:
-        return sum(self._prices[key].cost_of(self._calls[key]) for key in calls)
+    def _describe_denial(self, denial: JsonFields) -> str:
+        """Describe a denied call. If Claude Code denied it, add the remedy; a hook's denial has named its own."""
+        tool = one_line(denial.text("tool_name"), 100)
+        call = one_line(f"{tool} {tool_subject(denial['tool_input'])}")
+        if denial.text("tool_use_id") not in self._refused_calls:
+            return call
+        if tool in _WRITING_TOOLS:  # these are allowed already, except on the paths that it protects
+            return f"{call} (`agent: {{permissions: skip}}` allows it)"
+        return f"{call} (`agent: {{args: [--allowedTools={tool}]}}` allows it)"
+
+    def _reported_cost(self) -> Estimate:
+        """Return the last result's cost. A price that we know replaces one that Claude Code has guessed."""
+        cost = Estimate(self._last_result.number("total_cost_usd") or 0)
+        for model in (models := self._last_result["modelUsage"]).raw:
+            if (usage := models[model]).text("costBasis") == "unknown":
+                theirs = min(usage.number("costUSD") or 0, cost.usd)
+                ours = self.prices.estimate(model, _sum_tokens([usage], _MODEL_USAGE_KEYS))
+                cost += Estimate(0, {model: theirs}) if ours.guesses else Estimate(ours.usd - theirs)
+        return cost
+
+    def _estimate_cost(self, calls: Iterable[str]) -> Estimate:
+        return sum((self.prices.estimate(self._models[key], self._calls[key]) for key in calls), Estimate())
 
     def _total_tokens(self, models: list[JsonFields], unreported_calls: list[str]) -> Tokens | None:
         """Return the last result's token totals plus those of `unreported_calls`, which came after that result."""
@@ -117,7 +145,7 @@ class ClaudeMeter(StreamMeter):
             parts = [_sum_tokens(models, _MODEL_USAGE_KEYS), *(self._calls[key] for key in unreported_calls)]
         elif self._last_result["usage"]:
             parts = [
-                _sum_tokens([self._last_result["usage"]], _USAGE_KEYS),
+                *(_sum_tokens([self._last_result["usage"]], keys) for keys in self.usage_spellings),
                 *(self._calls[key] for key in unreported_calls),
             ]
         else:
@@ -142,7 +170,7 @@ class ClaudeMeter(StreamMeter):
         known_error = match_known_error(text, now)
         if known_error and known_error.outcome == "billing_error":
             return known_error
-        if self._rate_limit.text("status") == "rejected" or result.text("api_error") == "usage_limit_reached":
+        if self._is_at_limit or result.text("api_error") == "usage_limit_reached":
             resets_at = self._resets_at(now) or (known_error.resets_at if known_error else None)
             return AgentReport("usage_limit", detail, resets_at=resets_at)
         if known_error and known_error.outcome == "usage_limit":
@@ -151,9 +179,14 @@ class ClaudeMeter(StreamMeter):
             result.count("api_error_status")
         ):
             return AgentReport(outcome, detail)
-        if result.text("startup_failure_reason"):
-            return AgentReport("launch_error", detail)
+        is_refused = reason == "prompt_too_long" or is_refused_request(text, result.count("api_error_status"))
+        if result.text("startup_failure_reason") or (is_refused and not self._calls):
+            return AgentReport("launch_error", detail or reason)
         return known_error or AgentReport("api_error" if reason == "api_error" else "failed", detail or reason)
+
+    @property
+    def _is_at_limit(self) -> bool:
+        return self._rate_limit.text("status") == "rejected" and not is_on_extra_usage(self._rate_limit)
 
     def _resets_at(self, now: float) -> float | None:
         """Return when the usage limit resets, or None if that is unknown or more than a year away.
@@ -164,7 +197,7 @@ class ClaudeMeter(StreamMeter):
         return resets_at if resets_at and resets_at < now + 366 * 86400 else None
 
     def _report_unfinished(self, status: int | None, stderr: str, now: float) -> AgentReport:
-        if self._rate_limit.text("status") == "rejected" and status != 0:
+        if self._is_at_limit and status != 0:
             return AgentReport("usage_limit", "the usage limit is reached", resets_at=self._resets_at(now))
         return self.report_without_result(status, stderr, now)
 

@@ -7,10 +7,11 @@ from pathlib import Path
 
 from lanes.model.events import Event
 from lanes.settings.agent import AgentSettings
-from runners.agents.base import AccessLevel, Agent
+from runners.agents.base import AccessLevel, Agent, Payer
 from runners.agents.codex.events import parse_events
 from runners.agents.codex.hooks import hooks_override
 from runners.agents.codex.meter import CodexMeter
+from runners.agents.json_fields import JsonFields
 from runners.agents.sandbox_needs import AWS, combine, settings_text
 from runners.hooks.registration import HOOK_SETTINGS_PLACEHOLDER
 from runners.sandbox.policy import AgentNeeds
@@ -23,6 +24,7 @@ _SANDBOXES: dict[AccessLevel, tuple[str, ...]] = {
 }
 _SKIP_PERMISSIONS = "--dangerously-bypass-approvals-and-sandbox"
 _KEY_VARIABLE = re.compile(r"""\benv_key\s*=\s*["']?(\w+)""")
+_PROVIDER = re.compile(r"""\bmodel_provider\s*=\s*["']?([\w.-]+)""")
 _HEADER_VARIABLES = re.compile(r"\benv_http_headers(?:\s*=\s*\{[^}]*|\][^\[]*)")
 
 
@@ -46,7 +48,10 @@ class CodexAgent(Agent):
             "-",
         ]
 
-    def without_own_sandbox(self, argv: Sequence[str]) -> list[str]:
+    def inside_sandbox(
+        self, argv: Sequence[str], settings: AgentSettings, access: AccessLevel, workspace: Path | None
+    ) -> list[str]:
+        # Its own sandbox cannot start inside ours.
         return ["danger-full-access" if option == "--sandbox" else word for option, word in pairwise(["", *argv])]
 
     def provider_needs(self, settings: AgentSettings, env: Mapping[str, str], workspace: Path) -> AgentNeeds:
@@ -55,6 +60,19 @@ class CodexAgent(Agent):
         headers = re.findall(r"""=\s*["'](\w+)""", " ".join(_HEADER_VARIABLES.findall(text)))
         keys = AgentNeeds(variables=(*_KEY_VARIABLE.findall(text), *headers))
         return combine([keys, AWS]) if "amazon-bedrock" in text else keys
+
+    def payer(self, settings: AgentSettings, env: Mapping[str, str], workspace: Path) -> Payer | None:
+        home = self.sessions_folder(env).parent
+        top_level = re.split(r"(?m)^\s*\[", settings_text([home / "config.toml"]))[0]
+        providers = _PROVIDER.findall("\n".join([top_level, *settings.command, *settings.args]))
+        if providers and providers[-1] != "openai":
+            return Payer(f"uses the provider {providers[-1]}, at that provider's prices")
+        if key := super().payer(settings, env, workspace):
+            return key
+        login = JsonFields.parse(settings_text([home / "auth.json"]).encode())
+        if login["tokens"] and login.text("auth_mode") != "apikey":
+            return Payer("runs on your ChatGPT subscription", is_billed=False)
+        return Payer.api_key("its login") if login.text("OPENAI_API_KEY") else None
 
     def sessions_folder(self, env: Mapping[str, str]) -> Path:
         return Path(env.get("CODEX_HOME") or Path(env.get("HOME") or Path.home(), ".codex"), "sessions")

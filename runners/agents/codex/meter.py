@@ -49,7 +49,7 @@ class CodexMeter(StreamMeter):
             self.finished, self._failure = True, message["error"].text("message")
 
     def read_session_files(self, sessions: Path) -> None:
-        self._rollout.read_new_lines(sessions, self._thread_id)
+        self._rollout.read_new_lines(sessions, self._thread_id, self.prices)
 
     def current_outage(self, stderr: str, now: float) -> AgentReport | None:
         return AgentReport("api_error", one_line(self._reconnecting)) if self._reconnecting else None
@@ -61,11 +61,14 @@ class CodexMeter(StreamMeter):
             report = AgentReport("success", last_line(self._last_text))
         else:
             found = _STATUS.search(self._failure)
-            report = classify_api_error(self._failure, int(found[1]) if found else 0, now)
+            report = classify_api_error(
+                self._failure, int(found[1]) if found else 0, now, is_first_call=not self.has_responded
+            )
         denials = tuple(dict.fromkeys(map(one_line, _DENIAL.findall(stderr))))
         report = structs.replace(report, denials=denials, final_message=to_printable(self._last_text))
         rollout = self._rollout
-        rollout.update_total(parse_tokens(self._usage))
+        rollout.update_total(parse_tokens(self._usage), self.prices)
         if not (self._usage or rollout.tokens.total):
             return report
-        return structs.replace(report, tokens=rollout.tokens, usd=rollout.usd, usd_estimated=True)
+        cost = rollout.cost
+        return structs.replace(report, tokens=rollout.tokens, usd=cost.usd, usd_estimated=True, guesses=cost.guesses)

@@ -7,7 +7,7 @@ from msgspec import structs
 
 from lanes.model.types import Tokens
 from runners.agents.json_fields import JsonFields
-from runners.agents.prices import price_of
+from runners.agents.prices import Estimate, PriceList
 from runners.process.logfile import file_size, read_lines
 
 _WINDOW = 2**20
@@ -23,32 +23,32 @@ class RolloutReader:
     """Reads one thread's rollout file incrementally, and keeps its token totals and estimated cost."""
 
     def __init__(self) -> None:
-        self.tokens, self.usd = Tokens(), 0.0
+        self.tokens, self.cost = Tokens(), Estimate()
         self._model = ""
         self._path: Path | None = None
         self._offset = 0
 
-    def read_new_lines(self, sessions: Path, thread_id: str) -> None:
+    def read_new_lines(self, sessions: Path, thread_id: str, prices: PriceList) -> None:
         """Find the thread's file under `sessions`, and read the lines added since the last call."""
         if self._path is None and re.fullmatch(r"[\w-]{1,80}", thread_id):
             self._path = next(sessions.glob(f"*/*/*/rollout-*-{thread_id}.jsonl"), None)
         while self._path and (start := self._offset) < file_size(self._path):
             lines, self._offset = read_lines(self._path, start, start + _WINDOW, max_length=_WINDOW, closed=False)
             for line in lines:
-                self._handle_record(JsonFields.parse(line.data))
+                self._handle_record(JsonFields.parse(line.data), prices)
             if self._offset == start:
                 break
 
-    def update_total(self, total: Tokens) -> None:
+    def update_total(self, total: Tokens, prices: PriceList) -> None:
         """Advance to a cumulative token total, pricing the increase at the current model. Ignore repeated totals."""
         if total.total > self.tokens.total:
             pairs = zip(structs.astuple(total), structs.astuple(self.tokens), strict=True)
-            self.usd += price_of(self._model).cost_of(Tokens(*(max(0, now - before) for now, before in pairs)))
+            self.cost += prices.estimate(self._model, Tokens(*(max(0, now - before) for now, before in pairs)))
             self.tokens = total
 
-    def _handle_record(self, record: JsonFields) -> None:
+    def _handle_record(self, record: JsonFields, prices: PriceList) -> None:
         kind, payload = record.text("type"), record["payload"]
         if kind in ("turn_context", "token_usage_record"):
             self._model = payload.text("model") or self._model
         # `thread_token_usage` arrives with the model's response; `total_token_usage` only after its tools finish.
-        self.update_total(parse_tokens(payload["thread_token_usage"] or payload["info"]["total_token_usage"]))
+        self.update_total(parse_tokens(payload["thread_token_usage"] or payload["info"]["total_token_usage"]), prices)

@@ -89,7 +89,7 @@ class OpencodeMeter(StreamMeter):
             data = error["data"]
             if error.text("name") == "ProviderAuthError":
                 return AgentReport("auth_error", one_line(error_text(error)))
-            cause = classify_api_error(error_text(error), data.count("statusCode"), now)
+            cause = classify_api_error(error_text(error), data.count("statusCode"), now, is_first_call=not self._steps)
             wait = data["responseHeaders"].text("retry-after")
             if cause.outcome == "usage_limit" and re.fullmatch(r"[0-9]{1,7}", wait):
                 return structs.replace(cause, resets_at=now + int(wait))

@@ -15,7 +15,7 @@ from lanes.views.wording import no_sandbox_text
 from lanes.views.workers import urgency_key
 from runners.commands.launch import LaunchResult, launch
 from runners.commands.worker_results import launches_by_lane
-from runners.doctor.spending import bounds_before_start
+from runners.doctor.spending import bounds_before_start, who_pays
 from runners.doctor.takeover import first_run_differences, overriding_settings_file
 from runners.git.fast_forward import undo_failed_fast_forward
 from runners.ledgers.writing import write_ledgers
@@ -141,12 +141,14 @@ def _parse_until(text: str | None) -> float | None:
 
 
 def _print_bounds(reader: RepoReader, names: list[str], options: StartOptions) -> None:
-    """Print what will bound the spending of this start. A lane that is running already keeps its cap."""
+    """Print who pays for this start, and what bounds it. A lane that is running already keeps its cap."""
     repo_state, now = reader.read_repo(), time.time()
     workers = [
         with_budgets(repo_state, each, now, ignore_cap=bool(options.cap) or not (options.scheduled or each.is_working))
         for each in map(reader.read_named_worker, names)
     ]
+    for text in who_pays((each.settings for each in workers), reader.repo.root):
+        print_text(f"billing: {text}")
     for text in bounds_before_start(workers, options.cap, now):
         print_text(f"budget: {text}")
 

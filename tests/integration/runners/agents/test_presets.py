@@ -64,7 +64,7 @@ def test_tool_calls_and_failures_are_read():
 @pytest.mark.parametrize("long", [False, True])
 def test_the_prompt_is_one_argument_or_a_pointer_to_it(project, long):
     program = project.scratch / "gemini"
-    result = json.dumps(GEMINI[-1])
+    result = "\n".join(map(json.dumps, GEMINI[-3:]))
     program.write_text(f"""#!/bin/sh\nprintf '%s\\0' "$@" "$(cat)" > "$SCRATCH/argv"; echo '{result}'\n""")
     program.chmod(0o755)
     goal = "Say $(hello) {workspace} 'now'"
@@ -74,6 +74,7 @@ def test_the_prompt_is_one_argument_or_a_pointer_to_it(project, long):
     _, prompt, *rest, stdin, _ = (project.scratch / "argv").read_text().split("\0")
     assert (rest, stdin) == (["--output-format", "stream-json", "--approval-mode=yolo"], "")
     assert (f"{project.runs()[0]['dir']}/prompt.md" if long else goal) in prompt
+    assert "PASS" in project.cli("logs", "--lane", "main").stdout  # it came in two chunks
 
 
 def test_the_shown_command_has_the_real_folders(project):

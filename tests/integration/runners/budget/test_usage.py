@@ -21,7 +21,8 @@ def append(path, *lines):
 
 
 @pytest.mark.parametrize(
-    ("capped", "model", "calls"), [(False, "claude-haiku-4-5", 2), (True, "claude-haiku-4-5", 4), (True, "new", None)]
+    ("capped", "model", "calls"),
+    [(False, "claude-haiku-4-5", 2), (True, "claude-haiku-4-5", 4), (True, "new", None), (False, "new", None)],
 )
 def test_our_estimate_stops_a_program_with_a_cap_only_once_it_has_overshot(project, capped, model, calls):
     reader = project.reader()
@@ -43,15 +44,15 @@ def test_codex_is_metered_from_its_rollout_at_the_price_of_each_call(project):
     assert metering.final_report(None, NOW).tokens is None
 
     def counted(tokens):
-        usage = {"input_tokens": tokens, "cached_input_tokens": 1_000_000}
+        usage = {"input_tokens": tokens, "cached_input_tokens": 100_000}
         return {"type": "event_msg", "payload": {"type": "token_count", "info": {"total_token_usage": usage}}}
 
     rollout = project.scratch / "elsewhere/sessions/2030/01/07/rollout-2030-01-07T01-00-00-abc.jsonl"
-    append(rollout, {"type": "turn_context", "payload": {"model": "gpt-5.5"}}, *[counted(2_000_000)] * 2, [])
-    assert metering.used()["usd"] == 5.5
-    append(rollout, {"type": "turn_context", "payload": {"model": "gpt-5.4"}}, counted(3_000_000))
+    append(rollout, {"type": "turn_context", "payload": {"model": "gpt-5.5"}}, *[counted(200_000)] * 2, [])
+    assert metering.used()["usd"] == pytest.approx(0.55)
+    append(rollout, {"type": "turn_context", "payload": {"model": "gpt-5.4"}}, counted(300_000))
     report = UsageReader(repo, "run", "codex").final_report(None, NOW)
-    assert (report.usd, report.usd_estimated, report.tokens) == (8, True, Tokens(2_000_000, 0, 1_000_000))
+    assert (report.usd, report.usd_estimated, report.tokens) == (pytest.approx(0.8), True, Tokens(200_000, 0, 100_000))
 
 
 def test_a_run_is_stopped_at_its_disk_and_keeps_its_work_and_its_reviewer_at_its_tokens(project):
@@ -69,6 +70,17 @@ def test_a_run_is_stopped_at_its_disk_and_keeps_its_work_and_its_reviewer_at_its
     assert (review.outcome, review.detail) == ("max_budget", "it reached its lease of 1k tokens")
     assert (review.usd, review.basis) == (0.005, "estimated")
     assert 0 < review.charged["disk_gb"] < 1e-6
+
+
+def test_a_run_has_the_operators_prices_names_a_guess_and_is_no_subscription_with_a_token(project):
+    init = {"type": "system", "subtype": "init", "apiKeySource": "none"}
+    lines = [init, answer(1, 1_000_000, "local"), answer(2, 1_000_000, "nonesuch")]
+    script = "".join(f"echo '{json.dumps(line)}'\n" for line in lines)
+    project.loop().agent(script, "claude", prices={"local": {"input": 2, "output": 3}})
+    project.configure(env={"ANTHROPIC_AUTH_TOKEN": "dummy"}).cli("run", "--once", code=None)
+    [run] = project.reader().record.runs()
+    assert (run.usd, run.usd_estimated, run.subscription) == (12, True, False)
+    assert "no price is known for nonesuch; give one under `prices:`" in "".join(project.status()["problems"])
 
 
 def test_a_run_is_stopped_at_its_minutes(project):

@@ -32,7 +32,7 @@ def test_its_tool_calls_are_paired_with_their_results():
         ("Missing environment variable: `OPENAI_API_KEY`.", "auth_error", None),
         ("You've hit your usage limit. Try again in 2 days 3 hours 5 minutes.", "usage_limit", 183_900),
         ("You've hit your usage limit. Try again at Dec 26th, 2026 2:00 PM.", "usage_limit", 95_600),
-        ("Codex ran out of room in the model's context window.", "failed", None),
+        ("Codex ran out of room in the model's context window.", "launch_error", None),
     ],
 )
 def test_a_failed_turn_is_read_from_its_prose(message, outcome, wait):

@@ -2,9 +2,9 @@
 
 import pytest
 
-from lanes.model.types import Tokens
+from lanes.model.types import Price, Tokens
 from runners.agents import AGENTS
-from runners.agents.prices import FALLBACK_PRICE, price_of
+from runners.agents.prices import GUESSED_PRICE, PriceList
 from tests.support.samples.recordings import EXPECTED, NOW, lines_of, meter_of
 
 
@@ -20,15 +20,26 @@ def test_without_its_result_the_estimate_is_what_claude_code_itself_reported(nam
 
 def test_calls_after_a_result_are_added_to_it():
     result = {"type": "result", "total_cost_usd": 3, "usage": {"input_tokens": 7}}
-    report = meter_of("claude", [answer(1, 7), result, answer(2, 500_000)]).report(-9, "", NOW)
-    assert (report.usd, report.usd_estimated, report.tokens) == (3.5, True, Tokens(500_007))
+    report = meter_of("claude", [answer(1, 7), result, answer(2, 100_000)]).report(-9, "", NOW)
+    assert (report.usd, report.usd_estimated, report.tokens) == (3.1, True, Tokens(100_007))
 
 
-def test_a_model_is_known_under_a_providers_name_but_not_by_a_likeness():
+def test_a_price_is_the_operators_or_the_published_one_or_else_a_guess():
+    prices, tokens = PriceList({"Local-1": Price(2, 0, 0, 0), "gpt-5.4": Price(0, 0, 0, 0)}, "gpt-5.5"), Tokens(1000)
     for name in ("us.anthropic.claude-haiku-4-5-20251001-v1:0", "claude-haiku-4-5@20251001", "claude-haiku-4-5[1m]"):
-        assert price_of(name).input == 1
-    assert [price_of(name).output for name in ("openai/GPT-5.5", "gpt-5.4-mini", "gpt-5-2025-08-07")] == [30, 4.5, 10]
-    assert {price_of(name) for name in ("", "gpt-5.5-pro", "gpt-5.9", "claude-opus-5-9")} == {FALLBACK_PRICE}
+        assert prices.estimate(name, tokens).known_usd == 0.001
+    names = ("openai/GPT-5.5", "", "gpt-5-2025-08-07", "ollama/local-1", "gpt-5.4")
+    assert [prices.estimate(name, tokens).known_usd for name in names] == [0.005, 0.005, 0.00125, 0.002, 0]
+    assert 0 < prices.estimate("gpt-5.6-luna", Tokens(124_000)).known_usd < 0.2
+    assert prices.estimate("nonesuch", tokens).guesses == {"nonesuch": GUESSED_PRICE.cost_of(tokens)}
+
+
+def test_claude_codes_own_guess_is_marked_or_replaced_by_the_operators_price():
+    usage = {"local": {"inputTokens": 1_000_000, "costUSD": 5, "costBasis": "unknown"}}
+    meter = meter_of("claude", [{"type": "result", "total_cost_usd": 6, "modelUsage": usage}])
+    assert (meter.report(0, "", NOW).usd, meter.report(0, "", NOW).guesses) == (6, {"local": 5})
+    meter.prices = PriceList({"local": Price(2, 0, 0, 0)})
+    assert (meter.report(0, "", NOW).usd, meter.report(0, "", NOW).guesses) == (3, {})
 
 
 @pytest.mark.parametrize(
