@@ -176,6 +176,8 @@ class LanesPage(ActivityPage):
         if self.tab == "task":
             root = self.snapshot.repository_of(worker.name).path if self.snapshot else ""
             return task_tab(worker, now, root=root, lane_workers=self._lanes_by_name[worker.lane].workers)
+        if worker.is_watched:
+            return [Paragraph("This lane is only watched. The Task tab shows what its file says.", "muted")]
         if self.tab == "checks":
             return checks_tab(worker)
         if self.tab == "budget":

@@ -29,7 +29,7 @@ def parse_marked_items(text: str, name: str) -> tuple[Item, ...]:
     for row in (row for row in rows if _level(row) == level):
         mark = _MARK.search(row["text"])
         if mark or not row["opening"].startswith("#") or re.search(r"\d", row["text"]):
-            items.append(Item(_MARK.sub("", row["text"]).strip(" :-"), bool(mark and mark["done"])))
+            items.append(Item(" ".join(_MARK.sub("", row["text"]).split()).strip(" :-"), bool(mark and mark["done"])))
     return tuple(items)
 
 

@@ -22,7 +22,7 @@ class _Dependency(Struct):
 
 class _Issue(Struct):
     id: str
-    title: str = ""
+    title: str | None = None
     status: str = "open"
     issue_type: str = ""
     priority: int | None = None  # the lowest goes first
@@ -49,7 +49,10 @@ def parse_backlog(text: str, name: str) -> WatchedLane:
     work.sort(key=lambda each: (each.priority is None, each.priority))
     items = {
         each.id: Item(
-            one_line(f"{each.id}: {each.title}"), each.has_status("closed"), id=each.id, needs=_blockers(each, issues)
+            one_line(": ".join(filter(None, (each.id, each.title)))),
+            each.has_status("closed"),
+            id=each.id,
+            needs=_blockers(each, issues),
         )
         for each in work
     }
