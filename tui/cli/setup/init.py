@@ -51,7 +51,7 @@ def init(args: Namespace) -> int:
     claude_settings = _settings_with_hooks(reader.repo.root / CLAUDE_SETTINGS) if args.hooks else None
     is_new = not (task_specs_of(before, layout) or args.next)
     goal = args.goal or (ask_text("What should be true when the work is finished?\n> ") if is_new else "")
-    if is_new and not checks and (linters := _offered_checks(before)):
+    if is_new and not (checks or subproject) and (linters := _offered_checks(before)):
         question = f"This project configures {', '.join(f'`{line}`' for line in linters)}. Must that pass too? [y/N] "
         checks = [*before.toolchain.checks, *linters] if confirm(question) else []
 
