@@ -22,6 +22,7 @@ from lanes.model.local_settings import LOCAL_SETTINGS_FILE
 from lanes.model.metrics import PRECONDITIONS, RESUME_EVENTS, Metric, RunTrigger, Surface
 from lanes.model.reward import Reward
 from lanes.model.side_effects import GATE_BY_RULE, GATES
+from lanes.model.types import Price
 from lanes.model.workspace_kind import WORKSPACE_KINDS, WorkspaceKind, WorkspaceName
 from lanes.settings import values as read
 from lanes.settings.agent import AgentSettings, read_agent
@@ -96,7 +97,7 @@ def _read_sandbox(node: YamlNode) -> SandboxSettings | None:
 
 
 def _read_after_edit(node: YamlNode) -> dict[str, tuple[str, ...]] | None:
-    if node.value in ("auto", None):
+    if node.value is None or read.is_word(node, "auto"):
         return None
     return {glob: read.shell_lines(child) for glob, child in read.mapping(node).items()}
 
@@ -108,12 +109,23 @@ def _read_checkpoint(node: YamlNode) -> Checkpoint | None:
     return checkpoint if checkpoint.pause or checkpoint.stop else None
 
 
+def _read_price(node: YamlNode) -> Price:
+    given = read.fields(node, dict.fromkeys(Price.__struct_fields__, read.non_negative))
+    if not {"input", "output"} <= given.keys():
+        raise read.InvalidValue(node, "expected dollars for a million tokens, such as {input: 2, output: 10}")
+    return Price(**{"cache_read": given["input"], "cache_write": given["input"], **given})
+
+
 def _read_autonomy(node: YamlNode) -> int | None:
     if node.value is None:
         return None
     if level := re.fullmatch(r"[Ll]?([0-4])", read.text(node)):
         return int(level[1])
     raise read.InvalidValue(node, "expected a level from L0 to L4")
+
+
+def _read_personas(node: YamlNode) -> str:
+    return "default" if read.is_word(node, "default") else read.repo_path(node)
 
 
 def _read_cron(node: YamlNode) -> Cron:
@@ -160,7 +172,7 @@ class EffectiveSettings(Struct, frozen=True):
     back_off: Literal["doubling", "flat"] = "doubling"
     max_runs: Annotated[int | None, read.optional(read.positive_int)] = None  # for a task file that holds no run budget
     verify_run: Annotated[bool, read.boolean] = False
-    personas: Annotated[str | None, read.optional(read.repo_path)] = None  # the path of their list, or `default`
+    personas: Annotated[str | None, read.optional(_read_personas)] = None  # the path of their list, or `default`
     checkpoint: Annotated[Checkpoint | None, _read_checkpoint] = None
     autonomy: Annotated[int | None, _read_autonomy] = None
     stop_on: Annotated[tuple[str, ...], read.choices("message", "red", "held")] = ()
@@ -177,6 +189,7 @@ class EffectiveSettings(Struct, frozen=True):
     # Budgets, rewards and goals
     budget: Annotated[Budget | None, read_budget] = None  # the lane's own; at the top of the file, the repository's
     lease: Annotated[Amounts, read_lease] = {}  # caps for one run, by dimension
+    prices: Annotated[dict[str, Price], read.each_value(_read_price)] = {}  # by model
     no_reward: Annotated[Amounts, read_no_reward] = field(default_factory=DEFAULT_NO_REWARD.copy)
     rewards: Annotated[dict[str, Reward], read_rewards] = {}  # overrides of an event's default reward
     roi: Annotated[dict[str, float], read_roi] = {}  # overrides of the default weights

@@ -1,7 +1,6 @@
 """The `init` command: sets up a loop, or starts a finished lane's next task."""
 
 import shlex
-import sys
 from argparse import Namespace
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -21,9 +20,11 @@ from runners.commands.init import LoopInitializer, goal_files, layout_for, name_
 from runners.commands.init_detection import uncommitted_init_files
 from runners.commands.init_settings import add_setting, setting_line
 from runners.commands.launch import uncommitted_inputs
+from runners.commands.subproject import find_subproject
 from runners.execution.run_agent import agent_command_line, find_program
 from runners.hooks.install import CLAUDE_SETTINGS, with_hooks
 from tui.cli.common import open_reader, print_text
+from tui.cli.questions import ask_text, confirm
 
 
 def init(args: Namespace) -> int:
@@ -38,16 +39,32 @@ def init(args: Namespace) -> int:
     checks = args.checks or []
     if not all(text.strip() for text in (*checks, *([] if args.goal is None else [args.goal]))):
         raise UsageError("--goal and --check cannot be empty")
+    defaults = before.settings.lane_defaults
+    subproject = find_subproject(reader.repo.root, args.folder)
+    is_first = not before.specs and defaults.checks is None  # otherwise other lanes rely on the settings
+    if subproject and (checks or is_first):
+        checks = subproject.checks(checks)
     missing = list(dict.fromkeys(_missing_prerequisites(reader, before, layout, lanes, has_checks=bool(checks))))
     if missing and args.strict:
         raise LoopError(f"nothing was written: {'; '.join(missing)}")
     # Read these first, so that invalid settings are refused before anything is written.
     claude_settings = _settings_with_hooks(reader.repo.root / CLAUDE_SETTINGS) if args.hooks else None
     is_new = not (task_specs_of(before, layout) or args.next)
-    goal = args.goal or (_ask("What should be true when the work is finished?\n> ") if is_new else "")
+    goal = args.goal or (ask_text("What should be true when the work is finished?\n> ") if is_new else "")
+    if is_new and not (checks or subproject) and (linters := _offered_checks(before)):
+        question = f"This project configures {', '.join(f'`{line}`' for line in linters)}. Must that pass too? [y/N] "
+        checks = [*before.toolchain.checks, *linters] if confirm(question) else []
 
     initializer = LoopInitializer(reader, layout, force=args.force, next_round=args.next)
-    initializer.initialize(goal, checks, lanes)
+    initializer.initialize(subproject.goal(goal) if subproject else goal, checks, lanes)
+    if subproject:
+        reader.repo.exclude(subproject.toolchain.scratch)
+        if is_first and subproject.setup and defaults.setup is None:
+            submodules = [line for line in before.toolchain.setup if line.startswith("git submodule")]
+            add_setting(initializer.files, "setup", [*submodules, *subproject.setup])
+        initializer.remarks.append(f"the project is {subproject.folder}; the loop's files are at the repository's root")
+    elif args.folder.resolve() != reader.repo.root:
+        initializer.remarks.append("the loop's files are at the repository's root, and its checks run there")
     if claude_settings:
         (reader.repo.root / CLAUDE_SETTINGS).write_bytes(claude_settings)
         initializer.remarks.append(f"added the hooks to {CLAUDE_SETTINGS}")
@@ -134,7 +151,7 @@ def _offer_never_rules(initializer: LoopInitializer, current_rules: tuple[str, .
     name = SETTINGS_FILES[0]
     print_text()
     print_text(f"Your instructions to agents forbid {', '.join(f'`{rule}`' for rule in rules)}.")
-    agreed = not current_rules and _ask("Have loop-tui enforce that? [y/N] ").lower() in ("y", "yes")
+    agreed = not current_rules and confirm("Have loop-tui enforce that? [y/N] ")
     if agreed and add_setting(initializer.files, "never", rules):
         print_text(f"added `never` to {name}")
     else:
@@ -142,12 +159,9 @@ def _offer_never_rules(initializer: LoopInitializer, current_rules: tuple[str, .
         print_text(setting_line("never", [*current_rules, *rules]))
 
 
-def _ask(question: str) -> str:
-    """Prompt for one line. Return "" if stdin is not a terminal or is closed."""
-    try:
-        return input(question).strip() if sys.stdin.isatty() else ""
-    except EOFError:
-        return ""
+def _offered_checks(repo_state: RepoState) -> tuple[str, ...]:
+    """Return the linters that the project configures, unless the operator has chosen the checks."""
+    return repo_state.toolchain.offered_checks if repo_state.settings.lane_defaults.checks is None else ()
 
 
 def _print_checks_and_setup(repo_state: RepoState) -> None:
@@ -156,9 +170,12 @@ def _print_checks_and_setup(repo_state: RepoState) -> None:
     print_text()
     for label, given, detected in (
         ("check ", settings.checks, repo_state.toolchain.checks),
-        ("set-up", settings.setup, repo_state.toolchain.setup),
+        ("set-up", settings.setup, repo_state.toolchain.setup_for(settings.checks or ())),
     ):
         for line in (detected if given is None else given) or ["none"]:
             print_text(f"{label}  {line}" + ("  (detected)" if given is None and detected else ""))
     if repo_state.toolchain_problem:
         print_text(f"problem  {repo_state.toolchain_problem}")
+    if linters := _offered_checks(repo_state):
+        print_text(f"To have the project's linters pass too, add to {SETTINGS_FILES[0]}:")
+        print_text(setting_line("checks", [*repo_state.toolchain.checks, *linters]))
