@@ -301,6 +301,7 @@ class StartPlan(Struct, frozen=True, kw_only=True):
     default_budgets: tuple[str, ...] = ()  # those that apply unless the start has a cap
     has_dollar_limit: bool = False  # one of those budgets has a dollar limit
     cap: float | None = None  # of its last start
+    payers: tuple[str, ...] = ()  # who pays for each of its agents, as far as that can be told
     subscription: bool = False
     makes_first_commit: bool = False  # the repository has no commit to clone, so the loop files become one
     sandbox: str = ""  # says what is confined

@@ -21,7 +21,7 @@ from runners.admission.rules import needs_preflight
 from runners.commands.init import layout_for
 from runners.commands.launch import reason_not_to_start
 from runners.doctor.confinement import sandbox_summary
-from runners.doctor.spending import budget_text
+from runners.doctor.spending import budget_text, who_pays
 from runners.doctor.takeover import first_run_differences, overriding_settings_file
 from runners.execution.run_agent import agent_command_line, display_command, find_program
 from runners.process.survive_logout import logout_warning
@@ -75,6 +75,7 @@ def build_start_plan(reader: RepoReader, name: str, now: float) -> StartPlan:
         default_budgets=tuple(defaults),
         has_dollar_limit=any(USD in each.budget for each in balances),
         cap=cap.usd if cap else None,
+        payers=tuple(who_pays([settings], reader.repo.root)),
         subscription=worker is not None and worker.history.subscription,
         makes_first_commit=not reader.repo.git.resolve("HEAD"),
         sandbox=sandbox_summary(reader.repo, settings),

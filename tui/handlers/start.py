@@ -148,7 +148,8 @@ class StartHandlers(LaneSignalHandlers):
             fields.append(FormField("Must the project's linters pass too?", offer, required=False))
         title = f"A new task for {plan.lane}" if plan.lane else "Begin a loop"
         problem = labelled("Problem", [plan.refusal], "bad")
-        details = labelled("Agent", [plan.command])
+        details = labelled("Billing", plan.payers)
+        details += labelled("Agent", [plan.command])
         details += labelled("Sandbox", [plan.sandbox], "" if plan.is_confined else "warn")
         details += labelled("Set-up", [" && ".join(plan.setup)])
         details += labelled("Stops", [plan.stops])
@@ -202,7 +203,9 @@ def _difference_row(difference: ExternalRunnerDifference) -> Paragraph:
 
 def _spending_rows(plans: list[StartPlan], cap: float | None) -> list[Paragraph]:
     """Return the dialog's rows for the spending cap and the budgets."""
-    basis = "; shown as API-equivalent, on your subscription" if any(plan.subscription for plan in plans) else ""
+    payers = list(dict.fromkeys(text for plan in plans for text in plan.payers))
+    was_on_subscription = not payers and any(plan.subscription for plan in plans)
+    basis = "; shown as API-equivalent, on your subscription" if was_on_subscription else ""
     is_limited = cap or all(plan.has_dollar_limit for plan in plans)
     text = "no cap in dollars"
     if cap:
@@ -217,6 +220,7 @@ def _spending_rows(plans: list[StartPlan], cap: float | None) -> list[Paragraph]
     budgets = list(dict.fromkeys(text for texts in in_force for text in reversed(texts)))
     more = f"and {len(budgets) - MAX_BUDGETS} more" if len(budgets) > MAX_BUDGETS else ""
     return [
+        *labelled("Billing", payers),
         *labelled("Tonight", [text + basis], "" if is_limited else "warn"),
         *labelled("Budget", [*budgets[:MAX_BUDGETS], more]),
     ]
