@@ -16,6 +16,7 @@ _NEEDS_TOX = re.compile(r"runtests|django|manage\.py|stestr|\btrial\b", re.IGNOR
 _SCRATCH = (".venv/", "__pycache__/", "*.egg-info/", ".pytest_cache/", ".coverage")
 DEPENDENCY_FILES = ("pyproject.toml", "setup.py", "setup.cfg", "Pipfile", ".python-version", *_LOCKS, *REQUIREMENTS)
 SETTINGS_FILES = ("manage.py", *hatch_and_tox.FILES, *linters.FILES)
+USE_OWN_VENV = 'export PATH="$PWD/.venv/bin:$PATH" && '  # only the `.venv` at the root is on the PATH by itself
 TEST_FILE = re.compile(r"(test_.*|.*_test)\.py")
 
 
@@ -38,13 +39,13 @@ def detect(root: Path) -> Toolchain:
 
 def detect_in_subfolder(folder: Path) -> Toolchain:
     """Detect a project whose `.venv` is not the workspace's, so that its checks have to put that on the PATH."""
-    found, prefix = detect(folder), 'export PATH="$PWD/.venv/bin:$PATH" && '
+    found = detect(folder)
     return Toolchain(
-        checks=tuple(prefix + line for line in found.checks),
+        checks=tuple(USE_OWN_VENV + line for line in found.checks),
         setup=found.setup,
         scratch=found.scratch,
         caches=found.caches,
-        linters=tuple(Linter(prefix + each.check, each.setup) for each in found.linters),
+        linters=tuple(Linter(USE_OWN_VENV + each.check, each.setup) for each in found.linters),
     )
 
 

@@ -1,5 +1,7 @@
 """Repositories with commit hooks, filters, ignored files or several projects start as they are."""
 
+import subprocess
+
 import pytest
 
 from lanes.repo.commit_style import styled
@@ -76,3 +78,14 @@ def test_init_in_a_projects_folder_works_on_that_project(project):
     assert web.setup[0].startswith("(cd web && npm ci")
     assert web.checks(["lint web", "cd web && x"]) == ["(cd web && lint web)", "cd web && x"]
     assert find_subproject(project.root, project.root / "docs") is None
+
+
+def test_a_python_project_in_a_folder_is_checked_with_its_own_environment(tmp_path):
+    shop = tmp_path / "apps/shop"
+    (shop / ".venv/bin").mkdir(parents=True)
+    (shop / "pyproject.toml").write_text('[project]\nname = "shop"\n[tool.pytest.ini_options]\n')
+    (shop / ".venv/bin/python").write_text("#!/bin/sh\necho own\n")
+    (shop / ".venv/bin/python").chmod(0o755)
+    subproject = find_subproject(tmp_path, shop)
+    checks = [*subproject.checks([]), *subproject.checks(["python check.py"])]
+    assert [subprocess.check_output(line, shell=True, cwd=tmp_path, text=True) for line in checks] == ["own\n", "own\n"]
