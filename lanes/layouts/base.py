@@ -114,6 +114,10 @@ class Layout(ABC):
         """Return a file that turns on the checks in the operator's own agent session, even though it makes no lane."""
         return None
 
+    def interactive_reviewer_writes(self, environment: Mapping[str, str]) -> tuple[str, ...] | None:
+        """Return all that the operator's own agent session may change, if its environment marks it as a review."""
+        return None
+
     @abstractmethod
     def lane_paths(self, layout_context: LayoutContext, lane: str) -> LanePaths:
         """Return where a lane's files are, or where they would go if the lane does not exist yet."""

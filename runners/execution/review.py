@@ -136,7 +136,7 @@ class ReviewRun:
         writable = context.spec.paths.reviewer_writes if context.worker.settings.verify_run else ()
         hook_config = build_hook_config(
             context.reader, context.repo_state, context.worker, clone.path, None, None
-        )._replace(opening="", checks=(), task="", lesson_triggers=(), after_edit={}, writable=writable)
+        ).for_reviewer(writable)
         report, seconds = run_agent(
             self.services.processes,
             clone,

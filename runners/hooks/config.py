@@ -48,6 +48,10 @@ class HookConfig(NamedTuple):
         }
         return cls(**fields)
 
+    def for_reviewer(self, writable: Sequence[str]) -> "HookConfig":
+        """Return this config for a reviewer, which may change only `writable`, and may stop while a check fails."""
+        return self._replace(opening="", checks=(), task="", lesson_triggers=(), after_edit={}, writable=writable)
+
     def relative_path(self, path: str) -> str | None:
         """Return the path relative to the workspace, or None if it is outside."""
         return relative_to(path, self.workspace)

@@ -43,6 +43,7 @@ from lanes.util.times import parse_duration
 RUNNER = "run.sh"
 SLEEP_VARIABLE, CHECK_VARIABLE, TIMEOUT_VARIABLE = "LOOP_SLEEP_SECS", "CLAUDE_VERIFY_CMD", "CLAUDE_CHECK_TIMEOUT_SECS"
 
+_VERIFY_VARIABLE = "CLAUDE_VERIFY_MODE"
 _RUNNER_PATTERN = (
     r"\.claude/IMPLEMENTATION_PLAN|loop-verify|CLAUDE_VERIFY_MODE|(?s:\A(?=.*IMPLEMENTATION_PLAN).*STATUS)"
 )
@@ -88,6 +89,9 @@ class LoopkitLayout(Layout):
         prompt = file_reader.load(PROMPT, parse_prompt)
         return file_reader.first_marker(PROMPT) if prompt and not prompt.unfilled else None
 
+    def interactive_reviewer_writes(self, environment: Mapping[str, str]) -> tuple[str, ...] | None:
+        return _PATHS.reviewer_writes if environment.get(_VERIFY_VARIABLE) == "1" else None
+
     def lane_paths(self, layout_context: LayoutContext, lane: str) -> LanePaths:
         return _PATHS
 
@@ -114,7 +118,7 @@ class LoopkitLayout(Layout):
             + dated_entries.quoted_tail(read_text(layout_context.notes_root, MEMORY) or "", MEMORY),
             stuck_instructions=texts.STUCK_INSTRUCTIONS,
             reviewer_instructions=texts.VERIFY_INSTRUCTIONS,
-            review_variables={"CLAUDE_VERIFY_MODE": "1"},
+            review_variables={_VERIFY_VARIABLE: "1"},
         )
 
     def settings_from_env(self, variables: Mapping[str, str]) -> dict[str, Any]:

@@ -56,6 +56,9 @@ def _load_session(fields: dict[str, Any]) -> tuple[HookConfig, HookLog]:
         config = config._replace(path_rules=config.path_rules._replace(owns={}))
     if worker.files.task is None and (name or not repo_state.specs) and not (worker.files.claim or worker.block):
         config = _with_interactive_brief(reader, repo_state, name, config)
+    for layout in LAYOUTS.values():
+        if writable := layout.interactive_reviewer_writes(os.environ):
+            config = config.for_reviewer(writable)
     repo.make_state_dir()
     session = hashlib.sha256(str(fields.get("session_id")).encode()).hexdigest()[:16]
     # An agent that was given no hooks may still have the repository's, and can write only its run's folder.

@@ -65,3 +65,15 @@ def test_a_prompt_file_alone_arms_the_session_and_a_watched_backlog_is_no_lane_o
     assert '"block"' in hook(project, "Stop")
     assert project.lane("beads")["items"]["total"] == 1
     assert "only watched" in project.cli("run", code=1).stderr
+
+
+def test_a_session_in_verify_mode_changes_only_the_plan_and_may_stop_on_a_red_check(project):
+    project.configure(checks=["false"])
+    project.write({"PROMPT.md": "# Task\nPaint the wall\n"})
+    verify = {"CLAUDE_VERIFY_MODE": "1"}
+    code, plan = (write(str(project.root / path)) for path in ("wall.py", ".claude/IMPLEMENTATION_PLAN.md"))
+    assert hook(project, "PreToolUse", **code) == ""
+    assert '"deny"' in hook(project, "PreToolUse", verify, **code)
+    assert hook(project, "PreToolUse", verify, **plan) == ""
+    assert hook(project, "Stop", verify) == ""
+    assert '"block"' in hook(project, "Stop")
