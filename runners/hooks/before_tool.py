@@ -20,6 +20,10 @@ def before_tool(call: HookCall) -> HookReply:
     denial = denial or next(
         filter(None, (_check_replacement(config, theirs, path) for path in call.replaced_paths)), None
     )
+    if denial is None and config.is_confined and call.tool.startswith("mcp__"):
+        from runners.hooks.mcp_tools import check_mcp_tool  # slow to import
+
+        denial = check_mcp_tool(config, call.tool)
     if denial is None and call.command:
         from runners.guard import GuardScope, check_shell_line  # only a shell line needs the slow parser
 

@@ -15,6 +15,8 @@ def on_permission_request(call: HookCall) -> HookReply:
     paths = [config.relative_path(path) for path in call.edited_paths]
     if not (config.is_confined and config.writable is None and paths) or call.command:
         return None
+    if config.workspace == config.checkout:  # an ignored `.envrc` or hook there passes no gate, and runs unconfined
+        return None
     if any(path is None or _OWN_SETTINGS.intersection(path.lower().split("/")) for path in paths):
         return None
     return {"hookSpecificOutput": {"hookEventName": "PermissionRequest", "decision": {"behavior": "allow"}}}
