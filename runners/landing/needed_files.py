@@ -1,6 +1,7 @@
 """Finds the ignored files of the operator's checkout without which the base is red.
 
 It copies them into the merge queue's clone and runs the checks there. Nothing is run in the checkout.
+Files of environment variables are only named, never tried: they may point the tests at a real database.
 """
 
 import os
@@ -16,6 +17,7 @@ MAX_TRIES, MAX_SECONDS = 16, 600.0
 MAX_COPIED_BYTES, MAX_FILES_IN_FOLDER = 200 * 2**20, 5000
 _PURPOSE = "looking for an ignored file"
 _UNRELATED = (".ai", ".claude", ".idea", ".vscode", ".DS_Store", "*.log", "*.swp", "*~")
+_ENV_FILES = (".env", ".env.*", ".env-*", "*.env", ".envrc", ".dev.vars", ".flaskenv")
 
 _Group = tuple[str, ...]  # paths that are tried only together
 
@@ -26,7 +28,7 @@ def find_needed_files(queue: MergeQueue, failed: CheckFailure) -> list[str]:
     The queue must be locked. If the search runs out of tries or time, more paths than needed are returned.
     """
     context, clone, checker, tip = queue.context, queue.clone, queue.checker(""), queue.base.tip()
-    if failed.timed_out or not (groups := _group_variants(_candidates(queue))):
+    if failed.timed_out or not (groups := _group_variants(_safe_to_try(queue))):
         return []
     checks, is_setup = context.worker.checks, failed.line not in context.worker.checks
     tries, deadline = iter(range(MAX_TRIES)), context.clock.monotonic() + MAX_SECONDS
@@ -56,6 +58,18 @@ def find_needed_files(queue: MergeQueue, failed: CheckFailure) -> list[str]:
             checker.shell_at(tip)
 
 
+def missing_env_files(queue: MergeQueue) -> list[str]:
+    """Return the ignored files of environment variables that a clean copy lacks."""
+    return [path for path in _candidates(queue) if matches(Path(path).name, _ENV_FILES)]
+
+
+def _safe_to_try(queue: MergeQueue) -> list[str]:
+    root = queue.context.repo.root
+    return [
+        path for path in _candidates(queue) if not any(matches(each.name, _ENV_FILES) for each in _walk(root / path))
+    ]
+
+
 def fewest_needed(
     groups: Sequence[_Group], passes: Callable[[Sequence[_Group]], bool], kept: Sequence[_Group] = ()
 ) -> list[_Group]:
@@ -71,7 +85,7 @@ def fewest_needed(
 
 
 def _group_variants(paths: Sequence[str]) -> list[_Group]:
-    """Group files such as `.env` and `.env.test`. Without its override, one may send tests to a real database."""
+    """Group files such as `db.yml` and `db.test.yml`. Without its override, one may send tests to a real database."""
     groups: dict[tuple[Path, str], _Group] = {}
     for path in map(Path, paths):
         key = path.parent, path.name.lstrip(".").partition(".")[0]

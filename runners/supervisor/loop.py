@@ -50,7 +50,7 @@ from runners.context.signal_watcher import Interrupted, SignalWatcher
 from runners.context.worker_context import WorkerContext
 from runners.decisions.apply import carry_out_decisions
 from runners.landing.merge_queue import MergeQueue
-from runners.landing.needed_files import find_needed_files
+from runners.landing.needed_files import find_needed_files, missing_env_files
 from runners.landing.removed_work import record_removed_work
 from runners.landing.rewards.metrics import evaluate_triggers
 from runners.landing.verification import Verifier
@@ -333,16 +333,20 @@ class Supervisor:
         with queue.locked():
             failed = Verifier(queue, "").check_base()
             needed = find_needed_files(queue, failed) if failed else []
+            suspects = missing_env_files(queue) if failed and not needed else []
         self._base_checked = failed is None
         if failed is None:
             return None
         summary = f"{queue.base.name} is red before any run: {failed.summary}"
         reason = f"{summary}; mend it, or go on with --allow-red"
+        setting = f"copy: {json.dumps([*self.context.worker.settings.copy, *needed, *suspects], ensure_ascii=False)}"
         if needed:
-            setting = f"copy: {json.dumps([*self.context.worker.settings.copy, *needed], ensure_ascii=False)}"
             cause = f"{queue.base.name} is red without {format_names(needed)}, which git ignores"
             summary = f"{cause}; put `{setting}` in {SETTINGS_FILES[0]}"
             reason = f"{summary}, and start again. In a clean copy, {failed.summary}"
+        elif suspects:
+            reason += f". The checks run in a clean copy, which lacks {format_names(suspects)}"
+            reason += f"; if they need that, put `{setting}` in {SETTINGS_FILES[0]}"
         elif not self.context.worker.settings.workspace_kind.needs_setup:
             reason += ". The checks run in a clean copy, to which `copy:` and `setup:` bring what git ignores"
         return StopDecision(f"{reason} (whole output: {failed.log})", failed=True, refused=True, summary=summary)
