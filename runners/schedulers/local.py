@@ -64,8 +64,7 @@ class LocalScheduler(Scheduler):
             for name in COPIED_VARIABLES
             if os.environ.get(name)
         }
-        in_settings = self.repo_state.settings.lane_defaults.env
-        provider = {name: value for name, value in provider_settings(os.environ).items() if name not in in_settings}
+        provider = provider_settings(os.environ, self.repo_state.settings.lane_defaults.env)
         return {"PATH": os.pathsep.join(folders.values()), **copied, **provider}
 
     def shell_line(self, job: ScheduledJob) -> str:

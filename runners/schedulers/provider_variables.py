@@ -4,7 +4,7 @@ A job's definition is a plain file that others may read, so it is never given a 
 """
 
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
 from lanes.settings.agent_programs import MODEL_KEYS
 from lanes.util.masking import mask
@@ -24,7 +24,8 @@ _CREDENTIAL = re.compile(
     rf"({'|'.join(_VENDORS)})_\w*(KEY|TOKEN)|{'|'.join(MODEL_KEYS)}|ANTHROPIC_CUSTOM_HEADERS|GOOGLE_API_KEY"
     r"|AWS_(ACCESS_KEY_ID|SECRET_ACCESS_KEY|SESSION_TOKEN|BEARER_TOKEN_BEDROCK)|AZURE_CLIENT_SECRET"
 )
-_MAY_HOLD_LOGIN = re.compile(r"@|\?|/[\w-]{24,}")  # in an address: a user, a query or a long token
+# In an address: a user, a query, or a part of the path that is long or mixes letters and digits as a token does.
+_MAY_HOLD_LOGIN = re.compile(r"@|\?|/[\w-]{24,}|(?<!/)/(?=[^/]*\d)(?=[^/]*[A-Za-z])[^/]{12,}")
 
 
 def provider_variables(env: Mapping[str, str]) -> set[str]:
@@ -32,12 +33,18 @@ def provider_variables(env: Mapping[str, str]) -> set[str]:
     return {name for name, value in env.items() if value and (_SETTING.fullmatch(name) or _CREDENTIAL.fullmatch(name))}
 
 
-def provider_settings(env: Mapping[str, str]) -> dict[str, str]:
-    """Return those that hold no secret, so that they can be written into a job."""
+def provider_settings(env: Mapping[str, str], in_settings: Collection[str] = ()) -> dict[str, str]:
+    """Return those that can be written into a job: they hold no secret, and are not under `env:` already.
+
+    A gateway's address is left out if the job lacks its key, or the agent would send its stored login there.
+    """
+    names = provider_variables(env).difference(in_settings)
+    lacks_key = {name.partition("_")[0] for name in names if _CREDENTIAL.fullmatch(name)}
+    addresses = {f"{vendor}_BASE_URL" for vendor in lacks_key}
     return {
-        name: value
-        for name, value in sorted(env.items())
-        if value and _SETTING.fullmatch(name) and value.isprintable() and not _may_be_secret(name, value)
+        name: env[name]
+        for name in sorted(names - addresses)
+        if _SETTING.fullmatch(name) and env[name].isprintable() and not _may_be_secret(name, env[name])
     }
 
 
