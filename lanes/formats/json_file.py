@@ -45,6 +45,11 @@ def _parse_with_extras(text: str, name: str, first_line: int) -> object:
         raise FileError(name, f"not valid JSON: {cause}", first_line + data.count(b"\n", 0, offset)) from error
 
 
+def has_comments(text: str) -> bool:
+    """Return whether the JSON has comments, which writing its parsed value back would lose."""
+    return any((found[1] or "").startswith("/") for found in _STRING_OR_EXTRA.finditer(text))
+
+
 def with_extras_blanked(text: str) -> str:
     """Return text that `parse_json` accepts with spaces for its comments and trailing commas.
 

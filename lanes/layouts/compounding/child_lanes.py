@@ -5,13 +5,14 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
-from lanes.formats.json_file import parse_json
+from lanes.formats.json_file import has_comments, parse_json
 from lanes.formats.markdown import MarkdownDocument
 from lanes.layouts.compounding import task_file, texts
 from lanes.layouts.compounding.lane_discovery import LANES_FILE, LanesFile, lane_paths
 from lanes.layouts.shared.escaping import escape_line
 from lanes.model.lane_split import LaneShare
 from lanes.model.types import LaneSpec, RunCount, Task
+from lanes.util.errors import FileError
 from lanes.util.files import edit_text, line_end
 from lanes.util.text import one_line
 
@@ -81,6 +82,8 @@ def _plan_rows(share: LaneShare) -> Iterator[str]:
 def _with_children(text: str, parent: str, shares: Sequence[LaneShare]) -> str:
     """Replace the parent in lanes.json with its children, which inherit its other fields, such as its schedule."""
     parse_json(text, LANES_FILE, LanesFile)
+    if has_comments(text):
+        raise FileError(LANES_FILE, "has comments, which a split would lose; take them out first")
     declared = parse_json(text, LANES_FILE, dict[str, Any])
     lanes = declared.setdefault("lanes", [])
     position = next((index for index, lane in enumerate(lanes) if lane["name"] == parent), len(lanes))

@@ -8,6 +8,7 @@ from lanes.layouts.compounding import child_lanes, lane_discovery, task_file
 from lanes.model.budget import BudgetBalance
 from lanes.model.lane_split import LaneShare, SplitError, divide_budget, divide_items, divide_paths
 from lanes.model.types import Item, LaneSpec, Task
+from lanes.util.errors import FileError
 from lanes.util.files import decode
 
 PARENT = LaneSpec("shop", "compounding", lane_discovery.lane_paths("shop"))
@@ -100,3 +101,12 @@ def test_the_list_of_lanes_keeps_its_form_and_its_other_fields(encoding):
     files = child_lanes.child_lane_files(PARENT, Task("Paint"), SHARES, lambda path: text.encode(encoding))
     assert files[lane_discovery.LANES_FILE].decode(encoding).startswith(text[: text.index("[")])
     assert [lane["name"] for lane in json.loads(decode(files[lane_discovery.LANES_FILE]))["lanes"]] == ["a", "b"]
+
+
+def test_a_split_loses_no_comment_in_the_list_of_lanes():
+    def split(text):
+        return child_lanes.child_lane_files(PARENT, Task("Paint"), SHARES, lambda path: text)
+
+    assert lane_discovery.LANES_FILE in split(b'{"site": "http://shop.test", "lanes": [{"name": "shop"},]}')
+    with pytest.raises(FileError, match="has comments"):
+        split(b'{"lanes": [{"name": "shop"}]} // ask Support first')
