@@ -4,7 +4,7 @@
 """
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 from lanes.settings.agent import AgentSettings
@@ -50,9 +50,17 @@ def agent_needs(settings: AgentSettings, env: Mapping[str, str], workspace: Path
     return combine(needs)
 
 
-def payers(settings: AgentSettings, env: Mapping[str, str], workspace: Path) -> dict[str, Payer]:
-    """Return who pays for each agent that the settings are known to run, as far as that can be told."""
-    found = {name: AGENTS[name].payer(settings, env, workspace) for name in agents_behind(settings)}
+def payers(
+    settings: AgentSettings, env: Mapping[str, str], folder: Path, is_used: Callable[[str], bool] = lambda _: True
+) -> dict[str, Payer]:
+    """Return who pays for each agent that the settings are known to run, as far as that can be told.
+
+    `folder` is the workspace or, before there is one, the checkout. `is_used` then says which of its files a run gets.
+    """
+    found = {}
+    for name in agents_behind(settings):
+        files = [folder / path for path in AGENTS[name].project_settings if (folder / path).exists() and is_used(path)]
+        found[name] = AGENTS[name].payer(settings, env, files)
     return {name: payer for name, payer in found.items() if payer}
 
 

@@ -88,6 +88,7 @@ class Agent(ABC):
     protected_folders: tuple[str, ...] = ()  # of a repository, each ending in `/`; see `refuses_protected_writes`
     session_variable_prefixes: tuple[str, ...] = ()  # of the variables that it sets in its own shell
     local_instructions: str | None = None  # the file in a checkout for the operator's own, uncommitted instructions
+    project_settings: tuple[str, ...] = ()  # the files of a project that may choose its provider
 
     # For schedulers, whose jobs do not have the operator's shell.
     npm_package: str | None = None  # installs it
@@ -108,7 +109,7 @@ class Agent(ABC):
         """Return the variables that let one of its shell commands take this long."""
         return {}
 
-    def payer(self, settings: AgentSettings, env: Mapping[str, str], workspace: Path) -> Payer | None:
+    def payer(self, settings: AgentSettings, env: Mapping[str, str], project_files: Sequence[Path]) -> Payer | None:
         """Return who pays for its runs, or None if its variables and files do not tell. This starts no program."""
         return next((Payer.api_key(name) for name in self.secret_variables if env.get(name)), None)
 

@@ -3,7 +3,7 @@
 The command lines of these agents are taken from their manuals, and have not been tested against the real programs.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -39,10 +39,10 @@ class PresetAgent(Agent):
     def provider_needs(self, settings: AgentSettings, env: Mapping[str, str], workspace: Path) -> AgentNeeds:
         return combine(self.providers[name] for name in self._provider_switches(env))
 
-    def payer(self, settings: AgentSettings, env: Mapping[str, str], workspace: Path) -> Payer | None:
+    def payer(self, settings: AgentSettings, env: Mapping[str, str], project_files: Sequence[Path]) -> Payer | None:
         if switches := self._provider_switches(env):
             return Payer(f"is billed by the token, by your cloud provider ({switches[0]})")
-        return super().payer(settings, env, workspace)
+        return super().payer(settings, env, project_files)
 
     def _provider_switches(self, env: Mapping[str, str]) -> list[str]:
         return [name for name in self.providers if env.get(name, "").lower() in ("1", "true")]

@@ -5,11 +5,12 @@ from collections.abc import Mapping
 from contextlib import suppress
 from functools import lru_cache
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from lanes.model.types import Price, Tokens
 
 GUESSED_PRICE = Price(10, 50, 1, 12.5)  # for a model that nobody has a price for; high, so that budgets still bound it
+_SHORT_PROMPT = 100_000  # tokens; some models cost more for a longer prompt
 _PREFIX = re.compile(r"^(?:.*/)?(?:(?:[a-z-]+\.)?(?:anthropic|openai)\.)?")  # a gateway's, a region's, a cloud's
 _SUFFIX = re.compile(r"(?:[-@]\d{4}-?\d\d-?\d\d)?(?:-v\d+:\d+)?(?:\[\w+\])?$")  # a date, a version, a context size
 
@@ -52,6 +53,14 @@ class PriceList(Struct, frozen=True):
             return Estimate(usd)
         guess = GUESSED_PRICE.cost_of(tokens)
         return Estimate(guess, {model: guess})
+
+    def estimate_total(self, model: str, tokens: Tokens) -> Estimate:
+        """Return the cost of several calls of which only the sum is known, at the price of short prompts."""
+        calls = 1 + tokens.total // _SHORT_PROMPT
+        shares, rests = zip(*(divmod(count, calls) for count in structs.astuple(tokens)), strict=True)
+        one = self.estimate(model, Tokens(*shares))
+        all_calls = Estimate(one.usd * calls, {name: usd * calls for name, usd in one.guesses.items()})
+        return all_calls + self.estimate(model, Tokens(*rests))
 
 
 def _plain_name(model: str) -> str:

@@ -2,15 +2,18 @@
 
 import os
 from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 from pathlib import Path
 
 from lanes.model.budget import USD, BudgetBalance
 from lanes.model.doctor_finding import DoctorFinding
+from lanes.repo.git import Git
 from lanes.settings.schema import EffectiveSettings
 from lanes.state.worker import Worker
 from lanes.util.text import format_names
 from lanes.views.wording import balance_text, budget_limit_text
 from runners.agents import payers
+from runners.workspace.setup_state import is_within
 
 
 def budget_text(lane: str, balance: BudgetBalance, now: float) -> str:
@@ -25,9 +28,18 @@ def who_pays(lanes: Iterable[EffectiveSettings], checkout: Path) -> list[str]:
         f"{name} {payer.text}"
         for settings in lanes
         for agent in filter(None, (settings.agent, settings.reviewer))
-        for name, payer in payers(agent, {**os.environ, **settings.env}, checkout).items()
+        for name, payer in payers(
+            agent, {**os.environ, **settings.env}, checkout, partial(_reaches_workspace, settings, checkout)
+        ).items()
     )
     return list(dict.fromkeys(lines))
+
+
+def _reaches_workspace(settings: EffectiveSettings, checkout: Path, path: str) -> bool:
+    """Return whether a run gets this file of the checkout. A clone lacks an ignored one, unless `copy:` names it."""
+    if settings.workspace_kind.uses_checkout or is_within(path, tuple(each.rstrip("/") for each in settings.copy)):
+        return True
+    return Git(checkout).try_run("check-ignore", "--quiet", "--", path).status != 0
 
 
 def check_payers(workers: Sequence[Worker], checkout: Path) -> list[DoctorFinding]:

@@ -48,6 +48,7 @@ class ClaudeAgent(Agent):
         *("CLAUDE_CODE_SESSION_", "CLAUDE_CODE_CHILD_", "CLAUDE_CODE_MESSAGING_"),
     )
     local_instructions = "CLAUDE.local.md"
+    project_settings = (".claude/settings.json", ".claude/settings.local.json")
     npm_package = "@anthropic-ai/claude-code"
     secret_variables = ("ANTHROPIC_API_KEY", "CLAUDE_CODE_OAUTH_TOKEN")
     folder_variables = ("CLAUDE_CONFIG_DIR",)
@@ -89,10 +90,11 @@ class ClaudeAgent(Agent):
 
     def provider_needs(self, settings: AgentSettings, env: Mapping[str, str], workspace: Path) -> AgentNeeds:
         temp = AgentNeeds(write=("${CLAUDE_CODE_TMPDIR}",), make=("${CLAUDE_CODE_TMPDIR}",))
-        return combine([temp, *(cloud.needs for cloud in clouds_in_use(env, workspace))])
+        clouds = clouds_in_use(env, [workspace / name for name in self.project_settings])
+        return combine([temp, *(cloud.needs for cloud in clouds)])
 
-    def payer(self, settings: AgentSettings, env: Mapping[str, str], workspace: Path) -> Payer | None:
-        return find_payer(env, workspace)
+    def payer(self, settings: AgentSettings, env: Mapping[str, str], project_files: Sequence[Path]) -> Payer | None:
+        return find_payer(env, project_files)
 
     def subfolders_to_write(self, env: Mapping[str, str]) -> tuple[str, ...]:
         # To renew a login it makes a lock and a new file beside it. If that failed, the operator would be logged out.

@@ -1,7 +1,7 @@
 """Finds the provider and the login that Claude Code will use, from its variables and its settings files."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -32,17 +32,17 @@ _CLOUD_SWITCH = re.compile(r'CLAUDE_CODE_USE_(\w+)"?\s*[:=]\s*"?(?i:1|true|yes|o
 _KEY_SOURCES = ("ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_API_KEY", "apiKeyHelper")  # each is preferred to a subscription
 
 
-def clouds_in_use(env: Mapping[str, str], workspace: Path) -> list[Cloud]:
+def clouds_in_use(env: Mapping[str, str], project_files: Sequence[Path]) -> list[Cloud]:
     """Return the cloud providers that a variable or a settings file switches on."""
-    switches = _CLOUD_SWITCH.findall(" ".join([_settings(env, workspace), *map("=".join, env.items())]))
+    switches = _CLOUD_SWITCH.findall(" ".join([_settings(env, project_files), *map("=".join, env.items())]))
     return [_CLOUDS[name] for name in switches if name in _CLOUDS]
 
 
-def find_payer(env: Mapping[str, str], workspace: Path) -> Payer | None:
+def find_payer(env: Mapping[str, str], project_files: Sequence[Path]) -> Payer | None:
     """Return who pays, or None if Claude Code seems not to be logged in."""
-    if clouds := clouds_in_use(env, workspace):
+    if clouds := clouds_in_use(env, project_files):
         return Payer(f"is billed by the token, by {clouds[0].name}")
-    settings = _settings(env, workspace)
+    settings = _settings(env, project_files)
     login = settings_text([locate(STATE_FOLDER, env)[0] / ".credentials.json"])
     has_subscription = bool(env.get("CLAUDE_CODE_OAUTH_TOKEN")) or "claudeAiOauth" in login
     for source in _KEY_SOURCES:
@@ -55,6 +55,6 @@ def find_payer(env: Mapping[str, str], workspace: Path) -> Payer | None:
     return Payer.api_key("its login") if re.search(r'"primaryApiKey"\s*:\s*"[^"]', profile) else None
 
 
-def _settings(env: Mapping[str, str], workspace: Path) -> str:
+def _settings(env: Mapping[str, str], project_files: Sequence[Path]) -> str:
     files = (locate(STATE_FOLDER, env)[0] / "settings.json", Path("/etc/claude-code/managed-settings.json"))
-    return settings_text([*files, workspace / ".claude/settings.json", workspace / ".claude/settings.local.json"])
+    return settings_text([*files, *project_files])

@@ -132,7 +132,7 @@ class ClaudeMeter(StreamMeter):
         for model in (models := self._last_result["modelUsage"]).raw:
             if (usage := models[model]).text("costBasis") == "unknown":
                 theirs = min(usage.number("costUSD") or 0, cost.usd)
-                ours = self.prices.estimate(model, _sum_tokens([usage], _MODEL_USAGE_KEYS))
+                ours = self.prices.estimate_total(model, _sum_tokens([usage], _MODEL_USAGE_KEYS))
                 cost += Estimate(0, {model: theirs}) if ours.guesses else Estimate(ours.usd - theirs)
         return cost
 

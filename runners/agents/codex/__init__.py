@@ -61,13 +61,13 @@ class CodexAgent(Agent):
         keys = AgentNeeds(variables=(*_KEY_VARIABLE.findall(text), *headers))
         return combine([keys, AWS]) if "amazon-bedrock" in text else keys
 
-    def payer(self, settings: AgentSettings, env: Mapping[str, str], workspace: Path) -> Payer | None:
+    def payer(self, settings: AgentSettings, env: Mapping[str, str], project_files: Sequence[Path]) -> Payer | None:
         home = self.sessions_folder(env).parent
         top_level = re.split(r"(?m)^\s*\[", settings_text([home / "config.toml"]))[0]
         providers = _PROVIDER.findall("\n".join([top_level, *settings.command, *settings.args]))
         if providers and providers[-1] != "openai":
             return Payer(f"uses the provider {providers[-1]}, at that provider's prices")
-        if key := super().payer(settings, env, workspace):
+        if key := super().payer(settings, env, project_files):
             return key
         login = JsonFields.parse(settings_text([home / "auth.json"]).encode())
         if login["tokens"] and login.text("auth_mode") != "apikey":

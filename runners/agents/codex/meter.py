@@ -67,7 +67,7 @@ class CodexMeter(StreamMeter):
         denials = tuple(dict.fromkeys(map(one_line, _DENIAL.findall(stderr))))
         report = structs.replace(report, denials=denials, final_message=to_printable(self._last_text))
         rollout = self._rollout
-        rollout.update_total(parse_tokens(self._usage), self.prices)
+        rollout.update_total(parse_tokens(self._usage), self.prices.estimate_total)
         if not (self._usage or rollout.tokens.total):
             return report
         cost = rollout.cost

@@ -1,6 +1,7 @@
 """Reads Codex's rollout file for a thread. Unlike the stream, it has the model and the tokens after each call."""
 
 import re
+from collections.abc import Callable
 from pathlib import Path
 
 from msgspec import structs
@@ -39,11 +40,11 @@ class RolloutReader:
             if self._offset == start:
                 break
 
-    def update_total(self, total: Tokens, prices: PriceList) -> None:
+    def update_total(self, total: Tokens, estimate: Callable[[str, Tokens], Estimate]) -> None:
         """Advance to a cumulative token total, pricing the increase at the current model. Ignore repeated totals."""
         if total.total > self.tokens.total:
             pairs = zip(structs.astuple(total), structs.astuple(self.tokens), strict=True)
-            self.cost += prices.estimate(self._model, Tokens(*(max(0, now - before) for now, before in pairs)))
+            self.cost += estimate(self._model, Tokens(*(max(0, now - before) for now, before in pairs)))
             self.tokens = total
 
     def _handle_record(self, record: JsonFields, prices: PriceList) -> None:
@@ -51,4 +52,5 @@ class RolloutReader:
         if kind in ("turn_context", "token_usage_record"):
             self._model = payload.text("model") or self._model
         # `thread_token_usage` arrives with the model's response; `total_token_usage` only after its tools finish.
-        self.update_total(parse_tokens(payload["thread_token_usage"] or payload["info"]["total_token_usage"]), prices)
+        total = parse_tokens(payload["thread_token_usage"] or payload["info"]["total_token_usage"])
+        self.update_total(total, prices.estimate)

@@ -39,14 +39,22 @@ def test_subjects_follow_the_history_or_the_linters_settings(project):
 
 
 def test_a_red_base_names_the_ignored_files_that_it_lacks(project):
-    ignored = {".env": "DB=dummy-value\n", ".env.test": "", "notes.txt": "", "out/a": "", ".venv/a": ""}
-    project.commit({".gitignore": ".env*\nnotes.txt\nout/\n.venv/\n"})
-    project.loop().agent("true", checks=["cat .env"]).write(ignored)
+    ignored = {"db.yml": "DB=dummy-value\n", "db.test.yml": "", "notes.txt": "", "out/a": "", ".venv/a": ""}
+    project.commit({".gitignore": "db.*\nnotes.txt\nout/\n.venv/\n"})
+    project.loop().agent("true", checks=["cat db.yml"]).write(ignored)
     said = " ".join(project.cli("run", "--once", code=1).stdout.split())
-    assert '`copy: [".env", ".env.test"]`' in said
+    assert '`copy: ["db.test.yml", "db.yml"]`' in said
     assert project.calls() == 0
-    assert not [*project.folder.glob("state/**/.env")]
+    assert not [*project.folder.glob("state/**/db.yml")]
     assert not any("dummy-value" in log.read_text() for log in project.root.glob(".git/loop-tui/**/*.log"))
+
+
+def test_an_env_file_is_named_and_never_given_to_a_check(project):
+    project.commit({".gitignore": ".env\nnotes.txt\nlocal/\n"})
+    ignored = {".env": "DB=real\n", "local/prod.env": "DB=real\n", "notes.txt": "a"}
+    project.loop().agent("true", checks=["cat .env || cat local/prod.env"]).write(ignored)
+    said = " ".join(project.cli("run", "--once", code=1).stdout.split())
+    assert 'if they need that, put `copy: [".env"]`' in said  # a try with either file would have passed
 
 
 @pytest.mark.parametrize("needed", ["a", "g", "ag", "bcf"])
@@ -89,3 +97,15 @@ def test_a_python_project_in_a_folder_is_checked_with_its_own_environment(tmp_pa
     subproject = find_subproject(tmp_path, shop)
     checks = [*subproject.checks([]), *subproject.checks(["python check.py"])]
     assert [subprocess.check_output(line, shell=True, cwd=tmp_path, text=True) for line in checks] == ["own\n", "own\n"]
+
+
+def test_an_ignored_settings_file_says_who_pays_only_if_a_run_gets_it(project):
+    local = ".claude/settings.local.json"
+    project.loop().commit({".gitignore": f"{local}\n"})
+    project.write({local: '{"env": {"CLAUDE_CODE_USE_BEDROCK": "1"}}'})
+
+    def names_bedrock(**settings):
+        project.configure(**{"agent": "claude", "copy": [], **settings})
+        return "Amazon Bedrock" in " ".join(project.cli("doctor", code=None).stdout.split())
+
+    assert [names_bedrock(), names_bedrock(copy=[local]), names_bedrock(workspace="in-place")] == [False, True, True]

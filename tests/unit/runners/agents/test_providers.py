@@ -8,6 +8,7 @@ import pytest
 from lanes.model.types import Tokens
 from lanes.settings.agent import AgentSettings
 from runners.agents import payers
+from runners.agents.prices import PriceList
 from runners.schedulers.provider_variables import provider_settings, provider_variables
 from tests.support.samples.recordings import NOW, meter_of
 
@@ -121,3 +122,17 @@ def test_a_job_may_have_the_providers_variables_that_hold_no_secret():
     secret = {"HTTPS_PROXY": "http://me:word@proxy.test", "AWS_SECRET_ACCESS_KEY": "x", "OPENAI_API_KEY": "x"}
     env = {**plain, **secret, "EDITOR": "vi", "AWS_REGION": ""}
     assert (provider_settings(env), provider_variables(env)) == (plain, {*plain, *secret})
+
+
+def test_a_job_gets_no_gateway_without_its_key_and_no_address_with_a_token():
+    gateway = {"ANTHROPIC_BASE_URL": "https://gateway.test:8443/v1"}
+    env = {**gateway, "ANTHROPIC_AUTH_TOKEN": "x"}
+    assert (provider_settings(env), provider_settings(env, ["ANTHROPIC_AUTH_TOKEN"])) == ({}, gateway)
+    for path in ("v1/live.abcDEF123456.ghiJKL789", "k3J9xQ2mZ8pL4vN7/v1"):
+        assert provider_settings({"OPENAI_BASE_URL": f"https://gateway.test/{path}"}) == {}
+
+
+def test_a_sum_of_short_calls_is_not_priced_as_one_long_prompt():
+    one = PriceList().estimate("gpt-5.5", Tokens(50_001, 1_001))
+    total = PriceList().estimate_total("gpt-5.5", Tokens(20 * 50_001, 20 * 1_001))
+    assert (total.usd, total.guesses) == (pytest.approx(20 * one.usd), {})
