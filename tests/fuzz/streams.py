@@ -22,6 +22,7 @@ from lanes.util.text import to_printable
 from runners.agents import AGENTS
 from runners.agents.base import AgentReport
 from runners.agents.codex.rollout import RolloutReader
+from runners.agents.prices import PriceList
 from runners.execution.review import parse_review
 from runners.guard import GuardScope, check_shell_line
 from runners.hooks.config import HookConfig, HookLog
@@ -100,8 +101,8 @@ def transcript(data):
     call = b'{"hook_event_name": "PostToolUse", "transcript_path": "a/b/c/rollout-0-t.jsonl"}'
     assert not (error := _hook(call, {"a/b/c/rollout-0-t.jsonl": data})), error
     rollout = RolloutReader()
-    rollout.read_new_lines(write_scratch_files({"a/b/c/rollout-0-t.jsonl": data}), "t")
-    assert_usable([rollout.tokens, rollout.usd])
+    rollout.read_new_lines(write_scratch_files({"a/b/c/rollout-0-t.jsonl": data}), "t", PriceList())
+    assert_usable([rollout.tokens, rollout.cost.usd])
 
 
 def shell_line(data):
