@@ -13,7 +13,7 @@ from lanes.repo.paths import Repo
 from lanes.settings.schema import EffectiveSettings
 from lanes.util.files import remove_tree
 from runners.sandbox.policy import sandbox_of
-from runners.workspace.clone import Clone
+from runners.workspace.clones.clone import Clone
 
 FILES = 50_000
 

@@ -312,7 +312,7 @@ class RepoReader:
 
     def supervisor_lock(self, worker: str) -> Lock:
         """Return the lock that the worker's supervisor holds while it is alive."""
-        return Lock(self.repo.lane_file(worker, "supervisor.lock"))
+        return Lock(self.repo.worker_file(worker, "supervisor.lock"))
 
     def _with_checklist(
         self, repo_state: RepoState, spec: LaneSpec, files: LaneFiles

@@ -11,8 +11,8 @@ from lanes.model.budget import Amounts, Budget, Lease
 from lanes.model.reward import Reward, RewardEvidence
 from lanes.model.types import Block, Outcome, RunCount, Tokens, Verdict, WorkerState
 from lanes.model.workspace_kind import IN_PLACE, WORKTREE, WorkspaceKind
-from lanes.record.signal_types import SIGNAL_TYPES, SignalType
-from lanes.record.signal_types import SignalName as SignalName
+from lanes.record.signals.types import SIGNAL_TYPES, SignalType
+from lanes.record.signals.types import SignalName as SignalName
 from lanes.util.process_id import ProcessId
 
 REPOSITORY = ""  # the lane of a fact that is about all lanes

@@ -12,8 +12,8 @@ from lanes.record.facts import HoldCause, ReceiptState, StartOptions, StoredFact
 from lanes.record.landings import is_landing
 from lanes.record.lane_history import LaneHistory
 from lanes.record.run import IMPLEMENT, Run, fold_run
-from lanes.record.signal_types import SIGNAL_TYPES, HoldState, SignalKind, SignalName, signals_where
-from lanes.record.signal_values import RESET_KEY
+from lanes.record.signals.types import SIGNAL_TYPES, HoldState, SignalKind, SignalName, signals_where
+from lanes.record.signals.values import RESET_KEY
 from lanes.util.process_id import REMOTE_PROCESS, ProcessId
 
 HOLD_SIGNALS: dict[SignalName, HoldState] = {name: each.hold for name, each in SIGNAL_TYPES.items() if each.hold}

@@ -7,8 +7,8 @@ from collections.abc import Iterable, Mapping
 
 from lanes.model.budget import DIMENSIONS
 from lanes.record.facts import Signal
-from lanes.record.signal_types import SIGNAL_TYPES, STORED_NAMES, signals_where
-from lanes.record.signal_values import CHILDREN_KEY, RESET_KEY, apply_budget_values, parse_refund, parse_split_children
+from lanes.record.signals.types import SIGNAL_TYPES, STORED_NAMES, signals_where
+from lanes.record.signals.values import CHILDREN_KEY, RESET_KEY, apply_budget_values, parse_refund, parse_split_children
 from lanes.settings.values import suggestion
 from lanes.util.errors import UsageError
 from lanes.util.text import one_line

@@ -65,7 +65,7 @@ class Repo:
     def run_dir(self, run: str) -> Path:
         return self.state_dir.joinpath("runs", run)
 
-    def lane_file(self, worker: str, name: str) -> Path:
+    def worker_file(self, worker: str, name: str) -> Path:
         return self.state_dir.joinpath("lanes", worker, name)
 
     def make_state_dir(self) -> None:

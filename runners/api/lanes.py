@@ -13,7 +13,7 @@ from runners.api.no_sandbox import consent_needed
 from runners.git.lane_diff import lane_diff_text
 from runners.remote.sync import sync_before_start
 from runners.snapshot.build import signal_view
-from runners.workspace.carried_diff import carried_diff_text
+from runners.workspace.carried.diff import carried_diff_text
 
 
 class GetStartPlan(Query[StartPlan], frozen=True):

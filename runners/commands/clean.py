@@ -18,8 +18,8 @@ from lanes.util.text import first_line, format_count, format_names
 from runners.commands.tick import tick_lock
 from runners.ledgers.writing import own_ledger_files
 from runners.signals.from_file import pending_filed_signals
-from runners.workspace.clone import QUEUE_CLONE
-from runners.workspace.kept_files import KEPT_FOLDER
+from runners.workspace.clones.clone import QUEUE_CLONE
+from runners.workspace.clones.kept_files import KEPT_FOLDER
 from runners.workspace.unused import describe_unlanded_work, existing_clones, open_clone, remove_unused
 
 

@@ -60,7 +60,7 @@ def _upstream(git: Git, branch: str) -> tuple[str, str]:
 
 def run_cancellable_git(processes: ProcessRunner, folder: Path, activity: str, *args: str) -> str | None:
     """Run git under a keeper, showing `activity` as the worker's status. Return its error, or None on success."""
-    log = processes.context.repo.lane_file(processes.context.name, "git.log")
+    log = processes.context.repo.worker_file(processes.context.name, "git.log")
     log.unlink(missing_ok=True)
     processes.recorder.set_phase("verifying", activity)
     command = Command(Git.command(*args, hooks=True), folder, {**os.environ, **QUIET_ENVIRONMENT}, log)

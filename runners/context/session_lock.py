@@ -46,7 +46,7 @@ class SessionLockFile:
         if self.name and self.path.parent.is_dir():
             # The file can hold only a timestamp, so record that to tell our lock from an external runner's.
             self.record.add(self.worker_name, LockStamped(format_iso(now)))
-            write_text(self.record.repo.lane_file(self.worker_name, LAST_STAMP_FILE), format_iso(now))
+            write_text(self.record.repo.worker_file(self.worker_name, LAST_STAMP_FILE), format_iso(now))
             write_text(self.path, format_iso(now) + "\n")
             self._written_at = now
 

@@ -24,7 +24,7 @@ from runners.process.kept_process import Command, KeeperError
 from runners.sandbox.denials import DenialExplainer
 from runners.sandbox.policy import Sandbox
 from runners.test_reports import ReportCollector, TestReport
-from runners.workspace.clone import Clone
+from runners.workspace.clones.clone import Clone
 from runners.workspace.directory import WorkingDirectory
 
 OUTPUT_READ_BYTES, OUTPUT_KEPT_CHARS = 200_000, 4000
@@ -247,7 +247,7 @@ class CloneShell:
     def _new_log(self, purpose: str) -> Path:
         name = re.sub(r"[ /]", "-", purpose)  # it may name a branch, such as release/1.0
         if not self.run:
-            log = self.context.repo.lane_file(self.context.name, f"{name}.log")
+            log = self.context.repo.worker_file(self.context.name, f"{name}.log")
             log.unlink(missing_ok=True)
             return log
         folder = self.context.repo.run_dir(self.run)

@@ -7,7 +7,7 @@ from msgspec import structs
 from lanes.record.database import RecordDamaged
 from lanes.record.facts import CheckedCommit, ClaimVerified, Receipt, RunSettled
 from lanes.record.history import DECISION_SIGNALS, SentSignal, WorkerHistory
-from lanes.record.signal_types import SignalName
+from lanes.record.signals.types import SignalName
 from lanes.repo.trailers import recent_commits
 from lanes.state.status import done_text
 from lanes.state.worker import claim_digest

@@ -76,7 +76,7 @@ def _is_written(queue: MergeQueue, sent: SentSignal) -> bool:
     context, mark = queue.context, f"--grep={_TRAILER}: {sent.id}"
     if not parse_split_children(sent.signal.values).keys() & context.repo_state.specs.keys():
         return False
-    is_in_checkout = read_tail(context.repo.lane_file(context.name, _SIGNAL_FILE), 200) == sent.id
+    is_in_checkout = read_tail(context.repo.worker_file(context.name, _SIGNAL_FILE), 200) == sent.id
     return is_in_checkout or bool(queue.git("rev-list", "-1", mark, queue.base.tip()))
 
 
@@ -98,7 +98,7 @@ def _write_children(queue: MergeQueue, sent: SentSignal, children: OwnedGlobs) -
     root = context.repo.root
     written = DEFAULT_LAYOUT.child_lane_files(worker.spec, task, shares, partial(read_bytes, root))
     if queue.git.uncommitted_or_ignored(worker.spec.paths.task, *written):
-        write_text(context.repo.lane_file(context.name, _SIGNAL_FILE), sent.id)
+        write_text(context.repo.worker_file(context.name, _SIGNAL_FILE), sent.id)
         for path, data in written.items():
             write_bytes(root / path, data)
     else:

@@ -13,7 +13,7 @@ from lanes.state.worker import Worker
 from lanes.util.text import format_names
 from lanes.views.wording import balance_text, budget_limit_text
 from runners.agents import payers
-from runners.workspace.setup_state import is_within
+from runners.workspace.clones.setup_state import is_within
 
 
 def budget_text(lane: str, balance: BudgetBalance, now: float) -> str:

@@ -18,7 +18,7 @@ from lanes.util.errors import LoopError
 from lanes.util.files import remove_tree
 from runners.admission.missing_sandbox import is_sandbox_missing
 from runners.sandbox.policy import Sandbox, sandbox_of
-from runners.workspace.clone import Clone
+from runners.workspace.clones.clone import Clone
 
 _PROGRAM = re.compile(r"(?:\(?cd \S+ && )?([\w.+-]+)(?:[ )]|$)")  # a line's first program, if PATH must have it
 

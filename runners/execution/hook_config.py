@@ -101,7 +101,7 @@ def build_hook_config(
         blocked=paths.blocked,
         own_files=[glob for glob in paths.own_files if in_protected_folder(glob)],
         protected_folders=protected_folders(),
-        operator_files=str(reader.repo.lane_file(worker.name, OPERATOR_FILES)) if is_in_place else "",
+        operator_files=str(reader.repo.worker_file(worker.name, OPERATOR_FILES)) if is_in_place else "",
     )
 
 

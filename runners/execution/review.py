@@ -25,7 +25,7 @@ from runners.execution.hook_config import build_hook_config
 from runners.execution.review_prompt import build_review_prompt
 from runners.execution.run_agent import run_agent
 from runners.process.run_files import PROMPT
-from runners.workspace.clone import Clone
+from runners.workspace.clones.clone import Clone
 from runners.workspace.factory import workspace_class
 
 MAX_FINDINGS = 20

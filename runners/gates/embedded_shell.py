@@ -10,9 +10,9 @@ import yaml
 from lanes.util.globs import matches
 from runners.gates.commit_range import FileVersion
 from runners.gates.file_kinds import file_name, in_any_folder
-from runners.gates.makefile import MAKEFILES, Makefile
+from runners.gates.parsers.makefile import MAKEFILES, Makefile
+from runners.gates.parsers.shell_statements import HEREDOC, ShellStatement, split_statements
 from runners.gates.pinned_checks import package_scripts
-from runners.gates.shell_statements import HEREDOC, ShellStatement, split_statements
 
 _CI_FILES = (
     *(".github/workflows/*.yml", ".github/workflows/*.yaml", ".gitea/workflows/*", ".forgejo/workflows/*"),

@@ -17,7 +17,7 @@ from runners.gates.blueprint import GATE
 from runners.gates.commit_range import CommitDiff
 from runners.gates.file_kinds import file_name, has_test_name
 from runners.gates.findings import GateContext, GateFinding
-from runners.gates.makefile import MAKEFILES, Makefile
+from runners.gates.parsers.makefile import MAKEFILES, Makefile
 
 _PACKAGE_MANAGERS = ("npm", "pnpm", "yarn", "bun")
 _INTERPRETER = re.compile(r"(?:ba|da|z)?sh|source|\.|python[\d.]*|node|tsx|ts-node|ruby|perl|php")

@@ -14,7 +14,7 @@ from runners.git.rebase import RebaseResult
 from runners.git.trees import TreeChanges, TreeEditor
 from runners.landing.landed_tasks import save_landed_task
 from runners.landing.merge_queue import MergeQueue
-from runners.workspace.carried_files import CarriedFiles, Contents, write_into_clone
+from runners.workspace.carried.files import CarriedFiles, Contents, write_into_clone
 
 
 class CloneQueue(MergeQueue):

@@ -11,7 +11,7 @@ from runners.context.process_runner import ProcessRunner
 from runners.context.shell import CheckFailure, CloneShell
 from runners.test_reports import TestReport
 from runners.weakening import SuiteRun, has_same_tests
-from runners.workspace.clone import Clone
+from runners.workspace.clones.clone import Clone
 
 KEPT_REPORTS = 20
 

@@ -24,4 +24,4 @@ def load_landed_task(repo: Repo, worker: str, run: str) -> tuple[bytes, bytes] |
 
 
 def _folder(repo: Repo, worker: str) -> Path:
-    return repo.lane_file(worker, "landed-tasks")
+    return repo.worker_file(worker, "landed-tasks")

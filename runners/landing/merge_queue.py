@@ -20,7 +20,7 @@ from runners.git.bookkeeping import LandingEdits
 from runners.git.rebase import Rebaser, RebaseResult
 from runners.landing.checklist_items import item_to_tick
 from runners.landing.commit_checks import CommitChecker
-from runners.workspace.clone import QUEUE_CLONE, Clone
+from runners.workspace.clones.clone import QUEUE_CLONE, Clone
 
 
 class MergeQueue:

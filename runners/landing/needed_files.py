@@ -11,7 +11,7 @@ from pathlib import Path
 from lanes.util.globs import matches
 from runners.context.shell import CheckFailure
 from runners.landing.merge_queue import MergeQueue
-from runners.workspace.setup_state import is_cache, is_within
+from runners.workspace.clones.setup_state import is_cache, is_within
 
 MAX_TRIES, MAX_SECONDS = 16, 600.0
 MAX_COPIED_BYTES, MAX_FILES_IN_FOLDER = 200 * 2**20, 5000

@@ -14,7 +14,7 @@ from runners.context.worker_context import WorkerContext
 from runners.landing.commit_checks import CommitChecker
 from runners.test_reports import TestReport
 from runners.weakening import find_proof, find_weakened_tests
-from runners.workspace.clone import Clone
+from runners.workspace.clones.clone import Clone
 
 MAX_DETAIL_CHARS = 12_000
 _CHANGES_TESTS = re.compile(r"(?im)^\W*changes tests:\W*(.+)$")

@@ -10,8 +10,7 @@ from lanes.util.text import first_line, format_count, format_names
 from runners.landing.merge_queue import MergeQueue
 from runners.landing.unlandable import Flaw
 from runners.workspace.base import Workspace
-from runners.workspace.lane_clone import CloneWorkspace
-from runners.workspace.nested_repositories import (
+from runners.workspace.clones.nested_repositories import (
     GITLINK_MODE,
     NestedRepository,
     NestedWork,
@@ -19,6 +18,7 @@ from runners.workspace.nested_repositories import (
     find_nested_work,
     unpushed_submodule,
 )
+from runners.workspace.lane_clone import CloneWorkspace
 
 _MAX_LISTED = 40
 

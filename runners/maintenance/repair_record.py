@@ -58,7 +58,7 @@ def _rebuild(reader: RepoReader) -> str:
         workers = dict.fromkeys([*repo_state.specs, *repo_state.workers, *(each.lane for each in stored_facts)])
         workers.pop(REPOSITORY, None)
         stored_facts += [record.draft(worker, EnginePaused("record", LOST_FACTS_REASON)) for worker in workers]
-        stamps = {worker: read_tail(reader.repo.lane_file(worker, LAST_STAMP_FILE), 100) for worker in workers}
+        stamps = {worker: read_tail(reader.repo.worker_file(worker, LAST_STAMP_FILE), 100) for worker in workers}
         stored_facts += [record.draft(worker, LockStamped(text)) for worker, text in stamps.items() if text]
         if copy.path.exists():  # link, do not move: a record without its copy would look like a new one
             copy.path.with_name(f"record.damaged-{stamp}.copy").hardlink_to(copy.path)

@@ -28,7 +28,7 @@ class DetachedSupervisor:
 
     def __init__(self, repo: Repo, worker: str, options: StartOptions) -> None:
         repo.make_state_dir()
-        self.log_path = repo.lane_file(worker, "supervisor.log")
+        self.log_path = repo.worker_file(worker, "supervisor.log")
         self.log_path.parent.mkdir(parents=True, exist_ok=True)
         options_json = msgspec.json.encode(options).decode().replace("$", r"\u0024")  # systemd-run expands variables
         with self.log_path.open("ab") as log:

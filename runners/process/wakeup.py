@@ -8,7 +8,7 @@ from lanes.repo.paths import Repo
 
 
 def wakeup_path(repo: Repo, worker: str) -> Path:
-    return repo.lane_file(worker, "bell")
+    return repo.worker_file(worker, "bell")
 
 
 def wake(repo: Repo, worker: str) -> None:

@@ -31,9 +31,9 @@ from runners.landing.rewards.evidence import RunEffects
 from runners.settlement.base import DiscardedWork, ReopenTask, Settlement
 from runners.settlement.task_edits import apply_through_base
 from runners.signals.task_drafts import TaskEdit
+from runners.workspace.clones.nested_repositories import NestedWork, find_nested_work
 from runners.workspace.done_claims import move_claim_to_lane, withdraw_claim
 from runners.workspace.lane_clone import CloneWorkspace
-from runners.workspace.nested_repositories import NestedWork, find_nested_work
 
 
 class CloneSettlement(Settlement):

@@ -13,7 +13,7 @@ from lanes.formats.json_file import parse_json
 from lanes.model.budget import REVIEW_MINUTES, USD
 from lanes.record.facts import Signal
 from lanes.record.signal_parsing import make_signal
-from lanes.record.signal_types import NAMED_SIGNALS, STORED_NAMES
+from lanes.record.signals.types import NAMED_SIGNALS, STORED_NAMES
 from lanes.settings.values import suggestion
 from lanes.util.errors import FileError, UsageError
 from lanes.util.text import one_line

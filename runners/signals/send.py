@@ -12,7 +12,7 @@ from lanes.record.budget_balances import budget_in_force
 from lanes.record.facts import BudgetChanged, CostCharged, EnginePaused, Receipt, RunsCounted, Signal, StartOptions
 from lanes.record.history import HOLD_SIGNALS, Hold, SentSignal, WorkerHistory
 from lanes.record.signal_parsing import apply_budget_values
-from lanes.record.signal_types import Recipient, SignalKind
+from lanes.record.signals.types import Recipient, SignalKind
 from lanes.state.worker import Worker
 from lanes.util.text import first_line
 from runners.maintenance.repair_record import repair_record

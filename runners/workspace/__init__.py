@@ -1,1 +1,1 @@
-"""The places where agents work: worktrees, and the operator's checkout for in-place lanes."""
+"""The places where agents work: private clones, and the operator's checkout for in-place lanes."""

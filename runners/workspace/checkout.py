@@ -22,7 +22,7 @@ from runners.git.rebase import RUN_COMMITTER, Rebaser
 from runners.git.rewrites import find_successors
 from runners.hooks.operator_files import OPERATOR_FILES, OperatorFiles
 from runners.workspace.base import Workspace
-from runners.workspace.setup_state import CACHES
+from runners.workspace.clones.setup_state import CACHES
 from runners.workspace.untracked_copies import UntrackedCopies
 
 _MAX_REFLOG_ENTRIES = 2000
@@ -39,7 +39,7 @@ class InPlaceWorkspace(Workspace):
         self.rebaser = Rebaser(self.git, spec)
         self.copies_before_run = UntrackedCopies(self.repo, spec.name, "before-run")
         self.copies_during_run = UntrackedCopies(self.repo, spec.name, "during-run")
-        self._list_path = self.repo.lane_file(spec.name, OPERATOR_FILES)
+        self._list_path = self.repo.worker_file(spec.name, OPERATOR_FILES)
 
     @staticmethod
     def prompt_rules(lane: str, branch: str, base: str | None) -> tuple[str, ...]:

@@ -54,7 +54,7 @@ def reopen_lane(repo: Repo, worker: Worker, now: float) -> str:
     name = worker.files.claim.path
     if not (repo.root / name).is_file():
         raise LoopError(f"{name} is not in your checkout; check out the base branch first")
-    backup = repo.lane_file(worker.name, f"claim-{now:.0f}.md")
+    backup = repo.worker_file(worker.name, f"claim-{now:.0f}.md")
     claim = (repo.root / name).read_bytes()
     backup.write_bytes(claim)
     is_committed = repo.git.read_file("HEAD", name) is not None and not repo.git.dirty_paths(name)

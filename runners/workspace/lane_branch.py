@@ -16,7 +16,7 @@ class LaneBranch:
     def __init__(self, repo: Repo, spec: LaneSpec) -> None:
         self._repo, self._branch = repo, BaseBranch(repo, spec.branch)
         self._spare_ref = f"refs/loop/tips/{spec.name}"
-        self._file = repo.lane_file(spec.name, "branch")  # the clone's tip, and the branch's, when last moved
+        self._file = repo.worker_file(spec.name, "branch")  # the clone's tip, and the branch's, when last moved
 
     def tip(self) -> str | None:
         """Return the last commit that the clone's branch is known to have had, or None if there is no branch."""

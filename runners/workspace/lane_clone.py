@@ -24,13 +24,13 @@ from runners.git.rebase import RUN_COMMITTER, RebaseConflict, Rebaser
 from runners.git.trees import TreeChanges
 from runners.sandbox.policy import Sandbox
 from runners.workspace.base import Workspace
-from runners.workspace.carried_files import CarriedFiles, Contents, carried_contents, write_into_clone
-from runners.workspace.clone import Clone
-from runners.workspace.inheritance import ignore_pattern
-from runners.workspace.kept_files import KeptFiles, keep_work_outside_git, move_out
+from runners.workspace.carried.files import CarriedFiles, Contents, carried_contents, write_into_clone
+from runners.workspace.clones.clone import Clone
+from runners.workspace.clones.inheritance import ignore_pattern
+from runners.workspace.clones.kept_files import KeptFiles, keep_work_outside_git, move_out
+from runners.workspace.clones.relocation import adopt_after_move
+from runners.workspace.clones.setup_state import is_within
 from runners.workspace.lane_branch import LaneBranch
-from runners.workspace.relocation import adopt_after_move
-from runners.workspace.setup_state import is_within
 from runners.workspace.unfit_files import find_unfit_files, mask_loop_files
 from runners.workspace.unused import save_stray_commits, stray_branch_tips
 

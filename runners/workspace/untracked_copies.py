@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from lanes.repo.paths import Repo
-from runners.workspace.kept_files import KEPT_FOLDER, KeptFiles, new_kept_folder
+from runners.workspace.clones.kept_files import KEPT_FOLDER, KeptFiles, new_kept_folder
 
 
 class UntrackedCopies:

@@ -7,9 +7,9 @@ from lanes.repo.paths import Repo
 from lanes.util.text import format_count, format_names
 from runners.sandbox.policy import sandbox_of
 from runners.workspace.base import save_commit
-from runners.workspace.carried_files import unchanged_carried_paths
-from runners.workspace.clone import Clone
-from runners.workspace.kept_files import KeptFiles, keep_work_outside_git
+from runners.workspace.carried.files import unchanged_carried_paths
+from runners.workspace.clones.clone import Clone
+from runners.workspace.clones.kept_files import KeptFiles, keep_work_outside_git
 
 
 def open_clone(repo: Repo, repo_state: RepoState, worker: str, name: str) -> Clone | None:

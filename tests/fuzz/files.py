@@ -44,7 +44,7 @@ from lanes.util.times import format_duration, parse_duration, parse_iso, parse_t
 from runners.gates.commit_range import FileVersion, decode_text
 from runners.gates.data_loss import _destructive_sql
 from runners.gates.embedded_shell import extract_statements
-from runners.gates.makefile import Makefile
+from runners.gates.parsers.makefile import Makefile
 from runners.gates.pytest_options import configures_pytest, find_deselecting_option
 from runners.git import line_merge
 from runners.hooks.install import with_hooks

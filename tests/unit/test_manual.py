@@ -7,7 +7,7 @@ from urllib.parse import unquote
 import pytest
 from markdown_it import MarkdownIt
 
-from lanes.record.signal_types import NAMED_SIGNALS
+from lanes.record.signals.types import NAMED_SIGNALS
 from lanes.settings.schema import EffectiveSettings, LaneSection, RepoSettings
 from tests import ROOT
 from tui.cli.arguments import OneOf

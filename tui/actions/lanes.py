@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from lanes.record.signal_types import SIGNAL_TYPES, SignalName
+from lanes.record.signals.types import SIGNAL_TYPES, SignalName
 from lanes.views.snapshot import LaneView, WorkerView
 from tui.actions.base import Action, ActionContext, Check, only_on
 

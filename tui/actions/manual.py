@@ -1,6 +1,6 @@
 """Actions for manual work: edit a lane's task, open a shell in its workspace, add a lane."""
 
-from lanes.record.signal_types import SIGNAL_TYPES
+from lanes.record.signals.types import SIGNAL_TYPES
 from tui.actions.base import Action, ActionContext
 from tui.actions.lanes import check_lane_selected, check_not_retired
 

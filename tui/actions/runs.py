@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from lanes.record.signal_types import SIGNAL_TYPES
+from lanes.record.signals.types import SIGNAL_TYPES
 from lanes.views.runs import SavedRef
 from lanes.views.timeline import RunRow
 from tui.actions.base import Action, ActionContext, on_page, only_on

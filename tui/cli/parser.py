@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from lanes.layouts import LAYOUTS
-from lanes.record.signal_types import NAMED_SIGNALS, SIGNAL_TYPES, signals_where
+from lanes.record.signals.types import NAMED_SIGNALS, SIGNAL_TYPES, signals_where
 from lanes.settings.agent_programs import OUTPUT_FORMATS
 from runners.schedulers.registry import SCHEDULERS
 from tui.cli.arguments import (

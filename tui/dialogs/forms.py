@@ -10,7 +10,7 @@ from lanes.model.budget import ATTEMPTS, DIMENSIONS, DISK, MINUTES, REVIEW_MINUT
 from lanes.record.facts import ReportLine, Signal
 from lanes.record.lane_history import LaneHistory
 from lanes.record.signal_parsing import CHILDREN_KEY, apply_budget_values, make_signal, parse_pairs
-from lanes.record.signal_types import SignalName
+from lanes.record.signals.types import SignalName
 from lanes.util.errors import UsageError
 from lanes.util.text import format_names, one_line
 from lanes.views import wording

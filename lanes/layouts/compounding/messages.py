@@ -147,7 +147,7 @@ class MessageBoard:
         return max(moments, default=-1)
 
     def _state_path(self, lane: str) -> Path:
-        return Repo(self.root).lane_file(lane, "messages.json")
+        return Repo(self.root).worker_file(lane, "messages.json")
 
     def _read_state(self, lane: str) -> _AnswerState | None:
         file = self._state_path(lane)

@@ -91,7 +91,9 @@ class ForegroundFollower:
         if history.displaced_supervisor and history.displaced_supervisor.id == self.supervisor_ids[worker]:
             stop = SupervisorStopped(f"{history.host} has taken the lane; its work here is kept", failed=True)
         reason = (
-            stop.reason if stop else f"its supervisor died; see {self.reader.repo.lane_file(worker, 'supervisor.log')}"
+            stop.reason
+            if stop
+            else f"its supervisor died; see {self.reader.repo.worker_file(worker, 'supervisor.log')}"
         )
         self._print_lines("", [f"{worker}: stopped: {reason}"])
         return LaunchResult(worker, self.supervisor_ids[worker], reason, failed=stop is None or stop.failed)

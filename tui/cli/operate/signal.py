@@ -13,7 +13,7 @@ from lanes.reader.repo_reader import RepoReader
 from lanes.record.facts import Signal
 from lanes.record.history import DECISION_SIGNALS, HOLD_SIGNALS, SentSignal
 from lanes.record.signal_parsing import RESET_KEY, make_signal, parse_pairs
-from lanes.record.signal_types import STORED_NAMES, signals_where
+from lanes.record.signals.types import STORED_NAMES, signals_where
 from lanes.state.worker import Worker
 from lanes.util.errors import LoopError, UsageError
 from lanes.util.times import format_optional_iso

@@ -9,7 +9,7 @@ from lanes.util.errors import UsageError
 from runners.maintenance.disk_space import ensure_disk_space, space_report
 from runners.process.logfile import keep_tail
 from runners.sandbox.policy import Sandbox
-from runners.workspace.clone import Clone
+from runners.workspace.clones.clone import Clone
 from tests.support.clock import FakeClock
 from tui.cli.main import main
 

@@ -7,7 +7,7 @@ import pytest
 from lanes.repo.paths import CHECKOUT_POINTER, Repo
 from runners.api.control import LocalControl
 from runners.api.lanes import GetWorkerDiff
-from runners.workspace.clone import git_dir_beside
+from runners.workspace.clones.clone import git_dir_beside
 from tests.support.machines import TOKEN, run_once
 from tests.support.screen import drive, row, until
 from tests.support.waiting import wait_for

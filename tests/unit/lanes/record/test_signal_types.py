@@ -5,7 +5,7 @@ import pytest
 
 from lanes.record.facts import Fact, Signal
 from lanes.record.signal_parsing import make_signal
-from lanes.record.signal_types import NAMED_SIGNALS, SIGNAL_TYPES, SignalKind
+from lanes.record.signals.types import NAMED_SIGNALS, SIGNAL_TYPES, SignalKind
 from lanes.util.errors import UsageError
 
 # Records hold these names, so none may go or change.

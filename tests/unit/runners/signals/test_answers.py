@@ -1,4 +1,4 @@
-from lanes.record.signal_types import SignalKind, signals_where
+from lanes.record.signals.types import SignalKind, signals_where
 from runners.signals.receipts import CONDITIONAL_ANSWERS
 
 

@@ -1,6 +1,6 @@
 import pytest
 
-from lanes.record.signal_types import SIGNAL_TYPES
+from lanes.record.signals.types import SIGNAL_TYPES
 from tui.actions import ACTIONS, lanes
 from tui.handlers import ActionHandlers
 

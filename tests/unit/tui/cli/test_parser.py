@@ -3,7 +3,7 @@
 import pytest
 
 from lanes.layouts import LAYOUTS
-from lanes.record.signal_types import NAMED_SIGNALS, SIGNAL_TYPES, STORED_NAMES
+from lanes.record.signals.types import NAMED_SIGNALS, SIGNAL_TYPES, STORED_NAMES
 from lanes.settings.agent_programs import OUTPUT_FORMATS
 from tui.cli.parser import parse
 

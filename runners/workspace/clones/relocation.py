@@ -5,7 +5,7 @@ from pathlib import Path
 from lanes.repo.git import git_dir_of
 from lanes.repo.paths import CHECKOUT_POINTER, Repo, is_checkout
 from lanes.util.files import read_text
-from runners.workspace.clone import Clone, git_dir_beside, move_clone, owner_id, set_aside_path
+from runners.workspace.clones.clone import Clone, git_dir_beside, move_clone, owner_id, set_aside_path
 
 
 def adopt_after_move(clone: Clone, recorded: Path) -> None:

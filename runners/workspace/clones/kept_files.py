@@ -14,9 +14,9 @@ from lanes.settings.toolchain import detect_toolchain
 from lanes.util.errors import FileError
 from lanes.util.files import write_bytes
 from lanes.util.text import format_names
-from runners.workspace.clone import Clone
-from runners.workspace.nested_repositories import NestedRepository, embed_git_dirs, find_nested_work
-from runners.workspace.setup_state import is_cache, is_within
+from runners.workspace.clones.clone import Clone
+from runners.workspace.clones.nested_repositories import NestedRepository, embed_git_dirs, find_nested_work
+from runners.workspace.clones.setup_state import is_cache, is_within
 
 KEPT_FOLDER = "_kept"  # beside the workspaces; no lane can have this name
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from lanes.repo.git import Git, git_dir_of
 from lanes.repo.paths import CHECKOUT_POINTER, Repo
 from lanes.util.files import list_names, read_tail, remove_tree
-from runners.workspace.setup_state import STATE_FILE
+from runners.workspace.clones.setup_state import STATE_FILE
 
 
 class LinkedWorktree:

@@ -29,8 +29,8 @@ from runners.git.bookkeeping import task_without_bookkeeping
 from runners.git.fast_forward import fast_forward_lock
 from runners.git.journals import with_journal_of, with_new_entries
 from runners.git.line_merge import merge_lines
-from runners.workspace.carried_lessons import CarriedLessonRenumbering, is_lesson
-from runners.workspace.kept_files import KeptFiles, keep_copies, new_kept_folder
+from runners.workspace.carried.lessons import CarriedLessonRenumbering, is_lesson
+from runners.workspace.clones.kept_files import KeptFiles, keep_copies, new_kept_folder
 
 _STATE_FILE = "carried.json"
 
@@ -53,7 +53,7 @@ class CarriedFiles:
     def __init__(self, repo: Repo, spec: LaneSpec, git: Git, base: str) -> None:
         self._repo, self._spec, self._git, self._folder = repo, spec, git, git.folder
         self._base, self._base_ref = base, f"refs/heads/{base}"
-        self._file, self._state = repo.lane_file(spec.name, _STATE_FILE), _load(repo, spec.name)
+        self._file, self._state = repo.worker_file(spec.name, _STATE_FILE), _load(repo, spec.name)
         self.kept: list[KeptFiles] = []  # versions that lost a conflict, for the caller to report
         self.notices: list[str] = []  # where other versions were kept, and why, for the caller to report
         self._renumbered: dict[str, str] = {}
@@ -284,7 +284,7 @@ class CarriedFiles:
 
     def _keep_replaced(self, path: str, old: bytes, new: bytes) -> None:
         """Copy the checkout's version before it is replaced. The copy lasts if uncommitted lines are being removed."""
-        folder = self._repo.lane_file(self._spec.name, "replaced")
+        folder = self._repo.worker_file(self._spec.name, "replaced")
         removed, added = _lines(old) - _lines(new), _lines(new) - _lines(old)
         is_shortened = removed.total() > added.total() and path not in self._spec.paths.run_state
         if is_shortened and removed - _lines(self._committed(path) or b""):
@@ -389,7 +389,7 @@ def carried_changes(repo: Repo, worker: str, run: str, *, landed: bool) -> tuple
 
 
 def _load(repo: Repo, worker: str) -> _State:
-    file = repo.lane_file(worker, _STATE_FILE)
+    file = repo.worker_file(worker, _STATE_FILE)
     return msgspec.json.decode(file.read_bytes(), type=_State) if file.exists() else _State()
 
 

@@ -6,7 +6,7 @@ from lanes.record.history import WorkerHistory
 from lanes.repo.paths import Repo
 from lanes.util.files import decode
 from runners.git.lane_diff import MAX_DIFF_LENGTH
-from runners.workspace.carried_files import carried_changes
+from runners.workspace.carried.files import carried_changes
 
 
 def carried_diff_text(repo: Repo, worker: str, history: WorkerHistory, *, run: str, patch: bool) -> str:

@@ -8,8 +8,8 @@ from typing import NamedTuple
 from lanes.repo.git import Git, GitResult, split_names
 from lanes.util.files import list_names
 from lanes.util.text import format_count, format_names
-from runners.workspace.clone import Clone
-from runners.workspace.setup_state import is_cache, is_within
+from runners.workspace.clones.clone import Clone
+from runners.workspace.clones.setup_state import is_cache, is_within
 
 GITLINK_MODE = "160000"
 

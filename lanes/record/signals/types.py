@@ -14,7 +14,7 @@ from enum import Enum, auto
 from typing import Annotated, Literal, NamedTuple, TypeAlias, get_args
 
 from lanes.model.budget import REVIEW_MINUTES
-from lanes.record import signal_values
+from lanes.record.signals import values
 
 HoldState = Literal["paused", "drained", "cancelled", "retired"]  # weakest first: only a stronger one replaces a hold
 
@@ -107,8 +107,8 @@ SignalName: TypeAlias = (
             SignalKind.IMMEDIATE,
             "resume",
             "Resume it",
-            keys=(signal_values.RESET_KEY,),
-            parse_values=signal_values.parse_reset,
+            keys=(values.RESET_KEY,),
+            parse_values=values.parse_reset,
             takes_refund=True,
             recipient=Recipient.LANE,
             for_every_worker=True,
@@ -126,7 +126,7 @@ SignalName: TypeAlias = (
             "accept",
             "Accept its held work",
             keys=(REVIEW_MINUTES,),
-            parse_values=signal_values.parse_review_minutes,
+            parse_values=values.parse_review_minutes,
             takes_run=True,
             typed_only=True,
             recipient=Recipient.WITH_WORK,
@@ -141,7 +141,7 @@ SignalName: TypeAlias = (
             "reject",
             "Reject its held work",
             keys=(REVIEW_MINUTES,),
-            parse_values=signal_values.parse_review_minutes,
+            parse_values=values.parse_review_minutes,
             takes_run=True,
             typed_only=True,
             recipient=Recipient.WITH_WORK,
@@ -261,7 +261,7 @@ SignalName: TypeAlias = (
             "split",
             "Divide it into new lanes",
             keys=None,
-            parse_values=signal_values.parse_split,
+            parse_values=values.parse_split,
             recipient=Recipient.LANE,
         ),
     ]
@@ -272,8 +272,8 @@ SignalName: TypeAlias = (
             "set budget",
             "Give it a new budget",
             effect="from the next lease on",
-            keys=signal_values.BUDGET_KEYS,
-            parse_values=signal_values.parse_budget,
+            keys=values.BUDGET_KEYS,
+            parse_values=values.parse_budget,
             recipient=Recipient.LANE,
         ),
     ]
@@ -284,8 +284,8 @@ SignalName: TypeAlias = (
             "set target",
             "Give a metric or a surface a new target",
             effect="from the next run on",
-            keys=signal_values.TARGET_KEYS,
-            parse_values=signal_values.parse_target,
+            keys=values.TARGET_KEYS,
+            parse_values=values.parse_target,
             takes_refund=True,
             recipient=Recipient.LANE,
         ),

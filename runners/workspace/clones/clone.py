@@ -19,10 +19,10 @@ from lanes.util.files import list_names, read_text, remove_tree, write_bytes, wr
 from lanes.util.locks import Lock
 from runners.sandbox.confined_git import ConfinedGit
 from runners.sandbox.policy import Sandbox
+from runners.workspace.clones.inheritance import Inheritance, copy_lfs_objects, ignore_pattern
+from runners.workspace.clones.linked_worktree import LinkedWorktree
+from runners.workspace.clones.setup_state import STATE_FILE, SetupTracker
 from runners.workspace.directory import WorkingDirectory
-from runners.workspace.inheritance import Inheritance, copy_lfs_objects, ignore_pattern
-from runners.workspace.linked_worktree import LinkedWorktree
-from runners.workspace.setup_state import STATE_FILE, SetupTracker
 
 QUEUE_CLONE = "_queue"  # the merge queue's clone; no lane can have this name
 _FETCHING = "loop-tui-fetching"  # in the git folder during a fetch, which may be killed with a commit half copied

@@ -1,0 +1,1 @@
+"""Declares the operator's signals and the values that they take."""

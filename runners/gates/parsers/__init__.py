@@ -1,0 +1,1 @@
+"""Parses the files whose commands the gates judge: Makefiles and shell scripts."""

@@ -1,0 +1,1 @@
+"""Carries the loop files that are not committed into a workspace, and their changes back."""

@@ -1,0 +1,1 @@
+"""Makes, repairs and removes private clones, and knows what they hold besides commits."""
