@@ -55,6 +55,7 @@ def test_what_an_agent_and_a_check_print_is_masked_wherever_it_goes(project):
     project.cli("answer", f"No, but try {IN_SETTINGS}")
     wait_for(lambda: project.calls() >= 3 and project.landed("mended"), "the work to land")
     project.signal("cancel", "--wait")
+    wait_for(lambda: not project.processes(), "the supervisor and the notifier to end")
     assert "Tried true [secret] [secret] [secret] [secret]" in project.read(".ai/task.md")
     stored = [path for path in (project.root / ".git/loop-tui").rglob("*") if path.is_file()]
     assert not [path for path in stored if leaked(path.read_text(errors="replace"))]
