@@ -466,7 +466,7 @@ class RepoReader:
     def _newer_workspace(self, repo_state: RepoState, history: WorkerHistory) -> Path | None:
         """Return the worker's clone, or our copy of its files, if the loop's files may be newer there."""
         work = history.workspace
-        if work is None or work.kind.uses_checkout:
+        if work is None or not work.kind.copies_loop_files:
             return None
         if repo_state.on_base and not (history.open_runs or history.has_unlanded_work):
             return None

@@ -45,7 +45,7 @@ class GetWorkspaceInfo(Query[WorkspaceInfo], frozen=True):
             raise LoopError(f"{self.lane} has no workspace yet; its first run makes one")
         runs = (run for each in repo_state.histories.values() for run in each.open_runs.values())
         used_by = next((f"Run {run.number} of {run.lane}" for run in runs if run.workdir == str(folder)), None)
-        has_external_runner = kind.uses_checkout and (worker.external_runner(now) or worker.other_runner_process)
+        has_external_runner = not kind.is_private and (worker.external_runner(now) or worker.other_runner_process)
         if has_external_runner and not used_by:
             used_by = "Another runner's agent"
         return WorkspaceInfo(str(folder), used_by)

@@ -41,7 +41,7 @@ def slot_availability(context: WorkerContext, worker: Worker) -> SlotAvailabilit
     ]
     for_slots, for_checkout = ([each for each in bids if each[1].wants == wants] for wants in ("slot", "checkout"))
     taken_by = ""
-    if worker.settings.workspace_kind.uses_checkout:
+    if not worker.settings.workspace_kind.is_private:
         taken_by = context.checkout_taken_by() or next(
             iter(workers_ahead(context.name, bid, for_checkout, runs_started)), ""
         )

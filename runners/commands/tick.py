@@ -203,9 +203,7 @@ class Tick(Struct):
         self.failed |= any(each.failed for each in self.launches.values())
         is_full = self._free_slots(self._workers()) <= 0
         for worker in self._queue:
-            queued = (
-                QUEUED_FOR_CHECKOUT if worker.settings.workspace_kind.uses_checkout and not is_full else QUEUED_FOR_SLOT
-            )
+            queued = QUEUED_FOR_CHECKOUT if _needs_checkout(worker) and not is_full else QUEUED_FOR_SLOT
             lines.append(f"{worker.name}: waits {queued.reason}")
         return lines
 
@@ -214,14 +212,13 @@ class Tick(Struct):
         workers, runs_started = self._workers(), self._count_runs_started()
         free, batch = self._free_slots(workers), list[str]()
         checkout_is_taken = any(
-            worker.settings.workspace_kind.uses_checkout and worker.is_working and _is_busy(worker)
-            for worker in workers
+            _needs_checkout(worker) and worker.is_working and _is_busy(worker) for worker in workers
         )
         for worker in list(self._queue):
-            if len(batch) < free and not (worker.settings.workspace_kind.uses_checkout and checkout_is_taken):
+            if len(batch) < free and not (_needs_checkout(worker) and checkout_is_taken):
                 self._queue.remove(worker)
                 batch.append(worker.name)
-                checkout_is_taken |= worker.settings.workspace_kind.uses_checkout
+                checkout_is_taken |= _needs_checkout(worker)
             elif self.reader.record.history(worker.name).bid is None:
                 self.reader.record.add(worker.name, SlotRequested(slot_bid(worker, runs_started)))
         return batch
@@ -267,6 +264,11 @@ def _is_starting(worker: Worker) -> bool:
     return (supervisor.options.once and not supervisor.runs) or (
         history.bid is not None and history.bid.wants == "slot"
     )
+
+
+def _needs_checkout(worker: Worker) -> bool:
+    """Return whether the worker's runs take the operator's checkout, which has room for one at a time."""
+    return not worker.settings.workspace_kind.is_private
 
 
 def _is_busy(worker: Worker) -> bool:

@@ -28,7 +28,7 @@ def sandbox_summary(repo: Repo, settings: EffectiveSettings) -> str:
     if not (sandbox.is_wanted and sandbox.is_available):
         return f"none, as {'this kernel has no Landlock' if sandbox.is_wanted else 'the settings say'}: {_UNCONFINED}"
     more = f", {format_names(settings.sandbox.write, 2)}" if settings.sandbox and settings.sandbox.write else ""
-    writable = f"{_workspace_text(settings)}{more}, caches and temporary folders"
+    writable = f"{settings.workspace_kind.place}{more}, caches and temporary folders"
     return f"writes only in {writable}; logins and secret variables are hidden; the network is open"
 
 
@@ -50,7 +50,7 @@ def _findings(settings: EffectiveSettings, sandbox: SandboxDescription) -> Itera
     elif not sandbox.is_available:
         yield DoctorFinding("fail", "sandbox", MISSING_SANDBOX)
     else:
-        writable = ", ".join([_workspace_text(settings), *sandbox.writable])
+        writable = ", ".join([settings.workspace_kind.place, *sandbox.writable])
         yield DoctorFinding("ok", "sandbox", f"writes only in {writable}; `sandbox: {{write: [PATH]}}` adds one")
         hidden = ", ".join(sandbox.hidden) or "your logins, of which none was found"
         yield DoctorFinding("ok", "sandbox", f"reads all but {hidden}; the network is open")
@@ -60,7 +60,3 @@ def _findings(settings: EffectiveSettings, sandbox: SandboxDescription) -> Itera
             yield DoctorFinding("warn", "sandbox", "an agent can truncate your files; Linux 6.2 prevents that")
     withheld = f"{', '.join(sandbox.withheld)}; `pass_env: [NAME]` passes one" if sandbox.withheld else "none"
     yield DoctorFinding("ok", "sandbox", f"variables withheld: {withheld}")
-
-
-def _workspace_text(settings: EffectiveSettings) -> str:
-    return "your checkout" if settings.workspace_kind.uses_checkout else "its workspace"

@@ -37,7 +37,7 @@ def who_pays(lanes: Iterable[EffectiveSettings], checkout: Path) -> list[str]:
 
 def _reaches_workspace(settings: EffectiveSettings, checkout: Path, path: str) -> bool:
     """Return whether a run gets this file of the checkout. A clone lacks an ignored one, unless `copy:` names it."""
-    if settings.workspace_kind.uses_checkout or is_within(path, tuple(each.rstrip("/") for each in settings.copy)):
+    if settings.workspace_kind.has_ignored_files or is_within(path, tuple(each.rstrip("/") for each in settings.copy)):
         return True
     return Git(checkout).try_run("check-ignore", "--quiet", "--", path).status != 0
 

@@ -131,7 +131,7 @@ def _workflow_differences(
     elif theirs.wait != settings.wait:
         was = _format_duration(theirs.wait)
         yield ExternalRunnerDifference("cadence", f"was {was}, now {now}; restore", (format_setting("wait", was),))
-    if not settings.workspace_kind.uses_checkout:
+    if settings.workspace_kind.is_private:
         setting = format_setting("workspace", "in-place")
         yield ExternalRunnerDifference("workspace", "was your checkout, now a private clone; restore", (setting,))
 

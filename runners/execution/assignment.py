@@ -175,7 +175,7 @@ def _local_instructions(context: WorkerContext) -> str:
     """Return the operator's uncommitted instructions for this agent, unless it will find them in its workspace."""
     settings, repo = context.worker.settings, context.repo
     name = AGENTS[settings.agent.use].local_instructions
-    if name is None or settings.workspace_kind.commits_to_base or name in settings.copy:
+    if name is None or settings.workspace_kind.has_ignored_files or name in settings.copy:
         return ""
     text = read_tail(repo.root / name, MAX_LOCAL_INSTRUCTIONS_BYTES)
     return "" if text and repo.git.list_paths("ls-files", "-z", "--", name) else text

@@ -61,14 +61,14 @@ def current_task_text(repo: Repo, repo_state: RepoState, worker: Worker) -> byte
     """Return the task file as the next run would find it, with the pending edits applied."""
     history, path, work = worker.history, worker.spec.paths.task, worker.history.workspace
     text = None
-    if work and not work.kind.uses_checkout and (history.open_runs or history.has_unlanded_work):
+    if work and work.kind.copies_loop_files and (history.open_runs or history.has_unlanded_work):
         text = (
             repo.git.read_file(work.shared or "HEAD", path)
             if work.is_on_other_host
             else read_bytes(Path(work.workdir), path)
         )
     if text is None:
-        in_checkout = repo_state.on_base or worker.settings.workspace_kind.uses_checkout
+        in_checkout = repo_state.on_base or not worker.settings.workspace_kind.copies_loop_files
         committed = None if in_checkout else repo.git.read_file(f"refs/heads/{repo_state.base}", path)
         text = read_bytes(repo.root, path) if committed is None else committed
     for sent in history.pending_signals("edit_task"):

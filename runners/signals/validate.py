@@ -62,13 +62,15 @@ def _why_not_applicable(reader: RepoReader, worker: Worker, signal: Signal, now:
             return f"it runs on {worker.history.host}; commit and push your edit, or drain it first"
         case "accept" if worker.history.open_runs and not worker.history.candidates:
             return "no candidate waits, and the work of the run in flight has yet to be seen"
-        case "reject" | "undo" if worker.settings.workspace_kind.uses_checkout and (
+        case "reject" | "undo" if not worker.settings.workspace_kind.is_private and (
             other := worker.runner_process or worker.other_runner_process
         ):
             return f"a revert would change the checkout under {other.command} (pid {other.pid}); stop that first"
         case "accept" | "reject" if not (worker.has_crashed and signal.name == "reject"):
             return why_not_decide(worker.history, signal.run)
-        case "undo" if worker.settings.workspace_kind.uses_checkout and not (repo_state := reader.read_repo()).on_base:
+        case "undo" if not (
+            worker.settings.workspace_kind.copies_loop_files or (repo_state := reader.read_repo()).on_base
+        ):
             return f"the lane's notes are in your checkout; check out {repo_state.base} first"
         case "undo":
             return why_not_undo(reader.record.run(signal.run))

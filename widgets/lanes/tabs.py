@@ -63,7 +63,7 @@ def task_tab(worker: WorkerView, now: float, *, root: str, lane_workers: tuple[W
         *labelled("File", [worker.task_path], "muted"),
         *labelled(
             "Workspace",
-            ["none: it works in your checkout" if worker.workspace_kind.uses_checkout else worker.workdir or ""],
+            [worker.workdir or "" if worker.workspace_kind.is_private else "none: it works in your checkout"],
             "muted",
         ),
         *labelled("Log", [*(run.log.removeprefix(f"{root}/") for run in worker.active), worker.external_log], "muted"),

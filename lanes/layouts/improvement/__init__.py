@@ -108,7 +108,7 @@ class ImprovementLayout(Layout):
         root, by_scripts = layout_context.root, write_back.has_bookkeeping_scripts(layout_context.root)
         has_hook = external_runner.has_wrap_up_hook(root, settings.agent.use)
         # The hook notes in the checkout that it has fired. A run in a clone may not write there, so ours reminds it.
-        uses_hook = has_hook and settings.workspace_kind.uses_checkout
+        uses_hook = has_hook and not settings.workspace_kind.is_private
         threshold = settings.max_run if has_hook and not uses_hook else settings.wrap_up_after
         deadlines = {"LOOP_WRAPUP_THRESHOLD": threshold, "LOOP_MAX_RUN": settings.max_run}
         axioms = (read_text(layout_context.notes_root, file_names.AXIOMS) or "").strip()

@@ -189,7 +189,7 @@ class LoopkitLayout(Layout):
     def on_run_end(self, editor: LaneFileEditor, run_info: RunInfo) -> None:
         with suppress(FileError):
             (write_back.after_verifying if run_info.is_verify_run else write_back.after_implementing)(editor, run_info)
-            if not run_info.settings.workspace_kind.uses_checkout:  # the block moves to the checkout before the verdict
+            if run_info.settings.workspace_kind.copies_loop_files:  # the block reaches the checkout before the verdict
                 write_back.explain_block(editor, run_info, write_back.new_verdict(editor, run_info))
 
     def on_verdict(self, editor: LaneFileEditor, run_info: RunInfo) -> None:

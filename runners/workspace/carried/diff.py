@@ -12,7 +12,7 @@ from runners.workspace.carried.files import carried_changes
 def carried_diff_text(repo: Repo, worker: str, history: WorkerHistory, *, run: str, patch: bool) -> str:
     """Return the unlanded changes up to those of `run`, or else those of the last landing. It is empty if none."""
     work = history.workspace
-    if work is None or work.kind.uses_checkout or work.is_on_other_host:
+    if work is None or not work.kind.copies_loop_files or work.is_on_other_host:
         return ""
     before, after = carried_changes(repo, worker, run, landed=not history.has_unlanded_work)
     changed = sorted(path for path in after if after[path] != before.get(path))
