@@ -2,17 +2,16 @@
 
 import json
 import re
+from collections.abc import Iterator
 from typing import TypeVar
 
 import msgspec
 
+from lanes.formats.typing_slips import JSON_SLIPS, describe_slip
 from lanes.util.errors import FileError
 from lanes.util.text import one_line
 
 T = TypeVar("T")
-
-_COMMENT = r"//[^\r\n]*+|/\*(?s:.*?)\*/"
-_STRING_OR_EXTRA = re.compile(rf'"(?:[^"\\]++|\\.)*+"|({_COMMENT}|,(?=(?>\s|{_COMMENT})*+[\]}}]))')
 
 
 def parse_json(text: str, name: str, shape: type[T], first_line: int = 1) -> T:
@@ -42,17 +41,15 @@ def _parse_with_extras(text: str, name: str, first_line: int) -> object:
     except rapidjson.JSONDecodeError as error:
         found = re.fullmatch(r"Parse error at offset (\d+): (.*?)\.?", str(error))  # it has no field for the offset
         offset, cause = (int(found[1]), found[2]) if found else (0, str(error))
-        raise FileError(name, f"not valid JSON: {cause}", first_line + data.count(b"\n", 0, offset)) from error
+        line = data.count(b"\n", 0, offset)
+        if name.endswith(".jsonl") and text.strip() in ("[", "{"):
+            cause = "this file needs one whole object on each line"
+        cause = describe_slip(text, line, JSON_SLIPS) or cause
+        raise FileError(name, f"not valid JSON: {cause}", first_line + line) from error
 
 
-def has_comments(text: str) -> bool:
-    """Return whether the JSON has comments, which writing its parsed value back would lose."""
-    return any((found[1] or "").startswith("/") for found in _STRING_OR_EXTRA.finditer(text))
-
-
-def with_extras_blanked(text: str) -> str:
-    """Return text that `parse_json` accepts with spaces for its comments and trailing commas.
-
-    Every value stays where it is, for callers that report a value's line or edit it in place.
-    """
-    return _STRING_OR_EXTRA.sub(lambda found: re.sub(r"[^\r\n]", " ", found[1]) if found[1] else found[0], text)
+def json_lines(text: str) -> Iterator[tuple[int, str]]:
+    """Yield each line of a JSON Lines file with its number, from 1, leaving out blank lines and comments."""
+    for number, line in enumerate(text.split("\n"), 1):
+        if line.strip() and not line.lstrip().startswith("//"):
+            yield number, line

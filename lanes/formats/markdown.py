@@ -26,6 +26,7 @@ class MarkdownDocument:
     """
 
     def __init__(self, text: str, name: str = "Markdown") -> None:
+        text = text.replace("\xa0", " ")  # text from a web page has no-break spaces, which look the same
         self._blocks = MarkdownBlocks(text, name)
         self._code_lines = self._blocks.code_lines
         self.lines = text.split("\n")

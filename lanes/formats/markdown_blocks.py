@@ -15,7 +15,7 @@ MAX_DEPTH = 32  # of lists and quotes within each other
 MAX_LINES = 500_000
 
 _CHECKBOX_TEMPLATE = r"\[ ?{} ?\]\s++(?=\S)"
-_MARK = "[ \xa0xX✓✔_~/>!?-]?"
+_MARK = "[ xX✓✔_~/>!?-]?"
 CHECKBOX = re.compile(_CHECKBOX_TEMPLATE.format(f"({_MARK})"))
 
 _QUOTED = 0  # stands for a quote among the open containers, where a list item is the width of its indent
@@ -28,9 +28,7 @@ _OPENING = re.compile(
     r"|(?P<fence>`{3,}+(?!.*`)|~{3,})"
     r"|(?P<comment><!--))"
 )
-_LOOSE_ROW = re.compile(
-    rf"[ \xa0]*+(?P<item>[-*+•◦▪‣·\u2013\u2014]|\d{{1,9}}[.)])[ \xa0]*+(?={_CHECKBOX_TEMPLATE.format(_MARK)})"
-)
+_LOOSE_ROW = re.compile(rf" *+(?P<item>[-*+•◦▪‣·\u2013\u2014]|\d{{1,9}}[.)]) *+(?={_CHECKBOX_TEMPLATE.format(_MARK)})")
 _UNDERLINE = re.compile(r" {0,3}(?:=++|-++)$")
 
 

@@ -53,7 +53,7 @@ def parse_never_rules(text: str) -> Iterator[str]:
 
 def _statements(text: str) -> Iterator[str]:
     """Yield each paragraph and list item as one line. An item under the title "Never" is prefixed with that word."""
-    text = re.sub(r"^ *(```|~~~).*?^ *\1", "", text, flags=re.DOTALL | re.MULTILINE)
+    text = re.sub(r"^ *(```|~~~).*?^ *\1", "", text.replace("\xa0", " "), flags=re.DOTALL | re.MULTILINE)
     under_never = False
     for block in filter(str.strip, re.split(rf"\n\s*\n|\n(?={_BULLET.pattern}|#)", text)):
         bullet = _BULLET.match(block)

@@ -5,11 +5,16 @@ Scalars stay strings, so `checks: [true]` names a program. An alias shares its a
 
 from __future__ import annotations
 
+import re
+
 from msgspec import Struct
 
+from lanes.formats.typing_slips import YAML_SLIPS, describe_slip
 from lanes.util.errors import FileError
 
 MAX_DEPTH = 32
+
+_QUOTED_OR_NO_BREAK_SPACE = re.compile(r"""("[^"\n]*+"|'[^'\n]*+')|\xa0""")
 
 
 class YamlNode(Struct):
@@ -23,6 +28,8 @@ def parse_yaml(text: str, name: str, first_line: int = 1) -> YamlNode:
     """Parse one YAML document whose text begins at `first_line` of the file `name`. Raises FileError."""
     import yaml
 
+    if "\xa0" in text:  # text from a web page has no-break spaces, which YAML would take for letters
+        text = _QUOTED_OR_NO_BREAK_SPACE.sub(lambda found: found[1] or " ", text)
     documents: list[YamlNode] = []
     open_nodes: list[tuple[YamlNode, list[YamlNode]]] = [(YamlNode(first_line, None), documents)]
     anchors: dict[str | None, YamlNode] = {}
@@ -50,7 +57,8 @@ def parse_yaml(text: str, name: str, first_line: int = 1) -> YamlNode:
                 node.value = _mapping(children, name) if isinstance(event, yaml.MappingEndEvent) else children
     except yaml.MarkedYAMLError as error:
         mark = error.problem_mark
-        raise FileError(name, f"not valid YAML: {error.problem}", mark.line + first_line if mark else None) from error
+        cause = (mark and describe_slip(text, mark.line, YAML_SLIPS)) or error.problem
+        raise FileError(name, f"not valid YAML: {cause}", mark.line + first_line if mark else None) from error
     except yaml.YAMLError as error:
         raise FileError(name, f"not valid YAML: {str(error).splitlines()[0]}") from error
     if len(documents) > 1:

@@ -22,7 +22,7 @@ def add_counts(entry: bytes, amounts: tuple[int, int]) -> bytes:
             return f"{key}: {amount}"
         if not amount:
             return line
-        found = re.fullmatch(r"""([^:]*:[ \t]+["']?)(\d{1,9})(["']?(?:[ \t]+#.*|[ \t]*))""", line)
+        found = re.fullmatch(r"""([^:]*:\s+["']?)(\d{1,9})(["']?(?:\s+#.*|\s*))""", line)
         return f"{found[1]}{int(found[2]) + amount}{found[3]}" if found else f"{key}: {amount}"
 
     return _rewrite_counts(entry, add) if any(amounts) else entry

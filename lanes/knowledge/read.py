@@ -16,7 +16,9 @@ KNOWLEDGE_DIR = ".ai/knowledge"
 LOG_FILE = ".ai/log.md"
 MAX_QUICK_ENTRIES = 200
 
-_INDEX_LINE = re.compile(r"^(?:[-*+] +)?[*`]{0,2}(K-\d{1,9})[*`]{0,2}[^\S\n]*·(.*)$", re.MULTILINE | re.IGNORECASE)
+_INDEX_LINE = re.compile(
+    r"^(?:[-*+][ \xa0]+)?[*`]{0,2}(K-\d{1,9})[*`]{0,2}[^\S\n]*·(.*)$", re.MULTILINE | re.IGNORECASE
+)
 _ENTRY_NAME = re.compile(r"(K-\d{1,9})(?:-[^/]*)?\.md", re.IGNORECASE)
 _COMMENT = re.compile(r"^ *<!--.*?(?:-->|\Z)", re.DOTALL | re.MULTILINE)  # `<!--` mid-line is a lesson's text
 _FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(.*?)^---[ \t]*$(.*)", re.DOTALL | re.MULTILINE)

@@ -85,7 +85,12 @@ def texts(node: YamlNode) -> tuple[str, ...]:
     """Read a list of strings. One string counts as a list of one, and null as an empty list."""
     if node.value is None:
         return ()
-    return tuple(map(text, node.value)) if isinstance(node.value, list) else (text(node),)
+    children = node.value if isinstance(node.value, list) else [node]
+    for child in children:
+        # They would become part of the value, and a rule such as `never` would silently match nothing.
+        if re.fullmatch(r"[\u201c\u201e\u2018].*[\u201c\u201d\u2019]", text(child)):
+            raise InvalidValue(child, 'YAML does not know curly quotes; write " in their place')
+    return tuple(map(text, children))
 
 
 def is_word(node: YamlNode, word: str) -> bool:

@@ -21,10 +21,11 @@ T = TypeVar("T")
 
 def _encoding_of(data: bytes) -> str:
     """Return the codec for UTF-8, UTF-16 or Windows-1252 data. It decodes a byte order mark as a character."""
-    # Nearly every file is UTF-8, and `status` and the hooks are not to pay for the import below. The library would
-    # also take UTF-8 with one stray byte for Windows-1252, and so garble every tick and bullet in it.
+    # The library takes some valid UTF-8, such as a line with `≥`, for Windows-1252, and all that has a stray byte.
+    # So it is not asked about data whose invalid bytes are no more than its valid characters beyond ASCII.
     valid = data.decode(errors="ignore")
-    if len(valid) == len(data) or not (valid.isascii() or data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))):
+    stray, beyond_ascii = len(data) - len(valid.encode()), len(valid) - len(valid.encode("ascii", "ignore"))
+    if stray <= beyond_ascii and not data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         return "utf-8"
     from charset_normalizer import from_bytes
 

@@ -1,10 +1,11 @@
 """Adds our hooks to a repository's own Claude Code settings, for interactive sessions."""
 
 import json
-import re
+from typing import Any
 
+from lanes.formats.json_edit import edit_json
 from lanes.util.errors import FileError
-from lanes.util.files import decode
+from lanes.util.files import edit_text
 from runners.hooks.registration import hook_table
 
 CLAUDE_SETTINGS = ".claude/settings.json"
@@ -17,26 +18,25 @@ def with_hooks(data: bytes | None) -> bytes:
 
     If no hook is missing, return `data` unchanged. Raise FileError if the settings are invalid.
     """
-    settings = {} if data is None else _parse_settings(data)
+    if data is not None:
+        _require_strict_json(data)
+    return edit_text(data or b"{}\n", lambda text: edit_json(text, CLAUDE_SETTINGS, _add_hooks))
+
+
+def _add_hooks(settings: dict[str, Any]) -> None:
     events = settings.setdefault("hooks", {})
     if not isinstance(events, dict):
         raise FileError(CLAUDE_SETTINGS, "`hooks` must be an object")
-    changed = False
     for event, groups in hook_table(command=HOOK_COMMAND, stop_timeout=STOP_TIMEOUT).items():
         present = events.setdefault(event, [])
         if not isinstance(present, list):
             raise FileError(CLAUDE_SETTINGS, f"`hooks.{event}` must be a list")
         if not any(map(_has_our_hook, present)):
             present += groups
-            changed = True
-    if data is not None and not changed:
-        return data
-    indent = re.search(r'^([ \t]+)"', decode(data or b""), re.MULTILINE)
-    text = json.dumps(settings, indent=indent[1] if indent else 2, ensure_ascii=False) + "\n"
-    return text.encode(errors="backslashreplace")
 
 
-def _parse_settings(data: bytes) -> dict[str, object]:
+def _require_strict_json(data: bytes) -> None:
+    """Raise FileError unless the data is a JSON object without comments, which Claude Code might not load."""
     try:
         settings = json.loads(data)
     except json.JSONDecodeError as error:
@@ -45,7 +45,6 @@ def _parse_settings(data: bytes) -> dict[str, object]:
         raise FileError(CLAUDE_SETTINGS, "not valid JSON") from error
     if not isinstance(settings, dict):
         raise FileError(CLAUDE_SETTINGS, "must be a JSON object")
-    return settings
 
 
 def _has_our_hook(group: object) -> bool:

@@ -9,7 +9,7 @@ from typing import Any, Literal, NamedTuple
 
 import msgspec
 
-from lanes.formats.json_file import parse_json
+from lanes.formats.json_file import json_lines, parse_json
 from lanes.model.budget import REVIEW_MINUTES, USD
 from lanes.record.facts import Signal
 from lanes.record.signal_parsing import make_signal
@@ -65,7 +65,7 @@ def is_hold_action(action: str) -> bool:
 
 def pending_rows(text: str, name: str) -> Iterator[SignalRow | BadRow]:
     """Yield the rows that are or may be pending, unless a later row gives their outcome."""
-    lines = [(number, line, _parse_leniently(line)) for number, line in enumerate(text.split("\n"), 1) if line.strip()]
+    lines = [(number, line, _parse_leniently(line)) for number, line in json_lines(text)]
     closed = [(number, row) for number, _, row in lines if _is_closed(row)]
     # Our outcome rows name the exact row by its key, because an id may have been used twice.
     handled = {str(row.get("filed")) for _, row in closed if is_own_row(row)}
@@ -93,10 +93,9 @@ def _may_be_hold(row: dict[str, Any], line: str) -> bool:
 
 def _parse_leniently(line: str) -> dict[str, Any]:
     try:
-        row = json.loads(line)
-    except (ValueError, RecursionError):
+        return parse_json(line, "", dict[str, Any])
+    except FileError:
         return {}
-    return row if isinstance(row, dict) else {}
 
 
 def _is_closed(row: dict[str, Any]) -> bool:

@@ -1,19 +1,18 @@
 """Builds the files for the children of a split lane: a task file for each, and their entries in lanes.json."""
 
-import json
 import re
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
-from lanes.formats.json_file import has_comments, parse_json
+from lanes.formats.json_edit import edit_json
+from lanes.formats.json_file import parse_json
 from lanes.formats.markdown import MarkdownDocument
 from lanes.layouts.compounding import task_file, texts
 from lanes.layouts.compounding.lane_discovery import LANES_FILE, LanesFile, lane_paths
 from lanes.layouts.shared.escaping import escape_line
 from lanes.model.lane_split import LaneShare
 from lanes.model.types import LaneSpec, RunCount, Task
-from lanes.util.errors import FileError
-from lanes.util.files import edit_text, line_end
+from lanes.util.files import edit_text, with_lf
 from lanes.util.text import one_line
 
 _CONTRACT, _PLAN = "\n## Contract\n", "\n## Plan\n"
@@ -28,7 +27,7 @@ def child_lane_files(
     contract = _child_contract(task)
     tasks = {lane_paths(share.name).task: _child_task_file(parent, task, contract, share, shares) for share in shares}
     files = {path: text.encode(errors="replace") for path, text in tasks.items()}
-    lanes = edit_text(read(LANES_FILE) or b"{}", lambda text: _with_children(text, parent.name, shares))
+    lanes = edit_text(read(LANES_FILE) or b"{}\n", lambda text: _with_children(text, parent.name, shares))
     return files | {LANES_FILE: lanes}
 
 
@@ -81,14 +80,12 @@ def _plan_rows(share: LaneShare) -> Iterator[str]:
 
 def _with_children(text: str, parent: str, shares: Sequence[LaneShare]) -> str:
     """Replace the parent in lanes.json with its children, which inherit its other fields, such as its schedule."""
-    parse_json(text, LANES_FILE, LanesFile)
-    if has_comments(text):
-        raise FileError(LANES_FILE, "has comments, which a split would lose; take them out first")
-    declared = parse_json(text, LANES_FILE, dict[str, Any])
-    lanes = declared.setdefault("lanes", [])
-    position = next((index for index, lane in enumerate(lanes) if lane["name"] == parent), len(lanes))
-    inherited = lanes[position] if position < len(lanes) else {}
-    lanes[position : position + 1] = [{**inherited, "name": share.name, "owns": share.owns} for share in shares]
-    indent = re.search(r"(?m)^[ \t]+(?=\S)", text)
-    written = json.dumps(declared, indent=indent[0] if indent else 2, ensure_ascii=False) + "\n"
-    return written.replace("\n", line_end(text))
+
+    def replace_parent(declared: dict[str, Any]) -> None:
+        lanes = declared.setdefault("lanes", [])
+        position = next((index for index, lane in enumerate(lanes) if lane["name"] == parent), len(lanes))
+        inherited = lanes[position] if position < len(lanes) else {}
+        lanes[position : position + 1] = [{**inherited, "name": each.name, "owns": list(each.owns)} for each in shares]
+
+    parse_json(with_lf(text), LANES_FILE, LanesFile)
+    return edit_json(text, LANES_FILE, replace_parent)

@@ -1,16 +1,17 @@
 """Reads what another controller has left in Looper's ledgers: its past attempts and the leases that it holds."""
 
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from lanes.formats.json_file import parse_json
+from lanes.formats.json_file import json_lines, parse_json
 from lanes.layouts.looper import file_names
 from lanes.model.types import PastRun, TimedMarker
 from lanes.util.errors import FileError
 from lanes.util.files import FileCache, modified_time
-from lanes.util.text import format_names, one_line
+from lanes.util.text import alnum_key, format_names, one_line
 from lanes.util.times import parse_timestamp
 
 DEFAULT_TTL = 60  # minutes, for a lease that names none
@@ -34,12 +35,11 @@ class LooperLedger(NamedTuple):
 
 def parse_ledger(text: str, name: str) -> LooperLedger:
     ledger = LooperLedger([], [])
-    for number, line in enumerate(text.split("\n"), 1):
+    for number, line in json_lines(text):
         try:
-            if line.strip():
-                fields = parse_json(line, name, RowFields, number)
-                inner = fields.get("looper_log")
-                ledger.rows.append(LooperLedgerRow(number, inner if isinstance(inner, dict) else fields))
+            fields = parse_json(line, name, RowFields, number)
+            inner = fields.get("looper_log")
+            ledger.rows.append(LooperLedgerRow(number, inner if isinstance(inner, dict) else fields))
         except FileError as error:
             ledger.errors.append(str(FileError(name, error.cause, number)))
     return ledger
@@ -66,14 +66,14 @@ def external_lease(root: Path, loop_id: str, cache: FileCache) -> TimedMarker | 
     markers = []
     with suppress(FileError):  # `doctor` reports it
         for lease in cache.read(root, file_names.LEASES, parse_leases) or ():
-            if _is_external_row(lease, loop_id) and str(lease.get("status")).lower() == "leased":
+            if _is_external_row(lease, loop_id) and alnum_key(str(lease.get("status"))) == "leased":
                 since = (
                     _first_timestamp(lease, "heartbeat_at", "leased_at", "created_at")
                     or modified_time(root / file_names.LEASES)
                     or 0
                 )
-                ttl = lease.get("ttl_minutes")
-                minutes = ttl if isinstance(ttl, int | float) and 0 <= ttl < 1e6 else DEFAULT_TTL
+                ttl = str(lease.get("ttl_minutes")).strip()
+                minutes = float(ttl) if re.fullmatch(r"[0-9]{1,6}(?:\.[0-9]+)?", ttl) else DEFAULT_TTL
                 text = f"another controller holds the lease {one_line(str(lease['lease_id']), 60)}"
                 markers.append(
                     TimedMarker(

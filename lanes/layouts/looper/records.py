@@ -9,7 +9,8 @@ from typing import Any
 
 from msgspec import Struct
 
-from lanes.formats.json_file import parse_json, with_extras_blanked
+from lanes.formats.json_edit import with_extras_blanked
+from lanes.formats.json_file import parse_json
 from lanes.formats.markdown import MarkdownDocument
 from lanes.formats.yaml_tree import YamlNode, parse_yaml
 from lanes.layouts.looper.file_names import AUTHOR

@@ -1,13 +1,11 @@
 """Parses prd.json, and reopens a story by changing only the value that says it is done."""
 
-import json
 import re
-from collections.abc import Iterator
-from typing import Any
 
 from msgspec import Struct
 
-from lanes.formats.json_file import parse_json, with_extras_blanked
+from lanes.formats.json_edit import JsonValue, members, with_extras_blanked
+from lanes.formats.json_file import parse_json
 from lanes.formats.markdown import is_placeholder
 from lanes.layouts.shared.plans.plan import task_digest
 from lanes.model.types import Item, Task
@@ -27,7 +25,6 @@ _OPEN_STATUS = re.compile(
 )
 _DROPPED_STATUS = re.compile(r"skipped|cancell?ed|deferred|dropped|wont(?:do|fix)")
 _NAMED_PRIORITIES = {"critical": 0, "highest": 0, "high": 1, "medium": 2, "low": 3, "lowest": 4}
-_GAP = re.compile(r"[\s,:]*")
 
 
 class DoneField(Struct, frozen=True):
@@ -96,14 +93,6 @@ class Prd(Struct, frozen=True):
         return task_digest([self.description, *(story.label for story in self.stories)])
 
 
-class _JsonValue(Struct, frozen=True):
-    """A JSON value and its position in the text."""
-
-    value: Any
-    span: slice
-    key: str = ""  # as written, for a field of an object
-
-
 def looks_like_prd(text: str, name: str) -> bool:
     """Return whether the text looks like Ralph's prd.json, since other tools use that name too.
 
@@ -118,7 +107,7 @@ def parse_prd(text: str, name: str) -> Prd:
     document = parse_json(text, name, object)
     text = with_extras_blanked(text)
     start = len(text) - len(text.lstrip())
-    top = _fields(text, start) if isinstance(document, dict) else {"stories": _JsonValue(document, slice(start, None))}
+    top = _fields(text, start) if isinstance(document, dict) else {"stories": JsonValue(document, slice(start, None))}
     lists = [top[key] for key in _STORY_LIST_KEYS if key in top]
     if len(lists) > 1 and all(each.value for each in lists):
         raise _error_at(text, name, lists[1], "there are both `userStories` and `stories`; keep one list")
@@ -126,7 +115,7 @@ def parse_prd(text: str, name: str) -> Prd:
     listed = next((each for each in lists if each.value), lists[0] if lists else None)
     if listed is None or not isinstance(listed.value, list):
         raise _error_at(text, name, listed, "expected a list of stories under `userStories`")
-    stories = filter(None, (_parse_story(text, name, member) for member in _members(text, listed.span.start)))
+    stories = filter(None, (_parse_story(text, name, member) for member in members(text, listed.span.start)))
     return Prd(
         project=_field_text(top, "project") or _field_text(top, "projectname") or _field_text(top, "name"),
         description=_field_text(top, "description"),
@@ -135,7 +124,7 @@ def parse_prd(text: str, name: str) -> Prd:
     )
 
 
-def _parse_story(text: str, name: str, member: _JsonValue) -> UserStory | None:
+def _parse_story(text: str, name: str, member: JsonValue) -> UserStory | None:
     """Parse one story. Return None for one whose status says that it is not to be built."""
     if not isinstance(member.value, dict):
         raise _error_at(text, name, member, "expected a story, with a `title` and `passes`")
@@ -173,7 +162,7 @@ def _parse_story(text: str, name: str, member: _JsonValue) -> UserStory | None:
     )
 
 
-def _can_say_done(fields: dict[str, _JsonValue], key: str) -> bool:
+def _can_say_done(fields: dict[str, JsonValue], key: str) -> bool:
     """Return whether the story has this field. A `completed` that holds a date leaves the answer to its status."""
     if key not in fields:
         return False
@@ -181,22 +170,14 @@ def _can_say_done(fields: dict[str, _JsonValue], key: str) -> bool:
     return not is_other_flag or isinstance(fields[key].value, bool)
 
 
-def _members(text: str, start: int) -> Iterator[_JsonValue]:
-    """Yield the members of the valid JSON array or object at `start`. An object yields each key, then its value."""
-    decoder, at = json.JSONDecoder(), start + 1
-    while (gap := _GAP.match(text, at)) and text[gap.end()] not in "]}":
-        value, at = decoder.raw_decode(text, gap.end())
-        yield _JsonValue(value, slice(gap.end(), at))
-
-
-def _fields(text: str, start: int) -> dict[str, _JsonValue]:
+def _fields(text: str, start: int) -> dict[str, JsonValue]:
     """Return the fields of the JSON object at `start`, with keys in lower case and without punctuation."""
-    members = list(_members(text, start))
-    pairs = zip(members[::2], members[1::2], strict=True)
-    return {alnum_key(key.value): _JsonValue(each.value, each.span, one_line(key.value)) for key, each in pairs}
+    found = list(members(text, start))
+    pairs = zip(found[::2], found[1::2], strict=True)
+    return {alnum_key(key.value): JsonValue(each.value, each.span, one_line(key.value)) for key, each in pairs}
 
 
-def _field_texts(fields: dict[str, _JsonValue], key: str) -> tuple[str, ...]:
+def _field_texts(fields: dict[str, JsonValue], key: str) -> tuple[str, ...]:
     """Return a field's value as strings, one for each element if it is a list."""
     value = fields[key].value if key in fields else None
     values = value if isinstance(value, list) else [value]
@@ -209,11 +190,11 @@ def _field_texts(fields: dict[str, _JsonValue], key: str) -> tuple[str, ...]:
     return tuple(each.encode(errors="replace").decode() for each in texts if each)
 
 
-def _field_text(fields: dict[str, _JsonValue], key: str) -> str:
+def _field_text(fields: dict[str, JsonValue], key: str) -> str:
     return "\n".join(_field_texts(fields, key))
 
 
-def _error_at(text: str, name: str, member: _JsonValue | None, cause: str) -> FileError:
+def _error_at(text: str, name: str, member: JsonValue | None, cause: str) -> FileError:
     return FileError(name, cause, text.count("\n", 0, member.span.start) + 1 if member else 1)
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from lanes.formats.json_file import parse_json
+from lanes.formats.json_file import json_lines, parse_json
 from lanes.model.types import Item, Task, WatchedLane
 from lanes.state.external_processes import ExternalProcess
 from lanes.util.errors import FileError
@@ -67,13 +67,12 @@ def parse_backlog(text: str, name: str) -> WatchedLane:
 def _parse_issues(text: str, name: str) -> dict[str, _Issue]:
     """Return the issues by id. Of two lines with one id, as a merge leaves them, the later one counts."""
     issues = {}
-    for number, line in enumerate(text.split("\n"), 1):
-        if line.strip():
-            try:
-                issue = parse_json(line, name, _Issue)
-            except FileError as error:
-                raise FileError(name, error.cause, number) from None
-            issues[issue.id] = issue
+    for number, line in json_lines(text):
+        try:
+            issue = parse_json(line, name, _Issue)
+        except FileError as error:
+            raise FileError(name, error.cause, number) from None
+        issues[issue.id] = issue
     return issues
 
 

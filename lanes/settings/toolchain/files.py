@@ -9,7 +9,9 @@ from typing import TypeVar
 
 import msgspec
 
+from lanes.formats.json_file import parse_json
 from lanes.util.errors import FileError
+from lanes.util.files import decode
 
 _Manifest = TypeVar("_Manifest")
 
@@ -23,16 +25,16 @@ def existing_files(root: Path, patterns: Iterable[str]) -> list[Path]:
 
 
 def read_text(path: Path) -> str:
-    return path.read_text("utf-8-sig", errors="replace") if path.is_file() else ""
+    return decode(path.read_bytes()) if path.is_file() else ""
 
 
 def read_manifest(root: Path, name: str, shape: type[_Manifest]) -> _Manifest | None:
     if not (root / name).is_file():
         return None
+    text = read_text(root / name)
+    if name.endswith(".json"):
+        return parse_json(text, name, shape)
     try:
-        text = (root / name).read_text("utf-8-sig")
-        if name.endswith(".json"):
-            return msgspec.json.decode(text, type=shape)
         import tomllib
 
         return msgspec.convert(tomllib.loads(text), shape)

@@ -1,14 +1,15 @@
 import json
+import re
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from lanes.formats.json_file import parse_json
 from lanes.layouts.compounding import child_lanes, lane_discovery, task_file
 from lanes.model.budget import BudgetBalance
 from lanes.model.lane_split import LaneShare, SplitError, divide_budget, divide_items, divide_paths
 from lanes.model.types import Item, LaneSpec, Task
-from lanes.util.errors import FileError
 from lanes.util.files import decode
 
 PARENT = LaneSpec("shop", "compounding", lane_discovery.lane_paths("shop"))
@@ -108,5 +109,7 @@ def test_a_split_loses_no_comment_in_the_list_of_lanes():
         return child_lanes.child_lane_files(PARENT, Task("Paint"), SHARES, lambda path: text)
 
     assert lane_discovery.LANES_FILE in split(b'{"site": "http://shop.test", "lanes": [{"name": "shop"},]}')
-    with pytest.raises(FileError, match="has comments"):
-        split(b'{"lanes": [{"name": "shop"}]} // ask Support first')
+    text = b'{"lanes": [{"name": "shop" /* ours */}, {"name": "docs"}]} // ask Support first'
+    written = decode(split(text)[lane_discovery.LANES_FILE])
+    assert re.findall(r"/[*/] [\w ]+", written) == ["/* ours ", "// ask Support first"]
+    assert [lane["name"] for lane in parse_json(written, "", dict)["lanes"]] == ["a", "b", "docs"]

@@ -241,7 +241,7 @@ def test_leftovers_of_every_toolchain_are_named(tmp_path):
     ],
 )
 def test_a_malformed_manifest_is_named(tmp_path, name, content):
-    with pytest.raises(FileError, match=f"^{name}: ."):
+    with pytest.raises(FileError, match=rf"^{name}(:\d+)?: ."):
         detect_toolchain(write(tmp_path, {name: content}))
 
 
