@@ -16,7 +16,6 @@ import ctypes
 import os
 import select
 import signal
-import subprocess
 import sys
 import time
 from contextlib import suppress
@@ -99,11 +98,38 @@ def write_report(report: int, line: str) -> None:
         os.write(report, f"{line}\n".encode(errors="replace"))
 
 
+def start(command: list[str], ruleset: int) -> int:
+    """Start the command in a session of its own, and return its pid. Raises OSError with the cause as `strerror`.
+
+    Importing `subprocess` for this would take a third of the keeper's start.
+    """
+    reader, writer = os.pipe()  # a successful exec closes it
+    if (pid := os.fork()) == 0:
+        try:
+            os.setsid()
+            for number in (signal.SIGPIPE, signal.SIGXFSZ):  # Python ignores them
+                signal.signal(number, signal.SIG_DFL)
+            if ruleset >= 0:
+                confine(ruleset)
+            os.execvp(command[0], command)
+        except Exception as error:
+            os.write(writer, str(getattr(error, "strerror", error)).encode(errors="replace"))
+        finally:
+            os._exit(127)
+    os.close(writer)
+    cause = os.read(reader, 4096)
+    os.close(reader)
+    if cause:
+        os.waitpid(pid, 0)
+        raise OSError(0, cause.decode(errors="replace"))
+    return pid
+
+
 def confine(ruleset: int) -> None:
     """Confine this process, and all that it starts, for good."""
     libc = ctypes.CDLL(None)
     if libc.prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) or libc.syscall(LANDLOCK_RESTRICT_SELF, ruleset, 0):
-        raise OSError
+        raise OSError(0, "the kernel refused to confine it; `sandbox: false` runs it unconfined")
     # With either capability, root reads the environment of any process in spite of Landlock.
     header, sets = (ctypes.c_uint32 * 2)(CAPABILITY_VERSION, 0), (ctypes.c_uint32 * 3 * 2)()
     if libc.capget(header, sets) == 0:
@@ -116,6 +142,9 @@ def main() -> None:
     control, report, ruleset = map(int, sys.argv[1:4])
     grace, command = float(sys.argv[4]), sys.argv[6:]
     sys.path.append(sys.argv[5])
+    for descriptor in (control, report, ruleset):
+        if descriptor >= 0:
+            os.set_inheritable(descriptor, False)
     reaper = sys.platform == "linux" and ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) == 0
 
     wakeup, writer = os.pipe()
@@ -130,17 +159,13 @@ def main() -> None:
         write_report(report, "swept")
         return
     try:
-        enter_sandbox = None if ruleset < 0 else lambda: confine(ruleset)
-        child = subprocess.Popen(command, start_new_session=True, preexec_fn=enter_sandbox)
-    except subprocess.SubprocessError:
-        write_report(report, "error the kernel refused to confine it; `sandbox: false` runs it unconfined\nswept")
-        return
+        child = start(command, ruleset)
     except OSError as error:
         write_report(report, f"error {error.strerror}\nswept")
         return
-    write_report(report, f"started {child.pid}")
+    write_report(report, f"started {child}")
 
-    tree = ProcessTree(child.pid, report, wakeup)
+    tree = ProcessTree(child, report, wakeup)
     while tree.reap() and tree.child_alive and not tree.wait(None, control):
         pass
     tree.end(grace)

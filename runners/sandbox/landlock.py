@@ -8,9 +8,10 @@ import os
 import stat
 import struct
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cache
 from itertools import chain, repeat
+from typing import NamedTuple
 
 _CREATE_RULESET, _ADD_RULE, _RESTRICT_SELF = 444, 445, 446  # the same on every architecture
 _ASK_VERSION, _RULE_PATH_BENEATH, _PR_SET_NO_NEW_PRIVS = 1, 1, 38
@@ -38,11 +39,18 @@ def is_available() -> bool:
     return abi_version() >= OLDEST_ABI
 
 
+class Entries(NamedTuple):
+    """Some of the entries of one folder. A name may also be an absolute path."""
+
+    folder: str
+    names: Sequence[str]
+
+
 class Ruleset:
     """The files that a confined process may read and write, as a descriptor. Listing folders is always allowed."""
 
-    def __init__(self, *, read: Iterable[str], write: Iterable[str]) -> None:
-        """Allow all below each of the paths. Links are not followed, and paths that do not exist are skipped.
+    def __init__(self, *, read: Iterable[Entries], write: Iterable[Entries]) -> None:
+        """Allow all below each of the entries. Links are not followed, and entries that do not exist are skipped.
 
         What may be written may also be read.
         """
@@ -55,8 +63,8 @@ class Ruleset:
 
     def complete(self) -> None:
         """Give the kernel the rules, which takes a while in crowded folders. Until then, the ruleset allows nothing."""
-        for path, rights in self._pending:
-            self._allow(path, rights)
+        for entries, rights in self._pending:
+            self._allow(entries, rights)
 
     def fileno(self) -> int:
         return self._descriptor
@@ -64,17 +72,28 @@ class Ruleset:
     def __del__(self) -> None:
         self._file.close()
 
-    def _allow(self, path: str, rights: int) -> None:
+    def _allow(self, entries: Entries, rights: int) -> None:
+        """Add a rule for each entry. There may be thousands, so the folder is looked up once and the loop is bare."""
         try:
-            target = os.open(path, os.O_PATH | os.O_NOFOLLOW | os.O_CLOEXEC)
+            folder = os.open(entries.folder, os.O_PATH)
         except OSError:
             return
+        flags, call, pack, ruleset = os.O_PATH | os.O_NOFOLLOW, _libc.syscall, _RULE.pack, self._descriptor
+        is_for_folders = rights & ~_FILE_RIGHTS
         try:
-            if rights & ~_FILE_RIGHTS and not stat.S_ISDIR(os.fstat(target).st_mode):
-                rights &= _FILE_RIGHTS
-            _check(_libc.syscall(_ADD_RULE, self._descriptor, _RULE_PATH_BENEATH, _RULE.pack(rights, target), 0))
+            for name in entries.names:
+                try:
+                    target = os.open(name, flags, dir_fd=folder)
+                except OSError:
+                    continue
+                try:
+                    is_file = is_for_folders and not stat.S_ISDIR(os.fstat(target).st_mode)
+                    rule = pack(rights & _FILE_RIGHTS if is_file else rights, target)
+                    _check(call(_ADD_RULE, ruleset, _RULE_PATH_BENEATH, rule, 0))
+                finally:
+                    os.close(target)
         finally:
-            os.close(target)
+            os.close(folder)
 
     def confine_this_thread(self) -> None:
         """Confine the calling thread, for good, and every process that it starts. Other threads stay free."""

@@ -87,7 +87,7 @@ class Sandbox(Struct, frozen=True, kw_only=True):
 
     def can_write(self, path: Path) -> bool:
         """Return whether the path can be changed, or else made."""
-        return is_inside(path, (*self.own, *map(Path, self._writable())))
+        return is_inside(path, (Path(folder, name) for folder, names in self._writable() for name in names))
 
     def ruleset(self) -> landlock.Ruleset:
         """Return the kernel's rules for the files as they are now. Raises SandboxError if they cannot be enforced."""
@@ -104,9 +104,10 @@ class Sandbox(Struct, frozen=True, kw_only=True):
         self._make_missing_paths()
         exceptions = (path for path in self.read if is_inside(path, hidden) and path not in hidden)
         readable = (each for path in (Path("/"), *exceptions) for each in _all_but(path, hidden))
-        return landlock.Ruleset(read=readable, write=(*map(str, self.own), *self._writable()))
+        return landlock.Ruleset(read=readable, write=self._writable())
 
-    def _writable(self) -> Iterator[str]:
+    def _writable(self) -> Iterator[landlock.Entries]:
+        yield landlock.Entries("/", [*map(str, self.own)])
         hidden = self.hidden
         for path in dict.fromkeys(self.write):
             if path not in hidden:
@@ -244,8 +245,8 @@ def _holds(folder: Path, path: Path) -> bool:
     return path != folder and is_inside(path, [folder])
 
 
-def _all_but(path: Path, excluded: Collection[Path]) -> Iterator[str]:
-    """Yield paths that cover all below `path` except what is `excluded`.
+def _all_but(path: Path, excluded: Collection[Path]) -> Iterator[landlock.Entries]:
+    """Yield entries that cover all below `path` except what is `excluded`.
 
     Landlock can only allow, so a folder that holds an excluded path is replaced by its other entries. Those that are
     made later are not covered.
@@ -253,11 +254,14 @@ def _all_but(path: Path, excluded: Collection[Path]) -> Iterator[str]:
     prefix = str(path).rstrip("/") + "/"
     below = [each for each in excluded if str(each).startswith(prefix)]
     if not below:
-        yield str(path)
+        yield landlock.Entries("/", [str(path)])
         return
     on_the_way = {str(each).removeprefix(prefix).partition("/")[0] for each in below}
-    for name in list_names(path):
-        if name not in on_the_way:
-            yield prefix + name
-        elif path / name not in below:
+    try:
+        names = set(os.listdir(path))  # noqa: PTH208 - a Path for each of thousands of entries is slow
+    except OSError:
+        return
+    yield landlock.Entries(prefix, [*(names - on_the_way)])
+    for name in names & on_the_way:
+        if path / name not in below:
             yield from _all_but(path / name, below)
