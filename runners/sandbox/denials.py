@@ -14,20 +14,16 @@ from msgspec import Struct
 
 from lanes.util.files import read_text, write_text
 from lanes.util.shell_paths import real_path
-from lanes.util.text import format_names, one_line
+from lanes.util.text import format_names, to_printable
 from runners.sandbox import error_signs
 from runners.sandbox.description import with_tilde
 from runners.sandbox.environment import withheld_variables
+from runners.sandbox.path_names import paths_in
 from runners.sandbox.policy import Sandbox, is_inside
 
 MAX_DENIALS, _MAX_LINES, _LINES_BEFORE, _MAX_LINE_CHARS = 3, 30, 4, 2000
 
-_PATH = re.compile(
-    r"""(?<!\w)['"`\u2018]((?:~|\.\.)?/[^'"`\u2019\n]+)['"`\u2019]|(?<![\w./:-])((?:~|\.\.)?/[^\s'"`\u2019:,;()\[\]]+)"""
-)
-_UNQUOTED_PATH = re.compile(r"""(?<!\S)(/(?:(?! /)[^:'"`\u2019])+): [Pp]ermission denied""")  # it may have spaces
 _TRACEBACK_LINE = re.compile(r"""\s*(File "|at |from /)""")
-_SPEAKER = re.compile(r"^\S+: ")  # the program that reports the error
 _NO_SANDBOX = "`sandbox: false` turns the sandbox off"
 _OTHER_CAUSES = {
     error_signs.SUDO_REFUSED: f"sudo cannot work in the sandbox; {_NO_SANDBOX}",
@@ -80,20 +76,14 @@ class DenialExplainer(Struct, frozen=True):
 def _paths_of_error(lines: list[str]) -> Iterator[Path]:
     """Yield the paths in the last line that has any. Some tools name the path first, and the cause lines later."""
     for line in reversed(lines):
-        text = "" if _TRACEBACK_LINE.match(line) else line.replace("\0", "")
-        names = [quoted or bare.rstrip(".") for quoted, bare in _PATH.findall(text)]
-        if whole := _UNQUOTED_PATH.search(text):
-            names = [whole[1]]
-        elif len(names) > 1 and text.startswith(names[0]) and _SPEAKER.match(text):
-            del names[0]
-        if names:
+        if not _TRACEBACK_LINE.match(line) and (names := paths_in(line)):
             yield from (real_path(os.path.expanduser(name)) for name in names if not name.startswith(".."))  # noqa: PTH111
             return
 
 
 def _explain_path(path: Path, sandbox: Sandbox) -> str | None:
     """Say why the sandbox denies the path, or return None if it does not, or if its permissions would anyway."""
-    shown = one_line(with_tilde(path))
+    shown = _shown(path)
     if not sandbox.can_read(path):
         if is_inside(path, sandbox.hide):
             return f"the sandbox hides {shown}, as `sandbox: {{hide: …}}` says"
@@ -120,6 +110,11 @@ def _explain_path(path: Path, sandbox: Sandbox) -> str | None:
 
 def _setting(key: str, path: Path) -> str:
     """Return the setting with this path, ready to be pasted."""
-    text = one_line(with_tilde(path))
+    text = with_tilde(path)
     quoted = text if re.fullmatch(r"[\w~/.+-]+", text) else json.dumps(text, ensure_ascii=False)
-    return f"`sandbox: {{{key}: [{quoted}]}}`"
+    return to_printable(f"`sandbox: {{{key}: [{quoted}]}}`")
+
+
+def _shown(path: Path) -> str:
+    """Return the path on one line, with its spaces as they are."""
+    return to_printable(with_tilde(path)).replace("\n", " ")

@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 
 import pytest
+import yaml
 
 from lanes.repo.paths import Repo
 from lanes.settings.agent import AgentSettings
@@ -51,6 +52,28 @@ def sandbox(monkeypatch):
 def test_only_an_error_that_the_rules_explain_is_put_down_to_the_sandbox(sandbox, output, advice):
     found = DenialExplainer.of(sandbox, os.environ).explain(output.replace("HOME", str(Path.home())))
     assert [advice in text for text in found] == [True] if advice else found == []
+
+
+@pytest.mark.parametrize(
+    ("name", "output"),
+    [
+        ("my  files", "sh: 1: cannot create HOME/my  files/x: Permission denied"),
+        ("Al's (old), 1:2", "/bin/sh: 1: cannot create HOME/Al's (old), 1:2/x: Permission denied"),
+        ("Al's", """PermissionError: [Errno 13] Permission denied: "HOME/Al's/x\""""),
+        ('Al\'s "a"', r"""PermissionError: [Errno 13] Permission denied: 'HOME/Al\'s "a"/x'"""),
+        ('Al\'s "a"', r"""touch: cannot touch 'HOME/Al'\''s "a"/x': Permission denied"""),
+        ("dogs' beds", "Error: EACCES: permission denied, open 'HOME/dogs' beds/x'"),
+        ("a b", "Error: EACCES: permission denied, rename '/none' -> 'HOME/a b/x'"),
+        ("café", r"touch: cannot touch 'HOME/caf'$'\303\251''/x': Permission denied"),
+        ("Al's b", "mkdir: cannot create directory \u2018HOME/Al's b/x\u2019: Permission denied"),
+        ("a b", "java.io.FileNotFoundException: HOME/a b/x (Permission denied)"),
+    ],
+)
+def test_the_advice_names_a_path_with_odd_characters_as_it_is(sandbox, name, output):
+    (Path.home() / name).mkdir()
+    [advice] = DenialExplainer.of(sandbox, os.environ).explain(output.replace("HOME", str(Path.home())))
+    assert f"a write to ~/{name}/x;" in advice
+    assert yaml.safe_load(advice.split("`")[1]) == {"sandbox": {"write": [f"~/{name}"]}}
 
 
 @pytest.mark.parametrize(
