@@ -1,12 +1,14 @@
 """Runs the git commands that call the user's hooks or use the network, under a keeper so a cancel ends them."""
 
 import os
+from collections.abc import Mapping
 from pathlib import Path
 
 from lanes.repo.git import QUIET_ENVIRONMENT, TIMEOUT, Git
 from lanes.util.files import read_tail
 from lanes.util.text import first_line
 from runners.context.process_runner import ProcessRunner, time_limit
+from runners.git.half_made_worktrees import fetch_environment
 from runners.process.kept_process import Command
 
 
@@ -45,9 +47,10 @@ def fetch_upstream(processes: ProcessRunner, branch: str) -> tuple[str | None, s
     remote, target = _upstream(git, branch)
     if remote not in git("remote").split("\n"):
         return None, None
-    if error := run_cancellable_git(
-        processes, processes.context.repo.root, f"fetching from {remote}", "fetch", "--quiet", "--", remote
-    ):
+    with fetch_environment(processes.context.repo) as env:
+        fetch = ("fetch", "--quiet", "--", remote)
+        error = run_cancellable_git(processes, git.folder, f"fetching from {remote}", *fetch, env=env)
+    if error:
         return None, f"could not fetch from {remote}: {error}"
     return git.resolve(f"refs/remotes/{remote}/{target.removeprefix('refs/heads/')}"), None
 
@@ -58,12 +61,14 @@ def _upstream(git: Git, branch: str) -> tuple[str, str]:
     return remote, git.try_run("config", f"branch.{branch}.merge").text or f"refs/heads/{branch}"
 
 
-def run_cancellable_git(processes: ProcessRunner, folder: Path, activity: str, *args: str) -> str | None:
+def run_cancellable_git(
+    processes: ProcessRunner, folder: Path, activity: str, *args: str, env: Mapping[str, str] | None = None
+) -> str | None:
     """Run git under a keeper, showing `activity` as the worker's status. Return its error, or None on success."""
     log = processes.context.repo.worker_file(processes.context.name, "git.log")
     log.unlink(missing_ok=True)
     processes.recorder.set_phase("verifying", activity)
-    command = Command(Git.command(*args, hooks=True), folder, {**os.environ, **QUIET_ENVIRONMENT}, log)
+    command = Command(Git.command(*args, hooks=True), folder, {**os.environ, **QUIET_ENVIRONMENT, **(env or {})}, log)
     result = processes.run(command, time_limit(TIMEOUT, "it timed out"), sandbox=None)
     return (
         None

@@ -1,12 +1,14 @@
 """Names our refs on the remote, and fetches and pushes them. A plain clone fetches none of them."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from lanes.repo.git import Git, GitError
+from lanes.repo.paths import Repo
 from lanes.util.errors import LoopError
 from lanes.util.secret_patterns import redact_secrets
 from lanes.util.text import one_line
+from runners.git.half_made_worktrees import fetch_environment
 
 SHARED, MIRROR = "refs/loop/shared", "refs/loop/remote"
 LEDGER, LOCKS, WORK, SAVED = "ledger", "locks", "work", "saved"
@@ -52,9 +54,9 @@ def fetch(git: Git, remote: str, base: str | None, timeout: float) -> str | None
     flags = ("--quiet", "--prune", "--no-prune-tags", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules")
     # A pattern, because a plain name fails on a remote that lacks the branch.
     branch = [f"+refs/heads/{base}*:{MIRROR}/heads/{base}*"] if base else []
-    return _run_remote_command(
-        git, ["fetch", *flags, "--refmap=", "--", remote, f"+{SHARED}/*:{MIRROR}/shared/*", *branch], timeout
-    )
+    arguments = ["fetch", *flags, "--refmap=", "--", remote, f"+{SHARED}/*:{MIRROR}/shared/*", *branch]
+    with fetch_environment(Repo(git.folder)) as env:
+        return _run_remote_command(git, arguments, timeout, env)
 
 
 def deterministic_commit(git: Git, message: str, *parents: str, tree: str = "") -> str:
@@ -70,9 +72,11 @@ def summarise_git_error(errors: str) -> str:
     return one_line(redact_secrets(" ".join(errors.split("\n")[:3])).removeprefix("fatal: "), 200) or "git failed"
 
 
-def _run_remote_command(git: Git, arguments: Sequence[str], timeout: float) -> str | None:
+def _run_remote_command(
+    git: Git, arguments: Sequence[str], timeout: float, env: Mapping[str, str] | None = None
+) -> str | None:
     try:
-        result = git.try_run(*arguments, timeout=timeout)
+        result = git.try_run(*arguments, env=env, timeout=timeout)
     except GitError as error:
         return error.without_folder
     return summarise_git_error(result.errors) if result.status else None

@@ -17,6 +17,7 @@ from msgspec import structs
 from lanes.repo.paths import CHECKOUT_POINTER, REPOSITORY_ID, Repo
 from lanes.util.files import list_names, read_text, remove_tree, write_bytes, write_text
 from lanes.util.locks import Lock
+from runners.git.half_made_worktrees import fetch_environment
 from runners.sandbox.confined_git import ConfinedGit
 from runners.sandbox.policy import Sandbox
 from runners.workspace.clones.inheritance import Inheritance, copy_lfs_objects, ignore_pattern
@@ -169,7 +170,8 @@ class Clone(WorkingDirectory):
         if marker.exists() or not self.repo.git.has_commit(commit):
             marker.touch()
             copy_lfs_objects(self.git_dir, self.repo.common_dir)
-            self._fetcher(*_FETCH_SETTINGS, "fetch", *_FETCH_FLAGS, "--", str(self.path), commit)
+            with fetch_environment(self.repo) as env:
+                self._fetcher(*_FETCH_SETTINGS, "fetch", *_FETCH_FLAGS, "--", str(self.path), commit, env=env)
             marker.unlink()
         return commit
 

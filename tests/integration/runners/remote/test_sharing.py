@@ -268,3 +268,14 @@ def test_a_start_says_that_an_uncommitted_task_does_not_travel(machines):
     warning = ".ai/task.md is not committed, so other machines get neither the task nor its progress through origin"
     assert warning in first.cli("doctor", code=None).stdout
     assert warning in first.cli("run", "--once").stdout
+
+
+def test_a_worktree_that_the_operator_left_half_made_stops_no_fetch_and_is_left_alone(machines):
+    first = machines.set_up("commit f$N")
+    run_once(machines.clone())
+    first.git("worktree", "add", "--quiet", "--detach", str(first.scratch / "other"))
+    head = first.root / ".git/worktrees/other/HEAD"
+    head.write_text("0" * 40 + "\n")  # as `git worktree add` first writes it
+    assert run_once(first)["runs"] == 1
+    assert {"f1", "f2"} <= set(machines.files())
+    assert head.read_text() == "0" * 40 + "\n"
