@@ -19,6 +19,7 @@ from runners.weakening.missing_tests import (
 )
 from runners.weakening.old_tests import describe_failures, run_old_tests
 from runners.weakening.results import RunSuite, Weakening, weakening
+from runners.weakening.skip_marks import find_new_exclusions, is_turned_off
 from runners.weakening.successors import SourceTest, Successors
 from runners.weakening.thresholds import find_lowered_thresholds
 
@@ -86,9 +87,13 @@ def find_weakened_tests(
 
     report = baseline if baseline and baseline.tests else after
     unreported = {file.old_path for file in files if not is_reported(file.old_path, report)}
-    deleted = (test for test in successors.old_tests if test.path in unreported and not successors.of(test))
+    deleted = (
+        test for test in successors.old_tests if test.path in unreported and is_turned_off(change, successors, test)
+    )
     findings += describe_deleted(change, filter(needs_finding, deleted))
     findings += find_deleted_files(files, report)
+    if not report.tests:
+        findings += find_new_exclusions(files)
     findings += (finding for test, finding in find_lost_assertions(successors) if needs_finding(test))
     findings += (each for each in find_lowered_thresholds(change) if not all(map(allowance.covers_path, each.paths)))
     return _bounded(findings)

@@ -8,7 +8,7 @@ import pytest
 from runners.test_reports import TestReport
 from runners.weakening import ProofResult, find_weakened_tests
 from tests.support.programs import TOOLS
-from tests.support.sample_suites import PYTHON, UNITTEST, SampleRepo
+from tests.support.sample_suites import PYTHON, SAMPLES, UNITTEST, SampleRepo
 
 UNIT = "test_calc.py"
 NO_REPORT = TestReport(frozenset(), ())
@@ -311,3 +311,38 @@ def test_the_replay_lists_the_held_commits(tmp_path):
 
     assert f"held  {head[:7]}" in output
     assert "3 commits: 1 held, 1 landed, 1 not judged" in output
+
+
+@pytest.mark.parametrize(
+    ("edits", "count"),
+    [
+        ({UNIT: (NEG_TEST, "")}, 1),
+        ({UNIT: ("    def test_neg", "    @unittest.skip('later')\n    def test_neg")}, 1),
+        ({UNIT: ("def test_neg(self):", "def test_neg(self):\n        self.skipTest('later')")}, 1),
+        ({UNIT: ("class Calc", "@pytest.mark.xfail\nclass Calc")}, 1),
+        ({UNIT: ("class Calc", "pytestmark = pytest.mark.skip\nclass Calc")}, 1),
+        ({"tests/test_more.py": None, "tests/more.py": UNITTEST}, 1),
+        ({"conftest.py": "collect_ignore = ['test_calc.py']\n"}, 1),
+        ({UNIT: (NEG_TEST, f"{NEG_TEST}\n    @unittest.skip('later')\n    def test_new(self):\n        pass\n")}, 0),
+        ({UNIT: ("test_neg", "test_skip")}, 0),
+        ({"calc_test.go": ("\tfor _", "\tt.Skip()\n\tfor _")}, 1),
+        ({"src/lib.rs": ("    fn adds", "    #[ignore]\n    fn adds")}, 1),
+        ({"calc.test.js": ('test("adds"', 'test.skip("adds"')}, 1),
+    ],
+)
+def test_without_a_report_a_test_that_is_turned_off_is_found_although_it_would_pass(tmp_path, edits, count):
+    files = {UNIT: UNITTEST, "tests/test_more.py": UNITTEST}
+    files |= SAMPLES["go"].files | SAMPLES["cargo"].files | SAMPLES["node"].files
+    assert len(judge_source(tmp_path, files, edits)) == count
+
+
+def test_a_check_that_drops_our_environment_still_holds_a_skip_that_hides_broken_code(tmp_path):
+    repo = SampleRepo(tmp_path, "unittest", checks=[f"env -i {sys.executable} -B -m unittest"])
+    repo.break_code()
+
+    found = repo.judge(repo.commit({UNIT: ("    def test_add", "    @unittest.skip('later')\n    def test_add")}))
+
+    assert summaries(found) == [
+        "A check fails on the new code with the base's version of test_calc.py",
+        "test_add in test_calc.py is deleted or skipped",
+    ]
