@@ -1,6 +1,6 @@
 """The merge queue for work in a private clone, which may include changes to loop files that are not in git."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 
 from msgspec import structs
 
@@ -12,6 +12,7 @@ from runners.context.services import WorkerServices
 from runners.git.bookkeeping import LandingEdits, adds_line, task_with_edits, task_without_bookkeeping
 from runners.git.rebase import RebaseResult
 from runners.git.trees import TreeChanges, TreeEditor
+from runners.landing.copied_work import describe_copied_work
 from runners.landing.landed_tasks import save_landed_task
 from runners.landing.merge_queue import MergeQueue
 from runners.workspace.carried.files import CarriedFiles, Contents, write_into_clone
@@ -96,6 +97,10 @@ class CloneQueue(MergeQueue):
         entries: TreeChanges = {path: trees.write_blob(None, data) for path, data in files.items() if data is not None}
         tree = trees.edit(self.git("mktree"), entries)
         return self.git("commit-tree", "-m", "Loop files", "-p", parent, tree, env=self.git.fallback_identity)
+
+    def reasons_to_hold(self, work: CheckedCommit) -> Iterator[str]:
+        if reason := describe_copied_work(self.git, self.context.spec, work.old, work.new):
+            yield reason
 
     def files_being_edited(self) -> Collection[str]:
         return {*super().files_being_edited()} - {*self.carried.paths}

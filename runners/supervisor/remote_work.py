@@ -8,6 +8,7 @@ from lanes.util.errors import FileError, LoopError
 from runners.context.recorder import Recorder
 from runners.context.worker_context import WorkerContext
 from runners.gates import evaluate_gates
+from runners.landing.copied_work import describe_copied_work
 from runners.remote.refs import deterministic_commit
 from runners.workspace.lane_clone import CloneWorkspace
 
@@ -53,7 +54,8 @@ def _why_withheld(
         agent_tip=commit,
         dropped_checks=_dropped_checks(context, workspace),
     )
-    return next((each.reason for each in decisions if each.decision == "held"), None)
+    held = next((each.reason for each in decisions if each.decision == "held"), None)
+    return held or describe_copied_work(git, context.spec, onto, commit)
 
 
 def _dropped_checks(context: WorkerContext, workspace: CloneWorkspace) -> list[str]:
