@@ -135,6 +135,13 @@ class Layout(ABC):
     ) -> AgentGuidance:
         """Return the prompt text and environment variables for the lane's next run."""
 
+    def handoff_step(self, paths: LanePaths) -> str:
+        """Return where an agent that must wrap up leaves its notes, as a clause of an instruction.
+
+        It must name no file whose change would get the work held, which in many layouts the task file is.
+        """
+        return "say in the commit's message where you stopped"
+
     def settings_from_env(self, variables: Mapping[str, str]) -> dict[str, Any]:
         """Return the EffectiveSettings fields that these environment variables set. They override the settings file.
 
@@ -315,6 +322,17 @@ class Layout(ABC):
     def agent_command_files(self) -> dict[str, str]:
         """Return the files that define commands for an interactive agent, by path."""
         return {}
+
+    def starter_files(self, *, with_mcp: bool = True) -> dict[str, str]:
+        """Return the files that equip the operator's own agent, by path.
+
+        They are written only when the operator names the layout, and never replace a file.
+        """
+        return {}
+
+    def unapproved_mcp_servers(self, root: Path, workspace: Path) -> tuple[str, ...]:
+        """Return the MCP servers that are in the workspace only because `starter_files` put them there."""
+        return ()
 
     def instructions_block(self) -> str | None:
         """Return a short summary of the method, to add to the repository's instructions for agents."""

@@ -212,6 +212,8 @@ def _effective_settings(
     """Return the lane's effective settings. A bad environment variable is added to `inventory.errors`."""
     layout, variables = LAYOUTS[spec.layout], inventory.variables[spec.layout]
     defaults: dict[str, object] = {**layout.default_settings, **spec.defaults}
+    if spec.name in histories and histories[spec.name].chosen_autonomy is not None:
+        defaults["autonomy"] = histories[spec.name].chosen_autonomy
     if settings.remote:
         defaults["workspace"] = "worktree"
     overrides: SettingValues = {}

@@ -159,6 +159,12 @@ class LockStamped(_Fact, tag="stamped", frozen=True):
     stamp: str
 
 
+class AutonomyChosen(_Fact, tag="autonomy", frozen=True):
+    """The operator chose the lane's level of autonomy at its first start. A level in the settings overrides it."""
+
+    level: int
+
+
 class RunsCounted(_Fact, tag="counted", frozen=True):
     """The run count was brought in step with the task file."""
 
@@ -634,6 +640,7 @@ Fact = (
     | PhaseChanged
     | LockStamped
     | RunsCounted
+    | AutonomyChosen
     | ProcessSpawned
     | RunStarted
     | RunEnded

@@ -123,6 +123,7 @@ class WorkerHistory(Struct):
     sent_signals: list[SentSignal] = []
     lock_stamps: list[str] = []  # the last two that we wrote into the session lock
     runs_counted: facts.RunsCounted | None = None
+    chosen_autonomy: int | None = None
     written_block: facts.BlockWritten | None = None
     asked_permission: bool = False  # the operator has been asked to permit the next run
     commit_count_reset_at: float = 0  # when the operator last reset the count of commits
@@ -259,6 +260,8 @@ class WorkerHistory(Struct):
                 # Runs that an external runner made before ours may have done all the work.
                 self.has_progress |= self.runs_counted is None and fact.count.used > 0
                 self.runs_counted = fact
+            case facts.AutonomyChosen():
+                self.chosen_autonomy = fact.level
             case facts.ProcessSpawned() if self.supervisor:
                 self.supervisor.last_spawned = fact
             case facts.HookWarning():

@@ -208,6 +208,7 @@ class EffectiveSettings(Struct, frozen=True):
     # Gates and hooks
     forbidden: Annotated[tuple[str, ...], read.texts] = ()
     never: Annotated[tuple[str, ...], read.shell_lines] = ()  # each is a command or a path
+    deny_force: Annotated[bool, read.boolean] = False  # the hooks deny a command with a bare `--force`
     allow: Annotated[tuple[str, ...], read.choices(*GATES, *GATE_BY_RULE)] = ()
     migrations: Annotated[tuple[str, ...], read.texts] = (
         "**/migrations/**",

@@ -314,6 +314,7 @@ class StartPlan(Struct, frozen=True, kw_only=True):
     warning: str | None = None  # the operator must confirm this before the lane starts
     refusal: str | None = None  # why it cannot start
     new_files: str = ""  # describes the files that are written with a new task
+    offered_autonomy: int | None = None  # the default level, if the operator is to be asked for one
     needs_goal: bool = False  # there is no task to start, so the operator is asked for one
 
 

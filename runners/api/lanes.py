@@ -3,7 +3,7 @@
 from msgspec import structs
 
 from lanes.reader.repo_reader import RepoReader
-from lanes.record.facts import Signal, StartOptions
+from lanes.record.facts import AutonomyChosen, Signal, StartOptions
 from lanes.record.history import DECISION_SIGNALS, WorkerHistory
 from lanes.views.snapshot import Reply, StartPlan
 from lanes.views.wording import receipt_text
@@ -58,6 +58,16 @@ class SendSignal(Request, frozen=True):
         if push_error and sent.state != "refused":
             return [Reply(f"{self.lane}: the signal is stored, but {push_error}", ok=False)]
         return [Reply(receipt_text(self.lane, signal_view(sent)), sent.state != "refused", sent.id)]
+
+
+class ChooseAutonomy(Request, frozen=True):
+    """Records the level of autonomy that the operator chose for the lane."""
+
+    level: int
+
+    def execute(self, reader: RepoReader, now: float) -> list[Reply]:
+        reader.record.add(self.lane, AutonomyChosen(self.level))
+        return []
 
 
 class StartLanes(Request, frozen=True):

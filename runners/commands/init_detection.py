@@ -20,6 +20,9 @@ def uncommitted_init_files(repo: Repo) -> list[str]:
     transforms: list[tuple[str, FileTransform]] = [(CLAUDE_SETTINGS, with_hooks), (IGNORE_FILE, with_ignore_rule)]
     for layout in LAYOUTS.values():
         texts = layout.method_files() | layout.agent_command_files()
+        transforms += [(path, partial(_if_missing, text)) for path, text in layout.starter_files().items()]
+        if permissions := layout.starter_files().get(CLAUDE_SETTINGS):
+            transforms.append((CLAUDE_SETTINGS, partial(_if_missing_with_hooks, permissions)))
         transforms += [(path, partial(_replace_with, text)) for path, text in texts.items()]
         if card := layout.instructions_block():
             transforms += [(path, partial(_with_card, card)) for path in instruction_files(repo.root)]
@@ -44,6 +47,14 @@ def _has_only_init_changes(repo: Repo, path: str, transform: FileTransform) -> b
 
 def _replace_with(text: str, old: bytes | None) -> bytes:
     return text.encode()
+
+
+def _if_missing(text: str, old: bytes | None) -> bytes:
+    return text.encode() if old is None else old
+
+
+def _if_missing_with_hooks(text: str, old: bytes | None) -> bytes:
+    return with_hooks(_if_missing(text, old))
 
 
 def _with_card(card: str, old: bytes | None) -> bytes:

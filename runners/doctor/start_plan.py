@@ -17,6 +17,7 @@ from lanes.state.worker import Worker
 from lanes.util.text import format_count, format_names
 from lanes.util.times import format_exact_duration
 from lanes.views.snapshot import StartPlan
+from runners.admission.autonomy import level_to_offer
 from runners.admission.rules import needs_preflight
 from runners.commands.init import layout_for
 from runners.commands.launch import reason_not_to_start
@@ -93,6 +94,7 @@ def build_start_plan(reader: RepoReader, name: str, now: float) -> StartPlan:
         refusal=refusal,
         new_files=_new_files_text(repo_state, worker) if needs_goal else "",
         needs_goal=needs_goal,
+        offered_autonomy=level_to_offer(repo_state, name) if worker else None,
     )
 
 

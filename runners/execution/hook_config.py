@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from lanes.knowledge.read import read_lessons
+from lanes.layouts import LAYOUTS
 from lanes.model.lesson_triggers import LessonTrigger
 from lanes.model.types import Lesson
 from lanes.reader.repo_reader import RepoReader
@@ -80,6 +81,7 @@ def build_hook_config(
 ) -> HookConfig:
     """Return the hook configuration for a run in `workspace`. The hooks look for formatters on `search_path`."""
     task, paths = worker.files.task, worker.spec.paths
+    layout = LAYOUTS[worker.spec.layout]
     has_active_task = task is not None and not (task.unfilled or worker.files.claim or worker.block)
     is_in_place = branch is not None and workspace.resolve() == reader.repo.root
     # If the checkout is on another branch, it lacks the lessons that have landed since, so read the workspace's.
@@ -102,6 +104,9 @@ def build_hook_config(
         own_files=[glob for glob in paths.own_files if in_protected_folder(glob)],
         protected_folders=protected_folders(),
         operator_files=str(reader.repo.worker_file(worker.name, OPERATOR_FILES)) if is_in_place else "",
+        handoff_step=layout.handoff_step(paths),
+        deny_force=worker.settings.deny_force,
+        mcp_servers_off=layout.unapproved_mcp_servers(reader.repo.root, workspace),
     )
 
 
@@ -118,7 +123,8 @@ def write_hook_settings(hook_config: HookConfig, folder: Path) -> Path:
     hooks = hook_table(command=command, stop_timeout=stop_timeout)
     if hook_config.is_confined:
         hooks["PermissionRequest"] = hooks["PreToolUse"]
-    (folder / "settings.json").write_text(json.dumps({"disableAllHooks": False, "hooks": hooks}))
+    servers = {"disabledMcpjsonServers": hook_config.mcp_servers_off} if hook_config.mcp_servers_off else {}
+    (folder / "settings.json").write_text(json.dumps({"disableAllHooks": False, "hooks": hooks, **servers}))
     return folder / "settings.json"
 
 

@@ -7,9 +7,21 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from lanes.model.side_effects import Denial, deny_unless_allowed
-from runners.guard.command import RuleMatch, ShellCommand
+from runners.guard.command import RuleMatch, ShellCommand, for_display
 from runners.guard.line_reader import find_commands
-from runners.guard.rules import checkout, deletes, git, installs, machine, network, never, publishing, sql, writes
+from runners.guard.rules import (
+    checkout,
+    deletes,
+    force,
+    git,
+    installs,
+    machine,
+    network,
+    never,
+    publishing,
+    sql,
+    writes,
+)
 from runners.guard.scope import GuardScope
 
 __all__ = ["GuardScope", "Violation", "check_shell_line", "find_violation"]
@@ -59,4 +71,8 @@ def _check_command(command: ShellCommand, scope: GuardScope) -> Iterator[Violati
     for found in (each for check in _RULES for each in check(command, scope)):
         if denial := deny_unless_allowed(found.rule, found.harm, scope.allow):
             yield Violation(denial, found.advice)
+    if scope.deny_force and force.is_forced(command):
+        reason = f"`--force` overrides what `{for_display(command.program)}` refuses to do"
+        denial = Denial("dangerous_command", reason, "`deny_force: false`", "with")
+        yield Violation(denial, "mend what it objects to")
     yield from map(Violation, filter(None, map(scope.check_write, writes.paths_written(command))))

@@ -16,6 +16,7 @@ class GuardScope(NamedTuple):
     never: Sequence[str] = ()
     allow: Sequence[str] = ()
     read_only: bool = False
+    deny_force: bool = False
     check_write: Callable[[str], Denial | None] = lambda path: None  # gets absolute paths
     checkout: str = ""  # the operator's checkout, if that may be another folder than the workspace
     is_confined: bool = False  # the sandbox protects what is outside the workspace

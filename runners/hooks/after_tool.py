@@ -90,7 +90,7 @@ def _reminders(call: HookCall) -> Iterator[str]:
     config, log = call.config, call.log
     if call.fields.get("agent_id") or not config.task:
         return  # a sub-agent can neither wrap up nor hand off
-    handoff = f"get the checks green, write the handoff in {config.task}, commit, and end the run."
+    handoff = f"get the checks green, {config.handoff_step}, commit, and end the run."
     if config.wrap_up_at is not None and time.monotonic() >= config.wrap_up_at and log.mark_once("wrap-up"):
         call.notify_operator("reminded to wrap up")
         yield f"Time to wrap up: this run will soon be stopped. Begin nothing new; {handoff}"

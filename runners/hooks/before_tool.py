@@ -35,6 +35,7 @@ def before_tool(call: HookCall) -> HookReply:
         scope = GuardScope(
             *(config.workspace, call.cwd, config.branch, rules.never, rules.allow),
             read_only=config.writable is not None,
+            deny_force=config.deny_force,
             check_write=check_write,
             checkout=config.checkout,
             is_confined=config.is_confined,

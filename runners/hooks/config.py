@@ -34,6 +34,9 @@ class HookConfig(NamedTuple):
     is_confined: bool = False  # the agent runs in the sandbox
     operator_files: str = ""  # for a run in place: the file that lists the operator's uncommitted files
     protected_folders: Sequence[str] = ()  # where an agent's own tools may refuse to write
+    handoff_step: str = "say where you stopped"  # in the layout's words, for the reminders
+    deny_force: bool = False
+    mcp_servers_off: Sequence[str] = ()  # servers of the project that the run does not connect to
 
     def save(self, folder: Path) -> None:
         folder.mkdir(parents=True, exist_ok=True)

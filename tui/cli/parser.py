@@ -177,6 +177,8 @@ COMMANDS = {
             Argument("--lanes", metavar="a,b", help="give each of these lanes a task"),
             _flag("--hooks", "also install the hooks for interactive Claude Code"),
             Argument("--layout", metavar="L", help=_alternatives(LAYOUTS)),
+            _flag("--no-mcp", "with --layout loopkit, write no .mcp.json"),
+            Argument("--persona", action="append", dest="personas", metavar="ID", help="add a suggested persona"),
             _flag("--next", "begin a done lane's next round from its follow-ups"),
             _flag("--force", "overwrite the task and the method, after saving them"),
             _flag("--strict", "write nothing if a prerequisite is missing"),

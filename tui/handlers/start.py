@@ -11,8 +11,9 @@ from lanes.util.errors import HostUnreachable, LoopError, UsageError
 from lanes.util.text import format_names
 from lanes.views.snapshot import ExternalRunnerDifference, Reply, StartPlan
 from lanes.views.wording import budget_limit_text
+from runners.admission.autonomy import HOW_TO_CHANGE, LEVELS
 from runners.api.editing import AddLane, GetNewLanePreview, GetNextPrompt
-from runners.api.lanes import GetStartPlan, StartLanes, StartNewTask
+from runners.api.lanes import ChooseAutonomy, GetStartPlan, StartLanes, StartNewTask
 from runners.client.multi_repo import local_name, repo_prefix
 from runners.commands.init_settings import validate_task
 from tui.actions.base import ActionContext
@@ -81,6 +82,11 @@ class StartHandlers(LaneSignalHandlers):
         if not ready:
             self._show_replies([Reply(f"{plan.lane}: {plan.refusal}", ok=False) for plan in plans])
             return
+        for index, plan in enumerate(ready):
+            if plan.offered_autonomy is not None:
+                if not await self._choose_autonomy(plan.lane, plan.offered_autonomy):
+                    return
+                ready[index] = await self._fetch_plan(plan.lane)
         for plan in ready:
             if plan.external_runner_differences and not await self._confirm_takeover(plan):
                 return
@@ -119,6 +125,17 @@ class StartHandlers(LaneSignalHandlers):
                 text.append(Paragraph(f"── {lane}", "accent.bold"))
             text += [Paragraph(each, _prompt_style(each)) for each in prompt.split("\n")]
         await self._app.push_screen_wait(TextDialog(f"The next prompt of {format_names(lanes, 4)}", text))
+
+    async def _choose_autonomy(self, lane: str, default: int) -> bool:
+        """Ask for the lane's level of autonomy and record it. Return False if the question is dismissed."""
+        text = [
+            *(Paragraph(each, "text.bold" if n == default else "", label=f"L{n}") for n, each in enumerate(LEVELS)),
+            Paragraph(),
+            Paragraph(HOW_TO_CHANGE, "muted"),
+        ]
+        options = [DialogOption(str(n), f"L{n}") for n in dict.fromkeys([default, *range(len(LEVELS))])]
+        key = await self._app.push_screen_wait(ChoiceDialog(f"How much may {lane} do on its own?", text, options))
+        return key is not None and await self.request([ChooseAutonomy(lane, int(key))])
 
     async def _confirm_takeover(self, plan: StartPlan) -> bool:
         """Show how loop-tui differs from the lane's external runner, and return whether to go on.
@@ -169,7 +186,7 @@ class StartHandlers(LaneSignalHandlers):
         ):
             if plan.refusal:
                 self._show_replies([Reply(plan.refusal, ok=False)])
-            else:
+            elif plan.offered_autonomy is None or await self._choose_autonomy(plan.lane, plan.offered_autonomy):
                 await self.request([request])
 
 

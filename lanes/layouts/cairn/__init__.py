@@ -103,6 +103,9 @@ class CairnLayout(Layout):
             method=method, reviewer_instructions=texts.REVIEWER, variables={SESSIONS_VARIABLE: lane.paths.logs}
         )
 
+    def handoff_step(self, paths: LanePaths) -> str:
+        return f"add where you stopped to the last entry of today's journal in {paths.logs}"
+
     def doctor_warnings(self, layout_context: LayoutContext, lane: LaneSpec) -> Iterator[str]:
         if (todo := _read_punch_list(layout_context)) and not todo.open_by_tier.keys() & PICKABLE_TIERS:
             yield f"{TASK} has no heading P0 or P1, so no task can be picked from it"

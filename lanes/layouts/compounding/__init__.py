@@ -84,6 +84,9 @@ class CompoundingLayout(Layout):
     def cron_schedule(self, layout_context: LayoutContext, lane: LaneSpec) -> Cron | None:
         return lane_discovery.cron_schedule(layout_context, lane_discovery.name_in_files(lane.paths))
 
+    def handoff_step(self, paths: LanePaths) -> str:
+        return f"write the handoff in {paths.task}"
+
     def doctor_warnings(self, layout_context: LayoutContext, lane: LaneSpec) -> Iterator[str]:
         return lane_files.doctor_warnings(layout_context.root, lane.paths, layout_context.cache)
 
@@ -198,7 +201,7 @@ class CompoundingLayout(Layout):
         return {path: texts.packaged_text(name) for name, path in texts.METHOD_FILES.items()}
 
     def agent_command_files(self) -> dict[str, str]:
-        return {f".claude/commands/{name}.md": texts.packaged_text(f"commands/{name}") for name in texts.COMMANDS}
+        return {f".claude/commands/{name}.md": texts.command_text(name) for name in texts.COMMANDS}
 
     def instructions_block(self) -> str:
         return texts.packaged_text("card")

@@ -32,6 +32,14 @@ def packaged_text(name: str) -> str:
     return (Path(__file__).with_name("method") / f"{name}.md").read_text(encoding="utf-8")
 
 
+def command_text(name: str) -> str:
+    """Return a command for a repository's own `.claude/commands/`.
+
+    `method/` is also a Claude Code plugin. A paragraph that refers to the plugin's folder is left out here.
+    """
+    return re.sub(r"\n.*\$\{CLAUDE_PLUGIN_ROOT\}.*\n", "", packaged_text(f"commands/{name}"))
+
+
 def effective_text(root: Path, name: str) -> str:
     """Return the repository's own version of a method text, or else the packaged one."""
     own = read_text(root, METHOD_FILES[name]) or ""

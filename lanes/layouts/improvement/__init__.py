@@ -132,6 +132,9 @@ class ImprovementLayout(Layout):
             fields[_DURATION_VARIABLES[name]] = seconds
         return fields
 
+    def handoff_step(self, paths: LanePaths) -> str:
+        return "close the iteration as your instructions say, with a summary of where you stopped"
+
     def doctor_warnings(self, layout_context: LayoutContext, lane: LaneSpec) -> Iterator[str]:
         root = layout_context.root
         missing = [name for name in file_names.BOOKKEEPING_SCRIPTS if not (root / name).is_file()]

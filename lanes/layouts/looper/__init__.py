@@ -15,7 +15,7 @@ from lanes.layouts.looper.catalogue import read_catalogue
 from lanes.layouts.looper.checklist_file import ChecklistOutline, find_checklist, parse_outline
 from lanes.layouts.looper.lane_discovery import LooperLanePaths, LoopSet, lane_paths, read_loop_set
 from lanes.layouts.looper.ledgers import external_lease, external_runs
-from lanes.layouts.looper.records import LOOP, SURFACE
+from lanes.layouts.looper.records import LOOP, METRIC, SURFACE
 from lanes.layouts.shared.external_runner_defaults import ExternalRunnerDefaults
 from lanes.layouts.shared.file_reader import LaneFileReader, read_optional
 from lanes.layouts.shared.plans.plan import build_done_claim, task_digest
@@ -170,7 +170,7 @@ class LooperLayout(Layout):
         return with_marks(task, {item: before.get(item, OPEN) for item, mark in now.items() if mark == DONE})
 
     def new_task_files(self, root: Path, paths: LanePaths, goal: str, checks: Collection[str]) -> dict[str, str]:
-        """Return a new checklist, plus a spec and a bridge surface if the repository defines none.
+        """Return a new checklist, plus a spec, a bridge surface and a metric if the repository defines none.
 
         An existing spec is kept across tasks, and one lane may not replace a checklist that several loops share. Where
         there is no checklist to replace, a goal raises LoopError.
@@ -188,6 +188,8 @@ class LooperLayout(Layout):
             files[f"{docs}/{file_names.SPEC}"] = texts.new_spec(paths.task, checks)
             if not catalogue.of_kind(SURFACE):
                 files[f"{docs}/{file_names.SURFACES}"] = texts.new_surfaces(paths.task)
+            if not (catalogue.of_kind(METRIC) or (root / docs / file_names.METRICS).exists()):
+                files[f"{docs}/{file_names.METRICS}"] = texts.NEW_METRICS
         return files
 
 

@@ -70,6 +70,23 @@ privacy_class: generic_committable
 ```
 """
 
+NEW_METRICS = """\
+# Bridge metrics
+
+A metric is a number that a loop should move. Its `command` runs in the repository, and its output ends in the number.
+`better` is `higher` or `lower`.
+
+This example belongs to no loop, so it is not measured. Add `owner_loop: LOOP-MAIN` to a metric, and that loop runs
+while the metric is short of its target. The checklist's items then go to a lane of their own.
+
+```yaml
+metric_id: files_with_open_notes
+command: git grep -l -w -e 'FIX[M]E' -e 'TO[D]O' | wc -l
+better: lower
+target: 0
+```
+"""
+
 
 def method(checklist: str, block_path: str, agent_notes: Sequence[str]) -> str:
     """Return the working method for the agent's prompt, ending with the parts of the spec that no program checks."""

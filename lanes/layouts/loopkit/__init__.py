@@ -14,7 +14,7 @@ from msgspec import structs
 
 from lanes.formats.markdown import MarkdownDocument
 from lanes.layouts.base import UNNAMED_LANE, AgentGuidance, DiscoveredLanes, Layout, LayoutContext
-from lanes.layouts.loopkit import texts, write_back
+from lanes.layouts.loopkit import starter, texts, write_back
 from lanes.layouts.loopkit.texts import MEMORY, PLAN, PROMPT
 from lanes.layouts.shared import block_file, shell_script
 from lanes.layouts.shared.external_runner_defaults import ExternalRunnerDefaults
@@ -67,7 +67,9 @@ class LoopkitLayout(Layout):
     """The adapter for cc-loopkit's files: PROMPT.md, the implementation plan and the memory."""
 
     name = "loopkit"
-    default_settings = MappingProxyType({"wait": 5, "max_runs": 20, "verify_run": True, "check_timeout": 240})
+    default_settings = MappingProxyType(
+        {"wait": 5, "max_runs": 20, "verify_run": True, "check_timeout": 240, "deny_force": True}
+    )
     env_variable_names = (SLEEP_VARIABLE, CHECK_VARIABLE, TIMEOUT_VARIABLE)
     watched_folders = (".claude",)
     launch_line_pattern = r"(?<![\w.-])run\.sh\b"
@@ -132,6 +134,9 @@ class LoopkitLayout(Layout):
         if variables.get(CHECK_VARIABLE, "").strip():
             given["checks"] = (variables[CHECK_VARIABLE],)
         return given
+
+    def handoff_step(self, paths: LanePaths) -> str:
+        return f"add a note on where you stopped to the end of {MEMORY}"
 
     def doctor_warnings(self, layout_context: LayoutContext, lane: LaneSpec) -> Iterator[str]:
         plan = LaneFileReader(layout_context.root, layout_context.cache).load(PLAN, parse_plan)
@@ -225,6 +230,12 @@ class LoopkitLayout(Layout):
 
     def persistent_files(self) -> dict[str, str]:
         return {MEMORY: texts.NEW_MEMORY}
+
+    def starter_files(self, *, with_mcp: bool = True) -> dict[str, str]:
+        return starter.files(with_mcp=with_mcp)
+
+    def unapproved_mcp_servers(self, root: Path, workspace: Path) -> tuple[str, ...]:
+        return starter.unapproved_servers(root, workspace)
 
 
 def _build_task(plan: MarkdownPlan, prompt: PromptFile | None) -> Task:

@@ -104,6 +104,10 @@ class RalphLayout(Layout):
             stuck_instructions=texts.stuck_instructions(progress or task),
         )
 
+    def handoff_step(self, paths: LanePaths) -> str:
+        progress = next((name for name in paths.notes if name != paths.task), None)
+        return f"add a note on where you stopped to the end of {progress or paths.task}"
+
     def doctor_warnings(self, layout_context: LayoutContext, lane: LaneSpec) -> Iterator[str]:
         task = lane.paths.task
         for other in file_discovery.find_task_files(layout_context):

@@ -77,5 +77,6 @@ def _with_interactive_brief(reader: RepoReader, repo_state: RepoState, lane: str
                 opening=f"The goal, from {brief.path}:\n{clip(brief.text, MAX_SECTION_CHARS)}",
                 checks=repo_state.toolchain.checks if settings.checks is None else settings.checks,
                 check_timeout=settings.check_timeout,
+                deny_force=repo_state.settings.settings_of(lane, layout.default_settings).deny_force,
             )
     return config

@@ -27,6 +27,7 @@ from runners.sandbox.policy import is_wanted
 from runners.signals.external_schedules import external_schedule_warnings
 from runners.signals.from_file import send_filed_signals
 from tui.cli.common import open_repaired_reader, print_json, print_text
+from tui.cli.operate.autonomy import settle_autonomy
 from tui.cli.operate.foreground import ForegroundFollower
 from tui.cli.operate.scheduled_start import job_time_limit, record_refused_starts, record_scheduled_start
 from tui.cli.report.transcript import Transcript
@@ -60,6 +61,9 @@ def run(args: Namespace) -> int:
     repo_state = reader.read_repo()
     repo_state.raise_if_errors()
     names = [name for name in repo_state.select_lanes(args.lanes) if args.lanes or name not in repo_state.on_demand]
+    if not args.json:
+        settle_autonomy(reader, repo_state, names, may_ask=not args.scheduled)
+        repo_state = reader.read_repo()
     file_signals = send_filed_signals(reader, time.time(), restart=False)
     for line in (
         () if args.json else (*file_signals.descriptions, *(f"warning: {problem}" for problem in file_signals.problems))

@@ -19,18 +19,21 @@ from lanes.util.errors import LoopError, UsageError
 from runners.commands.init import LoopInitializer, goal_files, layout_for, name_of_new_lane, task_specs_of
 from runners.commands.init_detection import uncommitted_init_files
 from runners.commands.init_settings import add_setting, setting_line
+from runners.commands.init_starter import add_starter_files
 from runners.commands.launch import uncommitted_inputs
 from runners.commands.subproject import find_subproject
 from runners.execution.run_agent import agent_command_line, find_program
 from runners.hooks.install import CLAUDE_SETTINGS, with_hooks
 from tui.cli.common import open_reader, print_text
 from tui.cli.questions import ask_text, confirm
+from tui.cli.setup.personas import offer_personas, validate_personas
 
 
 def init(args: Namespace) -> int:
     """Write the loop's files, then print what was written, any warnings, and the command to run next."""
     if args.layout is not None and args.layout not in LAYOUTS:
         raise UsageError(f"there is no layout `{args.layout}`; {suggestion(args.layout, LAYOUTS)}")
+    validate_personas(args.personas or ())
     reader = open_reader(args)
     before = reader.read_repo()
     before.raise_if_errors()
@@ -47,8 +50,8 @@ def init(args: Namespace) -> int:
     missing = list(dict.fromkeys(_missing_prerequisites(reader, before, layout, lanes, has_checks=bool(checks))))
     if missing and args.strict:
         raise LoopError(f"nothing was written: {'; '.join(missing)}")
-    # Read these first, so that invalid settings are refused before anything is written.
-    claude_settings = _settings_with_hooks(reader.repo.root / CLAUDE_SETTINGS) if args.hooks else None
+    if args.hooks:  # so that invalid settings are refused before anything is written
+        _settings_with_hooks(reader.repo.root / CLAUDE_SETTINGS)
     is_new = not (task_specs_of(before, layout) or args.next)
     goal = args.goal or (ask_text("What should be true when the work is finished?\n> ") if is_new else "")
     if is_new and not (checks or subproject) and (linters := _offered_checks(before)):
@@ -65,13 +68,16 @@ def init(args: Namespace) -> int:
         initializer.remarks.append(f"the project is {subproject.folder}; the loop's files are at the repository's root")
     elif args.folder.resolve() != reader.repo.root:
         initializer.remarks.append("the loop's files are at the repository's root, and its checks run there")
-    if claude_settings:
+    if args.layout:
+        add_starter_files(initializer.files, layout.starter_files(with_mcp=not args.no_mcp))
+    if args.hooks and (claude_settings := _settings_with_hooks(reader.repo.root / CLAUDE_SETTINGS)):
         (reader.repo.root / CLAUDE_SETTINGS).write_bytes(claude_settings)
         initializer.remarks.append(f"added the hooks to {CLAUDE_SETTINGS}")
     for line in (*initializer.remarks, *(f"wrote {path}" for path in initializer.written)):
         print_text(line)
     _offer_never_rules(initializer, before.settings.lane_defaults.never)
     repo_state = reader.read_repo()
+    offer_personas(initializer.files, repo_state, layout, args.personas or (), suggest=is_new or bool(args.layout))
     _print_checks_and_setup(repo_state)
     for text in missing:
         print_text(f"warning: {text}")

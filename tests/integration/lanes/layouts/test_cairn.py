@@ -28,7 +28,7 @@ def test_from_init_through_the_checkpoints_to_an_empty_list(project):
         project.signal("resume", *args, "--wait")
         project.wait_stopped()
 
-    project.cli("run", code=1)
+    assert "main: autonomy L2, the default" in project.cli("run", code=1).stdout
     assert (project.calls(), project.lane()["state"]) == (3, "paused")
     assert re.search(r"(?m)^## Checkpoint — [\d-]{10} \d\d:\d\d UTC — 3 commits this session$", journal())
     assert all(words in project.prompt(1) for words in ("docs/workflow/autonomous-protocol.md", "security pass", "L2"))

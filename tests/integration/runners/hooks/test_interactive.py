@@ -77,3 +77,10 @@ def test_a_session_in_verify_mode_changes_only_the_plan_and_may_stop_on_a_red_ch
     assert hook(project, "PreToolUse", verify, **plan) == ""
     assert hook(project, "Stop", verify) == ""
     assert '"block"' in hook(project, "Stop")
+
+
+def test_a_prompt_file_has_a_bare_force_denied(project):
+    forced = {"tool_name": "Bash", "tool_input": {"command": "npm install --force"}}
+    assert hook(project, "PreToolUse", **forced) == ""
+    project.write({"PROMPT.md": "# Task\nPaint the wall\n"})
+    assert "`deny_force: false`" in hook(project, "PreToolUse", **forced)
