@@ -8,13 +8,12 @@ from pathlib import Path
 from typing import Any
 
 from lanes.formats.yaml_tree import YamlNode, parse_yaml
+from lanes.layouts.shared.goal_text import MAX_GOAL_CHARS
 from lanes.settings.schema import LANE_NAME, LANE_NAME_RULE, SETTINGS_FILES
 from lanes.util.errors import FileError, UsageError
 from lanes.util.files import append_lines, decode, edit_text, line_end, read_bytes, read_text
 from lanes.util.text import one_line
 from runners.commands.init_writer import InitWriter
-
-MAX_GOAL_CHARS = 20_000  # as much as the layouts write into a task file
 
 
 def add_setting(files: InitWriter, key: str, values: Sequence[str]) -> bool:

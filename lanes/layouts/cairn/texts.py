@@ -1,6 +1,7 @@
 """The cairn layout's prompts for the agent and the reviewer, and the files of a new loop."""
 
 from lanes.layouts.shared.escaping import escape_line
+from lanes.layouts.shared.goal_text import write_goal
 
 _SECURITY = """\
 - input from outside that reaches a shell, a query, a path, a template or a parser unchecked;
@@ -71,7 +72,7 @@ A row is a task that fits into one run and one commit. The loop takes those unde
 
 ## P1 — next cycle
 
-- [ ] {escape_line(goal, 20_000) or "..."}
+- [ ] {write_goal(goal, escape_line) or "..."}
 
 ## P2 — can wait
 

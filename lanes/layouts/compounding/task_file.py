@@ -6,6 +6,7 @@ from itertools import pairwise
 
 from lanes.formats.markdown import MarkdownDocument, is_placeholder
 from lanes.layouts.compounding.text_parsing import parse_outer_list
+from lanes.layouts.shared.goal_text import read_goal
 from lanes.model.types import RunCount, Task
 from lanes.util.errors import FileError
 from lanes.util.files import line_end
@@ -49,7 +50,7 @@ def is_task_file(text: str, name: str) -> bool:
 def parse_task(text: str, name: str) -> Task:
     """Parse a task file. Raises FileError if it has no valid run count."""
     if not text.strip():
-        raise FileError(name, "is empty; delete it, and begin a task with `loop-tui init --goal TEXT`")
+        raise FileError(name, "is empty; begin a task with `loop-tui init --goal TEXT`")
     count = parse_run_count(text)
     if count is None:
         label = _find_run_label(text)
@@ -74,7 +75,7 @@ def parse_task(text: str, name: str) -> Task:
         title=re.sub(r"^(?:TASK|Lane): *", "", heading, flags=re.IGNORECASE),
         count=count,
         status=first_line(document.labelled_value("Status") or ""),
-        goal=goal or "",
+        goal=read_goal(goal or ""),
         contract=document.section("Contract"),
         done_when=clauses,
         commands=tuple(command for clause in clauses for command in _commands_in_clause(clause)),

@@ -6,9 +6,10 @@ from pathlib import Path
 
 from lanes.formats.markdown_escape import code_span
 from lanes.layouts.compounding.task_file import parse_run_count
+from lanes.layouts.shared.goal_text import write_goal
 from lanes.model.types import LanePaths
 from lanes.util.files import read_text
-from lanes.util.text import format_count, one_line
+from lanes.util.text import first_line, format_count, one_line
 from lanes.util.times import format_iso
 
 # These get their own folder, because an agent may well write its own notes to `.ai/retro.md` or `.ai/handoff.md`.
@@ -51,12 +52,13 @@ def new_task_file(goal: str, checks: Collection[str], root: Path | None = None) 
     template = effective_text(root, "task-template") if root else ""
     if _GOAL_PLACEHOLDER not in template or parse_run_count(template) is None:
         template = packaged_text("task-template")
-    goal = one_line(goal, 20_000)
+    if "\n" in (written := write_goal(goal)) and f"{_GOAL_PLACEHOLDER}\n" not in template:
+        written += "\n"  # a fence ends its line
     blanks = {
         "- `<command>` passes\n": "".join(f"- {code_span(check)} passes\n" for check in checks if check.isprintable())
     }
     return _fill_template(
-        template, blanks | ({"<a short name>": one_line(goal, 70), _GOAL_PLACEHOLDER: goal} if goal else {})
+        template, blanks | ({"<a short name>": first_line(goal, 70), _GOAL_PLACEHOLDER: written} if written else {})
     )
 
 

@@ -18,12 +18,13 @@ from lanes.layouts.shared.env_paths import paths_in_repository, resolve_path
 from lanes.layouts.shared.external_runner_defaults import ExternalRunnerDefaults
 from lanes.layouts.shared.file_editor import LaneFileEditor, RunInfo, StopInfo
 from lanes.layouts.shared.file_reader import LaneFileReader, read_optional
+from lanes.layouts.shared.goal_text import read_goal
 from lanes.model.types import LaneFiles, LanePaths, LaneSpec, PastRun, Task
 from lanes.settings.schema import SETTINGS_FILES, EffectiveSettings
 from lanes.state.external_processes import ExternalProcess
 from lanes.util.errors import UsageError
 from lanes.util.files import FileCache, list_names, read_text
-from lanes.util.text import one_line
+from lanes.util.text import first_line, one_line
 from lanes.util.times import parse_duration
 
 _DURATION_VARIABLES = {
@@ -276,7 +277,7 @@ def _build_task(file_reader: LaneFileReader, state: iteration_state.IterationSta
         "Latest": "".join(f"{each.number} ({each.persona}): {each.summary}" for each in rows[-1:]),
     }
     return Task(
-        title=one_line(goal, 70) if goal not in ("", texts.DEFAULT_GOAL) else "Improve the project",
+        title=first_line(goal, 70) if goal not in ("", texts.DEFAULT_GOAL) else "Improve the project",
         status=f"{state.title}: {one_line(state.status)}" if state else f"{next_iteration} is next",
         goal=goal or texts.DEFAULT_GOAL,
         contract=contract,
@@ -288,7 +289,7 @@ def _build_task(file_reader: LaneFileReader, state: iteration_state.IterationSta
 
 def _parse_task(text: str, name: str) -> tuple[str, str]:
     """Return the goal in LOOP.md, and its whole text as the contract."""
-    return MarkdownDocument(text, name).section(r"Goal\b"), text.strip()
+    return read_goal(MarkdownDocument(text, name).section(r"Goal\b")), text.strip()
 
 
 def _past_run(source: str, iteration: ChangelogIteration, started: float) -> PastRun:

@@ -2,6 +2,7 @@
 
 from lanes.layouts.improvement import file_names
 from lanes.layouts.shared.escaping import escape_line
+from lanes.layouts.shared.goal_text import write_goal
 
 DEFAULT_GOAL = "Leave the project a little better with every iteration."
 
@@ -50,7 +51,7 @@ def new_task_file(goal: str) -> str:
 
 ## Goal
 
-{escape_line(goal, 20_000) or DEFAULT_GOAL}
+{write_goal(goal, escape_line) or DEFAULT_GOAL}
 
 ## Rules
 

@@ -5,7 +5,8 @@ import re
 from collections.abc import Collection, Sequence
 
 from lanes.formats.markdown_escape import code_span
-from lanes.util.text import one_line
+from lanes.layouts.shared.goal_text import write_goal
+from lanes.util.text import first_line, one_line
 
 _METHOD_WITH_CHECKLIST = """\
 {task} is the checklist: `[ ]` is open, `[_]` is offered, and `[x]` is accepted. Build your item, run the checks, change
@@ -109,12 +110,16 @@ def new_surfaces(checklist: str) -> str:
     return _SURFACES.format(checklist=_quoted(checklist))
 
 
+def _escape_row(text: str, limit: int) -> str:
+    """Return the text as one line without `Depends:`, which in a row would be read as naming other items."""
+    return re.sub(r"(?i)\b(depends(?:[ _-]on)?|deps|dependencies)[*_]*\s*[:=]", r"\1", one_line(text, limit))
+
+
 def new_checklist(goal: str, checks: Collection[str]) -> str:
-    # In a row, `Depends:` would be read as naming other items.
-    row = re.sub(r"(?i)\b(depends(?:[ _-]on)?|deps|dependencies)[*_]*\s*[:=]", r"\1", one_line(goal, 20_000))
+    row = write_goal(goal, _escape_row)
     clauses = "".join(f"- {code_span(check)} passes\n" for check in checks)
     items = f"- [ ] ITEM-001: {row}" if row else "- [ ] ..."
-    return f"# {one_line(goal, 100) or 'Blueprint'}\n\n## Items\n\n{items}\n" + (
+    return f"# {first_line(goal, 100) or 'Blueprint'}\n\n## Items\n\n{items}\n" + (
         clauses and f"\n## Done when\n\n{clauses}"
     )
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection
 
+from lanes.layouts.shared.goal_text import write_goal
 from lanes.layouts.shared.plans.status import exact_status_line
 from lanes.layouts.shared.plans.verify_log import TITLE
 from lanes.util.text import one_line
@@ -66,7 +67,7 @@ def escape_status(text: str, limit: int = 1000) -> str:
 def new_prompt(goal: str, checks: Collection[str]) -> str:
     clauses = "".join(f"- `{one_line(check, 20_000)}` passes.\n" for check in checks)
     return (
-        f"# Task\n\n**Goal:** {one_line(goal, 20_000) or '<what should be true when the work is over>'}\n\n"
+        f"# Task\n\n**Goal:** {write_goal(goal) or '<what should be true when the work is over>'}\n\n"
         f"## Definition of done\n\n- The goal is met, and every step of the plan is ticked.\n{clauses}\n"
         "## Constraints\n\n- Weaken no test or check.\n"
     )

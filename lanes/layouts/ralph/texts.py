@@ -5,6 +5,7 @@ from collections.abc import Collection
 
 from lanes.layouts.ralph.file_discovery import BLOCK_FILE
 from lanes.layouts.ralph.prd import Prd
+from lanes.layouts.shared.goal_text import write_goal
 from lanes.util.text import one_line
 
 NEW_PROGRESS = "# Ralph Progress Log\n\n---\n"
@@ -74,4 +75,4 @@ def new_prd(project: str, goal: str, checks: Collection[str]) -> str:
 
 
 def new_plan(goal: str) -> str:
-    return f"# Plan\n\n- [ ] {one_line(goal, 20_000) or '...'}\n"
+    return f"# Plan\n\n- [ ] {write_goal(goal) or '...'}\n"

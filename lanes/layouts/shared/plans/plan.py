@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from lanes.formats.markdown import MarkdownDocument, is_placeholder
 from lanes.layouts.shared.file_reader import LaneFileReader
+from lanes.layouts.shared.goal_text import read_goal
 from lanes.layouts.shared.plans.status import PlanStatus, read_status
 from lanes.layouts.shared.plans.verify_log import VerifyLog, entry_passed, latest_verdict, read_verify_log
 from lanes.model.types import Block, Item, MarkerFile, Task
@@ -80,7 +81,7 @@ def parse_prompt(text: str, name: str) -> PromptFile:
     done = document.labelled_value(_DONE, until=_LABELS) or document.section(_DONE)
     clauses = [re.sub(r"^\[.\] ", "", " ".join(each.split())) for each in MarkdownDocument(done, name).bullets]
     return PromptFile(
-        goal=stated or "".join(prose_lines[:1]),
+        goal=read_goal(stated or "") or "".join(prose_lines[:1]),
         done_when=tuple(each for each in clauses or [one_line(done, 2000)] if not is_placeholder(each)),
         unfilled=not text.strip() or bool(stated and is_placeholder(stated)),
     )
