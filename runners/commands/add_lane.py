@@ -72,7 +72,8 @@ def add_lane(reader: RepoReader, name: str, goal: str, check: str, now: float) -
     except (LoopError, OSError) as error:
         if git.read_file("HEAD", task) is None:  # a git hook can also hang after the commit is made
             backup.restore(moves, initializer.written)
-            why = error.without_folder if isinstance(error, GitError) else error
+            advice = f"`loop-tui init --lanes {name} --goal TEXT` writes a lane without a commit"
+            why = f"{error.without_folder}; {advice}" if isinstance(error, GitError) else error
             raise LoopError(f"{name} was not added, and nothing has changed. {why}") from None
     message = f"added, with its task in {task}"
     if commits and settings is not None and SETTINGS_FILES[0] in operator_edits:

@@ -10,7 +10,7 @@ from lanes.model.types import BlockRequest
 from lanes.record.facts import EvidenceRecorded, LandingStarted, RunsCounted, RunSettled
 from lanes.record.history import WorkerHistory
 from lanes.record.run import Run
-from lanes.repo.commit_style import subjects_to_try
+from lanes.repo.commit_style import messages_to_try
 from lanes.repo.git import Git
 from lanes.util.errors import LoopError
 from lanes.util.globs import matches
@@ -157,8 +157,12 @@ class CloneSettlement(Settlement):
             return workspace.git("write-tree")
 
         head = workspace.git.resolve("HEAD")
-        subjects = subjects_to_try(self.git, f"Commit the work that lane {self.context.name} left uncommitted")
-        failed = commit_with_retries(workspace.git, subjects, partial(commit, "-m"), take_files)
+        task, subject = (
+            self.context.worker.files.task,
+            f"Commit the work that lane {self.context.name} left uncommitted",
+        )
+        messages = messages_to_try(self.git, subject, goal=task.goal if task else "", tip=workspace.head())
+        failed = commit_with_retries(workspace.git, messages, lambda message: commit(*message.flags), take_files)
         if workspace.git.resolve("HEAD") != head:  # a hook may also fix files and pass, without staging them
             workspace.stage(tracked_only=True)
             commit("--amend", "--no-edit")

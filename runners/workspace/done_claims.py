@@ -69,7 +69,7 @@ def reopen_lane(repo: Repo, worker: Worker, now: float) -> str:
     if worker.settings.workspace_kind.engine_commits and is_committed:
         try:
             commit_in_checkout(repo.git, f"Reopen lane {worker.name}", [name])
-        except LoopError:
+        except LoopError as error:
             (repo.root / name).write_bytes(claim)
-            raise
+            raise LoopError(f"{error}; take the claim out of {name}, and commit that yourself") from error
     return str(backup)
