@@ -44,8 +44,8 @@ from runners.signals.from_file import pending_filed_signals
 from runners.snapshot.build import take_snapshot
 
 
-def diagnose(reader: RepoReader, now: float) -> list[DoctorFinding]:
-    """Check the machine, the repository and every lane. This starts no agent, set-up command or check."""
+def diagnose(reader: RepoReader, now: float, *, tries_checks: bool = False) -> list[DoctorFinding]:
+    """Check the machine, the repository and every lane. This starts no agent, and set-up and checks only if asked."""
     repo_state = reader.read_repo()
     findings = [DoctorFinding("fail", "files", str(error)) for error in repo_state.errors]
     try:
@@ -59,7 +59,7 @@ def diagnose(reader: RepoReader, now: float) -> list[DoctorFinding]:
         ]
         workers = [reader.read_worker(repo_state, spec) for spec in repo_state.specs.values()]
         findings += check_sandbox(reader.repo, workers, repo_state.settings.lane_defaults)
-        findings += check_workspace(reader.repo, repo_state.base, workers)
+        findings += check_workspace(reader, repo_state, workers, tries_checks=tries_checks)
         findings += check_payers(workers, reader.repo.root)
         findings += check_spending(workers, now)
         for worker in workers:

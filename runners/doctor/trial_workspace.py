@@ -5,11 +5,15 @@ import re
 import subprocess
 import tempfile
 from collections.abc import Iterator, Sequence
+from itertools import chain
 from pathlib import Path
 
 from msgspec import structs
 
 from lanes.model.doctor_finding import DoctorFinding
+from lanes.reader.repo_reader import RepoReader
+from lanes.reader.repo_state import RepoState
+from lanes.record.facts import StartOptions
 from lanes.repo.git import GitError
 from lanes.repo.paths import Repo
 from lanes.settings import toolchain
@@ -17,6 +21,13 @@ from lanes.state.worker import Worker
 from lanes.util.errors import LoopError
 from lanes.util.files import remove_tree
 from runners.admission.missing_sandbox import is_sandbox_missing
+from runners.admission.rules import needs_preflight
+from runners.context.failure_fingerprint import fingerprint
+from runners.context.worker_context import WorkerContext
+from runners.doctor.trial_commands import try_commands
+from runners.landing.commit_checks import recipe_of
+from runners.process.clock import Clock
+from runners.process.kept_process import KeeperError
 from runners.sandbox.policy import Sandbox, sandbox_of
 from runners.workspace.clones.clone import Clone
 
@@ -35,36 +46,55 @@ class _TrialClone(Clone):
         return "trial"
 
 
-def check_workspace(repo: Repo, base: str | None, workers: Sequence[Worker]) -> Iterator[DoctorFinding]:
-    """Make one workspace for each distinct sandbox and `copy`, and look there for the programs that a start needs.
+def check_workspace(
+    reader: RepoReader, repo_state: RepoState, workers: Sequence[Worker], *, tries_checks: bool
+) -> Iterator[DoctorFinding]:
+    """Make one workspace for each distinct way of checking, and look there for the programs that a start needs.
 
-    The repository's git filters run, in the sandbox. The set-up and the checks do not.
+    The repository's git filters run, in the sandbox. With `tries_checks` the set-up and the checks do too, except
+    beside a running lane, whose own checks they might disturb.
     """
+    repo, base = reader.repo, repo_state.base
     tip = repo.git.resolve(f"refs/heads/{base}")
     parent = next(path for path in (repo.worktrees_dir, *repo.worktrees_dir.parents) if os.path.lexists(path))
     if not (base and tip and parent.is_dir() and os.access(parent, os.W_OK)):
         return  # other findings say so
     lanes = {worker.spec.lane: worker for worker in workers if not is_sandbox_missing(worker.settings, None)}
-    distinct = {repr((each.settings.sandbox, each.settings.copy)): each for each in lanes.values()}
-    findings = [_try_workspace(repo, base, tip, parent, worker) for worker in distinct.values()]
+    missing = {lane: list(_check_programs(repo, worker)) for lane, worker in lanes.items()}
+    # Of lanes that check alike, one that has not run yet is taken, because a red base stops only such a lane.
+    ordered = sorted(lanes.values(), key=lambda worker: needs_preflight(worker.history))
+    distinct = {repr((each.settings.sandbox, recipe_of(each))): each for each in ordered}
+    may_try = tries_checks and not repo_state.errors and not any(worker.is_working for worker in workers)
+    findings = []
+    for worker in distinct.values():
+        options = StartOptions(variables=repo_state.variables[worker.spec.layout])
+        context = WorkerContext(reader, worker.spec, options, Clock())
+        findings.append(_try_workspace(context, tip, parent, tries_checks=may_try and not missing[worker.spec.lane]))
     yield from {finding.text: finding for finding in findings}.values()
-    for worker in lanes.values():
-        yield from _check_programs(repo, worker)
+    yield from chain.from_iterable(missing.values())
 
 
-def _try_workspace(repo: Repo, base: str, tip: str, parent: Path, worker: Worker) -> DoctorFinding:
+def _try_workspace(context: WorkerContext, tip: str, parent: Path, *, tries_checks: bool) -> DoctorFinding:
+    repo, worker, base = context.repo, context.worker, context.repo_state.base
+    has_passed = fingerprint(tip, recipe_of(worker)) in context.repo_state.history.base_passes
     folder = Path(tempfile.mkdtemp(prefix=".loop-tui-doctor-", dir=parent))
     try:
-        clone = _TrialClone(repo.root, folder, sandbox_of(repo, worker.settings, None))
+        sandbox = sandbox_of(repo, worker.settings, None)
+        clone = _TrialClone(repo.root, folder, sandbox)
         clone.ensure(tip)
         clone.copy_from_checkout(worker.settings.copy)
         clone.git("add", "--update", "--renormalize")  # filters must also work in the other direction
+        if tries_checks and not has_passed:
+            return try_commands(context, clone, sandbox.allowing(clone.path, clone.git_dir), folder / "output.log")
+    except KeeperError:  # the finding on commands has the cause
+        return DoctorFinding("warn", "worktrees", f"made one from {base}, but no command would start in it")
     except (LoopError, OSError) as error:
         cause = error.without_folder if isinstance(error, GitError) else error
         return DoctorFinding("fail", "worktrees", f"none can be made from {base}, so no lane can start: {cause}")
     finally:
         remove_tree(folder)
-    return DoctorFinding("ok", "worktrees", f"made one from {base}; the set-up and the checks are tried at a start")
+    state = "have passed on this commit" if has_passed else "were not tried"
+    return DoctorFinding("ok", "worktrees", f"made one from {base}; the set-up and the checks {state}")
 
 
 def _check_programs(repo: Repo, worker: Worker) -> Iterator[DoctorFinding]:

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import msgspec
 
+from lanes.state.worker import Worker
 from lanes.util.files import modified_time, write_bytes
 from runners.context.failure_fingerprint import fingerprint
 from runners.context.process_runner import ProcessRunner
@@ -14,6 +15,12 @@ from runners.weakening import SuiteRun, has_same_tests
 from runners.workspace.clones.clone import Clone
 
 KEPT_REPORTS = 20
+
+
+def recipe_of(worker: Worker) -> str:
+    """Return a digest of the settings that determine what the worker's checks do."""
+    settings = worker.settings
+    return fingerprint(repr((settings.setup, worker.checks, settings.env, settings.copy, settings.test_reports)))
 
 
 class CommitChecker:
@@ -26,8 +33,7 @@ class CommitChecker:
     @property
     def recipe(self) -> str:
         """A digest of the settings that determine what the checks do."""
-        worker, settings = self._context.worker, self._context.worker.settings
-        return fingerprint(repr((settings.setup, worker.checks, settings.env, settings.copy, settings.test_reports)))
+        return recipe_of(self._context.worker)
 
     def shell_at(self, commit: str) -> CloneShell:
         """Check out the commit, remove all else but dependencies, and return a shell for it."""

@@ -186,9 +186,13 @@ COMMANDS = {
     ),
     "doctor": CliCommand(
         "setup.doctor:doctor",
-        "check everything, start nothing",
+        "check everything, start no agent",
         "--json",
-        (_flag("--notify", "also send a test event to the `notify` command"), _JSON),
+        (
+            _flag("--quick", "do not try the set-up and the checks"),
+            _flag("--notify", "also send a test event to the `notify` command"),
+            _JSON,
+        ),
     ),
     "run": CliCommand(
         "operate.run:run",

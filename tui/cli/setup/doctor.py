@@ -1,6 +1,7 @@
-"""The `doctor` command: checks the set-up without starting anything."""
+"""The `doctor` command: checks all that a run depends on, without starting an agent."""
 
 import os
+import sys
 import time
 from argparse import Namespace
 
@@ -20,11 +21,14 @@ def is_validate_only() -> bool:
 def doctor(args: Namespace) -> int:
     """Print the findings. Return a non-zero exit code if one is a failure or the repository has errors."""
     reader = open_reader(args)
-    # `run` and `tick` have no --notify.
+    # `run` and `tick` have neither --notify nor --quick, and as `doctor` they start nothing.
+    tries_checks = not getattr(args, "quick", True)
+    if tries_checks and sys.stderr.isatty():
+        print("Trying the set-up and the checks on the base; --quick leaves that out.", file=sys.stderr)
     notify_test = [send_test_notification(reader)] if getattr(args, "notify", False) else []
     findings = [
         each
-        for each in diagnose(reader, time.time())
+        for each in diagnose(reader, time.time(), tries_checks=tries_checks)
         if not (notify_test and (each.subject, each.level) == ("notify", "ok"))
     ]
     findings += notify_test

@@ -54,7 +54,7 @@ def test_reports_write_nothing_start_nothing_and_keep_text_harmless(project):
     project.write({"BLOCKED.md": b"[/] \x1b[2Jwhich\x81?"})
     before = set(project.folder.rglob("*"))
     assert "[/] which\ufffd?" in project.cli("status", "--check", code=1).stdout
-    findings = json.loads(project.cli("doctor", "--json").stdout)["findings"]
+    findings = json.loads(project.cli("doctor", "--quick", "--json").stdout)["findings"]
     assert {"level": "warn", "subject": "main", "text": "blocked: [/] which\ufffd?"} in findings
     assert {"level": "ok", "subject": "main", "text": "check: touch checked"} in findings
     assert "No run is recorded" in project.cli("runs").stdout
