@@ -59,15 +59,16 @@ def find_needed_files(queue: MergeQueue, failed: CheckFailure) -> list[str]:
 
 
 def missing_env_files(queue: MergeQueue) -> list[str]:
-    """Return the ignored files of environment variables that a clean copy lacks."""
-    return [path for path in _candidates(queue) if matches(Path(path).name, _ENV_FILES)]
+    """Return the ignored files of environment variables that a clean copy lacks, and the folders that hold one."""
+    return [path for path in _candidates(queue) if _has_env_file(queue.context.repo.root / path)]
 
 
 def _safe_to_try(queue: MergeQueue) -> list[str]:
-    root = queue.context.repo.root
-    return [
-        path for path in _candidates(queue) if not any(matches(each.name, _ENV_FILES) for each in _walk(root / path))
-    ]
+    return [path for path in _candidates(queue) if not _has_env_file(queue.context.repo.root / path)]
+
+
+def _has_env_file(path: Path) -> bool:
+    return any(matches(each.name, _ENV_FILES) for each in _walk(path))
 
 
 def fewest_needed(

@@ -338,15 +338,18 @@ class Supervisor:
         if failed is None:
             return None
         summary = f"{queue.base.name} is red before any run: {failed.summary}"
-        reason = f"{summary}; mend it, or go on with --allow-red"
+        way_on = "mend it, or start anyway with --allow-red"
+        reason = f"{summary}; {way_on}"
         setting = f"copy: {json.dumps([*self.context.worker.settings.copy, *needed, *suspects], ensure_ascii=False)}"
         if needed:
             cause = f"{queue.base.name} is red without {format_names(needed)}, which git ignores"
             summary = f"{cause}; put `{setting}` in {SETTINGS_FILES[0]}"
             reason = f"{summary}, and start again. In a clean copy, {failed.summary}"
         elif suspects:
-            reason += f". The checks run in a clean copy, which lacks {format_names(suspects)}"
-            reason += f"; if they need that, put `{setting}` in {SETTINGS_FILES[0]}"
+            # The offer comes first, because a long failure is cut short in `status`.
+            cause = f"{queue.base.name} is red before any run. The checks' clean copy lacks {format_names(suspects)}"
+            summary = f"{cause}; if they need that, put `{setting}` in {SETTINGS_FILES[0]}. {failed.summary}"
+            reason = f"{summary}; {way_on}"
         elif not self.context.worker.settings.workspace_kind.needs_setup:
             reason += ". The checks run in a clean copy, to which `copy:` and `setup:` bring what git ignores"
         return StopDecision(f"{reason} (whole output: {failed.log})", failed=True, refused=True, summary=summary)
