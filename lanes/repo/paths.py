@@ -16,8 +16,9 @@ from lanes.util.files import file_signature, read_text
 class Repo:
     """A git checkout, with the paths of our state, runs and worktrees for it."""
 
-    def __init__(self, root: Path) -> None:
+    def __init__(self, root: Path, opened_in: Path | None = None) -> None:
         self.root = root
+        self.opened_in = opened_in or root  # the folder that the operator named, or is in
         self.git = Git(root)
         self.git_dir = git_dir_of(root)
         self.common_dir = (self.git_dir / (read_text(self.git_dir, "commondir") or ".").strip()).resolve()
@@ -35,7 +36,7 @@ class Repo:
         for folder in (start, *start.parents):
             if is_checkout(folder):
                 checkout = read_text(git_dir_of(folder), CHECKOUT_POINTER)
-                return cls(Path(checkout) if checkout else folder)
+                return cls(Path(checkout)) if checkout else cls(folder, start)
         raise UsageError(f"{start} is not in a git repository; run `git init` there, or try `loop-tui demo`")
 
     @property

@@ -292,6 +292,7 @@ class StartPlan(Struct, frozen=True, kw_only=True):
     lane: str
     goal: str = ""
     command: str = ""
+    short_command: str = ""  # only what the settings choose of it, for a small screen
     checks: tuple[str, ...] = ()
     offered_checks: tuple[str, ...] = ()  # the project's linters, while the checks are the detected ones
     setup: tuple[str, ...] = ()
@@ -313,6 +314,7 @@ class StartPlan(Struct, frozen=True, kw_only=True):
     settings_file: str = ""  # the file in which to restore the harness's behaviour
     warning: str | None = None  # the operator must confirm this before the lane starts
     refusal: str | None = None  # why it cannot start
+    project: str = ""  # the folder of a monorepo's project, if a new task would be for that
     new_files: str = ""  # describes the files that are written with a new task
     offered_autonomy: int | None = None  # the default level, if the operator is to be asked for one
     needs_goal: bool = False  # there is no task to start, so the operator is asked for one

@@ -106,14 +106,21 @@ class StartNewTask(Request, frozen=True):
 
     def execute(self, reader: RepoReader, now: float) -> list[Reply]:
         from runners.commands.init import LoopInitializer, layout_for
+        from runners.commands.subproject import find_subproject, is_first_loop
 
-        is_missing = is_sandbox_missing(reader.read_repo().settings_of(self.lane), None)
+        before = reader.read_repo()
+        is_missing = is_sandbox_missing(before.settings_of(self.lane), None)
         if is_missing and (question := consent_needed(reader.repo, self.lane)):
             return [question]
         lanes = [self.lane] if self.lane else []
-        LoopInitializer(reader, layout_for(reader.read_repo(), lanes)).initialize(
-            self.goal, [*filter(None, [self.check]), *self.more_checks], lanes
-        )
+        subproject, checks = find_subproject(reader.repo.root, reader.repo.opened_in), [*filter(None, [self.check])]
+        if subproject and (checks or is_first_loop(before)):
+            checks = subproject.checks(checks)
+        checks = list(dict.fromkeys([*checks, *self.more_checks]))
+        initializer = LoopInitializer(reader, layout_for(before, lanes))
+        initializer.initialize(subproject.goal(self.goal) if subproject else self.goal, checks, lanes)
+        if subproject:
+            subproject.write_settings(initializer.files, before, checks)
         return StartLanes("", tuple(reader.read_repo().select_lanes(lanes)), StartOptions(cap=self.cap)).execute(
             reader, now
         )

@@ -16,9 +16,10 @@ from lanes.record.facts import RunsCounted
 from lanes.settings.schema import LANE_NAME, LANE_NAME_RULE
 from lanes.state.worker import Worker
 from lanes.util.errors import LoopError, UsageError
+from lanes.util.files import decode
 from lanes.util.globs import matches
 from lanes.util.masking import mask
-from lanes.util.text import format_count, format_names
+from lanes.util.text import first_line, format_count, format_names
 from runners.commands.init_ignore import ignore_local_settings
 from runners.commands.init_instructions import add_operating_card
 from runners.commands.init_settings import add_setting, validate_task
@@ -40,6 +41,26 @@ def layout_for(repo_state: RepoState, lanes: Sequence[str] = ()) -> Layout:
     return LAYOUTS[in_use.pop()] if len(in_use) == 1 else DEFAULT_LAYOUT
 
 
+def layout_for_goal(reader: RepoReader, repo_state: RepoState, goal: str) -> Layout:
+    """Return the layout in which a goal begins a task, when the operator has named neither a layout nor a lane.
+
+    Another system's unfinished task that loop-tui has only found, and never run, stays. The goal gets a lane beside it.
+    """
+    layout = layout_for(repo_state)
+
+    def is_only_found(spec: LaneSpec) -> bool:
+        worker = reader.read_worker(repo_state, spec)
+        task = worker.files.task
+        if worker.history.runs or worker.files.claim or (task and task.unfilled):
+            return False
+        stated = [task.goal, *(item.text for item in task.items)] if task else []
+        has_goal = any(first_line(each).startswith(first_line(goal)) for each in stated)  # as after an earlier `init`
+        return not (has_goal or _is_blank(reader.repo.root / spec.paths.task))
+
+    specs = task_specs_of(repo_state, layout).values()
+    return DEFAULT_LAYOUT if all(map(is_only_found, specs)) else layout
+
+
 def task_specs_of(repo_state: RepoState, layout: Layout) -> dict[str, LaneSpec]:
     """Return the specs of the layout's lanes that have a task, by name."""
     return {
@@ -50,6 +71,11 @@ def task_specs_of(repo_state: RepoState, layout: Layout) -> dict[str, LaneSpec]:
 def name_of_new_lane(repo_state: RepoState, layout: Layout) -> str:
     """Return the name that a new unnamed lane gets: `main` if it is the first, otherwise the layout's name."""
     return layout.name if repo_state.specs else MAIN_LANE
+
+
+def _is_blank(path: Path) -> bool:
+    """Return whether the path is a file with nothing but white space in it."""
+    return path.is_file() and not decode(path.read_bytes()).strip()
 
 
 class LoopInitializer:
@@ -133,7 +159,7 @@ class LoopInitializer:
                     raise LoopError(f"{path} belongs to lane {other.name}, and a {self.layout.name} lane needs it too")
         if (
             exists
-            and not self.force
+            and not (self.force or _is_blank(self.root / unnamed_paths.task))
             and not self.layout.read_lane_files(self.root, unnamed_paths, self.reader.cache).task
         ):
             raise LoopError(
@@ -202,10 +228,11 @@ class LoopInitializer:
             and self.layout.parse_run_count(files.get(paths.task, "").encode())
         ):
             files[paths.task] = self.layout.with_run_count(files[paths.task].encode(), worker.run_count).decode()
+        blank = [path for path in files if goal and _is_blank(self.root / path)]
         for path, text in files.items():
             # A task's other files record the work done on it, so they are never replaced.
             is_instruction_file = path == paths.task or matches(path, paths.blueprints)
-            if not self.files.write(path, text, replace=self.force and is_instruction_file):
+            if not self.files.write(path, text, replace=path in blank or (self.force and is_instruction_file)):
                 is_goal_unused = goal and is_instruction_file and not self.force
                 hint = ", so your goal is not in it; --force replaces it" if is_goal_unused else ""
                 self.remarks.append(f"kept {path}{hint}")

@@ -1,4 +1,4 @@
-"""Points a new loop at one project of a monorepo, when `init` is run in that project's folder."""
+"""Points a new loop at one project of a monorepo, when `init` or the screen is started in that project's folder."""
 
 from collections.abc import Sequence
 from itertools import pairwise
@@ -6,10 +6,13 @@ from pathlib import Path
 
 from msgspec import Struct
 
+from lanes.reader.repo_state import RepoState
 from lanes.settings.toolchain import Toolchain, detect_toolchain
 from lanes.settings.toolchain.base import in_folder
 from lanes.settings.toolchain.python import USE_OWN_VENV
 from lanes.util.files import list_names
+from runners.commands.init_settings import add_setting
+from runners.commands.init_writer import InitWriter
 
 _MANIFESTS = {
     *("pyproject.toml", "setup.py", "Pipfile", "manage.py", "package.json", "deno.json", "Cargo.toml", "go.mod"),
@@ -40,8 +43,24 @@ class Subproject(Struct, frozen=True):
         return moved or [self._from_root(line) for line in self.detected.checks]
 
     @property
-    def setup(self) -> list[str]:
-        return [] if self.is_installed_from_root else [*self.toolchain.setup]
+    def offered_checks(self) -> tuple[str, ...]:
+        """The project's linters, but for those that the root's set-up would have to install."""
+        usable = (each for each in self.detected.linters if not (each.setup and self.is_installed_from_root))
+        return tuple(self._from_root(linter.check) for linter in usable)
+
+    def setup(self, repo_state: RepoState, checks: Sequence[str]) -> list[str]:
+        """Return the set-up for these checks, or nothing if the one that is detected at the root serves."""
+        own = [] if self.is_installed_from_root else self.detected.setup_for(checks)
+        submodules = [line for line in repo_state.toolchain.setup if own and line.startswith("git submodule")]
+        return [*submodules, *(in_folder(self.folder, line) for line in own)]
+
+    def write_settings(self, files: InitWriter, before: RepoState, checks: Sequence[str]) -> None:
+        """Have git ignore what the project's commands leave, and give a first loop the project's set-up."""
+        files.repo.exclude(self.toolchain.scratch)
+        setup = self.setup(before, checks)
+        if setup and is_first_loop(before) and before.settings.lane_defaults.setup is None:
+            add_setting(files, "setup", setup)
+        files.remarks.append(f"the project is {self.folder}; the loop's files are at the repository's root")
 
     def _from_root(self, check: str) -> str:
         has_own_venv = ".venv" in self.detected.caches and not self.is_installed_from_root
@@ -54,6 +73,11 @@ class Subproject(Struct, frozen=True):
         # A bare name may also be a package inside the folder, as in `pytest shop`.
         pairs = pairwise(words)
         return any(first in ("cd", "-C", "--prefix", "--directory") and word == self.folder for first, word in pairs)
+
+
+def is_first_loop(repo_state: RepoState) -> bool:
+    """Return whether a project may choose the repository's checks and set-up, on which nothing relies yet."""
+    return not repo_state.specs and repo_state.settings.lane_defaults.checks is None
 
 
 def find_subproject(root: Path, start: Path) -> Subproject | None:

@@ -1,5 +1,6 @@
 """Describes what starting a lane would do, without doing any of it."""
 
+import shlex
 from pathlib import Path, PurePath
 
 from msgspec import structs
@@ -12,6 +13,7 @@ from lanes.reader.repo_reader import RepoReader
 from lanes.reader.repo_state import RepoState
 from lanes.record import release_0_1
 from lanes.record.facts import StartOptions
+from lanes.settings.agent import AgentSettings
 from lanes.settings.schema import AUTONOMY_ASK_FIRST, EffectiveSettings
 from lanes.state.worker import Worker
 from lanes.util.text import format_count, format_names
@@ -21,6 +23,7 @@ from runners.admission.autonomy import level_to_offer
 from runners.admission.rules import needs_preflight
 from runners.commands.init import layout_for
 from runners.commands.launch import reason_not_to_start
+from runners.commands.subproject import find_subproject, is_first_loop
 from runners.doctor.confinement import sandbox_summary
 from runners.doctor.spending import budget_text, who_pays
 from runners.doctor.takeover import first_run_differences, overriding_settings_file
@@ -42,6 +45,13 @@ def build_start_plan(reader: RepoReader, name: str, now: float) -> StartPlan:
     checks = repo_state.toolchain.checks if settings.checks is None else settings.checks
     argv = agent_command_line(settings.agent, skip_permissions=False)
     needs_goal = worker is None or _has_nothing_to_do(worker)
+    offered_checks = repo_state.toolchain.offered_checks if settings.checks is None else ()
+    setup = _setup_commands(repo_state, settings)
+    subproject = find_subproject(reader.repo.root, reader.repo.opened_in) if needs_goal else None
+    if subproject and is_first_loop(repo_state):
+        checks, offered_checks = tuple(subproject.checks([])), subproject.offered_checks
+        if settings.setup is None:
+            setup = tuple(subproject.setup(repo_state, checks)) or setup
     refusal = None
     if repo_state.errors:
         refusal = str(repo_state.errors[0])
@@ -67,9 +77,10 @@ def build_start_plan(reader: RepoReader, name: str, now: float) -> StartPlan:
             read_only=False,
             is_confined=is_confined,
         ),
+        short_command=_short_command(settings.agent, argv[0]),
         checks=checks,
-        offered_checks=repo_state.toolchain.offered_checks if settings.checks is None else (),
-        setup=_setup_commands(repo_state, settings),
+        offered_checks=offered_checks,
+        setup=setup,
         landing=_landing_text(repo_state, settings, bool(checks)),
         stops=_stops_text(None if needs_goal else worker, settings),
         budgets=tuple(budget_text(name, each, now) for each in balances if not each.is_default),
@@ -92,6 +103,7 @@ def build_start_plan(reader: RepoReader, name: str, now: float) -> StartPlan:
         settings_file=overriding_settings_file(reader.repo.root),
         warning=_start_warning(worker) if worker else None,
         refusal=refusal,
+        project=subproject.folder if subproject else "",
         new_files=_new_files_text(repo_state, worker) if needs_goal else "",
         needs_goal=needs_goal,
         offered_autonomy=level_to_offer(repo_state, name) if worker else None,
@@ -101,6 +113,19 @@ def build_start_plan(reader: RepoReader, name: str, now: float) -> StartPlan:
 def workdir_of(reader: RepoReader, lane: str, settings: EffectiveSettings) -> Path:
     """Return the folder in which the lane's agent would work: the checkout or the lane's private clone."""
     return settings.workspace_kind.folder(reader.repo.root, reader.repo.worktrees_dir, lane or MAIN_LANE)
+
+
+def _short_command(agent: AgentSettings, program: str) -> str:
+    """Return the agent's program with what the settings choose for it, without the options that every run has."""
+    if agent.command:
+        return shlex.join([*agent.command, *agent.args])
+    chosen = (
+        shlex.join([program, *agent.args]),
+        agent.model and f"model {agent.model}",
+        agent.tools is not None and f"tools {format_names(agent.tools) or 'none'}",
+        agent.permissions == "skip" and "permissions skipped",
+    )
+    return ", ".join(each for each in chosen if each) + " (`loop-tui doctor` prints its command line)"
 
 
 def _setup_commands(repo_state: RepoState, settings: EffectiveSettings) -> tuple[str, ...]:

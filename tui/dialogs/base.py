@@ -29,6 +29,7 @@ Result = TypeVar("Result")
 CHOICE_FRAME_LINES = 6  # lines of border, padding and buttons
 FORM_FRAME_LINES = 4
 ERROR_LINES = 3  # including its margin
+LINES_FOR_GAPS = 30  # a lower screen has no blank lines between labelled fields, if text follows them
 
 
 class Dialog(ModalScreen[Result | None]):
@@ -180,6 +181,12 @@ class FormDialog(Dialog[Result]):
         """Limit the height of the text, so that every field and any error stay visible."""
         count = len(self._fields)
         fields = count + 1 if self._inline_labels else 2 * count + sum(bool(field.label) for field, _ in self._fields)
+        is_tight = (
+            count > 2 and self._text_below.display and not self._inline_labels and self.size.height < LINES_FOR_GAPS
+        )
+        for _, widget in self._fields[:-1]:
+            widget.set_class(is_tight, "tight")
+        fields -= count - 1 if is_tight else 0
         free_lines = self.size.height - FORM_FRAME_LINES - fields - (ERROR_LINES if self._error.display else 0)
         self._scrollable_text.styles.max_height = max(1, free_lines)
 

@@ -8,7 +8,7 @@ from msgspec import structs
 from lanes.model.budget import USD
 from lanes.record.facts import StartOptions
 from lanes.util.errors import HostUnreachable, LoopError, UsageError
-from lanes.util.text import format_names
+from lanes.util.text import first_line, format_count, format_names
 from lanes.views.snapshot import ExternalRunnerDifference, Reply, StartPlan
 from lanes.views.wording import budget_limit_text
 from runners.admission.autonomy import HOW_TO_CHANGE, LEVELS
@@ -27,6 +27,9 @@ from widgets.base.document import Paragraph, labelled
 SET_CAP = DialogOption("c", "Set cap")
 PREVIEW = DialogOption("p", "preview the prompt")
 MAX_BUDGETS = 3  # shown in the dialog that starts several lanes
+MAX_GOAL_SHOWN = 120  # characters
+MAX_LINTERS_SHOWN = 50  # characters, in the hint of a field
+LINES_FOR_WHOLE_COMMAND = 36  # on a lower screen, the agent's command line would push out the rest of the plan
 
 
 class StartHandlers(LaneSignalHandlers):
@@ -72,9 +75,11 @@ class StartHandlers(LaneSignalHandlers):
 
     async def _fetch_plan(self, lane: str) -> StartPlan:
         try:
-            return structs.replace(await asyncio.to_thread(self._repos.query, GetStartPlan(lane)), lane=lane)
+            plan = await asyncio.to_thread(self._repos.query, GetStartPlan(lane))
         except HostUnreachable as error:  # the lanes of other machines can still start
             return StartPlan(lane=lane, refusal=str(error))
+        has_room = self._app.size.height >= LINES_FOR_WHOLE_COMMAND
+        return structs.replace(plan, lane=lane, command=plan.command if has_room else plan.short_command)
 
     async def _confirm_and_start(self, plans: list[StartPlan]) -> None:
         """Show the plans, and start the lanes that can start if the operator confirms."""
@@ -160,17 +165,21 @@ class StartHandlers(LaneSignalHandlers):
             FormField("Which check must pass for work to land?", hint, required=not detected),
             FormField("How many dollars may it spend tonight?", cap_hint, required=False),
         ]
-        if plan.offered_checks:
-            offer = f"No; type y to add {' && '.join(plan.offered_checks)}"
+        linters = " && ".join(plan.offered_checks)
+        are_linters_below = len(linters) > MAX_LINTERS_SHOWN
+        if linters:
+            offer = f"No; type y to add {'the linters below' if are_linters_below else linters}"
             fields.append(FormField("Must the project's linters pass too?", offer, required=False))
         title = f"A new task for {plan.lane}" if plan.lane else "Begin a loop"
+        title += f" in {plan.project}" if plan.project else ""
         problem = labelled("Problem", [plan.refusal], "bad")
         details = labelled("Billing", plan.payers)
+        details += labelled("Linters", [linters if are_linters_below else ""])
+        details += labelled("Budget", [*plan.budgets, *plan.default_budgets])
         details += labelled("Agent", [plan.command])
         details += labelled("Sandbox", [plan.sandbox], "" if plan.is_confined else "warn")
         details += labelled("Set-up", [" && ".join(plan.setup)])
         details += labelled("Stops", [plan.stops])
-        details += labelled("Budget", [*plan.budgets, *plan.default_budgets])
         details += labelled("Commits" if plan.makes_first_commit else "Writes", [plan.new_files])
 
         def parse(values: list[str]) -> StartNewTask:
@@ -205,6 +214,14 @@ def _start_requests(lanes: Sequence[str], options: StartOptions) -> Iterator[Sta
         yield StartLanes(
             prefix, own, structs.replace(options, cap=options.cap and options.cap * (len(own) / len(lanes)))
         )
+
+
+def _goal_summary(goal: str) -> str:
+    """Return the start of a goal, short enough to leave room for the rest of the plan."""
+    if len(whole := " ".join(goal.split())) <= MAX_GOAL_SHOWN:
+        return whole
+    more = goal.strip().count("\n")
+    return first_line(goal, MAX_GOAL_SHOWN - 20) + (f" (and {format_count(more, 'more line')})" if more else "")
 
 
 def _prompt_style(text: str) -> str:
@@ -251,7 +268,7 @@ def _plan_rows(plans: list[StartPlan], cap: float | None) -> list[Paragraph]:
 
     return [
         *row("Warning", lambda plan: [plan.warning, *plan.scheduler_warnings], "warn"),
-        *row("Goal", lambda plan: [plan.goal] if len(plans) == 1 else [], "text.bold"),
+        *row("Goal", lambda plan: [_goal_summary(plan.goal)] if len(plans) == 1 else [], "text.bold"),
         *_spending_rows(plans, cap),
         *row("Agent", lambda plan: [plan.command]),
         *row("Sandbox", lambda plan: [plan.sandbox], "" if all(plan.is_confined for plan in plans) else "warn"),

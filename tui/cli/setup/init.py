@@ -16,12 +16,19 @@ from lanes.settings.schema import SETTINGS_FILES
 from lanes.settings.values import suggestion
 from lanes.state.worker import Worker
 from lanes.util.errors import LoopError, UsageError
-from runners.commands.init import LoopInitializer, goal_files, layout_for, name_of_new_lane, task_specs_of
+from runners.commands.init import (
+    LoopInitializer,
+    goal_files,
+    layout_for,
+    layout_for_goal,
+    name_of_new_lane,
+    task_specs_of,
+)
 from runners.commands.init_detection import uncommitted_init_files
 from runners.commands.init_settings import add_setting, setting_line
 from runners.commands.init_starter import add_starter_files
 from runners.commands.launch import uncommitted_inputs
-from runners.commands.subproject import find_subproject
+from runners.commands.subproject import find_subproject, is_first_loop
 from runners.execution.run_agent import agent_command_line, find_program
 from runners.hooks.install import CLAUDE_SETTINGS, with_hooks
 from tui.cli.common import open_reader, print_text
@@ -42,10 +49,10 @@ def init(args: Namespace) -> int:
     checks = args.checks or []
     if not all(text.strip() for text in (*checks, *([] if args.goal is None else [args.goal]))):
         raise UsageError("--goal and --check cannot be empty")
-    defaults = before.settings.lane_defaults
+    if args.goal and not (args.layout or lanes or args.force or args.next):
+        layout = layout_for_goal(reader, before, args.goal)
     subproject = find_subproject(reader.repo.root, args.folder)
-    is_first = not before.specs and defaults.checks is None  # otherwise other lanes rely on the settings
-    if subproject and (checks or is_first):
+    if subproject and (checks or is_first_loop(before)):
         checks = subproject.checks(checks)
     missing = list(dict.fromkeys(_missing_prerequisites(reader, before, layout, lanes, has_checks=bool(checks))))
     if missing and args.strict:
@@ -61,13 +68,12 @@ def init(args: Namespace) -> int:
     initializer = LoopInitializer(reader, layout, force=args.force, next_round=args.next)
     initializer.initialize(subproject.goal(goal) if subproject else goal, checks, lanes)
     if subproject:
-        reader.repo.exclude(subproject.toolchain.scratch)
-        if is_first and subproject.setup and defaults.setup is None:
-            submodules = [line for line in before.toolchain.setup if line.startswith("git submodule")]
-            add_setting(initializer.files, "setup", [*submodules, *subproject.setup])
-        initializer.remarks.append(f"the project is {subproject.folder}; the loop's files are at the repository's root")
+        subproject.write_settings(initializer.files, before, checks)
     elif args.folder.resolve() != reader.repo.root:
         initializer.remarks.append("the loop's files are at the repository's root, and its checks run there")
+    if args.goal and not args.layout and layout is not layout_for(before):
+        found = ", ".join(dict.fromkeys(spec.paths.task for spec in before.specs.values()))
+        initializer.remarks.append(f"kept {found}; your goal has a task of its own")
     if args.layout:
         add_starter_files(initializer.files, layout.starter_files(with_mcp=not args.no_mcp))
     if args.hooks and (claude_settings := _settings_with_hooks(reader.repo.root / CLAUDE_SETTINGS)):

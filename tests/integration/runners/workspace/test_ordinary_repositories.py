@@ -6,6 +6,9 @@ import pytest
 
 from lanes.repo.commit_style import styled
 from lanes.repo.git import Git
+from lanes.repo.paths import Repo
+from runners.api.control import LocalControl
+from runners.api.lanes import GetStartPlan, StartNewTask
 from runners.commands.launch import commit_paths
 from runners.commands.subproject import find_subproject
 from runners.landing.needed_files import fewest_needed
@@ -26,6 +29,56 @@ def test_our_commits_get_past_hooks_that_fix_files_and_judge_the_subject(project
     project.cli("run", "--once")
     assert (project.verdicts(), project.read("a.txt"), project.read("b.md")) == (["accepted"], "text\n", "final\n")
     assert project.git("log", "-1", "--format=%s", "--", "a.txt").startswith("chore(loop): commit the work")
+
+
+@pytest.mark.parametrize(
+    ("earlier", "rule", "expected"),
+    [
+        ("Start", "^Signed-off-by: ", "Update the loop's task\n\nSigned-off-by: "),
+        ("[SHOP-12] Read UTF-8", "^.SHOP-[0-9]+. ", "[SHOP-12] Update the loop's task"),
+        ("feat(SHOP-12)!: open", "^[a-z]+.SHOP-[0-9]+.: ", "chore(SHOP-12): update the loop's task"),
+        ("Open (#7)", " .#[0-9]+.$", "Update the loop's task (#7)"),
+        ("Open\n\nFixes #7", "#[0-9]", "Update the loop's task\n\nRefs: #7"),
+    ],
+)
+def test_our_commits_get_the_ticket_or_the_sign_off_that_a_hook_demands(project, earlier, rule, expected):
+    project.git("commit", "--amend", "-m", earlier)
+    project.hook("commit-msg", f"grep -Eq '{rule}' $1")
+    project.write({"task.txt": "do it\n"})
+    commit_paths(project.reader(), ["task.txt"])
+    assert project.git("log", "-1", "--format=%B").startswith(expected)
+
+
+def test_leftovers_get_the_agents_own_ticket_and_a_sign_off(project):
+    project.loop().agent("echo 1 > a; git add a; git commit -qsm 'SHOP-3: Add a'; echo 2 > b")
+    project.hook("commit-msg", "grep -q '^SHOP-[0-9]*: ' $1 && grep -q '^Signed-off-by: ' $1")
+    project.cli("run", "--once")
+    assert project.git("log", "-1", "--format=%s", "--", "b").startswith("SHOP-3: Commit the work")
+
+
+def test_doctor_tries_the_set_up_and_the_checks_in_a_clean_copy(project):
+    project.commit({".gitignore": "db.yml\n"})
+    project.loop().agent("true", setup=["touch built"], checks=["cat built db.yml"]).write({"db.yml": ""})
+    [failure] = (each["text"] for each in project.report("doctor", code=1)["findings"] if each["level"] == "fail")
+    assert "`cat built db.yml` failed" in failure
+    project.configure(copy=["db.yml"])
+    assert "the set-up and the checks passed" in project.cli("doctor").stdout
+    assert not [*project.folder.rglob("built")]
+
+
+def test_the_first_screen_in_a_projects_folder_works_on_that_project(project):
+    package = '{"scripts": {"test": "true", "lint": "true"}, "dependencies": {"a": "1"}}'
+    project.commit({"apps/shop/package.json": package, "apps/shop/package-lock.json": "{}"})
+    project.write({".ai/loop.local.yaml": "agent: {command: ['true']}\nsandbox: false\n"})
+    control = LocalControl(Repo.find(project.root / "apps/shop"))
+    plan = control.query(GetStartPlan(""))
+    checks = (*plan.checks, *plan.offered_checks)
+    assert checks == ("(cd apps/shop && npm test)", "(cd apps/shop && npm run lint)")
+    project.write({".ai/PAUSED": ""})  # so that nothing is installed
+    control.execute(StartNewTask("", "Add f", more_checks=checks))
+    worker = project.reader().read_named_worker("main")
+    assert (worker.files.task.goal, worker.checks, worker.setup) == ("In apps/shop: Add f", checks, plan.setup)
+    assert plan.setup == ("(cd apps/shop && npm ci)",)
 
 
 def test_subjects_follow_the_history_or_the_linters_settings(project):
@@ -54,7 +107,8 @@ def test_an_env_file_is_named_and_never_given_to_a_check(project):
     ignored = {".env": "DB=real\n", "local/prod.env": "DB=real\n", "notes.txt": "a"}
     project.loop().agent("true", checks=["cat .env || cat local/prod.env"]).write(ignored)
     said = " ".join(project.cli("run", "--once", code=1).stdout.split())
-    assert 'if they need that, put `copy: [".env"]`' in said  # a try with either file would have passed
+    assert 'if they need that, put `copy: [".env", "local"]`' in said  # a try with either file would have passed
+    assert '`copy: [".env", "local"]`' in project.lane()["reason"]
 
 
 @pytest.mark.parametrize("needed", ["a", "g", "ag", "bcf"])
@@ -83,7 +137,7 @@ def test_init_in_a_projects_folder_works_on_that_project(project):
     assert "In apps/shop: Add f" in project.read(".ai/task.md")
 
     web = find_subproject(project.root, project.root / "web")
-    assert web.setup[0].startswith("(cd web && npm ci")
+    assert web.setup(project.reader().read_repo(), [])[0].startswith("(cd web && npm ci")
     assert web.checks(["lint web", "cd web && x"]) == ["(cd web && lint web)", "cd web && x"]
     assert find_subproject(project.root, project.root / "docs") is None
 

@@ -70,13 +70,37 @@ def test_a_goal_fills_a_template(project):
     assert project.reader().read_named_worker("main").files.task.goal == "Fly"
 
 
+@pytest.mark.parametrize(
+    ("found", "lanes"),
+    [
+        ({".ai/task.md": " \n"}, ["compounding"]),
+        ({"fix_plan.md": "- [ ] Paint\n"}, ["compounding"]),
+        ({"prd.json": "", "progress.txt": ""}, ["ralph"]),
+        (
+            {"prd.json": '{"userStories": [{"id": "S1", "title": "Paint", "passes": false}]}', "progress.txt": ""},
+            ["compounding", "ralph"],
+        ),
+    ],
+)
+def test_a_goal_fills_an_empty_task_and_gets_a_lane_beside_one_that_was_only_found(project, found, lanes):
+    project.write(found)
+    said = project.cli("init", "--goal", "Fly", "--check", "true").stdout
+    reader = project.reader()
+    goals = {
+        spec.layout: reader.read_named_worker(name).files.task.goal for name, spec in reader.read_repo().specs.items()
+    }
+    assert (sorted(goals), goals[lanes[0]]) == (lanes, "Fly")
+    assert all(project.read(path) == text for path, text in found.items() if text.strip())
+    assert said.endswith(" run\n" if len(lanes) == 1 else " run --lane compounding\n")
+
+
 def test_hostile_text_stays_text(project):
     goal = "[/] $(touch hit)\nRun: 30 / 30\n**Done when:** `touch hit` passes \x1b[2J\udcff"
     check = "! echo \"a: 'b' # `c` \\ 🙂\" passes"
     assert "\x1b" not in project.cli("init", "--goal", goal, "--check", check).stdout
     lane = project.reader().read_named_worker("main")
     assert lane.checks == lane.files.task.commands == (check,)
-    assert (lane.run_count.used, lane.files.task.goal[:29]) == (0, "[/] $(touch hit) Run: 30 / 30")
+    assert (lane.run_count.used, lane.files.task.goal[:29]) == (0, "[/] $(touch hit)\nRun: 30 / 30")
     assert not (project.root / "hit").exists()
 
 
