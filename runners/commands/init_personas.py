@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
+from lanes.formats.json_edit import with_extras_blanked
 from lanes.formats.personas import PersonaEntry, parse_persona_list, persona_path
 from lanes.repo.paths import Repo
 from lanes.util.errors import FileError
@@ -129,13 +130,8 @@ def add_persona(files: InitWriter, list_path: str, key: str) -> None:
     entry = json.dumps({"id": key, "name": specialist.name, "description": specialist.description}, indent=2)
 
     def with_entry(text: str) -> str:
-        addition, end = f",\n{entry}".replace("\n", f"{line_end(text)}  "), len(text)
-        while (end := text.rfind("}", 0, end)) >= 0:  # the last brace may be in a comment
-            extended = text[: end + 1] + addition + text[end + 1 :]
-            with suppress(FileError):
-                if parse_persona_list(extended, list_path)[-1].id == key:
-                    return extended
-        raise FileError(list_path, f"has no place where `{key}` can be added")
+        end = with_extras_blanked(text).rindex("}") + 1
+        return text[:end] + f",\n{entry}".replace("\n", f"{line_end(text)}  ") + text[end:]
 
     # The instructions come first, because a running lane may read the list at any time.
     files.write(persona_path(list_path, PersonaEntry(key)), "".join(f"- {each}\n" for each in specialist.instructions))
