@@ -1,11 +1,11 @@
 """The keeper: runs one command, and leaves none of its descendants behind.
 
-    keeper.py CONTROL_FD REPORT_FD RULESET_FD GRACE PSUTIL_FOLDER PROGRAM [ARGUMENT...]
+    keeper.py CONTROL_FD REPORT_FD RULESET_FDS GRACE PSUTIL_FOLDER PROGRAM [ARGUMENT...]
 
 As a subreaper it becomes the parent of every orphan in the tree, so neither setsid nor a double fork escapes it.
 It ends the tree when the command exits, or when CONTROL_FD closes, which the supervisor's death also causes.
 It reports lines: `started PID` or `error TEXT`, then `exited STATUS`, then `swept` if it is sure that none is left.
-RULESET_FD is the Landlock ruleset that confines the command, or -1. A byte on CONTROL_FD says that it is complete.
+RULESET_FDS lists the Landlock rulesets for the command, or is `-`. A byte on CONTROL_FD says that they are complete.
 The keeper stays outside, where the command cannot signal it.
 
 It runs in the command's folder and environment, so Python is told to ignore both, and PSUTIL_FOLDER says where its one
@@ -98,7 +98,7 @@ def write_report(report: int, line: str) -> None:
         os.write(report, f"{line}\n".encode(errors="replace"))
 
 
-def start(command: list[str], ruleset: int) -> int:
+def start(command: list[str], rulesets: list[int]) -> int:
     """Start the command in a session of its own, and return its pid. Raises OSError with the cause as `strerror`.
 
     Importing `subprocess` for this would take a third of the keeper's start.
@@ -109,8 +109,8 @@ def start(command: list[str], ruleset: int) -> int:
             os.setsid()
             for number in (signal.SIGPIPE, signal.SIGXFSZ):  # Python ignores them
                 signal.signal(number, signal.SIG_DFL)
-            if ruleset >= 0:
-                confine(ruleset)
+            if rulesets:
+                confine(rulesets)
             os.execvp(command[0], command)
         except Exception as error:
             os.write(writer, str(getattr(error, "strerror", error)).encode(errors="replace"))
@@ -125,10 +125,12 @@ def start(command: list[str], ruleset: int) -> int:
     return pid
 
 
-def confine(ruleset: int) -> None:
+def confine(rulesets: list[int]) -> None:
     """Confine this process, and all that it starts, for good."""
     libc = ctypes.CDLL(None)
-    if libc.prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) or libc.syscall(LANDLOCK_RESTRICT_SELF, ruleset, 0):
+    if libc.prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) or any(
+        libc.syscall(LANDLOCK_RESTRICT_SELF, fd, 0) for fd in rulesets
+    ):
         raise OSError(0, "the kernel refused to confine it; `sandbox: false` runs it unconfined")
     # With either capability, root reads the environment of any process in spite of Landlock.
     header, sets = (ctypes.c_uint32 * 2)(CAPABILITY_VERSION, 0), (ctypes.c_uint32 * 3 * 2)()
@@ -139,12 +141,12 @@ def confine(ruleset: int) -> None:
 
 
 def main() -> None:
-    control, report, ruleset = map(int, sys.argv[1:4])
+    control, report = map(int, sys.argv[1:3])
+    rulesets = [int(each) for each in sys.argv[3].split(",") if each != "-"]
     grace, command = float(sys.argv[4]), sys.argv[6:]
     sys.path.append(sys.argv[5])
-    for descriptor in (control, report, ruleset):
-        if descriptor >= 0:
-            os.set_inheritable(descriptor, False)
+    for descriptor in (control, report, *rulesets):
+        os.set_inheritable(descriptor, False)
     reaper = sys.platform == "linux" and ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) == 0
 
     wakeup, writer = os.pipe()
@@ -155,11 +157,11 @@ def main() -> None:
         signal.signal(number, lambda *_: None)
     signal.pthread_sigmask(signal.SIG_SETMASK, ())
 
-    if ruleset >= 0 and not os.read(control, 1):
+    if rulesets and not os.read(control, 1):
         write_report(report, "swept")
         return
     try:
-        child = start(command, ruleset)
+        child = start(command, rulesets)
     except OSError as error:
         write_report(report, f"error {error.strerror}\nswept")
         return

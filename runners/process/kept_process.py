@@ -44,7 +44,8 @@ class Command(Struct, frozen=True):
 class Confinement(Protocol):
     """The Landlock rules for a command. They are completed while its keeper starts up, which saves their time."""
 
-    def fileno(self) -> int: ...
+    @property
+    def descriptors(self) -> list[int]: ...
 
     def complete(self) -> None: ...
 
@@ -68,8 +69,15 @@ class KeptProcess:
         control, writer = os.pipe()
         reader, report = os.pipe()
         self._control, self._reports = os.fdopen(writer, "wb"), os.fdopen(reader, "rb", buffering=0)
-        descriptors = (control, report, ruleset.fileno() if ruleset else -1)
-        arguments = [*map(str, descriptors), str(grace), str(PSUTIL_FOLDER), *command.argv]
+        layers = ruleset.descriptors if ruleset else []
+        arguments = [
+            str(control),
+            str(report),
+            ",".join(map(str, layers)) or "-",
+            str(grace),
+            str(PSUTIL_FOLDER),
+            *command.argv,
+        ]
         try:
             with (
                 command.stdin.open("rb") as stdin,
@@ -83,7 +91,7 @@ class KeptProcess:
                     stdin=stdin,
                     stdout=stdout,
                     stderr=stderr,
-                    pass_fds=[each for each in descriptors if each >= 0],
+                    pass_fds=[control, report, *layers],
                     start_new_session=True,
                 )
         finally:

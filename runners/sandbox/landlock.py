@@ -46,28 +46,37 @@ class Entries(NamedTuple):
     names: Sequence[str]
 
 
-class Ruleset:
-    """The files that a confined process may read and write, as a descriptor. Listing folders is always allowed."""
+class Layer:
+    """One of the kernel's rulesets, as a descriptor. It allows its rights below the entries, and nowhere else.
 
-    def __init__(self, *, read: Iterable[Entries], write: Iterable[Entries]) -> None:
-        """Allow all below each of the entries. Links are not followed, and entries that do not exist are skipped.
+    Links are not followed, and entries that do not exist are skipped.
+    """
 
-        What may be written may also be read.
-        """
-        reading = _EXECUTE | _READ_FILE
-        writing = _WRITE_FILE | _REMOVE_AND_MAKE | _REFER | (_TRUNCATE if abi_version() >= TRUNCATE_ABI else 0)
-        attributes = struct.pack("QQQ", reading | writing, 0, _SCOPE_SIGNALS if abi_version() >= SIGNALS_ABI else 0)
-        self._descriptor = _check(_libc.syscall(_CREATE_RULESET, attributes, ctypes.c_size_t(len(attributes)), 0))
-        self._file = os.fdopen(self._descriptor, "rb", buffering=0)
-        self._pending = chain(zip(read, repeat(reading)), zip(write, repeat(reading | writing)))
+    def __init__(self, rights: int, scopes: int, rules: Iterable[tuple[Entries, int]]) -> None:
+        attributes = struct.pack("QQQ", rights, 0, scopes)
+        self.descriptor = _check(_libc.syscall(_CREATE_RULESET, attributes, ctypes.c_size_t(len(attributes)), 0))
+        self._file = os.fdopen(self.descriptor, "rb", buffering=0)
+        self._pending = iter(rules)
+        self.is_complete = False
+
+    @classmethod
+    def reading(cls, allowed: Iterable[Entries]) -> "Layer":
+        """Return a layer that limits reading and executing. Listing folders is always allowed."""
+        rights = _EXECUTE | _READ_FILE
+        # Every layer refuses renames into another folder unless it allows them. That is the other layer's to decide.
+        return cls(rights | _REFER, 0, chain([(Entries("/", ["/"]), _REFER)], zip(allowed, repeat(rights))))
+
+    @classmethod
+    def writing(cls, allowed: Iterable[Entries]) -> "Layer":
+        """Return a layer that limits writing, and allows no signal to a process outside."""
+        rights = _WRITE_FILE | _REMOVE_AND_MAKE | _REFER | (_TRUNCATE if abi_version() >= TRUNCATE_ABI else 0)
+        return cls(rights, _SCOPE_SIGNALS if abi_version() >= SIGNALS_ABI else 0, zip(allowed, repeat(rights)))
 
     def complete(self) -> None:
-        """Give the kernel the rules, which takes a while in crowded folders. Until then, the ruleset allows nothing."""
+        """Give the kernel the rules, which takes a while in crowded folders. Until then, the layer allows nothing."""
         for entries, rights in self._pending:
             self._allow(entries, rights)
-
-    def fileno(self) -> int:
-        return self._descriptor
+        self.is_complete = True
 
     def __del__(self) -> None:
         self._file.close()
@@ -78,7 +87,7 @@ class Ruleset:
             folder = os.open(entries.folder, os.O_PATH)
         except OSError:
             return
-        flags, call, pack, ruleset = os.O_PATH | os.O_NOFOLLOW, _libc.syscall, _RULE.pack, self._descriptor
+        flags, call, pack, ruleset = os.O_PATH | os.O_NOFOLLOW, _libc.syscall, _RULE.pack, self.descriptor
         is_for_folders = rights & ~_FILE_RIGHTS
         try:
             for name in entries.names:
@@ -95,11 +104,27 @@ class Ruleset:
         finally:
             os.close(folder)
 
+
+class Ruleset:
+    """What a confined process may write and read. They are two layers, so that commands can share the larger one."""
+
+    def __init__(self, writing: Layer, reading: Layer) -> None:
+        self._layers = (writing, reading)  # the kernel copies the earlier layers for each new one
+
+    @property
+    def descriptors(self) -> list[int]:
+        return [layer.descriptor for layer in self._layers]
+
+    def complete(self) -> None:
+        for layer in self._layers:
+            layer.complete()
+
     def confine_this_thread(self) -> None:
         """Confine the calling thread, for good, and every process that it starts. Other threads stay free."""
         self.complete()
         _check(_libc.prctl(_PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0))
-        _check(_libc.syscall(_RESTRICT_SELF, self.fileno(), 0))
+        for descriptor in self.descriptors:
+            _check(_libc.syscall(_RESTRICT_SELF, descriptor, 0))
 
 
 def _check(result: int) -> int:

@@ -17,6 +17,7 @@ from lanes.util.errors import LoopError
 from lanes.util.files import list_names, read_tail
 from lanes.util.shell_paths import expand, locate, real_path
 from runners.sandbox import landlock, locations
+from runners.sandbox.read_rules import all_but, folders_above, reading_layer
 
 _SHARED_TEMP_FOLDERS = ("/tmp", "/var/tmp", "/dev/shm")
 _SYSTEM_FOLDERS = ("/dev/", "/etc/", "/gnu/", "/nix/", "/proc/", "/usr/")  # a link to these leads to no login
@@ -102,16 +103,18 @@ class Sandbox(Struct, frozen=True, kw_only=True):
             remedy += ", or use `workspace: worktree`" if self.checkout in self.own else ""
             raise SandboxError(f"the sandbox cannot hide {exposed}, because it lies in the workspace; {remedy}")
         self._make_missing_paths()
-        exceptions = (path for path in self.read if is_inside(path, hidden) and path not in hidden)
-        readable = (each for path in (Path("/"), *exceptions) for each in _all_but(path, hidden))
-        return landlock.Ruleset(read=readable, write=self._writable())
+        # What may be written may also be read. Below a folder that cannot be listed, it takes a rule of its own.
+        can_list = all(os.access(folder, os.R_OK) for folder in folders_above(hidden))
+        named = (path for path in dict.fromkeys((*self.read, *self.write, *self.own)) if path not in hidden)
+        exceptions = tuple(path for path in named if not can_list or is_inside(path, hidden))
+        return landlock.Ruleset(landlock.Layer.writing(self._writable()), reading_layer(hidden, exceptions))
 
     def _writable(self) -> Iterator[landlock.Entries]:
         yield landlock.Entries("/", [*map(str, self.own)])
         hidden = self.hidden
         for path in dict.fromkeys(self.write):
             if path not in hidden:
-                yield from _all_but(path, (*self.protect, *hidden))
+                yield from all_but(path, (*self.protect, *hidden))
 
     def _make_missing_paths(self) -> None:
         for path in self.make:
@@ -243,25 +246,3 @@ def is_inside(path: Path, folders: Iterable[Path]) -> bool:
 
 def _holds(folder: Path, path: Path) -> bool:
     return path != folder and is_inside(path, [folder])
-
-
-def _all_but(path: Path, excluded: Collection[Path]) -> Iterator[landlock.Entries]:
-    """Yield entries that cover all below `path` except what is `excluded`.
-
-    Landlock can only allow, so a folder that holds an excluded path is replaced by its other entries. Those that are
-    made later are not covered.
-    """
-    prefix = str(path).rstrip("/") + "/"
-    below = [each for each in excluded if str(each).startswith(prefix)]
-    if not below:
-        yield landlock.Entries("/", [str(path)])
-        return
-    on_the_way = {str(each).removeprefix(prefix).partition("/")[0] for each in below}
-    try:
-        names = set(os.listdir(path))  # noqa: PTH208 - a Path for each of thousands of entries is slow
-    except OSError:
-        return
-    yield landlock.Entries(prefix, [*(names - on_the_way)])
-    for name in names & on_the_way:
-        if path / name not in below:
-            yield from _all_but(path / name, below)

@@ -1,6 +1,7 @@
 """What agents and checks can and cannot do in the sandbox, tried on dummy files in the project's own home folder."""
 
 import json
+import os
 import shlex
 import socket
 import subprocess
@@ -9,7 +10,10 @@ from pathlib import Path
 
 import pytest
 
+from runners.process.kept_process import Command
 from runners.sandbox import landlock
+from runners.sandbox.launcher import launch
+from runners.sandbox.policy import Sandbox
 from runners.sandbox.ports import reserve_ports
 from tests.support.no_landlock import WITHOUT_LANDLOCK
 from tests.support.programs import require_landlock
@@ -196,3 +200,22 @@ except SandboxError as error:
     assert "--no-sandbox" in message
     assert "`sandbox: false`" in message
     assert not (project.root / "ran").exists()
+
+
+def test_rules_that_are_used_again_follow_the_files(tmp_path):
+    require_landlock()
+    make(tmp_path, "keys/id", "keys/open/notes", "plain", "work/a/file")
+    work, keys = tmp_path / "work", tmp_path / "keys"
+    sandbox = Sandbox(is_enabled=True, checkout=work, own=(work, keys / "open"), hide=(keys,))
+
+    def works(line):
+        with launch(Command(["sh", "-c", line], work, os.environ, work / "log"), sandbox, "test", 1) as process:
+            while not process.finished:
+                process.read_report()
+        return process.status == 0
+
+    for _ in range(2):
+        assert works("cat ../plain ../keys/open/notes && ln -f a/file linked && rm linked && ! cat ../keys/id")
+    (tmp_path / "plain").rename(keys / "moved")
+    make(tmp_path, "new")
+    assert works("cat ../new && ! cat ../keys/moved")
