@@ -9,6 +9,7 @@ from lanes.util.files import read_tail
 from lanes.util.text import first_line
 from runners.context.process_runner import ProcessRunner, time_limit
 from runners.git.half_made_worktrees import fetch_environment
+from runners.git.push_errors import PushError, read_push_error
 from runners.process.kept_process import Command
 
 
@@ -22,20 +23,24 @@ def run_post_merge_hook(processes: ProcessRunner, checkout: Path) -> None:
         run_cancellable_git(processes, checkout, "your post-merge hook", "hook", "run", "post-merge", "--", "0")
 
 
-def push_branch(processes: ProcessRunner, branch: str) -> str | None:
-    """Push the branch to its upstream. Return an error message, or None on success."""
+def push_branch(processes: ProcessRunner, branch: str) -> PushError | None:
+    """Push the branch to its upstream. Return the error, or None on success."""
     ref, (remote, target) = f"refs/heads/{branch}", _upstream(processes.context.repo.git, branch)
-    error = run_cancellable_git(
-        processes,
-        processes.context.repo.root,
-        f"pushing to {remote}",
-        "push",
-        "--quiet",
-        "--",
-        remote,
-        f"{ref}:{target}",
-    )
-    return error and f"could not push {branch} to {remote}: {error}"
+    error = run_push(processes, remote, "push", "--quiet", "--", remote, f"{ref}:{target}")
+    return error._replace(text=f"could not push {branch} to {remote}: {error.text}") if error else None
+
+
+def run_push(processes: ProcessRunner, remote: str, *args: str) -> PushError | None:
+    """Run git with the arguments of a push. Return the error, or None on success."""
+    error = run_cancellable_git(processes, processes.context.repo.root, f"pushing to {remote}", *args)
+    if error is None:
+        return None
+    refusal = read_push_error(read_tail(_log_file(processes), 8000))
+    return refusal if refusal.is_lasting else PushError(error)
+
+
+def _log_file(processes: ProcessRunner) -> Path:
+    return processes.context.repo.worker_file(processes.context.name, "git.log")
 
 
 def fetch_upstream(processes: ProcessRunner, branch: str) -> tuple[str | None, str | None]:
@@ -65,7 +70,7 @@ def run_cancellable_git(
     processes: ProcessRunner, folder: Path, activity: str, *args: str, env: Mapping[str, str] | None = None
 ) -> str | None:
     """Run git under a keeper, showing `activity` as the worker's status. Return its error, or None on success."""
-    log = processes.context.repo.worker_file(processes.context.name, "git.log")
+    log = _log_file(processes)
     log.unlink(missing_ok=True)
     processes.recorder.set_phase("verifying", activity)
     command = Command(Git.command(*args, hooks=True), folder, {**os.environ, **QUIET_ENVIRONMENT, **(env or {})}, log)

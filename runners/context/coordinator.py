@@ -10,6 +10,8 @@ from runners.git.base_branch import BaseBranch
 from runners.workspace.base import Workspace
 from runners.workspace.lane_clone import CloneWorkspace
 
+PUSH_RETRY_SECONDS = 60.0  # seconds to wait after the remote has refused a push of the base
+
 
 class BaseMover(Protocol):
     """What a coordinator needs of the merge queue in order to move the base."""
@@ -29,6 +31,16 @@ class Coordinator:
 
     def __init__(self, context: WorkerContext) -> None:
         self.context = context
+        self._push_refusal: tuple[float, str] | None = None  # when to try again, on the monotonic clock, and the reason
+
+    def note_push_refused(self, reason: str) -> None:
+        """Note that the remote has refused the base. No run starts until the push has been tried again."""
+        self._push_refusal = self.context.clock.monotonic() + PUSH_RETRY_SECONDS, reason
+
+    def why_push_refused(self) -> str | None:
+        """Return why the remote has just refused the base, or None if it has not, or it is time to try again."""
+        refusal = self._push_refusal
+        return refusal[1] if refusal and self.context.clock.monotonic() < refusal[0] else None
 
     def catch_up(self, queue: BaseMover) -> str | None:
         """Catch up with the remote between runs. Return what prevents runs and landings, or None if nothing does."""

@@ -250,7 +250,10 @@ def _retry_blocked_landing(services: WorkerServices) -> None:
     if not cleared or history.check_retry or (history.hold and history.hold.state == "cancelled"):
         return
     run, settlement = cleared[-1], settlement_of(services)
-    candidate = history.candidates[run]
+    if history.workspace and history.workspace.is_on_other_host:  # a fresh clone has no workspace yet
+        settlement.sync()
+    if (candidate := context.history().candidates.get(run)) is None:
+        return
     try:
         fork = context.repo.git("merge-base", settlement.base.tip(), candidate.commit)
         settlement.queue.require_clear(fork, candidate.commit)

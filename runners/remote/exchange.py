@@ -14,6 +14,7 @@ from lanes.record.facts import RunSettled, StoredFact, WorkspaceSynced
 from lanes.record.remote_state import RemoteLockInfo, RemoteState, load_remote_state, save_remote_state
 from lanes.util.errors import LoopError
 from lanes.util.locks import Lock
+from runners.git.push_errors import PushError
 from runners.process.wakeup import wake
 from runners.remote import ledger, refs
 from runners.remote.outgoing import SHARED_KINDS, OutgoingFilter
@@ -74,13 +75,17 @@ class RemoteSync:
                     unshared, upto = self._sharing.unsent(*SHARED_KINDS), self.record.last_sequence()
                 if proposal is None:
                     return None
-                error = self._send([*unshared, *filter(None, [proposal.stored])], proposal, upto)
+                stored_facts = [*unshared, *filter(None, [proposal.stored])]
+                error = self._send(stored_facts, proposal, upto)
+                # The rule may be against a file in the work. Runs and their cost must reach the ledger all the same.
+                if error and error.is_lasting and (bare := self._without_work(stored_facts, error)) != stored_facts:
+                    error = self._send(bare, proposal, upto)
                 if not error:
                     return proposal
                 if (remote_state.ledger, remote_state.locks) == (self.remote_state.ledger, self.remote_state.locks):
                     refusals += 1
                 if refusals == MAX_REFUSALS:
-                    self._update_state(push_error=f"{self.remote} does not take our refs: {error}")
+                    self._update_state(push_error=f"{self.remote} does not take our refs: {error.text}")
                     raise GitRemoteError(self.remote_state.push_error)
             time.sleep(random.uniform(0.05, 0.3))  # jitter, so that the losers of a race do not collide again
 
@@ -90,7 +95,19 @@ class RemoteSync:
             if not self.git.contains(self.remote_state.base, base):
                 self._update_state(base=base, behind="")
 
-    def _send(self, stored_facts: list[StoredFact], proposal: PushProposal, upto: int) -> str | None:
+    def _without_work(self, stored_facts: list[StoredFact], refusal: PushError) -> list[StoredFact]:
+        """Return the facts with their unlanded work withheld, so that other machines keep the previous version."""
+
+        def withhold(stored: StoredFact) -> StoredFact:
+            previous = self.remote_state.work.get(stored.lane, "")
+            if not isinstance(stored.fact, WorkspaceSynced) or stored.fact.shared in ("", previous):
+                return stored
+            reason = f"{self.remote} refuses it: {refusal.text}"
+            return structs.replace(stored, fact=structs.replace(stored.fact, shared=previous, withheld=reason))
+
+        return list(map(withhold, stored_facts))
+
+    def _send(self, stored_facts: list[StoredFact], proposal: PushProposal, upto: int) -> PushError | None:
         """Make one attempt to push the facts and the proposal. Return the error, or None on success."""
         remote_state = self.remote_state
         outgoing = (

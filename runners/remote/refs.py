@@ -6,9 +6,8 @@ from typing import NamedTuple
 from lanes.repo.git import Git, GitError
 from lanes.repo.paths import Repo
 from lanes.util.errors import LoopError
-from lanes.util.secret_patterns import redact_secrets
-from lanes.util.text import one_line
 from runners.git.half_made_worktrees import fetch_environment
+from runners.git.push_errors import PushError, read_push_error, summarise_git_error
 
 SHARED, MIRROR = "refs/loop/shared", "refs/loop/remote"
 LEDGER, LOCKS, WORK, SAVED = "ledger", "locks", "work", "saved"
@@ -41,9 +40,10 @@ def push_arguments(remote: str, updates: Sequence[RefUpdate]) -> list[str]:
     return ["push", *flags, *swaps, "--", remote, *(f"{update.commit}:{update.ref}" for update in updates)]
 
 
-def push(git: Git, remote: str, updates: Sequence[RefUpdate], timeout: float = TIMEOUT) -> str | None:
+def push(git: Git, remote: str, updates: Sequence[RefUpdate], timeout: float = TIMEOUT) -> PushError | None:
     """Push the updates atomically. Return the error, or None on success."""
-    return _run_remote_command(git, push_arguments(remote, updates), timeout)
+    errors = _run_remote_command(git, push_arguments(remote, updates), timeout)
+    return None if errors is None else read_push_error(errors)
 
 
 def fetch(git: Git, remote: str, base: str | None, timeout: float) -> str | None:
@@ -56,7 +56,8 @@ def fetch(git: Git, remote: str, base: str | None, timeout: float) -> str | None
     branch = [f"+refs/heads/{base}*:{MIRROR}/heads/{base}*"] if base else []
     arguments = ["fetch", *flags, "--refmap=", "--", remote, f"+{SHARED}/*:{MIRROR}/shared/*", *branch]
     with fetch_environment(Repo(git.folder)) as env:
-        return _run_remote_command(git, arguments, timeout, env)
+        errors = _run_remote_command(git, arguments, timeout, env)
+    return None if errors is None else summarise_git_error(errors)
 
 
 def deterministic_commit(git: Git, message: str, *parents: str, tree: str = "") -> str:
@@ -67,16 +68,12 @@ def deterministic_commit(git: Git, message: str, *parents: str, tree: str = "") 
     return git(*command, stdin=message.encode(errors="replace"), env=_IDENTITY)
 
 
-def summarise_git_error(errors: str) -> str:
-    """Return git's first error lines as one line with secrets masked. Its last lines are less informative."""
-    return one_line(redact_secrets(" ".join(errors.split("\n")[:3])).removeprefix("fatal: "), 200) or "git failed"
-
-
 def _run_remote_command(
     git: Git, arguments: Sequence[str], timeout: float, env: Mapping[str, str] | None = None
 ) -> str | None:
+    """Run git, and return its error output, or None on success."""
     try:
         result = git.try_run(*arguments, env=env, timeout=timeout)
     except GitError as error:
         return error.without_folder
-    return summarise_git_error(result.errors) if result.status else None
+    return result.errors if result.status else None

@@ -10,6 +10,7 @@ import msgspec
 
 from lanes.record.remote_state import RemoteLockInfo, RemoteState
 from lanes.repo.git import Git
+from runners.git.push_errors import PushError
 from runners.process.clock import Clock
 from runners.remote.refs import LOCKS, SHARED, RefUpdate, deterministic_commit
 
@@ -50,7 +51,7 @@ class RemoteWorkerLock:
         """Note that the remote has accepted the update."""
         self._commit, self._renewed_at, self._confirmed_at = update.commit, self._proposed_at, self._clock.now()
 
-    def renew(self, push: Callable[[RefUpdate], str | None]) -> str | None:
+    def renew(self, push: Callable[[RefUpdate], PushError | None]) -> PushError | None:
         """Renew the lock through `push`. Return the error, or None on success."""
         with self._mutex:
             update = self._next_update()

@@ -189,7 +189,11 @@ class Settlement(ABC):
                 )
                 break
         else:
-            error = push_branch(self.services.processes, self.base.name)
+            failure = push_branch(self.services.processes, self.base.name)
+            error = failure.text if failure else None
+            if failure and failure.is_lasting:
+                error = f"{error}; allow that push there, push it yourself, or set `push: false`"
+                self.services.coordinator.note_push_refused(error)
         context.record.add(REPOSITORY, PushEnded(error or ""))
 
     def _unpushed_forms(self, commits: Collection[str]) -> list[str]:

@@ -198,6 +198,7 @@ class Supervisor:
                 return StopDecision(remote_problem, failed=True, refused=True)
         else:
             carry_out_decisions(self.services)
+            remote_problem = self.services.coordinator.why_push_refused()  # they may have tried a landing again
         if context.remote and context.history().open_runs:
             close_open_runs(self.services, "the remote granted its lease, but the reply did not come")
         reclaim_leases(context.reader, context.clock.now(), except_worker=context.name)
@@ -376,6 +377,10 @@ class Supervisor:
         """Perform one run, then block the lane or set the wait before the next run."""
         context = self.context
         self.services.coordinator.publish_base(MergeQueue(self.services).base)
+        if context.pushes and not context.remote and context.record.repo_history().push_error:
+            settlement_of(self.services).push_base()
+        if self.services.coordinator.why_push_refused():
+            return None
         if not Cycle(self.services, lambda: self._check_admission() is None, self._trigger_reason).perform():
             return None
         self._runs += 1

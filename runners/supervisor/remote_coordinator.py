@@ -8,13 +8,14 @@ from lanes.record.facts import RunStarted, StoredFact, WorkspaceSynced
 from lanes.record.history import DECISION_SIGNALS
 from lanes.record.run import IMPLEMENT
 from lanes.util.errors import LoopError
-from runners.context.cancellable_git import run_cancellable_git
+from runners.context.cancellable_git import run_push
 from runners.context.coordinator import BaseMover, Coordinator
 from runners.context.machine_lock import WorkerHeldElsewhere
 from runners.context.process_runner import ProcessRunner
 from runners.context.signal_watcher import Interrupted
 from runners.gates import find_secret
 from runners.git.base_branch import BaseBranch, LandingBlocked
+from runners.git.push_errors import PushError
 from runners.remote import refs
 from runners.remote.base_sync import follow_remote_base, is_behind, why_not_push
 from runners.remote.exchange import PushProposal
@@ -25,8 +26,6 @@ from runners.supervisor.remote_lock import RemoteMachineLock
 from runners.workspace.base import Workspace
 from runners.workspace.lane_clone import CloneWorkspace
 
-PUSH_RETRY_SECONDS = 60.0  # seconds to wait after the remote has refused a push of the base
-
 
 class RemoteCoordinator(Coordinator):
     """Makes each grant of a lease and each landing depend on a successful push."""
@@ -35,7 +34,6 @@ class RemoteCoordinator(Coordinator):
         super().__init__(processes.context)
         self.processes, self.recorder, self.signals = processes, processes.recorder, processes.signals
         self.lock, self.remote, self.exchange = lock, lock.remote, lock.exchange
-        self._push_refusal: tuple[float, str] | None = None
 
     def catch_up(self, queue: BaseMover) -> str | None:
         context, exchange = self.context, self.exchange
@@ -57,9 +55,12 @@ class RemoteCoordinator(Coordinator):
                     self.pull_base(queue)
         except LandingBlocked as blocked:
             return f"{queue.base.name} is behind {self.remote}, and moving it waits for {blocked}"
-        if self._push_refusal and context.clock.monotonic() < self._push_refusal[0]:
-            return self._push_refusal[1]
-        return exchange.remote_state.error or self.lock.why_lost() or self._why_base_unpushable()
+        return (
+            self.why_push_refused()
+            or exchange.remote_state.error
+            or self.lock.why_lost()
+            or self._why_base_unpushable()
+        )
 
     def grant_run(self, decide: Callable[[], RunStarted | None]) -> StoredFact | None:
         def propose() -> PushProposal | None:
@@ -122,12 +123,12 @@ class RemoteCoordinator(Coordinator):
 
     def _push_base(self, base: BaseBranch, new: str) -> bool:
         """Move the remote's base and renew the lock in one atomic push. Return False if that base has moved."""
-        context, git = self.context, base.repo.git
+        git = base.repo.git
 
-        def push(lock: RefUpdate) -> str | None:
+        def push(lock: RefUpdate) -> PushError | None:
             self.signals.raise_if_cancelled()
             arguments = refs.push_arguments(self.remote, [RefUpdate(base.ref, new), lock])
-            return run_cancellable_git(self.processes, context.repo.root, f"pushing to {self.remote}", *arguments)
+            return run_push(self.processes, self.remote, *arguments)
 
         if reason := self._why_base_unpushable():
             raise LandingBlocked(f"you: {reason}")
@@ -148,14 +149,13 @@ class RemoteCoordinator(Coordinator):
         self.signals.raise_if_cancelled()
         if remote_tip and not git.contains(new, remote_tip):
             return False
-        self._push_refusal = (
-            context.clock.monotonic() + PUSH_RETRY_SECONDS,
-            f"{self.remote} refuses {base.name}: {error}",
-        )
-        raise LandingBlocked(f"{self.remote} to take it: {error}")
+        way_on = "; allow that push there, name another branch with `base:`, or reject the work"
+        cause = error.text + (way_on if error.is_lasting else "")
+        self.note_push_refused(f"{self.remote} refuses {base.name}: {cause}")
+        raise LandingBlocked(f"{self.remote} to take it: {cause}")
 
-    def _push_with_lock(self, push: Callable[[RefUpdate], str | None]) -> str | None:
-        """Call `push` with a renewal of the lock, and return its error message, or None on success.
+    def _push_with_lock(self, push: Callable[[RefUpdate], PushError | None]) -> PushError | None:
+        """Call `push` with a renewal of the lock, and return its error, or None on success.
 
         After a failure, fetch from the remote. Try again if the lock's ref has moved but no other machine holds it.
         """

@@ -2,7 +2,7 @@
 
 from msgspec import structs
 
-from lanes.record.facts import RunSettled, WorkspaceSynced
+from lanes.record.facts import EnginePaused, RunSettled, WorkspaceSynced
 from lanes.settings.toolchain import detect_toolchain
 from lanes.util.errors import FileError, LoopError
 from runners.context.recorder import Recorder
@@ -94,8 +94,12 @@ def adopt_shared_work(context: WorkerContext, workspace: CloneWorkspace, theirs:
 
 
 def drop_missing_candidates(recorder: Recorder) -> None:
-    """Drop the candidates whose commits are missing here, because their machine could not send its work."""
-    context = recorder.context
+    """Drop the candidates whose commits are missing here, because their machine could not send its work.
+
+    A scheduler's job, or a single run after a refused landing, also pauses the lane: each later job would pay for the
+    same work, and lose it in the same way.
+    """
+    context, options = recorder.context, recorder.context.options
     for run, candidate in context.history().candidates.items():
         if not context.repo.git.has_commit(candidate.commit):
             recorded_run = context.record.run(run)
@@ -104,3 +108,8 @@ def drop_missing_candidates(recorder: Recorder) -> None:
                 f"Earlier work did not reach this machine, and is not on your branch. It was held: {candidate.reason}"
             )
             recorder.add(RunSettled(run, None, f"its work stayed on {where}, under refs/loop/saved", failure=failure))
+            if (options.scheduled or (options.once and candidate.cleared)) and not context.history().hold:
+                way_on = "allow that, change the task or run the lane on your own machine, then resume"
+                recorder.add(
+                    EnginePaused("held_work", f"its work could not leave {where}: {candidate.reason}; {way_on}")
+                )
