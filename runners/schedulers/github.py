@@ -48,6 +48,16 @@ git config user.name 'github-actions[bot]'
 git config user.email '41898282+github-actions[bot]@users.noreply.github.com'
 """
 _PACKAGES = {name: adapter.npm_package for name, adapter in AGENTS.items() if adapter.npm_package}
+# The package managers that GitHub's runners may lack, with what installs each.
+_TOOL_INSTALLERS = {
+    **dict.fromkeys(("uv", "poetry", "pdm", "pipenv", "hatch", "tox"), "pipx install"),
+    **dict.fromkeys(("pnpm", "bun"), "npm install --global"),
+}
+_LIMITS = (
+    "the job's token cannot push to a protected branch or change a workflow file, and its pushes start no other CI",
+    "a job with nothing to do still bills its minutes, so remove the schedule when the lanes are done",
+    "GitHub turns off a public repository's schedules after 60 days without activity",
+)
 
 YamlMapping = dict[str, Any]
 
@@ -114,6 +124,7 @@ class GitHubActions(Scheduler):
             yield f"a job will not have your shell's {format_names(lost, len(lost))}; {advice}"
         if self._source.startswith(("/", "git+file:", "file:")):
             yield "the source is a path on this machine, which GitHub's runners do not have"
+        yield from _LIMITS
 
     @cached_property
     def _source(self) -> str:
@@ -149,6 +160,9 @@ class GitHubActions(Scheduler):
         steps = self._setup_steps(pushes=True)
         if packages := [_PACKAGES[name] for name in _agent_programs(settings) if name in _PACKAGES]:
             steps.append({"name": "Install the agent", "run": f"npm install --global {' '.join(packages)}"})
+        if tools := self._package_managers(settings):
+            lines = (f"command -v {name} || {_TOOL_INSTALLERS[name]} {name}\n" for name in tools)
+            steps.append({"name": "Install the project's package managers", "run": "".join(lines)})
         git_setup = _IDENTITY
         if remote != "origin":
             git_setup += (
@@ -166,6 +180,14 @@ class GitHubActions(Scheduler):
             "concurrency": {"group": f"loop-tui-{job.name}", "cancel-in-progress": False},
             "steps": steps,
         }
+
+    def _package_managers(self, settings: EffectiveSettings) -> list[str]:
+        """Return the package managers that a lane's set-up and checks name, and that a runner may lack."""
+        toolchain = self.repo_state.toolchain
+        checks = toolchain.checks if settings.checks is None else settings.checks
+        setup = toolchain.setup_for(checks) if settings.setup is None else settings.setup
+        words = set(re.split(r"[\s;&|()]+", " ".join((*setup, *checks))))
+        return [name for name in _TOOL_INSTALLERS if name in words]
 
     def _setup_steps(self, *, pushes: bool) -> list[YamlMapping]:
         """Return the steps that check out the repository and install loop-tui."""

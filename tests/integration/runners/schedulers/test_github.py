@@ -41,6 +41,7 @@ def lint(project):
 def test_the_workflow_passes_actionlint_with_least_permissions_and_secrets_by_name(awkward, monkeypatch):
     monkeypatch.setenv("ANTHROPIC_API_KEY", "the-value")
     lanes = {"docs": {"cron": "5/20 2 * jan 7", "agent": "codex", "reviewer": "claude"}, "web": {"max_run": "9h"}}
+    lanes["api"] = {"setup": ["uv sync --locked", "(cd web && pnpm install)"]}
     with_remote(awkward.loop(*LANES), remote="hub", lanes=lanes).agent("true")  # the local agent is not the job's
     source = f"./{awkward.folder.name}"
     (file,) = awkward.report("schedule", "github", "--source", source, "--secret", "NPM_TOKEN")["files"]
@@ -65,6 +66,10 @@ def test_the_workflow_passes_actionlint_with_least_permissions_and_secrets_by_na
     assert jobs[1]["steps"][-1]["env"] == {name: f"${{{{ secrets.{name} }}}}" for name in names}
     assert "secrets." not in json.dumps([check, *(job["steps"][:-1] for job in jobs)])
     assert "npm install --global @openai/codex @anthropic-ai/claude-code" in file["text"]
+    assert jobs[0]["steps"][3]["run"].splitlines() == [
+        "command -v uv || pipx install uv",
+        "command -v pnpm || npm install --global pnpm",
+    ]
     assert "git remote add -- hub " in file["text"]
     reader = awkward.reader()
     assert external_schedule_warnings(reader, reader.read_repo(), "api") == []
