@@ -31,6 +31,7 @@ from runners.execution.run_agent import agent_command_line, display_command, fin
 from runners.git.base_branch import BaseBranch
 from runners.maintenance.audit_record import audit_record
 from runners.maintenance.disk_space import space_report
+from runners.maintenance.network_folder import network_folder_warning
 from runners.notify.notifier import send_test_event
 from runners.process.kept_process import KeeperError, run_test_command
 from runners.process.survive_logout import logout_warning, survive_logout_prefix
@@ -104,6 +105,8 @@ def _check_machine(reader: RepoReader) -> Iterator[DoctorFinding]:
             if writable
             else DoctorFinding("fail", subject, f"cannot write in {nearest}")
         )
+    if warning := network_folder_warning(reader.repo.state_dir):
+        yield DoctorFinding("warn", "record", warning)
     yield from (DoctorFinding(level, "space", text) for level, text in space_report(reader))
 
 

@@ -28,6 +28,7 @@ from runners.doctor.confinement import sandbox_summary
 from runners.doctor.spending import budget_text, who_pays
 from runners.doctor.takeover import first_run_differences, overriding_settings_file
 from runners.execution.run_agent import agent_command_line, display_command, find_program
+from runners.maintenance.network_folder import network_folder_warning
 from runners.process.survive_logout import logout_warning
 from runners.remote.uncommitted_task import uncommitted_task_warnings
 from runners.sandbox import landlock
@@ -96,7 +97,7 @@ def build_start_plan(reader: RepoReader, name: str, now: float) -> StartPlan:
         pauses=_pauses_text(settings),
         scheduler_warnings=(
             *(external_schedule_warnings(reader, repo_state, name) if worker else ()),
-            *filter(None, [logout_warning()]),
+            *filter(None, [logout_warning(), network_folder_warning(reader.repo.state_dir)]),
             *uncommitted_task_warnings(reader.repo, repo_state, name),
         ),
         external_runner_differences=tuple(first_run_differences(reader, repo_state, name)) if worker else (),

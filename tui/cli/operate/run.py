@@ -20,6 +20,7 @@ from runners.doctor.takeover import first_run_differences, overriding_settings_f
 from runners.git.fast_forward import undo_failed_fast_forward
 from runners.ledgers.writing import write_ledgers
 from runners.logs.activity import ActivityReader
+from runners.maintenance.network_folder import network_folder_warning
 from runners.process.survive_logout import logout_warning
 from runners.remote.sync import sync_before_start
 from runners.remote.uncommitted_task import uncommitted_task_warnings
@@ -77,7 +78,7 @@ def run(args: Namespace) -> int:
     warnings = {
         name: [
             *external_schedule_warnings(reader, repo_state, name),
-            *filter(None, [logout_warning()]),
+            *filter(None, [logout_warning(), network_folder_warning(reader.repo.state_dir)]),
             *([] if args.commit_task else uncommitted_task_warnings(reader.repo, repo_state, name)),
         ]
         for name in names
