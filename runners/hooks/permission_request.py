@@ -1,4 +1,4 @@
-"""The PermissionRequest hook: lets Claude Code edit the project's dotfiles inside the sandbox.
+"""The PermissionRequest hook: lets Claude Code write the project's dotfiles inside the sandbox.
 
 Claude Code asks before it writes a file such as `.npmrc` or `lefthook.yml`, whatever its rules allow, and unattended
 a question that gets no answer is a denial. The PreToolUse hook has already applied the lane's own rules.
@@ -7,16 +7,43 @@ a question that gets no answer is a denial. The PreToolUse hook has already appl
 from runners.hooks.call import HookCall, HookReply
 
 _OWN_SETTINGS = {".git", ".claude", ".claude.json", ".mcp.json"}  # these decide what its later runs may do
+# An answer covers the whole line, so it must hold nothing else that the operator's own `ask` rules may be about.
+_FILE_PROGRAMS = ("", "cat", "cd", "chmod", "cp", "echo", "ls", "mkdir", "mv", "printf", "sed", "tee", "touch")
+_GIT_SUBCOMMANDS = ("add", "commit", "diff", "status")
+_MIXED_LINE = (
+    "Nobody is here to approve this line. If it writes a dotfile, write that with the Write tool, or in a line of its"
+    " own with plain paths, and run the rest separately."
+)
 
 
 def on_permission_request(call: HookCall) -> HookReply:
-    """Return a reply that allows an edit in the workspace, or None to leave the call denied."""
+    """Return a reply that allows a write in the workspace or says what would work, or None to leave the call denied."""
     config = call.config
-    paths = [config.relative_path(path) for path in call.edited_paths]
-    if not (config.is_confined and config.writable is None and paths) or call.command:
+    if not config.is_confined or config.writable is not None:
         return None
     if config.workspace == config.checkout:  # an ignored `.envrc` or hook there passes no gate, and runs unconfined
         return None
-    if any(path is None or _OWN_SETTINGS.intersection(path.lower().split("/")) for path in paths):
+    written, only_writes = _read_shell_line(call) if call.command else (call.edited_paths, True)
+    paths = [config.relative_path(path) for path in written]
+    if not paths or any(path is None or _OWN_SETTINGS.intersection(path.lower().split("/")) for path in paths):
         return None
-    return {"hookSpecificOutput": {"hookEventName": "PermissionRequest", "decision": {"behavior": "allow"}}}
+    decision = {"behavior": "allow"} if only_writes else {"behavior": "deny", "message": _MIXED_LINE}
+    return {"hookSpecificOutput": {"hookEventName": "PermissionRequest", "decision": decision}}
+
+
+def _read_shell_line(call: HookCall) -> tuple[list[str], bool]:
+    """Return the paths that the call's shell line writes, and whether it plainly does no more than that."""
+    # Only a shell line needs the slow parser.
+    from runners.guard import GuardScope
+    from runners.guard.command import is_known
+    from runners.guard.line_reader import find_commands
+    from runners.guard.rules.writes import paths_written
+
+    commands = find_commands(call.command, GuardScope(call.config.workspace, call.cwd))
+    only_writes = all(
+        (each.program in _FILE_PROGRAMS or (each.program == "git" and "".join(each.args[:1]) in _GIT_SUBCOMMANDS))
+        and each.cwd is not None
+        and all(map(is_known, (*each.args, *each.outputs)))
+        for each in commands
+    )
+    return [path for each in commands for path in paths_written(each)], only_writes

@@ -78,6 +78,7 @@ def test_claude_code_may_do_ordinary_work_and_has_no_tool_that_escapes_the_run(p
     calls = [
         ("Write", {"file_path": ".pre-commit-config.yaml", "content": "repos: []\n"}),
         ("Write", {"file_path": ".claude/settings.json", "content": "{}"}),
+        ("Bash", {"command": "echo fund=false > .npmrc"}),
         ("mcp__stock__count", {}),
         ("Skill", {"skill": "bake"}),
         ("Bash", {"command": "printenv BASH_DEFAULT_TIMEOUT_MS; git add -A && git commit -qm Configure"}),
@@ -93,5 +94,6 @@ def test_claude_code_may_do_ordinary_work_and_has_no_tool_that_escapes_the_run(p
     assert denial.endswith(".claude/settings.json (`agent: {permissions: skip}` allows it)")
     assert (project.read(".pre-commit-config.yaml"), project.status()["problems"]) == ("repos: []\n", [])
     assert [words for words in ("7 loaves", "Knead the dough", "1500000", "Call me Sam") if words not in heard] == []
+    assert project.read(".npmrc") == "fund=false\n"
     assert "Bash" in offered
     assert not offered & {"EnterWorktree", "ScheduleWakeup", "CronCreate"}

@@ -47,3 +47,19 @@ def test_a_server_that_the_operator_turned_off_is_denied(tmp_path):
 def test_a_dotfile_may_be_written_in_a_clone_and_not_in_the_checkout(tmp_path):
     calls = (call(tmp_path, "Write", workspace, file_path=".envrc") for workspace in ("clone", "checkout"))
     assert [bool(on_permission_request(each)) for each in calls] == [True, False]
+
+
+@pytest.mark.parametrize(
+    ("line", "behavior"),
+    [
+        ("mkdir -p .husky && cat > .husky/pre-commit <<'E'\nnpm test\nE\ngit add .husky", "allow"),
+        ("echo a > .npmrc; terraform apply", "deny"),
+        ("echo a > .npmrc; echo b > $OTHER", "deny"),
+        ("echo a > .npmrc; cp .npmrc .claude/settings.json", None),
+        ("echo a > ../checkout/.envrc", None),
+        ("terraform apply", None),
+    ],
+)
+def test_a_shell_line_is_allowed_if_it_only_writes_the_projects_files(tmp_path, line, behavior):
+    reply = on_permission_request(call(tmp_path, "Bash", command=line))
+    assert (reply and reply["hookSpecificOutput"]["decision"]["behavior"]) == behavior
