@@ -143,6 +143,10 @@ class Agent(ABC):
         """Return `argv` with an option that makes the agent stop at this cost, or None if it has no such option."""
         return None
 
+    def guesses_price(self, argv: Sequence[str], env: Mapping[str, str], workspace: Path) -> bool:
+        """Return whether it has no price for the model that it will use, so that its cost cap would go by a guess."""
+        return False
+
     def refuses_protected_writes(self, argv: Sequence[str]) -> bool:
         """Return whether, when started with `argv`, its tools refuse to write in `protected_folders`."""
         return False

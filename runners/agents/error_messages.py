@@ -35,7 +35,7 @@ _TOO_LONG = re.compile(r"prompt is too long|context.(length|window)|input token 
 # For text that is known to be a provider's error, where common phrases count at any position.
 _API_ERROR_PATTERNS: dict[Outcome, str] = {
     "billing_error": r"insufficient.(quota|balance|credits)|check your plan and billing|out of credits",
-    "usage_limit": r"usage.limit",
+    "usage_limit": r"usage.limit|spend(ing)? cap",
     "launch_error": r"model.?not.?found|\bmodels?\b.{0,80}\b(does not exist|is not (found|supported))"
     r"|requested entity was not found",
     "auth_error": r"missing environment variable|api.key\b.{0,20}(missing|not valid)|(log|sign) in again",

@@ -1,5 +1,7 @@
 """The adapter for Gemini CLI."""
 
+import re
+
 from msgspec import structs
 
 from lanes.model.events import Event
@@ -21,6 +23,13 @@ _OUTCOME_BY_EXIT_STATUS: dict[int | None, Outcome] = {
     53: "max_turns",
     55: "launch_error",  # the folder is not trusted
 }
+_HTTP_STATUS_BY_EXIT_STATUS: dict[int | None, int] = {
+    status % 256: status for status in (400, 401, 403, 404, 413, 429, 500, 502, 503, 504)
+}
+_WRAPPED_ERROR = re.compile(r"\[API Error: (.*)\]", re.DOTALL)  # whatever its cause; general advice may follow
+_RETRY_DELAY = re.compile(r"retry (?:in|after) (\d{1,7})(?:\.\d+)?s\b")
+_LONGEST_RATE_LIMIT = 120  # seconds; a longer wait is a usage limit
+_NOTICE = re.compile(r"YOLO mode|Warning:|Ripgrep|\s*$")
 
 
 def parse_events(line: bytes) -> list[Event]:
@@ -69,11 +78,13 @@ class GeminiMeter(StreamMeter):
         final_message, stats = to_printable("".join(self._text_chunks)), self._result["stats"]
         if not self.finished:
             report = self.report_without_result(status, stderr, now)
+            if status in _OUTCOME_BY_EXIT_STATUS:  # its last line may be only advice
+                cause = " ".join([line for line in stderr.split("\n") if not _NOTICE.match(line)][-2:])
+                report = structs.replace(report, detail=one_line(cause) or report.detail)
         elif self._result.text("status") == "success":
             report = AgentReport("success", last_line(final_message))
         else:
-            error = self._result["error"].text("message")
-            report = classify_api_error(error, 0, now, is_first_call=not self.has_responded)
+            report = self._classify_error(self._result["error"].text("message"), status, now)
         cached = stats.count("cached")
         # Thinking is billed as output, but only the total includes it.
         output = max(stats.count("output_tokens"), stats.count("total_tokens") - stats.count("input_tokens"))
@@ -82,6 +93,19 @@ class GeminiMeter(StreamMeter):
         return structs.replace(
             report, outcome=outcome, tokens=tokens if tokens.total else None, final_message=final_message
         )
+
+    def _classify_error(self, message: str, status: int | None, now: float) -> AgentReport:
+        wrapped = _WRAPPED_ERROR.match(message)
+        text = wrapped[1] if wrapped else message
+        # Google says this of every quota, also of one that refills each minute. A limit of 0 never refills.
+        if "exceeded your current quota" in text and not re.search(r"limit: 0\b(?!\.\d)", text):
+            seconds = int(delay[1]) if (delay := _RETRY_DELAY.search(text)) else 0
+            if seconds > _LONGEST_RATE_LIMIT:
+                return AgentReport("usage_limit", one_line(text), resets_at=now + seconds)
+            return AgentReport("rate_limited", one_line(text))
+        http_status = _HTTP_STATUS_BY_EXIT_STATUS.get(status, 0)
+        report = classify_api_error(text, http_status, now, is_first_call=not self.has_responded)
+        return structs.replace(report, outcome="api_error") if wrapped and report.outcome == "failed" else report
 
 
 ADAPTER = PresetAgent(

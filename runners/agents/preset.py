@@ -1,7 +1,4 @@
-"""An adapter for an agent that needs only a fixed command line, an event parser and a meter.
-
-The command lines of these agents are taken from their manuals, and have not been tested against the real programs.
-"""
+"""An adapter for an agent that needs only a fixed command line, an event parser and a meter."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field

@@ -112,9 +112,9 @@ class _NestedRun:
         return exit_info
 
     def _supervise(self, started: NestedRunStarted) -> tuple[AgentReport, NestedExit]:
-        capped_argv = (
-            AGENTS[self.agent_kind].with_cost_cap(self.argv, started.lease[USD]) if USD in started.lease else None
-        )
+        adapter = AGENTS[self.agent_kind]
+        uses_own_cap = USD in started.lease and not adapter.guesses_price(self.argv, os.environ, Path.cwd())
+        capped_argv = adapter.with_cost_cap(self.argv, started.lease[USD]) if uses_own_cap else None
         usage = UsageReader(self.repo, self.run, self.agent_kind)
         lease_monitor = LeaseMonitor(
             self.record, self.root.lane, self.root.id, self.run, usage, started.lease, capped=bool(capped_argv)

@@ -188,8 +188,9 @@ def run_agent(
     lease = context.history().open_runs[run].lease
     leased = lease.amounts if lease else {}
     prices = PriceList(context.worker.settings.prices, agent.model or "")
-    # Where the operator had to give the model's price, the CLI's own cap would go by its guess.
-    uses_own_cap = USD in leased and not prices.own_price(prices.default_model)
+    # Where the operator had to give the model's price, or the CLI has none, the CLI's own cap would go by its guess.
+    guesses_price = prices.own_price(prices.default_model) or adapter.guesses_price(arguments, env, worktree.path)
+    uses_own_cap = USD in leased and not guesses_price
     capped_argv = adapter.with_cost_cap([program, *arguments], leased[USD]) if uses_own_cap else None
     payer = payers(agent, env, worktree.path).get(agent.use)
     Billing(prices, is_billed=payer is not None and payer.is_billed).save(folder)

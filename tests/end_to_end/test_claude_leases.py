@@ -69,3 +69,12 @@ def test_codex_is_stopped_by_our_estimate_and_can_call_us_from_its_sandbox(proje
     assert (run.usd, run.basis, run.tokens.total) == (pytest.approx(0.55), "estimated", 60_000)
     facts = (entry.fact for entry in project.reader().record.facts("main"))
     assert [fact.text for fact in facts if hasattr(fact, "grain")] == ["The linter hangs"], heard[2][-600:]
+
+
+def test_claude_codes_guess_at_a_price_ends_no_run(project):
+    project.loop().configure(agent={"use": "claude", "model": "nonesuch"}, lease={"max_usd": 0.01})
+    with ScriptedAgents(project.folder, [bash(COMMIT), {"text": "That is all."}]) as model:
+        model.loop_tui(project, "run", "--once")
+    (run,) = project.reader().record.runs()
+    assert (run.outcome, run.verdict, run.basis) == ("success", "accepted", "estimated")
+    assert run.usd > 0.01

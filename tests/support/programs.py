@@ -19,6 +19,7 @@ NODE_MODULES = TOOLS / "node_modules"
 AGENTS = {
     "claude": "@anthropic-ai/claude-code-*/claude",
     "codex": ".bin/codex",
+    "gemini": ".bin/gemini",
     "opencode": "opencode-*/bin/opencode",
 }
 

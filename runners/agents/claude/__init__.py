@@ -14,6 +14,7 @@ from runners.agents.claude.account import STATE_FOLDER, clouds_in_use, find_paye
 from runners.agents.claude.cost_cap import with_cost_cap
 from runners.agents.claude.events import parse_events
 from runners.agents.claude.meter import ClaudeMeter
+from runners.agents.claude.model_choice import uses_other_makers_model
 from runners.agents.json_fields import JsonFields
 from runners.agents.sandbox_needs import combine, settings_text
 from runners.hooks.registration import HOOK_SETTINGS_PLACEHOLDER
@@ -103,6 +104,9 @@ class ClaudeAgent(Agent):
 
     def with_cost_cap(self, argv: Sequence[str], usd: float) -> list[str] | None:
         return with_cost_cap(argv, usd)
+
+    def guesses_price(self, argv: Sequence[str], env: Mapping[str, str], workspace: Path) -> bool:
+        return uses_other_makers_model(argv, env, [workspace / name for name in self.project_settings])
 
     def refuses_protected_writes(self, argv: Sequence[str]) -> bool:
         return any(word.endswith("dontAsk") for word in argv) or ("--permission-mode", _ASKING_MODE) in pairwise(argv)

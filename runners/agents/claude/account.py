@@ -34,7 +34,7 @@ _KEY_SOURCES = ("ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_API_KEY", "apiKeyHelper")  # 
 
 def clouds_in_use(env: Mapping[str, str], project_files: Sequence[Path]) -> list[Cloud]:
     """Return the cloud providers that a variable or a settings file switches on."""
-    switches = _CLOUD_SWITCH.findall(" ".join([_settings(env, project_files), *map("=".join, env.items())]))
+    switches = _CLOUD_SWITCH.findall(" ".join([settings_of(env, project_files), *map("=".join, env.items())]))
     return [_CLOUDS[name] for name in switches if name in _CLOUDS]
 
 
@@ -42,7 +42,7 @@ def find_payer(env: Mapping[str, str], project_files: Sequence[Path]) -> Payer |
     """Return who pays, or None if Claude Code seems not to be logged in."""
     if clouds := clouds_in_use(env, project_files):
         return Payer(f"is billed by the token, by {clouds[0].name}")
-    settings = _settings(env, project_files)
+    settings = settings_of(env, project_files)
     login = settings_text([locate(STATE_FOLDER, env)[0] / ".credentials.json"])
     has_subscription = bool(env.get("CLAUDE_CODE_OAUTH_TOKEN")) or "claudeAiOauth" in login
     for source in _KEY_SOURCES:
@@ -55,6 +55,7 @@ def find_payer(env: Mapping[str, str], project_files: Sequence[Path]) -> Payer |
     return Payer.api_key("its login") if re.search(r'"primaryApiKey"\s*:\s*"[^"]', profile) else None
 
 
-def _settings(env: Mapping[str, str], project_files: Sequence[Path]) -> str:
+def settings_of(env: Mapping[str, str], project_files: Sequence[Path]) -> str:
+    """Return the text of all its settings files, the project's last."""
     files = (locate(STATE_FOLDER, env)[0] / "settings.json", Path("/etc/claude-code/managed-settings.json"))
     return settings_text([*files, *project_files])

@@ -11,7 +11,7 @@ _MODEL = re.compile(r"\b(opus|sonnet|haiku)\b((?:-\d\d?\b)*)")
 
 def describe_mismatch(argv: Sequence[str], model: str, mode: str) -> str | None:
     """Describe how `model` and `mode`, from the `init` event, differ from `argv`. Return None if they agree."""
-    requested_model, requested_mode = _option_value(argv, "--model"), _option_value(argv, "--permission-mode")
+    requested_model, requested_mode = option_value(argv, "--model"), option_value(argv, "--permission-mode")
     if "--dangerously-skip-permissions" in argv:
         requested_mode = "bypassPermissions"
     mismatches = []
@@ -22,7 +22,8 @@ def describe_mismatch(argv: Sequence[str], model: str, mode: str) -> str | None:
     return one_line(f"the agent runs {' and '.join(mismatches)} as was asked") if mismatches else None
 
 
-def _option_value(argv: Sequence[str], name: str) -> str:
+def option_value(argv: Sequence[str], name: str) -> str:
+    """Return the last value that the command line gives the option, or "" if it gives none."""
     words = [part for word in argv for part in (word.split("=", 1) if word.startswith("--") else [word])]
     return next((value for word, value in reversed(list(pairwise(words))) if word == name), "")
 

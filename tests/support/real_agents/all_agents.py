@@ -1,4 +1,4 @@
-"""The real Codex and opencode beside Claude Code, against one scripted model where only loopback exists."""
+"""The real Codex, opencode and Gemini CLI beside Claude Code, against one scripted model where only loopback exists."""
 
 import json
 import subprocess
@@ -19,21 +19,29 @@ feedback.enabled = false
 features = {plugins = false, remote_plugin = false, apps = false, daemon_auto_start = false, daemon_updates = false}
 model_providers.scripted = {name = "scripted", base_url = "URL/v1", env_key = "SCRIPTED_KEY", wire_api = "responses"}
 """
+GEMINI_SETTINGS = {
+    "security": {"auth": {"selectedType": "gemini-api-key"}},
+    "privacy": {"usageStatisticsEnabled": False},
+    "general": {"enableAutoUpdate": False, "enableAutoUpdateNotification": False},
+}
 OPENCODE_OFF = ("AUTOUPDATE", "MODELS_FETCH", "DEFAULT_PLUGINS", "LSP_DOWNLOAD", "CLAUDE_CODE")
 
 
 class ScriptedAgents(ScriptedClaude):
-    """A ScriptedClaude that also sets up Codex and opencode."""
+    """A ScriptedClaude that also sets up Codex, opencode and Gemini CLI."""
 
-    PROGRAMS = ("claude", "codex", "opencode")
+    PROGRAMS = ("claude", "codex", "opencode", "gemini")
 
     def __enter__(self):
-        node = require("node")  # Codex's launcher needs it
+        node = require("node")  # for Codex's launcher and Gemini CLI
         super().__enter__()
         (self.bin / "node").symlink_to(node)
         url, self.codex_home = self.env["ANTHROPIC_BASE_URL"], Path(self.env["HOME"], ".codex")
         self.codex_home.mkdir()
         (self.codex_home / "config.toml").write_text(CODEX_CONFIG.replace("URL", url))
+        gemini_home = Path(self.env["HOME"], ".gemini")
+        gemini_home.mkdir()
+        (gemini_home / "settings.json").write_text(json.dumps(GEMINI_SETTINGS))
         opencode = {
             "share": "disabled",
             "enabled_providers": ["anthropic"],
@@ -43,6 +51,8 @@ class ScriptedAgents(ScriptedClaude):
             "PATH": path_with_stand_ins(self.env["PATH"]),
             "SCRIPTED_KEY": "dummy",
             "OPENCODE_CONFIG_CONTENT": json.dumps(opencode),
+            "GEMINI_API_KEY": "dummy",
+            "GOOGLE_GEMINI_BASE_URL": url,
             "npm_config_offline": "true",
             "npm_config_registry": url,
         }

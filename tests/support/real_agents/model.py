@@ -1,11 +1,12 @@
-"""A scripted model on 127.0.0.1 that speaks Anthropic's Messages API and OpenAI's Responses API. It prints its port.
+"""A scripted model on 127.0.0.1 that speaks the APIs of Anthropic, OpenAI (Responses) and Gemini. It prints its port.
 
 The script is a list of turns, one for each request that offers tools. The last turn repeats for ever.
   reply:  {"text": "hi", "thinking": "hm", "tools": [{"name": "Bash", "input": {"command": "ls"}}]}
   error:  {"status": 429, "error": {"type": "rate_limit_error", "message": "slow down"}}
   extras: "usage": {"in": 100, "out": 20, "cache_read": 0, "cache_write": 0}, "headers": {...},
           "delay": seconds, "stop_reason": "max_tokens", "cut": true (drop the stream half-way)
-`in` is uncached input. A tool whose input is a string is a free-form tool of the Responses API.
+`in` is uncached input; Gemini also takes "thinking" tokens. A tool whose input is a string is a free-form tool
+of the Responses API.
 For sub-agents the script is {"main": [...], "MARK": [...]}: MARK in the prompt picks that list.
 A request that offers no tools (a title, a summary) gets a canned reply and uses up no turn.
 """
@@ -46,7 +47,7 @@ class Script:
 
 
 def conversation(body):
-    return body.get("messages") or body["input"]
+    return body.get("messages") or body.get("contents") or body["input"]
 
 
 def reply(number, turn, model):
@@ -131,6 +132,23 @@ def response_stream(number, turn, model):
     }
 
 
+def gemini_stream(turn):
+    """Yield the chunks of a reply in Gemini's API, where only `totalTokenCount` includes the thinking."""
+    usage, text = USAGE | {"thinking": 0} | turn.get("usage", {}), turn.get("text", "")
+    parts = [{"text": half} for half in (text[: len(text) // 2], text[len(text) // 2 :]) if half]
+    parts += [{"functionCall": {"name": tool["name"], "args": tool["input"]}} for tool in turn.get("tools", [])]
+    counts = {
+        "promptTokenCount": usage["in"] + usage["cache_read"],
+        "cachedContentTokenCount": usage["cache_read"],
+        "candidatesTokenCount": usage["out"],
+        "thoughtsTokenCount": usage["thinking"],
+        "totalTokenCount": usage["in"] + usage["cache_read"] + usage["out"] + usage["thinking"],
+    }
+    *first, last = ({"content": {"role": "model", "parts": [part]}} for part in parts)
+    yield from ({"candidates": [candidate]} for candidate in first)
+    yield {"candidates": [last | {"finishReason": "STOP"}], "usageMetadata": counts}
+
+
 class Handler(BaseHTTPRequestHandler):
     """Answers each HTTP request from the server's script."""
 
@@ -149,6 +167,8 @@ class Handler(BaseHTTPRequestHandler):
             self.send(200, '{"input_tokens": 100}')
         elif path.endswith(("/messages", "/responses")):
             self.answer(json.loads(raw))
+        elif path.endswith(":streamGenerateContent"):
+            self.answer_gemini(json.loads(raw))
         else:
             self.send(404, "{}")
 
@@ -167,6 +187,14 @@ class Handler(BaseHTTPRequestHandler):
             self.send(200, text, headers, "text/event-stream")
         else:
             self.send(200, json.dumps(message), headers)
+
+    def answer_gemini(self, body):
+        _, turn = self.server.script.take(body)
+        if "status" in turn:
+            self.send(turn["status"], json.dumps({"error": {"code": turn["status"], **turn["error"]}}))
+        else:
+            text = "".join(f"data: {json.dumps(chunk)}\n\n" for chunk in gemini_stream(turn))
+            self.send(200, text, kind="text/event-stream")
 
     def send(self, status, text, headers=None, kind="application/json"):
         with suppress(ConnectionError):  # Tests stop the CLI in mid-request.

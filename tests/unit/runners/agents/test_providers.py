@@ -7,7 +7,7 @@ import pytest
 
 from lanes.model.types import Tokens
 from lanes.settings.agent import AgentSettings
-from runners.agents import payers
+from runners.agents import AGENTS, payers
 from runners.agents.prices import PriceList
 from runners.schedulers.provider_variables import provider_settings, provider_variables
 from tests.support.samples.recordings import NOW, meter_of
@@ -15,6 +15,7 @@ from tests.support.samples.recordings import NOW, meter_of
 CALL = {"type": "assistant", "message": {"id": "1", "model": "claude-haiku-4-5", "usage": {"input_tokens": 9}}}
 INIT = {"type": "system", "subtype": "init", "apiKeySource": "none"}
 EXTRA = {"type": "rate_limit_event", "rate_limit_info": {"status": "rejected", "isUsingOverage": True}}
+QUOTA = "You exceeded your current quota, please check your plan and billing details."
 SPEND_LIMIT = "API Error: 400 You have reached your specified API usage limits. You will regain access on "
 
 
@@ -65,6 +66,15 @@ def codex(text):
             "usage_limit",
             NOW + 7265,
         ),
+        ("gemini", gemini("API key not valid. Please pass a valid API key."), 144, "auth_error", None),
+        ("gemini", gemini("Request contains an invalid argument."), 144, "launch_error", None),
+        ("gemini", gemini("Your project has exceeded its monthly spending cap."), 173, "usage_limit", None),
+        ("gemini", gemini(f"{QUOTA} Please retry in 3600.5s."), 173, "usage_limit", NOW + 3600),
+        ("gemini", gemini(f"{QUOTA}\nSuggested retry after 60s."), 173, "rate_limited", None),
+        ("gemini", gemini(f"{QUOTA} Quota exceeded, limit: 0"), 173, "billing_error", None),
+        ("gemini", gemini("fetch failed"), 1, "api_error", None),
+        ("hermes", [b"It looks like Hermes isn't configured yet", b"Run: hermes setup"], 1, "auth_error", None),
+        ("hermes", [b"A warning", b"Failed to initialize agent: A package is required"], 1, "launch_error", None),
         ("gemini", [], 41, "auth_error", None),
         ("gemini", [], 55, "launch_error", None),
     ],
@@ -136,3 +146,20 @@ def test_a_sum_of_short_calls_is_not_priced_as_one_long_prompt():
     one = PriceList().estimate("gpt-5.5", Tokens(50_001, 1_001))
     total = PriceList().estimate_total("gpt-5.5", Tokens(20 * 50_001, 20 * 1_001))
     assert (total.usd, total.guesses) == (pytest.approx(20 * one.usd), {})
+
+
+@pytest.mark.parametrize(
+    ("argv", "env", "settings", "guesses"),
+    [
+        ([], {}, {}, False),
+        (["--model", "sonnet[1m]"], {"ANTHROPIC_MODEL": "glm-5"}, {}, False),
+        (["--model=qwen3-coder"], {}, {}, True),
+        ([], {"ANTHROPIC_MODEL": "glm-5"}, {}, True),
+        ([], {}, {"model": "sonnet", "env": {"ANTHROPIC_DEFAULT_SONNET_MODEL": "glm-5"}}, True),
+        ([], {"ANTHROPIC_DEFAULT_HAIKU_MODEL": "glm-5"}, {}, False),
+    ],
+)
+def test_claude_code_guesses_the_price_of_another_makers_model(tmp_path, argv, env, settings, guesses):
+    (tmp_path / ".claude").mkdir()
+    (tmp_path / ".claude/settings.json").write_text(json.dumps(settings))
+    assert AGENTS["claude"].guesses_price(argv, env | {"HOME": str(tmp_path / "home")}, tmp_path) == guesses
