@@ -75,6 +75,7 @@ def codex(text):
         ("gemini", gemini("fetch failed"), 1, "api_error", None),
         ("hermes", [b"It looks like Hermes isn't configured yet", b"Run: hermes setup"], 1, "auth_error", None),
         ("hermes", [b"A warning", b"Failed to initialize agent: A package is required"], 1, "launch_error", None),
+        ("hermes", [b"Troubleshooting:", b"HTTP 401: invalid x-api-key"], 1, "auth_error", None),
         ("gemini", [], 41, "auth_error", None),
         ("gemini", [], 55, "launch_error", None),
     ],
