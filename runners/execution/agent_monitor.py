@@ -157,7 +157,8 @@ class AgentMonitor:
         for row in self.hook_log.rows("broke"):
             self.warn("broken hook", f"a hook broke and let the action through: {one_line(row['cause'])}")
         denials = (
-            one_line(f"Bash {row['command']}", 200) + " (by the sandbox)" for row in self.hook_log.rows("sandboxed")
+            one_line(f"Bash {row['command']}", 200) + f" (by the sandbox{row.get('remedy', '')})"
+            for row in self.hook_log.rows("sandboxed")
         )
         return structs.replace(report, denials=(*report.denials, *dict.fromkeys(denials)))
 

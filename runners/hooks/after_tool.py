@@ -22,7 +22,9 @@ _SANDBOX_ERROR = re.compile(r"[:\]] (?:Read-only file system|Operation not permi
 
 def after_tool(call: HookCall) -> HookReply:
     if "turn_id" in call.fields and _SANDBOX_ERROR.search(_tool_output(call)[-300:]):
-        call.log.add("sandboxed", command=call.command[:1000])  # Codex leaves such a command out of its stream
+        # Codex leaves such a command out of its stream. Its own sandbox is in use only where ours is not.
+        remedy = "" if call.config.is_confined else "; `agent: {permissions: skip}` allows it"
+        call.log.add("sandboxed", command=call.command[:1000], remedy=remedy)
     lint_messages = [text for path in call.edited_paths for text in _format_and_lint(call, path)]
     return call.context_reply(
         [

@@ -18,7 +18,12 @@ _STREAM_ERROR = re.compile(
     r'timestamp=(\S+) .*message="stream error".* mode=primary .*?error\.error="(?:\w+: )?(.*?)"(?: |$)'
 )
 _MODEL_NOT_FOUND = re.compile(r'Model not found: [^"\\\n]*')
-_DENIAL = re.compile(rf"{re.escape(DENIAL_PREFIX)}|The user (?:rejected permission|has specified a rule)")
+# How a denied call's error begins, with its remedy. A denial by our hook has named its own.
+_REMEDIES = {
+    DENIAL_PREFIX: "",
+    "The user rejected permission": " (`agent: {permissions: skip}` allows it)",
+    "The user has specified a rule": " (a `permission` rule in opencode's settings denies it)",
+}
 
 
 class OpencodeMeter(StreamMeter):
@@ -46,8 +51,9 @@ class OpencodeMeter(StreamMeter):
             self._step_texts.append(part.text("text"))
         elif kind == "tool_use":
             self._used_subagent |= part.text("tool") == "task"
-            if _DENIAL.match(part["state"].text("error")):
-                self._denials.append(one_line(f"{tool_name(part)} {tool_subject(part['state'])}"))
+            for start, remedy in _REMEDIES.items():
+                if part["state"].text("error").startswith(start):
+                    self._denials.append(one_line(f"{tool_name(part)} {tool_subject(part['state'])}") + remedy)
         elif kind == "step_finish":
             used, cache = part["tokens"], part["tokens"]["cache"]
             output = used.count("output") + used.count("reasoning")

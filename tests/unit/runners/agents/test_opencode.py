@@ -39,7 +39,9 @@ def test_a_cost_that_leaves_something_out_is_an_estimate_and_a_zero_is_unknown()
 
 def test_exit_0_is_no_success_after_a_refusal_or_a_reply_that_was_cut_off():
     refused = report_of(lines_of("opencode-permission-denied"))
-    assert refused.detail == "it ended at a refusal: Write /home/user/outside.txt"
+    assert refused.detail == (
+        "it ended at a refusal: Write /home/user/outside.txt (`agent: {permissions: skip}` allows it)"
+    )
     assert report_of([{"type": "step_finish", "part": {"reason": "length"}}]).detail == "it ended early: length"
 
 
