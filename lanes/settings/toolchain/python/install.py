@@ -19,7 +19,7 @@ def setup_lines(root: Path, pyproject: Pyproject, tools: Sequence[str]) -> tuple
     elif (root / "poetry.lock").is_file():
         own = _poetry_setup(pyproject)
     elif (root / "pdm.lock").is_file():
-        own = ("pdm install --check",)  # takes every group in the lock file, and fails if that is out of date
+        own = ("pdm install --frozen-lockfile",)  # a lock file that is out of date is resolved anew, but not written
     elif (root / "Pipfile").is_file() and (root / "Pipfile.lock").is_file():
         own = ("pipenv install --dev --deploy",)
     elif (root / "Pipfile").is_file() and not requirement_files(root):

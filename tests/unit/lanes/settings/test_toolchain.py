@@ -110,7 +110,7 @@ def test_checks(tmp_path, files, checks):
     [
         (node() | {"bun.lock": ""}, ["bun install --frozen-lockfile"]),
         (node(packageManager="bun@1.2.0"), ["bun install --no-save"]),
-        ({"pdm.lock": "", "pyproject.toml": PROJECT}, ["pdm install --check", f"{PIP} pytest"]),
+        ({"pdm.lock": "", "pyproject.toml": PROJECT}, ["pdm install --frozen-lockfile", f"{PIP} pytest"]),
         (
             {"pyproject.toml": PROJECT + '[tool.pdm.dev-dependencies]\ntest = ["a", "-e ./b"]'},
             [VENV, f"{PIP} a pytest"],
