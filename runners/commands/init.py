@@ -233,7 +233,8 @@ class LoopInitializer:
             # A task's other files record the work done on it, so they are never replaced.
             is_instruction_file = path == paths.task or matches(path, paths.blueprints)
             if not self.files.write(path, text, replace=path in blank or (self.force and is_instruction_file)):
-                is_goal_unused = goal and is_instruction_file and not self.force
+                has_goal = task is not None and task.goal == goal
+                is_goal_unused = goal and is_instruction_file and not (self.force or has_goal)
                 hint = ", so your goal is not in it; --force replaces it" if is_goal_unused else ""
                 self.remarks.append(f"kept {path}{hint}")
         if worker and worker.history.runs_counted and paths.task in self.written and not continues_task:

@@ -18,6 +18,7 @@ MAX_COMMITS = 10
 MAX_CONTRACT_LINES = 12
 MAX_LABEL_LENGTH = 10
 
+_GOAL_FENCE = re.compile(r" *`{3,}text")  # opens the further lines of a goal
 _GOAL_OR_DONE_LABEL = re.compile(r"[-#*_ ]*(?:goal|done when)\b[*_ ]*(?::|$)", re.IGNORECASE)
 _BULLET = re.compile(r"^ *(?:\d+[.)]|[-*+])(?: \[.\])? ")
 _RECEIPT_MARKS = {
@@ -75,6 +76,8 @@ def _rest_of_contract(task: Task) -> str:
     shown_elsewhere, kept, is_shown_elsewhere = _alphanumeric(" ".join([task.goal, *task.done_when])), [], False
     for text in task.contract.split("\n"):
         label = _GOAL_OR_DONE_LABEL.match(text)
+        if is_shown_elsewhere and _GOAL_FENCE.fullmatch(text):
+            continue
         is_shown_elsewhere = (
             bool(label or is_shown_elsewhere)
             and _alphanumeric(text[label.end() :] if label else _BULLET.sub("", text)) in shown_elsewhere
