@@ -7,6 +7,7 @@ from typing import Any, ClassVar
 
 from msgspec import Struct
 
+from lanes.formats import checklist
 from lanes.formats.cron import Cron
 from lanes.layouts.shared import block_file
 from lanes.layouts.shared.archive_names import next_archive_name
@@ -200,6 +201,22 @@ class Layout(ABC):
     def contract_terms(self, task: str) -> dict[str, str]:
         """Return each part of the task's contract by name, normalised so that only a change of meaning alters it."""
         return {}
+
+    def parse_items(self, text: str, name: str) -> tuple[Item, ...]:
+        """Return the plan's items with their ids and dependencies. Raises FileError if those do not fit together."""
+        return checklist.parse_checklist(text, name)
+
+    def item_marks(self, task: bytes) -> Mapping[str, str]:
+        """Return the mark of each item, by id: OPEN, OFFERED or DONE. A file that cannot be parsed has none."""
+        return checklist.read_marks(task)
+
+    def with_item_marks(self, task: bytes, marks: Mapping[str, str], *, others: str | None = None) -> bytes:
+        """Return the task file with these marks set, by id. With `others`, every other item gets that mark."""
+        return checklist.with_marks(task, marks, others=others)
+
+    def how_to_offer_item(self, path: str) -> str:
+        """Return the sentence that tells an item's agent how to say that the item is finished."""
+        return f"When it is finished and tested, change its box in `{path}` to `[_]`; the runner writes the `[x]`."
 
     def open_items(self, task: bytes) -> tuple[Item, ...]:
         """Return the open items that make a done claim false.

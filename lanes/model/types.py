@@ -1,11 +1,13 @@
 """The values that describe a lane's files. Every layout reads into these same types."""
 
+import re
 from typing import Any, Literal
 
 from msgspec import Struct
 
-from lanes.model.worker_names import branch_of, lane_of, slot_of
+from lanes.model.worker_names import branch_of, is_item_worker, lane_of
 
+ItemState = Literal["waiting", "ready", "running", "verifying", "review", "blocked", "landed", "skipped"]
 WorkerState = Literal[
     "idle",
     "running",
@@ -94,6 +96,28 @@ class Item(Struct, frozen=True):
     needs: tuple[str, ...] = ()
     detail: str = ""  # the lines below its row
 
+    @property
+    def title(self) -> str:
+        """The first line of its text, without the id."""
+        line = self.text.partition("\n")[0]
+        before, found, after = line.partition(self.id) if self.id else ("", "", "")
+        return (after.lstrip("*`]:|.- ") if found and not before.strip("~*`[") else line).strip() or line
+
+    def labelled(self, label: str) -> list[str]:
+        """Return the value of each of its lines that starts with this label and a colon, such as `Check:`."""
+        pattern = rf"(?im)^[^\w\n]*{label}[*_]*:[*_]*[ \t]+(.+)$"
+        return [value.strip() for value in re.findall(pattern, f"{self.text}\n{self.detail}")]
+
+    def listed(self, label: str) -> list[str]:
+        """Return the comma-separated names after this label."""
+        return [name.strip("` ") for names in self.labelled(label) for name in names.split(",") if name.strip("` ")]
+
+    @property
+    def checks(self) -> list[str]:
+        """The commands that must pass for it to be finished. Only what stands in backticks is a command."""
+        quoted = (re.fullmatch(r"(`+) ?(.+?) ?\1", value) for value in self.labelled("check"))
+        return [found[2] for found in quoted if found]
+
 
 class Task(Struct, frozen=True):
     """What a lane's task file says."""
@@ -151,6 +175,7 @@ class BlockRequest(Struct, frozen=True):
     for_budget: bool = False
     is_stuck: bool = False  # the lane's runs keep making no progress
     asks_permission: bool = False  # it asks permission for the next run
+    stops_lane: bool = False  # the cause is not one item's, so every item would meet it
 
 
 class TimedMarker(MarkerFile, frozen=True, kw_only=True):
@@ -211,16 +236,17 @@ class LaneSpec(Struct, frozen=True):
     defaults: dict[str, Any] = {}  # fields of EffectiveSettings that override its layout's defaults
     file_settings: dict[str, Any] = {}  # fields that the lane's own files set; they override the top-level settings
     goal: str = ""  # for a lane whose task file gives no goal
-    shares_checklist: bool = False  # its workers claim items, and only a landing ticks one
+    shares_checklist: bool = False  # each item has a worker of its own, and only a landing ticks it
 
     @property
     def lane(self) -> str:
-        """The lane's name. It differs from `name` for every worker but the first."""
+        """The lane's name. It differs from `name` for an item's worker."""
         return lane_of(self.name)
 
     @property
-    def slot(self) -> int:
-        return slot_of(self.name)
+    def is_item(self) -> bool:
+        """Whether this is the worker of one item, and not the lane's own."""
+        return is_item_worker(self.name)
 
     @property
     def branch(self) -> str:

@@ -1,31 +1,53 @@
-"""Converts between a worker's name and its lane, slot, branch and worktree.
+"""Converts between a worker's name and its lane, item, branch and workspace.
 
-A lane may have several workers, each with its own slot, supervisor and history. The first worker has the lane's own
-name, and its history also holds the lane's budget, rewards and strategy. The second is named like `api.2`.
+A lane's own worker has the lane's name, and its history also holds the lane's budget, rewards and strategy. With the
+`workers` setting each item has a worker too, named like `api@W-2`. Release 0.1 had one for each slot, named like
+`api.2`; such a worker keeps the item that it had begun.
 """
 
+import hashlib
+import re
+from functools import lru_cache
 
-def worker_name(lane: str, slot: int) -> str:
-    return f"{lane}.{slot + 1}" if slot else lane
+_PLAIN_ID = re.compile(r"(?!\d+$)[A-Za-z0-9]+(?:[._-][A-Za-z0-9]+)*(?<!\.lock)")
+_MAX_KEY_LENGTH = 48
+
+
+@lru_cache(maxsize=4096)
+def item_worker(lane: str, item_id: str) -> str:
+    """Return the name of an item's worker. An id that does not suit a branch is shortened, and given a digest."""
+    if len(item_id) <= _MAX_KEY_LENGTH and _PLAIN_ID.fullmatch(item_id):
+        return f"{lane}@{item_id}"
+    words = "-".join(re.findall(r"[a-z0-9]+", item_id.lower()))[:32].strip("-")
+    return f"{lane}@{words or 'item'}-{hashlib.sha256(item_id.encode(errors='replace')).hexdigest()[:6]}"
 
 
 def lane_of(worker: str) -> str:
-    return worker.partition(".")[0]
+    return worker.partition("@")[0].partition(".")[0]
 
 
-def slot_of(worker: str) -> int:
-    """Return the worker's slot, counted from 0."""
-    return int(worker.partition(".")[2] or 1) - 1
+def is_item_worker(worker: str) -> bool:
+    """Return whether the worker is an item's, and not the lane's own."""
+    return worker != lane_of(worker)
 
 
 def branch_of(worker: str) -> str:
-    return f"loop/{lane_of(worker)}/{slot_of(worker)}"
+    return f"loop/{lane_of(worker)}/{_item_part(worker) or _number(worker)}"
 
 
 def worktree_of(worker: str) -> str:
-    """Return the name of the worker's folder among the repository's worktrees."""
-    return f"{lane_of(worker)}-{slot_of(worker)}"
+    """Return the name of the worker's folder among the repository's workspaces."""
+    item = _item_part(worker)
+    return f"{lane_of(worker)}_{item}" if item else f"{lane_of(worker)}-{_number(worker)}"
 
 
 def review_worktree_of(worker: str) -> str:
-    return f"{worker}-review"
+    return f"_review_{worktree_of(worker)}" if _item_part(worker) else f"{worker}-review"
+
+
+def _item_part(worker: str) -> str:
+    return worker.partition("@")[2]
+
+
+def _number(worker: str) -> int:
+    return int(worker.partition(".")[2] or 1) - 1

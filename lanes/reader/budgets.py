@@ -5,7 +5,6 @@ from collections.abc import Collection
 from msgspec import structs
 
 from lanes.model.budget import DEFAULT_RUN_BUDGET, BudgetBalance
-from lanes.model.worker_names import lane_of
 from lanes.reader.repo_state import RepoState
 from lanes.record.budget_balances import (
     budget_in_force,
@@ -28,7 +27,7 @@ def shared_balance(repo_state: RepoState, now: float, *, uncapped: Collection[st
     The caps of the lanes in `uncapped` are ignored, as a new start would lift them.
     """
     budget, slots = repo_state.settings.budget, repo_state.settings.max_parallel
-    workers = [*repo_state.specs, *repo_state.workers]
+    workers = _slots_by_lane(repo_state, repo_state.specs)
     if budget is None:
         return None
     if not budget.is_default:
@@ -37,7 +36,7 @@ def shared_balance(repo_state: RepoState, now: float, *, uncapped: Collection[st
     bounded = {lane for lane in lanes if _has_own_bound(repo_state, lane, ignore_cap=lane in uncapped)}
     if lanes and bounded == lanes:
         return None
-    paying = [name for name in workers if lane_of(name) not in bounded and has_costs(repo_state.settings_of(name))]
+    paying = {lane: n for lane, n in workers.items() if lane not in bounded and has_costs(repo_state.settings_of(lane))}
     return default_balance(budget, repo_state.histories, bounded, paying, slots, now)
 
 
@@ -62,9 +61,14 @@ def with_budgets(repo_state: RepoState, worker: Worker, now: float, *, ignore_ca
     if settings.budget or worker.lane_history.budget_change:
         histories, sharing = worker_histories(lane, repo_state.histories), _sharing_histories(repo_state, lane)
         own = lane_balance(worker.lane_history, histories, settings.budget, settings.workers or 1, now, sharing)
-    workers = [*repo_state.specs, *repo_state.on_demand, *repo_state.workers]
-    capped = cap and cap_balance(cap, repo_state.histories, dict.fromkeys(workers), repo_state.settings.max_parallel)
+    workers = _slots_by_lane(repo_state, [*repo_state.specs, *repo_state.on_demand]) if cap else {}
+    capped = cap and cap_balance(cap, repo_state.histories, workers, repo_state.settings.max_parallel)
     return structs.replace(worker, settings=settings, balances=tuple(filter(None, (own, capped, shared))))
+
+
+def _slots_by_lane(repo_state: RepoState, lanes: Collection[str]) -> dict[str, int]:
+    """Return how many runs each of the lanes may have at once."""
+    return {lane: repo_state.settings_of(lane).workers or 1 for lane in lanes}
 
 
 def has_costs(settings: EffectiveSettings) -> bool:
@@ -74,7 +78,10 @@ def has_costs(settings: EffectiveSettings) -> bool:
 
 def _hides_cost(worker: Worker) -> bool:
     """Return whether the agent cannot report its cost or, as with a model that it has no price for, mostly does not."""
-    return not reports_cost(worker.settings.agent.use) or worker.history.unpriced_runs > worker.history.priced_runs
+    return (
+        not reports_cost(worker.settings.agent.use)
+        or sum(each.unpriced_runs - each.priced_runs for each in worker.worker_histories) > 0
+    )
 
 
 def _has_own_bound(repo_state: RepoState, lane: str, *, ignore_cap: bool) -> bool:

@@ -1,24 +1,24 @@
 """Discovers a repository's lanes across all layouts: their names, workers, settings and external runners."""
 
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
 
 from msgspec import Struct, convert, structs
 
 from lanes.layouts import DEFAULT_LAYOUT, LAYOUTS
 from lanes.layouts.base import UNNAMED_LANE, DiscoveredLanes, Layout, LayoutContext
+from lanes.layouts.shared import block_file
 from lanes.model.types import LaneSpec
-from lanes.model.worker_names import lane_of, slot_of, worker_name
+from lanes.model.worker_names import is_item_worker, lane_of
 from lanes.record.history import WorkerHistory
 from lanes.settings.agent import RUNNER_VARIABLE, agent_from_variables
 from lanes.settings.schema import EffectiveSettings, RepoSettings, SettingValues
 from lanes.state.external_processes import ExternalProcess
 from lanes.util.errors import LoopError, UsageError
-from lanes.util.files import FileCache
+from lanes.util.files import FileCache, list_names
 
 MAIN_LANE = "main"
-MAX_WORKERS = 64
 
 
 class LaneInventory(Struct):
@@ -58,7 +58,7 @@ def discover_lanes(
     for layout in sorted(LAYOUTS.values(), key=lambda layout: layout is DEFAULT_LAYOUT):
         # A lane that was signalled but never started has no recorded layout. It is the default's if no other is here.
         owners = (layout.name, "") if layout is DEFAULT_LAYOUT and not found else (layout.name,)
-        known = [name for name, owner in layouts.items() if not slot_of(name) and owner in owners]
+        known = [name for name, owner in layouts.items() if not is_item_worker(name) and owner in owners]
         others = {spec.name or spec.layout for spec, _ in found}
         configured = [name for name in settings.lanes if name not in others | retired]
         layout_context = LayoutContext(
@@ -94,7 +94,7 @@ def discover_lanes(
             inventory.external_runners[name] = runner
     # A lane stays listed while it has a supervisor or is retired, even if its files are gone.
     for worker, history in histories.items():
-        name, is_retired = lane_of(worker), worker in retired
+        name, is_retired = lane_of(worker), worker in retired and not is_item_worker(worker)
         if (
             (history.supervisor or is_retired)
             and name not in inventory.specs
@@ -112,7 +112,7 @@ def discover_lanes(
             inventory.specs[name] = structs.replace(inventory.specs[name], owns=())
     for name, spec in (inventory.specs | inventory.on_demand).items():
         inventory.lane_settings[name] = _effective_settings(inventory, spec, settings, histories)
-    _add_workers(inventory, histories)
+    _add_item_workers(inventory, histories, list_names(root / block_file.FOLDER))
     if settings.remote:
         inventory.errors += _remote_errors(inventory.lane_settings)
     return inventory
@@ -150,10 +150,16 @@ def _remote_errors(lane_settings: Mapping[str, EffectiveSettings]) -> Iterator[U
             yield UsageError(f"lane {name}: with `remote:` a landing is a push, which takes `autonomy: L4`")
 
 
-def _add_workers(inventory: LaneInventory, histories: Mapping[str, WorkerHistory]) -> None:
-    """Add the workers that the settings ask for, and those that still have a supervisor or unlanded work."""
-    busy = [name for name, each in histories.items() if slot_of(name) and (each.supervisor or each.has_unlanded_work)]
-    wanted = []
+def item_spec(lane: LaneSpec, worker: str) -> LaneSpec:
+    """Return the spec of an item's worker. It has a block file of its own, so that its question stops no other."""
+    paths = structs.replace(lane.paths, blocked=(block_file.path_for(worker), *lane.paths.blocked))
+    return structs.replace(lane, name=worker, paths=paths, shares_checklist=True)
+
+
+def _add_item_workers(
+    inventory: LaneInventory, histories: Mapping[str, WorkerHistory], block_files: Collection[str]
+) -> None:
+    """Mark the lanes whose items have workers, and add those of the workers that are at work or wait for something."""
     for name, settings in inventory.lane_settings.items():
         if settings.workers and not settings.workspace_kind.allows_workers:
             inventory.errors.append(
@@ -161,10 +167,16 @@ def _add_workers(inventory: LaneInventory, histories: Mapping[str, WorkerHistory
             )
         elif settings.workers and name in inventory.specs:
             inventory.specs[name] = structs.replace(inventory.specs[name], shares_checklist=True)
-            wanted += [worker_name(name, slot) for slot in range(1, min(settings.workers, MAX_WORKERS))]
-    for name in dict.fromkeys([*wanted, *busy]):
-        if spec := inventory.specs.get(lane_of(name)):
-            inventory.workers[name] = structs.replace(spec, name=name)
+    for name, history in histories.items():
+        lane = inventory.specs.get(lane_of(name)) if is_item_worker(name) else None
+        if lane and (f"{name}.md" in block_files or _is_active_or_stopped(history)):
+            inventory.workers[name] = item_spec(lane, name)
+
+
+def _is_active_or_stopped(history: WorkerHistory) -> bool:
+    has_work = history.supervisor or history.has_unlanded_work or history.candidates or history.pending_signals()
+    is_stopped = history.hold or history.lane_history.shared_block or (history.last_stop and history.last_stop.refused)
+    return bool(has_work or is_stopped)
 
 
 def _add_discovered(inventory: LaneInventory, discovered: DiscoveredLanes) -> None:

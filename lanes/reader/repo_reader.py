@@ -8,13 +8,13 @@ from pathlib import Path
 
 from msgspec import structs
 
-from lanes.formats.checklist import parse_checklist
 from lanes.knowledge.read import read_lessons
 from lanes.layouts import LAYOUTS, find_watched_lanes, read_watched_lanes
 from lanes.layouts.base import Layout, LayoutContext
 from lanes.model.types import Item, LaneFiles, LanePaths, LaneSpec, Lesson, RunCount, Task, WatchedLane
 from lanes.reader.budgets import shared_balance, with_budgets
 from lanes.reader.discovery import discover_lanes
+from lanes.reader.item_workers import with_items
 from lanes.reader.landing_trace import LandingTracer, unrecorded_facts
 from lanes.reader.repo_state import RepoState
 from lanes.reader.run_count import count_left_by_base
@@ -203,18 +203,18 @@ class RepoReader:
         if repo_state.remote_state:
             in_checkout = self._with_remote(repo_state, spec, history, in_checkout)
         settings = _with_workspace_mode_in_force(repo_state.settings_of(spec.name), history)
-        files = self._with_implied_claim(spec, history, self._with_workspace(repo_state, spec, history, in_checkout))
+        files = in_checkout if spec.is_item else self._with_workspace(repo_state, spec, history, in_checkout)
+        files = self._with_implied_claim(spec, history, files)
         if repo_state.toolchain_problem and settings.checks is None and not files.problem:
             files = structs.replace(files, problem=repo_state.toolchain_problem)
-        histories = [
-            self._fresh_history(repo_state, name)
-            for name in repo_state.worker_names(spec.name)
-            if name != spec.name and not repo_state.errors
-        ]
-        histories.append(history)
+        histories = repo_state.histories_of(spec.lane) | {spec.name: history}
+        if spec.is_item and not repo_state.errors:  # the lane's supervisor may have stamped the lock meanwhile
+            histories[spec.lane] = self._fresh_history(repo_state, spec.lane)
         files, checklist = self._with_checklist(repo_state, spec, files)
         # The task file on another branch must not be taken for an edit to the run count.
         task = in_checkout.task if repo_state.on_base or history.runs_counted is None else None
+        if spec.is_item and task and task.count:  # each item has the whole run budget
+            task = structs.replace(task, count=RunCount(0, task.count.limit))
         spawned = history.supervisor.last_spawned if history.supervisor and not is_supervised else None
         if spawned and history.supervisor and history.supervisor.is_of_another_copy(self.repo.identity):
             spawned = None
@@ -224,11 +224,6 @@ class RepoReader:
         )
         pause = files.pause
         written = repo_state.history.stop_files.get(pause.path) if pause else None
-        lane_history = (
-            history.lane_history
-            if not spec.slot
-            else (repo_state.histories.get(spec.lane) or WorkerHistory()).lane_history
-        )
         worker = Worker(
             spec=spec,
             settings=settings,
@@ -241,20 +236,21 @@ class RepoReader:
                 task,
                 settings,
                 claimed=files.claim is not None,
-                put_back=self._count_put_back(repo_state, spec, history, task),
+                put_back=None if spec.is_item else self._count_put_back(repo_state, spec, history, task),
             ),
             is_supervised=is_supervised,
             orphan_pid=spawned.child.pid if spawned and spawned.child.is_alive() else None,
             output_at=self.last_output_time(history),
             usage_limit=limit.fact if limit else None,
             runner_process=repo_state.external_runners.get(spec.lane),
-            lane_history=lane_history,
-            worker_histories=tuple(histories),
+            lane_history=histories[spec.lane].lane_history,
+            histories=histories,
             checklist=checklist,
-            items_taken=_items_taken(repo_state, spec) if checklist else frozenset(),
             other_runner_process=next(others, None),
             pause_is_ours=pause is not None and written is not None and written.text == pause.text,
         )
+        if spec.shares_checklist:
+            worker = with_items(worker, repo_state, self.repo.root, self.cache, self.is_supervised)
         worker = with_budgets(repo_state, worker, self.record.now())
         self._apply_pending_holds(worker)
         return worker
@@ -314,6 +310,13 @@ class RepoReader:
         """Return the lock that the worker's supervisor holds while it is alive."""
         return Lock(self.repo.worker_file(worker, "supervisor.lock"))
 
+    def is_supervised(self, repo_state: RepoState, worker: str) -> bool:
+        """Return whether the supervisor that the worker's history names is alive, here or on another machine."""
+        history = repo_state.histories[worker]
+        if history.supervisor and history.supervisor.host:
+            return repo_state.is_supervised_remotely(worker, history)
+        return history.supervisor is not None and self.supervisor_lock(worker).is_held()
+
     def _with_checklist(
         self, repo_state: RepoState, spec: LaneSpec, files: LaneFiles
     ) -> tuple[LaneFiles, tuple[Item, ...]]:
@@ -325,15 +328,14 @@ class RepoReader:
             files = structs.replace(files, task=structs.replace(files.task, goal=spec.goal))
         if not (spec.shares_checklist and files.task):
             return files, ()
-        copies = self._remote_task_copies(repo_state)
+        copies, path, parse = self._remote_task_copies(repo_state), spec.paths.task, LAYOUTS[spec.layout].parse_items
+        is_in_checkout = copies or repo_state.on_base
+        on_base = None if is_in_checkout else self.repo.git.read_file(f"refs/heads/{repo_state.base}", path)
         try:
-            if copies or repo_state.on_base:
-                checklist = self.cache.read(copies or self.repo.root, spec.paths.task, parse_checklist) or ()
+            if on_base is None:
+                checklist = self.cache.read(copies or self.repo.root, path, parse) or ()
             else:
-                checklist = parse_checklist(
-                    decode(self.repo.git.read_file(f"refs/heads/{repo_state.base}", spec.paths.task) or b""),
-                    spec.paths.task,
-                )
+                checklist = parse(decode(on_base), path)
         except FileError as error:
             return structs.replace(files, problem=files.problem or str(error)), ()
         offered = {each.current_item for each in repo_state.histories.values() if each.item_offered}
@@ -400,8 +402,7 @@ class RepoReader:
                 if remote_files.problem
                 else structs.replace(files, task=remote_files.task, claim=remote_files.claim)
             )
-        first_history = (repo_state.histories.get(spec.lane) or WorkerHistory()) if spec.slot else history
-        shared, answered = first_history.lane_history.shared_block, first_history.lane_history.answered_block_text
+        shared, answered = history.lane_history.shared_block, history.lane_history.answered_block_text
         block = files.block if files.block and files.block.text != answered else None
         if block is None and shared and shared.elsewhere and shared.block:
             block = structs.replace(shared.block, path=spec.paths.blocked[0])
@@ -489,9 +490,3 @@ def _with_workspace_mode_in_force(settings: EffectiveSettings, history: WorkerHi
     if work and work.kind != settings.workspace_kind and has_work:
         return structs.replace(settings, workspace=work.kind.name)
     return settings
-
-
-def _items_taken(repo_state: RepoState, spec: LaneSpec) -> frozenset[str]:
-    others = (each for each in (repo_state.specs | repo_state.workers).values() if each.name != spec.name)
-    sharing = (each.name for each in others if each.paths.task == spec.paths.task)
-    return frozenset(repo_state.histories[name].current_item for name in sharing if name in repo_state.histories)

@@ -7,7 +7,7 @@ from lanes.model.budget import BudgetBalance
 from lanes.model.ownership import PathRules
 from lanes.model.types import LaneSpec
 from lanes.model.worker_names import lane_of
-from lanes.reader.discovery import MAIN_LANE
+from lanes.reader.discovery import MAIN_LANE, item_spec
 from lanes.record.facts import Fact
 from lanes.record.history import WorkerHistory
 from lanes.record.landings import Removal
@@ -27,7 +27,7 @@ class RepoState(Struct, frozen=True, kw_only=True):
     settings: RepoSettings
     specs: dict[str, LaneSpec]
     on_demand: dict[str, LaneSpec]  # these start only by name
-    workers: dict[str, LaneSpec]  # beyond each lane's first
+    workers: dict[str, LaneSpec]  # those of the items that are at work, or wait for the operator
     balance: BudgetBalance | None
     lane_settings: dict[str, EffectiveSettings]
     variables: dict[str, dict[str, str]]  # by layout
@@ -65,11 +65,21 @@ class RepoState(Struct, frozen=True, kw_only=True):
         return self.lane_settings.get(lane_of(lane)) or self.settings.settings_of(lane)
 
     def spec_of(self, worker: str) -> LaneSpec | None:
-        return self.specs.get(worker) or self.workers.get(worker) or self.on_demand.get(worker)
+        """Return the spec of a lane's own worker or of an item's, also of one that is not among `workers`."""
+        if known := self.specs.get(worker) or self.workers.get(worker) or self.on_demand.get(worker):
+            return known
+        lane = self.specs.get(lane_of(worker))
+        return item_spec(lane, worker) if lane and (worker in self.histories or "@" in worker) else None
 
     def worker_names(self, lane: str) -> list[str]:
-        """Return the names of the lane's workers. The first is the lane's own name."""
+        """Return the name of the lane's own worker, and then those of its items that are among `workers`."""
         return [lane_of(lane), *(name for name in self.workers if lane_of(name) == lane_of(lane))]
+
+    def histories_of(self, lane: str) -> dict[str, WorkerHistory]:
+        """Return the histories of all the lane's workers by name, those of finished items too. Its own comes first."""
+        lane = lane_of(lane)
+        others = {name: each for name, each in self.histories.items() if lane_of(name) == lane}
+        return {lane: WorkerHistory()} | others
 
     def path_rules(self, spec: LaneSpec) -> PathRules:
         """Return the rules for which paths this lane may change."""

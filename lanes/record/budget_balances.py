@@ -1,5 +1,6 @@
 """Computes the balance of each budget that applies to a lane, from the workers' histories."""
 
+from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from msgspec import structs
@@ -76,7 +77,7 @@ def total_usd(lane: str, histories: Mapping[str, WorkerHistory]) -> float:
 
 
 def cap_balance(
-    cap: CapSet, histories: Mapping[str, WorkerHistory], workers: Iterable[str], slots: int
+    cap: CapSet, histories: Mapping[str, WorkerHistory], workers: Mapping[str, int], slots: int
 ) -> BudgetBalance:
     """Return the balance of a cap, over all the lanes of its start.
 
@@ -88,7 +89,7 @@ def cap_balance(
     }
     spent = sum(max(0, total_usd(lane, histories) - before) for lane, before in spent_before.items())
     spent += sum(each.spent_under_earlier_caps.get(cap.id, 0) for each in lane_histories.values())
-    ready = _count_ready(histories, (name for name in workers if lane_of(name) in spent_before))
+    ready = _count_ready(histories, {lane: count for lane, count in workers.items() if lane in spent_before})
     return BudgetBalance(
         scope="cap",
         budget={USD: cap.usd or 0},
@@ -101,7 +102,7 @@ def cap_balance(
 
 
 def repository_balance(
-    budget: Budget, histories: Mapping[str, WorkerHistory], workers: Iterable[str], slots: int, now: float
+    budget: Budget, histories: Mapping[str, WorkerHistory], workers: Mapping[str, int], slots: int, now: float
 ) -> BudgetBalance:
     """Return the balance of the budget that all lanes share."""
     contenders = min(_count_ready(histories, workers), _count_free_slots(histories, slots))
@@ -112,7 +113,7 @@ def default_balance(
     budget: Budget,
     histories: Mapping[str, WorkerHistory],
     bounded_lanes: Collection[str],
-    paying_workers: Iterable[str],
+    paying_workers: Mapping[str, int],
     slots: int,
     now: float,
 ) -> BudgetBalance:
@@ -136,10 +137,11 @@ def default_balance(
     return structs.replace(_balance("repository", budget, [], contenders, now), spent=spent, reserved=reserved)
 
 
-def _count_ready(histories: Mapping[str, WorkerHistory], workers: Iterable[str]) -> int:
-    """Return how many of the workers could want a lease now."""
-    found = (histories.get(name) for name in workers)
-    return sum(not (each and (each.active_runs or each.hold or each.verified_claim)) for each in found)
+def _count_ready(histories: Mapping[str, WorkerHistory], workers: Mapping[str, int]) -> int:
+    """Return how many more runs could want a lease now. `workers` says how many each lane may have at once."""
+    active = Counter(lane_of(name) for name, each in histories.items() if each.active_runs)
+    stopped = {name for name, each in histories.items() if each.hold or each.verified_claim}
+    return sum(max(0, count - active[lane]) for lane, count in workers.items() if lane not in stopped)
 
 
 def _count_free_slots(histories: Mapping[str, WorkerHistory], slots: int) -> int:

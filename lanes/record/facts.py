@@ -38,6 +38,7 @@ class StartOptions(Struct, frozen=True):
     scheduled: bool = False  # `tick` or a scheduler made the start, so the operator's cap stays
     followed: bool = False  # a foreground command is waiting, so do not wait for a budget or a trigger
     limit: tuple[float, float] | None = None  # when a scheduler's job began, and when it will be ended
+    slot: int = 0  # for an item's supervisor: which of the lane's slots it takes
 
 
 LessonCounts = dict[str, tuple[int, int]]  # fired and helped, by lesson
@@ -213,6 +214,7 @@ class RunEnded(_Fact, tag="runended", frozen=True):
     question: str = ""  # asked in the agent's final message
     basis: CostBasis = "reported"
     charged: Amounts | None = None  # to the budgets; None in record format 1, which had none
+    summary: str = ""  # the agent's last message
 
 
 class NestedRunStarted(_Fact, tag="nestedstarted", frozen=True):
@@ -281,6 +283,17 @@ class ItemOffered(_Fact, tag="offered", frozen=True):
     item: str
 
 
+class ItemNotesKept(_Fact, tag="itemnotes", frozen=True):
+    """An item's agent added these lines to the task file. They never land, and the item's next prompt has them."""
+
+    run: str
+    text: str
+
+
+class TaskBegun(_Fact, tag="begun", frozen=True):
+    """The lane began the items of a new task, so what the worker knows of the finished one no longer applies."""
+
+
 class MetricsMeasured(_Fact, tag="measured", frozen=True):
     """The lane's metrics were measured at a commit."""
 
@@ -297,6 +310,7 @@ class RunRewarded(_Fact, tag="rewarded", frozen=True, kw_only=True):
     cost: Amounts  # with its reviews and nested runs
     evidence: RewardEvidence
     escalated: bool = False  # its work is the one that `escalate_to_master` holds
+    finishes_item: bool = False  # its work finishes an item, and waits only for a review or for other work
     withdrawn: RewardWithdrawal | None = None
 
 
@@ -439,6 +453,7 @@ class WorkspaceSynced(_Fact, tag="synced", frozen=True):
     files: int  # with uncommitted changes
     moved: dict[str, str] = {}  # the new commit of each candidate that was rebased, by run
     foreign: tuple[str, ...] = ()  # the tips of history that a run pulled or merged from elsewhere; it never lands
+    built_on: tuple[str, ...] = ()  # the items whose held work `onto` has on top of the base
     # For a lane that works in place, where the operator's commits and files are mixed with the lane's.
     in_place: bool = False
     pending: tuple[str, ...] = ()  # the lane's commits that have not been accepted, oldest first
@@ -537,6 +552,7 @@ class Signal(_Fact, tag="signal", frozen=True):
     lifts: tuple[str, ...] | None = None  # with a remote, the holds that the sender of a `resume` knew of
     edit: str = ""  # the name under which the two texts of an `edit_task` are kept
     no_sandbox: bool = False  # the checks that it causes run without the sandbox
+    for_all_items: bool = False  # a message to a lane with items, which each of them gets
 
     @property
     def declared(self) -> SignalType:
@@ -650,6 +666,8 @@ Fact = (
     | NoteLogged
     | ToolChangeApproved
     | ItemOffered
+    | ItemNotesKept
+    | TaskBegun
     | MetricsMeasured
     | RunRewarded
     | RoiComputed

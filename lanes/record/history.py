@@ -9,6 +9,7 @@ from lanes.model.cost import CostTotal
 from lanes.model.types import OUTAGE_OUTCOMES, UNCOUNTED_OUTCOMES, RunCount
 from lanes.record import facts, release_0_1
 from lanes.record.facts import HoldCause, ReceiptState, StartOptions, StoredFact
+from lanes.record.item_history import ItemHistory
 from lanes.record.landings import is_landing
 from lanes.record.lane_history import LaneHistory
 from lanes.record.run import IMPLEMENT, Run, fold_run
@@ -169,6 +170,8 @@ class WorkerHistory(Struct):
     bid: facts.SlotBid | None = None
     item: str = ""  # of its latest run
     item_offered: bool = False
+    item_history: ItemHistory = field(default_factory=ItemHistory)
+    settled_at: float = 0  # when a run of its last got a verdict
     needs_sync: bool = False  # its latest run may have left work that `workspace` does not show yet
 
     # With a remote. A host is named only if it is another machine.
@@ -177,7 +180,7 @@ class WorkerHistory(Struct):
     displaced_supervisor: SupervisorInfo | None = None  # ours, if another machine's took over before it stopped
     lost_runs: dict[str, tuple[float, facts.RunEnded]] = {}  # lost runs, whose real cost may still arrive
 
-    lane_history: LaneHistory = field(default_factory=LaneHistory)  # only that of a lane's first worker is used
+    lane_history: LaneHistory = field(default_factory=LaneHistory)  # an item's worker uses only its block
 
     @property
     def local_supervisor(self) -> SupervisorInfo | None:
@@ -214,8 +217,19 @@ class WorkerHistory(Struct):
 
     @property
     def current_item(self) -> str:
-        """The id of the item on which the worker has a run or unlanded work, or ""."""
-        return self.item if self.open_runs or self.needs_sync or self.has_unlanded_work else ""
+        """The id of the item on which the worker has a run, unlanded work or a rejection to act on, or ""."""
+        was_rejected = self.last_run is not None and self.last_run.verdict == "rejected"
+        return self.item if self.open_runs or self.needs_sync or self.has_unlanded_work or was_rejected else ""
+
+    @property
+    def has_finished_item(self) -> bool:
+        """Whether its item is finished and checked, and its work is held."""
+        return bool(self.item_offered and self.candidates and not (self.open_runs or self.failure))
+
+    @property
+    def has_held_secret(self) -> bool:
+        gates = self.evidence.gates if self.evidence and self.candidates else ()
+        return any((each.gate, each.decision) == ("secret_exposure", "held") for each in gates)
 
     @property
     def landed_commits(self) -> list[str]:
@@ -295,6 +309,7 @@ class WorkerHistory(Struct):
                 self.has_progress |= fact.head_start
                 is_still_offered = self.item_offered and fact.item == self.item and self.has_unlanded_work
                 self.bid, self.item, self.item_offered = None, fact.item, is_still_offered
+                self.item_history.add(fact.item, runs=1)
                 self._adjust_run_count(+1)
             case facts.CheckoutEntered():
                 self.checkout_entered = fact
@@ -303,18 +318,27 @@ class WorkerHistory(Struct):
             case facts.NestedRunStarted():
                 self.nested_runs[fact.run] = fact
             case facts.NestedRunEnded() if self.nested_runs.pop(fact.run, None):
-                self.cost += CostTotal.of_run(fact.usd, estimated=fact.basis != "reported", outcome=fact.outcome)
+                cost = CostTotal.of_run(fact.usd, estimated=fact.basis != "reported", outcome=fact.outcome)
+                self.cost += cost
+                self.item_history.add(self.item, cost=cost)
                 self.tokens += fact.tokens.total if fact.tokens else 0
                 self._add_spend(stored.at, fact.charged, fact.basis)
             case facts.CostCharged():
                 self.spend.add(stored.at, fact.amounts)
             case facts.ItemOffered():
                 self.item_offered = True
+            case facts.ItemNotesKept():
+                self.item_history.notes = fact.text
+            case facts.TaskBegun():
+                self._begin_task(stored.at)
+            case facts.RunRewarded() if fact.reward == "primary" and self.hold and self.hold.cause == "no_reward":
+                self.hold, self.hold_ids = None, []
             case facts.SlotRequested():
                 self.bid = fact.bid
             case facts.LandingStarted():
                 self.pending_landing = fact
             case facts.RunSettled():
+                self.settled_at = stored.at
                 self._apply_proof(fact, stored.at)
                 self._count_landing(fact)
                 self._apply_verdict(fact)
@@ -359,6 +383,11 @@ class WorkerHistory(Struct):
         if fact.orders.runs != 0:
             self.options, self.options_host, self.last_stop = fact.orders, host, None
 
+    def _begin_task(self, at: float) -> None:
+        self.task_began_at, self.task_start_commit, self.verified_claim, self.has_progress = at, None, None, False
+        self.item_history, self.failure, self.unproductive_runs = ItemHistory(), "", []
+        self.runs_counted = None
+
     def _adjust_run_count(self, step: int) -> None:
         """Add `step` to the supervisor's count of runs and to the used part of the run budget."""
         if self.supervisor:
@@ -373,6 +402,8 @@ class WorkerHistory(Struct):
         charged = _implied_charge(self.open_runs[fact.run]) if fact.charged is None else fact.charged
         self._add_spend(at, charged, fact.basis)
         self._add_cost(fact, +1)
+        if self.item and fact.summary and self.open_runs[fact.run].role == IMPLEMENT:
+            self.item_history.summary = fact.summary
         if fact.outcome == "lost":
             self.lost_runs = dict([*self.lost_runs.items(), (fact.run, (at, fact))][-KEPT_LOST_RUNS:])
         if fact.outcome in UNCOUNTED_OUTCOMES and (run := self.open_runs[fact.run]).role == IMPLEMENT:
@@ -396,7 +427,9 @@ class WorkerHistory(Struct):
     def _add_cost(self, fact: facts.RunEnded, sign: int) -> None:
         """Add a run's cost to the totals, or subtract it if `sign` is -1."""
         cost = CostTotal.of_run(fact.usd, estimated=fact.usd_estimated, outcome=fact.outcome)
-        self.cost = self.cost + cost if sign > 0 else self.cost - cost
+        change = cost if sign > 0 else CostTotal() - cost
+        self.cost += change
+        self.item_history.add(self.item, cost=change)
         self.tokens += sign * (fact.tokens.total if fact.tokens else 0)
         self.subscription |= fact.subscription
         self.priced_runs += sign * cost.priced_runs
@@ -521,6 +554,7 @@ class WorkerHistory(Struct):
             self.wake_signal = None
         if fact.state == "in_effect" and not was_in_effect:
             self.lane_history.apply_signal(sent.signal, at)
+            self.item_history.apply_signal(sent.signal, at)
             self._update_hold(sent, at)
         recent = {sent.id for sent in self.sent_signals[-KEPT_RECEIPTS:]}
         self.sent_signals = [sent for sent in self.sent_signals if sent.is_pending or sent.id in recent]
@@ -540,6 +574,9 @@ class WorkerHistory(Struct):
         elif signal.name == "run_now" or (signal.name == "resume" and self._is_lifted_by(signal)):
             self.resumed_at = at if self.hold else self.resumed_at
             self.hold, self.wake_signal = None, signal.name
+        elif signal.name == "retry_item":
+            self.resumed_at, self.hold, self.wake_signal = at, None, "resume"
+            self.unproductive_runs, self.consecutive_failures = [], 0
         if self.hold is None:
             self.hold_ids = []
 

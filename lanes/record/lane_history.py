@@ -37,6 +37,8 @@ class LaneHistory(Struct):
     retargeted_at: float = 0
     latest_metrics: facts.MetricsMeasured | None = None
     metric_readings: dict[str, list[float]] = {}  # each metric's values before and after the latest runs
+    woken_at: float = 0  # when the operator last ended its waits
+    messages: list[str] = []  # the operator's, for all the items of the current task
     parent: str = ""
     inherited_settings: dict[str, Any] = {}
     shared_block: facts.BlockShared | None = None  # with a remote
@@ -62,7 +64,7 @@ class LaneHistory(Struct):
             case facts.MetricsMeasured():
                 self.latest_metrics = fact
             case facts.LandingStarted() if fact.checked.claim:  # the task is done, so the next starts from zero
-                self.spend_since_reward, self.unrewarded_runs = {}, []
+                self.spend_since_reward, self.unrewarded_runs, self.messages = {}, [], []
             case facts.SettingsInherited():
                 self.parent, self.inherited_settings = fact.parent, fact.given
             case facts.BlockShared():
@@ -80,7 +82,12 @@ class LaneHistory(Struct):
             self.strategies.append(signal.strategy)
         if signal.refund and signal.strategy:
             self.spend_since_reward, self.unrewarded_runs = {}, []
+        if signal.for_all_items:
+            answered = f'In answer to "{signal.question}": ' if signal.question else ""
+            self.messages = [*self.messages, answered + signal.text][-MAX_RECENT:]
         match signal.name:
+            case "resume" | "run_now":
+                self.woken_at = at
             case "freeze_scope" | "unfreeze_scope":
                 self.frozen = signal.name == "freeze_scope"
             case "escalate_to_master":
@@ -115,6 +122,8 @@ class LaneHistory(Struct):
             self.metric_readings[name] = [*self.metric_readings.get(name, ()), *pair][-2 * MAX_RECENT :]
         if fact.escalated:
             self.escalated = False
+        if fact.finishes_item:  # its reward comes only with the review, which may be hours away
+            self.spend_since_reward, self.unrewarded_runs = {}, []
         if fact.reward is None or not fact.counts:
             return
         self.reward_counts.add(at, {UNSUPPORTED_CLAIM if "false_done_claim" in evidence.events else fact.reward: 1})

@@ -46,6 +46,7 @@ class Run(Struct, kw_only=True):
     question: str = ""
     basis: facts.CostBasis = "reported"
     charged: Amounts | None = None
+    summary: str = ""
     nested_charges: Amounts = {}  # what its nested runs were charged
     rewarded: facts.RunRewarded | None = None
     lessons_fired: facts.LessonsFired | None = None
@@ -54,6 +55,10 @@ class Run(Struct, kw_only=True):
     reason: str = ""
     commits: tuple[str, ...] = ()
     retry_at: float | None = None  # when its checks are tried again, if it has no verdict for that reason
+
+    @property
+    def is_held_by_gate(self) -> bool:
+        return self.evidence is not None and any(gate.decision == "held" for gate in self.evidence.gates)
 
     @property
     def cost(self) -> CostTotal:

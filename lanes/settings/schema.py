@@ -41,6 +41,8 @@ from lanes.settings.budget import (
 from lanes.util.text import one_line
 
 SETTINGS_FILES = (".ai/loop.yaml", LOCAL_SETTINGS_FILE)
+DEFAULT_WAIT = 300
+MAX_WORKERS = 64
 LANE_NAME = r"(?!control$)[a-z][a-z0-9-]{0,30}"
 LANE_NAME_RULE = "a lane's name is a-z, then up to 30 of a-z, 0-9 and -, and is not `control`"
 CONTROL_LANE = "control"  # the lane that watches over the others
@@ -167,7 +169,7 @@ class EffectiveSettings(Struct, frozen=True):
     land: Literal["auto", "review"] = "auto"
 
     # When runs start and stop
-    wait: Annotated[float, read.duration] = 300
+    wait: Annotated[float | None, read.duration] = None  # see `wait_after`
     fail_wait: Annotated[float, read.duration] = 3600
     back_off: Literal["doubling", "flat"] = "doubling"
     max_runs: Annotated[int | None, read.optional(read.positive_int)] = None  # for a task file that holds no run budget
@@ -202,7 +204,7 @@ class EffectiveSettings(Struct, frozen=True):
     # If set, one must have happened for a no-reward pause to be lifted.
     resume_when: Annotated[tuple[str, ...], read.choices(*RESUME_EVENTS)] = ()
     instruments: Annotated[tuple[str, ...], read.texts] = ()  # globs of the tools with which the lane works
-    # If set, even to 1, workers claim the items of the task's checklist.
+    # How many items of the task's plan run at once. If set, even to 1, each item has a branch of its own.
     workers: Annotated[int | None, read.optional(read.positive_int)] = None
 
     # Gates and hooks
@@ -223,6 +225,10 @@ class EffectiveSettings(Struct, frozen=True):
     @property
     def workspace_kind(self) -> WorkspaceKind:
         return WORKSPACE_KINDS[self.workspace]
+
+    def wait_after(self, *, landed: bool) -> float:
+        """Return the seconds to wait after a run. Unless `wait` is set, work that landed is followed at once."""
+        return self.wait if self.wait is not None else 0 if landed else DEFAULT_WAIT
 
     @property
     def may_push(self) -> bool:
@@ -279,9 +285,12 @@ class RepoSettings(Struct, frozen=True):
         the lane's section, and `overrides`. Below autonomy L4, `allow` cannot permit a push.
         """
         own = self.lanes[lane].values if lane in self.lanes else {}
-        settings = EffectiveSettings(
-            **{**(defaults or {}), **self.lane_values, **(in_files or {}), **own, **(overrides or {})}
-        )
+        values = {**(defaults or {}), **self.lane_values, **(in_files or {}), **own, **(overrides or {})}
+        if workers := values.get("workers"):
+            values["workers"] = workers = min(workers, MAX_WORKERS)
+            # Each slot may meet a stuck item, which stops only itself, before the whole lane is paused.
+            values.setdefault("no_reward", {name: limit * (workers + 1) for name, limit in DEFAULT_NO_REWARD.items()})
+        settings = EffectiveSettings(**values)
         if settings.may_push:
             return settings
         return structs.replace(settings, allow=tuple(name for name in settings.allow if not allows_push(name)))

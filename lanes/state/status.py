@@ -7,7 +7,7 @@ from msgspec import Struct, structs
 from lanes.model.budget import BudgetBalance, amount_text
 from lanes.model.types import TimedMarker, WorkerState
 from lanes.record.facts import UsageLimited
-from lanes.record.history import HOLD_SIGNALS, SentSignal
+from lanes.record.history import HOLD_SIGNALS, SentSignal, WorkerHistory
 from lanes.state.worker import Worker, claim_digest
 from lanes.util.text import first_line, format_count
 from lanes.util.times import format_clock_time, format_duration
@@ -142,6 +142,12 @@ def _supervised_status(worker: Worker, now: float) -> WorkerStatus:
     return status
 
 
+def is_waiting_for_other_items(history: WorkerHistory) -> bool:
+    """Return whether the worker's held work needs no decision, and lands by itself after the work it is built on."""
+    is_stacked = history.candidates and history.workspace and history.workspace.built_on
+    return bool(is_stacked) and all(each.cleared for each in history.candidates.values())
+
+
 def _review_reason(worker: Worker) -> str:
     return list(worker.history.candidates.values())[-1].reason
 
@@ -156,6 +162,9 @@ def _unsupervised_status(worker: Worker, now: float) -> WorkerStatus:
     """Return the status of a worker that has no supervisor. The first condition that applies wins."""
     files, history, hold, stop = worker.files, worker.history, worker.history.hold, worker.history.last_stop
     unlanded, external_runner = unlanded_text(worker), worker.external_runner(now)
+    has_run = any(each.runs for each in worker.worker_histories)
+    if worker.is_item_closed and not (history.candidates or unlanded):
+        return WorkerStatus("idle", "its item is closed", history.since)
     if hold and hold.state == "retired":
         reason = "retired" + (f" · {_kept_work_text(worker)}" if unlanded else "")
         return WorkerStatus("retired", reason, hold.since, needs_you=bool(history.candidates))
@@ -170,13 +179,16 @@ def _unsupervised_status(worker: Worker, now: float) -> WorkerStatus:
         return WorkerStatus("cancelled", reason, hold.since, needs_you=bool(history.candidates))
     if hold and hold.cause == "held_work":
         return WorkerStatus(hold.state, hold.reason, hold.since, needs_you=True)
+    if is_waiting_for_other_items(history):
+        return WorkerStatus("waiting", _review_reason(worker), history.since)
     if history.candidates:
         return WorkerStatus("review", _review_reason(worker), history.since, needs_you=True)
-    if files.claim and not worker.runner_process:
+    if files.claim and not (worker.runner_process or worker.spec.is_item):
         if worker.is_done:
+            landings = sum(each.landings for each in worker.worker_histories)
             return WorkerStatus(
                 "done",
-                f"{assurance_text(worker)} · {format_count(history.landings, 'landing')}",
+                f"{assurance_text(worker)} · {format_count(landings, 'landing')}",
                 files.claim.since or history.since,
             )
         if history.disproved_claim and history.disproved_claim.claim == claim_digest(files.claim):
@@ -204,13 +216,13 @@ def _unsupervised_status(worker: Worker, now: float) -> WorkerStatus:
         return WorkerStatus("idle", files.task.exhausted, history.since)
     if worker.is_run_budget_spent:
         return WorkerStatus("blocked", "run budget reached", history.since, needs_you=True)
-    if exhausted := exhausted_balance(worker):
+    if not worker.spec.is_item and (exhausted := exhausted_balance(worker)):
         is_cap = exhausted.scope == "cap"  # any start by the operator lifts it, so the lane is only idle
         state: WorkerState = "idle" if is_cap else "paused"
         return WorkerStatus(state, spent_text(exhausted, now), history.since, needs_you=not is_cap)
     if stop and stop.refused:
         return WorkerStatus("blocked", stop.reason, history.since, needs_you=True)
-    if worker.usage_limit and worker.usage_limit.until > now and history.runs:
+    if worker.usage_limit and worker.usage_limit.until > now and has_run:
         return WorkerStatus("limited", limit_text(worker.usage_limit, now), history.since)
     if files.not_before and files.not_before.until > now:
         return WorkerStatus("idle", not_before_text(files.not_before, now), history.since)
@@ -225,4 +237,6 @@ def _unsupervised_status(worker: Worker, now: float) -> WorkerStatus:
     if last := history.last_run:
         reason = "its work is no longer on the base" if last.id in history.removed_runs else last.reason
         return WorkerStatus("idle", f"last run: {reason}", history.since)
-    return WorkerStatus("idle", files.task.notice or "not started")
+    if done := sum(item.done for item in files.task.items):
+        return WorkerStatus("idle", f"{done} of {format_count(len(files.task.items), 'item')} done", history.since)
+    return WorkerStatus("idle", files.task.notice or ("no item has landed yet" if has_run else "not started"))

@@ -1,10 +1,10 @@
 """Everything that is known about one worker at one moment: its files, its history and its processes."""
 
 import hashlib
+from collections.abc import Collection
 
 from msgspec import Struct, field, structs
 
-from lanes.formats.checklist import ready_items
 from lanes.model.budget import BudgetBalance
 from lanes.model.metrics import Metric, Surface
 from lanes.model.types import (
@@ -56,14 +56,34 @@ class Worker(Struct, frozen=True, kw_only=True):
     other_runner_process: ExternalProcess | None = None  # another layout's runner, working in the same checkout
     pause_is_ours: bool = False
     lane_history: LaneHistory = field(default_factory=LaneHistory)
-    worker_histories: tuple[WorkerHistory, ...] = ()  # of all the lane's workers
+    histories: dict[str, WorkerHistory] = {}  # of all the lane's workers, by name
     balances: tuple[BudgetBalance, ...] = ()
-    checklist: tuple[Item, ...] = ()  # the whole checklist, if workers share one
-    items_taken: frozenset[str] = frozenset()  # by other workers
+    # In a lane with `workers`.
+    checklist: tuple[Item, ...] = ()  # the whole plan, with the items of other lanes that share it
+    item: Item | None = None  # the worker's own
+    items_taken: frozenset[str] = frozenset()  # by other lanes
+    lane_block: Block | None = None  # for an item's worker: what blocks the whole lane
+    item_blocks: dict[str, Block] = {}  # for the lane's own worker: its items' blocks, by worker
+    supervised_items: frozenset[str] = frozenset()  # for the lane's own worker: its items' workers that are alive
 
     @property
     def name(self) -> str:
         return self.spec.name
+
+    @property
+    def worker_histories(self) -> Collection[WorkerHistory]:
+        return self.histories.values()
+
+    @property
+    def history_of_lane(self) -> WorkerHistory:
+        """The history of the lane's own worker, which may be this one."""
+        return self.histories[self.spec.lane] if self.spec.is_item else self.history
+
+    @property
+    def is_item_closed(self) -> bool:
+        """Whether this is the worker of an item that has landed, is skipped or has left the plan."""
+        is_open = self.item is not None and not (self.item.done or self.history.item_history.is_skipped)
+        return self.spec.is_item and not (is_open or self.files.problem or self.files.task is None)
 
     @property
     def run_count(self) -> RunCount | None:
@@ -120,22 +140,6 @@ class Worker(Struct, frozen=True, kw_only=True):
         return self.is_done and max(each.proved_at for each in histories) > max(
             each.task_began_at for each in histories
         )
-
-    @property
-    def next_item(self) -> Item | None:
-        """The item to work on: the current one, or else the first that is ready and not taken.
-
-        None while the worker's finished item waits for the operator.
-        """
-        history, scope = self.history, self.spec.paths.scope
-        if history.candidates and history.item_offered:
-            return None
-        if current := next(
-            (item for item in self.checklist if item.id == history.current_item and not item.done), None
-        ):
-            return current
-        free = (item for item in ready_items(self.checklist) if item.id not in self.items_taken)
-        return next((item for item in free if scope is None or item.id in scope), None)
 
     @property
     def metrics(self) -> dict[str, Metric]:

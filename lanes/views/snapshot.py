@@ -12,10 +12,11 @@ from lanes.model.budget import Amounts, Budget, BudgetBalance, Lease
 from lanes.model.events import Event
 from lanes.model.reward import Reward, RewardEvidence
 from lanes.model.types import Commit, Lesson, RunCount, Task, WorkerState
-from lanes.model.worker_names import lane_of, slot_of
+from lanes.model.worker_names import is_item_worker, lane_of
 from lanes.model.workspace_kind import WORKTREE, WorkspaceKind
 from lanes.record.facts import EvidenceRecorded, ReportLine, RoiComputed
 from lanes.views.inbox_item import InboxItem
+from lanes.views.items import ItemView
 from lanes.views.timeline import RunTimeline
 
 # "off" by a setting or for the lane's last start; "unavailable" if it is wanted and the kernel has no Landlock.
@@ -177,7 +178,10 @@ class WorkerView(Struct, frozen=True, kw_only=True):
     landings: int = 0  # its runs whose work is on the base now
     task: Task | None = None  # with only some of the items of a long checklist
     item_counts: ItemCounts | None = None
-    item: str = ""  # the one it is working on, in a run or in work that has not landed
+    plan: tuple[ItemView, ...] = ()  # for the own worker of a lane with `workers`
+    item: str = ""  # for an item's worker
+    item_title: str = ""
+    slot: int = 0  # of its latest run
     task_path: str = ""
     question: str = ""
     guess: str = ""
@@ -223,8 +227,8 @@ class WorkerView(Struct, frozen=True, kw_only=True):
         return lane_of(self.name)
 
     @property
-    def slot(self) -> int:
-        return slot_of(self.name)
+    def is_item(self) -> bool:
+        return is_item_worker(self.name)
 
     @property
     def activity_token(self) -> str | None:

@@ -93,7 +93,7 @@ def _covered_seconds(waits: Sequence[WaitPeriod], now: float) -> float:
 def _find_leftovers(worker: WorkerView) -> Iterator[Leftover]:
     if worker.orphan_pid:
         yield Leftover("orphan", worker.name, f"pid {worker.orphan_pid} outlived its supervisor")
-    if worker.lock and worker.lock.stale and not worker.slot:
+    if worker.lock and worker.lock.stale and not worker.is_item:
         yield Leftover("stale lock", worker.name, f"left by {worker.lock.holder}")
     if worker.supervisor_pid is None:
         if worker.unlanded and not worker.candidates:

@@ -82,7 +82,7 @@ def run_count_text(worker: WorkerView) -> str:
 
 def items_text(worker: WorkerView) -> str:
     """Return checklist progress as `done/total`. Only a lane's first worker shows it."""
-    return f"{worker.item_counts.done}/{worker.item_counts.total}" if worker.item_counts and not worker.slot else ""
+    return f"{worker.item_counts.done}/{worker.item_counts.total}" if worker.item_counts and not worker.is_item else ""
 
 
 def cost_text(worker: WorkerView) -> str:

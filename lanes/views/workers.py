@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from msgspec import structs
 
-from lanes.model.types import RunCount, WorkerState
+from lanes.model.types import WorkerState
 from lanes.state.status import WorkerStatus
 from lanes.views.snapshot import LaneView, WorkerView
 from lanes.views.totals import add_up
@@ -39,13 +39,10 @@ def urgency_key(worker: WorkerView | WorkerStatus) -> tuple[bool, int]:
 def _combine_workers(workers: list[WorkerView]) -> LaneView:
     first = workers[0]
     lane = LaneView(**structs.asdict(first), workers=tuple(workers))
-    if len(workers) == 1:
+    if len(workers) == 1 and not first.plan:
         return lane
     urgent, totals = min(workers, key=urgency_key), add_up(workers)
     with_question = next((each for each in workers if each.question), first)
-    # An extra worker's count may start at the task file's figure, which belongs to the first worker. Count it once.
-    used = (first.used or 0) + sum(min(each.used or 0, each.runs) for each in workers[1:])
-    left = sum(max(0, each.count.limit - each.count.used) for each in workers if each.count)
     return structs.replace(
         lane,
         state=urgent.state,
@@ -62,8 +59,8 @@ def _combine_workers(workers: list[WorkerView]) -> LaneView:
         question=with_question.question,
         guess=with_question.guess,
         evidence=urgent.evidence or first.evidence,
-        count=RunCount(used, used + left) if first.count else None,
-        used=used or first.used,
+        count=None,  # each item has a run budget of its own
+        used=totals.runs,
         spent=totals.spent,
         runs=totals.runs,
         landings=totals.landings,

@@ -37,5 +37,4 @@ def _is_held_as_asked(worker: Worker, run: Run) -> bool:
     """
     candidate = worker.history.candidates[run.id]
     reviews_all = worker.settings.land == "review" or not worker.checks
-    has_objection = run.evidence is not None and any(gate.decision == "held" for gate in run.evidence.gates)
-    return candidate.cleared or (reviews_all and not has_objection)
+    return candidate.cleared or (reviews_all and not run.is_held_by_gate)

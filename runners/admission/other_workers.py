@@ -7,6 +7,7 @@ from lanes.reader.ownership_overlaps import find_overlaps
 from lanes.reader.repo_reader import RepoReader
 from lanes.reader.repo_state import RepoState
 from lanes.state.worker import Worker
+from runners.admission.plan import Plan
 
 
 class OtherWorkers(Struct, frozen=True):
@@ -14,20 +15,20 @@ class OtherWorkers(Struct, frozen=True):
 
     have_work: bool = True
     any_working: bool = True
-    may_unblock_items: bool = True  # one of them may yet make an item of the same checklist ready
+    may_unblock_items: bool = False  # another lane may yet make an item of the same checklist ready
     overlapping_lane: str = ""  # a lane that has a run on the same paths
 
 
 def read_other_workers(reader: RepoReader, repo_state: RepoState, worker: Worker, now: float) -> OtherWorkers:
     """Return what admission needs to know of the other workers. For most lanes that is nothing, and none is read."""
-    specs = [spec for spec in (repo_state.specs | repo_state.workers).values() if spec.name != worker.name]
+    specs = [spec for spec in (repo_state.specs | repo_state.workers).values() if spec.lane != worker.spec.lane]
     if worker.spec.is_control_lane:
         workers = [reader.read_worker(repo_state, spec) for spec in specs]
         return OtherWorkers(
             any(not each.files.claim for each in workers),
             any(each.is_working or each.external_runner(now) for each in workers),
         )
-    needs_item = worker.spec.shares_checklist and worker.next_item is None
+    needs_item = worker.spec.shares_checklist and not worker.spec.is_item
     sharing = (
         reader.read_worker(repo_state, spec)
         for spec in specs
@@ -35,17 +36,18 @@ def read_other_workers(reader: RepoReader, repo_state: RepoState, worker: Worker
     )
     may_overlap = specs if "no_active_conflict" in worker.settings.requires else []
     return OtherWorkers(
-        may_unblock_items=any(map(_may_unblock_items, sharing)),
+        may_unblock_items=any(_may_unblock_items(each, now) for each in sharing if not each.spec.is_item),
         overlapping_lane=next(
             (spec.lane for spec in may_overlap if _runs_on_same_paths(repo_state, spec, worker.spec)), ""
         ),
     )
 
 
-def _may_unblock_items(worker: Worker) -> bool:
-    history = worker.history
-    has_work = history.open_runs or history.pending_landing or history.pending_signals("accept") or worker.next_item
-    return worker.is_supervised and bool(has_work)
+def _may_unblock_items(lane: Worker, now: float) -> bool:
+    if not lane.is_supervised:
+        return False
+    rows = Plan(lane, now).rows
+    return any(row.status.state in ("ready", "running", "verifying") or row.status.until for row in rows)
 
 
 def _runs_on_same_paths(repo_state: RepoState, other: LaneSpec, spec: LaneSpec) -> bool:

@@ -1,25 +1,24 @@
-"""Decides whether a worker may run, and what follows a run. Both are pure functions of the facts and the time."""
+"""Decides whether a worker may run. It is a pure function of the facts and the time."""
 
 from msgspec import Struct, field
 
-from lanes.model.types import FATAL_OUTCOMES, BlockRequest
-from lanes.record.facts import PhaseChanged, StartOptions
-from lanes.record.history import WorkerHistory
-from lanes.record.run import Run
+from lanes.model.types import BlockRequest
+from lanes.record.facts import PhaseChanged, StartOptions, SupervisorStopped
+from lanes.record.history import HOLD_SIGNALS, WorkerHistory
 from lanes.settings.schema import AUTONOMY_ASK_FIRST
+from lanes.state.items import LaneItems
 from lanes.state.status import assurance_text, done_text, exhausted_balance, limit_text, not_before_text, spent_text
 from lanes.state.worker import LOCK_FRESH_FOR, Worker
-from lanes.util.text import first_line, format_count, format_names
+from lanes.util.text import first_line, format_count
 from lanes.util.times import format_clock_time, format_duration
-from runners.admission import no_reward
 from runners.admission.check_retry import TRIES_OF_A_SINGLE_RUN
 from runners.admission.other_workers import OtherWorkers
+from runners.admission.plan import Plan
 from runners.admission.scheduler_deadline import is_too_late
-from runners.admission.stuck import stuck_report
 
-FIRST_BACK_OFF = 60
 LIMIT_MARGIN = 5  # seconds after a reset, for clocks that differ
 LIMIT_STAGGER = 3  # seconds between lanes, so that they do not all return at once
+WAITING_FOR_ITEMS = PhaseChanged("waiting", "for the items that are at work")
 QUEUED_FOR_SLOT = PhaseChanged("waiting", "for a free slot (max_parallel)")
 QUEUED_FOR_CHECKOUT = PhaseChanged("waiting", "for the checkout, where another lane is at work")
 
@@ -35,13 +34,6 @@ class StopDecision(Struct, frozen=True):
     summary: str = ""  # the reason without its advice for the command line, if it has any
 
 
-class RestPeriod(Struct, frozen=True):
-    """The decision to wait before the next run."""
-
-    seconds: float
-    reason: str
-
-
 class AdmissionInput(Struct, frozen=True):
     """What admission depends on, besides the worker itself."""
 
@@ -53,12 +45,15 @@ class AdmissionInput(Struct, frozen=True):
     slots_free: bool = True
     wait_phase: PhaseChanged | None = None  # the wait after the last run, while it lasts
     checkout_taken: bool = False
+    item_stops: tuple[SupervisorStopped, ...] = ()  # the latest of each item that this supervisor has started
     others: OtherWorkers = field(default_factory=OtherWorkers)
 
 
 def admit(worker: Worker, inputs: AdmissionInput, now: float) -> StopDecision | PhaseChanged | None:
-    """Return a reason to stop, a phase to wait in, or None if a run may start."""
+    """Return a reason to stop, a phase to wait in, or None if a run may start: its own, or that of a ready item."""
     files, hold = worker.files, worker.history.hold
+    if worker.spec.is_item and (lane_stop := _stop_with_lane(worker)):
+        return lane_stop
     if hold and hold.state == "retired":
         return StopDecision(f"retired since {format_clock_time(hold.since, now)}")
     if files.problem:
@@ -74,18 +69,49 @@ def admit(worker: Worker, inputs: AdmissionInput, now: float) -> StopDecision | 
         return retry_wait
     if finished := _stop_if_finished(worker, inputs, now):
         return finished
+    if worker.spec.is_item and (item_stop := _stop_for_item(worker)):
+        return item_stop
     if (files.claim or worker.is_run_budget_spent) and (landing_wait := _wait_for_landing(worker.history)):
         return StopDecision(landing_wait.reason, failed=True) if inputs.options.once else landing_wait
     if files.claim:
         return _stop_for_claim(worker, inputs)
     if hold:
         return PhaseChanged("paused", "held until resumed")
-    return (
-        _stop_if_unable(worker, inputs, now)
-        or _check_items(worker, inputs)
-        or _check_budget(worker, inputs, now)
-        or _check_waits(worker, inputs, now)
-    )
+    if unable := _stop_if_unable(worker, inputs, now):
+        return unable
+    if runs_items(worker):
+        return _check_items(worker, inputs, now)
+    return _ask_permission(worker) or _check_budget(worker, inputs, now) or _check_waits(worker, inputs, now)
+
+
+def runs_items(worker: Worker) -> bool:
+    """Return whether this is a lane's own worker that is to start items, and to make no run itself."""
+    if worker.spec.is_item or not worker.spec.shares_checklist:
+        return False
+    items = LaneItems(worker)
+    if worker.item and not (items.is_closed(worker.item.id) or worker.history.has_finished_item):
+        return False  # release 0.1 gave it this item
+    return not all(items.is_closed(item.id) for item in items.own)
+
+
+def _stop_with_lane(worker: Worker) -> StopDecision | None:
+    """Return a stop for an item's worker if its whole lane is held or blocked."""
+    lane = worker.history_of_lane
+    if lane.hold or lane.pending_signals(*HOLD_SIGNALS):
+        return StopDecision("its lane is held")
+    return StopDecision(f"its lane is blocked by {worker.lane_block.path}") if worker.lane_block else None
+
+
+def _stop_for_item(worker: Worker) -> StopDecision | None:
+    """Return a stop if the worker's item needs no run, or cannot have one."""
+    if worker.files.task is None:
+        return None
+    if worker.item is None or worker.is_item_closed or worker.history.has_finished_item:
+        return StopDecision("its item needs no run")
+    if worker.item.id in worker.items_taken:
+        return StopDecision("another lane has taken its item")
+    dependencies = LaneItems(worker).dependencies_of(worker.item.id)
+    return StopDecision(dependencies.reason) if dependencies.unmet else None
 
 
 def _wait_for_check_retry(
@@ -104,9 +130,14 @@ def _stop_if_finished(worker: Worker, inputs: AdmissionInput, now: float) -> Sto
     """Return a stop if the supervisor has made the runs, or used the time, that it was started with."""
     options, history, last = inputs.options, worker.history, worker.history.last_run
     if options.until is not None and now >= options.until:
-        return StopDecision(f"it is past {format_clock_time(options.until, now)}", failed=bool(history.candidates))
+        has_held_work = any(each.candidates for each in worker.worker_histories)
+        return StopDecision(f"it is past {format_clock_time(options.until, now)}", failed=has_held_work)
     if options.runs == 0:
         return StopDecision("nothing more was asked")
+    if inputs.item_stops and options.runs and inputs.runs >= options.runs:
+        prefix = f"done: {assurance_text(worker)} · " if worker.is_done else ""
+        stop = max(reversed(inputs.item_stops), key=lambda each: each.failed)
+        return StopDecision(prefix + stop.reason, failed=stop.failed)
     if last and options.runs and inputs.runs >= options.runs:
         prefix = f"done: {assurance_text(worker)} · " if worker.is_done else ""
         return StopDecision(prefix + last.reason, failed=bool(history.consecutive_failures or history.candidates))
@@ -155,6 +186,8 @@ def _stop_if_unable(worker: Worker, inputs: AdmissionInput, now: float) -> StopD
         return StopDecision(f"{paths.task} is still a template: {files.task.unfilled}", failed=True)
     if files.task.exhausted:
         return StopDecision(files.task.exhausted)
+    if _ends_with_skipped_items(worker):
+        return StopDecision("every item has landed or is skipped", idle=True)
     if worker.spec.is_control_lane and not (
         inputs.others.have_work and (inputs.others.any_working or not inputs.has_started_agent)
     ):
@@ -174,7 +207,7 @@ def _stop_if_unable(worker: Worker, inputs: AdmissionInput, now: float) -> StopD
         return StopDecision(
             f"run budget reached ({figures})", failed=inputs.has_started_agent, block_request=block_request
         )
-    if not worker.checks and needs_preflight(worker.history) and not inputs.options.allow_red:
+    if not worker.checks and needs_preflight(worker) and not inputs.options.allow_red:
         remedy = "set `checks:` in .ai/loop.yaml, or go on with --allow-red and accept each change yourself"
         return StopDecision(f"no checks were found, so no work could be verified; {remedy}", failed=True, refused=True)
     met = {
@@ -184,8 +217,23 @@ def _stop_if_unable(worker: Worker, inputs: AdmissionInput, now: float) -> StopD
     }
     if unmet := next((name for name in worker.settings.requires if not met.get(name, True)), None):
         return StopDecision(f"its precondition {unmet} is not met", failed=True, refused=True)
-    if worker.settings.autonomy == AUTONOMY_ASK_FIRST and not worker.history.asked_permission:
-        question = f"May the next run take this: {first_line(files.task.next_step or files.task.title, 200)}?"
+    return None
+
+
+def _ends_with_skipped_items(worker: Worker) -> bool:
+    """Return whether only skipped items are open, in a layout where nothing but ticks can say that a task is done."""
+    task = worker.files.task
+    if worker.spec.is_item or worker.spec.paths.done or not (worker.spec.shares_checklist and task):
+        return False
+    return not (all(item.done for item in task.items) or worker.item or worker.settings.triggers or runs_items(worker))
+
+
+def _ask_permission(worker: Worker) -> StopDecision | None:
+    """Return a stop with a question if the autonomy level has the operator agree to each run."""
+    task = worker.files.task
+    if task and worker.settings.autonomy == AUTONOMY_ASK_FIRST and not worker.history.asked_permission:
+        step = worker.item.text if worker.item else task.next_step or task.title
+        question = f"May the next run take this: {first_line(step, 200)}?"
         block_request = BlockRequest(
             question, "Yes.", "Nothing yet: at autonomy L0 the lane asks before each task.", asks_permission=True
         )
@@ -193,26 +241,29 @@ def _stop_if_unable(worker: Worker, inputs: AdmissionInput, now: float) -> StopD
     return None
 
 
-def _check_items(worker: Worker, inputs: AdmissionInput) -> StopDecision | PhaseChanged | None:
-    task = worker.files.task
-    if not worker.spec.shares_checklist or task is None or worker.next_item:
-        return None
-    if worker.history.candidates and worker.history.item_offered:
-        return StopDecision(f"{worker.history.item} awaits `accept` or `reject`", failed=inputs.has_started_agent)
-    left = [item for item in task.items if not item.done]
-    if worker.spec.slot == 0 and (not left or (worker.settings.triggers and not inputs.others.may_unblock_items)):
-        return None  # there is more to this lane than its items
-    if left and inputs.others.may_unblock_items:
-        return (
-            StopDecision("no item is ready yet", idle=True)
-            if inputs.options.once
-            else PhaseChanged("waiting", "for an item")
-        )
-    done = {item.id for item in worker.checklist if item.done}
-    awaited = sorted({each for item in left for each in item.needs} - done) or [item.id for item in left]
-    return StopDecision(
-        f"no item is ready: it waits for {format_names(awaited)}" if left else "no item is left", idle=True
-    )
+def _check_items(worker: Worker, inputs: AdmissionInput, now: float) -> StopDecision | PhaseChanged | None:
+    """Return None if an item is ready to start, and otherwise what the lane waits for or why it stops."""
+    plan, once = Plan(worker, now, inputs.options), inputs.options.once
+    rests = plan.slots_at_rest()
+    if plan.in_state("ready") and len(rests) < (worker.settings.workers or 1):
+        # An item waits for a usage limit or a slot itself. A start that must not wait is told of them at once.
+        return _check_budget(worker, inputs, now) or (_check_waits(worker, inputs, now) if once else None)
+    if plan.in_state("running", "verifying"):
+        return WAITING_FOR_ITEMS
+    waits = [(row.status.until, row.status.reason) for row in plan.in_state("waiting") if row.status.until]
+    if plan.in_state("ready"):
+        waits = [(min(rests.values()), "between runs")]
+    if waits:
+        until, reason = min(waits)
+        due = f"its next run is due at {format_clock_time(until, now)}"
+        return StopDecision(due, idle=True) if once else PhaseChanged("waiting", reason, until)
+    unable_to_land = (row for row in plan.in_state("waiting") if not row.status.waits_for)
+    if landing_wait := next(filter(None, (_wait_for_landing(row.history) for row in unable_to_land)), None):
+        return StopDecision(landing_wait.reason, failed=True) if once else landing_wait
+    if inputs.others.may_unblock_items:
+        return StopDecision("no item is ready yet", idle=True) if once else PhaseChanged("waiting", "for an item")
+    needs_operator = bool(plan.in_state("review", "blocked"))
+    return StopDecision(plan.describe_standstill(), failed=needs_operator and bool(inputs.item_stops), idle=True)
 
 
 def _check_budget(worker: Worker, inputs: AdmissionInput, now: float) -> StopDecision | PhaseChanged | None:
@@ -240,32 +291,12 @@ def _check_waits(worker: Worker, inputs: AdmissionInput, now: float) -> StopDeci
         return inputs.wait_phase
     if inputs.others.overlapping_lane:
         return PhaseChanged("waiting", f"for lane {inputs.others.overlapping_lane}, which has a run on the same paths")
+    if runs_items(worker):
+        return None
     return QUEUED_FOR_CHECKOUT if inputs.checkout_taken else None if inputs.slots_free else QUEUED_FOR_SLOT
 
 
-def needs_preflight(history: WorkerHistory) -> bool:
-    """Return whether nothing has been spent on the lane yet."""
-    return history.runs == history.uncounted_runs and not history.cost.usd
-
-
-def decide_after_run(run: Run, worker: Worker) -> BlockRequest | RestPeriod:
-    """Return what follows a settled run: a block for the operator, or a wait before the next run."""
-    history, settings = worker.history, worker.settings
-    if run.outcome in FATAL_OUTCOMES:
-        guess = "Mend the cause, then resume the lane. `loop-tui doctor` shows the agent's command line."
-        return BlockRequest(run.reason, guess, f"run {run.number} ({run.id}): {run.reason}")
-    stuck = stuck_report(history.unproductive_runs)
-    if stuck and not no_reward.is_pause_due(worker):  # the no-reward pause explains more
-        tried = [f"run {attempt.number}: {attempt.reason}" for attempt in history.unproductive_runs]
-        return BlockRequest(
-            stuck.question, stuck.guess, "\n".join([*tried, "", history.failure]).strip(), is_stuck=True
-        )
-    if run.outcome == "usage_limit":
-        return RestPeriod(0, run.reason)  # the limit itself holds the lane
-    if run.outcome != "success" and history.consecutive_failures:
-        doubled = FIRST_BACK_OFF * 2 ** min(history.consecutive_failures - 1, 30)
-        seconds = settings.fail_wait if settings.back_off == "flat" else min(settings.fail_wait, doubled)
-        return RestPeriod(
-            seconds, f"back-off after {format_count(history.consecutive_failures, 'failure')}: {run.reason}"
-        )
-    return RestPeriod(settings.wait, run.reason)
+def needs_preflight(worker: Worker) -> bool:
+    """Return whether this is a lane's own worker, and nothing has been spent on the lane yet."""
+    has_spent = any(each.runs != each.uncounted_runs or each.cost.usd for each in worker.worker_histories)
+    return not (has_spent or worker.spec.is_item)

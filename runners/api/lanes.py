@@ -78,7 +78,6 @@ class StartLanes(Request, frozen=True):
 
     def execute(self, reader: RepoReader, now: float) -> list[Reply]:
         from runners.commands.launch import launch
-        from runners.commands.worker_results import launches_by_lane
         from runners.maintenance.repair_record import repair_record
 
         options, repo_state = self.options, reader.read_repo()
@@ -89,7 +88,7 @@ class StartLanes(Request, frozen=True):
         repair_note = repair_record(reader)
         sync_before_start(reader)
         is_empty = not reader.repo.git.resolve("HEAD")  # a workspace needs a commit to clone
-        launches = launches_by_lane(launch(reader, self.lanes, options, resume=True, commit_task=is_empty))
+        launches = launch(reader, self.lanes, options, resume=True, commit_task=is_empty)
         replies = [
             Reply(f"{each.lane}: {each.reason or 'started'}", ok=each.supervisor_id is not None) for each in launches
         ]

@@ -15,7 +15,7 @@ from lanes.record.store import Record
 from lanes.settings.agent import AgentSettings
 from lanes.state.worker import agent_account_key
 from lanes.util.files import read_tail
-from lanes.util.text import abbreviate_count, format_names, format_usd, one_line
+from lanes.util.text import abbreviate_count, clip, format_names, format_usd, one_line
 from lanes.util.times import format_exact_duration
 from runners.agents.base import AgentReport
 from runners.budget.lease_monitor import RunTree
@@ -26,6 +26,8 @@ from runners.process.run_files import STDERR
 
 USAGE_LIMIT_RETRY_SECONDS = 15 * 60  # seconds to wait at a usage limit when the agent reports no future reset time
 MAX_USAGE_LIMIT_SECONDS = 35 * 86400
+
+MAX_SUMMARY_CHARS = 2000
 
 
 def new_run_id(now: float) -> str:
@@ -68,6 +70,7 @@ def record_run_end(
             _last_question(report.final_message) or "",
             cost.basis,
             charged,
+            clip(report.final_message.strip(), MAX_SUMMARY_CHARS),
         )
         record.add(worker_name, ended)
         return ended

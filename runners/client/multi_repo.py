@@ -105,10 +105,10 @@ class MultiRepo:
 
 
 def _unique_prefixes(titles: Sequence[str]) -> list[str]:
-    """Return a unique prefix for each repository. Dots are replaced, since a dot marks a worker's number."""
+    """Return a unique prefix for each repository. `.` and `@` are replaced, as they mark an item's worker."""
     if len(titles) == 1:
         return [""]
-    names, seen = [title.replace(".", "-") for title in titles], Counter[str]()
+    names, seen = [title.replace(".", "-").replace("@", "-") for title in titles], Counter[str]()
     prefixes = []
     for name in names:
         seen[name] += 1

@@ -76,7 +76,7 @@ def _reasons_not_to_clean(reader: RepoReader, repo_state: RepoState, now: float)
         if not (history.supervisor or history.candidates):
             control_files = (spec.paths.lock, *spec.paths.blocked) if spec else ()
             reasons += filter(None, [describe_unlanded_work(reader.repo, repo_state, name, history, control_files)])
-        if spec and not spec.slot:
+        if spec and not spec.is_item:
             reasons += _reasons_in_files(reader.read_worker(repo_state, spec), now)
         yield from (f"{name}: {reason}" for reason in reasons)
     file_signals = pending_filed_signals(reader)

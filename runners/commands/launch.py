@@ -19,6 +19,7 @@ from lanes.util.files import read_tail
 from lanes.util.text import last_line
 from lanes.util.times import format_duration
 from runners.admission.missing_sandbox import MISSING_SANDBOX, is_sandbox_missing
+from runners.admission.other_workers import OtherWorkers
 from runners.admission.rules import AdmissionInput, StopDecision, admit
 from runners.budget.caps import set_cap
 from runners.commands.init_detection import uncommitted_init_files
@@ -27,7 +28,8 @@ from runners.git.fast_forward import undo_failed_fast_forward
 from runners.git.hooked_commit import commit_in_checkout
 from runners.process.detach import DetachedSupervisor
 from runners.remote.sync import push_remote
-from runners.signals.send import send_to_worker
+from runners.signals.routing import copies_for_items
+from runners.signals.send import send_to_lane
 
 
 class LaunchResult(Struct, frozen=True):
@@ -72,15 +74,15 @@ def reason_not_to_start(worker: Worker, options: StartOptions, now: float) -> St
     if supervisor and worker.is_working:
         where = f"on {supervisor.host}" if supervisor.host else f"by pid {supervisor.process.pid}"
         return StopDecision(f"already supervised {where}, for {format_duration(now - supervisor.since)}")
-    pending_actions = [sent for sent in worker.history.pending_signals() if sent.signal.name not in MESSAGE_SIGNALS]
-    if (
-        supervisor
-        or (pending_actions and not worker.runner_process)
-        or worker.history.check_retry
-        or any(candidate.cleared for candidate in worker.history.candidates.values())
-    ):
+    histories = worker.worker_histories
+    pending = (sent for each in histories for sent in each.pending_signals())
+    if any(sent.signal.name not in MESSAGE_SIGNALS for sent in pending) and not worker.runner_process:
         return None
-    admission = admit(worker, AdmissionInput(options), now)
+    has_work_to_land = any(candidate.cleared for each in histories for candidate in each.candidates.values())
+    if has_work_to_land or any(each.supervisor or each.check_retry for each in histories):
+        return None
+    shares_plan = worker.spec.paths.scope is not None  # another lane of this start may make an item ready
+    admission = admit(worker, AdmissionInput(options, others=OtherWorkers(may_unblock_items=shares_plan)), now)
     return (
         admission
         if isinstance(admission, StopDecision) and not (admission.block_request or admission.refused)
@@ -96,12 +98,10 @@ def launch(
     resume: bool,
     commit_task: bool,
     base_check_timeout: float = 0,
-    all_workers: bool = True,
 ) -> list[LaunchResult]:
-    """Start a supervisor for each worker of these lanes, and return a result for each. Sync with the remote first.
+    """Start a supervisor for each of these lanes, and return a result for each. Sync with the remote first.
 
-    `base_check_timeout` is how many seconds to wait for the check of the base. Without `all_workers`, `names` are taken
-    as the names of single workers.
+    `base_check_timeout` is how many seconds to wait for the check of the base.
 
     A cap in `options` holds for all the lanes, also those that are running already or cannot start yet. Without one,
     the operator's start lifts the caps of the lanes that it does start.
@@ -109,9 +109,7 @@ def launch(
     undo_failed_fast_forward(reader.repo)
     repo_state = reader.read_repo()
     repo_state.raise_if_errors()
-    names = list(
-        dict.fromkeys(worker for name in names for worker in (repo_state.worker_names(name) if all_workers else [name]))
-    )
+    names = list(dict.fromkeys(map(lane_of, names)))
     if repo_state.remote_state and repo_state.remote_state.error:
         return [LaunchResult(name, None, repo_state.remote_state.error, failed=True) for name in names]
     results = {
@@ -123,7 +121,7 @@ def launch(
     starting: list[Worker] = []
     resumed: list[Worker] = []
     if options.cap is not None:
-        set_cap(reader.record, map(lane_of, allowed), options.cap, scheduled=options.scheduled)
+        set_cap(reader.record, allowed, options.cap, scheduled=options.scheduled)
     lifts_cap = options.cap is None and not options.scheduled
     for name in allowed:
         worker = reader.read_named_worker(name)
@@ -132,8 +130,9 @@ def launch(
             or worker.history.pending_signals("pause_after_current", "drain")
             or worker.pause_is_ours
         )
-        if resume and (held or worker.block_is_ours) and not worker.runner_process:
-            sent = send_to_worker(reader, name, Signal("resume"), time.time(), restart=False)
+        is_stopped = held or worker.block_is_ours or (resume and copies_for_items(reader, name, Signal("resume")))
+        if resume and is_stopped and not worker.runner_process:
+            sent = send_to_lane(reader, name, Signal("resume"), time.time(), restart=False)[name]
             if sent.state == "refused" and worker.history.hold and worker.history.hold.cause:
                 results[name] = LaunchResult(name, None, sent.reason, failed=True)
                 continue

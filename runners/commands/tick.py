@@ -2,27 +2,31 @@
 
 import time
 from collections.abc import Callable, Collection, Iterator
+from itertools import islice
 from pathlib import Path
 
-from msgspec import Struct, structs
+from msgspec import Struct
 
 from lanes.reader.repo_reader import RepoReader
 from lanes.record.facts import PhaseChanged, SlotRequested, StartOptions
 from lanes.record.history import DECISION_SIGNALS, WorkerHistory
 from lanes.repo.paths import Repo
+from lanes.state.status import is_waiting_for_other_items
 from lanes.state.worker import Worker
 from lanes.util.locks import Lock
 from lanes.util.text import format_count
 from lanes.util.times import format_clock_time
+from runners.admission.after_run import RestPeriod, decide_after_run
 from runners.admission.other_workers import read_other_workers
+from runners.admission.plan import Plan
 from runners.admission.rules import (
     QUEUED_FOR_CHECKOUT,
     QUEUED_FOR_SLOT,
+    WAITING_FOR_ITEMS,
     AdmissionInput,
-    RestPeriod,
     StopDecision,
     admit,
-    decide_after_run,
+    runs_items,
 )
 from runners.admission.slot_ranking import rank_key, slot_bid
 from runners.budget.grant import reclaim_leases
@@ -92,10 +96,10 @@ class Tick(Struct):
             yield TickStep("refresh", self._recover_workers())
             passed_over = self._build_queue()
             yield TickStep(
-                "refill", [f"{worker.name}: {worker.next_item.id}" for worker in self._queue if worker.next_item]
+                "refill", [f"{worker.name}: {item}" for worker in self._queue for item in self._next_items(worker)]
             )
             yield TickStep(
-                "rank", [*(_ranking_text(worker) for worker in self._queue if not worker.next_item), *passed_over]
+                "rank", [*(_ranking_text(worker) for worker in self._queue if not runs_items(worker)), *passed_over]
             )
             yield TickStep("start", self._start_queued())
         finally:
@@ -110,6 +114,14 @@ class Tick(Struct):
         repo_state = self.reader.read_repo()
         return [self.reader.read_worker(repo_state, spec) for spec in (repo_state.specs | repo_state.workers).values()]
 
+    def _lanes(self) -> list[Worker]:
+        """Return each lane's own worker, whose supervisor starts those of its items."""
+        return [worker for worker in self._workers() if not worker.spec.is_item]
+
+    def _next_items(self, lane: Worker) -> list[str]:
+        rows = Plan(lane, time.time(), self.options).next_to_start()
+        return [row.item.id for row in islice(rows, lane.settings.workers or 1)]
+
     def _apply_file_signals(self) -> list[str]:
         """Apply the signals in the signals file, and return a line for each signal and each problem."""
         file_signals = send_filed_signals(self.reader, time.time(), restart=False)
@@ -123,7 +135,7 @@ class Tick(Struct):
         """
         record, now, crashed = self.reader.record, time.time(), []
         for worker in self._workers():
-            if worker.has_crashed:
+            if worker.has_crashed and not worker.spec.is_item:
                 crashed.append((worker.name, self._start_cleanup(worker)))
             elif worker.history.pending_signals() and not worker.external_runner(now):
                 with record.transaction():
@@ -142,21 +154,18 @@ class Tick(Struct):
 
     def _build_queue(self) -> list[str]:
         """Queue the workers that may start, best first. Return a line for each other worker, saying why it may not."""
-        workers, passed_over = self._workers(), []
+        workers, passed_over = self._lanes(), []
         runs_started = self._count_runs_started()
-        claimed = {worker.next_item.id for worker in workers if worker.next_item and _is_starting(worker)}
         workers = [worker for worker in workers if not self.only_lanes or worker.spec.lane in self.only_lanes]
         for worker in sorted(workers, key=lambda worker: rank_key(slot_bid(worker, runs_started), runs_started)):
-            worker = structs.replace(worker, items_taken=worker.items_taken | claimed)
             if reason := self._reason_to_skip(worker, time.time()):
                 passed_over.append(f"{worker.name} is passed over: {reason}")
                 continue
             self._queue.append(worker)
-            claimed |= {worker.next_item.id} if worker.next_item else set()
 
         def place(worker: Worker) -> tuple[float, bool]:
             """Sort workers that have an item first, but after any worker that would otherwise starve."""
-            return rank_key(slot_bid(worker, runs_started), runs_started)[0], worker.next_item is None
+            return rank_key(slot_bid(worker, runs_started), runs_started)[0], not runs_items(worker)
 
         self._queue.sort(key=place)
         return passed_over
@@ -177,7 +186,7 @@ class Tick(Struct):
             # A wait that has no end time gives as its reason what it waits for.
             is_open_wait = isinstance(admission, PhaseChanged) and admission.state == "waiting" and not admission.until
             return f"it waits {admission.reason}" if is_open_wait else admission.reason
-        last = worker.history.last_run
+        last = None if runs_items(worker) else worker.history.last_run
         wait = decide_after_run(last, worker) if last and last.ended and not worker.history.wake_signal else None
         if last and last.ended and isinstance(wait, RestPeriod) and now < last.ended + wait.seconds:
             return f"its next run is due at {format_clock_time(last.ended + wait.seconds, now)}"
@@ -189,11 +198,11 @@ class Tick(Struct):
             self.failed = True
             return [f"nothing starts: {reason}"]
         while batch := self._take_next_batch():
-            launches = launch(self.reader, batch, self.options, resume=False, commit_task=False, all_workers=False)
+            launches = launch(self.reader, batch, self.options, resume=False, commit_task=False)
             self.launches |= {each.lane: each for each in launches}
             if self._queue:  # a started worker may still free its slot, for example if none of its triggers fires
                 _wait_until(
-                    lambda: not any(_is_starting(self.reader.read_named_worker(name)) for name in self.launches),
+                    lambda: not any(_is_starting(each) for each in self._workers() if each.spec.lane in self.launches),
                     START_TIMEOUT,
                 )
         lines = [
@@ -215,9 +224,10 @@ class Tick(Struct):
             _needs_checkout(worker) and worker.is_working and _is_busy(worker) for worker in workers
         )
         for worker in list(self._queue):
-            if len(batch) < free and not (_needs_checkout(worker) and checkout_is_taken):
+            if free > 0 and not (_needs_checkout(worker) and checkout_is_taken):
                 self._queue.remove(worker)
                 batch.append(worker.name)
+                free -= max(1, len(self._next_items(worker)))
                 checkout_is_taken |= _needs_checkout(worker)
             elif self.reader.record.history(worker.name).bid is None:
                 self.reader.record.add(worker.name, SlotRequested(slot_bid(worker, runs_started)))
@@ -233,10 +243,9 @@ class Tick(Struct):
         Return a line for each. A worker that has a supervisor is skipped, since that supervisor does this itself.
         """
         lines = []
-        for worker in self._workers():
-            action = (
-                None if worker.history.supervisor or worker.name in self.launches else _pending_action(worker.history)
-            )
+        for worker in self._lanes():
+            actions = filter(None, map(_pending_action, worker.worker_histories))
+            action = None if worker.history.supervisor or worker.name in self.launches else next(actions, None)
             if (
                 action
                 and not worker.external_runner(time.time())
@@ -253,13 +262,14 @@ def _pending_action(history: WorkerHistory) -> str | None:
         return f"carrying out {decisions[0].signal.name}"
     is_cancelled = history.hold is not None and history.hold.state == "cancelled"
     has_work_to_land = any(candidate.cleared for candidate in history.candidates.values())
+    has_work_to_land &= not is_waiting_for_other_items(history)
     return "trying again to land work that waited for the checkout" if has_work_to_land and not is_cancelled else None
 
 
 def _is_starting(worker: Worker) -> bool:
     """Return whether the worker has no lease yet, but is about to take one or is waiting for a free slot."""
     supervisor, history = worker.history.supervisor, worker.history
-    if not (supervisor and worker.is_working) or history.open_runs:
+    if not (supervisor and worker.is_working) or history.open_runs or history.phase == WAITING_FOR_ITEMS:
         return False
     return (supervisor.options.once and not supervisor.runs) or (
         history.bid is not None and history.bid.wants == "slot"

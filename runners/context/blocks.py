@@ -1,5 +1,7 @@
 """Writes a lane's block in the operator's checkout. It never lands, so removing it there lifts it."""
 
+from msgspec import structs
+
 from lanes.layouts.shared import block_file
 from lanes.layouts.shared.file_editor import LaneFileEditor
 from lanes.model.types import BlockRequest
@@ -13,9 +15,12 @@ from runners.workspace.lane_clone import CloneWorkspace
 
 
 def raise_block(recorder: Recorder, request: BlockRequest, *, even_if_blocked: bool = False) -> None:
-    """Write a block for the lane. A block that the agent or the operator wrote is never overwritten."""
+    """Write a block for the worker's item, or for the lane. One that the agent or the operator wrote stays."""
     context = recorder.context
-    block, paths = context.reload().block, context.spec.paths
+    worker, paths = context.reload(), context.spec.paths
+    block = worker.block
+    if request.stops_lane and context.spec.is_item:
+        block, paths = worker.lane_block, structs.replace(paths, blocked=paths.blocked[1:])
     editor, name = LaneFileEditor(context.repo.root, paths), paths.blocked[0]
     if block and even_if_blocked and block.path == name:
         editor.write(name, f"{block.text}\n{block_file.format_block(request)}")
@@ -47,7 +52,7 @@ def move_block_to_checkout(context: WorkerContext, workspace: CloneWorkspace) ->
         with workspace.edit_files("Move the block to the checkout") as editor:
             context.layout.remove_block(editor, block)
     if texts:
-        # Always use the lane's own block file, so that the other lanes carry on.
+        # Always use the worker's own block file, so that the other items and lanes carry on.
         target = context.repo.root / paths.blocked[0]
         earlier = [decode(target.read_bytes())] if target.is_file() else []
         write_text(target, "\n".join(dict.fromkeys([*earlier, *map(mask, texts)])))

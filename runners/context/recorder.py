@@ -52,6 +52,6 @@ class Recorder:
     def wake_other_workers(self) -> None:
         """Have the other workers read the record now, because something that they may wait for has changed."""
         context = self.context
-        for worker in (*context.repo_state.specs, *context.repo_state.workers):
+        for worker in {context.spec.lane, *context.repo_state.specs, *context.repo_state.workers}:
             if worker != context.name:
                 wake(context.repo, worker)

@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-from lanes.record.history import HOLD_SIGNALS, SentSignal
+from lanes.record.history import HOLD_SIGNALS, SentSignal, WorkerHistory
 from runners.context.machine_lock import MachineLock
 from runners.context.worker_context import WorkerContext
 from runners.process.run_files import HEARTBEAT
@@ -26,7 +26,7 @@ class SignalWatcher:
     """One worker's cancellation token. Only `terminate` may be called from another thread or a signal handler.
 
     `on_poll` is called now and then while the worker is busy, outside any transaction. `on_signals` is called each time
-    that signals have been processed.
+    that signals have been processed. `has_items_at_work` says whether a hold must wait for the lane's items.
     """
 
     def __init__(
@@ -36,10 +36,12 @@ class SignalWatcher:
         *,
         on_poll: Callable[[], None],
         on_signals: Callable[[], None],
+        has_items_at_work: Callable[[], bool],
     ) -> None:
         self._context, self._lock, self._on_poll, self._on_signals = context, lock, on_poll, on_signals
+        self._has_items_at_work = has_items_at_work
         self._wakeup = WakeupPipe(context.repo, context.name)
-        self._terminated_by: str | None = None
+        self.terminated_by: str | None = None  # the name of the Unix signal
         self._is_cancelled = False
         self._sent_signals: list[SentSignal] = []
         self._next_poll = 0.0
@@ -53,13 +55,13 @@ class SignalWatcher:
 
     def terminate(self, signal_name: str) -> None:
         """End the work in flight and then the supervisor, because it has received this Unix signal."""
-        self._terminated_by = signal_name
+        self.terminated_by = signal_name
         wake(self._context.repo, self._context.name)
 
     @property
     def termination_reason(self) -> str | None:
         """Why the supervisor must exit, once `terminate` has been called."""
-        return self._terminated_by and f"the supervisor got {self._terminated_by}"
+        return self.terminated_by and f"the supervisor got {self.terminated_by}"
 
     def process_signals(self, activity: WorkerActivity) -> None:
         """Acknowledge new signals, note whether one is a cancel, and renew the heartbeat of the active runs."""
@@ -70,16 +72,25 @@ class SignalWatcher:
             return
         if activity is WorkerActivity.BETWEEN_RUNS and self._must_hold_external_runner():
             activity = WorkerActivity.EXTERNAL
+        if activity is WorkerActivity.BETWEEN_RUNS and self._has_items_at_work():
+            activity = WorkerActivity.ITEMS_BUSY
         history = acknowledge_signals(context.record, context.name, activity)
-        # Another machine may have answered a cancel before it knew of this run.
-        is_held = history.active_runs and history.hold and history.hold.state == "cancelled"
-        self._is_cancelled = bool(history.pending_signals("cancel") or is_held)
+        self._is_cancelled = self._shows_cancel(history)
         for run in history.active_runs:
             _write_heartbeat(context.repo.run_dir(run.id))
         if history.sent_signals != self._sent_signals:
             self._sent_signals = history.sent_signals
             self._lock.request_push()
         self._on_signals()
+
+    def _shows_cancel(self, history: WorkerHistory) -> bool:
+        """Return whether the worker or its whole lane is being cancelled, or its item is skipped during a run."""
+        context = self._context
+        histories = [history, context.record.history(context.spec.lane)] if context.spec.is_item else [history]
+        # Another machine may have answered a cancel before it knew of this run.
+        is_held = history.active_runs and any(each.hold and each.hold.state == "cancelled" for each in histories)
+        is_skipped = history.open_runs and history.item_history.is_skipped
+        return bool(is_held or is_skipped or any(each.pending_signals("cancel") for each in histories))
 
     def _must_hold_external_runner(self) -> bool:
         """Return whether a hold is pending for a lane that an external runner has taken. Our stopping is not enough."""
@@ -106,7 +117,7 @@ class SignalWatcher:
         """
         if seconds < max(MIN_GIT_GRACE_SECONDS, self._context.worker.settings.kill_grace):
             return None
-        is_cancelled = self._is_cancelled or self._context.history().pending_signals("cancel")
+        is_cancelled = self._is_cancelled or self._shows_cancel(self._context.history())
         return CANCELLED if is_cancelled else self.termination_reason
 
     def raise_if_cancelled(self) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from msgspec import structs
 
 from lanes.record.database import RecordDamaged
-from lanes.record.facts import CheckedCommit, ClaimVerified, Receipt, RunSettled
+from lanes.record.facts import CheckedCommit, ClaimVerified, Receipt
 from lanes.record.history import DECISION_SIGNALS, SentSignal, WorkerHistory
 from lanes.record.signals.types import SignalName
 from lanes.repo.trailers import recent_commits
@@ -14,6 +14,7 @@ from lanes.state.worker import claim_digest
 from lanes.util.text import format_names
 from runners.context.cancellable_git import fetch_upstream
 from runners.context.services import WorkerServices
+from runners.decisions.discard import discard_work
 from runners.decisions.split import split_lane
 from runners.decisions.task_edits import apply_task_edit
 from runners.decisions.undo import undo_run
@@ -69,6 +70,9 @@ def _accept(settlement: Settlement, sent: SentSignal, history: WorkerHistory) ->
         return Receipt(sent.id, "in_effect", named_run.reason)  # it landed with later work, or just before a crash
     if reason := why_not_decide(history, sent.signal.run):
         return Receipt(sent.id, "refused", reason)
+    if not (foundation := settlement.queue.foundation()).is_base:
+        built_on = f"is built on {format_names(foundation.built_on)}, which must land first"
+        return Receipt(sent.id, "refused", f"it {foundation.problem or built_on}")
     settlement.disown_uncommitted()
     if history.candidates:
         run = sent.signal.run or list(history.candidates)[-1]
@@ -92,33 +96,15 @@ def _reject(settlement: Settlement, sent: SentSignal, history: WorkerHistory) ->
     """Discard the work of the named run and of later ones, or all unlanded work if no run is named."""
     if reason := why_not_decide(history, sent.signal.run):
         return Receipt(sent.id, "refused", reason)
-    runs = list(history.candidates)
-    first = runs.index(sent.signal.run) if sent.signal.run else 0
-    why = sent.signal.text or "no reason was given"
-    try:
-        discarded = settlement.discard(runs[first - 1] if first else None, why)
-    except RevertError as error:
-        return Receipt(sent.id, "refused", str(error))
-    cause = f"rejected ({why})"
-    reason = f"{cause}; {discarded}"
     built_on_it = (
         history.last_run is not None and history.last_run.ended is not None and history.last_run.ended > sent.sent_at
     )
+    why = sent.signal.text or "no reason was given"
     failure = f"The operator rejected your unlanded work, and it was undone. Their reason: {why}"
-    for run in runs[first:] or [history.last_run.id if history.last_run else ""]:
-        rejected_run = settlement.context.record.run(run)
-        settlement.record_verdict(
-            RunSettled(
-                run,
-                "rejected",
-                reason,
-                rejected_run.commits if rejected_run else (),
-                failure,
-                cause=cause,
-                saved_ref=discarded.saved_ref,
-                reverted=discarded.reverted,
-            )
-        )
+    try:
+        reason = discard_work(settlement, sent.signal.run, why, failure)
+    except RevertError as error:
+        return Receipt(sent.id, "refused", str(error))
     if built_on_it:
         reason += ", with what the run then in flight built on it"
     return Receipt(sent.id, "in_effect", reason)
@@ -150,7 +136,7 @@ def _check_claim(verifier: Verifier, workspace: Workspace, base: str, claim: str
     # An external runner's work shows up as counted runs that we did not make, or as commits of this lane.
     task, count = context.worker.files.task, context.worker.run_count
     by_others = not history.runs if task and not task.count else count is not None and count.used > history.runs
-    changed = history.has_progress or context.worker.is_done or by_others
+    changed = any(each.has_progress for each in context.worker.worker_histories) or context.worker.is_done or by_others
     changed = changed or (not history.last_landing and context.name in recent_commits(context.repo.git, verifier.base))
     false_claim = None if changed else CLAIM_WITHOUT_CHANGE
     if failed:
@@ -250,7 +236,10 @@ def _retry_blocked_landing(services: WorkerServices) -> None:
     if not cleared or history.check_retry or (history.hold and history.hold.state == "cancelled"):
         return
     run, settlement = cleared[-1], settlement_of(services)
-    if history.workspace and history.workspace.is_on_other_host:  # a fresh clone has no workspace yet
+    if not settlement.queue.foundation().is_base:
+        return
+    # A fresh clone has no workspace yet, and work that was built on other items has yet to be put on the base.
+    if history.workspace and (history.workspace.is_on_other_host or history.workspace.built_on):
         settlement.sync()
     if (candidate := context.history().candidates.get(run)) is None:
         return

@@ -57,7 +57,7 @@ def undo_run(settlement: Settlement, sent: SentSignal, history: WorkerHistory) -
     progress = has_other_progress(stored_facts, run.id, [*history.removed_runs, *(each.id for each in landed_together)])
     for each in landed_together:
         settlement.record_verdict(RunSettled(each.id, "undone", reason, each.commits, failure, progress=progress))
-    for worker in context.repo_state.worker_names(context.spec.lane):
+    for worker in context.repo_state.histories_of(context.spec.lane):
         if claim := context.record.history(worker).verified_claim:  # another worker made it, and may make it again
             context.record.add(worker, ClaimVerified(claim, "work on which it rested was undone", message))
     return Receipt(sent.id, "in_effect", reason)

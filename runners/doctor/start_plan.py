@@ -170,7 +170,7 @@ def _start_refusal(worker: Worker, now: float) -> str | None:
 
 
 def _start_warning(worker: Worker) -> str | None:
-    if not needs_preflight(worker.history):
+    if not needs_preflight(worker):
         return None
     if not worker.checks:
         return "No checks were found, so every change will wait for you."
@@ -213,6 +213,8 @@ def _stops_text(worker: Worker | None, settings: EffectiveSettings) -> str:
     if worker and worker.run_count:
         run_limit = f", or after {format_count(max(0, worker.run_count.limit - worker.run_count.used), 'more run')}"
     timing = (
-        f"A run may take {format_exact_duration(settings.max_run)}, then waits {format_exact_duration(settings.wait)}."
+        f"A run may take {format_exact_duration(settings.max_run)}, then waits "
+        f"{format_exact_duration(settings.wait_after(landed=False))}"
+        f"{' if nothing landed' if settings.wait is None else ''}."
     )
     return f"when done, blocked or stuck{run_limit}. {timing}"

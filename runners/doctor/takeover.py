@@ -125,7 +125,8 @@ def _workflow_differences(
         was = "pushed" if theirs.pushes else "not pushed"
         restoring = (f"push: {json.dumps(theirs.pushes)}", *autonomy)
         yield ExternalRunnerDifference("pushing", f"work was {was}, now is {now}; restore", restoring)
-    now = f"{_format_duration(settings.wait)} between runs"
+    when = "after a run that lands nothing" if settings.wait is None else "between runs"
+    now = f"{_format_duration(settings.wait_after(landed=False))} {when}"
     if theirs.wait is None:
         yield ExternalRunnerDifference("cadence", f"not known for its harness; now {now}")
     elif theirs.wait != settings.wait:

@@ -30,7 +30,7 @@ def try_commands(context: WorkerContext, clone: Clone, sandbox: Sandbox, log: Pa
     setup = detect_toolchain(clone.path).setup_for(worker.checks) if setup is None else setup
     for line in (*setup, *worker.checks):
         if cause := _why_failed(context, clone, sandbox, line, log):
-            stops_start = line in setup or needs_preflight(worker.history)
+            stops_start = line in setup or needs_preflight(worker)
             advice = "Mend it; if it needs a file that git ignores, `loop-tui run` looks for that before it spends"
             text = f"{base} is red in a clean copy: `{one_line(line, 80)}` {cause}. {advice}"
             return DoctorFinding("fail" if stops_start else "warn", "worktrees", text)

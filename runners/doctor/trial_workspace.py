@@ -62,7 +62,7 @@ def check_workspace(
     lanes = {worker.spec.lane: worker for worker in workers if not is_sandbox_missing(worker.settings, None)}
     missing = {lane: list(_check_programs(repo, worker)) for lane, worker in lanes.items()}
     # Of lanes that check alike, one that has not run yet is taken, because a red base stops only such a lane.
-    ordered = sorted(lanes.values(), key=lambda worker: needs_preflight(worker.history))
+    ordered = sorted(lanes.values(), key=lambda worker: needs_preflight(worker))
     distinct = {repr((each.settings.sandbox, recipe_of(each))): each for each in ordered}
     may_try = tries_checks and not repo_state.errors and not any(worker.is_working for worker in workers)
     findings = []

@@ -55,8 +55,7 @@ def assign_run(
     """Return the next run's assignment, with a lease. Call it in the transaction that admitted the worker."""
     lease = lease_for(context.worker, is_attempt=True)
     assert lease
-    assignment = build_assignment(context, workspace.path, run, lease, guidance, messages)
-    return structs.replace(assignment, started=structs.replace(assignment.started, slot=workspace.slot))
+    return build_assignment(context, workspace.path, run, lease, guidance, messages)
 
 
 def build_assignment(
@@ -72,11 +71,11 @@ def build_assignment(
     agent, task = worker.settings.agent, worker.files.task
     assert task
     plan_only = any(sent.signal.name == "replan" for sent in messages)
-    persona, item = next_persona(context), None if plan_only else worker.next_item
+    persona, item = next_persona(context), worker.item if worker.item and not (plan_only or worker.item.done) else None
     started = RunStarted(
-        *(run, _next_run_number(context, task), context.spec.slot, str(folder), agent_name(agent), agent.use),
+        *(run, _next_run_number(context, task), context.options.slot, str(folder), agent_name(agent), agent.use),
         persona=persona.id if persona else "",
-        head_start=not worker.history.runs
+        head_start=not (worker.history.runs or worker.spec.is_item)
         and task.count is None
         and any(each.done or each.candidate for each in task.items),
         lease=lease,

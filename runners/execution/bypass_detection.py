@@ -27,4 +27,5 @@ def detect_bypass(context: WorkerContext, run: str, base: str, inherited: Collec
         f"{gained} without a landing, unchecked: {format_names(commits)}. Keep that?",
         "Look at them with `git show`, revert what should not be there, and resume.",
         f"These commits of the lane came during run {run}, and not through the merge queue:\n{' '.join(commits)}",
+        stops_lane=True,
     )

@@ -54,7 +54,18 @@ class MessageDelivery:
                 if len(sent.signal.text) <= MAX_REPLY_CHARS and self._claim(sent):
                     self.mailbox.post(sent.id, f"{_MESSAGE_INTRO}\n{fenced(sent.signal.text)}")
                     self.recorder.add(Receipt(sent.id, "acknowledged", f"for the next tool call of run {self.number}"))
+            if self.context.spec.is_item:
+                self._post_lane_messages()
         self._record_deliveries()
+
+    def _post_lane_messages(self) -> None:
+        """Post the messages to the whole lane that came after the prompt. Later prompts have them anyway."""
+        context = self.context
+        in_prompt = {sent.id for sent in context.worker.history_of_lane.sent_signals if not sent.is_pending}
+        for sent in context.record.history(context.spec.lane).sent_signals:
+            is_new = sent.signal.for_all_items and sent.state != "refused" and sent.id not in in_prompt
+            if is_new and len(sent.signal.text) <= MAX_REPLY_CHARS and self._claim(sent):
+                self.mailbox.post(sent.id, f"{_MESSAGE_INTRO}\n{fenced(sent.signal.text)}")
 
     def close(self, *, succeeded: bool) -> None:
         """Requeue for the next prompt each message that the agent, which has ended, may not have read.

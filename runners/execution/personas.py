@@ -15,7 +15,7 @@ def next_persona(context: WorkerContext) -> Persona | None:
         return None
     personas = read_personas(context.repo.root, context.reader.cache, worker.settings.personas)
     iteration = worker.files.task.iteration if worker.files.task else None
-    index = worker.history.runs - worker.history.uncounted_runs if iteration is None else iteration
+    index = sum(each.runs - each.uncounted_runs for each in worker.worker_histories) if iteration is None else iteration
     return personas[index % len(personas)]
 
 

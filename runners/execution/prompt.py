@@ -14,6 +14,7 @@ from lanes.record.history import SentSignal
 from lanes.state.worker import Worker
 from lanes.util.times import format_exact_duration, format_iso
 from runners.admission.stuck import why_stuck
+from runners.execution.item_prompt import earlier_messages, item_sections
 from runners.execution.prompt_text import fenced, format_globs, join_sections
 from runners.workspace.factory import workspace_class
 
@@ -55,6 +56,7 @@ def build_prompt(worker: Worker, repo_state: RepoState, guidance: AgentGuidance,
     assert task
     sections = {
         "From the operator": "\n\n".join(map(_format_message, prompt_input.messages)),
+        "The operator's earlier words, which still hold": fenced("\n\n".join(earlier_messages(worker))),
         "Why to replan": _failures_section(worker) if prompt_input.started.plan_only else "",
         "The strategy": _strategy_section(worker),
         "Messages for this lane": fenced(guidance.pending_messages),
@@ -64,8 +66,8 @@ def build_prompt(worker: Worker, repo_state: RepoState, guidance: AgentGuidance,
         "Work that waits for the operator": _candidates_section(worker),
         "The brief": fenced(guidance.brief),
         f"Your task: {task.title}": fenced(task.contract or task.goal) or f"It is in `{paths.task}`.",
-        "Your item": _item_section(worker, prompt_input.item) if prompt_input.item else "",
-        "The next step": "" if prompt_input.item else fenced(task.next_step),
+        **item_sections(worker, prompt_input.item, plan_only=prompt_input.started.plan_only),
+        "The next step": "" if worker.spec.shares_checklist and task.items else fenced(task.next_step),
         "Why this run was started": fenced(prompt_input.trigger_reason),
         "What to move": fenced("\n".join(_target_lines(worker))),
         "Your persona": _persona_section(prompt_input.persona) if prompt_input.persona else "",
@@ -97,14 +99,6 @@ def _strategy_section(worker: Worker) -> str:
     *earlier, current = worker.lane_history.strategies[-4:] or [""]
     tried = "\nThese were tried before, and earned nothing:\n" + fenced("\n".join(earlier)) if earlier else ""
     return current and f"The operator has funded the lane on this condition. Follow it.\n{fenced(current)}{tried}"
-
-
-def _item_section(worker: Worker, item: Item) -> str:
-    return (
-        f"Work on this item alone; other workers have the rest.\n{fenced(item.text + chr(10) + item.detail)}\n"
-        f"When it is finished and tested, change its box in `{worker.spec.paths.task}` to `[_]`. Never write `[x]`: "
-        "the runner does that when the work has landed."
-    )
 
 
 def _target_lines(worker: Worker) -> Iterator[str]:

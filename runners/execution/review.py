@@ -184,4 +184,4 @@ class ReviewRun:
         assert parent
         number, folder = parent.number, str(self.clone.path)
         fields = (agent_name(agent), agent.use, REVIEW, self.parent)
-        return RunStarted(self.run, number, context.spec.slot, folder, *fields, lease=lease)
+        return RunStarted(self.run, number, context.options.slot, folder, *fields, lease=lease)

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 from msgspec import Struct
 
-from lanes.formats.checklist import DONE, OPEN, read_marks, with_marks
+from lanes.formats.checklist import DONE, OPEN
 from lanes.knowledge.edit import add_counts, split_lines
 from lanes.knowledge.read import LOG_FILE, number_from_id, number_from_path
 from lanes.layouts import LAYOUTS
@@ -44,15 +44,20 @@ def task_with_edits(layout: Layout, task: bytes, edits: LandingEdits) -> bytes:
     """Return the task file with the run count written and the accepted item ticked."""
     if edits.count and layout.parse_run_count(task) != edits.count:
         task = layout.with_run_count(task, edits.count)
-    return with_marks(task, {edits.accepted_item: DONE}) if edits.accepted_item else task
+    return layout.with_item_marks(task, {edits.accepted_item: DONE}) if edits.accepted_item else task
 
 
 def task_without_bookkeeping(spec: LaneSpec, task: bytes, reference: bytes) -> bytes:
-    """Return the task file with the run count, and a shared checklist's marks, as they are in `reference`."""
+    """Return the task file with the run count, and a shared checklist's marks, as they are in `reference`.
+
+    No change that an item makes there lands, so items never conflict in it.
+    """
+    if spec.is_item and reference:
+        return reference
     layout = LAYOUTS[spec.layout]
     if (count := layout.parse_run_count(reference)) and count != layout.parse_run_count(task):
         task = layout.with_run_count(task, count)
-    return with_marks(task, read_marks(reference), others=OPEN) if spec.shares_checklist else task
+    return layout.with_item_marks(task, layout.item_marks(reference), others=OPEN) if spec.shares_checklist else task
 
 
 def _lacks_log_line(trees: TreeEditor, old: TreeEntries, new: TreeEntries) -> bool:

@@ -29,7 +29,11 @@ def candidate_changes(
     if run not in history.candidates:
         return CandidateChanges(problem="It no longer waits.")
     new, work = history.candidates[run].commit, history.workspace
-    old = work.onto if work and work.kind.commits_to_base else git("merge-base", f"refs/heads/{base}", new)
+    old = (
+        work.onto
+        if work and (work.kind.commits_to_base or work.built_on)
+        else git("merge-base", f"refs/heads/{base}", new)
+    )
     new = git("rev-parse", "--verify", f"{new}^{{commit}}")
     listed = list(_parse_listing(git("diff-tree", "-r", "-M", *_LISTING_FLAGS, old, new)))
     # Also list files whose changes a later commit undoes, because they would land in the history too.

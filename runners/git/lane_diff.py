@@ -19,6 +19,8 @@ def lane_diff_text(repo: Repo, base: str | None, worker: str, history: WorkerHis
     fork = tip and git.try_run("merge-base", f"refs/heads/{base}", tip).text
     if (work := history.workspace) and work.kind.commits_to_base:
         tip = None
+    elif work and work.built_on and not work.is_on_other_host:
+        fork = work.onto
     elif work and work.is_on_other_host:
         if work.withheld:
             return f"Its latest work stays on {history.host}: {work.withheld}"

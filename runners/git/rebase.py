@@ -1,7 +1,8 @@
 """Rebases a lane's commits in git's object store, so that no worktree is ever left half-way.
 
-Each commit gets its lane's trailer and loses the engine's bookkeeping: the run count, the lock, the block, a shared
-checklist's marks and the lessons' counts. Bookkeeping therefore never shows as a change or causes a conflict.
+Each commit gets its lane's trailer and loses the engine's bookkeeping: the run count, the lock, the block, the lessons'
+counts and, in a lane with `workers`, the plan's marks and an item's edits of the task file. Bookkeeping therefore never
+shows as a change or causes a conflict.
 """
 
 from collections.abc import Collection, Sequence
@@ -13,11 +14,13 @@ from lanes.layouts import LAYOUTS
 from lanes.model.types import LaneSpec
 from lanes.repo.git import Git, GitError
 from lanes.repo.trailers import with_trailer
+from lanes.util.globs import matches
 from lanes.util.text import one_line
 from runners.git.bookkeeping import LandingEdits, apply_landing_edits, task_without_bookkeeping
 from runners.git.journals import landed_journals, with_journals
 from runners.git.lesson_merge import align_lesson_changes, changes_restoring_counts
 from runners.git.lesson_renumbering import LessonRenumbering, lesson_files
+from runners.git.line_merge import merge_lines
 from runners.git.trees import TreeChanges, TreeEditor
 
 RUN_COMMITTER = "loop-tui run "  # starts the committer's name on an agent's own commits, which never land as they are
@@ -226,10 +229,27 @@ class Rebaser:
         merged = self.git.try_run("merge-tree", "--write-tree", "-z", "--name-only", "--no-messages", *sides)
         result, *conflicts = merged.text.rstrip("\0").split("\0")
         if merged.status == 1 and result:
-            raise RebaseConflict(conflicts)
+            return self._with_notes_merged(result, conflicts, before, after, tree)
         if merged.status:
             raise GitError(f"git merge-tree failed (it needs git 2.38 or later): {merged.errors}")
         return result
+
+    def _with_notes_merged(self, result: str, conflicts: list[str], *sides: str) -> str:
+        """Resolve conflicts in the lane's notes, to which items add side by side. Raise RebaseConflict for any other.
+
+        `sides` are the trees before and after the commit, and the tree that it is applied to.
+        """
+        trees, notes = self.trees, self.spec.paths.notes
+        if not (self.spec.is_item and conflicts and all(matches(path, notes) for path in conflicts)):
+            raise RebaseConflict(conflicts)
+        changes: TreeChanges = {}
+        for path in conflicts:
+            before, after, ours = (self.git.read_file(side, path) or b"" for side in sides)
+            merged = merge_lines(before, after, ours, adds_anywhere=True)
+            if merged.conflicts:
+                raise RebaseConflict(conflicts)
+            changes[path] = trees.write_blob(None, merged.data)
+        return trees.edit(result, changes)
 
     def _source_commits(self, tip: str, excluded: list[str]) -> list[SourceCommit]:
         if tip in excluded:
@@ -253,6 +273,9 @@ class Rebaser:
             unchanged = "\ngpgsig" in self.git("cat-file", "commit", original.sha).partition("\n\n")[0]
         if unchanged and self.git.resolve(f"{original.sha}^") == parent and not self.git.resolve(f"{original.sha}^2"):
             return original.sha
+        return self.write_commit(original, tree, parent, message)
+
+    def write_commit(self, original: SourceCommit, tree: str, parent: str, message: str) -> str:
         return self.git(
             *("commit-tree", *self._signing_flags, "-p", parent, tree),
             stdin=message.encode(errors="surrogateescape"),

@@ -1,42 +1,57 @@
-"""Tracks a worker's item in a shared checklist: the worker offers it as finished, and only a landing ticks it."""
+"""Tracks a worker's item in the plan: its agent offers it as finished, and only a landing ticks it."""
 
-from lanes.formats.checklist import DONE, OFFERED, read_marks
-from lanes.record.facts import ItemOffered
-from lanes.util.files import read_bytes
+from collections import Counter
+
+from lanes.formats.checklist import DONE, OFFERED
+from lanes.record.facts import ItemNotesKept, ItemOffered
+from lanes.util.files import decode, read_bytes
 from lanes.util.globs import matches
+from lanes.util.text import clip
 from runners.context.recorder import Recorder
 from runners.context.worker_context import WorkerContext
 from runners.workspace.base import Workspace
 
+MAX_NOTES_CHARS = 4000
 
-def record_item_offer(recorder: Recorder, workspace: Workspace, run: str) -> None:
-    """Record that the worker offers its item as finished, if the agent marked it so in the task file.
 
-    The mark itself is bookkeeping, which the next rebase drops.
+def record_item_report(recorder: Recorder, workspace: Workspace, run: str, before: bytes, *, may_offer: bool) -> None:
+    """Record what an item's agent wrote in the task file: its mark that the item is finished, and its notes.
+
+    Neither lands. `before` is the file as the agent found it.
     """
     context = recorder.context
-    item = context.history().item
+    item, layout = context.history().item, context.layout
     if not (context.spec.shares_checklist and item):
         return
-    mark = read_marks(read_bytes(workspace.path, context.spec.paths.task) or b"").get(item)
-    if mark in (OFFERED, DONE):
+    after = read_bytes(workspace.path, context.spec.paths.task) or b""
+    if may_offer and layout.item_marks(after).get(item) in (OFFERED, DONE):
         recorder.add(ItemOffered(run, item))
-    if mark == DONE:
-        recorder.note(run, "retry", f"it marked {item} as accepted itself; that is taken as an offer")
+    unmarked = layout.with_item_marks(after, layout.item_marks(before)) if after else b""
+    added = Counter(decode(unmarked).splitlines()) - Counter(decode(before).splitlines())
+    if context.spec.is_item and (notes := "\n".join(added).strip()):
+        recorder.add(ItemNotesKept(run, clip(notes, MAX_NOTES_CHARS)))
 
 
 def item_to_tick(context: WorkerContext, task: bytes, onto: str, source: str) -> str:
-    """Return the id of the item that landing `source` should tick, or "" if there is none.
+    """Return the id of the offered item if landing `source` should tick it, or else "".
 
-    The item must have been offered, there must be work beyond the notes, and its dependencies must be done. The commit
-    with the tick must then still pass the checks and the gates. `task` is the task file without the work.
+    That takes work beyond the notes, now or in an earlier landing. The commit with the tick must then still pass the
+    checks and the gates. `task` is the task file without the work.
     """
-    history, git, paths = context.history(), context.repo.git, context.spec.paths
-    item = next((each for each in context.worker.checklist if each.id == history.item), None)
-    if item is None or not history.item_offered:
+    history, git, paths, item = context.history(), context.repo.git, context.spec.paths, context.worker.item
+    if item is None or item.id != history.item:
         return ""
-    marks = read_marks(task)
-    changed = git.changed_paths(git("merge-base", onto, source), source)
-    has_work = any(path != paths.task and not matches(path, paths.notes) for path in changed)
-    has_work |= marks.get(item.id) == OFFERED  # another controller's offer, whose work is on the base already
-    return item.id if has_work and all(marks.get(needed) == DONE for needed in item.needs) else ""
+    work = history.workspace
+    fork = work.onto if work and work.built_on and git.contains(source, work.onto) else git("merge-base", onto, source)
+    has_work = any(path != paths.task and not matches(path, paths.notes) for path in git.changed_paths(fork, source))
+    # Another controller's offer has its work on the base already.
+    has_landed_work = (context.spec.is_item and history.has_progress) or context.layout.item_marks(task).get(
+        item.id
+    ) == OFFERED
+    return item.id if has_work or has_landed_work else ""
+
+
+def item_checks(context: WorkerContext) -> list[str]:
+    """Return the commands that the plan gives the worker's item, once it is offered as finished."""
+    item = context.worker.item
+    return item.checks if item and context.history().item_offered else []

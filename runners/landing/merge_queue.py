@@ -11,6 +11,7 @@ from lanes.record.repo_history import add_lesson_counts
 from lanes.state.worker import implied_done_claim
 from lanes.util.files import FileCache
 from lanes.util.globs import matches
+from lanes.util.text import format_names
 from runners.context.cancellable_git import run_post_merge_hook
 from runners.context.services import WorkerServices
 from runners.context.shell import CheckFailure
@@ -20,6 +21,7 @@ from runners.git.bookkeeping import LandingEdits
 from runners.git.rebase import Rebaser, RebaseResult
 from runners.landing.checklist_items import item_to_tick
 from runners.landing.commit_checks import CommitChecker
+from runners.landing.stacking import Foundation, find_foundation
 from runners.workspace.clones.clone import QUEUE_CLONE, Clone
 
 
@@ -47,9 +49,12 @@ class MergeQueue:
         finally:
             lock.release()
 
+    def foundation(self) -> Foundation:
+        return find_foundation(self.context, self.base.tip())
+
     def starting_commit(self) -> str:
         """Return the commit on top of which the worker's work is checked."""
-        return self.base.tip()
+        return self.foundation().commit
 
     def checkout_before_work(self) -> str:
         """Return a commit of the checkout as it was before in-place work, uncommitted files included, else ""."""
@@ -78,9 +83,8 @@ class MergeQueue:
     def own_commits(self, old: str, new: str) -> tuple[str, ...]:
         """Return the worker's own commits between `old` and `new`, oldest first."""
         workspace = self.context.history().workspace
-        foreign = {
-            each for tip in (workspace.foreign if workspace else ()) for each in self.git.commits_between(old, tip)
-        }
+        tips = (*workspace.foreign, *([workspace.onto] if workspace.built_on else [])) if workspace else ()
+        foreign = {each for tip in tips for each in self.git.commits_between(old, tip)}
         return tuple(commit for commit in self.git.commits_between(old, new) if commit not in foreign)
 
     def own_ranges(self, old: str, new: str) -> list[tuple[str, str]]:
@@ -132,9 +136,11 @@ class MergeQueue:
             context.clock.now(), context.spec.lane, task.title if task else "", count.used if count else 0
         )
         return LandingEdits(
-            # Each of several workers has a count of its own.
+            # Each item has a count of its own.
             count=None if context.spec.paths.task in operator_edits or context.spec.shares_checklist else count,
-            accepted_item=item_to_tick(context, self.read_task_before(onto) or b"", onto, source),
+            accepted_item=item_to_tick(context, self.read_task_before(onto) or b"", onto, source)
+            if context.history().item_offered and self.foundation().is_base
+            else "",
             lesson_counts={} if any(path.startswith(KNOWLEDGE_DIR) for path in operator_edits) else lesson_counts,
             log_line=None if any(matches(path, context.layout.common_globs) for path in operator_edits) else line,
         )
@@ -186,6 +192,10 @@ class MergeQueue:
     def land(self, run: str, source: str, checked: CheckedCommit) -> bool:
         """Move the base to the checked commit. Return False if the base has moved meanwhile."""
         old, new = checked.old, checked.new
+        if not (foundation := self.foundation()).is_base:
+            raise LandingBlocked(f"{format_names(foundation.built_on) or 'its dependencies'}, on which it is built")
+        if old != foundation.commit and self.context.spec.shares_checklist:  # its last dependency has just landed
+            return False
         self.require_clear(old, new)
         self.services.signals.raise_if_cancelled()
         landing = LandingStarted(run, source, checked, self.is_progress(old, new))

@@ -4,7 +4,7 @@ from contextlib import suppress
 
 from msgspec import structs
 
-from lanes.formats.checklist import DONE, read_marks
+from lanes.formats.checklist import DONE
 from lanes.record.facts import Candidate, CheckedCommit, RunSettled
 from lanes.util.errors import LoopError
 from lanes.util.text import format_count
@@ -13,6 +13,7 @@ from runners.context.signal_watcher import Interrupted
 from runners.execution.review import ReviewResult, run_review
 from runners.git.base_branch import LandingBlocked
 from runners.git.commits import describe_commits
+from runners.landing.checklist_items import item_checks
 from runners.landing.hold_reasons import reasons_to_hold
 from runners.landing.merge_queue import MergeQueue
 from runners.landing.tests_gate import gather_proof
@@ -74,6 +75,8 @@ class Submission:
             with self.queue.locked():
                 with suppress(LandingBlocked):  # the landing will report the same problem
                     self.queue.services.coordinator.pull_base(self.queue)
+                if problem := self.queue.foundation().problem:
+                    return self._kept_for_later(problem)
                 verified: CheckedCommit | RunSettled
                 if checked and self.verifier.is_still_valid(checked):
                     self.queue.reuse_checks(verified := checked, self.run)
@@ -83,6 +86,7 @@ class Submission:
                     return verified
                 checked = self._checked = verified
                 self._done_checks = self.verifier.done_check_lines(checked.old) if checked.claim else []
+                self._done_checks += item_checks(self.context)
                 if sent_back := self._send_back_weakened_tests(checked):
                     return sent_back
                 if self._review and self._review.blockers:
@@ -98,6 +102,12 @@ class Submission:
                 return self._blocker_verdict(self._review, checked)
             if self._commit_review_notes(self._review.notes):
                 checked = None
+
+    def _kept_for_later(self, problem: str) -> RunSettled:
+        """Return the verdict on work whose dependencies were rejected, undone or changed while it was being made."""
+        self.workspace.save_commit(self.source)
+        failure = "Work that yours builds on has changed since. Yours is kept: check that it still fits, and finish it."
+        return RunSettled(self.run, None, f"its work is kept, and it {problem}", failure=failure, excused=True)
 
     def _verify(self) -> CheckedCommit | RunSettled:
         """Verify the work. If only its done claim fails, remove the claim and verify the rest."""
@@ -216,7 +226,7 @@ class Submission:
         settled = accepted_verdict(self.queue, self.run, checked)
         remarks = [f"{old} was taken, so it is now {new}" for old, new in self.verifier.renumbered.items()]
         if (history := self.context.history()).item_offered:
-            is_ticked = read_marks(self.queue.read_task(checked) or b"").get(history.item) == DONE
+            is_ticked = self.context.layout.item_marks(self.queue.read_task(checked) or b"").get(history.item) == DONE
             remarks.append(
                 f"accepted {history.item}" if is_ticked else f"{history.item} stays open for lack of evidence"
             )

@@ -1,6 +1,5 @@
 """The `weakened_tests` gate, and the proof that new tests fail without the change."""
 
-import re
 from functools import partial
 
 from msgspec import structs
@@ -17,7 +16,6 @@ from runners.weakening import find_proof, find_weakened_tests
 from runners.workspace.clones.clone import Clone
 
 MAX_DETAIL_CHARS = 12_000
-_CHANGES_TESTS = re.compile(r"(?im)^\W*changes tests:\W*(.+)$")
 
 
 def judge_tests(context: WorkerContext, checker: CommitChecker, old: str, new: str, after: TestReport) -> GateDecision:
@@ -33,21 +31,13 @@ def judge_tests(context: WorkerContext, checker: CommitChecker, old: str, new: s
         before=before,
         earlier=None if before else checker.latest_report_before(old),
         run_suite=partial(checker.run_suite, purpose="earlier tests"),
-        may_change=_tests_named_by_item(context),
+        may_change=context.worker.item.listed("changes tests") if context.worker.item else [],
     )
     if not findings:
         return GateDecision(WEAKENED_TESTS, "passed", "the tests are no weaker")
     more = f" (and {len(findings) - 1} more)" if findings[1:] else ""
     detail = clip("\n\n".join(f"{each.summary}\n{each.detail}".strip() for each in findings), MAX_DETAIL_CHARS)
     return GateDecision(WEAKENED_TESTS, "held", f"it weakens the tests: {findings[0].summary}{more}", detail)
-
-
-def _tests_named_by_item(context: WorkerContext) -> list[str]:
-    """Return what the worker's item lists after `Changes tests:`, in the operator's version of the plan."""
-    current = context.history().item
-    item = next((each for each in context.worker.checklist if each.id == current), None)
-    lists = _CHANGES_TESTS.findall(item.detail) if item else []
-    return [name.strip("` ") for names in lists for name in names.split(",")]
 
 
 def gather_proof(services: WorkerServices, run: str, checked: CheckedCommit, done_checks: list[str]) -> Proof:
@@ -69,9 +59,17 @@ def gather_proof(services: WorkerServices, run: str, checked: CheckedCommit, don
         )
         proof = Proof(found.new_tests, found.failing_without, tuple(found.names), found.tests_before, found.tests_after)
     if done_checks and not proof.holds:
-        shell = checker.shell_at(context.history().task_start_commit or checked.old)
+        shell = checker.shell_at(_commit_before_task(context) or checked.old)
         if shell.set_up() is None:
             shell.run_all(context.worker.checks, "proof", keep_going=True)  # they may build what a done check needs
             if (failed := shell.run_all(done_checks, "proof")) and shell.run_once(failed.line, "proof"):
                 proof = structs.replace(proof, was_red_before=failed.line)
     return proof
+
+
+def _commit_before_task(context: WorkerContext) -> str | None:
+    """Return the base as it was before the first landing of the worker's item, or else of the lane's whole task."""
+    if context.spec.is_item or not context.spec.shares_checklist:
+        return context.history().task_start_commit
+    starts = {each.task_start_commit for each in context.worker.worker_histories if each.task_start_commit}
+    return context.repo.git.try_run("merge-base", "--octopus", *starts).text or None if starts else None

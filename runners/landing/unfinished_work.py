@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from lanes.record.facts import CheckedCommit
+from lanes.state.items import LaneItems
 from lanes.util.files import read_bytes
 from lanes.util.globs import matches
 from lanes.util.text import first_line, format_count, format_names
@@ -97,8 +98,10 @@ def _deleted_task(queue: MergeQueue, work: CheckedCommit) -> bytes | None:
 
 
 def _open_items(queue: MergeQueue, task: bytes | None, *, is_deleted: bool) -> Unfinished | None:
-    spec = queue.context.spec
-    if not (items := [first_line(item.text, 200) for item in queue.context.layout.open_items(task or b"")]):
+    spec, planned = queue.context.spec, LaneItems(queue.context.worker)
+    skipped = {item.text for item in planned.own if planned.history_of(item.id).item_history.is_skipped}
+    still_open = (item for item in queue.context.layout.open_items(task or b"") if item.text not in skipped)
+    if not (items := [first_line(item.text, 200) for item in still_open]):
         return None
     if spec.shares_checklist:
         remedy = "Finish only your own item, and make no claim until all the others have landed."

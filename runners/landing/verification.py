@@ -22,6 +22,7 @@ from runners.context.failure_fingerprint import fingerprint
 from runners.context.shell import CheckFailure, CloneShell
 from runners.gates import evaluate_gates
 from runners.git.rebase import RebaseConflict
+from runners.landing.checklist_items import item_checks
 from runners.landing.merge_queue import MergeQueue
 from runners.landing.tests_gate import judge_tests
 from runners.landing.unfinished_work import Unfinished, find_unfinished, find_unpushed_pointer
@@ -160,12 +161,17 @@ class Verifier:
         dropped = tuple(line for line in worker.checks if line not in checks_after)
         if failed := self.checker.check(shell, rebased.tip):
             return self._failed_verdict(failed, old, source)
+        if failed := self._check_item(rebased.tip):
+            failure = f"The item is not finished, because its own check fails. {failed.report}"
+            commits, reason = self.queue.own_commits(old, source), f"the item's check fails: {failed.summary}"
+            return RunSettled(self.run, "failed_checks", reason, commits, failure, fingerprint=failed.fingerprint)
         claim = self.queue.claim_in(old, rebased.tip)
         if claim and claim_digest(claim) == self.context.history().verified_claim and not self.run:
             claim = None  # the claim has landed already, and this is only the engine's bookkeeping
         if claim and (unfinished := find_unfinished(self.queue, workspace, work, source)):
             return FalseClaim.from_unfinished(unfinished)
-        if claim and not (self.context.history().has_progress or self.queue.is_progress(old, rebased.tip)):
+        has_progress = self.context.history().has_progress or any(each.has_progress for each in worker.worker_histories)
+        if claim and not (has_progress or self.queue.is_progress(old, rebased.tip)):
             return CLAIM_WITHOUT_CHANGE
         if claim and (failed := self.check_contract(old, rebased.tip)):
             return FalseClaim.from_failure(failed)
@@ -189,18 +195,28 @@ class Verifier:
 
     def check_contract(self, base: str, commit: str) -> CheckFailure | None:
         """Run the done checks on `commit`, which has just passed the checks, and return the first failure."""
-        context, task, contract = self.context, self.context.worker.files.task, self._contract_commands(base)
+        task, contract = self.context.worker.files.task, self._contract_commands(base)
+        failed = self._run_done_checks(self.done_check_lines(base), commit)
+        prose = [clause for clause in (task.done_when if task else ()) if not any(line in clause for line in contract)]
+        self.done_checks += (CheckResult(clause, "done check", "not_checked") for clause in prose)
+        return failed
+
+    def _check_item(self, commit: str) -> CheckFailure | None:
+        """Run the offered item's own checks on `commit`, which has just passed the lane's."""
+        lines = [line for line in item_checks(self.context) if line not in self.context.worker.checks]
+        return self._run_done_checks(lines, commit) if lines else None
+
+    def _run_done_checks(self, lines: list[str], commit: str) -> CheckFailure | None:
         shell = CloneShell(self.queue.services.processes, self.queue.clone, self.run)
 
         def start_over() -> CheckFailure | None:
             again = self.checker.shell_at(commit)
-            failed = again.set_up() or again.run_all(context.worker.checks, "check")  # they may build what is needed
+            failed = again.set_up() or again.run_all(self.context.worker.checks, "check")  # they may build something
             self.queue.add_loop_files_to_clone()
             return failed
 
-        failed = shell.run_checks(self.done_check_lines(base), "done check", start_over)
-        prose = [clause for clause in (task.done_when if task else ()) if not any(line in clause for line in contract)]
-        self.done_checks = [*shell.results, *(CheckResult(clause, "done check", "not_checked") for clause in prose)]
+        failed = shell.run_checks(lines, "done check", start_over)
+        self.done_checks = list(shell.results)
         return failed
 
     def run_gates(self, checked: CheckedCommit, source: str, *, waived: bool) -> list[GateDecision]:
@@ -275,6 +291,8 @@ class Verifier:
         A recorded failure is cleared only when the command that caused it has passed.
         """
         record = self.context.record
+        if self.context.spec.is_item and tip != self.queue.base.tip():  # it has other items' held work on top
+            return
         if failed:
             record.add(REPOSITORY, BaseFailed(tip, failed.summary, failed.line))
         elif (recorded := record.repo_history().base_failure) and recorded.line in (

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
 
 from lanes.model.budget import DIMENSIONS, MINUTES, REVIEW_MINUTES, TOKENS, USD, Amounts, BudgetBalance, period_bounds
-from lanes.model.worker_names import slot_of
+from lanes.model.worker_names import is_item_worker
 from lanes.record.facts import EnginePaused, Receipt, RoiComputed, StoredFact
 from lanes.record.run import NESTED, Run
 from lanes.util.times import format_optional_iso
@@ -80,8 +80,8 @@ def pause_rows(sources: LedgerSources, stored: StoredFact) -> Iterator[LedgerRow
     fact, common = stored.fact, {"created_at": format_optional_iso(stored.at), "loop_id": sources.loop_id(stored.lane)}
     if isinstance(fact, EnginePaused) and fact.cause == "no_reward":
         report = {"status": "paused_no_reward", "reason": fact.reason, "report": fact.report.split("\n")}
-        yield {"pause_id": f"PAUSE-{stored.id[:12]}", **common, "slot": slot_of(stored.lane), **report}
-    elif isinstance(fact, Receipt) and fact.state == "in_effect" and not slot_of(stored.lane):
+        yield {"pause_id": f"PAUSE-{stored.id[:12]}", **common, "slot": 0, **report}
+    elif isinstance(fact, Receipt) and fact.state == "in_effect" and not is_item_worker(stored.lane):
         signal = sources.signals[fact.signal][1]
         if signal.refund and signal.strategy:
             yield {

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 
-from lanes.model.worker_names import slot_of
 from lanes.record.facts import Receipt, Signal, StoredFact
 from lanes.util.times import format_optional_iso
 from runners.ledgers.sources import LedgerRow, LedgerSources
@@ -24,7 +23,7 @@ def signal_rows(sources: LedgerSources, stored: StoredFact) -> Iterator[LedgerRo
         "created_at": format_optional_iso(sent.at),
         "target_type": "attempt" if signal.run else "loop",
         "target_id": signal.run or sources.loop_id(sent.lane),
-        "slot": slot_of(sent.lane),
+        "slot": 0,
         "action": signal.name,
         "reason": signal.text,
         "payload": signal.values,

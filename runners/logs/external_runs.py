@@ -15,7 +15,7 @@ from msgspec import Struct, structs
 from lanes.layouts import LAYOUTS
 from lanes.layouts.base import UNNAMED_LANE
 from lanes.model.types import Commit, LaneSpec, PastRun
-from lanes.model.worker_names import lane_of, slot_of
+from lanes.model.worker_names import is_item_worker, lane_of
 from lanes.reader.repo_reader import RepoReader
 from lanes.reader.repo_state import RepoState
 from lanes.record.facts import RunSettled
@@ -95,7 +95,7 @@ def all_runs(reader: RepoReader, repo_state: RepoState, lane: str) -> list[Run]:
     """Return the lane's own and external runs, oldest first."""
     external_runs = read_external_runs(reader, repo_state, lane)
     ours = {run.id: run for run in reader.record.runs(lane)}
-    if slot_of(lane):  # a worker's rewards are recorded under its lane
+    if is_item_worker(lane):  # a worker's rewards are recorded under its lane
         for run in reader.record.runs_since(lane, 0):
             ours.setdefault(run.id, run).rewarded = run.rewarded
     runs = [
@@ -118,7 +118,9 @@ def _read_external_runs(reader: RepoReader, repo_state: RepoState, lane: str, co
     spec = repo_state.specs.get(lane) or repo_state.on_demand.get(lane)
     if spec is None:
         return ExternalRuns()
-    extra_workers = reader.cache.once_per_pass("extra workers", lambda: list(filter(slot_of, repo_state.histories)))
+    extra_workers = reader.cache.once_per_pass(
+        "extra workers", lambda: list(filter(is_item_worker, repo_state.histories))
+    )
     histories = {
         name: repo_state.histories.get(name) or WorkerHistory()
         for name in (lane, *extra_workers)

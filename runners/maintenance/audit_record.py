@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
-from lanes.formats.checklist import DONE, read_marks
+from lanes.formats.checklist import DONE
+from lanes.layouts import LAYOUTS
 from lanes.model.budget import TOKENS, USD, amounts_text
 from lanes.model.doctor_finding import DoctorFinding, findings_for_rule
 from lanes.model.worker_names import lane_of
@@ -132,7 +133,8 @@ def _unclaimed_ticks(
     for run, landing in landings:
         task = workers[lane_of(run.lane)].spec.paths.task
         before, after = (
-            read_marks(git.read_file(each, task) or b"") for each in (landing.checked.old, landing.checked.new)
+            LAYOUTS[worker.spec.layout].item_marks(git.read_file(each, task) or b"")
+            for each in (landing.checked.old, landing.checked.new)
         )
         ticked = [item for item, mark in after.items() if mark == DONE != before.get(item) and item != run.item]
         if before and ticked:

@@ -16,3 +16,7 @@ class Clock:
     def wait_readable(self, descriptor: int, seconds: float) -> None:
         """Wait until the descriptor is readable or `seconds` have passed. Use it only while nothing is running."""
         select.select([descriptor], [], [], max(0, seconds))
+
+    def wait_beside_work(self, descriptor: int, seconds: float) -> None:
+        """Wait likewise while other threads are at work, so that time must not jump ahead."""
+        select.select([descriptor], [], [], max(0, seconds))

@@ -32,7 +32,9 @@ def land_bookkeeping(settlement: Settlement) -> None:
     if not work.commits or is_cancelled or settlement.services.signals.why_interrupted():
         return
     git, head = settlement.git, workspace.head()
-    has_other_work = work.files or history.candidates or describe_commits(git, git.commits_between(work.onto, head))
+    has_other_work = (
+        work.files or work.built_on or history.candidates or describe_commits(git, git.commits_between(work.onto, head))
+    )
     with suppress(Interrupted, GitAborted, LandingBlocked):
         if has_other_work or not context.worker.checks:
             has_landed = _land_journals(settlement, work.onto, head)

@@ -7,7 +7,7 @@ from msgspec import structs
 
 from lanes.layouts.shared.file_editor import RunInfo
 from lanes.model.types import BlockRequest
-from lanes.record.facts import EvidenceRecorded, LandingStarted, RunsCounted, RunSettled
+from lanes.record.facts import EvidenceRecorded, LandingStarted, RunsCounted, RunSettled, WorkspaceSynced
 from lanes.record.history import WorkerHistory
 from lanes.record.run import Run
 from lanes.repo.commit_style import messages_to_try
@@ -28,6 +28,7 @@ from runners.git.hooked_commit import commit_with_retries
 from runners.landing.clone_queue import CloneQueue
 from runners.landing.revert import revert_commits
 from runners.landing.rewards.evidence import RunEffects
+from runners.landing.stacking import Foundation
 from runners.settlement.base import DiscardedWork, ReopenTask, Settlement
 from runners.settlement.task_edits import apply_through_base
 from runners.signals.task_drafts import TaskEdit
@@ -69,7 +70,8 @@ class CloneSettlement(Settlement):
 
     def _rebase_instructions(self, conflicts: list[str]) -> str:
         """Return instructions for the agent on rebasing its branch and resolving the conflicts."""
-        git, base, head = self.git, self.base.name, self.workspace.head()
+        foundation, git, head = self.queue.foundation(), self.git, self.workspace.head()
+        base = foundation.commit[:12] if foundation.built_on else self.base.name
         # A plain rebase would bring back commits that have landed, or that the operator has removed.
         landed_commits = self.context.history().landed_commits
         forks = [each for each in landed_commits if git.contains(head, each) and not git.contains(base, each)]
@@ -84,7 +86,7 @@ class CloneSettlement(Settlement):
         return self.workspace.begin_run()
 
     def after_agent(self) -> None:
-        workspace, base, history = self.workspace, self.base.tip(), self.context.history()
+        workspace, base, history = self.workspace, self.queue.starting_commit(), self.context.history()
         workspace.repair(base)
         move_claim_to_lane(workspace, base)
         run = history.latest_run_id
@@ -175,7 +177,7 @@ class CloneSettlement(Settlement):
         return find_added_known_secret(self.git, self.workspace.head(), self.workspace.make_work_commit())
 
     def keep_unchecked(self, run: str, reason: str) -> RunSettled:
-        workspace, base = self.workspace, self.base.tip()
+        workspace, base = self.workspace, self.queue.starting_commit()
         workspace.repair(base)
         snapshot = workspace.make_work_commit()
         has_commits = bool(describe_commits(self.git, self.git.commits_between(base, snapshot)))
@@ -230,11 +232,13 @@ class CloneSettlement(Settlement):
             carried.write_through(carried.changed_paths())
 
     def sync(self) -> list[str]:
-        base = self.base.tip()
+        foundation = self.queue.foundation()
+        base = foundation.commit
         self.workspace.repair(base)
         history = self.context.history()
         self.services.coordinator.adopt_work(self.workspace, base)
         synced, conflicts = self.workspace.sync(base, history)
+        synced = _with_foundation(synced, foundation, history.workspace if conflicts else None)
         synced = self.services.coordinator.package_work(self.workspace, synced)
         if synced != history.workspace or history.needs_sync:
             self.recorder.add(synced)
@@ -267,3 +271,12 @@ class CloneSettlement(Settlement):
         counted, parse_count = self.context.history().runs_counted, self.context.layout.parse_run_count
         if counted and (count := parse_count(after or b"")) and count != parse_count(before or b""):
             self.recorder.add(RunsCounted(counted.count, seen=count))
+
+
+def _with_foundation(synced: WorkspaceSynced, foundation: Foundation, stays: WorkspaceSynced | None) -> WorkspaceSynced:
+    """Add what the work is built on. `stays` is the earlier state, if a conflict keeps the work where it was."""
+    if stays is None:
+        return structs.replace(synced, built_on=foundation.built_on)
+    # The agent is told to rebase on the foundation, whose commits must not then count as its own.
+    foreign = (*synced.foreign, foundation.commit) if foundation.built_on else synced.foreign
+    return structs.replace(synced, built_on=stays.built_on, foreign=tuple(dict.fromkeys(foreign)))

@@ -76,8 +76,9 @@ def _apply_to_carried_task(settlement: Settlement, edit: TaskEdit) -> str:
     """Apply the edit in the checkout, and in the workspace to the lines that have not landed."""
     context, path = settlement.context, settlement.context.spec.paths.task
     wanted = _task_with_edit(settlement, edit, settlement.workspace.path)
-    in_checkout = edit.apply_to(read_bytes(context.repo.root, path) or b"", context.worker).data
-    write_bytes((context.repo.root / path).resolve(), in_checkout)  # it may be a link
+    with context.record.transaction():  # in which a landing writes its tick, too
+        in_checkout = edit.apply_to(read_bytes(context.repo.root, path) or b"", context.worker).data
+        write_bytes((context.repo.root / path).resolve(), in_checkout)  # it may be a link
     settlement.sync()
     _write_in_workspace(settlement, wanted)
     return "in your checkout"

@@ -14,5 +14,5 @@ def lift_block(record: Record, worker: Worker) -> None:
     """Remove the lane's block from the checkout, and record that for other machines if it was shared."""
     assert worker.files.block
     LAYOUTS[worker.spec.layout].remove_block(LaneFileEditor(record.repo.root, worker.spec.paths), worker.files.block)
-    if record.history(worker.spec.lane).lane_history.shared_block:
-        record.add(worker.spec.lane, BlockShared(None))
+    if record.history(worker.name).lane_history.shared_block:
+        record.add(worker.name, BlockShared(None))

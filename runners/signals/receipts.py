@@ -14,10 +14,12 @@ class WorkerActivity(Enum):
 
     BUSY = auto()  # our supervisor has a run, a check or a landing in flight
     BETWEEN_RUNS = auto()
+    ITEMS_BUSY = auto()  # the lane's own worker is between runs, and some of its items are at work
     UNSUPERVISED = auto()
     EXTERNAL = auto()  # another runner has the lane
 
 
+_AT_WORK = (WorkerActivity.BUSY, WorkerActivity.ITEMS_BUSY)
 ReceiptAnswer = tuple[ReceiptState, str] | None
 
 
@@ -45,7 +47,7 @@ def _answer(sent: SentSignal, history: WorkerHistory, activity: WorkerActivity) 
     declared = sent.signal.declared
     match declared.kind:
         case SignalKind.MESSAGE:
-            return None
+            return ("in_effect", "every item gets it from now on") if sent.signal.for_all_items else None
         case SignalKind.HOLD:
             return _answer_hold(sent, history, activity)
         case SignalKind.DECISION:
@@ -78,7 +80,7 @@ def _answer_hold(sent: SentSignal, history: WorkerHistory, activity: WorkerActiv
         later = list(history.open_runs.values())
         if signal.run and later and signal.run not in history.open_runs and sent.state == "requested":
             return "refused", f"that run had already ended; run {later[-1].number} is untouched"
-        if activity is WorkerActivity.BUSY:
+        if activity in _AT_WORK:
             return "acknowledged", "ending its processes"
         return "in_effect", "no process left"
     pending = history.pending_signals()
@@ -86,7 +88,7 @@ def _answer_hold(sent: SentSignal, history: WorkerHistory, activity: WorkerActiv
         return "refused", "withdrawn by a later resume"
     if activity is WorkerActivity.EXTERNAL:
         return None
-    if activity is WorkerActivity.BUSY:
+    if activity in _AT_WORK:
         return "acknowledged", "after the run in flight"
     return "in_effect", f"the lane was {history.hold.state} already" if history.hold else "the lane is held"
 
@@ -94,7 +96,7 @@ def _answer_hold(sent: SentSignal, history: WorkerHistory, activity: WorkerActiv
 def _answer_run_now(sent: SentSignal, history: WorkerHistory, activity: WorkerActivity) -> ReceiptAnswer:
     if history.hold:
         return "refused", f"the lane is {history.hold.state}; resume it"
-    if activity is WorkerActivity.BETWEEN_RUNS:
+    if activity in (WorkerActivity.BETWEEN_RUNS, WorkerActivity.ITEMS_BUSY):
         return "in_effect", "the wait is skipped"
     return "refused", "the lane is not started" if activity is WorkerActivity.UNSUPERVISED else "a run is in flight"
 

@@ -7,14 +7,16 @@ from msgspec import structs
 
 from lanes.model.budget import REVIEW_MINUTES
 from lanes.model.types import RunCount
+from lanes.model.worker_names import lane_of
 from lanes.reader.repo_reader import RepoReader
 from lanes.record.budget_balances import budget_in_force
 from lanes.record.facts import BudgetChanged, CostCharged, EnginePaused, Receipt, RunsCounted, Signal, StartOptions
 from lanes.record.history import HOLD_SIGNALS, Hold, SentSignal, WorkerHistory
 from lanes.record.signal_parsing import apply_budget_values
-from lanes.record.signals.types import Recipient, SignalKind
+from lanes.record.signals.types import SignalKind
 from lanes.state.worker import Worker
 from lanes.util.text import first_line
+from runners.admission.rules import runs_items
 from runners.maintenance.repair_record import repair_record
 from runners.process.detach import DetachedSupervisor
 from runners.process.wakeup import wake
@@ -22,6 +24,7 @@ from runners.remote.sync import fetch_remote, push_remote
 from runners.sandbox.policy import is_wanted
 from runners.signals.block_file import lift_block
 from runners.signals.receipts import WorkerActivity, acknowledge_signals
+from runners.signals.routing import copies_for_items, route
 from runners.signals.stop_files import remove_stop_file, write_stop_file
 from runners.signals.validate import resume_lifts_block, why_refused
 
@@ -39,7 +42,7 @@ def send_to_lanes(
     supervised on this machine gets the signal first, without waiting for the network.
     """
     repair_record(reader, thorough=False)  # a cancel must work even if the record is damaged
-    local = [name for name in names if reader.supervisor_lock(name).is_held()]
+    local = [name for name in names if reader.supervisor_lock(lane_of(name)).is_held()]
     sent_by_lane = {name: send_to_lane(reader, name, signal, now) for name in local}
     if len(local) == len(names):
         return sent_by_lane, None
@@ -53,60 +56,19 @@ def send_to_lanes(
 def send_to_lane(
     reader: RepoReader, name: str, signal: Signal, now: float, *, restart: bool = True
 ) -> dict[str, SentSignal]:
-    """Send the signal to those of the lane's workers that it concerns, and return the sent signals by worker.
+    """Send the signal to the lane or to the item that it concerns, and return the sent signals by worker.
 
     The first one has the result to report.
     """
-    worker_names = reader.read_repo().worker_names(name)
-    if len(worker_names) == 1:
-        return {name: send_to_worker(reader, name, signal, now, restart=restart)}
-    if signal.declared.recipient is Recipient.LANE or signal.refund:
-        signal = structs.replace(signal, run="")
-    first = _target_worker(reader, name, worker_names, signal)
-    sent_signals = {first: send_to_worker(reader, first, signal, now, restart=restart)}
-    others = [worker for worker in worker_names if worker != first and sent_signals[first].state != "refused"]
-    if signal.name == "run_now":  # one worker's run in flight is no reason for another to wait
-        others = [worker for worker in worker_names if worker != first]
-    for worker in others:
-        if signal.declared.for_every_worker or _lifts_no_reward_pause(signal):
-            sent_signals[worker] = send_to_worker(reader, worker, structs.replace(signal, run=""), now, restart=restart)
-        elif restart and signal.declared.restarts:
-            _restart_idle_worker(reader, reader.read_named_worker(worker), now)
+    target, signal = route(reader, name, signal)
+    copies = copies_for_items(reader, target, signal)
+    sent_signals = {target: send_to_worker(reader, target, signal, now, restart=restart and not copies)}
+    if sent_signals[target].state != "refused":
+        # The last one starts the lane, which must find every item as the signal leaves it.
+        for worker, copy in copies.items():
+            is_last = worker == next(reversed(copies))
+            sent_signals[worker] = send_to_worker(reader, worker, copy, now, restart=restart and is_last)
     return sent_signals
-
-
-def _restart_idle_worker(reader: RepoReader, worker: Worker, now: float) -> None:
-    """Restart a worker that stopped because it had no item, so that it continues with the others."""
-    options = None if worker.history.supervisor else _restart_options(worker, Signal("answer"), now)[0]
-    if options:
-        DetachedSupervisor(reader.repo, worker.name, options).stop_waiting()
-
-
-def _target_worker(reader: RepoReader, name: str, worker_names: list[str], signal: Signal) -> str:
-    """Return the worker that should get the signal first."""
-    if signal.run and (run := reader.record.run(signal.run)) and run.lane in worker_names:
-        return run.lane
-    recipient = signal.declared.recipient
-    if recipient in (Recipient.FIRST, Recipient.LANE):
-        return worker_names[0]
-    if name != worker_names[0]:
-        return name
-    workers = [reader.read_named_worker(worker) for worker in worker_names]
-    if recipient is Recipient.ASKER:
-        return max(workers, key=_likelihood_of_asking).name
-    if recipient is Recipient.NEXT_TO_RUN:
-        return min(workers, key=lambda each: (not each.is_working, each.next_item is None)).name
-    return min(workers, key=lambda each: (not each.history.candidates, not each.history.has_unlanded_work)).name
-
-
-def _likelihood_of_asking(worker: Worker) -> tuple[bool, bool, float]:
-    """Return a sort key that is highest for the worker that most likely asked the open question.
-
-    The end time alone is not enough, because another worker's run may have ended after the question.
-    """
-    last, own_block, block = worker.history.last_run, worker.history.written_block, worker.block
-    has_blocked = bool(own_block and block and own_block.text == block.text)
-    return has_blocked, bool(last and last.question), (last and last.ended) or 0
 
 
 def _lifts_no_reward_pause(signal: Signal) -> bool:
@@ -114,7 +76,7 @@ def _lifts_no_reward_pause(signal: Signal) -> bool:
 
 
 def _lifts_hold(signal: Signal, hold: Hold) -> bool:
-    if hold.cause == "held_work" and signal.name in ("accept", "reject"):
+    if (hold.cause, signal.name) in (("held_work", "accept"), ("held_work", "reject"), ("no_reward", "accept")):
         return True
     return signal.name == "resume" or (hold.cause == "no_reward" and _lifts_no_reward_pause(signal))
 
@@ -127,6 +89,7 @@ def send_to_worker(reader: RepoReader, name: str, signal: Signal, now: float, *,
     record = reader.record
     with record.transaction():
         worker = reader.read_named_worker(name)
+        lane = reader.read_named_worker(worker.spec.lane) if worker.spec.is_item else worker  # it starts the items
         activity = WorkerActivity.EXTERNAL if worker.external_runner(now) else WorkerActivity.UNSUPERVISED
         if worker.history.supervisor is None:
             acknowledge_signals(record, name, activity)
@@ -140,21 +103,23 @@ def send_to_worker(reader: RepoReader, name: str, signal: Signal, now: float, *,
             if _declines_next_run(worker, signal):
                 record.add(name, EnginePaused("stop_on", "you declined the next step; on a resume it asks again"))
                 worker = reader.read_named_worker(name)
+                lane = lane if worker.spec.is_item else worker
             stop_file_note = write_stop_file(reader, worker, now) if signal.declared.writes_stop_file else None
             _apply_immediate_effects(reader, worker, signal)
             if worker.history.supervisor is None:
                 acknowledge_signals(record, name, activity)
-            if restart and not worker.is_working:
-                options, follow_up = _restart_options(worker, signal, now)
+            if restart and not lane.is_working:
+                options, follow_up = _restart_options(lane, worker, signal, now)
             follow_up = follow_up or stop_file_note
         sent = record.history(name).find_signal(stored.id)
         if sent and follow_up:
             record.add(name, Receipt(stored.id, sent.state, sent.reason, follow_up))
             sent = record.history(name).find_signal(stored.id)
         assert sent
-    wake(reader.repo, name)
+    for each in (name, lane.name, *lane.supervised_items):
+        wake(reader.repo, each)
     if options:
-        _start_supervisor(reader, worker, options)
+        _start_supervisor(reader, lane, options)
     return sent
 
 
@@ -163,6 +128,8 @@ def _with_worker_state(reader: RepoReader, worker: Worker, signal: Signal) -> Si
     history = worker.history
     if signal.name == "answer" and worker.block and signal.question in ("", worker.block.path):
         signal = structs.replace(signal, question=first_line(worker.block.question))
+    if signal.name in ("answer", "steer") and runs_items(worker) and not (history.asked_permission and worker.block):
+        signal = structs.replace(signal, for_all_items=True)
     if signal.name == "accept" and not signal.run and history.candidates:
         # Accept only what is waiting now, not what the run in flight may add.
         signal = structs.replace(signal, run=list(history.candidates)[-1])
@@ -213,7 +180,9 @@ def _start_supervisor(reader: RepoReader, worker: Worker, options: StartOptions)
 
 
 def _lift_block_if_answered(reader: RepoReader, worker: Worker, signal: Signal) -> None:
-    if worker.block and (signal.name == "answer" or (signal.name == "resume" and resume_lifts_block(worker))):
+    if worker.block and (
+        signal.name in ("answer", "retry_item") or (signal.name == "resume" and resume_lifts_block(worker))
+    ):
         if worker.runs_counted and worker.is_run_budget_spent:
             used = worker.runs_counted.count.used
             reader.record.add(
@@ -222,14 +191,23 @@ def _lift_block_if_answered(reader: RepoReader, worker: Worker, signal: Signal) 
         lift_block(reader.record, worker)
 
 
-def _restart_options(worker: Worker, signal: Signal, now: float) -> tuple[StartOptions | None, str | None]:
-    """Return the options for restarting a stopped worker (None for no restart), and any note for the operator."""
-    declared = signal.declared
-    is_decision = declared.kind is SignalKind.DECISION
+def _restart_options(
+    worker: Worker, recipient: Worker, signal: Signal, now: float
+) -> tuple[StartOptions | None, str | None]:
+    """Return the options for restarting a stopped lane (None for no restart), and any note for the operator.
+
+    `worker` is the lane's own, and `recipient` the one that got the signal.
+    """
+    declared, stop = signal.declared, worker.history.last_stop
+    is_decision = declared.kind is SignalKind.DECISION or (
+        signal.name == "skip_item" and recipient.history.has_unlanded_work
+    )
+    may_add_items = signal.name == "edit_task" and worker.spec.shares_checklist and stop and stop.idle
+    restarts = declared.restarts or may_add_items
     cleanup = cleanup_options(worker.history, no_sandbox=signal.no_sandbox)
-    if (is_decision and not declared.restarts) or (signal.name == "cancel" and worker.has_crashed):
+    if (is_decision and not restarts) or (signal.name == "cancel" and (worker.has_crashed or recipient.has_crashed)):
         return cleanup, None
-    if not (declared.restarts or _lifts_no_reward_pause(signal)):
+    if not (restarts or _lifts_no_reward_pause(signal)):
         note = "the lane had crashed, so this is left for the next start or cancel" if worker.has_crashed else None
         return None, note
     last_options, hold = worker.history.options, worker.history.hold

@@ -1,14 +1,19 @@
 """Finds the reasons to refuse a signal that are already known when it is sent."""
 
+from lanes.model.worker_names import lane_of
 from lanes.reader.repo_reader import RepoReader
 from lanes.record.facts import Signal
 from lanes.record.history import DECISION_SIGNALS, WorkerHistory
 from lanes.record.run import Run
 from lanes.record.signal_parsing import RESET_KEY
+from lanes.record.signals.types import Recipient
+from lanes.settings.agent import AgentSettings
+from lanes.settings.agent_programs import AGENT_PROGRAMS
 from lanes.settings.values import suggestion
+from lanes.state.items import LaneItems
 from lanes.state.status import pending_hold_text
 from lanes.state.worker import Worker
-from lanes.util.text import first_line
+from lanes.util.text import first_line, format_names
 from lanes.util.times import start_of_day
 from runners.admission.missing_sandbox import MISSING_SANDBOX, is_sandbox_missing
 from runners.admission.no_reward import why_not_resume
@@ -32,17 +37,18 @@ def lacks_sandbox(worker: Worker, signal: Signal) -> bool:
     A decision runs checks, or git with the workspace's filters. It has the sandbox if the lane's last start had it.
     """
     starts_one = signal.name in DECISION_SIGNALS and not worker.is_supervised
-    return starts_one and is_sandbox_missing(worker.settings, worker.history.local_options)
+    return starts_one and is_sandbox_missing(worker.settings, worker.history_of_lane.local_options)
 
 
 def _why_not_applicable(reader: RepoReader, worker: Worker, signal: Signal, now: float) -> str | None:
     hold = worker.history.hold
-    if signal.run and not ((run := reader.record.run(signal.run)) and run.lane == worker.name):
-        return f"the lane has no run {signal.run}"
+    if signal.run and not ((run := reader.record.run(signal.run)) and _is_run_of(worker, run, signal)):
+        return f"the {'item' if worker.spec.is_item else 'lane'} has no run {signal.run}"
+    if reason := _why_not_for_item(worker, signal):
+        return reason
     if worker.history.is_retired and not signal.declared.allowed_when_retired:
         return "the lane is retired"
-    # The other workers get these only after the first worker has accepted them.
-    if signal.declared.takes_refund and not (worker.spec.slot and signal.strategy):
+    if signal.declared.takes_refund and not worker.spec.is_item:
         base = reader.repo.git.resolve(f"refs/heads/{reader.read_repo().base}") if worker.settings.resume_when else None
         if reason := why_not_resume(worker, signal, base):
             return reason
@@ -53,7 +59,7 @@ def _why_not_applicable(reader: RepoReader, worker: Worker, signal: Signal, now:
             advice = f"; {suggestion(signal.values[kind], known)}" if known else ""
             return None if signal.values[kind] in known else f"the lane has no {kind} `{signal.values[kind]}`{advice}"
         case "answer" if not worker.block:
-            return "the lane has asked nothing; `steer` sends it a message"
+            return f"the {'item' if worker.spec.is_item else 'lane'} has asked nothing; `steer` sends it a message"
         case "answer" if worker.block and signal.question != first_line(worker.block.question):
             return f"it asks something else by now: {first_line(worker.block.question)}"
         case "accept" | "verify" if (work := worker.history.workspace) and work.is_on_other_host and work.withheld:
@@ -67,7 +73,8 @@ def _why_not_applicable(reader: RepoReader, worker: Worker, signal: Signal, now:
         ):
             return f"a revert would change the checkout under {other.command} (pid {other.pid}); stop that first"
         case "accept" | "reject" if not (worker.has_crashed and signal.name == "reject"):
-            return why_not_decide(worker.history, signal.run)
+            too_early = why_not_accept_yet(worker) if signal.name == "accept" else None
+            return why_not_decide(worker.history, signal.run) or too_early
         case "undo" if not (
             worker.settings.workspace_kind.copies_loop_files or (repo_state := reader.read_repo()).on_base
         ):
@@ -92,6 +99,51 @@ def _why_not_applicable(reader: RepoReader, worker: Worker, signal: Signal, now:
         case "run_now" if worker.has_crashed:
             return "the lane has crashed; resume it"
     return None
+
+
+def _is_run_of(worker: Worker, run: Run, signal: Signal) -> bool:
+    return worker.name in ((run.lane, lane_of(run.lane)) if signal.name == "cancel" else (run.lane,))
+
+
+def _why_not_for_item(worker: Worker, signal: Signal) -> str | None:
+    """Return why the signal does not fit the worker's item, or needs an item and has none."""
+    item, history = worker.item, worker.history
+    if not worker.spec.is_item and not (item and signal.declared.recipient is Recipient.ITEM):
+        in_flight = [run for each in worker.worker_histories for run in each.open_runs]
+        if signal.name == "cancel" and signal.run and not history.open_runs and in_flight:
+            return "that run had already ended; the later ones are untouched"
+        return "name the item" if signal.declared.recipient is Recipient.ITEM else None
+    if signal.name in ("undo", "accept", "reject", "verify") or worker.files.problem:
+        return None
+    if item is None:
+        return None if signal.name in ("cancel", "resume") else "the plan has no such item"
+    if item.done and not history.supervisor:
+        return f"{item.id} has landed; `undo --item {item.id}` takes it back"
+    if history.item_history.is_skipped and signal.name not in ("retry_item", "use_model"):
+        return f"{item.id} is skipped; `item retry {item.id}` brings it back"
+    if signal.name in ("retry_item", "cancel") and history.has_finished_item and not (worker.block or history.hold):
+        return f"{item.id} is finished and awaits you; `accept` or `reject` it"
+    if signal.name == "use_model" and signal.text.strip() and not takes_model(worker.settings.agent):
+        return "the lane's agent takes no `model`"
+    return None
+
+
+def takes_model(agent: AgentSettings) -> bool:
+    return not agent.command and "model" in AGENT_PROGRAMS[agent.use].keys
+
+
+def why_not_accept_yet(worker: Worker) -> str | None:
+    """Return why an item's work cannot be accepted before that of the items it depends on, or None if it can."""
+    items = LaneItems(worker)
+
+    def is_on_its_way(item_id: str) -> bool:
+        history = items.history_of(item_id)
+        is_cleared = history.has_finished_item and list(history.candidates.values())[-1].cleared
+        is_accepted = history.pending_signals("accept") or is_cleared
+        return items.is_closed(item_id) or bool(is_accepted and all(map(is_on_its_way, items.by_id[item_id].needs)))
+
+    first = [each for each in (worker.item.needs if worker.item else ()) if not is_on_its_way(each)]
+    return f"it depends on {format_names(first)}, which must land first" if first else None
 
 
 def resume_lifts_block(worker: Worker) -> bool:

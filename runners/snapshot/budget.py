@@ -68,11 +68,8 @@ def find_resume_requirement(worker: Worker, now: float) -> ResumeRequirement | N
 
 def _latest_run_costs(reader: RepoReader, repo_state: RepoState, worker: Worker) -> tuple[RunCostRow, ...]:
     """Return the costs of the latest runs of all the lane's workers, newest first."""
-    histories = {
-        name: repo_state.histories[name]
-        for name in repo_state.worker_names(worker.name)
-        if name in repo_state.histories
-    }
+    by_age = sorted(worker.histories.items(), key=lambda each: each[1].settled_at)
+    histories = dict(by_age[-LATEST_RUNS:])
 
     def read() -> tuple[RunCostRow, ...]:
         runs = [run for name in histories for run in _latest_runs(reader, name)]

@@ -10,6 +10,7 @@ from lanes.model.budget import amounts_text
 from lanes.model.cost import CostTotal, sum_costs
 from lanes.model.events import Event
 from lanes.model.types import Item, Task, WatchedLane
+from lanes.model.worker_names import lane_of
 from lanes.reader.repo_reader import RepoReader
 from lanes.reader.repo_state import RepoState
 from lanes.record.facts import EvidenceRecorded
@@ -33,6 +34,7 @@ from lanes.views.snapshot import (
     Totals,
     WorkerView,
 )
+from lanes.views.totals import add_up
 from runners.git.fast_forward import unrestored_paths
 from runners.logs.activity import ActivityReader
 from runners.logs.external_runs import (
@@ -50,6 +52,7 @@ from runners.sandbox.policy import is_wanted
 from runners.schedulers.next_starts import missed_start_messages, refused_start_messages, with_next_starts
 from runners.snapshot.budget import build_budget_view, find_resume_requirement
 from runners.snapshot.inbox import find_inbox_items
+from runners.snapshot.items import item_views
 from runners.snapshot.record_error import record_error
 from runners.snapshot.timeline import build_timeline
 
@@ -103,22 +106,13 @@ def _build_snapshot(
             f"a landing stopped half-way, and may have left {format_names(unrestored)} changed in your checkout; "
             "the next `loop-tui run` tries again to put that back"
         )
-    specs = [
-        spec
-        for name in repo_state.specs
-        for worker in repo_state.worker_names(name)
-        if (spec := repo_state.spec_of(worker))
-    ]
+    specs = (repo_state.spec_of(worker) for name in repo_state.specs for worker in repo_state.worker_names(name))
+    workers = [reader.read_worker(repo_state, spec) for spec in specs if spec]
     try:
-        views = [
-            _worker_view(reader, repo_state, reader.read_worker(repo_state, spec), now, commits=commits)
-            for spec in specs
-        ]
+        views = [_worker_view(reader, repo_state, worker, now, commits=commits) for worker in workers]
     except GitError as error:
         problems.append(str(error))
-        views = [
-            _worker_view(reader, repo_state, reader.read_worker(repo_state, spec), now, commits=False) for spec in specs
-        ]
+        views = [_worker_view(reader, repo_state, worker, now, commits=False) for worker in workers]
     views = with_next_starts(reader, repo_state, views, now)
     views += [_watched_view(name, lane) for name, lane in reader.read_watched_lanes(repo_state).items()]
     problems += (f"{text}; see `loop-tui doctor`" for text in missed_start_messages(views, now))
@@ -130,9 +124,9 @@ def _build_snapshot(
         base=repo_state.base,
         workers=tuple(views),
         former_workers=tuple(
-            Totals(runs=history.runs, landings=history.landings, spent=_spend_view(history))
+            _totals(history)
             for name, history in repo_state.histories.items()
-            if history.runs and all(spec.name != name for spec in specs)
+            if history.runs and lane_of(name) not in repo_state.specs
         ),
         balance=repo_state.balance,
         lessons=tuple(lessons),
@@ -185,7 +179,7 @@ def _worker_view(reader: RepoReader, repo_state: RepoState, worker: Worker, now:
     unreadable = record_error(reader, repo_state)
     external_runs = (
         ExternalRuns()
-        if unreadable or worker.spec.slot
+        if unreadable or worker.spec.is_item
         else read_external_runs(reader, repo_state, worker.name, commits=commits)
     )
     external_run = _external_run_in_progress(reader, worker, external_runs, now)
@@ -194,6 +188,12 @@ def _worker_view(reader: RepoReader, repo_state: RepoState, worker: Worker, now:
     host = history.supervisor.host if history.supervisor else history.options_host
     local_supervisor = history.supervisor if worker.is_supervised and not host else None
     kind = worker.settings.workspace_kind
+    own_totals = _totals(history, _external_cost(worker, external_runs, now))
+    # The lane's own view also counts for the items that have none.
+    others = {} if worker.spec.is_item else worker.histories
+    unlisted = [
+        _totals(each) for name, each in others.items() if name != worker.name and name not in repo_state.workers
+    ]
     return WorkerView(
         name=worker.name,
         layout=worker.spec.layout,
@@ -205,14 +205,17 @@ def _worker_view(reader: RepoReader, repo_state: RepoState, worker: Worker, now:
         until=status.until,
         pending_hold=pending_hold_text(worker) or "",
         count=worker.run_count,
-        spent=_spend_view(history, _external_cost(worker, external_runs, now)),
-        runs=history.runs,
+        spent=add_up([own_totals, *unlisted]).spent if unlisted else own_totals.spent,
+        runs=history.runs + sum(each.runs for each in unlisted),
         unverified_runs=external_runs.count_from_files,
         used=_runs_used(worker, external_runs),
-        landings=history.landings,
+        landings=history.landings + sum(each.landings for each in unlisted),
         task=_abridged_task(worker.files.task, worker.checklist),
+        plan=item_views(worker, now),
+        slot=latest.slot if latest else 0,
+        item_title=worker.item.title if worker.item else "",
         item_counts=_item_counts(worker.files.task),
-        item=history.current_item,
+        item=worker.item.id if worker.item else "",
         task_path=worker.spec.paths.task,
         question=worker.block.question or worker.block.path if worker.block else "",
         guess=worker.block.guess if worker.block else "",
@@ -359,19 +362,23 @@ def _runs_used(worker: Worker, external_runs: ExternalRuns) -> int | None:
     task, history = worker.files.task, worker.history
     if worker.run_count:
         return worker.run_count.used
-    if task and task.iteration is not None and not worker.spec.slot:
+    if task and task.iteration is not None and not worker.spec.is_item:
         return task.iteration
     return history.runs - history.uncounted_runs + external_runs.count_from_files or None
 
 
 def _external_cost(worker: Worker, external_runs: ExternalRuns, now: float) -> CostTotal:
     """Return what external runners have spent on the lane. Only its first worker reports that."""
-    if worker.spec.slot:
+    if worker.spec.is_item:
         return CostTotal()
     cost = sum_costs(run.cost for run in external_runs.runs.values() if run.past_run.source != GIT_SOURCE)
     listed = sum(each.runs for each in worker.worker_histories) + external_runs.count_from_files
     has_unlisted = worker.external_runner(now) or (_runs_used(worker, ExternalRuns()) or 0) > listed
     return cost + CostTotal(unpriced_runs=bool(has_unlisted))
+
+
+def _totals(history: WorkerHistory, external: CostTotal | None = None) -> Totals:
+    return Totals(runs=history.runs, landings=history.landings, spent=_spend_view(history, external))
 
 
 def _spend_view(history: WorkerHistory, external: CostTotal | None = None) -> SpendView:

@@ -45,9 +45,11 @@ def pause_at_checkpoint(services: WorkerServices) -> bool:
     if not (context.worker.settings.checkpoint or context.worker.settings.stop_on):
         return False
     worker, now = context.reload(), context.clock.now()
-    runs = context.record.runs_since(context.name, commit_count_start(worker.history, now))
-    pause = due_pause(worker, len(describe_commits(context.repo.git, counted_commits(runs))), now)
+    since, names = commit_count_start(worker.history, now), () if context.spec.is_item else worker.histories
+    commits = [commit for name in names for commit in counted_commits(context.record.runs_since(name, since))]
+    pause = due_pause(worker, len(describe_commits(context.repo.git, commits)), now)
     if pause:
-        write_stop_summary(settlement_of(services), pause.summary, pause.fact)
-        services.recorder.add(pause.fact)
+        if not context.spec.is_item:
+            write_stop_summary(settlement_of(services), pause.summary, pause.fact)
+        context.record.add(context.spec.lane, pause.fact)  # `stop_on` stops the whole lane, whichever item met it
     return pause is not None

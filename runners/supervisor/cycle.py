@@ -24,7 +24,7 @@ from runners.execution.review import has_review_blocker
 from runners.execution.run_agent import run_agent
 from runners.gates.known_secrets import note_secrets_in_work
 from runners.hooks.config import HookConfig, HookLog
-from runners.landing.checklist_items import record_item_offer
+from runners.landing.checklist_items import record_item_report
 from runners.landing.removed_work import record_removed_work
 from runners.landing.rewards.evidence import RunEffects
 from runners.process.run_files import HOOKS_DIR
@@ -35,6 +35,7 @@ from runners.settlement.write_back import LayoutWriter, clear_run_markers
 from runners.signals.block_file import lift_block
 from runners.signals.from_file import send_filed_signals
 from runners.signals.receipts import WorkerActivity
+from runners.workspace.done_claims import withdraw_claim
 
 
 class Cycle:
@@ -73,8 +74,6 @@ class Cycle:
             clear_run_markers(self.settlement)
         self.settlement.sync()
         land_bookkeeping(self.settlement)
-        if self.context.history().item:
-            self.recorder.wake_other_workers()  # the item may be free again
         if tampering:
             raise_block(self.recorder, tampering, even_if_blocked=True)
         return True
@@ -116,8 +115,10 @@ class Cycle:
         # Ticking an item may be a run's only result.
         ticked = _count_done_items(files_after.task) > _count_done_items(context.worker.files.task)
         ticked &= not context.spec.shares_checklist
-        if not settlement.has_nested_work():
-            record_item_offer(self.recorder, workspace, self.run)
+        task_before = layout_writer.run_info.files_before.get(context.spec.paths.task, b"")
+        record_item_report(self.recorder, workspace, self.run, task_before, may_offer=not settlement.has_nested_work())
+        if context.spec.is_item and files_after.claim and files_after.claim.path in context.spec.paths.done:
+            withdraw_claim(workspace, settlement.base.tip())  # only the lane's last run may say that all is done
         changed = bool(files) or ticked
         if (
             report.outcome == "success"
@@ -165,7 +166,7 @@ class Cycle:
         fix_first = self.settlement.prepare()
         with self.workspace.edit_files("Record the operator's answer") as editor:
             for sent in messages:
-                if sent.signal.name == "answer":
+                if sent.signal.name == "answer" and not context.spec.is_item:  # an item's prompts repeat it
                     context.layout.write_answer(editor, sent.signal.question, sent.signal.text, sent.sent_at)
         return "\n\n".join(filter(None, (context.history().failure, fix_first)))
 

@@ -1,4 +1,4 @@
-"""The supervisor: one process for each started worker, which repeats the cycle until there is a reason to stop."""
+"""The supervisor: it repeats one worker's cycle until there is a reason to stop. A lane's also starts its items'."""
 
 import json
 import os
@@ -10,6 +10,7 @@ from msgspec import structs
 from lanes.layouts.shared import block_file
 from lanes.model.types import BlockRequest, LaneSpec
 from lanes.reader.repo_reader import RepoReader
+from lanes.record.budget_balances import worker_histories
 from lanes.record.facts import (
     REPOSITORY,
     BaseChosen,
@@ -27,16 +28,18 @@ from lanes.state.worker import Worker
 from lanes.util.errors import LoopError
 from lanes.util.process_id import ProcessId
 from lanes.util.text import format_names
+from runners.admission.after_run import decide_after_run
 from runners.admission.missing_sandbox import MISSING_SANDBOX, is_sandbox_missing
 from runners.admission.other_workers import read_other_workers
 from runners.admission.rules import (
     QUEUED_FOR_CHECKOUT,
     QUEUED_FOR_SLOT,
+    WAITING_FOR_ITEMS,
     AdmissionInput,
     StopDecision,
     admit,
-    decide_after_run,
     needs_preflight,
+    runs_items,
 )
 from runners.budget.grant import reclaim_leases, slot_availability
 from runners.context.blocks import raise_block
@@ -49,6 +52,7 @@ from runners.context.session_lock import SessionLockFile
 from runners.context.signal_watcher import Interrupted, SignalWatcher
 from runners.context.worker_context import WorkerContext
 from runners.decisions.apply import carry_out_decisions
+from runners.decisions.close_item import close_item
 from runners.landing.merge_queue import MergeQueue
 from runners.landing.needed_files import find_needed_files, missing_env_files
 from runners.landing.removed_work import record_removed_work
@@ -66,6 +70,7 @@ from runners.signals.from_file import send_filed_signals
 from runners.signals.receipts import WorkerActivity
 from runners.supervisor.auto_pause import pause_at_checkpoint, pause_if_no_reward, pause_if_work_is_held
 from runners.supervisor.cycle import Cycle
+from runners.supervisor.item_threads import ItemThreads
 from runners.supervisor.recovery import close_open_runs, kill_leftover_processes
 from runners.supervisor.remote_coordinator import RemoteCoordinator
 from runners.supervisor.remote_lock import RemoteMachineLock
@@ -80,12 +85,17 @@ class Supervisor:
 
     def __init__(self, reader: RepoReader, spec: LaneSpec, options: StartOptions, clock: Clock) -> None:
         self.context = context = WorkerContext(reader, spec, options, clock)
-        # The session lock is the lane's, so only its first worker holds it.
-        self._session_lock = SessionLockFile(reader.record, spec.name, "" if spec.slot else spec.paths.lock)
+        # The session lock is the lane's, so no item's worker holds it.
+        self._session_lock = SessionLockFile(reader.record, spec.name, "" if spec.is_item else spec.paths.lock)
         self._lock = lock = RemoteMachineLock(context, context.remote) if context.remote else MachineLock(context)
         self.recorder = Recorder(context, lock)
+        self._items = ItemThreads(context, Supervisor)
         self.signals = SignalWatcher(
-            context, lock, on_poll=self._do_background_work, on_signals=lambda: self._session_lock.refresh(clock.now())
+            context,
+            lock,
+            on_poll=self._do_background_work,
+            on_signals=lambda: self._session_lock.refresh(clock.now()),
+            has_items_at_work=lambda: self._items.is_busy,
         )
         processes = ProcessRunner(self.recorder, self.signals, lock, on_agent_start=self._do_background_work)
         coordinator = (
@@ -120,10 +130,12 @@ class Supervisor:
             with suppress(LoopError, OSError, Interrupted):  # the base shows whether a last landing succeeded
                 self.services.coordinator.catch_up(MergeQueue(self.services))
             close_open_runs(self.services, "its supervisor died")
+            self._start_pending_actions()  # before a cancel is answered, since crashed items may have left processes
             while True:
                 if stopped := self._iterate():
                     return stopped
         finally:
+            self._items.close()
             should_abort.reset(outer_abort_check)
             self._lock.release()
             self.signals.close()
@@ -132,7 +144,8 @@ class Supervisor:
         """Process signals and take one step. If the supervisor must stop, record and return the stop."""
         context = self.context
         send_filed_signals(context.reader, context.clock.now())
-        known_signal_ids = {sent.id for sent in context.history().sent_signals}
+        self._items.collect()
+        known_signal_ids = self._signal_ids()
         self.signals.process_signals(WorkerActivity.BETWEEN_RUNS)
         try:
             record_removed_work(context)
@@ -150,22 +163,52 @@ class Supervisor:
         self._ensure_notifier()
         if stop is None:
             return None
+        if self._items.is_busy:
+            self._wait_for_items()
+            return None
         self._queue_notifications(supervised=True)  # some states are no longer visible once the supervisor has stopped
         if stop.block_request:
             raise_block(self.recorder, stop.block_request)
-        if self._runs > self._runs_summarised:
+        if context.spec.is_item:
+            with suppress(LoopError, OSError, Interrupted):  # `clean` removes what is left
+                close_item(self.services)
+        elif self._runs > self._runs_summarised:
             with suppress(LoopError, OSError, Interrupted):  # the cause of the stop may also prevent this write
                 self._runs_summarised = self._runs
                 write_stop_summary(settlement_of(self.services), stop.reason, None)
         self._session_lock.release()
         with context.record.transaction():
             # A signal that arrived during this iteration may allow the worker to continue.
-            if any(sent.id not in known_signal_ids for sent in context.history().sent_signals):
+            if self._signal_ids() - known_signal_ids:
                 return None
-            stopped = SupervisorStopped(stop.reason, self._runs, stop.failed, stop.refused, stop.idle, stop.summary)
+            runs = self._runs + self._items.runs
+            stopped = SupervisorStopped(stop.reason, runs, stop.failed, stop.refused, stop.idle, stop.summary)
             self.recorder.add(stopped)
         write_ledgers(context.reader)
         return stopped
+
+    def _signal_ids(self) -> set[str]:
+        """Return the ids of the signals that this supervisor answers for: its worker's, and a lane's items' too."""
+        context = self.context
+        has_items = not context.spec.is_item and (
+            context.spec.shares_checklist or context.worker.histories.keys() - {context.name}
+        )
+        histories = worker_histories(context.name, context.record.histories()) if has_items else [context.history()]
+        return {sent.id for history in histories for sent in history.sent_signals}
+
+    def _start_pending_actions(self) -> None:
+        """Start the lane's items that have something to do other than a run."""
+        context = self.context
+        if not context.spec.is_item and (context.spec.shares_checklist or len(context.worker.histories) > 1):
+            context.reload()
+            self._items.start_pending_actions()
+
+    def _wait_for_items(self) -> None:
+        """Wait a while for the items that are at work, since a lane stops only after them."""
+        if self.signals.terminated_by:
+            self._items.terminate(self.signals.terminated_by)
+        self.recorder.enter_phase(WAITING_FOR_ITEMS)
+        self._sleep(WAITING_FOR_ITEMS)
 
     def _do_background_work(self) -> None:
         """Do the periodic background work: read signal files, keep the notifier running and export the ledgers.
@@ -201,8 +244,11 @@ class Supervisor:
             remote_problem = self.services.coordinator.why_push_refused()  # they may have tried a landing again
         if context.remote and context.history().open_runs:
             close_open_runs(self.services, "the remote granted its lease, but the reply did not come")
+        if not remote_problem:
+            self._start_pending_actions()
         reclaim_leases(context.reader, context.clock.now(), except_worker=context.name)
-        pause_if_no_reward(self.services)
+        if not context.spec.is_item:
+            pause_if_no_reward(self.services)
         if pause_at_checkpoint(self.services):
             self._runs_summarised = self._runs
         pause_if_work_is_held(self.services)
@@ -218,16 +264,21 @@ class Supervisor:
             self._session_lock.hold(context.clock.now())
         if admission:
             self._recheck_red_base()
-            self.recorder.enter_phase(admission)
+            self.recorder.enter_phase(WAITING_FOR_ITEMS if self._items.is_busy else admission)
             write_ledgers(context.reader)
             self._sleep(admission)
             return None
         settings = context.worker.settings
         fixes_base = any(trigger.kind == "gate_failed" for trigger in settings.triggers)
-        if needs_preflight(context.worker.history) and not (
-            self._base_checked or context.options.allow_red or fixes_base
-        ):
+        if needs_preflight(context.worker) and not (self._base_checked or context.options.allow_red or fixes_base):
             return self._check_base()
+        if context.spec.shares_checklist and not context.spec.is_item:
+            self._items.start_ready()
+            if runs_items(context.worker) or (self._items.is_busy and not context.worker.item):
+                self._wait_for_items()
+                return None
+        if problem := MergeQueue(self.services).foundation().problem:
+            return StopDecision(problem, idle=True)
         if (settings.metrics or settings.triggers) and not self._should_run():
             return self._wait_for_trigger()
         return self._run_cycle()
@@ -267,14 +318,16 @@ class Supervisor:
         self._trigger_reason = evaluate_triggers(MergeQueue(self.services))
         is_asked_for = history.wake_signal == "run_now" or history.pending_signals(*MESSAGE_SIGNALS)
         is_wanted = is_asked_for or (history.has_unlanded_work and not history.candidates)
-        return bool(self._trigger_reason or is_wanted or worker.next_item or not worker.settings.triggers)
+        return bool(self._trigger_reason or is_wanted or worker.item or not worker.settings.triggers)
 
     def _wait_for_trigger(self) -> StopDecision | None:
         """Wait before evaluating the triggers again, or return a stop if this start must not wait."""
         options, reason = self.context.options, "none of its triggers fires"
         if options.once or options.followed:
             return StopDecision(reason, idle=True)
-        self.recorder.add(self._set_wait(max(self.context.worker.settings.wait, TRIGGER_POLL_SECONDS), reason))
+        self.recorder.add(
+            self._set_wait(max(self.context.worker.settings.wait_after(landed=False), TRIGGER_POLL_SECONDS), reason)
+        )
         return None
 
     def _check_admission(self) -> StopDecision | PhaseChanged | None:
@@ -291,8 +344,9 @@ class Supervisor:
         return AdmissionInput(
             options=context.options,
             was_admitted=self._is_set_up,
-            runs=supervisor.runs if supervisor else 0,
-            has_started_agent=self._runs > 0,
+            runs=(supervisor.runs if supervisor else 0) + self._items.rounds,
+            has_started_agent=self._runs + self._items.runs > 0,
+            item_stops=() if self._runs else tuple(self._items.stops.values()),
             lane_index=list(context.repo_state.specs).index(context.spec.lane)
             if context.spec.lane in context.repo_state.specs
             else 0,
@@ -326,7 +380,10 @@ class Supervisor:
         ends = [end - context.clock.now() for end in (context.options.until, phase.until) if end is not None]
         if self._wait and phase is self._wait[1]:
             ends[-1] = self._wait[0] - context.clock.monotonic()
-        context.clock.wait_readable(self.signals.fileno(), min([STOP_FILE_POLL_SECONDS, *ends]))
+        wait = context.clock.wait_beside_work if self._items.is_busy else context.clock.wait_readable
+        if self._items.is_busy:  # a time that has passed is no reason to wake before they end
+            ends = [end for end in ends if end > 0]
+        wait(self.signals.fileno(), min([STOP_FILE_POLL_SECONDS, *ends]))
 
     def _check_base(self) -> StopDecision | None:
         """Run the checks on the base, and return a stop if they fail."""

@@ -45,7 +45,8 @@ def _why_withheld(
         return "it has commits from elsewhere, which are not the lane's to send"
     # The agent may have rebased on a newer base, whose commits are not its work.
     fork = git.try_run("merge-base", f"refs/heads/{context.repo_state.base}", commit).text
-    onto = fork if fork and git.contains(fork, synced.onto) else synced.onto
+    # Held work that it is built on would be sent with it, and so is judged too.
+    onto = fork if fork and (synced.built_on or git.contains(fork, synced.onto)) else synced.onto
     decisions = evaluate_gates(
         git,
         context.repo_state,
@@ -76,7 +77,12 @@ def current_workspace_state(
     landed = context.history().landed_commits
     commits = int(workspace.git("rev-list", "--count", "--no-merges", "--ignore-missing", "HEAD", "--not", *landed))
     return WorkspaceSynced(
-        recorded.workdir, recorded.onto, commits, len(workspace.uncommitted_paths()), foreign=recorded.foreign
+        recorded.workdir,
+        recorded.onto,
+        commits,
+        len(workspace.uncommitted_paths()),
+        foreign=recorded.foreign,
+        built_on=recorded.built_on,
     )
 
 

@@ -21,7 +21,6 @@ class Workspace(WorkingDirectory, ABC):
 
     spec: LaneSpec
     branch: str
-    slot: int
     rebaser: Rebaser
 
     @staticmethod

@@ -35,7 +35,7 @@ class InPlaceWorkspace(Workspace):
 
     def __init__(self, record: Record, spec: LaneSpec, branch: str) -> None:
         super().__init__(record.repo, record.repo.root)
-        self.record, self.spec, self.branch, self.slot = record, spec, branch, 0
+        self.record, self.spec, self.branch = record, spec, branch
         self.rebaser = Rebaser(self.git, spec)
         self.copies_before_run = UntrackedCopies(self.repo, spec.name, "before-run")
         self.copies_during_run = UntrackedCopies(self.repo, spec.name, "during-run")

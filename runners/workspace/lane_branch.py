@@ -1,4 +1,4 @@
-"""Keeps the repository's ref to a worker's work: its branch, `loop/NAME`."""
+"""Keeps the repository's ref to a worker's work: its branch, such as `loop/LANE/ITEM`."""
 
 from lanes.model.types import LaneSpec
 from lanes.repo.paths import Repo
@@ -46,6 +46,12 @@ class LaneBranch:
             if ours != theirs:
                 git("update-ref", "-d", self._spare_ref)
         write_text(self._file, f"{commit} {found}")
+
+    def remove(self) -> None:
+        """Delete the branch, unless the operator has it checked out. It must have no unlanded work."""
+        if self._file.exists() and not self._branch.checkout_path():
+            self._repo.git("update-ref", "-d", self._branch.ref)
+            self._file.unlink()
 
     def _last_moved(self) -> tuple[str, str]:
         ours, _, theirs = read_tail(self._file, 200).partition(" ")

@@ -52,7 +52,7 @@ class CloneWorkspace(Clone, Workspace):
 
     def __init__(self, record: Record, spec: LaneSpec, base_name: str, sandbox: Sandbox) -> None:
         super().__init__(record.repo, worktree_of(spec.name), sandbox, is_sparse=True)
-        self.record, self.spec, self.slot, self.branch = record, spec, spec.slot, spec.branch
+        self.record, self.spec, self.branch = record, spec, spec.branch
         self.rebaser = Rebaser(self.repo.git, spec)
         self.carried = CarriedFiles(self.repo, spec, self.git, base_name)
         self.saved_refs: list[str] = []  # the refs of work that had to be taken off the branch

@@ -1,5 +1,6 @@
 """Sends signals and runs supervisors in the test's own process, on one fake clock."""
 
+from lanes.model.worker_names import lane_of
 from lanes.reader.repo_reader import RepoReader
 from lanes.record.signal_parsing import make_signal
 from lanes.record.store import Record
@@ -30,5 +31,5 @@ class Operator:
     def decide(self, name, lane="main", **given):
         """Send a signal, let a supervisor answer it, and return its SentSignal."""
         sent = self.send(name, lane, **given)
-        self.run(0, lane)
+        self.run(0, lane_of(lane))
         return self.project.reader().record.history(lane).find_signal(sent.id)

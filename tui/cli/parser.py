@@ -141,6 +141,7 @@ _EVERY_COMMAND = (_folder(argparse.SUPPRESS), _ascii(argparse.SUPPRESS))
 
 _JSON = _flag("--json", "print JSON")
 _ONE_LANE = Argument("--lane", metavar="L", help="may be left out when there is only one", completes="lanes")
+_ITEM = _text("--item", "ID", "the item, in a lane with `workers`")
 _NO_WAIT = _flag("--detach", "do not wait for the result")
 _NO_SANDBOX = _flag("--no-sandbox", "run agents and checks unconfined, with all your rights")
 _JOB_OPTIONS = (
@@ -149,9 +150,10 @@ _JOB_OPTIONS = (
         "--scheduled", nargs=2, metavar=("KIND", "CRON"), help="for the jobs of `schedule`: who starts this, and when"
     ),
 )
-_MESSAGE_ARGUMENTS = (_ONE_LANE, Argument("text", metavar="TEXT"), _JSON)
+_MESSAGE_ARGUMENTS = (_ONE_LANE, _ITEM, Argument("text", metavar="TEXT"), _JSON)
 _DECISION_ARGUMENTS = (
     _ONE_LANE,
+    _ITEM,
     _text("--run", "ID", "pick among several candidates"),
     _text("--reason", "TEXT", "why; the next run reads it after a reject"),
     Argument("--minutes", metavar="N", help="how long your review took; it is charged to the lane"),
@@ -228,6 +230,7 @@ COMMANDS = {
         (
             Argument("name", choices=NAMED_SIGNALS, metavar="NAME", help="one of the signals below"),
             OneOf(_lanes("the lane, if there are several"), _flag("--all", "every lane")),
+            _text("--item", "ID", "with cancel, resume or run_now: only this item"),
             _text("--run", "ID", "cancel this run, and spare a later one"),
             _text("--reason", "TEXT", "kept with the signal"),
             _repeated("--refund", "usd=5", f"with {_TAKING_REFUND}: add to the lane's budget"),
@@ -258,6 +261,23 @@ COMMANDS = {
             OneOf(_flag("--markdown", "print Markdown"), _JSON),
         ),
     ),
+    "items": CliCommand(
+        "report.items:items", "list the plan's items, and how each stands", "--json", (_lanes("only this lane"), _JSON)
+    ),
+    "item": CliCommand(
+        "operate.item:item",
+        "change the plan, also during the night",
+        "skip W-3",
+        (
+            Argument(
+                "action", choices=("skip", "retry", "first", "model"), metavar="ACTION", help="one of those below"
+            ),
+            Argument("id", metavar="ID", help="the item"),
+            Argument("text", nargs="?", default="", metavar="TEXT", help="for `model`: its name"),
+            _ONE_LANE,
+            _JSON,
+        ),
+    ),
     "runs": CliCommand(
         "report.runs:runs", "list the recorded runs", "--lane api --json", (_lanes("only this lane"), _JSON)
     ),
@@ -267,6 +287,7 @@ COMMANDS = {
         "--lane api -f",
         (
             _lanes("only this lane"),
+            _text("--item", "ID", "only this item"),
             Argument("--run", metavar="ID", help="this run (default: each lane's latest)"),
             Argument("-f", "--follow", action="store_true", help="keep printing, into later runs"),
             _flag("--raw", "the agent's lines as it wrote them"),
@@ -294,7 +315,8 @@ COMMANDS = {
         "--lane api --run ID",
         (
             _ONE_LANE,
-            Argument("--run", required=True, metavar="ID", help="a run that has landed; `runs` lists them"),
+            _text("--run", "ID", "a run that has landed; `runs` lists them"),
+            _text("--item", "ID", "all that this item has landed"),
             _text("--reason", "TEXT", "why; the next run reads it"),
             _NO_SANDBOX,
             _NO_WAIT,

@@ -83,6 +83,6 @@ def _worker_with_work(context: ActionContext) -> WorkerView:
     candidate, or failing that with unlanded work.
     """
     row = context.worker
-    if row and row.slot and (row.candidates or row.unlanded):
+    if row and row.is_item and (row.candidates or row.unlanded):
         return row
     return min(selected_lane(context).workers, key=lambda each: (not each.candidates, not each.unlanded))

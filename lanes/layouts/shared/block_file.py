@@ -13,9 +13,9 @@ _GUESS = r"(?:my |the )?Best guess"
 _PARTS = rf"{_QUESTION}|{_GUESS}|(?:What (?:I|was) )?Tried"
 
 
-def path_for(layout: str) -> str:
-    """Return the path of the block file for a layout whose system defines none."""
-    return f"{FOLDER}/{layout}.md"
+def path_for(owner: str) -> str:
+    """Return the path of the block file for an item's worker, or for a layout whose system defines none."""
+    return f"{FOLDER}/{owner}.md"
 
 
 def format_block(request: BlockRequest) -> str:

@@ -29,13 +29,13 @@ class SignalKind(Enum):
 
 
 class Recipient(Enum):
-    """Which of a lane's workers gets a signal first. Unless it is LANE, a signal about a run goes to that run's."""
+    """Who gets a signal in a lane with items. One that names an item, or a run of one, goes to that item if it may."""
 
-    FIRST = auto()
-    LANE = auto()  # always the first, because the signal changes the lane's state, which that worker's history holds
-    ASKER = auto()  # the one that asked the open question
-    NEXT_TO_RUN = auto()
-    WITH_WORK = auto()  # one that has a candidate or unlanded work
+    LANE = auto()  # never an item
+    ITEM = auto()  # never the lane
+    EITHER = auto()
+    ASKER = auto()  # if none is named, the one that has a question
+    WITH_WORK = auto()  # if none is named, the one that has unlanded work
 
 
 class SignalType(NamedTuple):
@@ -58,8 +58,7 @@ class SignalType(NamedTuple):
     typed_only: bool = False
 
     # Its delivery.
-    recipient: Recipient = Recipient.FIRST
-    for_every_worker: bool = False
+    recipient: Recipient = Recipient.LANE
     restarts: bool = False  # it starts a stopped lane again
     writes_stop_file: bool = False  # it can stop an external runner
     allowed_when_retired: bool = False
@@ -74,7 +73,7 @@ SignalName: TypeAlias = (
             "Cancel now; work is kept",
             hold="cancelled",
             takes_run=True,
-            for_every_worker=True,
+            recipient=Recipient.EITHER,
             allowed_when_retired=True,
         ),
     ]
@@ -85,7 +84,6 @@ SignalName: TypeAlias = (
             "drain",
             "Land this run, then stop",
             hold="drained",
-            for_every_worker=True,
             writes_stop_file=True,
         ),
     ]
@@ -97,7 +95,6 @@ SignalName: TypeAlias = (
             "Pause after this run",
             alias="pause",
             hold="paused",
-            for_every_worker=True,
             writes_stop_file=True,
         ),
     ]
@@ -110,14 +107,13 @@ SignalName: TypeAlias = (
             keys=(values.RESET_KEY,),
             parse_values=values.parse_reset,
             takes_refund=True,
-            recipient=Recipient.LANE,
-            for_every_worker=True,
+            recipient=Recipient.EITHER,
             restarts=True,
         ),
     ]
     | Annotated[
         Literal["run_now"],
-        SignalType(SignalKind.IMMEDIATE, "retry now", "Skip the wait", for_every_worker=True),
+        SignalType(SignalKind.IMMEDIATE, "retry now", "Skip the wait", recipient=Recipient.EITHER),
     ]
     | Annotated[
         Literal["accept"],
@@ -171,6 +167,7 @@ SignalName: TypeAlias = (
             "undo",
             "Revert a landed run",
             takes_run=True,
+            recipient=Recipient.EITHER,
             typed_only=True,
             allowed_when_retired=True,
         ),
@@ -195,13 +192,57 @@ SignalName: TypeAlias = (
             "Message its agent",
             needs_text=True,
             typed_only=True,
-            recipient=Recipient.NEXT_TO_RUN,
+            recipient=Recipient.EITHER,
         ),
     ]
     | Annotated[
         Literal["replan"],
+        SignalType(SignalKind.MESSAGE, "replan", "Let its next run change only the plan"),
+    ]
+    | Annotated[
+        Literal["skip_item"],
         SignalType(
-            SignalKind.MESSAGE, "replan", "Let its next run change only the plan", recipient=Recipient.NEXT_TO_RUN
+            SignalKind.IMMEDIATE,
+            "skip",
+            "Skip the item; its work is saved",
+            effect="the items that depend on it go on without it",
+            typed_only=True,
+            recipient=Recipient.ITEM,
+            restarts=True,
+        ),
+    ]
+    | Annotated[
+        Literal["retry_item"],
+        SignalType(
+            SignalKind.IMMEDIATE,
+            "retry",
+            "Try the item again",
+            effect="it runs again when a slot is free",
+            typed_only=True,
+            recipient=Recipient.ITEM,
+            restarts=True,
+        ),
+    ]
+    | Annotated[
+        Literal["move_up"],
+        SignalType(
+            SignalKind.IMMEDIATE,
+            "move up",
+            "Start the item before the others",
+            effect="it starts first once it is ready",
+            typed_only=True,
+            recipient=Recipient.ITEM,
+        ),
+    ]
+    | Annotated[
+        Literal["use_model"],
+        SignalType(
+            SignalKind.IMMEDIATE,
+            "set model",
+            "Give the item another model",
+            effect="from its next run on",
+            typed_only=True,
+            recipient=Recipient.ITEM,
         ),
     ]
     | Annotated[
@@ -210,7 +251,7 @@ SignalName: TypeAlias = (
     ]
     | Annotated[
         Literal["force_sync"],
-        SignalType(SignalKind.DECISION, "sync", "Fetch, and rebase it on the base branch", for_every_worker=True),
+        SignalType(SignalKind.DECISION, "sync", "Fetch, and rebase it on the base branch"),
     ]
     | Annotated[
         Literal["freeze_scope"],
@@ -219,7 +260,6 @@ SignalName: TypeAlias = (
             "freeze scope",
             "Hold work that adds items or changes the contract",
             effect="work that adds items or changes the contract will wait for you",
-            recipient=Recipient.LANE,
         ),
     ]
     | Annotated[
@@ -229,7 +269,6 @@ SignalName: TypeAlias = (
             "unfreeze scope",
             "Let its plan grow again",
             effect="the plan may grow again",
-            recipient=Recipient.LANE,
         ),
     ]
     | Annotated[
@@ -239,7 +278,6 @@ SignalName: TypeAlias = (
             "escalate",
             "Hold its next candidate for you",
             effect="its next work will wait for you",
-            recipient=Recipient.LANE,
         ),
     ]
     | Annotated[
@@ -249,7 +287,6 @@ SignalName: TypeAlias = (
             "retire",
             "Drain it, and start it no more",
             hold="retired",
-            for_every_worker=True,
             writes_stop_file=True,
             allowed_when_retired=True,
         ),
@@ -262,7 +299,6 @@ SignalName: TypeAlias = (
             "Divide it into new lanes",
             keys=None,
             parse_values=values.parse_split,
-            recipient=Recipient.LANE,
         ),
     ]
     | Annotated[
@@ -274,7 +310,6 @@ SignalName: TypeAlias = (
             effect="from the next lease on",
             keys=values.BUDGET_KEYS,
             parse_values=values.parse_budget,
-            recipient=Recipient.LANE,
         ),
     ]
     | Annotated[
@@ -287,7 +322,6 @@ SignalName: TypeAlias = (
             keys=values.TARGET_KEYS,
             parse_values=values.parse_target,
             takes_refund=True,
-            recipient=Recipient.LANE,
         ),
     ]
 )

@@ -5,7 +5,7 @@ from itertools import takewhile
 
 from msgspec import Struct
 
-from lanes.formats.checklist import DONE, OFFERED, read_marks
+from lanes.formats.checklist import DONE, OFFERED
 from lanes.knowledge.read import number_from_path, parse_lesson
 from lanes.model.metrics import Surface
 from lanes.model.reward import RewardEvidence, SurfaceDelta
@@ -44,7 +44,7 @@ def gather_evidence(
     is_accepted = settled.verdict == "accepted"
     events = list(_reward_events(trees, changes, context.lane_history())) if is_accepted else []
     if is_accepted and run.item and paths.task in changes and "accepted_patch" not in events:
-        marks = [read_marks(trees.read(side)).get(run.item) for side in changes[paths.task]]
+        marks = [context.layout.item_marks(trees.read(side)).get(run.item) for side in changes[paths.task]]
         if marks == [OFFERED, DONE]:  # it completed an item that another controller had offered
             events.append("accepted_patch")
     has_new_work = effects.did_work and workspace_class(context.worker.settings).is_work_submitted(run.commits)

@@ -58,6 +58,7 @@ def record_reward(
         cost=_total_cost(context, run),
         evidence=structs.replace(evidence, events=events),
         escalated=settled.candidate is not None and not settled.candidate.cleared,
+        finishes_item=is_held and context.history().has_finished_item and not run.is_held_by_gate,
     )
     if fact == run.rewarded:
         return

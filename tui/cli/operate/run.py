@@ -14,7 +14,6 @@ from lanes.util.times import next_time_of_day, parse_time_of_day
 from lanes.views.wording import no_sandbox_text
 from lanes.views.workers import urgency_key
 from runners.commands.launch import LaunchResult, launch
-from runners.commands.worker_results import launches_by_lane
 from runners.doctor.spending import bounds_before_start, who_pays
 from runners.doctor.takeover import first_run_differences, overriding_settings_file
 from runners.git.fast_forward import undo_failed_fast_forward
@@ -99,7 +98,7 @@ def run(args: Namespace) -> int:
     )
     record_refused_starts(reader, args, launches)
     if not args.json:
-        for each in launches_by_lane(launches):
+        for each in launches:
             verb = "started" if each.supervisor_id else "refused" if each.failed else "stood down"
             print_text(": ".join(filter(None, (each.lane, verb, each.reason))))
     supervisor_ids = {each.lane: each.supervisor_id for each in launches if each.supervisor_id}
@@ -115,7 +114,7 @@ def run(args: Namespace) -> int:
             lanes=[
                 _as_json(reader, each, runs_before, detached=args.detach)
                 | {"warnings": warnings.get(each.lane, []), "differences": differences.get(each.lane, [])}
-                for each in launches_by_lane(launches)
+                for each in launches
             ]
         )
     return int(any(each.failed for each in launches))

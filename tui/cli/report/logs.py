@@ -7,12 +7,13 @@ from functools import partial
 
 from msgspec import structs
 
-from lanes.model.worker_names import lane_of, slot_of
+from lanes.model.worker_names import is_item_worker, lane_of
 from lanes.reader.repo_reader import RepoReader
 from lanes.util.errors import UsageError
 from lanes.util.times import format_optional_iso
 from runners.logs.activity import ActivityReader, cursor_at_start
 from runners.logs.external_runs import ExternalRuns, final_report, read_external_runs
+from runners.signals.routing import worker_of_item
 from tui.cli.common import open_reader, print_text
 from tui.cli.report.transcript import Transcript
 
@@ -52,7 +53,11 @@ def _first_runs(reader: RepoReader, args: Namespace) -> dict[str, str | None]:
     if args.run is None:
         repo_state = reader.read_repo()
         named = repo_state.select_lanes(args.lanes)
-        workers = [worker for name in named for worker in ([name] if slot_of(name) else repo_state.worker_names(name))]
+        if args.item:
+            named = [worker_of_item(reader, args.lanes[0] if args.lanes else None, args.item)]
+        workers = [
+            worker for name in named for worker in ([name] if is_item_worker(name) else repo_state.histories_of(name))
+        ]
         latest = {
             worker: ActivityReader(reader.record, worker, _external_runs(reader, worker)).adjacent_run(
                 None, earlier=True
@@ -101,7 +106,7 @@ def _print_new_events(reader: RepoReader, transcript: Transcript, args: Namespac
             if event.kind == "run" and args.run and args.run not in (event.call, _parent_of(reader, event.call)):
                 return False
             if args.json:
-                where = {"lane": lane_of(transcript.worker), "slot": slot_of(transcript.worker)}
+                where = {"lane": lane_of(transcript.worker), "slot": 0}
                 fields = {**where, **structs.asdict(event), "at": format_optional_iso(event.at)}
                 print(json.dumps(fields), flush=True)
             elif not args.raw or event.kind == "raw":

@@ -1,47 +1,41 @@
-"""Several workers on one checklist."""
+"""Items with workers of their own: what each owns, and how a lane gets through its plan."""
 
-from lanes.formats.checklist import read_marks
-from lanes.record.facts import Signal
-from lanes.record.history import WorkerHistory
-from runners.signals.send import send_to_lane
+import pytest
+
 from tests.support.clock import FakeClock
 from tests.support.operator import Operator
+from tests.support.plans import TASK, item_agent, prompts, states, ticked, write_plan
+from tests.support.waiting import wait_for
 
-TASK = ".ai/task.md"
 NEEDS = {1: [], 2: [], 3: [], 4: [1], 5: [1, 2], 6: [3], 7: [4, 5], 8: [6], 9: [6], 10: [7, 8], 11: [9], 12: [10, 11]}
-MARK = 'sed -i "s/\\[ \\] $LOOP_ITEM:/[{mark}] $LOOP_ITEM:/" "$LOOP_TASK_FILE"'
 
 
-def checklist(project, needs):
-    rows = (
-        f"- [ ] W-{number}: Build it\n  Depends: {', '.join(f'W-{each}' for each in needed) or 'none'}\n"
-        for number, needed in needs.items()
-    )
-    project.loop().commit({TASK: project.read(TASK) + "\n## Plan\n" + "".join(rows)})
+def night(project, **options):
+    return project.supervise(FakeClock(), **options)
 
 
-def ticked(project, commit="main"):
-    return {item for item, mark in read_marks(project.git("show", f"{commit}:{TASK}").encode()).items() if mark == "x"}
+def decide(operator, name, item, **given):
+    return operator.decide(name, f"main@{item}", **given)
 
 
 def test_three_workers_finish_twelve_items_in_order_and_their_own_ticks_never_land(project):
-    checklist(project, NEEDS)
     script = """
-        [ -n "$LOOP_ITEM" ] || { commit DONE.md; exit; }
-        case $LOOP_ITEM in W-[123]) barrier "$LOOP_ITEM";; esac
+        case $I in W-[123]) barrier "$I";; esac
         sed -i 's/- \\[ \\]/- [x]/' "$LOOP_TASK_FILE"; git commit -qam "Tick them all"
-        commit "$LOOP_ITEM.txt"
+        commit "$I.txt"; commit DONE.md
     """
-    project.agent(script, workers=3).start()
+    item_agent(write_plan(project, NEEDS), script, workers=3).start()
     for item in ("W-1", "W-2", "W-3"):
         project.reach(item)
-    assert len({run.workdir for run in project.reader().record.runs()}) == 3
+    running = [item for item in project.report("items")["items"] if item["state"] == "running"]
+    assert [item["branch"] for item in running] == ["loop/main/W-1", "loop/main/W-2", "loop/main/W-3"]
+    assert sorted(run["slot"] for run in project.runs()) == [0, 1, 2]
     for item in ("W-1", "W-2", "W-3"):
         project.open(item)
-    for worker in ("main", "main.2", "main.3"):
-        project.wait_stopped(worker)
+    project.wait_stopped()
 
-    assert project.lane()["state"] == "done"
+    lane = project.lane()
+    assert (lane["state"], lane["landings"], lane["run"]["used"]) == ("done", 13, 13)
     done = set()
     for commit in project.git("rev-list", "--reverse", "main", "--", TASK).split():
         for item in ticked(project, commit) - done:
@@ -49,48 +43,138 @@ def test_three_workers_finish_twelve_items_in_order_and_their_own_ticks_never_la
             assert {f"W-{each}" for each in NEEDS[int(item[2:])]} <= done
         done = ticked(project, commit)
     assert len(done) == 12
-    assert sorted(run.item for run in project.reader().record.runs() if run.item) == sorted(done)
+    assert [run.item for run in project.reader().record.runs()][-1] == ""
+    assert "Every item has landed" in prompts(project, "")[0]
     assert set(project.git("log", "-13", "--format=%(trailers:key=Lane,valueonly)").split()) == {"main"}
+    assert project.git("branch", "--list", "loop/main/W-*") == ""
+    assert not list(project.reader().repo.worktrees_dir.glob("*W-*"))
 
 
-def test_an_item_is_ticked_only_once_it_is_offered_with_work_that_passes(project):
-    checklist(project, {1: [], 2: [1]})
-    offer = MARK.format(mark="_")
-    steps = f"1) {offer};; 2) commit part.txt;; 3) commit broken; {offer};; 4) git rm -q broken; commit whole.txt;;"
-    project.agent(f"case $N in {steps} esac", workers=1)
+def test_an_item_is_ticked_only_once_it_is_offered_with_work_that_passes_its_own_check(project):
+    write_plan(project, {1: [], 2: [1]}, details={1: "Check: `test -e whole.txt`"})
+    steps = """1) offer; echo "Tried the cache" >> "$LOOP_TASK_FILE";; 2) commit part.txt;;
+        3) commit more.txt; offer;; 4) commit whole.txt;;"""
+    item_agent(project, f"case $TRY in {steps} esac", workers=1)
     for verdict, items in (("unchanged", set()), ("accepted", set()), ("failed_checks", set()), ("accepted", {"W-1"})):
-        project.supervise(FakeClock(), runs=1)
+        night(project, runs=1)
         assert (project.verdicts()[-1], ticked(project)) == (verdict, items)
-    assert "W-1: Build it" in project.prompt(4)
+    assert "Tried the cache" in prompts(project, "W-1")[1]
+    assert "Tried the cache" not in project.read(TASK)
+    assert "its own check fails" in prompts(project, "W-1")[3]
 
 
-def test_an_item_is_never_free_between_a_red_verdict_and_the_next_run(project):
-    checklist(project, {1: []})
-    project.agent("commit broken", workers=1).supervise(FakeClock(), runs=1)
-    history, in_hand = WorkerHistory(), []
-    for entry in project.reader().record.facts("main"):
-        history.apply(entry)
-        in_hand += [history.current_item] * history.runs
-    assert project.verdicts() == ["failed_checks"]
-    assert set(in_hand) == {"W-1"}
+@pytest.mark.parametrize("private", [False, True])
+def test_held_items_are_built_on_three_deep_and_decided_one_by_one(project, private):
+    write_plan(project, {1: [], 2: [1], 3: [2], 4: [3], 5: [4], 6: []}, private=private)
+    script = 'ls W-* > "$SCRATCH/saw-$I-$TRY"; finish'
+    stopped = night(item_agent(project, script, workers=2, land="review"))
 
+    assert states(project) == dict.fromkeys(("W-1", "W-2", "W-3", "W-4", "W-6"), "review") | {"W-5": "waiting"}
+    assert (project.scratch / "saw-W-4-1").read_text().split() == ["W-1.txt", "W-2.txt", "W-3.txt"]
+    assert stopped.failed
 
-def test_signals_reach_the_worker_that_they_concern_and_its_work_is_the_lanes_own(project):
-    checklist(project, {1: [], 2: []})
-    script = "case $N in 1) commit a; echo 'Which port?' > BLOCKED.md;; esac"
-    project.agent(script, workers=2).supervise(FakeClock(), "main.2", runs=1)
-    [run] = project.runs()
     operator = Operator(project)
-    operator.send("freeze_scope", run=run["id"])
-    assert project.lane()["frozen"]
-    sent_signals = send_to_lane(
-        project.reader(), "main", Signal("answer", text="8080"), operator.clock.now(), restart=False
-    )
-    assert list(sent_signals) == ["main.2"]
+    assert "W-1" in decide(operator, "accept", "W-2").reason
+    assert decide(operator, "accept", "W-6").state == "in_effect"
+    assert (project.landed("W-6.txt"), project.landed("W-1.txt")) == (True, False)
+    assert "W-3, W-4" in decide(operator, "reject", "W-2", reason="Use pence").reason
+    assert [states(project)[f"W-{each}"] for each in (1, 2, 3, 4)] == ["review", "ready", "waiting", "waiting"]
+
+    assert decide(operator, "accept", "W-1").state == "in_effect"
+    project.supervise(operator.clock)
+    assert [item for item in states(project) if "Use pence" in prompts(project, item)[-1]] == ["W-2"]
+    for item in ("W-2", "W-3", "W-4", "W-5"):
+        operator.send("accept", f"main@{item}")
+    project.supervise(operator.clock)
+
+    assert set(states(project).values()) == {"landed"}
+    assert [project.read(f"W-{each}.txt") for each in (1, 2, 3)] == ["1\n", "2\n", "2\n"]
+    assert project.git("status", "--porcelain") == ""
+    assert project.landed(".ai") is not private
+
+
+def test_work_built_on_a_gates_hold_lands_after_it_and_nothing_is_built_on_a_secret(project):
+    write_plan(project, {1: [], 2: [1], 3: [], 4: [3]})
+    script = """
+        case $I in W-1) commit vendor/lib.txt;; W-3) commit key.txt "key=AKIA$(echo Q3EGRIJ4ZK7TW2XB)";; esac
+        finish
+    """
+    night(item_agent(project, script, workers=2, forbidden=["vendor/**"]))
+    assert states(project) == {"W-1": "review", "W-2": "waiting", "W-3": "review", "W-4": "waiting"}
+    assert (len(prompts(project, "W-2")), len(prompts(project, "W-4"))) == (1, 0)
+
+    decide(Operator(project), "accept", "W-1")
+    assert ticked(project) == {"W-1", "W-2"}
+
+
+def test_a_question_a_stuck_item_and_a_message_concern_that_item_alone(project):
+    write_plan(project, {1: [], 2: [], 3: [], 4: [], 5: [2]})
+    script = """
+        case $I-$TRY in W-[13]-1) echo "Which port for $I?" > BLOCKED.md;; W-2-*) commit broken;; *) finish;; esac
+    """
+    item_agent(project, script, workers=1)
+    operator = Operator(project)
+    operator.send("steer", "main@W-4", reason="Keep it short")
+    operator.send("steer", reason="No new dependencies")
+    project.supervise(operator.clock)
+    assert states(project) == {"W-1": "blocked", "W-2": "blocked", "W-3": "blocked", "W-4": "landed", "W-5": "waiting"}
+
+    assert "W-1, W-3" in project.cli("answer", "8080", code=2).stderr.replace("W-2, ", "")
+    operator.send("answer", "main@W-3", reason="Use 8080")
+    operator.send("skip_item", "main@W-2")
+    project.supervise(operator.clock)
+
+    assert states(project) == {"W-1": "blocked", "W-2": "skipped", "W-3": "landed", "W-4": "landed", "W-5": "landed"}
+    for text, readers in (
+        ("Use 8080", {"W-3"}),
+        ("Keep it short", {"W-4"}),
+        ("No new dependencies", {*states(project)}),
+    ):
+        assert {item for item in states(project) if any(text in each for each in prompts(project, item))} == readers
+    assert project.saved("broken")
+
+    operator.send("retry_item", "main@W-1")
+    project.supervise(operator.clock)
+    assert project.lane()["state"] == "done"
+
+
+def test_items_start_by_the_operators_order_then_the_longest_chain_and_not_on_the_same_paths(project):
+    details = {1: "Paths: src/cart", 2: "Paths: `src/cart/tax.py`, docs/"}
+    write_plan(project, {1: [], 2: [], 3: [], 4: [], 5: [4], 6: []}, details=details)
+    item_agent(project, "finish", workers=4, land="review")
+    Operator(project).send("move_up", "main@W-6")
+    night(project, runs=1, once=True)
+    by_slot = sorted(project.reader().record.runs(), key=lambda run: run.slot)
+    assert [run.item for run in by_slot] == ["W-6", "W-4", "W-1", "W-3"]
+
+
+def test_one_item_is_cancelled_alone_and_a_crash_loses_no_message(project):
+    write_plan(project, {1: [], 2: []})
+    item_agent(project, 'commit "$I-$TRY.part"; barrier "$I-$TRY"; finish', workers=2).start()
+    project.reach("W-1-1")
+    project.reach("W-2-1")
+    project.cli("signal", "cancel", "--item", "w-1", "--wait")
+    assert states(project) == {"W-1": "blocked", "W-2": "running"}
+
+    project.cli("steer", "--item", "W-2", "Mind the tax")
+    project.kill(project.lane()["supervisor_pid"])
+    project.start()
+    project.reach("W-2-2")
+    assert "Mind the tax" in prompts(project, "W-2")[1]
+    project.cli("item", "retry", "W-1")
+    project.reach("W-1-2")
+    assert "Mind the tax" not in prompts(project, "W-1")[1]
+
+    project.signal("cancel", "--wait")
+    wait_for(lambda: not project.processes(), "every process to end")
+    project.open("W-1-3")
+    project.open("W-2-3")
+    project.cli("run", "--resume")
+    assert all(project.landed(f"W-{item}-{run}.part") for item in (1, 2) for run in (1, 2, 3))
 
 
 def test_a_cycle_is_refused_by_name(project):
-    checklist(project, {1: [3], 2: [1], 3: [2], 4: []})
+    write_plan(project, {1: [3], 2: [1], 3: [2], 4: []})
     refused = project.agent("true", workers=2).cli("run", code=1)
     assert "the dependencies form a cycle: W-1 needs W-3 needs W-2 needs W-1" in refused.stdout
     assert project.calls() == 0

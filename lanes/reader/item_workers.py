@@ -1,0 +1,64 @@
+"""Completes a worker of a lane that has `workers`: with its own item, or with how the lane's items stand."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from msgspec import structs
+
+from lanes.layouts.shared import block_file
+from lanes.layouts.shared.file_reader import LaneFileReader
+from lanes.model.types import Block
+from lanes.model.worker_names import item_worker, lane_of
+from lanes.reader.repo_state import RepoState
+from lanes.state.worker import Worker
+from lanes.util.files import FileCache
+
+
+def with_items(
+    worker: Worker, repo_state: RepoState, root: Path, cache: FileCache, is_supervised: Callable[[RepoState, str], bool]
+) -> Worker:
+    """Return the worker with the fields that concern items."""
+    spec, begun = worker.spec, worker.history.current_item
+    is_named_after_item = "@" in spec.name
+    own = (
+        item
+        for item in (worker.checklist if is_named_after_item or begun else ())
+        if (item_worker(spec.lane, item.id) == spec.name if is_named_after_item else item.id == begun)
+    )
+    worker = structs.replace(worker, item=next(own, None), items_taken=_taken_by_other_lanes(worker, repo_state))
+    if spec.is_item:
+        return _with_own_block_and_model(worker)
+    names = repo_state.worker_names(spec.lane)[1:]
+    return structs.replace(
+        worker,
+        item_blocks={name: block for name in names if (block := _block_of(name, repo_state, root, cache))},
+        supervised_items=frozenset(name for name in names if is_supervised(repo_state, name)),
+    )
+
+
+def _with_own_block_and_model(worker: Worker) -> Worker:
+    if (block := worker.files.block) and block.path != worker.spec.paths.blocked[0]:
+        worker = structs.replace(worker, lane_block=block, files=structs.replace(worker.files, block=None))
+    if model := worker.history.item_history.model:
+        agent = structs.replace(worker.settings.agent, model=model)
+        worker = structs.replace(worker, settings=structs.replace(worker.settings, agent=agent))
+    return worker
+
+
+def _block_of(worker: str, repo_state: RepoState, root: Path, cache: FileCache) -> Block | None:
+    """Return an item's block: the one in this checkout unless another machine has answered it, or else theirs."""
+    history = repo_state.histories[worker].lane_history
+    block = LaneFileReader(root, cache).first_block(block_file.path_for(worker))
+    if block and block.text != history.answered_block_text:
+        return block
+    return history.shared_block.block if history.shared_block and history.shared_block.elsewhere else None
+
+
+def _taken_by_other_lanes(worker: Worker, repo_state: RepoState) -> frozenset[str]:
+    spec = worker.spec
+    sharing = (
+        name
+        for name, other in (repo_state.specs | repo_state.workers).items()
+        if lane_of(name) != spec.lane and other.paths.task == spec.paths.task and name in repo_state.histories
+    )
+    return frozenset(repo_state.histories[name].current_item for name in sharing)

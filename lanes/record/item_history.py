@@ -1,0 +1,40 @@
+"""Folds the facts that concern a worker's item: what the operator chose for it, and what it has cost."""
+
+from msgspec import Struct
+
+from lanes.model.cost import CostTotal
+from lanes.record.facts import Signal
+
+
+class ItemTotals(Struct):
+    """The runs that one item has had, and their cost with reviews and nested runs."""
+
+    runs: int = 0
+    cost: CostTotal = CostTotal()
+
+
+class ItemHistory(Struct):
+    """What a worker knows of its item in the current task."""
+
+    is_skipped: bool = False
+    moved_up_at: float = 0
+    model: str = ""  # in place of the lane's
+    notes: str = ""  # what its agent last added to the task file
+    summary: str = ""  # its agent's last message
+    totals: dict[str, ItemTotals] = {}  # by item, because a worker of release 0.1 had several
+
+    def apply_signal(self, signal: Signal, at: float) -> None:
+        """Update the history for a signal that has come into effect."""
+        match signal.name:
+            case "skip_item" | "retry_item":
+                self.is_skipped = signal.name == "skip_item"
+            case "move_up":
+                self.moved_up_at = at
+            case "use_model":
+                self.model = signal.text.strip()
+
+    def add(self, item: str, *, runs: int = 0, cost: CostTotal | None = None) -> None:
+        if item:
+            totals = self.totals.setdefault(item, ItemTotals())
+            totals.runs += runs
+            totals.cost += cost or CostTotal()

@@ -1,0 +1,51 @@
+"""Decides what follows a run: a wait, or a question for the operator."""
+
+from msgspec import Struct
+
+from lanes.model.types import FATAL_OUTCOMES, BlockRequest
+from lanes.record.history import WorkerHistory
+from lanes.record.run import Run
+from lanes.settings.schema import EffectiveSettings
+from lanes.state.worker import Worker
+from lanes.util.text import format_count
+from runners.admission import no_reward
+from runners.admission.stuck import stuck_report
+
+FIRST_BACK_OFF = 60
+
+
+class RestPeriod(Struct, frozen=True):
+    """The decision to wait before the next run."""
+
+    seconds: float
+    reason: str
+
+
+def decide_after_run(run: Run, worker: Worker) -> BlockRequest | RestPeriod:
+    """Return what follows a settled run: a block for the operator, or a wait before the next run."""
+    history = worker.history
+    if run.outcome in FATAL_OUTCOMES:
+        guess = "Mend the cause, then resume the lane. `loop-tui doctor` shows the agent's command line."
+        return BlockRequest(run.reason, guess, f"run {run.number} ({run.id}): {run.reason}", stops_lane=True)
+    stuck = stuck_report(history.unproductive_runs)
+    if stuck and not no_reward.is_pause_due(worker):  # the no-reward pause explains more
+        tried = [f"run {attempt.number}: {attempt.reason}" for attempt in history.unproductive_runs]
+        return BlockRequest(
+            stuck.question, stuck.guess, "\n".join([*tried, "", history.failure]).strip(), is_stuck=True
+        )
+    return rest_after(run, history, worker.settings)
+
+
+def rest_after(run: Run, history: WorkerHistory, settings: EffectiveSettings) -> RestPeriod:
+    """Return the wait between a settled run and the worker's next."""
+    if run.outcome == "usage_limit":
+        return RestPeriod(0, run.reason)  # the limit itself holds the lane
+    if run.outcome != "success" and history.consecutive_failures:
+        doubled = FIRST_BACK_OFF * 2 ** min(history.consecutive_failures - 1, 30)
+        seconds = settings.fail_wait if settings.back_off == "flat" else min(settings.fail_wait, doubled)
+        return RestPeriod(
+            seconds, f"back-off after {format_count(history.consecutive_failures, 'failure')}: {run.reason}"
+        )
+    return RestPeriod(
+        settings.wait_after(landed=run.verdict == "accepted" and not history.unproductive_runs), run.reason
+    )

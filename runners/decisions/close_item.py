@@ -1,0 +1,33 @@
+"""Tidies up after an item: frees its workspace once it has landed or is skipped, and keeps any work that is left."""
+
+from lanes.model.worker_names import review_worktree_of
+from lanes.record.facts import Receipt
+from lanes.record.history import MESSAGE_SIGNALS
+from runners.context.services import WorkerServices
+from runners.decisions.discard import discard_work
+from runners.settlement.factory import settlement_of
+from runners.workspace.lane_branch import LaneBranch
+from runners.workspace.unused import describe_unlanded_work, existing_clones, remove_unused
+
+
+def close_item(services: WorkerServices) -> None:
+    """Remove what the worker's item no longer needs. Its supervisor calls this as it stops."""
+    context = services.context
+    worker, repo = context.reload(), context.repo
+    if worker.history.item_history.is_skipped and worker.history.has_unlanded_work:
+        settlement = settlement_of(services)
+        settlement.sync()
+        discard_work(settlement, "", "the item is skipped", "The item was skipped, and your work on it was undone.")
+        settlement.sync()
+    history, is_closed = context.history(), worker.is_item_closed
+    for sent in history.pending_signals(*MESSAGE_SIGNALS) if is_closed else ():
+        services.recorder.add(Receipt(sent.id, "refused", "the item was closed before a run had read it"))
+    paths = context.spec.paths
+    is_unused = is_closed and not describe_unlanded_work(repo, context.repo_state, worker.name, history, paths.blocked)
+    for clone in existing_clones(repo, context.repo_state, worker.name):
+        is_for_review = clone.path.name == review_worktree_of(worker.name)
+        if (is_unused or (is_for_review and history.has_finished_item)) and (kept := remove_unused(clone, worker.name)):
+            services.recorder.note(history.latest_run_id, "note", str(kept))
+    if is_unused:
+        LaneBranch(repo, context.spec).remove()
+        (repo.root / paths.blocked[0]).unlink(missing_ok=True)

@@ -1,0 +1,233 @@
+"""Starts the supervisors of a lane's items, each in a thread of the lane's own supervisor."""
+
+import threading
+import traceback
+from collections import Counter
+from collections.abc import Callable
+from contextlib import closing
+from typing import Protocol
+
+from msgspec import structs
+
+from lanes.model.types import LaneSpec
+from lanes.reader.repo_reader import RepoReader
+from lanes.record.facts import StartOptions, SupervisorStopped, TaskBegun
+from lanes.record.history import DECISION_SIGNALS, HOLD_SIGNALS, WorkerHistory
+from lanes.record.store import Record
+from lanes.repo.paths import Repo
+from lanes.state.items import LaneItems
+from runners.admission.plan import Plan
+from runners.budget.grant import count_free_slots
+from runners.context.machine_lock import WorkerHeldElsewhere
+from runners.context.signal_watcher import SignalWatcher
+from runners.context.worker_context import WorkerContext
+from runners.git.base_branch import BaseBranch, LandingBlocked
+from runners.process.clock import Clock
+from runners.process.wakeup import wake
+
+RETRY_SECONDS = 60.0  # before an item's supervisor is started again, if it achieved nothing and nothing has changed
+
+
+class ItemSupervisor(Protocol):
+    """What a thread needs of the supervisor that it runs."""
+
+    signals: SignalWatcher
+
+    def supervise(self, on_started: Callable[[str], None]) -> SupervisorStopped: ...
+
+
+MakeSupervisor = Callable[[RepoReader, LaneSpec, StartOptions, Clock], ItemSupervisor]
+
+
+class _ItemThread(threading.Thread):
+    """Supervises one item for one run or, if `options.runs` is 0, only for its signals and leftover work."""
+
+    def __init__(self, lane: WorkerContext, spec: LaneSpec, options: StartOptions, make: MakeSupervisor) -> None:
+        super().__init__(name=spec.name)
+        self.spec, self.options, self._make = spec, options, make
+        self._root, self._clock = lane.repo.root, lane.clock
+        self.supervisor: ItemSupervisor | None = None
+        self.stopped: SupervisorStopped | None = None
+        self.has_started, self.has_ended = threading.Event(), threading.Event()
+
+    def run(self) -> None:
+        repo = Repo(self._root)
+        try:
+            with closing(Record(repo, self._clock.now)) as record:
+                self._supervise(RepoReader(repo, record))
+        except WorkerHeldElsewhere:
+            pass
+        except Exception:  # the other items go on, and this one shows as crashed
+            traceback.print_exc()
+        finally:
+            self.has_ended.set()
+            self.has_started.set()
+            wake(repo, self.spec.lane)
+
+    def _supervise(self, reader: RepoReader) -> None:
+        lock = reader.supervisor_lock(self.spec.name)
+        if lock.try_acquire():
+            try:
+                self.supervisor = self._make(reader, self.spec, self.options, self._clock)
+                self.stopped = self.supervisor.supervise(lambda _: self.has_started.set())
+            finally:
+                lock.release()
+
+
+class ItemThreads:
+    """The items that one lane's supervisor has at work. Each thread makes one run, and then frees its slot."""
+
+    def __init__(self, context: WorkerContext, make: MakeSupervisor) -> None:
+        self._context, self._make = context, make
+        self._threads: dict[str, _ItemThread] = {}
+        self._runs_by_slot = Counter[int]()
+        self._has_started_runs = False
+        self._last_starts: dict[
+            str, tuple[float, object]
+        ] = {}  # of those that made no run: when to try again, and how things stood
+        self.stops: dict[str, SupervisorStopped] = {}  # of each item's latest run, oldest first
+
+    @property
+    def is_busy(self) -> bool:
+        return bool(self._threads)
+
+    @property
+    def runs(self) -> int:
+        return self._runs_by_slot.total()
+
+    @property
+    def rounds(self) -> int:
+        """How many runs each slot has made. A start for a single run makes one round, however many it fills."""
+        if self._context.options.once:
+            return int(self._has_started_runs)
+        return min(self._runs_by_slot[slot] for slot in self._slots)
+
+    @property
+    def _slots(self) -> range:
+        return range(self._context.worker.settings.workers or 1)
+
+    def collect(self) -> None:
+        """Note the threads that have ended."""
+        for name, thread in [each for each in self._threads.items() if each[1].has_ended.is_set()]:
+            thread.join()
+            del self._threads[name]
+            stopped = thread.stopped
+            if stopped and thread.options.runs:
+                self._runs_by_slot[thread.options.slot] += stopped.runs
+                self.stops.pop(name, None)
+                self.stops[name] = stopped
+            if stopped and stopped.runs:
+                del self._last_starts[name]
+
+    def start_ready(self) -> None:
+        """Start ready items in the free slots."""
+        context, limit = self._context, self._context.options.runs
+        lane = context.worker
+        if lane.history.pending_signals(*HOLD_SIGNALS) or (limit and self.rounds >= limit):
+            return
+        if any(each.verified_claim for each in lane.worker_histories):
+            self._begin_task()
+        plan = Plan(context.worker, context.clock.now())
+        taken = {thread.options.slot for thread in self._threads.values() if thread.options.runs}
+        taken |= {
+            *plan.slots_at_rest(),
+            *(slot for slot, runs in self._runs_by_slot.items() if limit and runs >= limit),
+        }
+        free = [slot for slot in self._slots if slot not in taken]
+        if context.options.once:  # it starts only what can run now
+            free = free[: max(1, count_free_slots(context))]
+        ready = (row.worker for row in plan.next_to_start() if row.worker != context.name)
+        for slot, name in zip(free, (name for name in ready if self._may_start(name, runs=1)), strict=False):
+            self._start(name, structs.replace(context.options, runs=1, slot=slot))
+            self._has_started_runs = True
+
+    def start_pending_actions(self) -> None:
+        """Start, without a run, each item that has crashed, has a decision to carry out or has work that can land."""
+        context = self._context
+        for name in context.repo_state.worker_names(context.name)[1:]:
+            if self._has_pending_action(name) and self._may_start(name, runs=0):
+                self._start(name, structs.replace(context.options, runs=0))
+
+    def terminate(self, signal_name: str) -> None:
+        for thread in self._threads.values():
+            if thread.supervisor:
+                thread.supervisor.signals.terminate(signal_name)
+
+    def close(self) -> None:
+        """End the items that are still at work, which is so only after an error, and wait for them."""
+        self.terminate("an error in its lane's supervisor")
+        for thread in self._threads.values():
+            thread.join()
+
+    def _has_pending_action(self, name: str) -> bool:
+        lane, history = self._context.worker, self._context.repo_state.histories[name]
+        if history.supervisor:
+            return name not in lane.supervised_items
+        if lane.history.pending_signals("cancel"):
+            return False
+        items = LaneItems(lane)
+        item = items.by_id.get(history.item)
+        needed = item.needs if item else ()
+        if history.pending_signals("accept") and any(self._is_being_decided(items, each) for each in needed):
+            return False
+        is_skipped = history.item_history.is_skipped
+        if history.pending_signals(*DECISION_SIGNALS) or (
+            is_skipped and (history.has_unlanded_work or name in lane.item_blocks)
+        ):
+            return True
+        is_cancelled = any(each.hold and each.hold.state == "cancelled" for each in (history, lane.history))
+        return not is_cancelled and all(map(items.is_closed, needed)) and self._can_land(history)
+
+    def _is_being_decided(self, items: LaneItems, item_id: str) -> bool:
+        """Return whether a dependency is about to land, so that an `accept` of what is built on it should wait."""
+        history = items.history_of(item_id)
+        if items.is_closed(item_id):
+            return False
+        is_below = any(self._is_being_decided(items, each) for each in items.by_id[item_id].needs if history.candidates)
+        is_at_work = items.worker_of(item_id) in self._threads or history.pending_signals("accept")
+        is_next = all(map(items.is_closed, items.by_id[item_id].needs)) and self._can_land(history)
+        return bool(is_below or (history.candidates and is_at_work) or is_next)
+
+    def _can_land(self, history: WorkerHistory) -> bool:
+        """Return whether the worker has work that needs no decision, and nothing is known to keep it from landing."""
+        cleared = [each for each in history.candidates.values() if each.cleared]
+        if not cleared or (history.check_retry and self._context.clock.now() < history.check_retry.at):
+            return False
+        git, base = self._context.repo.git, BaseBranch(self._context.repo, self._context.repo_state.base)
+        try:
+            if fork := git.try_run("merge-base", base.tip(), cleared[-1].commit).text:
+                base.require_clear(fork, cleared[-1].commit)
+        except LandingBlocked:
+            return False
+        return True
+
+    def _may_start(self, name: str, *, runs: int) -> bool:
+        if name in self._threads:
+            return False
+        retry_at, state = self._last_starts.get(name, (0, None))
+        return self._context.clock.monotonic() >= retry_at or state != self._state(name, runs)
+
+    def _state(self, name: str, runs: int) -> object:
+        """Return a value that changes when starting the worker may have another result."""
+        histories = self._context.worker.histories
+        concerned = (histories.get(each) or WorkerHistory() for each in (name, self._context.name))
+        signals = [each.sent_signals[-1].id if each.sent_signals else "" for each in concerned]
+        others = max((each.settled_at for other, each in histories.items() if other != name), default=0)
+        return runs, signals, others, self._context.worker.block
+
+    def _begin_task(self) -> None:
+        """Have the workers of the finished task start afresh, since the new one may use the same ids."""
+        context = self._context
+        with context.record.transaction():
+            for name, history in context.worker.histories.items():
+                if name == context.name or (history.runs and not history.has_unlanded_work):
+                    context.record.add(name, TaskBegun())
+        context.reload()
+
+    def _start(self, name: str, options: StartOptions) -> None:
+        spec = self._context.repo_state.spec_of(name)
+        assert spec
+        self._last_starts[name] = self._context.clock.monotonic() + RETRY_SECONDS, self._state(name, options.runs or 0)
+        self._threads[name] = thread = _ItemThread(self._context, spec, options, self._make)
+        thread.start()
+        thread.has_started.wait()

@@ -1,0 +1,56 @@
+"""The `items` command: lists the items of the lanes that have `workers`."""
+
+import time
+from argparse import Namespace
+
+from lanes.model.worker_names import lane_of
+from lanes.util.errors import LoopError
+from lanes.util.text import format_usd, one_line
+from lanes.views.items import ItemView
+from runners.snapshot.items import item_views
+from tui.cli.common import open_synced_reader, print_json, print_table, print_text
+
+
+def items(args: Namespace) -> int:
+    """Print the items in the plan's order, as a table or as JSON."""
+    reader = open_synced_reader(args)
+    repo_state = reader.read_repo()
+    repo_state.raise_if_errors()
+    lanes = [
+        reader.read_named_worker(name) for name in dict.fromkeys(map(lane_of, repo_state.select_lanes(args.lanes)))
+    ]
+    if problem := next(
+        (each.files.problem for each in lanes if each.spec.shares_checklist and each.files.problem), None
+    ):
+        raise LoopError(problem)
+    found = [view for lane in lanes for view in item_views(lane, time.time())]
+    if args.json:
+        print_json(items=list(map(_as_json, found)))
+    elif found:
+        header = ["ITEM", "LANE", "STATE", "RUNS", "COST", "TITLE"]
+        print_table([header, *map(_as_row, found)], right_aligned=(3, 4))
+    else:
+        print_text("No lane here has items of its own. That takes a plan and the `workers` setting.")
+    return 0
+
+
+def _as_row(item: ItemView) -> list[str]:
+    cost = format_usd(item.usd, estimated=item.is_estimated) if item.runs else ""
+    title = " · ".join(filter(None, (item.title, one_line(item.reason, 100))))
+    return [one_line(item.id, 24), lane_of(item.worker), item.state, str(item.runs or ""), cost, title]
+
+
+def _as_json(item: ItemView) -> dict[str, object]:
+    return {
+        "id": item.id,
+        "lane": lane_of(item.worker),
+        "title": item.title,
+        "state": item.state,
+        "reason": item.reason or None,
+        "depends": item.depends,
+        "branch": item.branch,
+        "runs": item.runs,
+        "usd": item.usd,
+        "summary": item.summary or None,
+        "pull_request": None,
+    }
