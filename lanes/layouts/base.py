@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 
 from msgspec import Struct
 
-from lanes.formats import checklist
+from lanes.formats import checklist, plan_rows
 from lanes.formats.cron import Cron
 from lanes.layouts.shared import block_file
 from lanes.layouts.shared.archive_names import next_archive_name
@@ -15,6 +15,7 @@ from lanes.layouts.shared.external_runner_defaults import ExternalRunnerDefaults
 from lanes.layouts.shared.file_editor import LaneFileEditor, RunInfo, StopInfo
 from lanes.model.doctor_finding import DoctorFinding
 from lanes.model.lane_split import LaneShare, SplitError
+from lanes.model.new_item import NewItem
 from lanes.model.types import (
     Block,
     BlockRequest,
@@ -213,6 +214,10 @@ class Layout(ABC):
     def with_item_marks(self, task: bytes, marks: Mapping[str, str], *, others: str | None = None) -> bytes:
         """Return the task file with these marks set, by id. With `others`, every other item gets that mark."""
         return checklist.with_marks(task, marks, others=others)
+
+    def with_items_added(self, task: bytes, items: Sequence[NewItem]) -> bytes:
+        """Return the task file with these items at the end of its plan. The caller validates the result."""
+        return plan_rows.with_items_added(task, items)
 
     def how_to_offer_item(self, path: str) -> str:
         """Return the sentence that tells an item's agent how to say that the item is finished."""
