@@ -75,7 +75,7 @@ def build_assignment(
     started = RunStarted(
         *(run, _next_run_number(context, task), context.options.slot, str(folder), agent_name(agent), agent.use),
         persona=persona.id if persona else "",
-        head_start=not (worker.history.runs or worker.spec.is_item)
+        head_start=not worker.history.runs
         and task.count is None
         and any(each.done or each.candidate for each in task.items),
         lease=lease,

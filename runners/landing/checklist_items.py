@@ -45,9 +45,9 @@ def item_to_tick(context: WorkerContext, task: bytes, onto: str, source: str) ->
     fork = work.onto if work and work.built_on and git.contains(source, work.onto) else git("merge-base", onto, source)
     has_work = any(path != paths.task and not matches(path, paths.notes) for path in git.changed_paths(fork, source))
     # Another controller's offer has its work on the base already.
-    has_landed_work = (context.spec.is_item and history.has_progress) or context.layout.item_marks(task).get(
-        item.id
-    ) == OFFERED
+    has_landed_work = (
+        context.spec.is_item and history.has_progress and history.task_start_commit
+    ) or context.layout.item_marks(task).get(item.id) == OFFERED
     return item.id if has_work or has_landed_work else ""
 
 

@@ -55,8 +55,7 @@ def test_three_workers_finish_a_blueprint_in_order_beside_an_overlapping_loop(pr
     for step in (project.reach, project.open):
         for item in ("W-1", "W-2", "W-3"):
             step(item)
-    for worker in ("build", "build.2", "build.3"):
-        project.wait_stopped(worker)
+    project.wait_stopped("build")
 
     assert project.lane("build")["state"] == "done"
     for commit in project.git("rev-list", "main", "--", PLAN).split():

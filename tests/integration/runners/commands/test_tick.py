@@ -22,7 +22,7 @@ def test_two_ticks_at_once_fill_the_slots_once_with_checklist_workers_first(proj
     with ThreadPoolExecutor(2) as pool:
         passes = list(pool.map(lambda _: tick(project, "--detach"), range(2)))
     started = [said for each in passes for said in each["start"] if ": started" in said]
-    assert started == ["api: started", "api.2: started"]
+    assert started == ["api: started"]
     assert ORDER in map(list, passes)
     for item in ("W-1", "W-2"):
         project.reach(item)
@@ -32,8 +32,7 @@ def test_two_ticks_at_once_fill_the_slots_once_with_checklist_workers_first(proj
 
     for item in ("W-1", "W-2"):
         project.open(item)
-    for worker in ("api", "api.2"):
-        project.wait_stopped(worker)
+    project.wait_stopped("api")
     assert (project.verdicts(), project.calls("web")) == (["accepted"] * 2, 0)
     wait_for(lambda: not project.processes(), "the supervisors to write the ledgers and exit")
     assert len(read_rows(project, "evidence_ledger.jsonl")) == 2
