@@ -2,16 +2,19 @@
 
 from collections.abc import Callable
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from msgspec import structs
 
+from lanes.layouts import LAYOUTS
 from lanes.layouts.shared import block_file
 from lanes.layouts.shared.file_reader import LaneFileReader
-from lanes.model.types import Block
+from lanes.model.types import Block, LaneFiles, LaneSpec
 from lanes.model.worker_names import item_worker, lane_of
 from lanes.reader.repo_state import RepoState
+from lanes.repo.git import Git
 from lanes.state.worker import Worker
-from lanes.util.files import FileCache
+from lanes.util.files import FileCache, write_bytes
 
 
 def with_items(
@@ -34,6 +37,23 @@ def with_items(
         item_blocks={name: block for name in names if (block := _block_of(name, repo_state, root, cache))},
         supervised_items=frozenset(name for name in names if is_supervised(repo_state, name)),
     )
+
+
+def with_task_at(files: LaneFiles, git: Git, commit: str, spec: LaneSpec, cache: FileCache) -> LaneFiles:
+    """Take the task and the done claim from a commit of the base, for when another branch is checked out.
+
+    A task that is not committed is the same on every branch, and stays as it is.
+    """
+
+    def read() -> LaneFiles:
+        with TemporaryDirectory() as folder:
+            for name in {spec.paths.task, *spec.paths.done, *spec.paths.inputs}:
+                if (data := git.read_file(commit, name)) is not None:
+                    write_bytes(Path(folder, name), data)
+            return LAYOUTS[spec.layout].read_lane_files(Path(folder), spec.paths, FileCache())
+
+    committed = cache.get_or_compute(("task on base", spec.lane), commit, read)
+    return structs.replace(files, task=committed.task, claim=committed.claim) if committed.task else files
 
 
 def _with_own_block_and_model(worker: Worker) -> Worker:

@@ -14,7 +14,7 @@ from lanes.layouts.base import Layout, LayoutContext
 from lanes.model.types import Item, LaneFiles, LanePaths, LaneSpec, Lesson, RunCount, Task, WatchedLane
 from lanes.reader.budgets import shared_balance, with_budgets
 from lanes.reader.discovery import discover_lanes
-from lanes.reader.item_workers import with_items
+from lanes.reader.item_workers import with_items, with_task_at
 from lanes.reader.landing_trace import LandingTracer, unrecorded_facts
 from lanes.reader.repo_state import RepoState
 from lanes.reader.run_count import count_left_by_base
@@ -204,6 +204,8 @@ class RepoReader:
             in_checkout = self._with_remote(repo_state, spec, history, in_checkout)
         settings = _with_workspace_mode_in_force(repo_state.settings_of(spec.name), history)
         files = in_checkout if spec.is_item else self._with_workspace(repo_state, spec, history, in_checkout)
+        if spec.shares_checklist and not repo_state.on_base and (tip := self.base_tip(repo_state)):
+            files = with_task_at(files, self.repo.git, tip, spec, self.cache)
         files = self._with_implied_claim(spec, history, files)
         if repo_state.toolchain_problem and settings.checks is None and not files.problem:
             files = structs.replace(files, problem=repo_state.toolchain_problem)

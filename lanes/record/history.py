@@ -574,7 +574,7 @@ class WorkerHistory(Struct):
         elif signal.name == "run_now" or (signal.name == "resume" and self._is_lifted_by(signal)):
             self.resumed_at = at if self.hold else self.resumed_at
             self.hold, self.wake_signal = None, signal.name
-        elif signal.name == "retry_item":
+        elif signal.name in ("retry_item", "skip_item"):
             self.resumed_at, self.hold, self.wake_signal = at, None, "resume"
             self.unproductive_runs, self.consecutive_failures = [], 0
         if self.hold is None:

@@ -153,8 +153,10 @@ class Plan:
         stop = self._unanswered_stop(self.items.worker_of(item.id), history)
         if stop and stop.idle and not stop.runs and (history.since or 0) > self._changed_at:
             return ItemStatus("waiting", stop.reason, dependencies.held)
-        was_sent_back = last is not None and last.verdict is None and last.outcome == "success"
-        if last and last.ended and last.ended > self._woken_at(history, self._waits_ended_at) and not was_sent_back:
+        is_blameless = last and (
+            last.outcome in ("lost", "cancelled") or (last.outcome, last.verdict) == ("success", None)
+        )
+        if last and last.ended and last.ended > self._woken_at(history, self._waits_ended_at) and not is_blameless:
             rest = rest_after(last, history, self.lane.settings)
             if last.ended + rest.seconds > self._now:
                 return ItemStatus("waiting", rest.reason, until=last.ended + rest.seconds)

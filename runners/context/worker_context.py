@@ -50,6 +50,7 @@ class WorkerContext:
                 self.repo_state,
                 history=repo_state.history,
                 histories=repo_state.histories,
+                workers={name: self.repo_state.spec_of(name) or spec for name, spec in repo_state.workers.items()},
                 on_base=repo_state.on_base,
                 removals=repo_state.removals,
                 unrecorded=repo_state.unrecorded,

@@ -32,6 +32,7 @@ class MergeQueue:
         context = services.context
         self.services, self.context, self.recorder, self.git = services, context, services.recorder, context.repo.git
         self.base = BaseBranch(context.repo, context.repo_state.base)
+        self._is_tick_left_out = False  # the work was last rebased while its dependencies had not landed
 
     @cached_property
     def clone(self) -> Clone:
@@ -135,12 +136,12 @@ class MergeQueue:
         line = context.layout.task_log_line(
             context.clock.now(), context.spec.lane, task.title if task else "", count.used if count else 0
         )
+        may_tick = history.item_offered and self.foundation().is_base
+        self._is_tick_left_out = history.item_offered and not may_tick
         return LandingEdits(
             # Each item has a count of its own.
             count=None if context.spec.paths.task in operator_edits or context.spec.shares_checklist else count,
-            accepted_item=item_to_tick(context, self.read_task_before(onto) or b"", onto, source)
-            if context.history().item_offered and self.foundation().is_base
-            else "",
+            accepted_item=item_to_tick(context, self.read_task_before(onto) or b"", onto, source) if may_tick else "",
             lesson_counts={} if any(path.startswith(KNOWLEDGE_DIR) for path in operator_edits) else lesson_counts,
             log_line=None if any(matches(path, context.layout.common_globs) for path in operator_edits) else line,
         )
@@ -194,7 +195,8 @@ class MergeQueue:
         old, new = checked.old, checked.new
         if not (foundation := self.foundation()).is_base:
             raise LandingBlocked(f"{format_names(foundation.built_on) or 'its dependencies'}, on which it is built")
-        if old != foundation.commit and self.context.spec.shares_checklist:  # its last dependency has just landed
+        if self._is_tick_left_out or (self.context.spec.is_item and old != foundation.commit):
+            self._is_tick_left_out = False  # its last dependency has landed since, so it is rebased again
             return False
         self.require_clear(old, new)
         self.services.signals.raise_if_cancelled()

@@ -48,7 +48,7 @@ def pause_at_checkpoint(services: WorkerServices) -> bool:
     since, names = commit_count_start(worker.history, now), () if context.spec.is_item else worker.histories
     commits = [commit for name in names for commit in counted_commits(context.record.runs_since(name, since))]
     pause = due_pause(worker, len(describe_commits(context.repo.git, commits)), now)
-    if pause:
+    if pause and not worker.history_of_lane.hold:
         if not context.spec.is_item:
             write_stop_summary(settlement_of(services), pause.summary, pause.fact)
         context.record.add(context.spec.lane, pause.fact)  # `stop_on` stops the whole lane, whichever item met it

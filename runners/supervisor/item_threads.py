@@ -47,7 +47,8 @@ class _ItemThread(threading.Thread):
         self.spec, self.options, self._make = spec, options, make
         self._root, self._clock = lane.repo.root, lane.clock
         self.supervisor: ItemSupervisor | None = None
-        self.stopped: SupervisorStopped | None = None
+        log = lane.repo.worker_file(spec.lane, "supervisor.log")
+        self.stopped = SupervisorStopped(f"the supervisor of an item failed; see {log}", failed=True)
         self.has_started, self.has_ended = threading.Event(), threading.Event()
 
     def run(self) -> None:
@@ -56,7 +57,7 @@ class _ItemThread(threading.Thread):
             with closing(Record(repo, self._clock.now)) as record:
                 self._supervise(RepoReader(repo, record))
         except WorkerHeldElsewhere:
-            pass
+            self.stopped = SupervisorStopped("another machine has the item, or the remote cannot be reached")
         except Exception:  # the other items go on, and this one shows as crashed
             traceback.print_exc()
         finally:
@@ -92,6 +93,11 @@ class ItemThreads:
         return bool(self._threads)
 
     @property
+    def has_news(self) -> bool:
+        """Whether a thread has ended since `collect`."""
+        return any(thread.has_ended.is_set() for thread in self._threads.values())
+
+    @property
     def runs(self) -> int:
         return self._runs_by_slot.total()
 
@@ -112,11 +118,11 @@ class ItemThreads:
             thread.join()
             del self._threads[name]
             stopped = thread.stopped
-            if stopped and thread.options.runs:
+            if thread.options.runs:
                 self._runs_by_slot[thread.options.slot] += stopped.runs
                 self.stops.pop(name, None)
                 self.stops[name] = stopped
-            if stopped and stopped.runs:
+            if stopped.runs:
                 del self._last_starts[name]
 
     def start_ready(self) -> None:
@@ -144,8 +150,11 @@ class ItemThreads:
     def start_pending_actions(self) -> None:
         """Start, without a run, each item that has crashed, has a decision to carry out or has work that can land."""
         context = self._context
+        items = LaneItems(context.worker)
+        open_items = {items.worker_of(item.id) for item in items.own if not items.is_closed(item.id)}
         for name in context.repo_state.worker_names(context.name)[1:]:
-            if self._has_pending_action(name) and self._may_start(name, runs=0):
+            is_closed = bool(items.own) and name not in open_items
+            if self._has_pending_action(name, items, is_closed=is_closed) and self._may_start(name, runs=0):
                 self._start(name, structs.replace(context.options, runs=0))
 
     def terminate(self, signal_name: str) -> None:
@@ -159,21 +168,19 @@ class ItemThreads:
         for thread in self._threads.values():
             thread.join()
 
-    def _has_pending_action(self, name: str) -> bool:
+    def _has_pending_action(self, name: str, items: LaneItems, *, is_closed: bool) -> bool:
         lane, history = self._context.worker, self._context.repo_state.histories[name]
         if history.supervisor:
             return name not in lane.supervised_items
         if lane.history.pending_signals("cancel"):
             return False
-        items = LaneItems(lane)
         item = items.by_id.get(history.item)
         needed = item.needs if item else ()
         if history.pending_signals("accept") and any(self._is_being_decided(items, each) for each in needed):
             return False
-        is_skipped = history.item_history.is_skipped
-        if history.pending_signals(*DECISION_SIGNALS) or (
-            is_skipped and (history.has_unlanded_work or name in lane.item_blocks)
-        ):
+        has_leftovers = is_closed and (history.pending_signals() or name in lane.item_blocks)
+        has_skipped_work = history.item_history.is_skipped and history.has_unlanded_work
+        if history.pending_signals(*DECISION_SIGNALS) or has_leftovers or has_skipped_work:
             return True
         is_cancelled = any(each.hold and each.hold.state == "cancelled" for each in (history, lane.history))
         return not is_cancelled and all(map(items.is_closed, needed)) and self._can_land(history)

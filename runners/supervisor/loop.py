@@ -151,7 +151,11 @@ class Supervisor:
             record_removed_work(context)
             # With the `once` option, a scheduler starts the worker again. Otherwise the operator must see its end.
             reason = self.signals.termination_reason
-            stop = StopDecision(reason, refused=not context.options.once) if reason else self._step()
+            stop = (
+                StopDecision(reason, refused=not (context.options.once or context.spec.is_item))
+                if reason
+                else self._step()
+            )
         except Interrupted:
             return None
         except GitAborted as error:
@@ -380,6 +384,8 @@ class Supervisor:
         ends = [end - context.clock.now() for end in (context.options.until, phase.until) if end is not None]
         if self._wait and phase is self._wait[1]:
             ends[-1] = self._wait[0] - context.clock.monotonic()
+        if self._items.has_news:  # its wakeup may have been used up
+            return
         wait = context.clock.wait_beside_work if self._items.is_busy else context.clock.wait_readable
         if self._items.is_busy:  # a time that has passed is no reason to wake before they end
             ends = [end for end in ends if end > 0]

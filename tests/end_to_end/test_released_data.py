@@ -56,10 +56,15 @@ def shop(project):
 
 @pytest.fixture
 def reports(shop):
-    """What the release printed for this repository, by command, and the cap that now outlives its supervisor."""
+    """What the release printed for this repository, by command, with the changes that CHANGELOG.md names.
+
+    A cap now outlives its supervisor, and a lane with `workers` has no run limit of its own.
+    """
     reports = json.loads(placeholders_of(shop).fill(REPORTS))["reports"]
     [web] = (lane for lane in reports["status"]["repos"][0]["lanes"] if lane["name"] == "web")
     web["cap"] = {"period": None, "limits": {"usd": 4}, "spent": {"usd": 0.5}, "free": {"usd": 3.5}}
+    [parser] = (lane for lane in reports["status"]["repos"][0]["lanes"] if lane["name"] == "parser")
+    parser["run"]["limit"] = None
     return reports
 
 

@@ -47,4 +47,5 @@ def states(project):
 def prompts(project, item):
     """Return the prompts of the item's runs, oldest first."""
     reader = project.reader()
-    return [(reader.repo.run_dir(run.id) / PROMPT).read_text() for run in reader.record.runs() if run.item == item]
+    files = (reader.repo.run_dir(run.id) / PROMPT for run in reader.record.runs() if run.item == item)
+    return [file.read_text() for file in files if file.exists()]  # another machine's are not here

@@ -173,6 +173,17 @@ def test_one_item_is_cancelled_alone_and_a_crash_loses_no_message(project):
     assert all(project.landed(f"W-{item}-{run}.part") for item in (1, 2) for run in (1, 2, 3))
 
 
+def test_the_items_go_on_while_the_operator_has_a_branch_without_the_plan(project):
+    project.git("branch", "older")
+    item_agent(write_plan(project, {1: [], 2: [1]}), 'barrier "$I"; finish', workers=1).start()
+    project.reach("W-1")
+    project.git("checkout", "--quiet", "older")
+    project.open("W-1")
+    project.open("W-2")
+    wait_for(lambda: not project.processes(), "the lane to finish")
+    assert (ticked(project), project.landed("DONE.md")) == ({"W-1", "W-2"}, True)
+
+
 def test_a_cycle_is_refused_by_name(project):
     write_plan(project, {1: [3], 2: [1], 3: [2], 4: []})
     refused = project.agent("true", workers=2).cli("run", code=1)
