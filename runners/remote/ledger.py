@@ -18,7 +18,7 @@ HEADING = "loop-tui ledger 1"
 FACTS_PER_COMMIT = 200
 
 _decode = msgspec.json.Decoder(StoredFact).decode
-_NAME, _COMMIT = re.compile(r"(?:[A-Za-z0-9][\w.-]*)?"), re.compile("[0-9a-f]*")
+_NAME, _COMMIT = re.compile(r"(?:[A-Za-z0-9][\w.@-]*)?"), re.compile("[0-9a-f]*")
 
 
 def append(git: Git, tip: str, stored_facts: Sequence[StoredFact]) -> str:

@@ -44,6 +44,8 @@ SHARED_KINDS = (
         facts.LandingRemoved,
         facts.LandingRestored,
         facts.ItemOffered,
+        facts.ItemNotesKept,
+        facts.TaskBegun,
         facts.ToolChangeApproved,
         facts.LessonsFired,
     ),
@@ -59,7 +61,7 @@ SHARED_KINDS = (
     ),
 )
 # Other machines act on these, so only secrets are masked in them.
-_DATA_FIELDS = frozenset(("branch", "paths", "rollback", "checks", "files", "item", "lessons", "heeded"))
+_DATA_FIELDS = frozenset(("branch", "paths", "rollback", "checks", "files", "item", "built_on", "lessons", "heeded"))
 
 
 class OutgoingFilter:
@@ -122,7 +124,11 @@ def without_local_details(fact: Fact) -> Fact:
             return structs.replace(fact, workdir="")
         case facts.WorkspaceSynced():
             counts = fact.commits, fact.files
-            return facts.WorkspaceSynced("", fact.onto, *counts, fact.moved, shared=fact.shared, withheld=fact.withheld)
+            return facts.WorkspaceSynced(
+                "", fact.onto, *counts, fact.moved, built_on=fact.built_on, shared=fact.shared, withheld=fact.withheld
+            )
+        case facts.RunEnded():  # its summary is a part of the transcript
+            return structs.replace(fact, summary="")
         case facts.BlockShared():
             return structs.replace(fact, elsewhere=True)
         case facts.EvidenceRecorded():
