@@ -42,8 +42,9 @@ from lanes.util.locks import Lock
 class RepoReader:
     """Reads a repository's lanes. It never writes, and parses a file again only when it has changed."""
 
-    def __init__(self, repo: Repo, record: Record) -> None:
-        self.repo, self.record = repo, record
+    def __init__(self, repo: Repo, record: Record, *, assumed_base: str | None = None) -> None:
+        """With `assumed_base`, read the repository as it will be once that branch is recorded as the base."""
+        self.repo, self.record, self._assumed_base = repo, record, assumed_base
         self.cache = FileCache()
         self.tracer = LandingTracer(repo, record)
         # Running lanes keep using these while the operator fixes a broken file.
@@ -61,23 +62,23 @@ class RepoReader:
         version = tuple(file_signature(root / name) for name in SETTINGS_FILES)
         recorded = None
         with suppress(FileError):  # `read_repo` reports it
-            recorded = self.record.repo_history().base
+            recorded = self._assumed_base or self.record.repo_history().base
         try:
             in_checkout = self.cache.get_or_compute("settings", version, lambda: load_settings(root))
         except FileError:
             if recorded is None or recorded == self.repo.current_branch():
                 raise
-            base = recorded  # the broken file may be only the other branch's
+            base, is_pinned = recorded, False  # the broken file may be only the other branch's
         else:
             named = in_checkout.base or recorded
             if named is None or named == self.repo.current_branch():
                 self._settings = in_checkout
                 return
-            base = named
+            base, is_pinned = named, in_checkout.base is not None
         version += (self.repo.branch_signature(base), self.repo.current_branch())
-        self._settings = self.cache.get_or_compute("base settings", version, lambda: self._settings_on(base))
+        self._settings = self.cache.get_or_compute("base settings", version, lambda: self._settings_on(base, is_pinned))
 
-    def _settings_on(self, base: str) -> RepoSettings:
+    def _settings_on(self, base: str, is_pinned: bool) -> RepoSettings:
         git, shared_file = self.repo.git, SETTINGS_FILES[0]
         committed = git.read_file(f"refs/heads/{base}", shared_file)
         is_in_git = committed is not None or git.read_file("HEAD", shared_file) is not None
@@ -86,7 +87,8 @@ class RepoReader:
         def text_of(name: str) -> str | None:
             return decode(committed or b"") if name == shared_file and is_from_base else read_text(self.repo.root, name)
 
-        return structs.replace(parse_settings(text_of), base=base)
+        settings = parse_settings(text_of)
+        return structs.replace(settings, base=base if is_pinned or settings.base else None)
 
     def read_repo(self) -> RepoState:
         """Read the state that all lanes share. Unreadable settings or an unreadable record end up in its `errors`.
@@ -109,7 +111,7 @@ class RepoReader:
         inventory = discover_lanes(root, self.cache, settings, histories, self._external_processes())
         errors += inventory.errors
         branch = self.repo.current_branch()
-        base = settings.base or history.base or branch
+        base = settings.base or self._assumed_base or history.base or branch
         try:
             detected, toolchain_problem = self._toolchain(None if base == branch else base), None
         except FileError as error:
@@ -162,7 +164,21 @@ class RepoReader:
         )
 
     def _removals(self, repo_state: RepoState, histories: dict[str, WorkerHistory]) -> dict[str, Removal] | None:
-        """Return the landed work that is not on the base, by run. None if nothing has landed, or git cannot tell."""
+        """Return the landed work that has left the base, by run. None if nothing has landed, or git cannot tell.
+
+        Work that stayed on an earlier base has not left this one.
+        """
+        if (absent := self.absent_landings(repo_state, histories)) is None:
+            return None
+        history = self.record.repo_history()
+        if history.base not in (None, repo_state.base):  # the change of base is not recorded yet
+            recorded = {run for each in histories.values() for run in each.removed_runs}
+            return {run: each for run, each in absent.items() if run in recorded}
+        left_behind = set(history.left_behind)
+        return {run: each for run, each in absent.items() if run not in left_behind}
+
+    def absent_landings(self, repo_state: RepoState, histories: dict[str, WorkerHistory]) -> dict[str, Removal] | None:
+        """Return the landed work that the base lacks, by run. None if nothing has landed, or git cannot tell."""
         if not any(each.landings or each.removed_runs for each in histories.values()):
             return None
         verdicts = self.tracer.new_verdicts()

@@ -39,6 +39,7 @@ class StartOptions(Struct, frozen=True):
     followed: bool = False  # a foreground command is waiting, so do not wait for a budget or a trigger
     limit: tuple[float, float] | None = None  # when a scheduler's job began, and when it will be ended
     slot: int = 0  # for an item's supervisor: which of the lane's slots it takes
+    for_signal: str = ""  # the decision that caused the start; no run begins unless that takes effect
 
 
 LessonCounts = dict[str, tuple[int, int]]  # fired and helped, by lesson
@@ -573,6 +574,7 @@ class BaseChosen(_Fact, tag="basechosen", frozen=True):
     """Records which branch became the repository's base."""
 
     branch: str
+    left_behind: tuple[str, ...] = ()  # the runs that landed on an earlier base, and whose work this one lacks
 
 
 class BasePassed(_Fact, tag="basepassed", frozen=True):

@@ -543,7 +543,8 @@ class WorkerHistory(Struct):
         name = sent.signal.name
         was_in_effect = sent.state == "in_effect"  # a follow-up repeats the state
         sent.was_handed_back |= fact.state == "requested" and not fact.sequel
-        sent.state, sent.receipt_at, sent.follow_up = fact.state, at, fact.sequel or sent.follow_up
+        sent.state, sent.receipt_at = fact.state, at
+        sent.follow_up = fact.sequel or (None if fact.state == "refused" else sent.follow_up)
         sent.reason = "; ".join(filter(None, (fact.reason, sent.follow_up)))
         asked_permission = self.written_block is not None and self.written_block.asks_leave
         if fact.state == "in_effect" and (name == "reject" or (name == "answer" and not asked_permission)):

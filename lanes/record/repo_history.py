@@ -22,6 +22,7 @@ class RepoHistory(Struct):
     """
 
     base: str | None = None
+    left_behind: tuple[str, ...] = ()  # the runs whose work is on an earlier base, and not on this one
     base_passes: dict[str, str] = {}  # the commit of each pass since the base last failed, by digest
     base_failure: facts.BaseFailed | None = None
     unwritten_lesson_counts: facts.LessonCounts = {}
@@ -35,7 +36,8 @@ class RepoHistory(Struct):
         """Update the history with one fact."""
         match fact := stored.fact:
             case facts.BaseChosen():
-                self.base = fact.branch
+                self.base_failure = self.base_failure if self.base in (None, fact.branch) else None
+                self.base, self.left_behind = fact.branch, fact.left_behind
             case facts.BasePassed():
                 self.base_failure = None
                 if fact.digest:

@@ -324,6 +324,14 @@ class StartPlan(Struct, frozen=True, kw_only=True):
     needs_goal: bool = False  # there is no task to start, so the operator is asked for one
 
 
+class BaseOffer(Struct, frozen=True):
+    """The branch that could take the place of a deleted base."""
+
+    lane: str  # selects the repository
+    deleted: str
+    branch: str
+
+
 class Reply(Struct, frozen=True):
     """The result of a request, as a message for the operator."""
 
@@ -332,3 +340,4 @@ class Reply(Struct, frozen=True):
     signal: str = ""  # the id of the signal that the request sent, if any
     # The request's `lane`, if nothing was done because the operator must first agree to do without the sandbox.
     unconfined_lane: str | None = None
+    base_offer: BaseOffer | None = None  # if nothing was done because the base has been deleted

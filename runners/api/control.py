@@ -13,8 +13,9 @@ from lanes.record.store import Record
 from lanes.repo.paths import Repo
 from lanes.util.errors import LoopError
 from lanes.util.masking import mask_fields
-from lanes.views.snapshot import Reply, Snapshot
+from lanes.views.snapshot import BaseOffer, Reply, Snapshot
 from runners.api.base import Answer, Query, Request
+from runners.git.base_choice import BaseDeleted
 from runners.logs.activity import ActivityReader
 from runners.logs.external_runs import read_external_runs
 from runners.remote.sync import BackgroundSync
@@ -104,6 +105,9 @@ class LocalControl:
             reader = RepoReader(self.repo, record)
             try:
                 replies = request.execute(reader, self.now())
+            except BaseDeleted as error:
+                offer = BaseOffer(request.lane, error.base, error.offer) if error.offer else None
+                replies = [Reply(str(error), ok=False, base_offer=offer)]
             except (LoopError, OSError) as error:
                 replies = [Reply(str(error), ok=False)]
         return mask_fields(replies)

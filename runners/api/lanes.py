@@ -10,6 +10,7 @@ from lanes.views.wording import receipt_text
 from runners.admission.missing_sandbox import is_sandbox_missing
 from runners.api.base import Query, Request
 from runners.api.no_sandbox import consent_needed
+from runners.git.base_choice import choose_base, follow_operator
 from runners.git.lane_diff import lane_diff_text
 from runners.remote.sync import sync_before_start
 from runners.snapshot.build import signal_view
@@ -70,6 +71,15 @@ class ChooseAutonomy(Request, frozen=True):
         return []
 
 
+class ChooseBase(Request, frozen=True):
+    """Makes the branch the base. `lane` only selects the repository."""
+
+    branch: str
+
+    def execute(self, reader: RepoReader, now: float) -> list[Reply]:
+        return [Reply(choose_base(reader, self.branch))]
+
+
 class StartLanes(Request, frozen=True):
     """Starts `lanes`, resuming them. `lane` only selects the repository."""
 
@@ -87,11 +97,13 @@ class StartLanes(Request, frozen=True):
             options = structs.replace(options, no_sandbox=True)
         repair_note = repair_record(reader)
         sync_before_start(reader)
+        base_note = follow_operator(reader)
         is_empty = not reader.repo.git.resolve("HEAD")  # a workspace needs a commit to clone
         launches = launch(reader, self.lanes, options, resume=True, commit_task=is_empty)
         replies = [
             Reply(f"{each.lane}: {each.reason or 'started'}", ok=each.supervisor_id is not None) for each in launches
         ]
+        replies += [Reply(base_note)] if base_note else []
         return [Reply(repair_note, ok=False), *replies] if repair_note else replies
 
 

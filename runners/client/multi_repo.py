@@ -64,6 +64,7 @@ class MultiRepo:
                 reply,
                 text=_with_repo_name(prefix, reply.text),
                 unconfined_lane=None if reply.unconfined_lane is None else request.lane,
+                base_offer=reply.base_offer and structs.replace(reply.base_offer, lane=request.lane),
             )
             for reply in replies
         ]

@@ -20,6 +20,7 @@ from runners.commands.init import LoopInitializer
 from runners.commands.init_ignore import IGNORE_FILE
 from runners.commands.init_settings import validate_new_lane, with_lane_checks
 from runners.commands.launch import commit_paths
+from runners.git.base_choice import follow_operator, next_base
 
 
 def preview_new_lane(reader: RepoReader, now: float) -> NewLanePreview:
@@ -45,6 +46,7 @@ def add_lane(reader: RepoReader, name: str, goal: str, check: str, now: float) -
         raise UsageError("a lane needs a goal")
     if refusal := _reason_not_to_add(reader, repo_state, now):
         raise LoopError(refusal)
+    base_note = follow_operator(reader, for_new_task=True)
     settings = with_lane_checks(root, name, [check]) if check else None
     task, unnamed = _task_path(reader, repo_state, name), _unnamed_lane(reader, repo_state)
     moves = DEFAULT_LAYOUT.moves_to_named_lane(root, unnamed.name) if unnamed else {}
@@ -75,7 +77,7 @@ def add_lane(reader: RepoReader, name: str, goal: str, check: str, now: float) -
             advice = f"`loop-tui init --lanes {name} --goal TEXT` writes a lane without a commit"
             why = f"{error.without_folder}; {advice}" if isinstance(error, GitError) else error
             raise LoopError(f"{name} was not added, and nothing has changed. {why}") from None
-    message = f"added, with its task in {task}"
+    message = f"added, with its task in {task}" + (f"; {base_note}" if base_note else "")
     if commits and settings is not None and SETTINGS_FILES[0] in operator_edits:
         message += f"; its check is in {SETTINGS_FILES[0]}, which stays uncommitted as you had edited it"
     return message
@@ -132,7 +134,7 @@ def _reason_not_to_add(reader: RepoReader, repo_state: RepoState, now: float) ->
     """Return why no lane can be added now, or None if one can."""
     if repo_state.errors:
         return str(repo_state.errors[0])
-    if not repo_state.on_base:
+    if next_base(reader, for_new_task=True).branch != reader.repo.current_branch():
         return f"a lane's task belongs on {repo_state.base}; check that out first"
     if unnamed := _unnamed_lane(reader, repo_state):
         why = f"the files of {unnamed.name} must move to make room for a second lane"

@@ -24,6 +24,7 @@ from runners.commands.init_ignore import ignore_local_settings
 from runners.commands.init_instructions import add_operating_card
 from runners.commands.init_settings import add_setting, validate_task
 from runners.commands.init_writer import InitWriter
+from runners.git.base_choice import follow_operator
 
 
 def goal_files(layout: Layout, root: Path, paths: LanePaths) -> list[str]:
@@ -95,13 +96,10 @@ class LoopInitializer:
         repo_state, layout = self.reader.read_repo(), self.layout
         repo_state.raise_if_errors()
         goal = mask(goal)
-        if not repo_state.on_base:
-            raise LoopError(
-                f"lanes work on {repo_state.base}, so their tasks belong there; check out {repo_state.base} first"
-            )
         self._validate_names(repo_state, lanes)
         self._require_no_file_clash(repo_state, lanes)
         validate_task(goal, checks)
+        repo_state = self._move_to_checked_out_branch()
         # Read every lane before changing any, because one stop file may apply to all of them.
         specs = task_specs_of(repo_state, layout)
         existing = {name: self.reader.read_worker(repo_state, specs[name]) for name in lanes or specs if name in specs}
@@ -124,6 +122,15 @@ class LoopInitializer:
             add_operating_card(self.files, card, renew=self.force)
         ignore_local_settings(self.files)
         self.reader.repo.exclude([*layout.gitignore_patterns, LOCAL_SETTINGS_FILE])
+
+    def _move_to_checked_out_branch(self) -> RepoState:
+        """Have the base follow the operator, and return the state after that. Raise LoopError if it must stay."""
+        note, repo_state = follow_operator(self.reader, for_new_task=True), self.reader.read_repo()
+        if not repo_state.on_base:
+            why = note or f"lanes work on {repo_state.base}"
+            raise LoopError(f"{why}; tasks belong there, so check out {repo_state.base} first")
+        self.remarks += [note] if note else []
+        return repo_state
 
     def _method_files(self, repo_state: RepoState) -> dict[str, str]:
         if self.force:

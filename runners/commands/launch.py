@@ -18,6 +18,7 @@ from lanes.util.errors import LoopError
 from lanes.util.files import read_tail
 from lanes.util.text import last_line
 from lanes.util.times import format_duration
+from runners.admission.awaited_decision import awaited_decision
 from runners.admission.missing_sandbox import MISSING_SANDBOX, is_sandbox_missing
 from runners.admission.other_workers import OtherWorkers
 from runners.admission.rules import AdmissionInput, StopDecision, admit
@@ -71,7 +72,11 @@ def commit_paths(reader: RepoReader, paths: list[str]) -> None:
 def reason_not_to_start(worker: Worker, options: StartOptions, now: float) -> StopDecision | None:
     """Return why a new supervisor would stop at once, or None if that cannot be known without starting one."""
     supervisor = worker.history.supervisor
-    if supervisor and worker.is_working:
+    if (
+        supervisor
+        and worker.is_working
+        and not awaited_decision(supervisor.options.for_signal, worker.worker_histories)
+    ):
         where = f"on {supervisor.host}" if supervisor.host else f"by pid {supervisor.process.pid}"
         return StopDecision(f"already supervised {where}, for {format_duration(now - supervisor.since)}")
     histories = worker.worker_histories
@@ -133,7 +138,7 @@ def launch(
         is_stopped = held or worker.block_is_ours or (resume and copies_for_items(reader, name, Signal("resume")))
         if resume and is_stopped and not worker.runner_process:
             sent = send_to_lane(reader, name, Signal("resume"), time.time(), restart=False)[name]
-            if sent.state == "refused" and worker.history.hold and worker.history.hold.cause:
+            if sent.state == "refused" and (worker.is_working or (worker.history.hold and worker.history.hold.cause)):
                 results[name] = LaunchResult(name, None, sent.reason, failed=True)
                 continue
             if worker.is_working:

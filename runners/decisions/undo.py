@@ -65,6 +65,8 @@ def undo_run(settlement: Settlement, sent: SentSignal, history: WorkerHistory) -
 
 def _require_on_base(settlement: Settlement, run: Run) -> None:
     if not settlement.git.contains(settlement.base.tip(), run.commits[-1]):
+        if run.id in settlement.context.repo_state.history.left_behind:
+            raise RevertError(f"it landed on an earlier base, and {settlement.base.name} lacks it")
         raise RevertError(f"{run.commits[-1][:8]} is no longer on {settlement.base.name}, whose history was rewritten")
 
 

@@ -28,6 +28,7 @@ from runners.doctor.confinement import sandbox_summary
 from runners.doctor.spending import budget_text, who_pays
 from runners.doctor.takeover import first_run_differences, overriding_settings_file
 from runners.execution.run_agent import agent_command_line, display_command, find_program
+from runners.git.base_choice import next_base
 from runners.maintenance.network_folder import network_folder_warning
 from runners.process.survive_logout import logout_warning
 from runners.remote.uncommitted_task import uncommitted_task_warnings
@@ -40,6 +41,12 @@ _STOP_ON_TEXT = {"message": "on a message", "red": "on red work", "held": "on he
 
 def build_start_plan(reader: RepoReader, name: str, now: float) -> StartPlan:
     """Describe what starting the lane would do. With no name, describe the repository's first lane, not yet made."""
+    old_base, (base, why_it_stays) = reader.read_repo().base, next_base(reader, for_new_task=not name)
+    if base != old_base:
+        reader = RepoReader(reader.repo, reader.record, assumed_base=base)
+    base_note = f". The base was {old_base}, and follows you" if old_base and base != old_base else ""
+    if why_it_stays:
+        base_note = f". Not on {reader.repo.current_branch()}, as {why_it_stays}"
     repo_state = reader.read_repo()
     worker = with_budgets(repo_state, reader.read_named_worker(name), now, ignore_cap=True) if name else None
     settings = worker.settings if worker else repo_state.settings.lane_defaults
@@ -82,7 +89,7 @@ def build_start_plan(reader: RepoReader, name: str, now: float) -> StartPlan:
         checks=checks,
         offered_checks=offered_checks,
         setup=setup,
-        landing=_landing_text(repo_state, settings, bool(checks)),
+        landing=_landing_text(repo_state, settings, bool(checks)) + base_note,
         stops=_stops_text(None if needs_goal else worker, settings),
         budgets=tuple(budget_text(name, each, now) for each in balances if not each.is_default),
         default_budgets=tuple(defaults),

@@ -37,7 +37,10 @@ class BaseBranch:
             return commit
         if self.repo.current_branch() == self.name:
             raise LoopError(f"the branch `{self.name}` has no commit yet; make a first one")
-        raise LoopError(f"the base branch `{self.name}` does not exist; name another with `base:` in .ai/loop.yaml")
+        raise LoopError(
+            f"the base branch `{self.name}` does not exist; "
+            "name another with `base:` in .ai/loop.yaml, or with `loop-tui base BRANCH`"
+        )
 
     def landing_lock(self) -> Lock:
         """Return the lock that must be held to move the branch."""

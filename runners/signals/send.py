@@ -17,6 +17,7 @@ from lanes.record.signals.types import SignalKind
 from lanes.state.worker import Worker
 from lanes.util.text import first_line
 from runners.admission.rules import runs_items
+from runners.git.base_choice import require_base
 from runners.maintenance.repair_record import repair_record
 from runners.process.detach import DetachedSupervisor
 from runners.process.wakeup import wake
@@ -42,6 +43,8 @@ def send_to_lanes(
     supervised on this machine gets the signal first, without waiting for the network.
     """
     repair_record(reader, thorough=False)  # a cancel must work even if the record is damaged
+    if signal.declared.restarts or signal.declared.kind is SignalKind.DECISION:
+        require_base(reader)
     local = [name for name in names if reader.supervisor_lock(lane_of(name)).is_held()]
     sent_by_lane = {name: send_to_lane(reader, name, signal, now) for name in local}
     if len(local) == len(names):
@@ -62,6 +65,9 @@ def send_to_lane(
     """
     target, signal = route(reader, name, signal)
     copies = copies_for_items(reader, target, signal)
+    if signal.name == "resume":  # a refused copy would start nothing
+        items = {each: reader.read_named_worker(each) for each in copies}
+        copies = {each: copy for each, copy in copies.items() if not why_refused(reader, items[each], copy, now)}
     sent_signals = {target: send_to_worker(reader, target, signal, now, restart=restart and not copies)}
     if sent_signals[target].state != "refused":
         # The last one starts the lane, which must find every item as the signal leaves it.
@@ -108,8 +114,9 @@ def send_to_worker(reader: RepoReader, name: str, signal: Signal, now: float, *,
             _apply_immediate_effects(reader, worker, signal)
             if worker.history.supervisor is None:
                 acknowledge_signals(record, name, activity)
-            if restart and not lane.is_working:
-                options, follow_up = _restart_options(lane, worker, signal, now)
+            answered = record.history(name).find_signal(stored.id)
+            if restart and not lane.is_working and answered and answered.state != "refused":
+                options, follow_up = _restart_options(lane, worker, answered, now)
             follow_up = follow_up or stop_file_note
         sent = record.history(name).find_signal(stored.id)
         if sent and follow_up:
@@ -192,12 +199,14 @@ def _lift_block_if_answered(reader: RepoReader, worker: Worker, signal: Signal) 
 
 
 def _restart_options(
-    worker: Worker, recipient: Worker, signal: Signal, now: float
+    worker: Worker, recipient: Worker, sent: SentSignal, now: float
 ) -> tuple[StartOptions | None, str | None]:
     """Return the options for restarting a stopped lane (None for no restart), and any note for the operator.
 
-    `worker` is the lane's own, and `recipient` the one that got the signal.
+    `worker` is the lane's own, and `recipient` the one that got the signal. A decision may yet be refused, so a
+    supervisor that it starts makes runs only once it has taken effect.
     """
+    signal = sent.signal
     declared, stop = signal.declared, worker.history.last_stop
     is_decision = declared.kind is SignalKind.DECISION or (
         signal.name == "skip_item" and recipient.history.has_unlanded_work
@@ -228,6 +237,7 @@ def _restart_options(
     elif signal.no_sandbox and is_wanted(worker.settings, last_options):
         why_not = "it was last started with the sandbox"
     else:
-        return structs.replace(last_options, followed=False), "its supervisor starts again"
+        for_signal = sent.id if declared.kind is SignalKind.DECISION else ""
+        return structs.replace(last_options, followed=False, for_signal=for_signal), "its supervisor starts again"
     needs_cleanup = worker.has_crashed or is_decision
     return cleanup if needs_cleanup else None, f"the lane does not start by itself, as {why_not}"

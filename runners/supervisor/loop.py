@@ -12,8 +12,6 @@ from lanes.model.types import BlockRequest, LaneSpec
 from lanes.reader.repo_reader import RepoReader
 from lanes.record.budget_balances import worker_histories
 from lanes.record.facts import (
-    REPOSITORY,
-    BaseChosen,
     PhaseChanged,
     SlotBid,
     SlotRequested,
@@ -29,6 +27,7 @@ from lanes.util.errors import LoopError
 from lanes.util.process_id import ProcessId
 from lanes.util.text import format_names
 from runners.admission.after_run import decide_after_run
+from runners.admission.awaited_decision import awaited_decision
 from runners.admission.missing_sandbox import MISSING_SANDBOX, is_sandbox_missing
 from runners.admission.other_workers import read_other_workers
 from runners.admission.rules import (
@@ -53,6 +52,7 @@ from runners.context.signal_watcher import Interrupted, SignalWatcher
 from runners.context.worker_context import WorkerContext
 from runners.decisions.apply import carry_out_decisions
 from runners.decisions.close_item import close_item
+from runners.git.base_choice import record_base
 from runners.landing.merge_queue import MergeQueue
 from runners.landing.needed_files import find_needed_files, missing_env_files
 from runners.landing.removed_work import record_removed_work
@@ -104,6 +104,7 @@ class Supervisor:
         self.services = WorkerServices(context, self.recorder, self.signals, processes, coordinator)
         self._notifications, self._notifier_launcher = NotificationQueue(reader.record), NotifierLauncher(reader.repo)
         self._is_set_up = False
+        self._awaited_signal = "" if spec.is_item else options.for_signal
         self._base_checked = False
         self._red_base_seen_at: float | None = None  # on the monotonic clock
         self._wait: tuple[float, PhaseChanged] | None = None  # the current wait: its monotonic end time, and its phase
@@ -257,7 +258,10 @@ class Supervisor:
             self._runs_summarised = self._runs
         pause_if_work_is_held(self.services)
         admission = self._check_admission()
-        if admission is None or context.lost_settings_file:  # without its files, a lane may look finished
+        undecided = self._stop_if_undecided()
+        if undecided and not isinstance(admission, StopDecision):
+            admission = self._check_shared_problems(remote_problem) or undecided
+        elif admission is None or context.lost_settings_file:  # without its files, a lane may look finished
             admission = self._check_shared_problems(remote_problem)
         self._update_slot_request(admission)
         if isinstance(admission, StopDecision):
@@ -286,6 +290,16 @@ class Supervisor:
         if (settings.metrics or settings.triggers) and not self._should_run():
             return self._wait_for_trigger()
         return self._run_cycle()
+
+    def _stop_if_undecided(self) -> StopDecision | None:
+        """Return a stop if a decision started this supervisor, and has not taken effect."""
+        decision = awaited_decision(self._awaited_signal, self.context.worker.worker_histories)
+        if decision is None:
+            self._awaited_signal = ""
+            return None
+        result = "is still to be carried out" if decision.is_pending else "was refused"
+        summary = f"`{decision.signal.name}` {result}, so no run was started"
+        return StopDecision(f"{summary}; go on with `loop-tui run`", idle=True, summary=summary)
 
     def _check_shared_problems(self, remote_problem: str | None) -> StopDecision | PhaseChanged | None:
         """Return a stop or a wait for a problem that affects every worker, or None if there is none.
@@ -366,8 +380,8 @@ class Supervisor:
         context.require_settings()
         base = MergeQueue(self.services).base
         base.tip()
-        if context.repo_state.history.base is None:
-            context.record.add(REPOSITORY, BaseChosen(base.name))
+        if context.repo_state.history.base != base.name:
+            record_base(context.reader, base.name)
         context.repo.exclude(
             [
                 *context.layout.gitignore_patterns,

@@ -8,9 +8,11 @@ from pathlib import Path
 import msgspec
 
 from lanes.reader.repo_reader import RepoReader
+from lanes.record.budget_balances import worker_histories
 from lanes.record.facts import StartOptions
 from lanes.record.store import Record
 from lanes.repo.paths import Repo
+from runners.admission.awaited_decision import awaited_decision
 from runners.context.machine_lock import WorkerHeldElsewhere
 from runners.process.clock import Clock
 from runners.supervisor.loop import Supervisor
@@ -56,13 +58,15 @@ def supervise(root: str, worker: str, options_json: str) -> int:
 def _take_worker_lock(reader: RepoReader, worker: str) -> bool:
     """Take the worker's lock, and return whether that succeeded. The lock is released when this process ends.
 
-    Give up at once if another supervisor is doing runs. Wait for one that is starting, exiting or only cleaning up.
+    Give up at once if another supervisor is doing runs. Wait for one that is starting, exiting, only cleaning up, or
+    carrying out the decision on which its runs depend.
     """
     lock, deadline = reader.supervisor_lock(worker), time.monotonic() + LOCK_WAIT_SECONDS
     while not lock.try_acquire():
         supervisor = reader.record.history(worker).supervisor
         if supervisor and supervisor.process.is_alive():
-            if supervisor.options.runs != 0:
+            histories = worker_histories(worker, reader.record.histories())
+            if supervisor.options.runs != 0 and not awaited_decision(supervisor.options.for_signal, histories):
                 return False
             deadline = time.monotonic() + LOCK_WAIT_SECONDS  # it is cleaning up, which can take as long as the checks
         elif time.monotonic() > deadline:

@@ -427,6 +427,12 @@ COMMANDS = {
             _JSON,
         ),
     ),
+    "base": CliCommand(
+        "operate.base:base",
+        "say on which branch work lands, or choose another",
+        "main",
+        (Argument("branch", help="the new base", nargs="?", metavar="BRANCH"),),
+    ),
     "clean": CliCommand(
         "operate.clean:clean",
         "remove workspaces, logs and ledger files, once nothing is left to do",

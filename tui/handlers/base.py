@@ -7,9 +7,9 @@ from textual.app import App
 
 from lanes.record.facts import Signal, SignalName
 from lanes.util.text import format_names
-from lanes.views.snapshot import LaneView, Reply, WorkerView
+from lanes.views.snapshot import BaseOffer, LaneView, Reply, WorkerView
 from runners.api.base import Request
-from runners.api.lanes import SendSignal
+from runners.api.lanes import ChooseBase, SendSignal
 from runners.api.no_sandbox import AgreeToNoSandbox
 from runners.client.multi_repo import MultiRepo, repo_prefix
 from tui.actions.base import ActionContext
@@ -32,9 +32,14 @@ class BaseHandlers:
         return all(reply.ok for reply in replies)
 
     async def execute(self, requests: list[Request]) -> list[Reply]:
-        """Send the requests and return their replies. If some can go on only without the sandbox, ask about that."""
+        """Send the requests and return their replies. If some can go on only without the sandbox, ask about that.
+
+        Likewise if the base branch has been deleted.
+        """
         # One thread sends them all, so that closing the screen cannot drop a request that was confirmed.
         replies = await asyncio.to_thread(self._repos.execute_all, requests)
+        if offer := next((reply.base_offer for reply in replies if reply.base_offer), None):
+            return await self._ask_about_base(offer, requests, replies)
         lanes = [reply.unconfined_lane for reply in replies if reply.unconfined_lane is not None]
         answer = await self._app.push_screen_wait(_no_sandbox_dialog(lanes)) if lanes else None
         if not answer:
@@ -43,6 +48,18 @@ class BaseHandlers:
         answered = [reply for reply in replies if reply.unconfined_lane is None]
         return answered + await asyncio.to_thread(self._repos.execute_all, again)
 
+    async def _ask_about_base(self, offer: BaseOffer, requests: list[Request], replies: list[Reply]) -> list[Reply]:
+        """Offer another branch in place of a deleted base. On a yes, send the requests that it held up again."""
+        if not await self._app.push_screen_wait(_deleted_base_dialog(offer)):
+            return replies
+        prefix = repo_prefix(offer.lane)
+        offers = (reply.base_offer for reply in replies if reply.base_offer)
+        lanes = {each.lane for each in offers if repo_prefix(each.lane) == prefix}
+        others = [reply for reply in replies if not (reply.base_offer and reply.base_offer.lane in lanes)]
+        chosen = await asyncio.to_thread(self._repos.execute, ChooseBase(prefix, offer.branch))
+        again = [each for each in requests if each.lane in lanes] if all(reply.ok for reply in chosen) else []
+        return [*others, *chosen, *await self.execute(again)]
+
     async def _send_from_form(self, target: WorkerView, form: FormDialog[Signal]) -> bool:
         """Show the form and send the signal that it returns. Return False if it is dismissed or the send fails."""
         signal = await self._app.push_screen_wait(form)
@@ -50,6 +67,14 @@ class BaseHandlers:
 
     async def _send_signal(self, lanes: list[LaneView], name: SignalName) -> None:
         await self.request([SendSignal(lane.name, Signal(name)) for lane in lanes])
+
+
+def _deleted_base_dialog(offer: BaseOffer) -> ChoiceDialog:
+    text = [
+        Paragraph(f"Work has been landing on {offer.deleted}, and that branch no longer exists.", "text.bold"),
+        Paragraph(f"You have {offer.branch} checked out. Work that is held for review would be put on top of it."),
+    ]
+    return ChoiceDialog(f"Land work on {offer.branch} from now on?", text, [DialogOption("y", "Yes"), NO])
 
 
 def _no_sandbox_dialog(lanes: Sequence[str]) -> ChoiceDialog:

@@ -16,6 +16,7 @@ from lanes.views.workers import urgency_key
 from runners.commands.launch import LaunchResult, launch
 from runners.doctor.spending import bounds_before_start, who_pays
 from runners.doctor.takeover import first_run_differences, overriding_settings_file
+from runners.git.base_choice import follow_operator
 from runners.git.fast_forward import undo_failed_fast_forward
 from runners.ledgers.writing import write_ledgers
 from runners.logs.activity import ActivityReader
@@ -27,6 +28,7 @@ from runners.sandbox.policy import is_wanted
 from runners.signals.external_schedules import external_schedule_warnings
 from runners.signals.from_file import send_filed_signals
 from tui.cli.common import open_repaired_reader, print_json, print_text
+from tui.cli.deleted_base import ask_if_base_is_deleted
 from tui.cli.operate.autonomy import settle_autonomy
 from tui.cli.operate.foreground import ForegroundFollower
 from tui.cli.operate.scheduled_start import job_time_limit, record_refused_starts, record_scheduled_start
@@ -58,6 +60,13 @@ def run(args: Namespace) -> int:
     record_scheduled_start(reader, args)
     undo_failed_fast_forward(reader.repo)  # otherwise we might read a half-written task file
     sync_before_start(reader)
+    repo_state = reader.read_repo()
+    repo_state.raise_if_errors()
+    ask_if_base_is_deleted(reader, may_ask=not (args.json or args.scheduled))
+    reader.read_repo().select_lanes(args.lanes)  # a mistyped name must not move the base
+    base_note = None if args.scheduled else follow_operator(reader)
+    if base_note and not args.json:
+        print_text(f"base: {base_note}")
     repo_state = reader.read_repo()
     repo_state.raise_if_errors()
     names = [name for name in repo_state.select_lanes(args.lanes) if args.lanes or name not in repo_state.on_demand]
@@ -115,7 +124,8 @@ def run(args: Namespace) -> int:
                 _as_json(reader, each, runs_before, detached=args.detach)
                 | {"warnings": warnings.get(each.lane, []), "differences": differences.get(each.lane, [])}
                 for each in launches
-            ]
+            ],
+            base={"branch": repo_state.base, "note": base_note},
         )
     return int(any(each.failed for each in launches))
 

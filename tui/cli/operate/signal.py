@@ -19,11 +19,13 @@ from lanes.util.errors import LoopError, UsageError
 from lanes.util.times import format_optional_iso
 from lanes.views.wording import receipt_text
 from runners.commands.worker_results import representative_signal
+from runners.git.base_choice import BaseDeleted
 from runners.remote.sync import fetch_remote
 from runners.signals.routing import worker_of_item
 from runners.signals.send import send_to_lanes
 from runners.snapshot.build import signal_view
 from tui.cli.common import open_reader, print_json, print_text
+from tui.cli.deleted_base import ask_if_base_is_deleted
 
 POLL_SECONDS = 0.02
 FETCH_INTERVAL = 2.0  # seconds between fetches while waiting for another machine
@@ -124,7 +126,11 @@ def send_and_report(reader: RepoReader, lanes: list[str], signal: Signal, *, wai
     """Send a signal and print each lane's receipt. Return 1 if it was refused, or is still pending after waiting."""
     if (run := reader.record.run(os.environ.get("LOOP_RUN_ID", ""))) and run.verdict is None:
         raise LoopError("signals and decisions are the operator's, and this is called from inside a run")
-    sent_by_lane, push_error = send_to_lanes(reader, lanes, signal, time.time())
+    try:
+        sent_by_lane, push_error = send_to_lanes(reader, lanes, signal, time.time())
+    except BaseDeleted:
+        ask_if_base_is_deleted(reader, may_ask=not as_json)
+        sent_by_lane, push_error = send_to_lanes(reader, lanes, signal, time.time())
     for sent_by_worker in sent_by_lane.values() if wait and not push_error else ():
         sent_by_worker |= {worker: await_receipt(reader, worker, sent) for worker, sent in sent_by_worker.items()}
     sent_signals = {

@@ -8,6 +8,7 @@ from lanes.util.errors import LoopError
 from runners.remote.sync import fetch_remote, push_remote
 from runners.signals.send import send_to_worker
 from tui.cli.common import evidence_json, open_reader, print_json, print_table, print_text
+from tui.cli.deleted_base import ask_if_base_is_deleted
 from tui.cli.operate.signal import await_receipt, select_one_lane
 
 
@@ -16,6 +17,7 @@ def verify(args: Namespace) -> int:
     reader = open_reader(args)
     name = select_one_lane(reader, args)
     reader.read_repo().raise_if_errors()
+    ask_if_base_is_deleted(reader, may_ask=not args.json)
     before = reader.read_named_worker(name)
     if before.is_supervised and before.history.open_runs and not args.json:
         print_text(f"{name}: waiting for the run in flight to end")

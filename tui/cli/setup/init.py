@@ -32,6 +32,7 @@ from runners.commands.subproject import find_subproject, is_first_loop
 from runners.execution.run_agent import agent_command_line, find_program
 from runners.hooks.install import CLAUDE_SETTINGS, with_hooks
 from tui.cli.common import open_reader, print_text
+from tui.cli.deleted_base import ask_if_base_is_deleted
 from tui.cli.questions import ask_text, confirm
 from tui.cli.setup.personas import offer_personas, validate_personas
 
@@ -42,6 +43,7 @@ def init(args: Namespace) -> int:
         raise UsageError(f"there is no layout `{args.layout}`; {suggestion(args.layout, LAYOUTS)}")
     validate_personas(args.personas or ())
     reader = open_reader(args)
+    ask_if_base_is_deleted(reader)
     before = reader.read_repo()
     before.raise_if_errors()
     layout = LAYOUTS[args.layout] if args.layout else layout_for(before)
