@@ -76,17 +76,20 @@ def record_runs(repo: SampleRepo, runs: int, commits: int = 0) -> list[Path]:
     stored_facts = (
         facts.StoredFact(f"{index:024x}{step:08x}", "server", at + step * min(gap / 5, 60), lane, fact)
         for index, ((lane, at), commit) in enumerate(zip(starts, landed, strict=True))
-        for step, fact in enumerate(_run_facts(f"run-{index}", index // len(repo.lanes) + 1, str(repo.root), commit))
+        for step, fact in enumerate(run_facts(f"run-{index}", index // len(repo.lanes) + 1, str(repo.root), commit))
     )
     with closing(Record(Repo(repo.root))) as record:
         record.store(*stored_facts)
         return [record.repo.run_dir(f"run-{index}") / "stdout" for index in range(runs)]
 
 
-def _run_facts(run: str, number: int, workdir: str, commit: str) -> Iterator[facts.Fact]:
+def run_facts(
+    run: str, number: int, workdir: str, commit: str, *, item: str = "", summary: str = ""
+) -> Iterator[facts.Fact]:
+    """Yield the start, the end, the verdict and the reward of a run that lands."""
     cost = {"usd": 1.25, "attempts": 1}
-    yield facts.RunStarted(run, number, 0, workdir, "claude", "claude")
-    yield facts.RunEnded(run, "success", "", Tokens(9000, 4000, 200_000), 1.25, charged=cost)
+    yield facts.RunStarted(run, number, 0, workdir, "claude", "claude", item=item)
+    yield facts.RunEnded(run, "success", "", Tokens(9000, 4000, 200_000), 1.25, charged=cost, summary=summary)
     yield facts.RunSettled(run, "accepted", "landed on main", commits=(commit,) if commit else (), progress=True)
     evidence = RewardEvidence(events=("accepted_patch",), files=("src/tax.py",))
     yield facts.RunRewarded(run=run, reward="primary", counts=True, cost=cost, evidence=evidence)

@@ -216,6 +216,8 @@ class MainScreen(Screen[None]):
         label_fits = pages.cell_len + len(self._label) + clock.cell_len + 5 <= self.app.size.width
         if self._label and label_fits:
             clock = line(span(f"{self._label}  ", "info"), clock)
+        elif pages.cell_len + clock.cell_len + 3 > self.app.size.width:
+            clock = line()
         free_width = self.app.size.width - pages.cell_len - clock.cell_len - 6  # the repository's name is cut first
         self._top.show(
             line(fit(repo_label, min(free_width, repo_label.cell_len)), "   ", pages) if free_width >= 4 else pages,

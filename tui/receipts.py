@@ -11,18 +11,19 @@ class ReceiptTracker:
 
     def __init__(self, first: Snapshot) -> None:
         self._states = self._signal_states(first)
-        self._workers = {worker.name for worker in first.workers}
+        self._lanes = {worker.lane for worker in first.workers}
 
     def update(self, snapshot: Snapshot) -> list[Reply]:
         """Return a message for each signal that is new or has changed state since the previous snapshot."""
-        before, self._states = self._states, self._signal_states(snapshot)
-        # Another machine's workers arrive after the first frame, and their existing signals must not be reported.
-        known, self._workers = self._workers, self._workers | {worker.name for worker in snapshot.workers}
+        # Old states are kept, since the signals of an item leave the snapshot and return as it rests and runs.
+        before, self._states = self._states, self._states | self._signal_states(snapshot)
+        # Another machine's lanes arrive after the first frame, and their existing signals must not be reported.
+        known, self._lanes = self._lanes, self._lanes | {worker.lane for worker in snapshot.workers}
         return [
             Reply(receipt_text(worker.name, signal), signal.state != "refused", signal.id)
             for worker in snapshot.workers
             for signal in worker.signals
-            if worker.name in known and before.get(signal.id) != signal.state
+            if worker.lane in known and before.get(signal.id) != signal.state
         ]
 
     def unreported(self, replies: Sequence[Reply]) -> list[Reply]:

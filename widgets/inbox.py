@@ -19,6 +19,7 @@ from widgets.base.canvas import span
 from widgets.base.document import Paragraph, labelled, with_label
 from widgets.base.table import Cell, Column
 from widgets.lanes.checks_tab import checks_tab, finding_rows
+from widgets.lanes.rows import item_heading, stack_rows
 
 MAX_COMMITS = 20
 
@@ -41,6 +42,8 @@ _IN_PROGRESS_WORDS = {
     "cancel": "cancelling",
     "verify": "verifying",
     "reopen": "reopening",
+    "retry_item": "retrying",
+    "skip_item": "skipping",
 }
 _REPORT_LABELS: dict[ReportLineKind, str] = {"spent": "Spent", "causes": "Causes", "run": "Runs", "strategy": "Tried"}
 
@@ -53,6 +56,8 @@ def kind_mark(row: InboxRow) -> tuple[str, str, str]:
     if item.kind == "claim" and item.report:
         return "✗", "false claim", "bad"
     symbol, word, style = _KIND_MARKS[item.kind]
+    if item.kind == "candidate" and row.worker.is_item:
+        word = "review"
     return symbol, word or row.worker.state, style
 
 
@@ -69,6 +74,9 @@ def inbox_columns(rows: Sequence[InboxRow]) -> list[Column]:
 def inbox_cells(row: InboxRow, now: float) -> list[Cell]:
     item, (symbol, word, style) = row.item, kind_mark(row)
     what = f"run {item.number} · {item.summary}" if item.number else item.summary
+    if row.worker.is_item:
+        built_on = row.worker.built_on and f"built on {format_names(row.worker.built_on)}"
+        what = " · ".join(filter(None, (row.worker.item_title, built_on or "", item.summary)))
     if row.worker.cut_off:
         texts = row.owner, f"{symbol} {word}", "" if item.since is None else format_duration(now - item.since)
         return [*(span(text, "faint") for text in texts), (span(what, "faint"), span(" · cut off", "warn"))]
@@ -101,7 +109,9 @@ def candidate_summary(row: InboxRow) -> list[Paragraph]:
     proof, gates = (item.evidence.proof, item.evidence.gates) if item.evidence else (None, ())
     return [
         *decision_status(row),
+        *item_heading(row.worker),
         _why_held(item),
+        *stack_rows(row.worker),
         *labelled("Checks", [checks], "good" if passed and not not_passed else "warn"),
         *labelled("Proof", [proof_text_of(item.evidence)], "good" if proof and proof.holds else "warn"),
         *labelled("Reviewer", [first_line(text, 200) + more for text in findings[:1]]),
@@ -133,6 +143,8 @@ def inbox_details(
         case "candidate":
             details = [
                 _why_held(item),
+                *stack_rows(worker),
+                *labelled("Summary", [row.plan_item.summary if row.plan_item else ""]),
                 *labelled("With", [earlier_runs_text(row)]),
                 *labelled("Commits", changes.commits),
                 *checks_tab(structs.replace(worker, evidence=item.evidence)),
@@ -166,7 +178,9 @@ def inbox_details(
     choices = [] if item.pending_signal else _choices(row, keys)
     # The decision comes before the long evidence, so that a small screen shows it.
     headline_rows = 2 if item.kind == "question" and worker.guess else 1
-    return [*decision_status(row), *details[:headline_rows], *choices, Paragraph(), *details[headline_rows:], *goal]
+    lead = [*decision_status(row), *item_heading(row.worker), *details[:headline_rows], *choices]
+    asked_for = labelled("Details", [row.plan_item.details if row.plan_item else ""], "muted")
+    return [*lead, Paragraph(), *details[headline_rows:], *asked_for, *goal]
 
 
 def _headline(label: str, item: InboxItem) -> Paragraph:
@@ -197,7 +211,7 @@ def _question_details(row: InboxRow) -> list[Paragraph]:
         Paragraph(worker.question, "text.bold", "Question", label_style="warn"),
         *labelled("Best guess", [worker.guess]),
         *context,
-        *labelled("Handoff", [worker.task.handoff if worker.task else ""]),
+        *labelled("Handoff", [worker.task.handoff if worker.task and not worker.is_item else ""]),
     ]
 
 
@@ -217,7 +231,7 @@ def _spending_details(row: InboxRow, now: float) -> list[Paragraph]:
     budget_view = row.worker.budget_view
     balance = budget_view.balance(row.item.scope)
     run_costs = [
-        f"run {each.number}  {format_usd(each.usd, estimated=each.estimated)}  {each.reason}"
+        f"{each.item} run {each.number}  {format_usd(each.usd, estimated=each.estimated)}  {each.reason}".lstrip()
         for each in budget_view.run_costs
         if not row.is_repository_wide
     ]
@@ -236,10 +250,14 @@ def _stopped_worker_details(worker: WorkerView, now: float, root: str) -> list[P
     doing = f"{worker.latest_event.name} {first_line(worker.latest_event.text)}".strip() if worker.latest_event else ""
     return [
         *labelled(
-            "In flight", [f"run {run.number}, begun {format_clock_time(run.started, now)}" for run in worker.active]
+            "In flight",
+            [
+                f"{run.item} run {run.number}, begun {format_clock_time(run.started, now)}".lstrip()
+                for run in worker.active
+            ],
         ),
         *labelled("Last did", [doing]),
-        *labelled("Unlanded", [worker.unlanded and f"{worker.unlanded} on {worker.branch}"], "warn"),
+        *labelled("Unlanded", [wording.unlanded_text(worker)], "warn"),
         *labelled("Lock", [wording.lock_text(worker, now) if worker.lock else ""]),
         *labelled("Log", [run.log.removeprefix(f"{root}/") for run in worker.active], "muted"),
     ]
@@ -260,7 +278,10 @@ def _choices(row: InboxRow, keys: Mapping[str, str]) -> list[Paragraph]:
         "reopen": "reopen: set the claim aside, and go on",
         "resume": "resume it",
         "start": "start it again, with a new cap" if row.item.scope == "cap" else "start it again",
-        "cancel": "cancel: end what is left, keep the work, and hold the lane",
+        "cancel": "cancel: end what is left, keep the work, and hold "
+        + ("the item" if row.worker.is_item else "the lane"),
+        "retry_item": "try it again, from the work that it has",
+        "skip_item": "skip it; its work is saved, and the items that need it go on",
     }
     paragraphs = [
         Paragraph(texts[name], "", "" if index else "Decide", key, "accent.bold")

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 
 from benchmarks.bench import BenchContext
 from benchmarks.figures import Measurement
-from benchmarks.rows import cancel, confinement, floods, growth, hook, idle, long_log, start, streams, workspace
+from benchmarks.rows import cancel, confinement, floods, growth, hook, idle, long_log, plan, start, streams, workspace
 
 ROWS: dict[str, Callable[[BenchContext], Iterator[Measurement]]] = {
     "frame": start.first_frame,
@@ -16,6 +16,7 @@ ROWS: dict[str, Callable[[BenchContext], Iterator[Measurement]]] = {
     "flood": floods.flood,
     "link": streams.slow_link,
     "tail": long_log.end_of_log,
+    "plan": plan.large_plan,
     "cancel": cancel.cancel,
     "sandbox": confinement.added_to_a_start,
     "hook": hook.hook_call,

@@ -10,7 +10,7 @@ from benchmarks.processes import cpu_seconds, peak_mb, resident_mb
 from benchmarks.rows.streams import measure_streaming
 from benchmarks.sample_repo import FIRST_LANE, SampleRepo
 
-EVERY_SCREEN_KEYS = "2345]]]"  # every screen, ending on Spend's 30 days
+EVERY_SCREEN_KEYS = "62345]]]"  # every screen, ending on Spend's 30 days
 
 
 def tenfold(bench: BenchContext) -> Iterator[Measurement]:

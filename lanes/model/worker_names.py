@@ -13,7 +13,7 @@ _PLAIN_ID = re.compile(r"(?!\d+$)[A-Za-z0-9]+(?:[._-][A-Za-z0-9]+)*(?<!\.lock)")
 _MAX_KEY_LENGTH = 48
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=16384)
 def item_worker(lane: str, item_id: str) -> str:
     """Return the name of an item's worker. An id that does not suit a branch is shortened, and given a digest."""
     if len(item_id) <= _MAX_KEY_LENGTH and _PLAIN_ID.fullmatch(item_id):
@@ -29,6 +29,22 @@ def lane_of(worker: str) -> str:
 def is_item_worker(worker: str) -> bool:
     """Return whether the worker is an item's, and not the lane's own."""
     return worker != lane_of(worker)
+
+
+def item_label(worker: str, item_id: str = "") -> str:
+    """Return the id by which the operator knows the worker's item, or "" if it has none.
+
+    Pass the id where it is known: one that did not suit a branch can only be approximated from the name.
+    """
+    part = _item_part(worker)
+    words = part.rpartition("-")[0]
+    return item_id or (words if words and item_worker(lane_of(worker), words) == worker else part)
+
+
+def worker_label(worker: str, item_id: str = "") -> str:
+    """Return what the operator is shown in place of a worker's name: its lane, and its item if it has one."""
+    item = item_label(worker, item_id)
+    return f"{lane_of(worker)} {item}" if item else worker
 
 
 def branch_of(worker: str) -> str:

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Hashable
 from contextlib import suppress
+from copy import deepcopy
 from functools import partial
 from pathlib import Path
 
@@ -149,6 +150,7 @@ class RepoReader:
             unrecorded = tuple(unrecorded_facts(self.record, histories, removals, partial(self._has_claim, repo_state)))
         except FileError as error:
             return structs.replace(repo_state, errors=(*repo_state.errors, error))
+        histories |= {worker: deepcopy(histories[worker]) for worker in dict(unrecorded)}
         for worker, fact in unrecorded:
             histories[worker].apply(StoredFact("", "", 0, worker, fact))
         return structs.replace(repo_state, removals=removals, unrecorded=unrecorded)
@@ -225,10 +227,16 @@ class RepoReader:
         files = self._with_implied_claim(spec, history, files)
         if repo_state.toolchain_problem and settings.checks is None and not files.problem:
             files = structs.replace(files, problem=repo_state.toolchain_problem)
-        histories = repo_state.histories_of(spec.lane) | {spec.name: history}
+        of_lane = self.cache.once_per_pass(("histories", spec.lane), lambda: repo_state.histories_of(spec.lane))
+        histories = of_lane | {spec.name: history}
         if spec.is_item and not repo_state.errors:  # the lane's supervisor may have stamped the lock meanwhile
             histories[spec.lane] = self._fresh_history(repo_state, spec.lane)
-        files, checklist = self._with_checklist(repo_state, spec, files)
+        # A snapshot reads many items of one lane, and each of these steps takes as long as the plan is.
+        kind = spec.lane, spec.is_item
+        shared, checklist = self.cache.once_per_pass(
+            ("checklist", kind), lambda: self._with_checklist(repo_state, spec, files)
+        )
+        files = structs.replace(files, task=shared.task, problem=files.problem or shared.problem)
         # The task file on another branch must not be taken for an edit to the run count.
         task = in_checkout.task if repo_state.on_base or history.runs_counted is None else None
         if spec.is_item and task and task.count:  # each item has the whole run budget
@@ -269,7 +277,11 @@ class RepoReader:
         )
         if spec.shares_checklist:
             worker = with_items(worker, repo_state, self.repo.root, self.cache, self.is_supervised)
-        worker = with_budgets(repo_state, worker, self.record.now())
+        bounded = self.cache.once_per_pass(
+            ("budgets", kind), lambda: with_budgets(repo_state, worker, self.record.now())
+        )
+        settings = structs.replace(worker.settings, budget=bounded.settings.budget)
+        worker = structs.replace(worker, settings=settings, balances=bounded.balances)
         self._apply_pending_holds(worker)
         return worker
 

@@ -12,6 +12,7 @@ from typing import TypeVar
 
 import msgspec
 
+from lanes.model.worker_names import is_item_worker
 from lanes.record.backup import FactRow, is_gapless
 from lanes.record.database import RecordDamaged, RecordDatabase
 from lanes.record.facts import REPOSITORY, Fact, StoredFact
@@ -77,6 +78,7 @@ class Record:
         self.now = now
         self._changed = False
         self._history_cache = FileCache()
+        self._items_at_rest: dict[str, tuple[str, WorkerHistory]] = {}  # by worker, each with its stored form
 
     def close(self) -> None:
         self.database.close()
@@ -86,9 +88,18 @@ class Record:
         return self._history_of(WorkerHistory, worker)
 
     def histories(self) -> dict[str, WorkerHistory]:
-        """Return the history of each worker that has facts."""
+        """Return the history of each worker that has facts. Copy one before changing it, since it may be reused."""
         rows = self._query("SELECT lane, shape, body FROM histories WHERE lane != ?", REPOSITORY)
-        return {row[0]: self._load_history(WorkerHistory, *row) for row in rows}
+        return {row[0]: self._reused_history(*row) for row in rows}
+
+    def _reused_history(self, worker: str, shape: int, body: str) -> WorkerHistory:
+        """Load a history, but decode that of an item at rest only once: a plan may have thousands."""
+        known_body, history = self._items_at_rest.get(worker, (None, None))
+        if history is None or known_body != body:
+            history = self._load_history(WorkerHistory, worker, shape, body)
+            if is_item_worker(worker) and not (history.supervisor or history.pending_signals()):
+                self._items_at_rest[worker] = body, history
+        return history
 
     def repo_history(self) -> RepoHistory:
         return self._history_of(RepoHistory, REPOSITORY)

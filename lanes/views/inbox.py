@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from lanes.views.inbox_item import InboxItem
+from lanes.views.items import ItemView
 from lanes.views.snapshot import Snapshot, WorkerView
 
 
@@ -14,6 +15,7 @@ class InboxRow(Struct, frozen=True):
     key: str
     worker: WorkerView
     item: InboxItem
+    plan_item: ItemView | None = None  # of its worker
 
     @property
     def is_repository_wide(self) -> bool:
@@ -22,10 +24,10 @@ class InboxRow(Struct, frozen=True):
 
     @property
     def owner(self) -> str:
-        """The name to show the item under: a worker, a lane or "all lanes"."""
+        """The name to show the row under: a lane, a lane's item or "all lanes"."""
         if self.is_repository_wide:
             return self.worker.name[: self.worker.name.rfind("/") + 1] + "all lanes"
-        return self.worker.name if self.item.kind in ("candidate", "crash", "halt") else self.worker.lane
+        return self.worker.label
 
     @property
     def stacked_candidates(self) -> tuple[list[InboxItem], list[InboxItem]]:
@@ -36,14 +38,25 @@ class InboxRow(Struct, frozen=True):
 
 
 def inbox_rows(snapshot: Snapshot) -> list[InboxRow]:
-    """Return the inbox's rows, oldest first. An item that several workers share gets one row."""
+    """Return the inbox's rows, oldest first. What several lanes share gets one row."""
     rows: dict[str, InboxRow] = {}
+    names = {each.name for each in snapshot.workers if each.is_item and each.inbox_items}
+    plans = {item.worker: item for each in snapshot.workers if names for item in each.plan if item.worker in names}
     for worker in snapshot.workers:
         for item in _inbox_items(worker):
             subject = item.summary if item.kind == "question" else item.run
             key = f"{InboxRow('', worker, item).owner} {item.kind} {subject}"
-            rows.setdefault(key, InboxRow(key, worker, item))
+            rows.setdefault(key, InboxRow(key, _with_whole_lane(worker, snapshot), item, plans.get(worker.name)))
     return sorted(rows.values(), key=lambda row: row.item.since or 0)
+
+
+def _with_whole_lane(worker: WorkerView, snapshot: Snapshot) -> WorkerView:
+    """Give a lane's own view the runs and landings of its items, which its crash or its pause concerns too."""
+    if worker.is_item or not worker.agents:
+        return worker
+    workers = [each for each in snapshot.workers if each.lane == worker.name]
+    active = tuple(run for each in workers for run in each.active)
+    return structs.replace(worker, active=active, landings=sum(each.landings for each in workers))
 
 
 def _inbox_items(worker: WorkerView) -> Sequence[InboxItem]:

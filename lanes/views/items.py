@@ -1,8 +1,23 @@
-"""The serialisable view of one item of a lane's plan."""
+"""The serialisable view of one item of a lane's plan, and what all views say of a whole plan."""
+
+from collections import Counter
+from collections.abc import Sequence
 
 from msgspec import Struct
 
+from lanes.model.cost import CostTotal
 from lanes.model.types import ItemState
+
+# The words for a number of items in each state, the most urgent first.
+_COUNT_WORDS: dict[ItemState, str] = {
+    "blocked": "blocked",
+    "review": "held for review",
+    "running": "running",
+    "verifying": "verifying",
+    "ready": "ready",
+    "waiting": "waiting",
+    "skipped": "skipped",
+}
 
 
 class ItemView(Struct, frozen=True, kw_only=True, omit_defaults=True):
@@ -12,16 +27,52 @@ class ItemView(Struct, frozen=True, kw_only=True, omit_defaults=True):
     title: str
     state: ItemState
     worker: str  # signals for the item go to this name
+    details: str = ""  # the lines below its row in the plan
     reason: str = ""  # what it is doing, or what it waits for
     depends: tuple[str, ...] = ()
     waits_for: tuple[str, ...] = ()
     until: float | None = None  # when its wait ends by itself
     chain_length: int = 0  # of the longest chain of open items that begins with it
+    is_moved_up: bool = False
     branch: str | None = None  # None unless it has work there
-    slot: int | None = None  # of its latest run
-    agent: str = ""  # of its latest run
+    agent: str = ""  # of its next run or, once it needs none, of its last
     model: str = ""  # if it has one of its own
     runs: int = 0
-    usd: float | None = 0  # None if its runs reported no cost
-    is_estimated: bool = False
+    cost: CostTotal = CostTotal()
     summary: str = ""  # its agent's last message
+    since: float | None = None  # when its latest run began or got a verdict
+
+    @property
+    def is_closed(self) -> bool:
+        return self.state in ("landed", "skipped")
+
+    @property
+    def is_at_work(self) -> bool:
+        return self.state in ("running", "verifying")
+
+    @property
+    def cost_text(self) -> str:
+        """Its cost with the usual marks, or "" if it has had no run."""
+        if self.state == "running" and not self.cost.partial:
+            return f"{self.cost.text()}+" if self.cost.priced_runs else "?"
+        return self.cost.text() if self.runs else ""
+
+
+def state_counts(plan: Sequence[ItemView]) -> dict[ItemState, str]:
+    """Return text such as `2 running` for each state that some item is in, other than `landed`."""
+    counts = Counter(item.state for item in plan)
+    return {state: f"{counts[state]} {words}" for state, words in _COUNT_WORDS.items() if counts[state]}
+
+
+def deciding_chain(plan: Sequence[ItemView]) -> list[ItemView]:
+    """Return the longest chain of open items in which each needs the one before. More agents cannot shorten it."""
+    by_length: dict[int, list[ItemView]] = {}
+    for item in plan:
+        by_length.setdefault(item.chain_length, []).append(item)
+    chain: list[ItemView] = []
+    for length in range(max(by_length, default=0), 0, -1):
+        following = (item for item in by_length.get(length, ()) if not chain or chain[-1].id in item.depends)
+        if (found := next(following, None)) is None:  # the rest is another lane's
+            break
+        chain.append(found)
+    return chain

@@ -12,7 +12,7 @@ from lanes.model.budget import Amounts, Budget, BudgetBalance, Lease
 from lanes.model.events import Event
 from lanes.model.reward import Reward, RewardEvidence
 from lanes.model.types import Commit, Lesson, RunCount, Task, WorkerState
-from lanes.model.worker_names import is_item_worker, lane_of
+from lanes.model.worker_names import is_item_worker, lane_of, worker_label
 from lanes.model.workspace_kind import WORKTREE, WorkspaceKind
 from lanes.record.facts import EvidenceRecorded, ReportLine, RoiComputed
 from lanes.views.inbox_item import InboxItem
@@ -137,6 +137,7 @@ class SignalView(Struct, frozen=True):
     reason: str
     text: str = ""
     given: str = ""  # its values, refund and strategy, in words
+    item: str = ""  # if it was sent to one
 
 
 class CandidateView(Struct, frozen=True):
@@ -178,9 +179,12 @@ class WorkerView(Struct, frozen=True, kw_only=True):
     landings: int = 0  # its runs whose work is on the base now
     task: Task | None = None  # with only some of the items of a long checklist
     item_counts: ItemCounts | None = None
+    agents: int = 0  # its lane's `workers` setting
     plan: tuple[ItemView, ...] = ()  # for the own worker of a lane with `workers`
     item: str = ""  # for an item's worker
     item_title: str = ""
+    built_on: tuple[str, ...] = ()  # the held items on whose work its own lies
+    built_on_by: tuple[str, ...] = ()  # the held items that lie on its work, and go back if that is rejected
     slot: int = 0  # of its latest run
     task_path: str = ""
     question: str = ""
@@ -231,6 +235,11 @@ class WorkerView(Struct, frozen=True, kw_only=True):
         return is_item_worker(self.name)
 
     @property
+    def label(self) -> str:
+        """What the operator knows it as: its lane, or its lane and its item."""
+        return worker_label(self.name, self.item) if self.is_item else self.name
+
+    @property
     def activity_token(self) -> str | None:
         """A text that changes when there is more activity to read, or None if the worker has no log."""
         if self.own_log_token is None and self.external_log_token is None:
@@ -241,7 +250,7 @@ class WorkerView(Struct, frozen=True, kw_only=True):
 class LaneView(WorkerView, frozen=True, kw_only=True):
     """A whole lane: the views of its workers, and their totals and most urgent state in the inherited fields."""
 
-    workers: tuple[WorkerView, ...]
+    workers: tuple[WorkerView, ...]  # its own, which also counts for the finished items, then those of listed items
 
 
 class Snapshot(Struct, frozen=True, kw_only=True):

@@ -42,22 +42,22 @@ class SpendReport(Struct, frozen=True):
 
 
 class SpendRate(Struct, frozen=True):
-    """The hourly spending of one or more workers, by budget dimension."""
+    """The hourly spending of one or more lanes, by budget dimension."""
 
     hourly: Amounts = {}
-    workers: int = 0  # that are spending
-    unmeasured_workers: int = 0  # those of them that have no recent run
+    lanes: int = 0  # that are spending
+    unmeasured_lanes: int = 0  # those of them that have no recent run
     has_unpriced_runs: bool = False  # some of the runs had no known cost
 
     def __add__(self, other: "SpendRate") -> "SpendRate":
-        counts = self.workers + other.workers, self.unmeasured_workers + other.unmeasured_workers
+        counts = self.lanes + other.lanes, self.unmeasured_lanes + other.unmeasured_lanes
         return SpendRate(
             sum_amounts([self.hourly, other.hourly]), *counts, self.has_unpriced_runs or other.has_unpriced_runs
         )
 
     def is_partial(self, dimension: str) -> bool:
         """Return whether the rate of this budget dimension leaves out some spending."""
-        return bool(self.unmeasured_workers) or (dimension == USD and self.has_unpriced_runs)
+        return bool(self.unmeasured_lanes) or (dimension == USD and self.has_unpriced_runs)
 
 
 class BudgetForecast(Struct, frozen=True):
@@ -67,19 +67,23 @@ class BudgetForecast(Struct, frozen=True):
     at: float | None = None
 
 
-def spend_rate(worker: WorkerView, charges: Sequence[ChargeView], now: float) -> SpendRate:
-    """Return a worker's spending rate over its recent runs.
+def spend_rate(workers: Sequence[WorkerView], charges: Sequence[ChargeView], now: float) -> SpendRate:
+    """Return a lane's spending rate over its recent runs, given its workers and its charges.
 
-    A run in progress has not been charged yet, so its time is left out too.
+    A run in progress has not been charged yet, so its time is left out. Where it overlaps those that have, as it does
+    among several items, it is taken to cost as much a minute as they did.
     """
-    if worker.state not in _SPENDING_STATES:
+    if not any(each.state in _SPENDING_STATES for each in workers):
         return SpendRate()
-    recent = [each for each in charges if each.worker == worker.name and each.at >= now - RATE_WINDOW]
+    recent = [each for each in charges if each.at >= now - RATE_WINDOW]
     if not any(each.cost != CostTotal() for each in recent):
-        return SpendRate(workers=1, unmeasured_workers=1)
-    in_flight = [run.started for run in worker.active if run.lease]
+        return SpendRate(lanes=1, unmeasured_lanes=1)
+    in_flight = [run.started for each in workers for run in each.active if run.lease]
     end = max(min(in_flight, default=now), *(each.at for each in recent))
     hours = max(end - min(each.started for each in recent), MIN_SAMPLE_SECONDS) / 3600
+    if len(workers) > 1:
+        charged = max(sum(each.at - each.started for each in recent), MIN_SAMPLE_SECONDS)
+        hours *= charged / (charged + sum(max(0, end - started) for started in in_flight))
     hourly = {name: amount / hours for name, amount in sum_amounts(each.amounts for each in recent).items()}
     return SpendRate(hourly, 1, 0, any(each.cost.unpriced_runs for each in recent))
 

@@ -1,5 +1,6 @@
 """Computes the summary of a period from a snapshot."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from msgspec import structs
@@ -10,7 +11,7 @@ from lanes.views import wording
 from lanes.views.proof import proof_text_of
 from lanes.views.snapshot import LaneView, Snapshot, WorkerView
 from lanes.views.summary import LaneSummary, Leftover, Summary
-from lanes.views.timeline import RunTimeline, WaitPeriod
+from lanes.views.timeline import RunRow, RunTimeline, WaitPeriod
 from lanes.views.totals import RUNNING_STATES, count_active
 from lanes.views.workers import group_by_lane
 
@@ -26,7 +27,7 @@ def build_summary(snapshot: Snapshot, now: float) -> Summary:
     done = [lane for lane in lanes if lane.state == "done" and (lane.since or 0) >= timeline.since]
     return Summary(
         since=timeline.since,
-        needs_you=tuple(filter(None, (_needs_you_line(lane, now) for lane in lanes))),
+        needs_you=tuple(filter(None, (_needs_you_line(each, now) for lane in lanes for each in lane.workers))),
         moving=_lane_summaries([each for lane in lanes for each in _moving(lane)], now),
         done=_lane_summaries(done, now),
         claimed=_lane_summaries([lane for lane in lanes if lane.state == "claimed"], now),
@@ -34,7 +35,7 @@ def build_summary(snapshot: Snapshot, now: float) -> Summary:
         waiting=active.waiting,
         runs=sum(run.ended is None or run.ended >= timeline.since for run in implement_runs),
         landed=tuple(run for run in implement_runs if run.has_landed and (run.settled or 0) >= timeline.since),
-        held=sum(run.verdict == "candidate" for run in implement_runs),
+        held=_count_held(implement_runs, snapshot),
         red=sum(run.verdict in ("failed_checks", "conflict") for run in implement_runs),
         false_claims=sum(run.false_claim for run in implement_runs),
         unverified=len(timeline.runs) - len(own_runs),
@@ -43,7 +44,7 @@ def build_summary(snapshot: Snapshot, now: float) -> Summary:
         estimated=cost.estimated,
         envelope=snapshot.balance,
         limited_seconds=_covered_seconds([wait for wait in timeline.waits if wait.state == "limited"], now),
-        leftovers=tuple(each for worker in snapshot.workers for each in _find_leftovers(worker)),
+        leftovers=tuple(each for lane in lanes for worker in lane.workers for each in _find_leftovers(worker, lane)),
     )
 
 
@@ -54,30 +55,48 @@ def _moving(lane: LaneView) -> Sequence[WorkerView]:
     return [lane] if lane.state in wording.ACTIVE_STATES else []
 
 
-def _needs_you_line(lane: LaneView, now: float) -> LaneSummary | None:
-    """Return the lane's summary line if it needs the operator, otherwise None.
+def _count_held(runs: Sequence[RunRow], snapshot: Snapshot) -> int:
+    """Count the held runs. Those of one item count once, and not at all if they will land without a decision."""
+    held = Counter(run.lane for run in runs if run.verdict == "candidate")
+    for worker in snapshot.workers:
+        if worker.is_item and held[worker.name]:
+            held[worker.name] = int(any(each.kind == "candidate" for each in worker.inbox_items))
+    return held.total()
 
-    That includes a lane that keeps working on top of a candidate or a red commit, and one whose cap is spent.
+
+def _needs_you_line(worker: WorkerView, now: float) -> LaneSummary | None:
+    """Return the summary line of a lane or of an item if it needs the operator, otherwise None.
+
+    That includes one that keeps working on top of a candidate or a red commit, and a lane whose cap is spent.
     """
-    items = [item for worker in lane.workers for item in worker.inbox_items]
-    candidate = next((each for each in items if each.kind == "candidate" and not each.pending_signal), None)
-    held = [each for each in items if each.kind == "candidate"]
-    if lane.needs_you:
-        proof = proof_text_of(held[-1].evidence) if held and lane.state == "review" else None
-        return structs.replace(_lane_summaries([lane], now)[0], proof=proof)
+    held = [each for each in worker.inbox_items if each.kind == "candidate"]
+    candidate = next((each for each in held if not each.pending_signal), None)
+    other = next((each for each in worker.inbox_items if each.kind == "red" or each.scope == "cap"), None)
+    if not (worker.needs_you or candidate or other):
+        return None
+    line = _lane_summaries([worker], now)[0]
+    if worker.needs_you:
+        return structs.replace(
+            line, proof=proof_text_of(held[-1].evidence) if held and line.state == "review" else None
+        )
     if candidate:
         proof = proof_text_of(candidate.evidence)
-        return LaneSummary(lane.name, "review", candidate.summary, candidate.since, proof=proof)
-    other = next((each for each in items if each.kind == "red" or each.scope == "cap"), None)
-    return LaneSummary(lane.name, lane.state, other.summary, other.since) if other else None
+        return structs.replace(line, state="review", text=candidate.summary, since=candidate.since, proof=proof)
+    return structs.replace(line, text=other.summary, since=other.since) if other else None
 
 
-def _lane_summaries(lanes: Sequence[WorkerView], now: float) -> tuple[LaneSummary, ...]:
+def _lane_summaries(workers: Sequence[WorkerView], now: float) -> tuple[LaneSummary, ...]:
     return tuple(
         LaneSummary(
-            each.name, each.state, each.question or wording.activity_text(each, now)[0], each.since, each.is_verified
+            each.lane,
+            each.state,
+            each.question or wording.activity_text(each, now)[0],
+            each.since,
+            each.is_verified,
+            item=each.item if each.is_item else "",
+            title=each.item_title if each.is_item else "",
         )
-        for each in lanes
+        for each in workers
     )
 
 
@@ -90,14 +109,15 @@ def _covered_seconds(waits: Sequence[WaitPeriod], now: float) -> float:
     return total
 
 
-def _find_leftovers(worker: WorkerView) -> Iterator[Leftover]:
+def _find_leftovers(worker: WorkerView, lane: LaneView) -> Iterator[Leftover]:
+    item = worker.item if worker.is_item else ""
     if worker.orphan_pid:
-        yield Leftover("orphan", worker.name, f"pid {worker.orphan_pid} outlived its supervisor")
+        yield Leftover("orphan", lane.name, f"pid {worker.orphan_pid} outlived its supervisor", item)
     if worker.lock and worker.lock.stale and not worker.is_item:
-        yield Leftover("stale lock", worker.name, f"left by {worker.lock.holder}")
-    if worker.supervisor_pid is None:
+        yield Leftover("stale lock", lane.name, f"left by {worker.lock.holder}")
+    if lane.supervisor_pid is None:
         if worker.unlanded and not worker.candidates:
-            yield Leftover("unlanded", worker.name, f"{worker.unlanded} on {worker.branch}")
+            yield Leftover("unlanded", lane.name, wording.unlanded_text(worker), item)
         for signal in worker.signals:
             if signal.state in ("requested", "acknowledged"):
-                yield Leftover("untaken signal", worker.name, signal.name.removesuffix("_after_current"))
+                yield Leftover("untaken signal", lane.name, wording.signal_word(signal), item)

@@ -6,6 +6,7 @@
 from msgspec import Struct
 
 from lanes.model.budget import BudgetBalance
+from lanes.model.worker_names import worker_label
 from lanes.util.text import format_count, format_names, format_usd
 from lanes.util.times import format_duration
 from lanes.views.timeline import RunRow
@@ -13,7 +14,7 @@ from lanes.views.totals import ActiveCounts
 
 
 class LaneSummary(Struct, frozen=True):
-    """One lane's line in the summary: its state, a description, and when that state began."""
+    """One lane's or one item's line in the summary: its state, a description, and when that state began."""
 
     lane: str
     state: str
@@ -21,6 +22,8 @@ class LaneSummary(Struct, frozen=True):
     since: float | None
     verified: bool = False  # it is done, with proof
     proof: str | None = None  # of its held work, in words
+    item: str = ""
+    title: str = ""  # of the item
 
 
 class Leftover(Struct, frozen=True):
@@ -29,6 +32,7 @@ class Leftover(Struct, frozen=True):
     kind: str
     lane: str
     text: str
+    item: str = ""
 
 
 class Summary(Struct, frozen=True, kw_only=True):
@@ -97,5 +101,5 @@ def leftovers_text(summary: Summary) -> list[str]:
     """Return one line for each kind of leftover, naming the lanes that have it."""
     kinds: dict[str, list[str]] = {}
     for each in summary.leftovers:
-        kinds.setdefault(each.kind, []).append(each.lane)
+        kinds.setdefault(each.kind, []).append(worker_label(each.lane, each.item))
     return [f"{kind}: {format_names(list(dict.fromkeys(lanes)), 2)}" for kind, lanes in kinds.items()]

@@ -5,6 +5,7 @@ from msgspec import Struct
 from lanes.model.cost import CostTotal
 from lanes.model.reward import Reward
 from lanes.model.types import Outcome, Verdict, WorkerState
+from lanes.model.worker_names import worker_label
 from lanes.record.landings import is_landing
 
 
@@ -32,6 +33,11 @@ class RunRow(Struct, frozen=True, kw_only=True):
     verified: bool = True  # False for an external runner's run
     proof: str | None = None  # in words
     awaits_checks: bool = False  # it has no verdict, because its checks are to be tried again
+
+    @property
+    def label(self) -> str:
+        """Its lane, and its item if it has one."""
+        return worker_label(self.lane, self.item)
 
     @property
     def has_landed(self) -> bool:

@@ -21,7 +21,7 @@ def count_active(workers: Sequence[WorkerView]) -> ActiveCounts:
     """Count the active workers. One that is at work counts even if its lane needs the operator."""
     known = [worker for worker in workers if not worker.cut_off]
     running = [worker.lane for worker in known if worker.state in RUNNING_STATES]
-    waiting = {worker.lane for worker in known if worker.state in WAITING_STATES and not worker.needs_you}
+    waiting = {each.lane for each in known if each.state in WAITING_STATES and not (each.needs_you or each.is_item)}
     return ActiveCounts(len(running), len(waiting.difference(running)))
 
 

@@ -6,13 +6,22 @@ A function that takes a worker's view also takes the view of a whole lane.
 from collections.abc import Sequence
 
 from lanes.model.budget import DIMENSIONS, MINUTES, REVIEW_MINUTES, USD, BudgetBalance, amount_text
+from lanes.model.worker_names import worker_label
 from lanes.util.text import first_line, format_count, format_names, format_usd
 from lanes.util.times import format_clock_time, format_duration
+from lanes.views.items import state_counts
 from lanes.views.snapshot import LaneView, LockView, MetricView, SignalView, Snapshot, SpendView, WorkerView
 from lanes.views.totals import WAITING_STATES, ActiveCounts, totals_of
 
 ACTIVE_STATES = ("running", "verifying", "stopping", *WAITING_STATES)
 _HELD_STATES = ("paused", "drained", "cancelled", "claimed", "idle")
+_TYPED_SIGNAL_NAMES = {
+    "pause_after_current": "pause",
+    "skip_item": "skip",
+    "retry_item": "retry",
+    "move_up": "move up",
+    "use_model": "model",
+}
 
 
 def sort_lanes(lanes: Sequence[LaneView]) -> list[LaneView]:
@@ -209,6 +218,11 @@ def activity_text(worker: WorkerView, now: float) -> tuple[str, str]:
     """Return what the worker is doing and, separately, a time that must stay visible if the line is truncated."""
     if worker.cut_off:
         return "cut off", seen_text(worker, now)
+    if isinstance(worker, LaneView) and _is_described_by_items(worker):
+        counts = state_counts(worker.plan).values()
+        blocked = next((each for each in worker.workers if each.needs_you and each.state != "review"), None)
+        cause = f"{blocked.item}: {blocked.reason}" if blocked else ""
+        return " · ".join(filter(None, (worker.workers[0].pending_hold, *counts, cause))) or worker.reason, ""
     if worker.state == "running" and worker.latest_event and worker.output_at is not None:
         event_text = f"{worker.latest_event.name} {first_line(worker.latest_event.text)}".strip()
         silence = now - worker.output_at
@@ -220,6 +234,13 @@ def activity_text(worker: WorkerView, now: float) -> tuple[str, str]:
     if worker.state == "stopping":
         return worker.reason, f"SIGKILL in {left}" if worker.until > now else "SIGKILL sent"
     return worker.reason, f"next in {left}"
+
+
+def _is_described_by_items(lane: LaneView) -> bool:
+    """Return whether the lane's state is that of one of its items, and the lane has nothing more urgent to say."""
+    own = lane.workers[0]
+    has_own_news = own.needs_you or own.active or own.state not in ("idle", "waiting")
+    return bool(lane.plan) and not has_own_news and any(each.state == lane.state for each in lane.workers[1:])
 
 
 def _next_start_text(worker: WorkerView, now: float) -> str:
@@ -235,6 +256,23 @@ def schedule_text(worker: WorkerView, now: float) -> str:
         return ""
     missed = "" if schedule.missed is None else f" · missed {format_clock_time(schedule.missed, now)}"
     return f"{schedule.scheduler}, {schedule.cron} · next start {format_clock_time(schedule.next, now)}{missed}"
+
+
+def unlanded_text(worker: WorkerView) -> str:
+    """Return the worker's unlanded work with its branch, or "" if it has none. A lane names its items instead."""
+    is_whole_lane = isinstance(worker, LaneView) and (worker.plan or len(worker.workers) > 1)
+    return worker.unlanded if is_whole_lane or not worker.unlanded else f"{worker.unlanded} on {worker.branch}"
+
+
+def built_on_text(worker: WorkerView) -> str:
+    """Name the held items below an item's work, or return "" if there are none."""
+    return f"{format_names(worker.built_on, 6)}, which must be accepted first" if worker.built_on else ""
+
+
+def sent_back_text(worker: WorkerView) -> str:
+    """Name the held items that rejecting an item sends back, or return "" if there are none."""
+    names = format_names(worker.built_on_by, 6)
+    return names and f"{names}, if you reject it; that work is kept, and runs again"
 
 
 def lock_text(worker: WorkerView, now: float, *, brief: bool = False) -> str:
@@ -259,7 +297,12 @@ def receipt_state_text(signal: SignalView, *, verbose: bool = False) -> str:
     return signal.state.replace("_", " ")
 
 
+def signal_word(signal: SignalView) -> str:
+    """Return the signal's name as the operator types it."""
+    return _TYPED_SIGNAL_NAMES.get(signal.name, signal.name)
+
+
 def receipt_text(lane: str, signal: SignalView) -> str:
-    """Return a one-line receipt for a signal: the lane, the signal's name, its state and any reason."""
-    text = f"{lane}: {signal.name.removesuffix('_after_current')} {receipt_state_text(signal)}"
+    """Return a one-line receipt for a signal: the lane or item, the signal's name, its state and any reason."""
+    text = f"{worker_label(lane, signal.item)}: {signal_word(signal)} {receipt_state_text(signal)}"
     return f"{text} ({signal.reason})" if signal.reason else text

@@ -1,13 +1,19 @@
 """Combines a snapshot's per-worker views into one view for each lane."""
 
 from collections.abc import Sequence
+from heapq import nlargest
+from itertools import islice
 
 from msgspec import structs
 
 from lanes.model.types import WorkerState
 from lanes.state.status import WorkerStatus
+from lanes.views.items import ItemView
 from lanes.views.snapshot import LaneView, WorkerView
-from lanes.views.totals import add_up
+from lanes.views.totals import RUNNING_STATES, add_up
+
+MAX_LISTED_NEEDS = 6  # so that one lane's held items do not push the other lanes out of sight
+MAX_MERGED_LOGS = 6
 
 _STATES_BY_URGENCY: tuple[WorkerState, ...] = (
     *("unreadable", "crashed", "stalled", "blocked", "review"),
@@ -25,10 +31,38 @@ def group_by_lane(workers: Sequence[WorkerView]) -> list[LaneView]:
 
 
 def listed_workers(lane: LaneView) -> list[WorkerView]:
-    """Return the workers to list: the first, and any other that has run or is in a notable state of its own."""
-    first, *others = lane.workers
-    quiet_states = (first.state, "idle", "waiting")
-    return [first, *(each for each in others if each.runs or each.state not in quiet_states)]
+    """Return the lane, then its items that are at work, then the first few that need the operator."""
+    items = lane.workers[1:]
+    at_work = [each for each in items if each.state in RUNNING_STATES or each.active or each.supervisor_pid]
+    names = {each.name for each in at_work}
+    needing = (each for each in items if each.needs_you and each.name not in names)
+    return [lane, *at_work, *islice(needing, MAX_LISTED_NEEDS)]
+
+
+def worker_of_item(lane: LaneView, item: ItemView) -> WorkerView:
+    """Return the view of an item's worker. If the snapshot lists none, make one that is at rest."""
+    if listed := next((each for each in lane.workers if each.name == item.worker), None):
+        return listed
+    token = f"{item.runs} {item.since} {item.state}"
+    return WorkerView(
+        name=item.worker,
+        layout=lane.layout,
+        state="idle",
+        reason=item.reason,
+        item=item.id,
+        item_title=item.title,
+        own_log_token=token if item.runs else None,
+        diff_token=f"{token} {lane.reconnects}",
+        reconnects=lane.reconnects,
+    )
+
+
+def workers_with_activity(lane: LaneView) -> list[WorkerView]:
+    """Return the workers whose logs make up a lane's activity: its own, and those of its latest items."""
+    latest = nlargest(MAX_MERGED_LOGS, (item for item in lane.plan if item.since), key=lambda item: item.since or 0)
+    items = (worker_of_item(lane, item) for item in latest)
+    at_work = (each for each in lane.workers[1:] if each.active)
+    return list({each.name: each for each in (lane.workers[0], *at_work, *items)}.values())
 
 
 def urgency_key(worker: WorkerView | WorkerStatus) -> tuple[bool, int]:
@@ -41,12 +75,14 @@ def _combine_workers(workers: list[WorkerView]) -> LaneView:
     lane = LaneView(**structs.asdict(first), workers=tuple(workers))
     if len(workers) == 1 and not first.plan:
         return lane
-    urgent, totals = min(workers, key=urgency_key), add_up(workers)
+    # An item that only waits says nothing of its lane, which may be paused or at a usage limit.
+    telling = [first, *(each for each in workers[1:] if each.needs_you or each.state not in ("idle", "waiting"))]
+    urgent, totals = min(telling, key=urgency_key), add_up(workers)
     with_question = next((each for each in workers if each.question), first)
     return structs.replace(
         lane,
         state=urgent.state,
-        reason=urgent.reason,
+        reason=f"{urgent.item}: {urgent.reason}" if urgent.item and urgent.reason else urgent.reason,
         needs_you=urgent.needs_you,
         since=urgent.since,
         until=urgent.until,
@@ -58,7 +94,7 @@ def _combine_workers(workers: list[WorkerView]) -> LaneView:
         pending_hold=urgent.pending_hold,
         question=with_question.question,
         guess=with_question.guess,
-        evidence=urgent.evidence or first.evidence,
+        evidence=urgent.evidence or first.evidence or next(filter(None, (each.evidence for each in workers)), None),
         count=None,  # each item has a run budget of its own
         used=totals.runs,
         spent=totals.spent,
@@ -66,7 +102,7 @@ def _combine_workers(workers: list[WorkerView]) -> LaneView:
         landings=totals.landings,
         resumable=any(each.resumable for each in workers),
         resume_requirement=next((each.resume_requirement for each in workers if each.resume_requirement), None),
-        unlanded="; ".join(f"{each.name}: {each.unlanded}" for each in workers if each.unlanded),
+        unlanded="; ".join(f"{each.item or each.name}: {each.unlanded}" for each in workers if each.unlanded),
         candidates=tuple(candidate for each in workers for candidate in each.candidates),
         supervisor_pid=next((each.supervisor_pid for each in workers if each.supervisor_pid), None),
         lock=next((each.lock for each in workers if each.lock), None),

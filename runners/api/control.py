@@ -8,6 +8,7 @@ from threading import Lock
 
 from lanes.layouts import LAYOUTS, WATCHED_FOLDERS
 from lanes.model.events import EventPage, LogCursor
+from lanes.model.worker_names import is_item_worker
 from lanes.reader.repo_reader import RepoReader
 from lanes.record.store import Record
 from lanes.repo.paths import Repo
@@ -35,6 +36,7 @@ class LocalControl:
         self._reader = RepoReader(repo, Record(repo, now))
         self._read_lock = Lock()
         self._cache: SnapshotCache | None = None
+        self._knows_secrets = False  # reading the repository finds them
         self._background_sync = BackgroundSync(repo, now, may_push=not read_only)
 
     def snapshot(self, *, commits: bool = True, since: float | None = None, output_only: bool = False) -> Snapshot:
@@ -52,7 +54,7 @@ class LocalControl:
             if output_only and cache and (refreshed := cache.refreshed(token, self.now())):
                 self._cache = cache
                 return mask_fields(refreshed)
-            repo_state = reader.read_repo()
+            repo_state, self._knows_secrets = reader.read_repo(), True
             snapshot = take_snapshot(
                 reader, self.now(), repo_state=repo_state, commits=commits, since=since, index_only=not commits
             )
@@ -77,7 +79,7 @@ class LocalControl:
         # A query may be slow, so it gets its own connection to the record and does not block snapshots.
         with closing(Record(self.repo, self.now)) as record:
             reader = RepoReader(self.repo, record)
-            if self._cache is None:  # no snapshot has found the secrets yet
+            if not self._knows_secrets:
                 reader.read_repo()
             return mask_fields(query.answer(reader, self.now()))
 
@@ -114,5 +116,7 @@ class LocalControl:
 
     def _open_activity(self, worker: str, raw: bool) -> ActivityReader:
         reader, cache = self._reader, self._cache
+        if is_item_worker(worker) and self._knows_secrets:  # no other runner works on an item
+            return ActivityReader(reader.record, worker, raw=raw)
         repo_state = cache.repo_state if cache and cache.is_current(cache.change_token()) else reader.read_repo()
         return ActivityReader(reader.record, worker, read_external_runs(reader, repo_state, worker), raw=raw)

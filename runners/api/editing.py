@@ -1,5 +1,6 @@
 """The queries and requests for editing a task, opening a workspace, previewing a prompt and adding a lane."""
 
+from lanes.model.worker_names import worker_label
 from lanes.reader.repo_reader import RepoReader
 from lanes.record.facts import Signal
 from lanes.util.errors import LoopError
@@ -42,9 +43,12 @@ class GetWorkspaceInfo(Query[WorkspaceInfo], frozen=True):
         kind = worker.settings.workspace_kind
         folder = kind.folder(reader.repo.root, reader.repo.worktrees_dir, worker.name)
         if not folder.is_dir():
-            raise LoopError(f"{self.lane} has no workspace yet; its first run makes one")
+            raise LoopError(f"{worker_label(self.lane)} has no workspace now; a run makes one")
         runs = (run for each in repo_state.histories.values() for run in each.open_runs.values())
-        used_by = next((f"Run {run.number} of {run.lane}" for run in runs if run.workdir == str(folder)), None)
+        used_by = next(
+            (f"Run {run.number} of {worker_label(run.lane, run.item)}" for run in runs if run.workdir == str(folder)),
+            None,
+        )
         has_external_runner = not kind.is_private and (worker.external_runner(now) or worker.other_runner_process)
         if has_external_runner and not used_by:
             used_by = "Another runner's agent"

@@ -2,6 +2,7 @@
 
 from msgspec import structs
 
+from lanes.model.worker_names import is_item_worker, item_label, worker_label
 from lanes.reader.repo_reader import RepoReader
 from lanes.record.facts import AutonomyChosen, Signal, StartOptions
 from lanes.record.history import DECISION_SIGNALS, WorkerHistory
@@ -34,9 +35,14 @@ class GetWorkerDiff(Query[str], frozen=True):
 
     def answer(self, reader: RepoReader, now: float) -> str:
         repo_state = reader.read_repo()
-        history = repo_state.histories.get(self.lane) or WorkerHistory()
-        commits = lane_diff_text(reader.repo, repo_state.base, self.lane, history, run=self.run, patch=self.patch)
-        return commits + carried_diff_text(reader.repo, self.lane, history, run=self.run, patch=self.patch)
+        name, history = self.lane, repo_state.histories.get(self.lane) or WorkerHistory()
+        if not (is_item_worker(name) or history.has_unlanded_work or history.open_runs):  # its latest item stands in
+            of_lane = repo_state.histories_of(name).items()
+            with_work = (pair for pair in of_lane if pair[1].last_landing or pair[1].has_unlanded_work)
+            name, history = max(with_work, key=lambda pair: pair[1].settled_at, default=(name, history))
+        commits = lane_diff_text(reader.repo, repo_state.base, name, history, run=self.run, patch=self.patch)
+        heading = "" if name == self.lane else f"The latest item, {item_label(name, history.item)}. "
+        return heading + commits + carried_diff_text(reader.repo, name, history, run=self.run, patch=self.patch)
 
 
 class SendSignal(Request, frozen=True):
@@ -57,7 +63,7 @@ class SendSignal(Request, frozen=True):
         sent_by_lane, push_error = send_to_lanes(reader, [self.lane], signal, now)
         sent = representative_signal(list(sent_by_lane[self.lane].values()))
         if push_error and sent.state != "refused":
-            return [Reply(f"{self.lane}: the signal is stored, but {push_error}", ok=False)]
+            return [Reply(f"{worker_label(self.lane)}: the signal is stored, but {push_error}", ok=False)]
         return [Reply(receipt_text(self.lane, signal_view(sent)), sent.state != "refused", sent.id)]
 
 

@@ -6,6 +6,7 @@ from bisect import bisect_left
 from collections.abc import Iterator
 
 from lanes.model.events import FullEvent, LogPosition, PositionedEvent, SearchProgress, filter_errors
+from lanes.model.worker_names import is_item_worker
 from lanes.reader.repo_reader import RepoReader
 from lanes.record.run import Run
 from lanes.util.errors import LoopError
@@ -149,7 +150,7 @@ class GetFullEvent(Query[FullEvent], frozen=True):
 
 
 def _open_activity(reader: RepoReader, worker: str, raw: bool, only_run: str = "") -> ActivityReader:
-    external_runs = read_external_runs(reader, reader.read_repo(), worker)
+    external_runs = None if is_item_worker(worker) else read_external_runs(reader, reader.read_repo(), worker)
     return ActivityReader(
         reader.record, worker, external_runs, raw=raw, max_length=MAX_LINE_BYTES, with_outputs=True, only_run=only_run
     )

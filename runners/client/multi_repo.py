@@ -13,7 +13,7 @@ from msgspec import structs
 from lanes.model.budget import BudgetBalance, sum_amounts
 from lanes.model.events import EventPage, LogCursor
 from lanes.util.errors import LoopError
-from lanes.views.snapshot import Reply, Snapshot
+from lanes.views.snapshot import Reply, Snapshot, WorkerView
 from lanes.views.timeline import RunTimeline
 from runners.api.base import Answer, Control, Query, Request
 from runners.api.control import LocalControl
@@ -121,6 +121,11 @@ def _with_repo_name(prefix: str, text: str) -> str:
     return f"{prefix.rstrip('/')}: {text}" if prefix else text
 
 
+def _worker_with_prefix(prefix: str, worker: WorkerView) -> WorkerView:
+    plan = tuple(structs.replace(item, worker=prefix + item.worker) for item in worker.plan)
+    return structs.replace(worker, name=prefix + worker.name, plan=plan)
+
+
 def _add_prefix(prefix: str, part: Snapshot) -> Snapshot:
     timeline = part.timeline and RunTimeline(
         part.timeline.since,
@@ -130,7 +135,7 @@ def _add_prefix(prefix: str, part: Snapshot) -> Snapshot:
     return structs.replace(
         part,
         prefix=prefix,
-        workers=tuple(structs.replace(worker, name=prefix + worker.name) for worker in part.workers),
+        workers=tuple(_worker_with_prefix(prefix, worker) for worker in part.workers),
         lessons=tuple(structs.replace(lesson, id=prefix + lesson.id) for lesson in part.lessons),
         problems=tuple(_with_repo_name(prefix, text) for text in part.problems),
         notices=tuple(_with_repo_name(prefix, text) for text in part.notices),

@@ -1,6 +1,6 @@
 """Renders a lane's work as a diff for the operator to read."""
 
-from lanes.model.worker_names import branch_of
+from lanes.model.worker_names import branch_of, is_item_worker
 from lanes.record.history import WorkerHistory
 from lanes.repo.paths import Repo
 from lanes.util.errors import LoopError
@@ -34,7 +34,7 @@ def lane_diff_text(repo: Repo, base: str | None, worker: str, history: WorkerHis
         old, new = landing.old, landing.new
         title = f"Nothing waits. The last landing, {old[:7]}..{new[:7]}:"
     else:
-        return "The lane has committed nothing yet."
+        return f"The {'item' if is_item_worker(worker) else 'lane'} has committed nothing yet."
     options = ["--no-ext-diff", "--no-textconv", "--stat=72,,20"]
     if patch:
         options.append("--patch")

@@ -25,7 +25,7 @@ def lease_rows(sources: LedgerSources, runs: Iterable[Run]) -> Iterator[LedgerRo
                 **{f"max_{name}": run.lease.amounts.get(name) for name in (USD, TOKENS, MINUTES)},
                 "max_diff_kib": run.lease.max_diff_kib,
                 "workspace": run.workdir,
-                "owner": f"{run.lane}@{run.host}",
+                "owner": f"{run.lane.replace('@', '/')}@{run.host}",
                 "leased_at": format_optional_iso(run.started),
                 "released_at": format_optional_iso(run.ended),
                 "status": "leased" if run.ended is None else "expired" if run.outcome == "lost" else "released",
@@ -80,7 +80,7 @@ def pause_rows(sources: LedgerSources, stored: StoredFact) -> Iterator[LedgerRow
     fact, common = stored.fact, {"created_at": format_optional_iso(stored.at), "loop_id": sources.loop_id(stored.lane)}
     if isinstance(fact, EnginePaused) and fact.cause == "no_reward":
         report = {"status": "paused_no_reward", "reason": fact.reason, "report": fact.report.split("\n")}
-        yield {"pause_id": f"PAUSE-{stored.id[:12]}", **common, "slot": 0, **report}
+        yield {"pause_id": f"PAUSE-{stored.id[:12]}", **common, "slot": sources.slot_of(stored), **report}
     elif isinstance(fact, Receipt) and fact.state == "in_effect" and not is_item_worker(stored.lane):
         signal = sources.signals[fact.signal][1]
         if signal.refund and signal.strategy:

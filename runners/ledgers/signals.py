@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from lanes.model.worker_names import item_label
 from lanes.record.facts import Receipt, Signal, StoredFact
 from lanes.util.times import format_optional_iso
 from runners.ledgers.sources import LedgerRow, LedgerSources
@@ -23,7 +24,8 @@ def signal_rows(sources: LedgerSources, stored: StoredFact) -> Iterator[LedgerRo
         "created_at": format_optional_iso(sent.at),
         "target_type": "attempt" if signal.run else "loop",
         "target_id": signal.run or sources.loop_id(sent.lane),
-        "slot": 0,
+        "slot": sources.slot_of(sent, signal.run),
+        "item": item_label(sent.lane) or None,
         "action": signal.name,
         "reason": signal.text,
         "payload": signal.values,

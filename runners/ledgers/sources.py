@@ -1,5 +1,6 @@
 """Provides the data that a ledger row needs besides its own fact."""
 
+import math
 from collections.abc import Collection
 from functools import cache, cached_property
 from typing import TypeVar
@@ -7,7 +8,16 @@ from typing import TypeVar
 from lanes.model.worker_names import lane_of
 from lanes.reader.repo_reader import RepoReader
 from lanes.reader.repo_state import RepoState
-from lanes.record.facts import Fact, NestedRunStarted, NoteLogged, RunRewarded, Signal, StoredFact, ToolChangeApproved
+from lanes.record.facts import (
+    Fact,
+    NestedRunStarted,
+    NoteLogged,
+    RunRewarded,
+    RunStarted,
+    Signal,
+    StoredFact,
+    ToolChangeApproved,
+)
 from lanes.record.run import Run
 from runners.ledgers.names import loop_ids
 from runners.logs.notes import accepted_note_ids
@@ -36,6 +46,13 @@ class LedgerSources:
 
     def loop_id(self, worker: str) -> str:
         return self._loop_ids.get(lane_of(worker), lane_of(worker))
+
+    def slot_of(self, stored: StoredFact, run: str = "") -> int:
+        """Return the slot of this run, or else of the last run that the fact's worker had begun by then."""
+        if named := run and self.run(run):
+            return named.slot
+        last = self.record.last_fact_before(stored.lane, math.nextafter(stored.at, math.inf), RunStarted)
+        return last.fact.slot if last and isinstance(last.fact, RunStarted) else 0
 
     def facts(self, kind: type[F]) -> list[tuple[StoredFact, F]]:
         """Return the covered lanes' facts of one kind, each with its stored form."""

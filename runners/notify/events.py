@@ -8,6 +8,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
+from lanes.model.worker_names import item_label, worker_label
 from lanes.record.facts import REPOSITORY, NotificationQueued
 from lanes.record.store import Record
 from lanes.state.status import WorkerStatus, spent_text, status_of
@@ -29,25 +30,32 @@ class NotifyEvent(NamedTuple):
     identity: object = None  # distinguishes events with one cause; stable across workers and restarts
     run: str = ""
     guess: str = ""
+    item: str = ""
+    item_title: str = ""
 
     @property
     def key(self) -> str:
         """The digest by which a repeat of the event is recognised."""
         cause = "verified" if self.event == "done" else self.cause  # a lane is done once, with proof or without
-        return hashlib.sha256(ascii((self.lane, cause, self.identity)).encode()).hexdigest()[:24]
+        return hashlib.sha256(ascii((worker_label(self.lane, self.item), cause, self.identity)).encode()).hexdigest()[
+            :24
+        ]
 
     def as_json(self, root: Path, now: float) -> dict[str, Any]:
         """Return the JSON object that the `notify` command receives."""
         phrases = {"needs_you": "needs you", "done": "is done", "budget": "is out of budget", "test": "says hello"}
+        subject = "/".join(filter(None, (root.name, worker_label(self.lane, self.item))))
+        title = ": ".join(filter(None, (f"{subject} {phrases[self.event]}", _safe_text(self.item_title))))
         return {
             "id": self.key,
             "event": self.event,
             "cause": self.cause,
-            "title": one_line(f"{'/'.join(filter(None, (root.name, self.lane)))} {phrases[self.event]}"),
+            "title": one_line(title),
             "text": _safe_text(self.text),
             "guess": _safe_text(self.guess) or None,
             "repository": str(root),
             "lane": self.lane or None,
+            "item": self.item or None,
             "run": self.run or None,
             "host": os.uname().nodename,
             "at": datetime.fromtimestamp(now, UTC).isoformat(timespec="seconds"),
@@ -85,9 +93,11 @@ def current_events(worker: Worker, now: float) -> Iterator[NotifyEvent]:
     """Yield every event that applies to the worker now, however old it is."""
     if worker.history.host and not worker.has_crashed:
         return  # the machine that ran it sends the notifications
-    for run, candidate in worker.history.candidates.items():
-        if not candidate.cleared:
-            yield NotifyEvent("needs_you", "candidate", worker.spec.lane, candidate.reason, run, run)
+    item = worker.item if worker.spec.is_item else None
+    for event in _own_events(worker, now):
+        yield event._replace(
+            item=item_label(worker.name, item.id if item else ""), item_title=item.title if item else ""
+        )
     if (red := worker.history.red_on_base) and (work := worker.history.workspace):
         yield NotifyEvent("needs_you", "red", worker.spec.lane, red, work.first_run)
     # A run is charged before its work is checked, and that work may finish the task.
@@ -97,7 +107,17 @@ def current_events(worker: Worker, now: float) -> Iterator[NotifyEvent]:
             lane_name = "" if balance.scope == "repository" or len(balance.lanes) > 1 else worker.spec.lane
             identity = balance.scope, name, balance.budget[name], balance.refills, balance.cap_id or None
             yield NotifyEvent("budget", balance.scope, lane_name, spent_text(balance, now), identity)
-    status = status_of(worker, now)
+
+
+def _own_events(worker: Worker, now: float) -> Iterator[NotifyEvent]:
+    """Yield the events that concern the worker's item, if it has one, and not its whole lane."""
+    for run, candidate in worker.history.candidates.items():
+        if not candidate.cleared:
+            yield NotifyEvent("needs_you", "candidate", worker.spec.lane, candidate.reason, run, run)
+    status, supervisor = status_of(worker, now), worker.history.supervisor
+    died_with_lane = status.state == "crashed" and supervisor and (supervisor.host or not supervisor.process.is_alive())
+    if worker.spec.is_item and (died_with_lane or status.state == "unreadable"):
+        return  # its lane has the same event
     if (status.needs_you or status.state == "done") and (event := _state_event(worker, status)):
         yield event
 
@@ -106,7 +126,8 @@ def _state_event(worker: Worker, status: WorkerStatus) -> NotifyEvent | None:
     """Return the event for the worker's state, or None if a candidate or budget event covers it."""
     name, history, hold = worker.spec.lane, worker.history, worker.history.hold
     text = status.own_reason or status.reason
-    runs = sum(each.runs for each in worker.worker_histories)  # constant while no worker of the lane runs
+    # Constant for as long as the trouble lasts. An item's does not stop the other items.
+    runs = history.runs if worker.spec.is_item else sum(each.runs for each in worker.worker_histories)
     run = next(iter(history.open_runs), "")
     match status.state:
         case "crashed" if history.supervisor:

@@ -18,6 +18,7 @@ from typing import Any
 
 from msgspec import Struct
 
+from lanes.model.worker_names import lane_of
 from lanes.reader.repo_reader import RepoReader
 from lanes.record.facts import REPOSITORY, NotificationEnded, NotificationQueued, NotificationStarted
 from lanes.record.store import Record
@@ -123,12 +124,12 @@ class Notifier:
         repo_state = self.reader.read_repo()
         if repo_state.on_base and not repo_state.errors:  # ignore another branch's settings, and broken ones
             self.command = repo_state.settings.notify
-        self._workers = list(repo_state.histories)
+        self._workers = [name for name in repo_state.histories if name in repo_state.workers or name == lane_of(name)]
         if self.command:
             names = dict.fromkeys([*repo_state.specs, *self._workers])
-            self._queue.queue_new_events(
-                self.reader.read_worker(repo_state, spec) for name in names if (spec := repo_state.spec_of(name))
-            )
+            with self.reader.cache.single_pass():
+                specs = filter(None, map(repo_state.spec_of, names))
+                self._queue.queue_new_events(self.reader.read_worker(repo_state, spec) for spec in specs)
             self._send_due()
 
     def _send_due(self) -> None:

@@ -68,8 +68,8 @@ def find_resume_requirement(worker: Worker, now: float) -> ResumeRequirement | N
 
 def _latest_run_costs(reader: RepoReader, repo_state: RepoState, worker: Worker) -> tuple[RunCostRow, ...]:
     """Return the costs of the latest runs of all the lane's workers, newest first."""
-    by_age = sorted(worker.histories.items(), key=lambda each: each[1].settled_at)
-    histories = dict(by_age[-LATEST_RUNS:])
+    by_age = sorted(worker.histories.items(), key=lambda each: (bool(each[1].open_runs), each[1].settled_at))
+    histories = dict(by_age[-LATEST_RUNS - len(worker.supervised_items) :])
 
     def read() -> tuple[RunCostRow, ...]:
         runs = [run for name in histories for run in _latest_runs(reader, name)]

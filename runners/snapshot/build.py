@@ -1,7 +1,9 @@
 """Builds the snapshot of a repository that the screen and `status` show."""
 
-from collections.abc import Iterator
-from itertools import islice
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from heapq import nlargest
+from itertools import groupby, islice
 from pathlib import PurePath
 
 from msgspec import structs
@@ -9,21 +11,23 @@ from msgspec import structs
 from lanes.model.budget import amounts_text
 from lanes.model.cost import CostTotal, sum_costs
 from lanes.model.events import Event
-from lanes.model.types import Item, Task, WatchedLane
-from lanes.model.worker_names import lane_of
+from lanes.model.types import Task, WatchedLane
+from lanes.model.worker_names import item_label, item_worker, lane_of, worker_label
 from lanes.reader.repo_reader import RepoReader
 from lanes.reader.repo_state import RepoState
 from lanes.record.facts import EvidenceRecorded
-from lanes.record.history import SentSignal, WorkerHistory
+from lanes.record.history import KEPT_RECEIPTS, SentSignal, WorkerHistory
 from lanes.record.run import Run, UnverifiedRun
 from lanes.repo.git import GitError
 from lanes.repo.trailers import KEPT_PER_LANE
-from lanes.state.status import limit_text, pending_hold_text, status_of, unlanded_text
+from lanes.state.status import WorkerStatus, limit_text, pending_hold_text, status_of, unlanded_text
 from lanes.state.worker import Worker
 from lanes.util.files import file_signature, modified_time
 from lanes.util.text import format_names, one_line
+from lanes.views.items import ItemView
 from lanes.views.snapshot import (
     ActiveRun,
+    BudgetView,
     CandidateView,
     ItemCounts,
     LockView,
@@ -52,7 +56,7 @@ from runners.sandbox.policy import is_wanted
 from runners.schedulers.next_starts import missed_start_messages, refused_start_messages, with_next_starts
 from runners.snapshot.budget import build_budget_view, find_resume_requirement
 from runners.snapshot.inbox import find_inbox_items
-from runners.snapshot.items import item_views
+from runners.snapshot.items import item_views, status_as_item
 from runners.snapshot.record_error import record_error
 from runners.snapshot.timeline import build_timeline
 
@@ -109,10 +113,10 @@ def _build_snapshot(
     specs = (repo_state.spec_of(worker) for name in repo_state.specs for worker in repo_state.worker_names(name))
     workers = [reader.read_worker(repo_state, spec) for spec in specs if spec]
     try:
-        views = [_worker_view(reader, repo_state, worker, now, commits=commits) for worker in workers]
+        views = list(_worker_views(reader, repo_state, workers, now, commits=commits))
     except GitError as error:
         problems.append(str(error))
-        views = [_worker_view(reader, repo_state, worker, now, commits=False) for worker in workers]
+        views = list(_worker_views(reader, repo_state, workers, now, commits=False))
     views = with_next_starts(reader, repo_state, views, now)
     views += [_watched_view(name, lane) for name, lane in reader.read_watched_lanes(repo_state).items()]
     problems += (f"{text}; see `loop-tui doctor`" for text in missed_start_messages(views, now))
@@ -153,14 +157,14 @@ def _remote_problems(repo_state: RepoState) -> Iterator[str]:
     for name, history in repo_state.histories.items() if repo_state.remote_state else ():
         if history.workspace and history.workspace.withheld:
             where = history.host or "this machine"
-            yield f"{name}: its latest work stays on {where}: {history.workspace.withheld}"
+            yield f"{worker_label(name)}: its latest work stays on {where}: {history.workspace.withheld}"
 
 
 def _hook_warnings(repo_state: RepoState) -> list[str]:
     workers_by_warning: dict[str, list[str]] = {}
     for name in (*repo_state.specs, *repo_state.workers):
         if name in repo_state.histories and (warning := repo_state.histories[name].hook_warning):
-            workers_by_warning.setdefault(warning, []).append(name)
+            workers_by_warning.setdefault(warning, []).append(worker_label(name))
     return [f"{format_names(names)}: {warning}" for warning, names in workers_by_warning.items()]
 
 
@@ -172,8 +176,76 @@ def _latest_evidence(history: WorkerHistory) -> EvidenceRecorded | None:
     return evidence
 
 
-def _worker_view(reader: RepoReader, repo_state: RepoState, worker: Worker, now: float, *, commits: bool) -> WorkerView:
-    history, status = worker.history, status_of(worker, now)
+def _worker_views(
+    reader: RepoReader, repo_state: RepoState, workers: list[Worker], now: float, *, commits: bool
+) -> Iterator[WorkerView]:
+    """Yield the view of each worker. A lane's own must come just before those of its items."""
+    for _, group in groupby(workers, key=lambda each: each.spec.lane):
+        lane, *items = group
+        budget_view = build_budget_view(
+            reader, repo_state, lane, now, with_run_costs=commits and not record_error(reader, repo_state)
+        )
+        own = _worker_view(reader, repo_state, lane, status_of(lane, now), budget_view, now, commits=commits)
+        yield _with_unlisted_items(own, lane, repo_state)
+        plan = {item.worker: item for item in own.plan} if items else {}
+        stacks = {each.name: _held_items_below(each, plan) for each in items}
+        built_on_by = defaultdict[str, list[str]](list)
+        for each in items:
+            for below in stacks[each.name] if each.history.candidates else ():
+                built_on_by[below].append(each.history.item)
+        budget_view = structs.replace(budget_view, run_costs=())
+        for each in items:
+            status = status_as_item(status_of(each, now), each, lane, plan.get(each.name))
+            view = _worker_view(reader, repo_state, each, status, budget_view, now, commits=False)
+            yield structs.replace(view, built_on=stacks[each.name], built_on_by=tuple(built_on_by[each.history.item]))
+
+
+def _held_items_below(worker: Worker, plan: Mapping[str, ItemView]) -> tuple[str, ...]:
+    """Return the items on whose work the worker's own lies, without those that have landed since."""
+    built_on = worker.history.workspace.built_on if worker.history.workspace else ()
+    below = ((each, plan.get(item_worker(worker.spec.lane, each))) for each in built_on)
+    return tuple(each for each, item in below if not (item and item.is_closed))
+
+
+def _with_unlisted_items(view: WorkerView, lane: Worker, repo_state: RepoState) -> WorkerView:
+    """Add to a lane's own view the figures, signals and evidence of the items that have no view of their own."""
+    unlisted = {
+        name: each for name, each in lane.histories.items() if name != lane.name and name not in repo_state.workers
+    }
+    if not unlisted:
+        return view
+    totals = add_up([view, *map(_totals, unlisted.values())])
+    sent = nlargest(
+        KEPT_RECEIPTS,
+        ((name, signal) for name, each in unlisted.items() for signal in each.sent_signals),
+        key=lambda pair: pair[1].sent_at,
+    )
+    signals = (signal_view(signal, item_label(name, unlisted[name].item)) for name, signal in reversed(sent))
+    checked = (each for each in (lane.history, *unlisted.values()) if each.evidence)
+    latest = max(checked, key=lambda each: each.settled_at, default=lane.history)
+    return structs.replace(
+        view,
+        spent=totals.spent,
+        runs=totals.runs,
+        landings=totals.landings,
+        signals=tuple(sorted((*view.signals, *signals), key=lambda each: each.sent)),
+        evidence=_latest_evidence(latest),
+    )
+
+
+def _worker_view(
+    reader: RepoReader,
+    repo_state: RepoState,
+    worker: Worker,
+    status: WorkerStatus,
+    budget_view: BudgetView,
+    now: float,
+    *,
+    commits: bool,
+) -> WorkerView:
+    history, task, is_item = worker.history, worker.files.task, worker.spec.is_item
+    item_id = worker.item.id if worker.item else item_label(worker.name, history.item) if is_item else ""
+    plan = item_views(worker, now)
     open_runs = list(history.open_runs.values())
     latest = open_runs[-1] if open_runs else history.last_run
     unreadable = record_error(reader, repo_state)
@@ -184,16 +256,10 @@ def _worker_view(reader: RepoReader, repo_state: RepoState, worker: Worker, now:
     )
     external_run = _external_run_in_progress(reader, worker, external_runs, now)
     own_run = latest if latest and latest.ended is None else None
-    requirement = find_resume_requirement(worker, now)
+    requirement = None if is_item else find_resume_requirement(worker, now)
     host = history.supervisor.host if history.supervisor else history.options_host
     local_supervisor = history.supervisor if worker.is_supervised and not host else None
     kind = worker.settings.workspace_kind
-    own_totals = _totals(history, _external_cost(worker, external_runs, now))
-    # The lane's own view also counts for the items that have none.
-    others = {} if worker.spec.is_item else worker.histories
-    unlisted = [
-        _totals(each) for name, each in others.items() if name != worker.name and name not in repo_state.workers
-    ]
     return WorkerView(
         name=worker.name,
         layout=worker.spec.layout,
@@ -205,17 +271,18 @@ def _worker_view(reader: RepoReader, repo_state: RepoState, worker: Worker, now:
         until=status.until,
         pending_hold=pending_hold_text(worker) or "",
         count=worker.run_count,
-        spent=add_up([own_totals, *unlisted]).spent if unlisted else own_totals.spent,
-        runs=history.runs + sum(each.runs for each in unlisted),
+        spent=_spend_view(history, _external_cost(worker, external_runs, now)),
+        runs=history.runs,
         unverified_runs=external_runs.count_from_files,
         used=_runs_used(worker, external_runs),
-        landings=history.landings + sum(each.landings for each in unlisted),
-        task=_abridged_task(worker.files.task, worker.checklist),
-        plan=item_views(worker, now),
+        landings=history.landings,
+        task=structs.replace(task, items=()) if task and (plan or is_item) else _abridged_task(task),
+        agents=worker.settings.workers or 0,
+        plan=plan,
         slot=latest.slot if latest else 0,
-        item_title=worker.item.title if worker.item else "",
-        item_counts=_item_counts(worker.files.task),
-        item=worker.item.id if worker.item else "",
+        item_title=one_line(worker.item.title) if worker.item else "",
+        item_counts=None if is_item else _item_counts(task),
+        item=item_id,
         task_path=worker.spec.paths.task,
         question=worker.block.question or worker.block.path if worker.block else "",
         guess=worker.block.guess if worker.block else "",
@@ -223,7 +290,7 @@ def _worker_view(reader: RepoReader, repo_state: RepoState, worker: Worker, now:
             history.hold or pending_hold_text(worker) or worker.has_crashed or worker.block_is_ours or requirement
         ),
         resume_requirement=requirement,
-        budget_view=build_budget_view(reader, repo_state, worker, now, with_run_costs=commits and not unreadable),
+        budget_view=budget_view,
         owns=worker.spec.owns,
         checks=worker.checks,
         done_when=worker.settings.done_when,
@@ -249,7 +316,7 @@ def _worker_view(reader: RepoReader, repo_state: RepoState, worker: Worker, now:
         own_log_token=_own_log_token(reader, history),
         external_log_token=_external_log_token(external_runs),
         diff_token=_diff_token(reader, repo_state, worker),
-        signals=tuple(map(signal_view, history.sent_signals)),
+        signals=tuple(signal_view(sent, item_id if is_item else "") for sent in history.sent_signals),
         commits=tuple(lane_commits_on_base(reader, repo_state, worker.spec)[:KEPT_PER_LANE]) if commits else (),
         host=host,
         known_at=repo_state.remote_state.at if host and repo_state.remote_state else None,
@@ -265,7 +332,7 @@ def _watched_view(name: str, lane: WatchedLane) -> WorkerView:
         reason=lane.reason,
         since=lane.since,
         count=lane.count,
-        task=_abridged_task(lane.task, ()),
+        task=_abridged_task(lane.task),
         item_counts=_item_counts(lane.task),
         task_path=lane.path,
         is_watched=True,
@@ -279,26 +346,25 @@ def _sandbox_state(worker: Worker, *, is_local: bool) -> SandboxState:
     return "on" if not is_local or landlock.is_available() else "unavailable"
 
 
-def signal_view(sent: SentSignal) -> SignalView:
+def signal_view(sent: SentSignal, item: str = "") -> SignalView:
     signal = sent.signal
     given = [f"{key}={value}" for key, value in signal.values.items()]
     if signal.refund:
         given.append(f"refund {amounts_text(signal.refund)}")
     if signal.strategy:
         given.append(f"strategy: {signal.strategy}")
-    return SignalView(sent.id, signal.name, sent.sent_at, sent.state, sent.reason, signal.text, " · ".join(given))
+    return SignalView(sent.id, signal.name, sent.sent_at, sent.state, sent.reason, signal.text, " · ".join(given), item)
 
 
-def _abridged_task(task: Task | None, checklist: tuple[Item, ...]) -> Task | None:
+def _abridged_task(task: Task | None) -> Task | None:
     """Return the task, with a long checklist cut down to its first open items.
 
     Dependencies that are done and not shown are dropped.
     """
-    if task is None or (len(task.items) <= MAX_ITEMS and len(task.items) >= len(checklist)):
+    if task is None or len(task.items) <= MAX_ITEMS:
         return task
-    is_long = len(task.items) > MAX_ITEMS
-    shown = list(islice((item for item in task.items if not (is_long and item.done)), MAX_ITEMS))
-    hidden_done = {item.id for item in checklist if item.done} - {item.id for item in shown}
+    shown = islice((item for item in task.items if not item.done), MAX_ITEMS)
+    hidden_done = {item.id for item in task.items if item.done}
     items = (
         structs.replace(item, needs=tuple(each for each in item.needs if each not in hidden_done)) for item in shown
     )

@@ -7,7 +7,7 @@ from msgspec import structs
 from lanes.record import release_0_1
 from lanes.record.history import SentSignal, WorkerHistory
 from lanes.record.store import Record
-from lanes.state.status import WorkerStatus, exhausted_balance, spent_text
+from lanes.state.status import WorkerStatus, exhausted_balance, is_waiting_for_other_items, spent_text
 from lanes.state.worker import Worker
 from lanes.util.text import first_line
 from lanes.views.inbox_item import InboxItem, InboxKind
@@ -22,7 +22,7 @@ _RESOLVING_SIGNALS: dict[InboxKind, tuple[str, ...]] = {
     "red": ("accept", "reject"),
     "claim": ("verify", "reopen"),
     "crash": ("resume", "cancel"),
-    "halt": ("resume", "cancel"),
+    "halt": ("resume", "cancel", "retry_item", "skip_item"),
     "checkpoint": ("resume",),
     "no_reward": ("resume",),
     "budget": ("resume",),
@@ -33,6 +33,9 @@ def find_inbox_items(
     record: Record, worker: Worker, status: WorkerStatus, requirement: ResumeRequirement | None, now: float
 ) -> tuple[InboxItem, ...]:
     """Return the worker's inbox items, each with any pending or refused signal about it."""
+    if worker.spec.is_item:
+        only = _only_item(record, worker, status)
+        return (_with_signal_state(only, worker.history, now),) if only else ()
     found = list(_candidate_items(record, worker.history))
     if red := worker.history.red_on_base:
         since = worker.history.last_run.ended if worker.history.last_run else None
@@ -45,6 +48,23 @@ def find_inbox_items(
     if status.state in ("stalled", "unreadable") or (status.needs_you and not is_explained):
         found.append(InboxItem("halt", status.reason, status.since))
     return tuple(_with_signal_state(item, worker.history, now) for item in found)
+
+
+def _only_item(record: Record, worker: Worker, status: WorkerStatus) -> InboxItem | None:
+    """Return the one thing that an item of a plan needs, if any. Budgets and pauses are its lane's.
+
+    Its held runs are decided together, so the last stands for them all.
+    """
+    history = worker.history
+    if status.needs_you and status.state == "crashed":
+        return InboxItem("crash", status.reason, status.since)
+    if status.state == "blocked" and (block := worker.block):
+        return InboxItem("question", status.reason, block.since, block.text)
+    if status.needs_you and (status.state in ("blocked", "stalled") or not history.candidates):
+        return InboxItem("halt", status.reason, status.since)
+    if history.candidates and not is_waiting_for_other_items(history):
+        return list(_candidate_items(record, history))[-1]
+    return None
 
 
 def _candidate_items(record: Record, history: WorkerHistory) -> Iterator[InboxItem]:

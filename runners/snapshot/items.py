@@ -1,11 +1,22 @@
-"""Builds the views of a lane's items."""
+"""Builds the views of a lane's items, and makes those of their workers agree with them."""
 
+from functools import lru_cache
+from textwrap import dedent
+
+from msgspec import structs
+
+from lanes.model.new_item import MAX_ITEMS
+from lanes.model.types import WorkerState
 from lanes.model.worker_names import branch_of
 from lanes.record.item_history import ItemTotals
+from lanes.state.status import WorkerStatus, is_waiting_for_other_items
 from lanes.state.worker import Worker
-from lanes.util.text import one_line
+from lanes.util.text import clip, one_line
 from lanes.views.items import ItemView
 from runners.admission.plan import Plan, PlannedItem
+from runners.budget.charge import agent_name
+
+MAX_TEXT_LENGTH = 4000
 
 
 def item_views(worker: Worker, now: float) -> tuple[ItemView, ...]:
@@ -15,30 +26,61 @@ def item_views(worker: Worker, now: float) -> tuple[ItemView, ...]:
     plan, totals = Plan(worker, now), dict[str, ItemTotals]()
     for history in worker.worker_histories:
         for item_id, each in history.item_history.totals.items():
-            known = totals.get(item_id) or ItemTotals()
-            totals[item_id] = ItemTotals(known.runs + each.runs, known.cost + each.cost)
+            known = totals.get(item_id)
+            totals[item_id] = ItemTotals(known.runs + each.runs, known.cost + each.cost) if known else each
     return tuple(_view(row, plan, totals.get(row.item.id) or ItemTotals()) for row in plan.rows)
 
 
 def _view(row: PlannedItem, plan: Plan, totals: ItemTotals) -> ItemView:
     item, history, status = row.item, row.history, row.status
     latest = next(iter(history.open_runs.values()), history.last_run) if totals.runs else None
+    if status.state in ("waiting", "ready", "blocked"):
+        agent, model = plan.lane.settings.agent, history.item_history.model
+        agent_text = agent_name(structs.replace(agent, model=model) if model else agent)
+    else:
+        agent_text = latest.agent if latest else ""
     return ItemView(
         id=item.id,
         title=one_line(item.title),
         state=status.state,
         worker=row.worker,
+        details=_details_text(item.text, item.detail),
         reason=status.reason,
         depends=item.needs,
         waits_for=status.waits_for,
         until=status.until,
         chain_length=plan.chain_lengths.get(item.id, 0),
+        is_moved_up=bool(history.item_history.moved_up_at),
         branch=branch_of(row.worker) if history.open_runs or history.has_unlanded_work else None,
-        slot=latest.slot if latest else None,
-        agent=latest.agent if latest else "",
+        agent=agent_text,
         model=history.item_history.model,
         runs=totals.runs,
-        usd=totals.cost.known_usd,
-        is_estimated=totals.cost.estimated,
+        cost=totals.cost,
         summary=history.item_history.summary,
+        since=max(latest.started, history.settled_at) if latest else None,
     )
+
+
+@lru_cache(maxsize=2 * MAX_ITEMS)
+def _details_text(text: str, detail: str) -> str:
+    """Return all of an item's text but its first line."""
+    return clip("\n".join(filter(None, (text.partition("\n")[2], dedent(detail).strip()))), MAX_TEXT_LENGTH)
+
+
+def status_as_item(status: WorkerStatus, worker: Worker, lane: Worker, item: ItemView | None) -> WorkerStatus:
+    """Return the status of an item's worker as its lane and its plan have it.
+
+    By itself the worker knows neither that the lane will start it again, nor that the lane has the same trouble.
+    """
+    if status.state == "unreadable" or (status.state == "crashed" and lane.has_crashed):
+        return structs.replace(status, needs_you=False)
+    if item is None or item.is_closed or worker.history.supervisor:
+        return status
+    if item.state == "blocked":
+        return WorkerStatus("blocked", item.reason, status.since, needs_you=True)
+    if item.state == "verifying" and lane.is_supervised:
+        return WorkerStatus("verifying", item.reason, status.since)
+    if worker.history.candidates and not is_waiting_for_other_items(worker.history):
+        return status
+    state: WorkerState = "waiting" if lane.is_working else "idle"
+    return WorkerStatus(state, item.reason or "ready for its next run", status.since, until=item.until)

@@ -9,6 +9,7 @@ from lanes.record.run import Run, UnverifiedRun
 from lanes.record.store import Record
 from lanes.views.proof import proof_text_of
 from lanes.views.timeline import RunRow, RunTimeline, WaitPeriod
+from runners.admission.rules import WAITING_FOR_ITEMS
 from runners.logs.external_runs import read_external_runs
 from runners.snapshot.record_error import record_error
 
@@ -24,9 +25,9 @@ class _TimelineBuilder:
         self._rows: dict[str, RunRow] = {}
         self._waits: list[WaitPeriod] = []
         self._open_waits: dict[str, WaitPeriod] = {}  # by worker
-        for stored in filter(
-            None, (record.last_fact_before(worker, since, *_PHASE_FACTS) for worker in repo_state.histories)
-        ):
+        # A worker that stopped before the period, as most items did, has no wait in it.
+        workers = (name for name, each in repo_state.histories.items() if each.supervisor or (each.since or 0) >= since)
+        for stored in filter(None, (record.last_fact_before(worker, since, *_PHASE_FACTS) for worker in workers)):
             self._track_wait(stored)
         self._add_facts(record, repo_state, record.facts_since(since, upto=last_seq))
 
@@ -61,7 +62,7 @@ class _TimelineBuilder:
         if isinstance(fact := stored.fact, _PHASE_FACTS):
             if wait := self._open_waits.pop(stored.lane, None):
                 self._waits.append(structs.replace(wait, end=stored.at))
-            if isinstance(fact, facts.PhaseChanged) and fact.state in _WAIT_STATES:
+            if isinstance(fact, facts.PhaseChanged) and fact.state in _WAIT_STATES and fact != WAITING_FOR_ITEMS:
                 self._open_waits[stored.lane] = WaitPeriod(
                     stored.lane, fact.state, fact.reason, max(self.since, stored.at), None
                 )

@@ -8,9 +8,10 @@ from typing import Literal
 
 from msgspec import Struct
 
+from lanes.views.items import ItemView
 from lanes.views.snapshot import LaneView, WorkerView
 
-PageName = Literal["lanes", "inbox", "runs", "knowledge", "spend"]
+PageName = Literal["lanes", "inbox", "runs", "knowledge", "spend", "plan"]
 
 
 class ActionContext(Struct, frozen=True):
@@ -37,6 +38,22 @@ class ActionContext(Struct, frozen=True):
     def lane(self) -> LaneView | None:
         """Return the lane of the selected worker, with all of its workers combined."""
         return next((lane for lane in self.lanes if self.worker and lane.name == self.worker.lane), None)
+
+    @property
+    def item_worker(self) -> WorkerView | None:
+        """Return the worker of the selected row's item, or None if the row is a lane's or lanes are marked."""
+        return self.worker if self.worker and self.worker.is_item and not self.marked else None
+
+    @property
+    def subject(self) -> WorkerView | None:
+        """Return what an answer, a decision, a message or a cancel is for: the selected item, or else its lane."""
+        return self.item_worker or self.lane
+
+    @property
+    def item(self) -> ItemView | None:
+        """Return the selected row's item, as its lane's plan has it."""
+        lane, worker = self.lane, self.item_worker
+        return next((item for item in lane.plan if item.worker == worker.name), None) if lane and worker else None
 
 
 Check = Callable[[ActionContext], str | None]  # returns why an action is unavailable, or None if it is available

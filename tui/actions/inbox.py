@@ -30,6 +30,8 @@ def resolving_actions(entry: InboxRow) -> tuple[str, ...]:
             return ("reopen", "verify") if item.report else ("verify", "reopen")
         case "crash":
             return "recover", "cancel"
+        case "halt" if worker.is_item:
+            return ("cancel",) if worker.active else ("retry_item", "skip_item")
         case "halt" if worker.resumable:
             return ("resume",)
         case "halt":

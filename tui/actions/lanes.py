@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from lanes.record.signals.types import SIGNAL_TYPES, SignalName
 from lanes.views.snapshot import LaneView, WorkerView
+from lanes.views.totals import RUNNING_STATES
 from tui.actions.base import Action, ActionContext, Check, only_on
 
 ALL_LANES_GROUP = "All lanes"
@@ -48,11 +49,31 @@ def _require(test: Callable[[LaneView], object], otherwise: str, *, allow_retire
     return check
 
 
+def _require_of_subject(test: Callable[[WorkerView], object], otherwise: str, *, allow_retired: bool = False) -> Check:
+    """Return a check like `_require`, which tests the selected item if there is one, and not its lane."""
+    check_lane = _require(test, otherwise, allow_retired=allow_retired)
+
+    def check(context: ActionContext) -> str | None:
+        if worker := context.item_worker:
+            return None if test(worker) else f"{worker.label} {otherwise}"
+        return check_lane(context)
+
+    return check
+
+
+def _check_takes_message(context: ActionContext) -> str | None:
+    item = context.item
+    return f"{item.id} is {item.state} already" if item and item.is_closed else check_not_retired(context)
+
+
 def _require_any_lane(test: Callable[[LaneView], bool], reason: str) -> Check:
     return lambda context: None if any(map(test, context.lanes)) else reason
 
 
 def _check_active(context: ActionContext) -> str | None:
+    if worker := context.item_worker:
+        is_at_work = worker.supervisor_pid or worker.active or worker.state in (*RUNNING_STATES, "crashed")
+        return None if is_at_work else f"{worker.label} is not running"
     lane = context.lane
     if lane and not (is_active(lane) or lane.is_watched):
         return f"{lane.name} is not running; it is {lane.state}"
@@ -75,9 +96,11 @@ def _check_startable(context: ActionContext) -> str | None:
 
 
 _check_not_started = _require(lambda lane: lane.supervisor_pid is None or lane.resume_requirement, "is started already")
-_check_has_work = _require(lambda lane: lane.candidates or lane.unlanded, "has no unlanded work", allow_retired=True)
+_check_has_work = _require_of_subject(
+    lambda each: each.candidates or each.unlanded, "has no unlanded work", allow_retired=True
+)
 _check_waiting = _require(lambda lane: any(map(_is_waiting, lane.workers)), "is not waiting")
-_check_has_question = _require(lambda lane: lane.question, "has asked nothing; send it a message instead")
+_check_has_question = _require_of_subject(lambda each: each.question, "has asked nothing; send it a message instead")
 _check_finished = _require(lambda lane: lane.state in ("claimed", "done"), "does not claim to be done")
 _check_has_task = _require(lambda lane: lane.task is not None, "has no task")
 _check_not_frozen = _require(lambda lane: not lane.budget_view.frozen, "is frozen already")
@@ -100,7 +123,7 @@ def _is_claimed(context: ActionContext) -> bool:
 
 
 def _has_candidate(context: ActionContext) -> bool:
-    return context.lane is not None and bool(context.lane.candidates)
+    return context.subject is not None and bool(context.subject.candidates)
 
 
 def _can_pause(context: ActionContext) -> bool:
@@ -119,7 +142,7 @@ def _lane_action(id: str, key: str | None, label: str, help: str, check: Check, 
     """Build an action on the selected lane. Without a key, it appears only in the palette."""
 
     def in_footer(context: ActionContext) -> bool:
-        if context.page == "inbox":  # there, the modes hold the actions that resolve the selected row
+        if context.page in ("inbox", "plan"):  # there, the modes hold the actions that suit the selected row
             return id in context.modes
         return (
             context.page == "lanes"
@@ -155,7 +178,7 @@ ACTIONS = (
     _signal_action("pause_after_current", "p", _unless_marked(check_not_retired), _can_pause, id="pause"),
     _signal_action("drain", "d", _unless_marked(check_not_retired), _can_pause),
     _signal_action("cancel", "x", _unless_marked(_check_active)),
-    _signal_action("steer", "m", _unless_marked(check_not_retired), id="message"),
+    _signal_action("steer", "m", _unless_marked(_check_takes_message), id="message"),
     _signal_action("replan", None, _check_has_task),
     _signal_action("force_sync", None, _unless_marked(check_not_retired)),
     _signal_action("freeze_scope", None, _unless_marked(_check_not_frozen)),

@@ -32,6 +32,7 @@ ACTIONS = (
     Action("runs", ("3",), "runs", "Runs screen", "The screen"),
     Action("knowledge", ("4",), "knowledge", "Knowledge screen", "The screen"),
     Action("spend", ("5",), "spend", "Spend screen", "The screen"),
+    Action("plan", ("6",), "plan", "Plan screen", "The screen"),
     Action("palette", (":", "ctrl+p"), "commands", "Find any action or signal", "The screen"),
     Action("help", ("?", "F1"), "help", "This help", "The screen"),
     Action("quit", ("q", "ctrl+c"), "quit", "Quit; lanes go on", "The screen"),

@@ -97,6 +97,12 @@ def selected_lane(context: ActionContext) -> LaneView:
     return context.lane
 
 
+def selected_subject(context: ActionContext) -> WorkerView:
+    """Return the selected item's worker, or else the selected lane."""
+    assert context.subject
+    return context.subject
+
+
 def target_lanes(context: ActionContext) -> list[LaneView]:
     """Return the marked lanes, or the selected lane if none is marked."""
     return [lane for lane in context.lanes if lane.name in context.marked] or [selected_lane(context)]

@@ -11,23 +11,25 @@ from runners.api.lanes import GetWorkerDiff, SendSignal
 from tui.actions.base import ActionContext
 from tui.dialogs import forms
 from tui.dialogs.base import ChoiceDialog, DialogOption, FormField
-from tui.handlers.base import NO, BaseHandlers, selected_lane
+from tui.handlers.base import NO, BaseHandlers, selected_lane, selected_subject
 from widgets.base.document import Paragraph, labelled
+from widgets.lanes.rows import item_heading, stack_rows
 
 
 class DecisionHandlers(BaseHandlers):
     """Answers a question, accepts or rejects work, and verifies or reopens a lane."""
 
     async def answer(self, context: ActionContext) -> None:
-        lane = selected_lane(context)
+        asker = context.item_worker or next(each for each in selected_lane(context).workers if each.question)
         text = [
-            Paragraph(lane.question, "text.bold", "Question", label_style="warn"),
-            *labelled("Best guess", [lane.guess]),
+            *item_heading(asker),
+            Paragraph(asker.question, "text.bold", "Question", label_style="warn"),
+            *labelled("Best guess", [asker.guess]),
         ]
         answer = FormField(placeholder="Your answer")
-        form = forms.reason_form("answer", f"Answer {lane.name}", text, answer, "send")
+        form = forms.reason_form("answer", f"Answer {asker.label}", text, answer, "send")
         if signal := await self._app.push_screen_wait(form):
-            await self.request([SendSignal(lane.name, structs.replace(signal, question=first_line(lane.question)))])
+            await self.request([SendSignal(asker.name, structs.replace(signal, question=first_line(asker.question)))])
 
     async def accept(self, context: ActionContext) -> None:
         worker = _worker_with_work(context)
@@ -38,7 +40,7 @@ class DecisionHandlers(BaseHandlers):
             Paragraph(f"This waives the gates. It {result} if it passes the checks on the base."),
         ]
         if await self._app.push_screen_wait(
-            ChoiceDialog(f"Accept the work of {worker.name}?", text, [DialogOption("y", "Accept"), NO])
+            ChoiceDialog(f"Accept the work of {worker.label}?", text, [DialogOption("y", "Accept"), NO])
         ):
             await self.request([SendSignal(worker.name, Signal("accept", run))])
 
@@ -51,11 +53,11 @@ class DecisionHandlers(BaseHandlers):
         ]
         reason = FormField(placeholder="Why? The next run reads this")
         await self._send_from_form(
-            worker, forms.reason_form("reject", f"Reject the work of {worker.name}?", text, reason, "reject")
+            worker, forms.reason_form("reject", f"Reject the work of {worker.label}?", text, reason, "reject")
         )
 
     async def verify(self, context: ActionContext) -> None:
-        await self._send_signal([selected_lane(context)], "verify")
+        await self.request([SendSignal(selected_subject(context).name, Signal("verify"))])
 
     async def reopen(self, context: ActionContext) -> None:
         lane = selected_lane(context)
@@ -70,7 +72,9 @@ class DecisionHandlers(BaseHandlers):
         summary = await asyncio.to_thread(self._repos.query, GetWorkerDiff(worker.name, run, patch=False))
         reasons = dict.fromkeys(candidate.reason for candidate in worker.candidates)
         return [
+            *item_heading(worker),
             *(Paragraph(text, "text.bold") for text in reasons or [worker.unlanded]),
+            *stack_rows(worker),
             Paragraph(summary, "muted"),
             Paragraph(),
         ]
@@ -79,10 +83,9 @@ class DecisionHandlers(BaseHandlers):
 def _worker_with_work(context: ActionContext) -> WorkerView:
     """Return the worker whose work is to be accepted or rejected.
 
-    That is the selected worker if it is an additional one and has work. Otherwise it is the lane's first worker with a
-    candidate, or failing that with unlanded work.
+    That is the selected item's. For a lane it is the first with held work that lies on no other, or failing that with
+    any unlanded work.
     """
-    row = context.worker
-    if row and row.is_item and (row.candidates or row.unlanded):
-        return row
-    return min(selected_lane(context).workers, key=lambda each: (not each.candidates, not each.unlanded))
+    return context.item_worker or min(
+        selected_lane(context).workers, key=lambda each: (not each.candidates, bool(each.built_on), not each.unlanded)
+    )

@@ -39,7 +39,8 @@ class ManualHandlers(BaseHandlers):
 
     async def shell(self, context: ActionContext) -> None:
         """Open a shell in the selected worker's workspace, after a confirmation if the workspace is in use."""
-        name = (context.worker or selected_lane(context)).name
+        worker = context.worker or selected_lane(context)
+        name = worker.name
         workspace = await asyncio.to_thread(self._repos.query, GetWorkspaceInfo(name))
         if workspace.used_by:
             text = [
@@ -47,10 +48,12 @@ class ManualHandlers(BaseHandlers):
                 Paragraph("What you change may be overwritten, or be taken for its work."),
                 Paragraph(workspace.folder, "muted"),
             ]
-            choice = ChoiceDialog(f"Open a shell in the workspace of {name}?", text, [DialogOption("y", "Open"), NO])
+            choice = ChoiceDialog(
+                f"Open a shell in the workspace of {worker.label}?", text, [DialogOption("y", "Open"), NO]
+            )
             if not await self._app.push_screen_wait(choice):
                 return
-        greeting = f"The workspace of {name}, {workspace.folder}. `exit` returns to loop-tui."
+        greeting = f"The workspace of {worker.label}, {workspace.folder}. `exit` returns to loop-tui."
         if ssh := self._repos.shell_command(name, workspace.folder):
             run_ssh(self._app, ssh, greeting)
         else:

@@ -1,9 +1,11 @@
 """Handlers for the signals that hold, resume and steer a lane."""
 
+from collections.abc import Sequence
+
 from lanes.record.facts import Signal
 from lanes.record.signal_parsing import RESET_KEY, make_signal
 from lanes.util.text import format_names
-from lanes.views.snapshot import LaneView
+from lanes.views.snapshot import LaneView, WorkerView
 from runners.api.lanes import SendSignal
 from tui.actions.base import ActionContext
 from tui.actions.lanes import is_active
@@ -11,6 +13,7 @@ from tui.dialogs import forms
 from tui.dialogs.base import ChoiceDialog, DialogOption, FormField
 from tui.handlers.base import NO, BaseHandlers, selected_lane, target_lanes
 from widgets.base.document import Paragraph
+from widgets.lanes.rows import item_heading
 
 
 class LaneSignalHandlers(BaseHandlers):
@@ -80,23 +83,38 @@ class LaneSignalHandlers(BaseHandlers):
         await self._send_signal(list(filter(is_active, context.lanes)), "drain")
 
     async def cancel(self, context: ActionContext) -> None:
-        await self._confirm_and_cancel(target_lanes(context))
+        if (worker := context.item_worker) is None:
+            await self._confirm_and_cancel(target_lanes(context))
+            return
+        text = [
+            *item_heading(worker),
+            Paragraph("This ends its run now, with every process that it started. The other items go on."),
+            Paragraph("Its work is kept, and it waits until you retry or skip it.", "muted"),
+        ]
+        choice = ChoiceDialog(f"Cancel {worker.label}?", text, [NO, DialogOption("y", "Yes, cancel")], danger=True)
+        if await self._app.push_screen_wait(choice):
+            await self.request(
+                [SendSignal(worker.name, Signal("cancel", worker.active[0].id if worker.active else ""))]
+            )
 
     async def cancel_all(self, context: ActionContext) -> None:
         await self._confirm_and_cancel(list(filter(is_active, context.lanes)))
 
     async def message(self, context: ActionContext) -> None:
-        names = [lane.name for lane in target_lanes(context)]
+        targets: Sequence[WorkerView] = [context.item_worker] if context.item_worker else target_lanes(context)
+        names = [each.label for each in targets]
         text = [
+            *item_heading(targets[0]),
+            *([Paragraph("Every item gets it, from now on.")] if any(each.plan for each in targets) else []),
             Paragraph(
                 "A running agent with hooks gets it at its next tool call. Otherwise it tops the next prompt.", "muted"
-            )
+            ),
         ]
         form = forms.reason_form(
             "steer", f"Message {format_names(names, 4)}", text, FormField(placeholder="Your message"), "send"
         )
         if signal := await self._app.push_screen_wait(form):
-            await self.request([SendSignal(name, signal) for name in names])
+            await self.request([SendSignal(each.name, signal) for each in targets])
 
     async def _meet_resume_requirement(self, lane: LaneView) -> bool:
         """Ask for what the lane needs in order to resume, and send it. Return whether that succeeded."""
@@ -121,7 +139,7 @@ class LaneSignalHandlers(BaseHandlers):
         """Confirm, saying which runs will end and which cannot be ended from here, then cancel the lanes."""
         names = format_names([lane.name for lane in lanes], 4)
         workers = [each for lane in lanes for each in lane.workers if each.active]
-        runs = [f"run {each.active[0].number} of {each.name}" for each in workers if not each.cut_off]
+        runs = [f"run {each.active[0].number} of {each.label}" for each in workers if not each.cut_off]
         effect = (
             f"This ends {format_names(runs, 4)} now, with every process that it started."
             if runs
@@ -138,7 +156,7 @@ class LaneSignalHandlers(BaseHandlers):
             text = [*text, warning] if len(unreachable) < len(lanes) else [warning]
         options = [NO, DialogOption("y", "Yes, cancel")]
         if await self._app.push_screen_wait(ChoiceDialog(f"Cancel {names}?", text, options, danger=True)):
-            # The signal names the run that was shown when the dialog opened, so a later run is not cancelled.
-            await self.request(
-                [SendSignal(lane.name, Signal("cancel", lane.active[0].id if lane.active else "")) for lane in lanes]
-            )
+            # The signal names the run that was shown when the dialog opened, so a later run is not cancelled. Among
+            # several items one may end at any moment, which must not spare the others.
+            shown = {lane.name: lane.active[0].id if lane.active and not lane.plan else "" for lane in lanes}
+            await self.request([SendSignal(name, Signal("cancel", run)) for name, run in shown.items()])

@@ -18,6 +18,7 @@ from tui.pages.base import ALL_THE_WAY, Page, PageHost
 from tui.terminal import clipboard
 from widgets.base.canvas import span
 from widgets.base.text_input import TextInput
+from widgets.logs.event_rows import RowLayout
 from widgets.logs.log_view import DEFAULT_PAGE_SIZE, LogView
 from widgets.logs.page_buffer import LogViewEntry
 
@@ -54,9 +55,13 @@ class ActivityPage(Page):
         return frozenset(["cursor", "searching"] if self._search_text else ["cursor"])
 
     @property
+    def _is_merged(self) -> bool:
+        return self.merged or len(self._workers) > 1
+
+    @property
     def _source(self) -> LogSource:
         view = self.log_view
-        return LogSource(self.host.repos, self._workers, self.merged, view.raw, view.errors_only, self._run)
+        return LogSource(self.host.repos, self._workers, self._is_merged, view.raw, view.errors_only, self._run)
 
     def show_log(self, change_tokens: Mapping[str, str], run: str = "") -> None:
         """Show the log of the workers named in `change_tokens`, or of one `run`.
@@ -67,7 +72,9 @@ class ActivityPage(Page):
         if (names, run) != (self._workers, self._run):
             self._stop_search()
         self._workers, self._run = names, run
-        view.lane_width = min(MAX_LANE_WIDTH, max(map(cell_len, names))) if self.merged else 0
+        view.is_one_lane = not self.merged
+        labels = map(RowLayout(0, is_one_lane=view.is_one_lane).label_of, names)
+        view.lane_width = min(MAX_LANE_WIDTH, max(map(cell_len, labels))) if self._is_merged else 0
         view.follow_key, view.errors_only_hint = key_hint("follow"), f"{key_hint('errors')} shows everything."
         if view.has_cursor != self.zoomed:
             view.has_cursor = self.zoomed

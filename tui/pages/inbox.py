@@ -11,6 +11,7 @@ from lanes.record.facts import Signal
 from lanes.record.signal_parsing import make_signal
 from lanes.util.errors import LoopError
 from lanes.util.text import first_line
+from lanes.views import wording
 from lanes.views.changes import CandidateChanges
 from lanes.views.inbox import InboxRow, inbox_rows
 from lanes.views.snapshot import Reply, Snapshot
@@ -30,14 +31,19 @@ from tui.review_timer import ReviewTarget, ReviewTimer
 from widgets import inbox as inbox_widgets
 from widgets.base.bar import tab_title
 from widgets.base.canvas import line, span
-from widgets.base.document import Document, Paragraph
+from widgets.base.document import Document, Paragraph, labelled
 from widgets.base.table import Table
 from widgets.diffs.changes_view import ChangesView, totals_text
 from widgets.diffs.diff_view import DiffView
+from widgets.lanes.rows import item_heading
 
 Result = TypeVar("Result")
 
 TABS = ("diff", "evidence")
+
+
+def _work_name(row: InboxRow) -> str:
+    return row.worker.label if row.worker.is_item else f"run {row.item.number} of {row.worker.name}"
 
 
 class _InboxHandlers(ActionHandlers):
@@ -109,7 +115,9 @@ class InboxPage(Page):
         self._rows = [
             each
             for each in all_rows
-            if self.matches_filter(each.owner, inbox_widgets.kind_mark(each)[1], each.item.summary)
+            if self.matches_filter(
+                each.owner, inbox_widgets.kind_mark(each)[1], each.item.summary, each.worker.item_title
+            )
         ]
         runs = key_hint("runs")
         empty_inbox_text = f"Nothing needs you. Press {runs} to see the night's runs."
@@ -143,7 +151,7 @@ class InboxPage(Page):
             self.rule.show(line(title, span(*inbox_widgets.kind_mark(row)[1:])))
         if self.changes.display:
             free_lines = self.size.height - (0 if self.zoomed else self._table_height) - 1
-            self._candidate_summary.styles.max_height = max(1, free_lines * 2 // 5)
+            self._candidate_summary.styles.max_height = max(1, free_lines * (5 if row.worker.is_item else 4) // 10)
             gap = [Paragraph()] if free_lines >= 20 else []
             self._candidate_summary.show([*inbox_widgets.candidate_summary(row), *gap])
         else:
@@ -211,7 +219,7 @@ class InboxPage(Page):
     def do_best_guess(self) -> Awaitable[object] | None:
         worker = self._selected_row.worker
         guess = structs.replace(make_signal("answer", reason=worker.guess), question=first_line(worker.question))
-        return self._send_without_dialog("answer", SendSignal(worker.lane, guess))
+        return self._send_without_dialog("answer", SendSignal(worker.name, guess))
 
     def do_accept(self) -> Awaitable[None] | None:
         return self._decide_candidate("accept", self._accept)
@@ -233,6 +241,12 @@ class InboxPage(Page):
 
     def do_resume(self) -> Awaitable[None] | None:
         return self._run_handler("resume")
+
+    def do_retry_item(self) -> Awaitable[None] | None:
+        return self._run_handler("retry_item")
+
+    def do_skip_item(self) -> Awaitable[None] | None:
+        return self._run_handler("skip_item")
 
     def do_refund(self) -> Awaitable[None] | None:
         return self._run_handler("resume")
@@ -265,10 +279,10 @@ class InboxPage(Page):
 
     def _decide_candidate(self, name: str, decide: Callable[[InboxRow], Awaitable[None]]) -> Awaitable[None] | None:
         """Accept or reject the selected candidate with `decide`. For other rows, refuse or use the usual handler."""
-        row, lane = self._selected_row, self.host.context.lane
+        row, context = self._selected_row, self.host.context
         if name in resolving_actions(row):
             return decide(row) if row.item.kind == "candidate" else self._run_handler(name)
-        if row.item.kind != "candidate" and lane and lane.candidates:
+        if row.item.kind != "candidate" and not row.worker.is_item and context.lane and context.lane.candidates:
             return self._refuse(name, "select the candidate, to see what it changes")
         return self._run_handler(name)
 
@@ -280,23 +294,32 @@ class InboxPage(Page):
         item, worker = row.item, row.worker
         gates = f"This waives {', '.join(item.blocking_gates)}. " if item.blocking_gates else ""
         result = f"It {worker.workspace_kind.on_accept} if it passes the checks on the base."
-        text = [Paragraph(f"{gates}{result} {inbox_widgets.earlier_runs_text(row)}".strip())]
-        choice = ChoiceDialog(f"Accept run {item.number} of {worker.name}?", text, [DialogOption("y", "Accept"), NO])
+        text = [
+            *item_heading(worker),
+            *labelled("Built on", [wording.built_on_text(worker)], "warn"),
+            Paragraph(f"{gates}{result} {inbox_widgets.earlier_runs_text(row)}".strip()),
+        ]
+        choice = ChoiceDialog(f"Accept {_work_name(row)}?", text, [DialogOption("y", "Accept"), NO])
         if await self._show_above_diff(choice):
             await self._send(row, [SendSignal(worker.name, Signal("accept", item.run))])
 
     async def _reject(self, row: InboxRow) -> None:
         item, worker, later = row.item, row.worker, row.stacked_candidates[1]
         consequence = worker.workspace_kind.on_reject.format(branch=worker.branch)
-        text = [Paragraph(f"It is saved under refs/loop/saved/, and {consequence}.")]
+        text = [
+            *item_heading(worker),
+            *labelled("Sends back", [wording.sent_back_text(worker)], "warn"),
+            Paragraph(f"It is saved under refs/loop/saved/, and {consequence}."),
+        ]
         if later:
             text.append(
                 Paragraph(f"The work of {inbox_widgets.runs_text(later)} is built on it, and goes too.", "warn")
             )
         reason = FormField(placeholder="Why? The next run reads this")
-        form = reason_form("reject", f"Reject run {item.number} of {worker.name}?", text, reason, "reject")
+        form = reason_form("reject", f"Reject {_work_name(row)}?", text, reason, "reject")
         if signal := await self._show_above_diff(form):
-            await self._send(row, [SendSignal(worker.name, structs.replace(signal, run=item.run))])
+            first_run = worker.candidates[0].run if worker.is_item else item.run  # an item's row is all its work
+            await self._send(row, [SendSignal(worker.name, structs.replace(signal, run=first_run))])
 
     async def _show_above_diff(self, dialog: Dialog[Result]) -> Result | None:
         """Show the dialog at the top of the screen, leaving the diff readable, and return its result."""

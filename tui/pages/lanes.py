@@ -1,20 +1,17 @@
 """The Lanes screen."""
 
-import asyncio
-
 from msgspec import structs
 from rich.text import Text
 from textual.app import ComposeResult
 
-from lanes.util.errors import LoopError
 from lanes.views import wording
+from lanes.views.items import ItemView
 from lanes.views.snapshot import LaneView, Snapshot, WorkerView
-from lanes.views.workers import group_by_lane, listed_workers
-from runners.api.lanes import GetWorkerDiff
+from lanes.views.workers import group_by_lane, listed_workers, workers_with_activity
 from tui.actions.base import ActionContext
 from tui.keymap import key_hint
-from tui.pages.activity import ActivityPage
 from tui.pages.base import PageHost
+from tui.pages.worker import WorkerPage
 from widgets.base.bar import DIVIDER_PADDING, tab_title
 from widgets.base.canvas import line, span
 from widgets.base.document import Document, Paragraph
@@ -24,12 +21,13 @@ from widgets.lanes.checks_tab import checks_tab
 from widgets.lanes.rows import host_note, lane_cells, lane_columns, needs_you_note
 from widgets.lanes.tabs import signals_tab, task_tab
 from widgets.logs.log_view import LogView
+from widgets.plan.details import item_details
 from widgets.spend.budget_tab import budget_tab
 
 TABS = ("activity", "task", "checks", "budget", "diff", "signals")
 
 
-class LanesPage(ActivityPage):
+class LanesPage(WorkerPage):
     """Lists the lanes and their workers, with tabs for the selected one's details."""
 
     def __init__(self, host: PageHost) -> None:
@@ -37,12 +35,11 @@ class LanesPage(ActivityPage):
         self.table: Table[WorkerView] = Table(self._cells)
         self.tab = TABS[0]
         self.marked: set[str] = set()
-        self.diff_view = DiffView(classes="detail")
         self._attention_note = Document(id="needs")
         self._shown = ("", "")
         self._rows: list[WorkerView] = []  # those that pass the filter
         self._lanes_by_name: dict[str, LaneView] = {}
-        self._multi_worker_lanes: set[str] = set()  # the lanes with several workers
+        self._items: dict[str, ItemView] = {}  # of the rows, by worker
         self._shows_hosts = False  # whether a lane runs on a host other than its repository's
         self._how_to_start = "" if host.repos.read_only else f" Press {key_hint('start')} to start."
 
@@ -81,16 +78,6 @@ class LanesPage(ActivityPage):
             return True
         return super().back()
 
-    def on_diff_view_diff_requested(self, request: DiffView.DiffRequested) -> None:
-        self.run_worker(self._read_diff(request))
-
-    async def _read_diff(self, request: DiffView.DiffRequested) -> None:
-        try:
-            diff = await asyncio.to_thread(self.host.repos.query, GetWorkerDiff(request.subject))
-        except (LoopError, OSError) as error:
-            diff = str(error)
-        self.diff_view.receive(request, diff)
-
     def switch_tab(self, step: int) -> None:
         self.leave()
         self.tab = TABS[(TABS.index(self.tab) + step) % len(TABS)]
@@ -98,12 +85,13 @@ class LanesPage(ActivityPage):
 
     def fill_table(self, snapshot: Snapshot) -> None:
         self._lanes_by_name = {lane.name: lane for lane in wording.sort_lanes(group_by_lane(snapshot.workers))}
-        self._multi_worker_lanes = {name for name, lane in self._lanes_by_name.items() if len(lane.workers) > 1}
         rows_by_lane = [listed_workers(lane) for lane in self._lanes_by_name.values()]
         matching = (
             lane_rows
             for lane_rows in rows_by_lane
-            if self.matches_filter(*(text for row in lane_rows for text in (row.name, row.state, row.host)))
+            if self.matches_filter(
+                *(text for row in lane_rows for text in (row.label, row.item_title, row.state, row.host))
+            )
         )
         empty = "No lane matches the filter." if snapshot.workers else "There is no loop here yet." + self._how_to_start
         if not (snapshot.workers or len(snapshot.reachable_prefixes) == len(snapshot.repositories)):
@@ -111,23 +99,32 @@ class LanesPage(ActivityPage):
         self._shows_hosts = any(each.host != snapshot.repository_of(each.name).host for each in snapshot.workers)
         columns = lane_columns(
             [row for lane_rows in rows_by_lane for row in lane_rows],
-            self._multi_worker_lanes,
+            self.size.width or self.app.size.width,
             show_hosts=self._shows_hosts,
         )
         self._rows = [row for lane_rows in matching for row in lane_rows]
+        names = {row.name for row in self._rows if row.is_item}
+        plans = (lane.plan for lane in self._lanes_by_name.values() if names)
+        self._items = {item.worker: item for plan in plans for item in plan if item.worker in names}
+        before = self.table.selected
         self.table.show(columns, {row.name: row for row in self._rows}, empty=empty)
+        # Otherwise the next key would go to whichever item took the place of one that has left the table.
+        if before and before.is_item and before.name not in names and before.lane in {row.name for row in self._rows}:
+            self.table.select(before.lane)
 
     def _cells(self, worker: WorkerView) -> list[Cell]:
-        marked, has_several_workers = worker.lane in self.marked, worker.lane in self._multi_worker_lanes
-        return lane_cells(
-            worker, self.now(), marked=marked, has_several_workers=has_several_workers, show_hosts=self._shows_hosts
-        )
+        marked, item = worker.lane in self.marked, self._items.get(worker.name)
+        return lane_cells(worker, self.now(), marked=marked, show_hosts=self._shows_hosts, item=item)
 
     def fill_detail(self) -> None:
         worker, now = self.table.selected, self.now()
         merged = self.merged and self.tab == "activity"
         readable = (row for row in self._rows if self.snapshot and not self.snapshot.repository_of(row.name).outage)
-        shown = readable if merged else filter(None, [worker])
+        shown = (
+            each
+            for row in (readable if merged else filter(None, [worker] if self.tab == "activity" else []))
+            for each in (workers_with_activity(row) if isinstance(row, LaneView) else [row])
+        )
         log_tokens = {each.name: token for each in shown if (token := each.activity_token)}
         has_log = worker is not None and self.tab == "activity" and bool(log_tokens)
         self.rule.display, self.log_view.display = worker is not None, has_log
@@ -149,7 +146,7 @@ class LanesPage(ActivityPage):
         names = {tab: tab.capitalize() + (" (raw)" if tab == "activity" and self.log_view.raw else "") for tab in TABS}
         tabs = (tab_title(name, current=tab == self.tab) for tab, name in names.items())
         merged_title = "matching lanes" if self.filter else "all lanes"
-        title_start = line(span(merged_title if merged else worker.name, "text.bold"), span(" ─ ", "faint"))
+        title_start = line(span(merged_title if merged else worker.label, "text.bold"), span(" ─ ", "faint"))
         title, modes = line(title_start, span("  ").join(tabs)), self.log_status() if has_log else line()
         if modes and title.cell_len + max(9, modes.cell_len) + DIVIDER_PADDING > self.size.width:
             title = line(title_start, tab_title(names[self.tab], current=True))
@@ -159,7 +156,7 @@ class LanesPage(ActivityPage):
         if has_log:
             self.show_log(log_tokens)
         elif self.tab == "diff":
-            self.diff_view.show(worker.name, worker.diff_token)
+            self.diff_view.show(worker.name, f"{worker.diff_token} {worker.candidates}")
         else:
             self.text.show(self._tab_text(worker, now), rewind=self._shown != (worker.name, self.tab))
         self._shown = worker.name, self.tab
@@ -175,7 +172,9 @@ class LanesPage(ActivityPage):
     def _tab_text(self, worker: WorkerView, now: float) -> list[Paragraph]:
         if self.tab == "task":
             root = self.snapshot.repository_of(worker.name).path if self.snapshot else ""
-            return task_tab(worker, now, root=root, lane_workers=self._lanes_by_name[worker.lane].workers)
+            if item := self._items.get(worker.name):
+                return item_details(item, worker, self._lanes_by_name[worker.lane], now)
+            return task_tab(worker, now, root=root)
         if worker.is_watched:
             return [Paragraph("This lane is only watched. The Task tab shows what its file says.", "muted")]
         if self.tab == "checks":

@@ -7,6 +7,7 @@ from itertools import islice
 from msgspec import structs
 from textual.app import ComposeResult
 
+from lanes.model.worker_names import is_item_worker, lane_of
 from lanes.record.run import REVIEW
 from lanes.record.signal_parsing import make_signal
 from lanes.util.errors import HostUnreachable, LoopError
@@ -86,7 +87,7 @@ class RunsPage(ActivityPage):
         return structs.replace(
             context,
             selection=self.table.selected,
-            worker=next((worker for worker in workers if run and worker.name == run.lane), None),
+            worker=next((worker for worker in workers if run and worker.name == lane_of(run.lane)), None),
             tab=self.tab if run and self._has_detail else "",
             modes=self.log_modes | {"history" if self.table is self._runs_table else "saved"},
         )
@@ -145,7 +146,7 @@ class RunsPage(ActivityPage):
             ),
         ]
         form = FormDialog(
-            f"Undo run {run.number} of {run.lane}?",
+            f"Undo run {run.number} of {run.label}?",
             "undo",
             text,
             [FormField(placeholder="Why? The next run reads it")],
@@ -230,7 +231,7 @@ class RunsPage(ActivityPage):
     def _filter_texts(self, run: RunRow) -> list[str]:
         """Return the run's texts that the filter is matched against."""
         details = (run.verdict, run.outcome, run.reward, run.item, run.reason)
-        return [run.lane, run.id, appearance_of(run, self._crashed).word, *filter(None, details), *run.lessons]
+        return [run.label, run.id, appearance_of(run, self._crashed).word, *filter(None, details), *run.lessons]
 
     def _load_earlier_runs(self) -> None:
         if self._history and not (self._is_paging or self._history.is_complete):
@@ -292,9 +293,11 @@ class RunsPage(ActivityPage):
             return None
         start = max(timeline.since, min(starts))
         grain = max(1, (now - start) // 500)  # rounding the end avoids redraws; a step is less than a cell
-        workers = {*(run.lane for run in runs), *(wait.lane for wait in timeline.waits)}
+        # Below a lane come its items, in the order in which they began.
+        names = dict.fromkeys([*(run.lane for run in reversed(runs)), *(wait.lane for wait in timeline.waits)])
+        workers = sorted(names, key=lambda name: (lane_of(name), is_item_worker(name)))
         end = max(start + MIN_AXIS_SECONDS, (now // grain + 1) * grain)
-        return TimelineData(sorted(workers), runs, timeline.waits, start, end, self._crashed)
+        return TimelineData(workers, runs, timeline.waits, start, end, self._crashed)
 
     def _timeline_height(self) -> int:
         timeline_data = self._timeline_data()
@@ -330,7 +333,7 @@ class RunsPage(ActivityPage):
             self.run_worker(self._load_run_detail(run))
         key, detail = run_key(run), self._run_detail if self._run_detail and self._run_detail.run.id == run.id else None
         tabs = span("  ").join(tab_title(tab.capitalize(), current=tab == self.tab) for tab in TABS)
-        name = span(f"{run.lane} {run.number or ''}".strip(), "text.bold")
+        name = span(f"{run.label}{', run' if run.item else ''} {run.number or ''}".strip(), "text.bold")
         modes = self.log_status() if self.tab == "activity" else line()
         if modes and name.cell_len + 3 + tabs.cell_len + max(9, modes.cell_len) + DIVIDER_PADDING > self.size.width:
             tabs = tab_title("Activity", current=True)

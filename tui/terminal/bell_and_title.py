@@ -14,12 +14,12 @@ class BellAndTitle:
 
     def __init__(self, app: App[object]) -> None:
         self._app, self._title = app, ""
-        self._known_needs: set[tuple[str, str]] | None = None
+        self._known_needs: set[tuple[str, str, str]] | None = None
         self._active_lanes: set[str] = set()
 
     def update(self, summary: Summary, repo_label: str) -> None:
         """Ring the bell if anything is new since the last call, and set the title from the summary."""
-        needs_attention = {(each.lane, each.state) for each in summary.needs_you}
+        needs_attention = {(each.lane, each.item, each.state) for each in summary.needs_you}
         has_finished = any(each.lane in self._active_lanes for each in summary.done)
         if has_finished or (self._known_needs is not None and needs_attention - self._known_needs):
             self._app.bell()

@@ -68,6 +68,10 @@ class Table(Canvas, Generic[RowT]):
         self._index = max(0, min(self._index + rows, len(self._keys) - 1))
         self.repaint()
 
+    def select(self, key: str) -> None:
+        """Move the selection to the row with this key."""
+        self.move(self._keys.index(key) - self._index)
+
     def handle_wheel(self, notches: int) -> None:
         self.move(notches)
         self.post_message(self.Picked())

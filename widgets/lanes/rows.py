@@ -1,14 +1,16 @@
 """Builds a worker's row in the table of lanes, and the notes on its host and on what it needs from the operator."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 
 from msgspec import structs
+from rich.cells import cell_len
 from rich.text import Text
 
 from lanes.model.types import WorkerState
 from lanes.util.text import clip
 from lanes.util.times import format_duration
 from lanes.views import wording
+from lanes.views.items import ItemView
 from lanes.views.snapshot import WorkerView
 from widgets.base.canvas import span
 from widgets.base.document import Paragraph, labelled
@@ -34,35 +36,31 @@ STATE_MARKS: dict[WorkerState, tuple[str, str]] = {
     "retired": ("□", "faint"),
     "unreadable": ("!", "bad"),
 }
-MAX_TITLE_WIDTH, MAX_HOST_WIDTH = 24, 12
+MAX_TITLE_WIDTH, MAX_HOST_WIDTH, MAX_ID_WIDTH = 24, 12, 10
 _BUSY_STATES = ("running", "verifying")
 
 
-def _title(worker: WorkerView, has_several_workers: bool) -> str:
-    """Return a row's name. If the lane has several workers, name the worker, as the row has only its figures."""
-    if not has_several_workers:
-        return worker.name
-    suffix = f" worker {worker.slot + 1}"
-    name = clip(worker.lane, MAX_TITLE_WIDTH - len(suffix))
-    return ("└".rjust(len(name)) if worker.slot else name) + suffix
+def _title(worker: WorkerView) -> str:
+    """Return a row's name: a lane's own, or below it the title of an item."""
+    return f"└ {worker.item_title or worker.item or worker.name}" if worker.is_item else worker.name
 
 
-def lane_columns(
-    workers: Sequence[WorkerView], multi_worker_lanes: Collection[str], *, show_hosts: bool
-) -> list[Column]:
-    """Return the lane table's columns, sized to fit these rows.
+def _items_text(worker: WorkerView) -> str:
+    return clip(worker.item, MAX_ID_WIDTH) if worker.is_item else wording.items_text(worker)
 
-    `multi_worker_lanes` are the lanes that have several workers. `show_hosts` adds a HOST column, for when names do not
-    show the host.
+
+def lane_columns(workers: Sequence[WorkerView], width: int, *, show_hosts: bool) -> list[Column]:
+    """Return the columns of a lane table of this width, sized to fit these rows.
+
+    `show_hosts` adds a HOST column, for when names do not show the host.
     """
 
     def widest(title: str, texts: Sequence[str]) -> int:
         return max(map(len, (title, *texts)))
 
-    name = Column(
-        "LANE",
-        min(MAX_TITLE_WIDTH, widest("LANE", [_title(worker, worker.lane in multi_worker_lanes) for worker in workers])),
-    )
+    lane_width = min(MAX_TITLE_WIDTH, widest("LANE", [each.name for each in workers if not each.is_item]))
+    item_width = min(width * 2 // 7, max((cell_len(_title(each)) for each in workers if each.is_item), default=0))
+    name = Column("LANE", max(lane_width, item_width))
     host = (
         [Column("HOST", min(MAX_HOST_WIDTH, widest("", [worker.host for worker in workers])) + len(" 59s"))]
         if show_hosts
@@ -74,10 +72,10 @@ def lane_columns(
         "RUN",
         max(5, widest("", [wording.run_count_text(worker) for worker in workers])),
         right=True,
-        min_table_width=66,
+        min_table_width=100 if item_width else 66,
     )
     items = Column(
-        "ITEMS", widest("ITEMS", [wording.items_text(worker) for worker in workers]), right=True, min_table_width=74
+        "ITEMS", widest("ITEMS", [_items_text(worker) for worker in workers]), right=True, min_table_width=74
     )
     cost = Column("COST", max(5, widest("", [wording.cost_text(worker) for worker in workers])), right=True)
     if any(worker.host or worker.cut_off for worker in workers):
@@ -90,8 +88,10 @@ def lane_columns(
 
 
 def lane_cells(
-    worker: WorkerView, now: float, *, marked: bool, has_several_workers: bool, show_hosts: bool
+    worker: WorkerView, now: float, *, marked: bool, show_hosts: bool, item: ItemView | None = None
 ) -> list[Cell]:
+    """Return a row's cells. An item's row has the cost of `item`, which leaves out earlier tasks that had its id."""
+
     def part(text: str, style: str = "") -> Text:
         return span(text, "faint" if worker.cut_off else style)
 
@@ -99,19 +99,19 @@ def lane_cells(
     if worker.needs_you:
         symbol, style = "!", "bad.bold" if style == "bad" else "warn.bold"
     doing, time = wording.activity_text(worker, now)
-    title = _title(worker, has_several_workers)
+    title = _title(worker)
     name_style = "text.bold" if worker.needs_you else "muted" if worker.state == "retired" else ""
     doing_style = "warn" if worker.cut_off else "" if worker.needs_you or worker.state in _BUSY_STATES else "muted"
     shows_host_age = worker.host and worker.known_at is not None and not worker.cut_off
     host_age = f" {format_duration(now - (worker.known_at or now))}" if shows_host_age else ""
     return [
-        span(f"* {title}", "accent.bold") if marked else part(title, name_style),
+        span(f"* {title}", "accent.bold") if marked and not worker.is_item else part(title, name_style),
         *([(part(worker.host), part(host_age, "muted"))] if show_hosts else []),
         part(f"{symbol} {worker.state}", style),
         part(wording.age_text(worker, now), "muted"),
         part(wording.run_count_text(worker), "muted"),
-        part(wording.items_text(worker)),
-        part(wording.cost_text(worker)),
+        part(_items_text(worker), "muted" if worker.is_item else ""),
+        part(item.cost_text if item else wording.cost_text(worker)),
         (span(doing, doing_style), span(time and f" · {time}", "muted")),
     ]
 
@@ -134,4 +134,17 @@ def needs_you_note(worker: WorkerView) -> list[Paragraph]:
         ]
     else:
         return []
-    return [*paragraphs, *labelled("Unlanded", [worker.unlanded and f"{worker.unlanded} on {worker.branch}"])]
+    return [*paragraphs, *labelled("Unlanded", [wording.unlanded_text(worker)]), *stack_rows(worker)]
+
+
+def item_heading(worker: WorkerView) -> list[Paragraph]:
+    """Return a row with the title of the worker's item, or none if it is a lane's own."""
+    return labelled("Item", [worker.item_title if worker.is_item else ""], "text.bold")
+
+
+def stack_rows(worker: WorkerView) -> list[Paragraph]:
+    """Return what an item's held work is built on, and what its rejection sends back."""
+    return [
+        *labelled("Built on", [wording.built_on_text(worker)], "warn"),
+        *labelled("Sends back", [wording.sent_back_text(worker)], "muted"),
+    ]

@@ -6,7 +6,7 @@ from lanes.model.types import Task
 from lanes.util.text import format_count, one_line
 from lanes.util.times import format_clock_time
 from lanes.views import wording
-from lanes.views.snapshot import SignalView, WorkerView
+from lanes.views.snapshot import LaneView, SignalView, WorkerView
 from widgets.base.document import Paragraph, labelled
 from widgets.lanes.checklist import checklist_rows, progress_rows
 
@@ -15,6 +15,7 @@ _NO_SANDBOX = {
     "unavailable": "none: the kernel has no Landlock",
 }
 MAX_COMMITS = 10
+MAX_SIGNALS = 50
 MAX_CONTRACT_LINES = 12
 MAX_LABEL_LENGTH = 10
 
@@ -29,7 +30,7 @@ _RECEIPT_MARKS = {
 }
 
 
-def task_tab(worker: WorkerView, now: float, *, root: str, lane_workers: tuple[WorkerView, ...]) -> list[Paragraph]:
+def task_tab(worker: WorkerView, now: float, *, root: str) -> list[Paragraph]:
     """Return the Task tab: the task and its checklist, then where and how the lane works."""
     task = worker.task
     if task is None:
@@ -40,14 +41,14 @@ def task_tab(worker: WorkerView, now: float, *, root: str, lane_workers: tuple[W
             *labelled("Goal", [task.goal if task.goal.rstrip(".") != task.title.rstrip(".") else ""]),
             *labelled("Done when", task.done_when),
             *labelled("Contract", [_rest_of_contract(task)]),
-            *progress_rows(worker, lane_workers),
+            *progress_rows(worker),
             *labelled("Status", [task.status]),
             *labelled("Idle", [task.exhausted], "warn"),
             *labelled("Persona", [worker.persona]),
             *(each for label, text in task.details for each in labelled(one_line(label, MAX_LABEL_LENGTH), [text])),
             *labelled("Next step", [task.next_step]),
             *labelled("Handoff", [task.handoff]),
-            *checklist_rows(worker, lane_workers),
+            *checklist_rows(worker),
         ]
     commits = [f"{commit.sha[:7]}  {format_clock_time(commit.at, now)}  {commit.subject}" for commit in worker.commits]
     return [
@@ -57,7 +58,7 @@ def task_tab(worker: WorkerView, now: float, *, root: str, lane_workers: tuple[W
         *labelled("Owns", [", ".join(worker.owns)]),
         *labelled("Schedule", [wording.schedule_text(worker, now)]),
         *labelled("Lock", [wording.lock_text(worker, now)]),
-        *labelled("Unlanded", [worker.unlanded and f"{worker.unlanded} on {worker.branch}"], "warn"),
+        *labelled("Unlanded", [wording.unlanded_text(worker)], "warn"),
         *labelled("Commits", commits[:MAX_COMMITS]),
         *labelled("Sandbox", [_NO_SANDBOX.get(worker.sandbox, "")], "warn"),
         *labelled("Layout", [worker.layout], "muted"),
@@ -98,16 +99,18 @@ def _alphanumeric(text: str) -> str:
 
 
 def signals_tab(worker: WorkerView, now: float) -> list[Paragraph]:
-    """Return the Signals tab: each signal sent to the lane with its receipt, newest first."""
-    if not worker.signals:
+    """Return the Signals tab: each signal sent to the lane or its items with its receipt, newest first."""
+    workers = worker.workers if isinstance(worker, LaneView) else (worker,)
+    signals = sorted((signal for each in workers for signal in each.signals), key=lambda signal: signal.sent)
+    if not signals:
         return [Paragraph("No signal has been sent to this lane. Each one shows here with its receipt.", "muted")]
-    return [paragraph for signal in reversed(worker.signals) for paragraph in _signal_paragraphs(signal, now)]
+    return [paragraph for signal in reversed(signals[-MAX_SIGNALS:]) for paragraph in _signal_paragraphs(signal, now)]
 
 
 def _signal_paragraphs(signal: SignalView, now: float) -> list[Paragraph]:
     mark, style = _RECEIPT_MARKS[signal.state]
     state = wording.receipt_state_text(signal, verbose=True)
-    label = f"{format_clock_time(signal.sent, now)}  {signal.name.removesuffix('_after_current')}"
+    label = f"{format_clock_time(signal.sent, now)}  {wording.signal_word(signal)} {one_line(signal.item, 16)}".rstrip()
     receipt = Paragraph(": ".join(filter(None, (state, signal.reason))), "", label, mark, style)
     remarks = filter(None, (signal.text and f"“{signal.text}”", signal.given))
     return [receipt, *(Paragraph(text, "muted", "", " ") for text in remarks)]

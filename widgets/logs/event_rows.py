@@ -9,6 +9,7 @@ from rich.cells import chop_cells
 from rich.text import Text
 
 from lanes.model.events import CALL_KINDS, Event, EventKind
+from lanes.model.worker_names import item_label, worker_label
 from lanes.util.text import first_line
 from lanes.util.times import format_exact_duration
 from widgets.base.canvas import align_ends, fit, line, span
@@ -45,13 +46,21 @@ class RowLayout(NamedTuple):
     width: int
     wrapped: bool = True
     lane_width: int = 0  # the width of the lane column in a merged feed; 0 for none
+    is_one_lane: bool = False  # the feed is of one lane's items, so its column need not repeat the lane
+
+    def label_of(self, worker: str) -> str:
+        return (self.is_one_lane and item_label(worker)) or worker_label(worker)
 
 
 def event_rows(
     event: Event, result: Event | None, row_layout: RowLayout, *, worker: str = "", full_text: str | None = None
 ) -> list[EventRow]:
     """Return the rows of an event and, for a call, its result. `full_text` is given once the event is expanded."""
-    label = line(" ", fit(span(worker, "muted"), row_layout.lane_width), " ") if row_layout.lane_width else line()
+    label = (
+        line(" ", fit(span(row_layout.label_of(worker), "muted"), row_layout.lane_width), " ")
+        if row_layout.lane_width
+        else line()
+    )
     if event.kind == "raw":
         first, *rest = _text_rows(line(label, " "), "", full_text or event.text, "muted", row_layout)
         return [first._replace(style=""), *rest]

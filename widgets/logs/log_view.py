@@ -40,6 +40,7 @@ class LogView(Canvas):
         self.raw = self.errors_only = self.has_cursor = False
         self.wrapped = True
         self.lane_width = 0  # the width of the lane column in a merged feed
+        self.is_one_lane = False
         self.follow_key, self.errors_only_hint = "f", ""
         self._pattern: re.Pattern[str] | None = None
         self._cursor: tuple[LogViewEntry, int] | None = None
@@ -300,7 +301,7 @@ class LogView(Canvas):
 
     @property
     def _row_layout(self) -> RowLayout:
-        return RowLayout(self.size.width, self.wrapped, self.lane_width)
+        return RowLayout(self.size.width, self.wrapped, self.lane_width, self.is_one_lane)
 
     def _position_of(self, anchor: tuple[LogViewEntry, int] | None) -> _Position | None:
         """Convert an (entry, row) pair to a position, clamping the row to the entry's length."""

@@ -16,7 +16,6 @@ from widgets.base.canvas import line, span
 from widgets.base.table import Cell, Column
 
 MAX_LANE_WIDTH = 24
-UNREACHABLE_WIDTH = 10**6  # a width that no table has
 
 
 class RunSymbol(Enum):
@@ -88,16 +87,15 @@ def appearance_of(run: RunRow, crashed: Collection[str] = ()) -> RunAppearance:
 
 
 def run_columns(runs: Collection[RunRow], now: float) -> list[Column]:
-    oldest, item = min((run.started for run in runs), default=now), max((cell_len(run.item) for run in runs), default=0)
+    oldest, has_items = min((run.started for run in runs), default=now), any(run.item for run in runs)
     return [
         Column("STARTED", max(7, len(format_clock_time(oldest, now)))),
-        Column("LANE", lane_width({run.lane for run in runs})),
+        Column("LANE, ITEM" if has_items else "LANE", max(10 * has_items, lane_width({run.label for run in runs}))),
         Column("RUN", max([3, *(len(str(run.number)) for run in runs)]), right=True, min_table_width=70),
         Column("RESULT", 12),
         Column("TOOK", 5, right=True, min_table_width=70),
         Column("COST", 7, right=True, min_table_width=76),
         Column("REWARD", 9, min_table_width=120),
-        Column("ITEM", min(16, max(4, item)), min_table_width=140 if item else UNREACHABLE_WIDTH),
         Column("WHAT CAME OF IT"),
     ]
 
@@ -111,13 +109,12 @@ def run_cells(run: RunRow, now: float, crashed: Collection[str]) -> list[Cell]:
     end = run.ended or (now if appearance.symbol is RunSymbol.RUNNING else None)
     return [
         span(format_clock_time(run.started, now), "muted"),
-        span(run.lane),
+        span(run.label),
         span(str(run.number or ""), "muted"),
         span(f"{appearance.symbol.value} {appearance.word}", appearance.style),
         span("" if end is None else format_duration(end - run.started), "muted"),
         span("" if run.usd is None else format_usd(run.usd, estimated=run.estimated)),
         span(run.reward or "", "muted"),
-        span(run.item, "muted"),
         span(run.reason, "" if appearance.priority > 5 else "muted"),
     ]
 

@@ -1,4 +1,4 @@
-"""The timeline of runs: a row for each worker and a bar for each run, with the waits between them."""
+"""The timeline of runs: a row for each lane or item and a bar for each run, with the waits between them."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -8,6 +8,7 @@ from itertools import groupby
 from msgspec import Struct
 from rich.text import Text
 
+from lanes.model.worker_names import is_item_worker, worker_label
 from lanes.util.times import start_of_day
 from lanes.views.timeline import RunRow, WaitPeriod
 from widgets.base.canvas import Canvas, align_ends, fit, line, span
@@ -53,7 +54,7 @@ class TimelineView(Canvas):
 
     def draw(self, width: int, height: int) -> list[Text]:
         workers, selected = self._timeline_data.workers, self._selected
-        margin, has_legend = lane_width(workers), height > TIMELINE_EXTRA_LINES
+        margin, has_legend = lane_width(list(map(worker_label, workers))), height > TIMELINE_EXTRA_LINES
         cells, room = max(1, width - margin - 4), max(1, height - (TIMELINE_EXTRA_LINES if has_legend else 1))
         at = workers.index(selected.lane) if selected and selected.lane in workers else self._top
         self._top = max(0, min(self._top, at, len(workers) - room), at - room + 1)
@@ -62,11 +63,14 @@ class TimelineView(Canvas):
             runs[run.lane].append(run)
         lines, legend = [line(" " * (margin + 3), self._axis(cells))], dict[RunSymbol, RunAppearance]()
         for worker in workers[self._top : self._top + room]:
-            name = span(worker, "text.bold" if selected and selected.lane == worker else "muted")
+            name = span(worker_label(worker), "text.bold" if selected and selected.lane == worker else "muted")
             lines.append(line(" ", fit(name, margin), "  ", self._row(worker, runs[worker], cells, legend)))
         last = min(len(workers), self._top + room)
         position_text = span(
-            f" lanes {self._top + 1}-{last} of {len(workers)} " if len(workers) > room else "", "muted"
+            f" {'rows' if any(map(is_item_worker, workers)) else 'lanes'} {self._top + 1}-{last} of {len(workers)} "
+            if len(workers) > room
+            else "",
+            "muted",
         )
         return [
             *lines,

@@ -2,12 +2,13 @@
 
 from lanes.model.budget import DIMENSIONS, METERED_DIMENSIONS, USD, BudgetBalance, amount_text, amounts_text
 from lanes.model.reward import Reward, RewardEvidence
-from lanes.util.text import format_names, format_usd
+from lanes.util.text import clip, format_names, format_usd
 from lanes.views import wording
 from lanes.views.snapshot import ActiveRun, BudgetView, LaneView, MetricView, RunCostRow
 from widgets.base.document import Paragraph, labelled, with_label
 
 GAUGE_CELLS = 10
+MAX_ITEM_WIDTH = 16
 NEARLY_FULL = 0.8
 
 _EIGHTHS = " ▏▎▍▌▋▊▉"
@@ -46,7 +47,7 @@ def spent_share(balance: BudgetBalance, name: str) -> tuple[float, str]:
 
 def budget_tab(lane: LaneView, now: float, *, any_estimated: bool) -> list[Paragraph]:
     """Return the Budget tab of a whole lane. `any_estimated` says whether any lane's cost is an estimate."""
-    budget_view, several_workers = lane.budget_view, len(lane.workers) > 1
+    budget_view = lane.budget_view
     no_budget_text = (
         "released; the lane is retired" if lane.state == "retired" else "none; `budget:` in the settings sets one"
     )
@@ -61,14 +62,14 @@ def budget_tab(lane: LaneView, now: float, *, any_estimated: bool) -> list[Parag
     ]
     return [
         *(budget_rows or labelled("Budget", [no_budget_text], "muted")),
-        *labelled("Lease", [_lease_text(run, several_workers) for run in lane.active if run.lease]),
+        *labelled("Lease", [_lease_text(run) for run in lane.active if run.lease]),
         *with_label("No reward", no_reward_gauges(budget_view)),
         *labelled("ROI", [roi_text(budget_view)]),
         *labelled("Strategy", budget_view.strategies[-1:]),
         *labelled("For you", holds, "warn"),
         *with_label("Metrics", list(map(metric_row, budget_view.metrics))),
         *labelled("Surfaces", [f"{name}: {goal}" for name, goal in budget_view.surfaces.items() if goal]),
-        *with_label("Bought", run_cost_rows(budget_view.run_costs, several_workers)),
+        *with_label("Bought", run_cost_rows(budget_view.run_costs)),
     ]
 
 
@@ -93,14 +94,12 @@ def _balance_rows(balance: BudgetBalance, now: float, estimated: bool) -> list[P
     return with_label(SCOPE_LABELS[balance.scope], rows)
 
 
-def _lease_text(run: ActiveRun, several_workers: bool) -> str:
+def _lease_text(run: ActiveRun) -> str:
     assert run.lease
     amounts = amounts_text({name: amount for name, amount in run.lease.amounts.items() if name in METERED_DIMENSIONS})
     diff = f"a diff of {run.lease.max_diff_kib:g} KiB" if run.lease.max_diff_kib else ""
     limits = ", ".join(filter(None, (amounts, diff)))
     who = f"the review of run {run.number}" if run.role == "review" else f"run {run.number}"
-    if several_workers:
-        who = f"worker {run.slot + 1}, {who}"
     return f"{who}{run.item and f' on {run.item}'}: " + (f"up to {limits}" if limits else "no limit but its time")
 
 
@@ -129,11 +128,11 @@ def metric_row(metric: MetricView) -> Paragraph:
     return Paragraph(wording.metric_text(metric), "", "", *(("✓", "good") if metric.met else ("○", "muted")))
 
 
-def run_cost_rows(run_costs: tuple[RunCostRow, ...], several_workers: bool) -> list[Paragraph]:
-    """Return a row for each run's cost, reward and evidence. With `several_workers`, each names its worker."""
+def run_cost_rows(run_costs: tuple[RunCostRow, ...]) -> list[Paragraph]:
+    """Return a row for each run's cost, reward and evidence."""
     heads = [
         (
-            f"{each.worker} run {each.number}" if several_workers else f"run {each.number}",
+            f"{clip(each.item, MAX_ITEM_WIDTH)} run {each.number}".lstrip(),
             format_usd(each.usd, estimated=each.estimated),
             _reward_word(each),
         )
@@ -142,7 +141,7 @@ def run_cost_rows(run_costs: tuple[RunCostRow, ...], several_workers: bool) -> l
     widths = [max(map(len, column)) for column in zip(*heads, strict=True)]
     return [
         Paragraph(
-            " · ".join(filter(None, (each.item, each.reason, *_evidence_phrases(each.evidence)))),
+            " · ".join(filter(None, (each.reason, *_evidence_phrases(each.evidence)))),
             label="",
             mark=f"{run:{widths[0]}} {cost:>{widths[1]}} {reward_word:{widths[2]}}",
             mark_style=_REWARD_STYLES[each.reward] if each.reward_counts or each.is_candidate else "muted",

@@ -99,10 +99,7 @@ def spend_rows(
             charge = structs.replace(each, worker=repository.prefix + each.worker)
             by_lane.setdefault(lane_of(charge.worker), []).append(charge)
         lanes = [lane for lane in all_lanes if lane.name.startswith(repository.prefix)]
-        rates = {
-            lane.name: sum((spend_rate(each, by_lane.get(lane.name, []), now) for each in lane.workers), SpendRate())
-            for lane in lanes
-        }
+        rates = {lane.name: spend_rate(lane.workers, by_lane.get(lane.name, []), now) for lane in lanes}
         own = [_lane_row(lane, repository.prefix, by_lane.pop(lane.name, []), spending, rates, now) for lane in lanes]
         bounded = [lane for lane in lanes if lane.budget_view.balance("repository")]
         rate = sum((rates[lane.name] for lane in bounded), SpendRate())
@@ -298,7 +295,7 @@ def spend_details(row: SpendRow, now: float, width: int) -> list[Paragraph]:
         *(with_label("", no_reward_gauges(lane.budget_view, only_used=True)) if lane else ()),
         *labelled("ROI", [roi_text(lane.budget_view) if lane else ""]),
         *with_label("Metrics", metrics),
-        *(with_label("Bought", run_cost_rows(lane.budget_view.run_costs, len(lane.workers) > 1)) if lane else ()),
+        *(with_label("Bought", run_cost_rows(lane.budget_view.run_costs)) if lane else ()),
     ]
 
 
@@ -344,8 +341,8 @@ def _spent_text(row: SpendRow) -> str:
 
 def _rate_text(rate: SpendRate) -> str:
     known = f"{_hourly_text(rate, USD)} an hour" if rate.hourly.get(USD) else "unknown" if rate.is_partial(USD) else ""
-    if rate.unmeasured_workers:
-        return f"{known} · without {format_count(rate.unmeasured_workers, 'worker')} that ended no run lately"
+    if rate.unmeasured_lanes:
+        return f"{known} · without {format_count(rate.unmeasured_lanes, 'lane')} that ended no run lately"
     return known
 
 

@@ -105,7 +105,7 @@ def test_the_palette_sends_each_signal_from_a_workers_row_to_its_lane(sample):
 
     async def script(pilot):
         await pilot.press("G", "k")
-        assert " api worker 1 " in await until(pilot, "▌  └ worker 2")
+        assert "$3.75+" in row(await until(pilot, "▌└ Refunds"), "api")
         for number, (label, title, values) in enumerate(steps, 1):
             await choose(pilot, label)
             if title:
@@ -174,8 +174,8 @@ def test_the_start_dialog_shows_the_default_budget_until_a_cap_replaces_it(proje
 def test_a_long_checklist_reaches_the_screen_as_its_counts_and_first_open_items(project):
     rows = "".join(f"- [{'x' if number < 700 else ' '}] W-{number}: Step\n" for number in range(1500))
     project.loop().commit({".ai/task.md": project.read(".ai/task.md") + "\n## Plan\n" + rows})
-    control = LocalControl(Repo(project.configure(workers=2).root))
-    assert [len(worker.task.items) for worker in control.snapshot().workers] == [300, 300]
+    control = LocalControl(Repo(project.root))
+    assert [len(worker.task.items) for worker in control.snapshot().workers] == [300]
 
     async def script(pilot):
         await pilot.press("]")
@@ -196,10 +196,9 @@ def test_status_has_each_lane_once_with_all_its_workers(project, sample):
     assert (repo["budget"]["limits"], repo["budget"]["reserved"]) == ({"usd": 40}, {"usd": 3})
 
     api = project.lane("api")
-    assert [(each["name"], each["state"]) for each in api["workers"]] == [
-        ("api", "waiting"),
-        ("api.2", "running"),
-        ("api.3", "idle"),
+    assert [(each["item"], each["state"], each["spent"]["usd"]) for each in api["workers"]] == [
+        (None, "waiting", 3.75),
+        ("W-3", "running", None),
     ]
     assert (api["state"], api["spent"]["usd"], api["spent"]["partial"], api["run"]["used"]) == (
         "running",
@@ -217,23 +216,27 @@ def test_status_has_each_lane_once_with_all_its_workers(project, sample):
 
 
 def test_runs_logs_and_signals_of_a_lane_cover_its_workers(project, sample, capsys):
-    sample.add("api.2", MINUTE, facts.NestedRunStarted("n", *["20270309-api.2-2"] * 2, 1, "sh", "text", {"usd": 1}))
+    sample.add("api@W-3", MINUTE, facts.NestedRunStarted("n", *["20270309-api@W-3-1"] * 2, 1, "sh", "text", {"usd": 1}))
     runs = project.runs("api")
     assert [(run["lane"], run["slot"], run["item"], run["role"], run["reward"]) for run in runs] == [
         ("api", 1, "W-2", "implement", "primary"),
         ("api", 0, "W-1", "implement", "primary"),
         ("api", 1, "W-3", "implement", None),
-        ("api", 1, None, "nested", None),
+        ("api", 1, "W-3", "nested", None),
     ]
     assert (runs[0]["evidence"]["files"], runs[0]["cost_basis"]) == (["src/api/orders.py"], "reported")
 
     assert main(["-C", str(project.root), "logs", "--lane", "api", "--json"]) == 0
     events = map(json.loads, capsys.readouterr().out.splitlines())
-    assert {(event["lane"], event["slot"]) for event in events} == {("api", 0), ("api", 1)}
+    assert {(event["lane"], event["slot"], event["item"]) for event in events} == {
+        ("api", 0, "W-1"),
+        ("api", 1, "W-2"),
+        ("api", 1, "W-3"),
+    }
 
     [receipt] = project.report("signal", "pause", "--lane", "api")["signals"]
     assert (receipt["lane"], receipt["state"]) == ("api", "requested")
-    assert [each["state"] for each in receipt["workers"]] == ["requested", "requested", "in_effect"]
+    assert [each["state"] for each in receipt["workers"]] == ["requested"]
 
 
 def test_validate_only_makes_run_a_doctor(project):

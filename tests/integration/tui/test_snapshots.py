@@ -5,6 +5,7 @@ import pytest
 from lanes.repo.paths import Repo
 from runners.api.control import LocalControl
 from tests.support.samples.history import NOW, costly_history, sample_history
+from tests.support.samples.items import item_history
 from tests.support.screen import WaitingPilot, until
 from tui.app import LoopApp
 
@@ -31,6 +32,11 @@ VIEWS = {
     "answer": (["a"], "Answer auth"),
     "help": (["?"], "Keys"),
     "palette": ([":", "a", "l", "l"], "Drain all"),
+}
+ITEM_VIEWS = {
+    "plan": (["6", "j"], "once the payment"),
+    "lanes": (["j"], "Reading the code"),
+    "inbox": (["2", "j"], "def charge"),
 }
 COSTLY_VIEWS = {
     "workers": (["G", "k", "]", "]", "]"], "Bought"),
@@ -80,6 +86,16 @@ def test_screen(project, snap_compare, view, size):
 def test_budget_screen(project, snap_compare, view):
     with costly_history(project) as sample:
         assert snap_compare(LoopApp(sample.control()), terminal_size=(80, 24), run_before=settle(*COSTLY_VIEWS[view]))
+
+
+@pytest.mark.parametrize(
+    ("view", "size"),
+    [*((view, (80, 24)) for view in ITEM_VIEWS), ("plan", (160, 48))],
+    ids=["plan", "lanes", "inbox", "plan-160x48"],
+)
+def test_item_screen(project, snap_compare, view, size):
+    with item_history(project) as sample:
+        assert snap_compare(LoopApp(sample.control()), terminal_size=size, run_before=settle(*ITEM_VIEWS[view]))
 
 
 @SIZES

@@ -11,7 +11,7 @@ from lanes.model.events import Event
 from lanes.model.reward import RewardEvidence
 from lanes.model.side_effects import GATES
 from lanes.model.types import MarkerFile, RunCount, Tokens
-from lanes.model.worker_names import lane_of, slot_of
+from lanes.model.worker_names import lane_of
 from lanes.reader.repo_reader import RepoReader
 from lanes.record import facts
 from lanes.record.store import Record
@@ -20,6 +20,7 @@ from lanes.state.worker import claim_digest
 from lanes.util.process_id import ProcessId
 from lanes.util.times import format_iso
 from runners.admission.no_reward import build_pause
+from runners.admission.rules import WAITING_FOR_ITEMS
 from runners.api.control import LocalControl
 from runners.logs.activity import add_note
 
@@ -113,14 +114,14 @@ class SampleHistory:
             assert lock.try_acquire()
             self.cleanup.callback(lock.release)
 
-    def begin_run(self, lane, ago, number, item=""):
+    def begin_run(self, lane, ago, number, item="", slot=0):
         run, lease = f"20270309-{lane}-{number}", Lease({"usd": 3, "attempts": 1})
-        place = slot_of(lane), "/srv/loop/shop"
+        place = slot, "/srv/loop/shop"
         self.add(lane, ago, facts.RunStarted(run, number, *place, "claude", "claude", lease=lease, item=item))
         return run
 
     def run(self, lane, ago, number, usd, verdict="accepted", reason="landed 2 commits on main", **landing):
-        run = self.begin_run(lane, ago + 14 * MINUTE, number, landing.get("item", ""))
+        run = self.begin_run(lane, ago + 14 * MINUTE, number, landing.get("item", ""), landing.get("slot", 0))
         estimated = landing.get("estimated", False)
         self.add(lane, ago, facts.RunEnded(run, "success", "", Tokens(9000, 4000, 200_000), usd, estimated))
         if verdict == "accepted":
@@ -299,15 +300,15 @@ def _add_unrewarded_lane(sample):
 
 
 def _add_three_workers(sample):
-    """Add the lane `api`: its first worker waits, the second runs, and the third has had nothing to do."""
+    """Add the lane `api`: two of its items have landed, the third runs, and the fourth waits for that."""
     sample.start("api", 2 * HOUR, 4104, alive=True)
-    sample.start("api.2", 2 * HOUR, 4105, alive=True)
-    for worker, usd, item in (("api", 1.5, "W-1"), ("api.2", 2.25, "W-2")):
-        run = sample.run(worker, HOUR + 60 * usd, 1, usd, item=item)
+    for slot, (usd, item) in enumerate(((1.5, "W-1"), (2.25, "W-2"))):
+        run = sample.run(f"api@{item}", HOUR + 60 * usd, 1, usd, item=item, slot=slot)
         sample.reward(run, HOUR, "primary", "accepted_patch", files=("src/api/orders.py",))
-    sample.add("api", HOUR, facts.PhaseChanged("waiting", "for an item to be ready"))
-    run = sample.begin_run("api.2", 5 * MINUTE, 2, "W-3")
-    sample.add("api.2", 5 * MINUTE, facts.PhaseChanged("running", ""))
+    sample.add("api", HOUR, WAITING_FOR_ITEMS)
+    sample.start("api@W-3", 5 * MINUTE, 4104, alive=True)
+    run = sample.begin_run("api@W-3", 5 * MINUTE, 1, "W-3", slot=1)
+    sample.add("api@W-3", 5 * MINUTE, facts.PhaseChanged("running", ""))
     sample.stream(run, tool(4, None, "Bash", "pytest -q"))
 
 

@@ -13,6 +13,7 @@ from contextlib import contextmanager, suppress
 
 from msgspec import structs
 
+from lanes.model.worker_names import worker_label
 from lanes.reader.repo_reader import RepoReader
 from lanes.record.facts import PhaseChanged, Signal, SignalName, SupervisorStopped
 from lanes.record.history import WorkerHistory
@@ -24,7 +25,7 @@ from runners.commands.launch import LaunchResult
 from runners.remote.sync import flush_remote
 from runners.signals.send import send_to_worker
 from runners.snapshot.build import signal_view
-from tui.cli.report.transcript import Transcript, time_of_day
+from tui.cli.report.transcript import LaneTranscript, time_of_day
 
 POLL_SECONDS = 0.2
 SIGNALS_BY_KEY: dict[str, SignalName] = {"q": "drain", "s": "drain", "h": "drain", "c": "run_now", "n": "run_now"}
@@ -35,10 +36,10 @@ class ForegroundFollower:
     """Prints the activity of some supervisors until they stop, and turns key presses into signals."""
 
     def __init__(
-        self, reader: RepoReader, supervisor_ids: dict[str, str], transcripts: list[Transcript], *, quiet: bool
+        self, reader: RepoReader, supervisor_ids: dict[str, str], transcripts: list[LaneTranscript], *, quiet: bool
     ) -> None:
         self.reader, self.supervisor_ids, self.quiet = reader, supervisor_ids, quiet
-        self.live_transcripts = {transcript.worker: transcript for transcript in transcripts}
+        self.live_transcripts = {transcript.lane: transcript for transcript in transcripts}
         self.name_width = max(map(len, supervisor_ids)) if len(supervisor_ids) > 1 else 0
         self.interactive = not quiet and _owns_terminal()
         self._started = time.monotonic()
@@ -77,7 +78,8 @@ class ForegroundFollower:
         died = our_supervisor is not None and not our_supervisor.process.is_alive()
         self._report_receipts(worker, history)
         if not self.quiet:
-            self._print_lines(worker, [line for event in transcript.read() for line in transcript.format_event(event)])
+            for source, event in transcript.read():
+                self._print_lines(worker, source.format_event(event), source.item)
             if transcript.has_more:
                 return None
         if our_supervisor and not died:
@@ -164,9 +166,11 @@ class ForegroundFollower:
             if supervisor and supervisor.id == self.supervisor_ids[worker] and supervisor.process.is_alive():
                 os.kill(supervisor.process.pid, signal.SIGTERM)
 
-    def _print_lines(self, worker: str, lines: list[str]) -> None:
+    def _print_lines(self, lane: str, lines: list[str], item: str = "") -> None:
         if lines and not self.quiet:
-            prefix = f"{worker:{self.name_width}}  " if worker and self.name_width else ""
+            if item:
+                self.name_width = max(self.name_width, len(worker_label(lane, item)))
+            prefix = f"{worker_label(lane, item):{self.name_width}}  " if lane and self.name_width else ""
             self._clear_footer()
             _write("".join(to_printable(prefix + line) + "\n" for line in lines))
 

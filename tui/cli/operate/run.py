@@ -4,6 +4,7 @@ import time
 from argparse import Namespace
 from datetime import datetime
 
+from lanes.model.worker_names import lane_of
 from lanes.reader.budgets import with_budgets
 from lanes.reader.repo_reader import RepoReader
 from lanes.record.facts import StartOptions
@@ -19,7 +20,6 @@ from runners.doctor.takeover import first_run_differences, overriding_settings_f
 from runners.git.base_choice import follow_operator
 from runners.git.fast_forward import undo_failed_fast_forward
 from runners.ledgers.writing import write_ledgers
-from runners.logs.activity import ActivityReader
 from runners.maintenance.network_folder import network_folder_warning
 from runners.process.survive_logout import logout_warning
 from runners.remote.sync import sync_before_start
@@ -32,7 +32,7 @@ from tui.cli.deleted_base import ask_if_base_is_deleted
 from tui.cli.operate.autonomy import settle_autonomy
 from tui.cli.operate.foreground import ForegroundFollower
 from tui.cli.operate.scheduled_start import job_time_limit, record_refused_starts, record_scheduled_start
-from tui.cli.report.transcript import Transcript
+from tui.cli.report.transcript import LaneTranscript
 from tui.cli.setup.doctor import doctor, is_validate_only
 
 DETACH_BASE_CHECK_TIMEOUT = 5  # seconds to wait for the base's checks, so that a quick failure is seen before leaving
@@ -80,9 +80,8 @@ def run(args: Namespace) -> int:
         print_text(line)
     if file_signals.descriptions:
         write_ledgers(reader)
-    workers = [worker for name in names for worker in repo_state.worker_names(name)]
-    runs_before = {name: reader.read_named_worker(name).history.runs for name in workers}
-    cursors = {name: ActivityReader(reader.record, name).page_before(None, 1).end for name in workers}
+    runs_before = {name: history.runs for name, history in reader.record.histories().items()}
+    transcripts = {lane_of(name): LaneTranscript.from_now(reader.record, repo_state, name) for name in names}
     warnings = {
         name: [
             *external_schedule_warnings(reader, repo_state, name),
@@ -115,8 +114,8 @@ def run(args: Namespace) -> int:
         if supervisor_ids and not args.json:
             print_text("Watch with `loop-tui`; stop with `loop-tui signal drain --all`.")
     elif supervisor_ids:
-        transcripts = [Transcript(reader.record, worker, cursors[worker]) for worker in supervisor_ids]
-        ended = ForegroundFollower(reader, supervisor_ids, transcripts, quiet=args.json).follow()
+        followed = [transcripts[lane] for lane in supervisor_ids]
+        ended = ForegroundFollower(reader, supervisor_ids, followed, quiet=args.json).follow()
         launches = [ended.get(each.lane, each) for each in launches]
     if args.json:
         print_json(
@@ -171,7 +170,8 @@ def _as_json(
     reader: RepoReader, launched: LaunchResult, runs_before: dict[str, int], *, detached: bool
 ) -> dict[str, object]:
     workers = [reader.read_named_worker(name) for name in reader.read_repo().worker_names(launched.lane)]
-    runs = sum(each.history.runs - runs_before.get(each.name, 0) for each in workers) if launched.supervisor_id else 0
+    histories = workers[0].histories if launched.supervisor_id else {}
+    runs = sum(each.runs - runs_before.get(name, 0) for name, each in histories.items())
     return {
         "name": launched.lane,
         "result": "ran" if runs or (detached and launched.supervisor_id) else "stood_down",

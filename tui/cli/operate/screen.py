@@ -8,6 +8,7 @@ from argparse import Namespace
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
+from lanes.model.worker_names import is_item_worker
 from lanes.reader.repo_reader import RepoReader
 from lanes.record.store import Record
 from lanes.repo.paths import Repo
@@ -110,16 +111,18 @@ def _show_progress(finished: int, runs: int) -> None:
 
 def _print_activity(repo: Repo) -> None:
     from tui.cli.operate.foreground import ForegroundFollower
-    from tui.cli.report.transcript import Transcript
+    from tui.cli.report.transcript import LaneTranscript
 
     record = Record(repo)
     supervisor_ids = {
-        worker: history.supervisor.id for worker, history in record.histories().items() if history.supervisor
+        worker: history.supervisor.id
+        for worker, history in record.histories().items()
+        if history.supervisor and not is_item_worker(worker)
     }
     ForegroundFollower(
         RepoReader(repo, record),
         supervisor_ids,
-        [Transcript(record, worker, None) for worker in supervisor_ids],
+        [LaneTranscript.from_start(record, lane) for lane in supervisor_ids],
         quiet=False,
     ).follow()
 

@@ -8,13 +8,12 @@ from lanes.record.facts import StartOptions
 from lanes.util.errors import LoopError
 from runners.commands.tick import Tick, manual_tick_marker
 from runners.ledgers.writing import write_ledgers
-from runners.logs.activity import ActivityReader
 from runners.process.survive_logout import logout_warning
 from runners.remote.sync import sync_before_start
 from tui.cli.common import open_repaired_reader, print_json, print_text
 from tui.cli.operate.foreground import ForegroundFollower
 from tui.cli.operate.scheduled_start import job_time_limit, record_refused_starts, record_scheduled_start
-from tui.cli.report.transcript import Transcript
+from tui.cli.report.transcript import LaneTranscript
 from tui.cli.setup.doctor import doctor, is_validate_only
 
 
@@ -31,10 +30,7 @@ def tick(args: Namespace) -> int:
     only_lanes = repo_state.select_lanes(args.lanes) if args.lanes else ()
     if not args.json and (warning := logout_warning()):
         print_text(f"warning: {warning}")
-    cursors = {
-        name: ActivityReader(reader.record, name).page_before(None, 1).end
-        for name in repo_state.specs | repo_state.workers
-    }
+    transcripts = {name: LaneTranscript.from_now(reader.record, repo_state, name) for name in repo_state.specs}
     one_pass = Tick(
         reader,
         StartOptions(
@@ -57,8 +53,8 @@ def tick(args: Namespace) -> int:
     record_refused_starts(reader, args, launches.values())
     supervisor_ids = {name: each.supervisor_id for name, each in launches.items() if each.supervisor_id}
     if supervisor_ids and not args.detach:
-        transcripts = [Transcript(reader.record, name, cursors.get(name)) for name in supervisor_ids]
-        launches = launches | ForegroundFollower(reader, supervisor_ids, transcripts, quiet=args.json).follow()
+        followed = [transcripts.get(name) or LaneTranscript.from_start(reader.record, name) for name in supervisor_ids]
+        launches = launches | ForegroundFollower(reader, supervisor_ids, followed, quiet=args.json).follow()
         write_ledgers(reader, refresh=True)
     if args.json:
         lanes = [

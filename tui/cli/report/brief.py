@@ -6,9 +6,10 @@ from collections.abc import Iterator
 from datetime import datetime
 from pathlib import PurePath
 
-from msgspec import to_builtins
+from msgspec import structs, to_builtins
 
 from lanes.formats.markdown_escape import escape_markdown
+from lanes.model.worker_names import lane_of, worker_label
 from lanes.reader.repo_reader import RepoReader
 from lanes.repo.git import split_names
 from lanes.repo.trailers import BOOKKEEPING_TRAILER
@@ -104,7 +105,8 @@ def _summary_lines(
 
     def describe(each: LaneSummary) -> str:
         age = f" {format_duration(now - each.since)}" if each.since else ""
-        return _with_proof(f"{each.lane}, {each.state}{age}: {each.text}", each.proof)
+        subject = worker_label(each.lane, each.item) + (each.title and f" ({each.title})")
+        return _with_proof(f"{subject}, {each.state}{age}: {each.text}", each.proof)
 
     sections = {
         "Problems": list(snapshot.problems),
@@ -113,11 +115,11 @@ def _summary_lines(
         "Done, without proof": [describe(each) for each in summary.done if not each.verified],
         "Claimed done, not verified": [*map(describe, summary.claimed)],
         "Landed": [
-            _with_proof(f"{run.lane}, run {run.number}: {run.reason}{subjects.get(run.id, '')}", run.proof)
+            _with_proof(f"{run.label}, run {run.number}: {run.reason}{subjects.get(run.id, '')}", run.proof)
             for run in summary.landed
         ],
         "Moving": [*map(describe, summary.moving)] or ["nothing"],
-        "Left over": [f"{each.lane}, {each.kind}: {each.text}" for each in summary.leftovers],
+        "Left over": [f"{worker_label(each.lane, each.item)}, {each.kind}: {each.text}" for each in summary.leftovers],
     }
     for title, rows in sections.items():
         if rows:
@@ -138,6 +140,7 @@ def _as_json(summary: Summary) -> dict[str, object]:
             return {key: format_optional_iso(each) if key in times else dated(each) for key, each in value.items()}
         return list(map(dated, value)) if isinstance(value, list | tuple) else value
 
-    fields = dated(to_builtins(summary))
+    landed = tuple(structs.replace(run, lane=lane_of(run.lane)) for run in summary.landed)
+    fields = dated(to_builtins(structs.replace(summary, landed=landed)))
     assert isinstance(fields, dict)
     return fields

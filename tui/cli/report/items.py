@@ -5,7 +5,7 @@ from argparse import Namespace
 
 from lanes.model.worker_names import lane_of
 from lanes.util.errors import LoopError
-from lanes.util.text import format_usd, one_line
+from lanes.util.text import one_line
 from lanes.views.items import ItemView
 from runners.snapshot.items import item_views
 from tui.cli.common import open_synced_reader, print_json, print_table, print_text
@@ -35,9 +35,8 @@ def items(args: Namespace) -> int:
 
 
 def _as_row(item: ItemView) -> list[str]:
-    cost = format_usd(item.usd, estimated=item.is_estimated) if item.runs else ""
     title = " · ".join(filter(None, (item.title, one_line(item.reason, 100))))
-    return [one_line(item.id, 24), lane_of(item.worker), item.state, str(item.runs or ""), cost, title]
+    return [one_line(item.id, 24), lane_of(item.worker), item.state, str(item.runs or ""), item.cost_text, title]
 
 
 def _as_json(item: ItemView) -> dict[str, object]:
@@ -50,7 +49,7 @@ def _as_json(item: ItemView) -> dict[str, object]:
         "depends": item.depends,
         "branch": item.branch,
         "runs": item.runs,
-        "usd": item.usd,
+        "usd": item.cost.known_usd,
         "summary": item.summary or None,
         "pull_request": None,
     }

@@ -7,28 +7,33 @@ from functools import partial
 
 from msgspec import structs
 
-from lanes.model.worker_names import is_item_worker, lane_of
+from lanes.model.events import Event
+from lanes.model.worker_names import is_item_worker, lane_of, worker_label
 from lanes.reader.repo_reader import RepoReader
+from lanes.reader.repo_state import RepoState
 from lanes.util.errors import UsageError
 from lanes.util.times import format_optional_iso
 from runners.logs.activity import ActivityReader, cursor_at_start
 from runners.logs.external_runs import ExternalRuns, final_report, read_external_runs
 from runners.signals.routing import worker_of_item
 from tui.cli.common import open_reader, print_text
-from tui.cli.report.transcript import Transcript
+from tui.cli.report.transcript import LaneTranscript, Transcript
 
 POLL_SECONDS = 0.2
 
 
 def logs(args: Namespace) -> int:
-    """Print the chosen run or each worker's latest. With `--follow`, keep printing new activity."""
+    """Print the chosen run or each lane's latest. With `--follow`, keep printing new activity."""
     reader = open_reader(args)
     first_runs = _first_runs(reader, args)
     if not (args.follow or args.json or any(first_runs.values())):
-        print_text("No run is recorded yet. Start one with `loop-tui run`.")
-    width = max(map(len, first_runs)) if len(first_runs) > 1 else 0
-    transcripts = [
-        Transcript(
+        print_text(
+            f"{args.item} has had no run yet."
+            if args.item
+            else "No run is recorded yet. Start one with `loop-tui run`."
+        )
+    transcripts = {
+        worker: Transcript(
             reader.record,
             worker,
             cursor_at_start(run) if run else None,
@@ -36,16 +41,28 @@ def logs(args: Namespace) -> int:
             load_external_runs=partial(_external_runs, reader, worker),
         )
         for worker, run in first_runs.items()
+    }
+    # Later items join a whole lane, but not a run or an item that was asked for by itself.
+    is_single = args.run or args.item or any(map(is_item_worker, args.lanes or ()))
+    whole_lanes = [] if is_single else list(dict.fromkeys(map(lane_of, transcripts)))
+    sources = [
+        LaneTranscript(
+            reader.record, lane, [each for each in transcripts.values() if lane_of(each.worker) == lane], raw=args.raw
+        )
+        for lane in whole_lanes
     ]
-    while transcripts:
-        for transcript in list(transcripts):
-            # Check before printing, so that no output of a finished run is missed.
-            finished = args.run and _is_run_finished(reader, transcript.worker, args.run)
-            if not _print_new_events(reader, transcript, args, width) or finished:
-                transcripts.remove(transcript)
-        if transcripts:
-            time.sleep(POLL_SECONDS)
-    return 0
+    alone = [each for worker, each in transcripts.items() if lane_of(worker) not in whole_lanes]
+    printer = _Printer(reader, args, list(transcripts))
+    while True:
+        # Check before printing, so that no output of a finished run is missed.
+        is_finished = bool(args.run) and _is_run_finished(reader, alone[0].worker, args.run)
+        for transcript in alone:
+            is_finished |= not printer.print_worker(transcript)
+        for source in sources:
+            printer.print_lane(source)
+        if is_finished or not args.follow:
+            return 0
+        time.sleep(POLL_SECONDS)
 
 
 def _first_runs(reader: RepoReader, args: Namespace) -> dict[str, str | None]:
@@ -55,9 +72,7 @@ def _first_runs(reader: RepoReader, args: Namespace) -> dict[str, str | None]:
         named = repo_state.select_lanes(args.lanes)
         if args.item:
             named = [worker_of_item(reader, args.lanes[0] if args.lanes else None, args.item)]
-        workers = [
-            worker for name in named for worker in ([name] if is_item_worker(name) else repo_state.histories_of(name))
-        ]
+        workers = [each for name in named for each in ([name] if is_item_worker(name) else _latest(repo_state, name))]
         latest = {
             worker: ActivityReader(reader.record, worker, _external_runs(reader, worker)).adjacent_run(
                 None, earlier=True
@@ -73,8 +88,21 @@ def _first_runs(reader: RepoReader, args: Namespace) -> dict[str, str | None]:
     raise UsageError(f"there is no run {args.run}; `loop-tui runs` lists them")
 
 
+def _latest(repo_state: RepoState, lane: str) -> list[str]:
+    """Return the lane's workers that are at work or ran last, as many as it has agents, the latest last."""
+    started = {
+        name: (bool(each.open_runs), run.started)
+        for name, each in repo_state.histories_of(lane).items()
+        if (run := next(iter(each.open_runs.values()), each.last_run))
+    }
+    if started.keys() <= {lane}:
+        return [lane]
+    count = max(repo_state.settings_of(lane).workers or 1, sum(is_open for is_open, _ in started.values()))
+    return sorted(started, key=started.__getitem__)[-count:]
+
+
 def _external_runs(reader: RepoReader, worker: str) -> ExternalRuns:
-    return read_external_runs(reader, reader.read_repo(), worker)
+    return ExternalRuns() if is_item_worker(worker) else read_external_runs(reader, reader.read_repo(), worker)
 
 
 def _parent_of(reader: RepoReader, name: str) -> str | None:
@@ -99,18 +127,40 @@ def _is_run_finished(reader: RepoReader, worker: str, run: str) -> bool:
     return not busy and run not in history.open_runs
 
 
-def _print_new_events(reader: RepoReader, transcript: Transcript, args: Namespace, width: int) -> bool:
-    """Print the transcript's new events, and return whether to keep following it."""
-    while True:
-        for event in transcript.read():
-            if event.kind == "run" and args.run and args.run not in (event.call, _parent_of(reader, event.call)):
-                return False
-            if args.json:
-                where = {"lane": lane_of(transcript.worker), "slot": 0}
-                fields = {**where, **structs.asdict(event), "at": format_optional_iso(event.at)}
-                print(json.dumps(fields), flush=True)
-            elif not args.raw or event.kind == "raw":
-                for line in transcript.format_event(event):
-                    print_text(f"{transcript.worker:{width}}  {line}" if width else line)
-        if not transcript.has_more:
-            return bool(args.follow)
+class _Printer:
+    """Prints events as text or JSON. Where several lanes or items are mixed, each line begins with its own."""
+
+    def __init__(self, reader: RepoReader, args: Namespace, workers: list[str]) -> None:
+        self._reader, self._args = reader, args
+        self._only = workers[0] if len(workers) == 1 else None
+        self._width = max(len(worker_label(worker)) for worker in workers)
+
+    def print_worker(self, transcript: Transcript) -> bool:
+        """Print a worker's new events. Return False if they have gone past the one run that was asked for."""
+        wanted = self._args.run
+        while True:
+            for event in transcript.read():
+                if event.kind == "run" and wanted and wanted not in (event.call, _parent_of(self._reader, event.call)):
+                    return False
+                transcript.track(event)
+                self._print(transcript, event)
+            if not transcript.has_more:
+                return True
+
+    def print_lane(self, lane: LaneTranscript) -> None:
+        """Print the new events of a lane and its items."""
+        while True:
+            for transcript, event in lane.read():
+                self._print(transcript, event)
+            if not lane.has_more:
+                return
+
+    def _print(self, transcript: Transcript, event: Event) -> None:
+        worker, run = transcript.worker, transcript.run
+        if self._args.json:
+            where = {"lane": lane_of(worker), "slot": run.slot if run else 0, "item": transcript.item or None}
+            print(json.dumps({**where, **structs.asdict(event), "at": format_optional_iso(event.at)}), flush=True)
+        elif not self._args.raw or event.kind == "raw":
+            label = worker_label(worker, transcript.item)
+            for line in transcript.format_event(event):
+                print_text(line if worker == self._only else f"{label:{self._width}}  {line}")

@@ -5,7 +5,7 @@ from argparse import Namespace
 
 from msgspec import to_builtins
 
-from lanes.model.worker_names import lane_of
+from lanes.model.worker_names import item_label, lane_of
 from lanes.record.run import NESTED, Run, UnverifiedRun
 from lanes.repo.paths import Repo
 from lanes.util.text import format_usd, one_line
@@ -42,10 +42,10 @@ def runs(args: Namespace) -> int:
 
 
 def _print_runs(found: list[Run]) -> None:
-    header = ["ID", "LANE", "SLOT", "ITEM", "STARTED", "TOOK", "OUTCOME", "VERDICT", "REWARD", "COST"]
+    header = ["ID", "LANE", "ITEM", "STARTED", "TOOK", "OUTCOME", "VERDICT", "REWARD", "COST"]
     rows = [[*header, "WHAT CAME OF IT"], *map(_as_row, found)]
-    if not any(run.slot or run.item for run in found):
-        rows = [[*row[:2], *row[4:]] for row in rows]
+    if not any(row[2] for row in rows[1:]):
+        rows = [[*row[:2], *row[3:]] for row in rows]
     print_table(rows, right_aligned=[rows[0].index(name) for name in ("TOOK", "COST")])
 
 
@@ -56,7 +56,7 @@ def _as_row(run: Run) -> list[str]:
     verdict = "unverified" if isinstance(run, UnverifiedRun) else run.verdict or ("to recheck" if run.retry_at else "")
     reward = run.rewarded.reward or "" if run.rewarded else ""
     what = ": ".join(filter(None, (f"nested in {run.parent}" if run.role == NESTED else run.persona, run.reason)))
-    where = [lane_of(run.lane), str(run.slot), one_line(run.item, 24)]
+    where = [lane_of(run.lane), one_line(item_label(run.lane, run.item), 24)]
     return [run.id, *where, started, took, run.outcome or "", verdict, reward, cost, what]
 
 
@@ -68,7 +68,7 @@ def _as_json(repo: Repo, run: Run) -> dict[str, object]:
         "id": run.id,
         "lane": lane_of(run.lane),
         "slot": run.slot,
-        "item": run.item or None,
+        "item": item_label(run.lane, run.item) or None,
         "number": external.number if external else run.number,
         "verified": external is None,
         "source": external.source if external else "record",

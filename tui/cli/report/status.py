@@ -21,11 +21,12 @@ def status(args: Namespace) -> int:
     """Print the lanes as a table, one line or JSON. With `--check`, return 1 if anything needs the operator."""
     reader, now = (open_reader if args.short else open_synced_reader)(args), time.time()
     snapshot = take_snapshot(reader, now, commits=False)
-    needs = {each.lane: each.text for each in build_summary(snapshot, now).needs_you}
+    needing = build_summary(snapshot, now).needs_you
+    needs = {each.lane: ": ".join(filter(None, (each.item, each.text))) for each in reversed(needing)}
     if args.json:
         print_json(repos=[_repo_json(snapshot)])
     elif args.short:
-        print_text(_short_status(snapshot, len(needs)))
+        print_text(_short_status(snapshot, len(needing)))
     else:
         _print_lanes(snapshot, needs, now)
     if errors := reader.read_repo().errors:
@@ -125,7 +126,10 @@ def _lane_json(lane: LaneView) -> dict[str, object]:
         "strategy": budget_view.strategies[-1] if budget_view.strategies else None,
         "frozen": budget_view.frozen,
         "escalated": budget_view.escalated,
-        "workers": [{"name": each.name, "slot": each.slot, **_worker_fields_json(each)} for each in lane.workers],
+        "workers": [
+            {"name": each.name, "slot": each.slot, "item": each.item or None, **_worker_fields_json(each)}
+            for each in lane.workers
+        ],
     }
 
 
@@ -154,7 +158,10 @@ def _worker_fields_json(worker: WorkerView) -> dict[str, object]:
             {**to_builtins(run), "started": format_optional_iso(run.started), "item": run.item or None}
             for run in worker.active
         ],
-        "signals": [{**to_builtins(signal), "sent": format_optional_iso(signal.sent)} for signal in worker.signals],
+        "signals": [
+            {**to_builtins(signal), "sent": format_optional_iso(signal.sent), "item": signal.item or None}
+            for signal in worker.signals
+        ],
     }
 
 

@@ -23,6 +23,7 @@ from runners.notify import notifier
 from runners.notify.events import NotificationQueue, NotifyEvent
 from runners.notify.notifier import NOTIFIER_ENTRY, Notifier, deliver
 from tests import ROOT
+from tests.support.samples.items import item_history
 from tests.support.waiting import wait_for
 
 KEEP = 'cat >> "$SCRATCH/events"'
@@ -147,6 +148,20 @@ def test_workers_and_lanes_that_share_a_trouble_tell_of_it_once(here):
     here.configure(budget={"usd": 2})
     serve(here)
     assert told(here).count(("budget", "repository", "")) == 2
+
+
+def test_each_item_tells_of_its_own_trouble_once_and_a_crash_is_told_once_for_all(here):
+    with item_history(here, alive=False) as sample:
+        here.configure(notify=KEEP)
+        serve(here)
+        sample.run("shop@W-10", 60, 1, 0.5, item="W-10")
+        serve(here)
+    assert sorted((event["cause"], event["item"], event["title"]) for event in events(here)) == [
+        ("candidate", "W-3", "shop/shop W-3 needs you: Take payments by card"),
+        ("candidate", "W-4", "shop/shop W-4 needs you: Send a receipt by email"),
+        ("crashed", None, "shop/shop needs you"),
+        ("question", "W-7", "shop/shop W-7 needs you: Let customers log in by link"),
+    ]
 
 
 def test_a_notifier_takes_up_what_a_dead_one_left_but_not_what_it_had_begun(here):

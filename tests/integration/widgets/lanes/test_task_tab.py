@@ -24,7 +24,7 @@ def task_with(plan):
 def tab_of(sample, plan):
     sample.project.commit(task_with(plan))
     crew = tuple(each for each in MultiRepo([sample.control()]).snapshot().workers if each.lane == "api")
-    lines = Document(task_tab(crew[0], 0, root="", lane_workers=crew)).lay_out(100)
+    lines = Document(task_tab(crew[0], 0, root="")).lay_out(100)
     return [" ".join(each.plain.split()) for each in lines]
 
 
@@ -38,21 +38,21 @@ def test_the_plan_is_layered_by_its_dependencies_and_a_huge_one_is_bounded(proje
     start = lines.index("Contract Out of scope:")
     assert lines[start + 1 : start + 3] == [
         "- README",
-        "Progress ███▎░░░░░░ 2 of 6 done · 1 in hand · 1 ready · 2 waiting",
+        "Progress ███▎░░░░░░ 2 of 6 done · 1 running · 1 ready · 2 waiting",
     ]
     start = next(at for at, text in enumerate(lines) if text.startswith("Plan"))
     assert lines[start - 1].startswith("Handoff Reduced rates are in")
     assert lines[start : start + 6] == [
-        "Plan 1 ┬ ✓ done W-1: Orders",
-        "└ ✓ done W-2: Carts",
-        "2 ┬ ● in hand W-3: Refunds · worker 2 · after W-1",
+        "Plan 1 ┬ ✓ landed W-1: Orders",
+        "└ ✓ landed W-2: Carts",
+        "2 ┬ ● running W-3: Refunds · after W-1",
         "└ ○ ready W-6: Coupons · after W-2",
         "3 ─ ◷ waiting W-4: Docs · waits on W-3",
         "4 ─ ◷ waiting W-5: Release · waits on W-4 · after W-2",
     ]
 
     assert len(huge) < MAX_ITEMS + 25
-    assert "Plan 1 ┬ ● in hand W-3 · worker 2" in huge
-    assert "└ ○ ready C-0: First" in huge
-    assert "2 ─ ◷ waiting C-1: Link · waits on C-0" in huge
-    assert "and 1874 more items" in huge
+    assert "└ ● running W-3: Refunds" in huge
+    assert "2 ─ ○ ready C-0: First · after D-7" in huge
+    assert "3 ─ ◷ waiting C-1: Link · waits on C-0" in huge
+    assert "and 1849 more items" in huge

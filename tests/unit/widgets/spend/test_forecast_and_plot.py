@@ -2,9 +2,9 @@
 
 import pytest
 
-from lanes.model.budget import BudgetBalance
+from lanes.model.budget import BudgetBalance, Lease
 from lanes.model.cost import CostTotal
-from lanes.views.snapshot import WorkerView
+from lanes.views.snapshot import ActiveRun, WorkerView
 from lanes.views.spending import BudgetForecast, ChargeView, SpendRate, forecast_budget, spend_rate
 from tests.support.samples.history import HOUR, NOW
 from widgets.spend.plot import CostSeries, cost_plot
@@ -16,7 +16,7 @@ from widgets.spend.plot import CostSeries, cost_plot
         (4, SpendRate({"usd": 2}, 1), BudgetForecast("runs_out", NOW + 3 * HOUR)),
         (4, SpendRate({"usd": 1}, 1), BudgetForecast("refills", NOW + 5 * HOUR)),
         (4, SpendRate({"usd": 1}, 1, has_unpriced_runs=True), BudgetForecast("unknown")),
-        (4, SpendRate(workers=1, unmeasured_workers=1), BudgetForecast("unknown")),
+        (4, SpendRate(lanes=1, unmeasured_lanes=1), BudgetForecast("unknown")),
         (4, SpendRate(), BudgetForecast("still")),
         (10, SpendRate(), BudgetForecast("spent")),
     ],
@@ -31,10 +31,19 @@ def test_the_rate_is_that_of_the_recent_runs_of_a_worker_that_goes_on():
         ChargeView("api", NOW - (ago + 1) * HOUR, NOW - ago * HOUR, CostTotal.of_run(3), {"usd": 3}) for ago in (9, 1)
     ]
     rates = [
-        spend_rate(WorkerView(name="api", layout="", state=state, reason=""), charges, NOW)
+        spend_rate([WorkerView(name="api", layout="", state=state, reason="")], charges, NOW)
         for state in ("waiting", "done")
     ]
     assert rates == [SpendRate({"usd": 1.5}, 1), SpendRate()]
+
+
+def test_the_rate_of_a_lane_has_its_finished_items_and_allows_for_those_in_flight():
+    finished = [ChargeView("api@W-1", NOW - HOUR, NOW, CostTotal.of_run(3), {"usd": 3})]
+    run = ActiveRun("run", 1, NOW - HOUR, "", "", None, lease=Lease({}))
+    lane = WorkerView(name="api", layout="", state="waiting", reason="")
+    item = WorkerView(name="api@W-2", layout="", state="running", reason="", active=(run,))
+    assert spend_rate([lane], finished, NOW).hourly == {"usd": 3}
+    assert spend_rate([lane, item], finished, NOW).hourly == {"usd": 6}
 
 
 @pytest.mark.parametrize("width", [60, 80, 250])

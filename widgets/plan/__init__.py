@@ -1,0 +1,1 @@
+"""The Plan screen's table, its summary and an item's details."""

@@ -1,0 +1,145 @@
+"""Builds the Plan screen's table, and the lines above it that sum up a lane's plan."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from rich.cells import cell_len
+from rich.text import Text
+
+from lanes.model.types import ItemState
+from lanes.util.text import clip, format_count, format_names
+from lanes.util.times import format_duration
+from lanes.views import wording
+from lanes.views.items import ItemView, state_counts
+from lanes.views.snapshot import LaneView, WorkerView
+from widgets.base.canvas import line, span
+from widgets.base.table import Cell, Column
+from widgets.lanes.checklist import ITEM_MARKS
+from widgets.lanes.rows import STATE_MARKS
+
+CHAIN_MARK = "◆"
+MAX_LANE_WIDTH, MAX_ID_WIDTH, MAX_AGENT_WIDTH = 20, 16, 24
+WIDE = 110  # columns, from which the table has room for every figure
+_NEVER = 10**6  # a width that no table has
+_COUNT_STYLES: dict[ItemState, str] = {"blocked": "warn.bold", "review": "warn.bold", "running": "accent"}
+
+
+class PlanRow(NamedTuple):
+    """One row of the table: an item, or a lane that has no items of its own."""
+
+    lane: str
+    item: ItemView | None
+    is_on_chain: bool = False
+
+    @property
+    def key(self) -> str:
+        return f"{self.lane} {self.item.id}" if self.item else self.lane
+
+
+def plan_columns(rows: Sequence[PlanRow], width: int) -> list[Column]:
+    """Return the columns of a table of this width, sized to fit these rows."""
+
+    def widest(title: str, texts: set[str], limit: int) -> int:
+        return min(limit, max(map(cell_len, (title, *texts))))
+
+    items, lanes, is_wide = [row.item for row in rows if row.item], {row.lane for row in rows}, width >= WIDE
+    shows_lanes = len(lanes) > 1 or len(items) < len(rows)
+    lane = widest("LANE", lanes, MAX_LANE_WIDTH if is_wide else 10)
+    ids = widest("ITEM", {item.id for item in items}, MAX_ID_WIDTH if is_wide else 10)
+    agent = widest("AGENT", {_agent_text(item, is_wide) for item in items}, MAX_AGENT_WIDTH if is_wide else 8)
+    columns = [
+        Column("LANE", lane, min_table_width=0 if shows_lanes else _NEVER),
+        Column("  ITEM", ids + 2, min_table_width=0 if items else _NEVER),
+        Column("TITLE", 1),
+        Column("STATE", 11),
+        Column("AGENT", agent, min_table_width=(90 if shows_lanes else 72) if items else _NEVER),
+        Column("RUNS", 4, right=True, min_table_width=WIDE),
+        Column("COST", widest("$10.00", {item.cost_text for item in items}, 10), right=True),
+        Column("NOW, OR WAITS FOR"),
+    ]
+    room = width - sum(column.width + 2 for column in columns if width >= column.min_table_width) + 1
+    longest = max((len(item.title) for item in items), default=room) if len(items) == len(rows) else room
+    columns[2] = Column("TITLE", max(5, min(longest, room * 11 // 20)))
+    return columns
+
+
+def item_cells(row: PlanRow, worker: WorkerView | None, now: float, *, is_wide: bool, cut_off: bool) -> list[Cell]:
+    """Return an item's cells. `worker` is its worker's view, if the snapshot lists one."""
+    item = row.item
+    assert item
+    symbol, style = ITEM_MARKS[item.state]
+    needs_you = item.state in ("review", "blocked") or (worker is not None and worker.needs_you)
+    plain = "faint" if cut_off else "muted" if item.is_closed else ""
+    doing, time = ("cut off", "") if cut_off and item.is_at_work else now_text(item, worker, now)
+    return [
+        span(row.lane, "muted"),
+        line(span(f"{CHAIN_MARK if row.is_on_chain else ' '} ", "info"), span(item.id, plain or "muted")),
+        span(item.title, plain or ("text.bold" if needs_you else "")),
+        span(f"{symbol} {item.state}", "faint" if cut_off else style),
+        span(_agent_text(item, is_wide), "" if item.is_at_work or item.model else "muted"),
+        span(str(item.runs or ""), "muted"),
+        span(item.cost_text, plain),
+        (
+            span(doing, "warn" if needs_you else "" if item.is_at_work else "muted"),
+            span(time and f" · {time}", "muted"),
+        ),
+    ]
+
+
+def whole_lane_cells(lane: LaneView, now: float) -> list[Cell]:
+    """Return the cells of a lane that has no items of its own, and so is one piece of work."""
+    symbol, style = STATE_MARKS[lane.state]
+    doing, time = wording.activity_text(lane, now)
+    return [
+        span(lane.name),
+        span(""),
+        span(lane.task.title if lane.task else "no task"),
+        span(f"{symbol} {lane.state}", style),
+        span(""),
+        span(str(lane.runs or ""), "muted"),
+        span(wording.cost_text(lane)),
+        (span(doing, "muted"), span(time and f" · {time}", "muted")),
+    ]
+
+
+def now_text(item: ItemView, worker: WorkerView | None, now: float) -> tuple[str, str]:
+    """Return what the item is doing or waits for and, separately, a time that must stay visible."""
+    if item.is_at_work and worker and (doing := wording.activity_text(worker, now))[0]:
+        return doing
+    if item.state == "review" and item.waits_for:
+        return f"you, after {format_names(item.waits_for)}", ""
+    if item.state == "ready":
+        return "moved up" if item.is_moved_up else "", ""
+    if item.state == "skipped" or item.state == "landed":
+        return "", ""
+    return item.reason, "" if item.until is None else f"next in {format_duration(item.until - now + 0.999)}"
+
+
+def _agent_text(item: ItemView, is_wide: bool) -> str:
+    """Return the agent with its model, or on a narrow screen only the last of those."""
+    return item.agent if is_wide else item.agent.rpartition(" ")[2].removeprefix("claude-")
+
+
+def progress_line(lane: LaneView, *, with_name: bool) -> Text:
+    """Return how many of the lane's items have landed, and how many are in each other state."""
+    landed = sum(item.state == "landed" for item in lane.plan)
+    counts = (span(text, _COUNT_STYLES.get(state, "muted")) for state, text in state_counts(lane.plan).items())
+    parts = span(" · ", "faint").join([span(f"{landed} of {len(lane.plan)} landed", "good" if landed else ""), *counts])
+    return line(span(f"{lane.name}  " if with_name else "", "text.bold"), parts)
+
+
+def chain_line(chain: Sequence[ItemView], width: int) -> Text:
+    """Return the chain that decides when the plan is finished, without its middle if that does not fit."""
+    if len(chain) < 2:
+        return span("No open item waits for another." if chain else "No item is left.", "muted")
+    head = line(
+        span(f"{CHAIN_MARK} ", "info"),
+        span(f"{format_count(len(chain), 'item')} in a row decide the finish: ", "muted"),
+    )
+    ids = [clip(item.id, MAX_ID_WIDTH) for item in chain]
+    shown = ids
+    for count in range(min(len(ids) - 2, width // 4), 0, -1):
+        if head.cell_len + cell_len(" → ".join(shown)) <= width:
+            break
+        shown = [*ids[:count], "…", ids[-1]]
+    return line(head, " → ".join(shown))
