@@ -10,6 +10,7 @@ from functools import lru_cache
 from graphlib import CycleError, TopologicalSorter
 
 from lanes.formats.markdown import MarkdownDocument, is_placeholder
+from lanes.model.new_item import MAX_ITEMS
 from lanes.model.types import Item
 from lanes.util.errors import FileError
 from lanes.util.files import decode, edit_text, with_lf
@@ -29,6 +30,9 @@ _DEPENDS = re.compile(
     re.MULTILINE,
 )
 _NO_DEPENDENCY_WORDS = ("none", "nothing", "no")
+# A command or a path may hold any word, so such a line names no dependency.
+QUOTED_FIELD = re.compile(r"(?:Check|Paths|Source): (?:(`++)(?>.+?(?<!`)\1(?!`))(?:, |$))+")
+_MAX_CYCLE_SHOWN = 12
 
 
 def parse_checklist(text: str, name: str) -> tuple[Item, ...]:
@@ -37,19 +41,51 @@ def parse_checklist(text: str, name: str) -> tuple[Item, ...]:
     An item without an id uses its text as its id.
     """
     rows = parse_rows(text, name)
-    lines: dict[str, int] = {}
-    for number, item in rows.items():
-        if lines.setdefault(item.id, number) != number:
-            raise FileError(name, f"`{one_line(item.id, 60)}` is on line {lines[item.id] + 1} too", number + 1)
-    for number, item in rows.items():
-        if unknown := next((each for each in item.needs if each not in lines), None):
-            raise FileError(name, f"`{one_line(item.id, 60)}` depends on `{unknown}`, which is no item", number + 1)
-    try:
-        TopologicalSorter({item.id: item.needs for item in rows.values() if item.needs}).prepare()
-    except CycleError as error:
-        cycle = error.args[1][::-1]
-        raise FileError(name, f"the dependencies form a cycle: {' needs '.join(cycle)}", lines[cycle[0]] + 1) from None
+    validate_items(rows.items(), name)
     return tuple(rows.values())
+
+
+def validate_items(rows: Collection[tuple[int, Item]], name: str) -> None:
+    """Raise FileError for a repeated id, an unknown dependency or a cycle. Each item has its line number, from 0."""
+    lines: dict[str, int] = {}
+    for number, item in rows:
+        if item.id in lines:
+            raise FileError(name, f"`{one_line(item.id, 60)}` is on line {lines[item.id] + 1} too", number + 1)
+        lines[item.id] = number
+    for number, item in rows:
+        if unknown := next((each for each in item.needs if each not in lines), None):
+            raise FileError(name, describe_unknown(item.id, unknown), number + 1)
+    if cycle := find_cycle({item.id: item.needs for _, item in rows if item.needs}):
+        raise FileError(name, describe_cycle(cycle), lines[cycle[0]] + 1)
+
+
+def find_cycle(needs: Mapping[str, Collection[str]]) -> list[str] | None:
+    """Return ids of which each needs the next, the last being the first again, or None if there is no cycle."""
+    try:
+        TopologicalSorter(needs).prepare()
+    except CycleError as error:
+        return list(error.args[1][::-1])
+    return None
+
+
+def describe_cycle(cycle: Sequence[str]) -> str:
+    shown = cycle if len(cycle) <= _MAX_CYCLE_SHOWN else [*cycle[:3], "…", *cycle[-2:]]
+    return f"the dependencies form a cycle: {' needs '.join(one_line(each, 60) for each in shown)}"
+
+
+def describe_unknown(item_id: str, needed: str) -> str:
+    return f"`{one_line(item_id, 60)}` depends on `{one_line(needed, 60)}`, which is no item"
+
+
+def require_item_count(count: int, name: str) -> None:
+    """Raise FileError if these are too many items for one plan."""
+    if count > MAX_ITEMS:
+        raise FileError(name, f"{count:,} items are too many for one plan, which takes {MAX_ITEMS:,}; split them up")
+
+
+def states_dependencies(item: Item) -> bool:
+    """Return whether the item has a `Depends:` label, even one that says `none`."""
+    return bool(item.needs or item.labelled("depends(?: on)?") or _DEPENDS.search(item.text))
 
 
 def ready_items(items: Sequence[Item]) -> list[Item]:
@@ -97,8 +133,18 @@ def parse_rows(text: str, name: str) -> Mapping[int, Item]:
 
 
 @lru_cache(maxsize=2)  # the same file, perhaps of several megabytes, is parsed several times in a row
+def document_of(text: str) -> MarkdownDocument:
+    """Return the parsed text, whose line endings must be LF."""
+    return MarkdownDocument(text)
+
+
+def indent_of(line: str) -> int:
+    return len(line[: len(line) - len(line.lstrip(" \t"))].expandtabs(4))
+
+
+@lru_cache(maxsize=2)
 def _parse_rows(text: str) -> Mapping[int, Item]:
-    document = MarkdownDocument(text)
+    document = document_of(text)
     numbers = list(document.rows)
     ends = dict(zip(numbers, [*numbers[1:], len(document.lines)], strict=False))
     filled = {number: item for number, item in document.rows.items() if not is_placeholder(item.text)}
@@ -107,9 +153,14 @@ def _parse_rows(text: str) -> Mapping[int, Item]:
     for number, item in filled.items():
         below = range(number + item.text.count("\n") + 1, ends[number])
         end = next((at for at in below if document.lines[at][:1].strip()), ends[number])
-        lines = {at: line for at in range(below.start, end) if (line := document.lines[at].strip())}
-        item_text = "\n".join([item.text, *(line for at, line in lines.items() if at in prose)])
-        needs = tuple(dict.fromkeys(_dependencies(item_text, known)))
+        margin = " " * (indent_of(document.lines[number]) + 2)
+        lines = {
+            at: prose[at].strip() if at in prose else document.lines[at].removeprefix(margin)
+            for at in range(below.start, end)
+            if at not in prose or prose[at].strip()
+        }
+        labels = (line for at, line in lines.items() if at in prose and not QUOTED_FIELD.fullmatch(line))
+        needs = tuple(dict.fromkeys(_dependencies("\n".join([item.text, *labels]), known)))
         rows[number] = Item(item.text, item.done, item.candidate, ids[number], needs, "\n".join(lines.values()))
     return rows
 
@@ -135,9 +186,9 @@ def _dependencies(text: str, known: Collection[str]) -> Iterator[str]:
     """Yield the ids that the text's `Depends:` labels name."""
     for bullets, line in _DEPENDS.findall(text) if re.search(r"(?i)dep", text) else ():
         sentence = re.split(r"\.\s|\)", re.sub(r"(?i)\([^()]*\)|\bn/a\b", "", line))[0]
-        for part in re.split(r",|\n|\band\b", bullets or sentence):
+        for part in re.split(r",|\n|(?<![\w.-])and(?![\w.-])", bullets or sentence):
             words = [word.rstrip(".") for word in re.findall(_NAME, part)]
-            if words and words[0].lower() in _NO_DEPENDENCY_WORDS:
+            if words and words[0].lower() in _NO_DEPENDENCY_WORDS and words[0] not in known:
                 break
             named = [word for word in words if word in known or (_has_digit(word) and not word.isdigit())]
             yield from named or words[:1]  # keep an unknown name, so that it is reported and not skipped

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from msgspec import Struct
@@ -55,6 +55,15 @@ def edit_json(text: str, name: str, change: Callable[[dict[str, Any]], None]) ->
         return text[:start] + editor.rewrite(JsonValue(old, slice(start, end)), new) + text[end:]
     except RecursionError as error:
         raise FileError(name, "is nested too deep") from error
+
+
+def replace_values(text: str, changes: Iterable[tuple[JsonValue, Any]]) -> str:
+    """Return valid JSON text with each of these values, of which none is inside another, changed to the one given."""
+    editor, pieces, at = _Editor(text), [], 0
+    for old, new in sorted(changes, key=lambda change: change[0].span.start):
+        pieces += [text[at : old.span.start], editor.rewrite(old, new)]
+        at = old.span.stop
+    return "".join(pieces) + text[at:]
 
 
 class _Editor:

@@ -1,42 +1,132 @@
-"""Writes items into a Markdown plan, in the form that `checklist` reads."""
+"""Writes an item as a row of a Markdown plan, so that `checklist` reads the same item back whatever its text."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from itertools import count
 
-from lanes.formats.checklist import parse_rows
-from lanes.model.new_item import NewItem
-from lanes.util.files import edit_text
-from lanes.util.text import to_printable
+from msgspec import structs
+
+from lanes.formats.checklist import QUOTED_FIELD, describe_cycle, describe_unknown, find_cycle
+from lanes.formats.markdown_escape import code_span
+from lanes.model.new_item import ImportedItem, NewItem
+from lanes.model.types import DEPENDS_WORD, Item
+from lanes.util.errors import FileError
+from lanes.util.files import with_lf
+from lanes.util.text import one_line, to_printable
+
+MAX_ID_LENGTH = 60
+
+_VALID_ID = re.compile(rf"(?!and$)[A-Za-z0-9][A-Za-z0-9_.-]{{0,{MAX_ID_LENGTH - 1}}}(?<!\.)")
+_BARE_ID = re.compile(r"[A-Za-z]+-?[0-9]+(?:\.[0-9]+)*|[0-9]+(?:\.[0-9]+)+")  # any other needs backticks
+_NUMBERED_ID = re.compile(r"([A-Za-z]{1,10}-?)([0-9]{1,9})")
+_FIELD_LINE = re.compile(r"(?i)[-*+_ ]*(?:(?:depends(?: on)?|deps|paths)[*_]*:.*|check[*_]*:[*_]* +`.*`)")
+_PLAIN_LINE = re.compile(r"[^\W\d_][^:=\t]*(?<! )")  # it can be neither a label nor the start of a block
+
+
+def is_valid_id(item_id: str) -> bool:
+    return bool(_VALID_ID.fullmatch(item_id))
+
+
+def free_ids(taken: Sequence[str]) -> Iterator[str]:
+    """Yield ids that go on from the last numbered one in `taken`, as `US-004` does from `US-003`, or from `W-1`."""
+    numbered = [found for each in taken if (found := _NUMBERED_ID.fullmatch(each))]
+    prefix, width = (numbered[-1][1], len(numbered[-1][2]) * numbered[-1][2].startswith("0")) if numbered else ("W-", 0)
+    highest = max((int(found[2]) for found in numbered if found[1].lower() == prefix.lower()), default=0)
+    return (f"{prefix}{number:0{width}}" for number in count(highest + 1))
+
+
+def validate_new_items(items: Sequence[NewItem], taken: Collection[str], name: str) -> None:
+    """Raise FileError unless the items can join the plan `name`, which has the ids `taken`."""
+    known, folded = {*taken, *(item.id for item in items)}, {each.lower() for each in taken}
+    for item in items:
+        label = f"`{one_line(item.id, MAX_ID_LENGTH)}`"
+        if not is_valid_id(item.id):
+            raise FileError(name, f"{label} cannot be an id; use up to {MAX_ID_LENGTH} letters, digits, `-` and `.`")
+        if item.id.lower() in folded:
+            raise FileError(name, f"the id {label} is taken")
+        folded.add(item.id.lower())
+        validate_fields(item, known, name)
+    if cycle := find_cycle({item.id: item.depends for item in items}):
+        raise FileError(name, describe_cycle(cycle))
+
+
+def validate_fields(item: NewItem, known: Collection[str], name: str) -> None:
+    """Raise FileError unless the item can be written as it is into the plan `name`, whose ids are `known`."""
+    label = f"`{one_line(item.id, MAX_ID_LENGTH)}`"
+    if not _on_one_line(item.title):
+        raise FileError(name, f"{label} has no title")
+    if any(
+        to_printable(text := each.strip(), keep_tabs=True) != text or "\n" in text for each in (item.check, *item.paths)
+    ):
+        raise FileError(name, f"the check and each path of {label} must be one line of plain text")
+    for needed in item.depends:
+        if needed not in known:
+            raise FileError(name, describe_unknown(item.id, needed))
+        if not is_valid_id(needed):
+            raise FileError(
+                name, f"{label} depends on `{one_line(needed, 60)}`, which needs an id such as W-1 for that"
+            )
 
 
 def format_item(item: NewItem) -> str:
-    """Return the item's row and the lines below it. Its details are quoted, so that none can read as a row or a label."""
-    ticks = "`" * (max(map(len, re.findall("`+", item.check)), default=0) + 1)
-    pad = " " if "`" in item.check else ""
-    lines = [
-        f"Depends: {', '.join(item.depends)}" if item.depends else "",
-        f"Paths: {', '.join(map(_one_line, item.paths))}" if item.paths else "",
-        f"Check: {ticks}{pad}{_one_line(item.check)}{pad}{ticks}" if item.check else "",
-        *(f"> {line}".rstrip() for line in to_printable(item.details).strip().splitlines()),
-    ]
-    return f"- [ ] {item.id}: {_one_line(item.title)}\n" + "".join(f"  {line}\n" for line in lines if line)
+    """Return the item's row and the lines below it."""
+    depends = [f"Depends: {', '.join(item.depends)}"] if item.depends else []
+    below = (f"  {line}\n" if line else "\n" for line in (*depends, *detail_lines(item)))
+    return f"- [ ] {row_text(item)}\n{''.join(below)}"
 
 
-def with_items_added(task: bytes, items: Sequence[NewItem]) -> bytes:
-    """Return the file with the items after its last one, or else at its end under a new heading."""
-
-    def edit(text: str) -> str:
-        lines, added = text.splitlines(keepends=True), "".join(map(format_item, items))
-        if not (rows := parse_rows(text, "")):
-            return f"{text.rstrip()}\n\n## Plan\n\n{added}"
-        below = range(max(rows) + 1, len(lines))
-        end = next((at for at in below if lines[at][:1].strip()), len(lines))
-        while not lines[end - 1].strip():
-            end -= 1
-        return "".join([*lines[: end - 1], lines[end - 1].rstrip("\r\n") + "\n", added, *lines[end:]])
-
-    return edit_text(task, edit)
+def row_text(item: NewItem) -> str:
+    """Return the id and the title, as they follow the checkbox. A row that is known by its text has no id."""
+    title = re.sub(rf"({DEPENDS_WORD})(?=\\*+[:=])", r"\1\\", _on_one_line(item.title))
+    if not is_valid_id(item.id):
+        return title
+    return f"{item.id}: {title}" if _BARE_ID.fullmatch(item.id) else f"`{item.id}`: {title}"
 
 
-def _one_line(text: str) -> str:
-    return " ".join(to_printable(text).split())
+def detail_lines(item: NewItem) -> list[str]:
+    """Return the lines for the item's paths, check, source and details. Details that could be misread are fenced."""
+    fields = {
+        "Paths": item.paths,
+        "Check": [item.check],
+        "Source": [item.source] if isinstance(item, ImportedItem) else [],
+    }
+    lines = [f"{label}: {spans}" for label, values in fields.items() if (spans := _code_spans(values))]
+    if not (text := to_printable(with_lf(item.details), keep_tabs=True).replace("\xa0", " ").strip()):
+        return lines
+    details = [line.rstrip() for line in text.split("\n")]
+    if all(map(_PLAIN_LINE.fullmatch, details)):
+        return lines + details
+    fence = "`" * max(3, 1 + max(map(len, re.findall("`+", text)), default=0))
+    return [*lines, fence, *details, fence]
+
+
+def as_new_item(item: Item) -> NewItem:
+    """Return a plan's item in the form from which `format_item` writes it."""
+    lines, fence = [], ""
+    for line in item.detail.split("\n"):
+        if fence or not (QUOTED_FIELD.fullmatch(line) or _FIELD_LINE.fullmatch(line)):
+            lines.append(line)
+        if fence:
+            fence = "" if line.strip().startswith(fence) and not line.strip().strip(fence[0]) else fence
+        elif opening := re.match(r" *(`{3,}(?!.*`)|~{3,})", line):
+            fence = opening[1]
+    details = "\n".join(lines)
+    fenced = re.fullmatch(r"(?s)(`{3,}+)\n(.*)\n\1", details)
+    details = fenced[2] if fenced and fenced[1] not in fenced[2] else details
+    return NewItem(item.id, item.title, details, item.needs, tuple(item.listed("paths")), " && ".join(item.checks))
+
+
+def with_source_of(item: NewItem, old: Item) -> NewItem:
+    """Return an item that replaces `old`, still tied to the backlog from which that came."""
+    sources = [each for each in old.listed("source") if "#" in each]
+    return (
+        ImportedItem(*structs.astuple(item)[: len(NewItem.__struct_fields__)], source=sources[0]) if sources else item
+    )
+
+
+def _code_spans(values: Iterable[str]) -> str:
+    return ", ".join(code_span(value.strip()) for value in values if value.strip())
+
+
+def _on_one_line(text: str) -> str:
+    return " ".join(to_printable(with_lf(text)).split())

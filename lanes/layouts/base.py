@@ -7,8 +7,10 @@ from typing import Any, ClassVar
 
 from msgspec import Struct
 
-from lanes.formats import checklist, plan_rows
+from lanes.formats import checklist
 from lanes.formats.cron import Cron
+from lanes.formats.plan_rows import validate_new_items
+from lanes.formats.plan_steps import PlanFormat
 from lanes.layouts.shared import block_file
 from lanes.layouts.shared.archive_names import next_archive_name
 from lanes.layouts.shared.external_runner_defaults import ExternalRunnerDefaults
@@ -31,7 +33,8 @@ from lanes.model.types import (
 from lanes.settings.schema import EffectiveSettings
 from lanes.state.external_processes import ExternalProcess
 from lanes.state.worker import Worker
-from lanes.util.files import FileCache
+from lanes.util.errors import FileError
+from lanes.util.files import FileCache, decode
 
 UNNAMED_LANE = ""  # a layout's name for a lane that the repository does not name; discovery assigns the real one
 ARCHIVE_FOLDER = ".ai/archive"  # for finished tasks, unless their layout has a place of its own
@@ -90,9 +93,11 @@ class Layout(ABC):
     launch_line_pattern: ClassVar[str] = ""  # matches a crontab or workflow line that starts its external runner
     is_started_by_tick: ClassVar[bool] = False  # a scheduler starts its lanes with `tick` instead of `run`
     lanes_may_overlap: ClassVar[bool] = False  # two of its lanes may own the same path
+    writes_handoffs: ClassVar[bool] = False  # its journal says why the lane stopped
     has_rounds: ClassVar[bool] = False  # a finished task lists the follow-ups that make up the next one
     public_folders: ClassVar[tuple[str, ...]] = ()  # folders in which nothing private may be committed
     ledger_folder: ClassVar[str] = ""  # where the system keeps its ledgers and its signals file
+    plan_format: ClassVar[PlanFormat] = PlanFormat()  # which checkboxes of its task file are items
 
     # Reading. These methods never write, and never run the repository's code.
 
@@ -136,6 +141,10 @@ class Layout(ABC):
         self, layout_context: LayoutContext, lane: LaneSpec, settings: EffectiveSettings
     ) -> AgentGuidance:
         """Return the prompt text and environment variables for the lane's next run."""
+
+    def paths_with_workers(self, paths: LanePaths, *, is_finished: bool) -> LanePaths:
+        """Return the paths of a lane that has `workers`. `is_finished` says that its done claim has been tested."""
+        return paths
 
     def handoff_step(self, paths: LanePaths) -> str:
         """Return where an agent that must wrap up leaves its notes, as a clause of an instruction.
@@ -205,7 +214,15 @@ class Layout(ABC):
 
     def parse_items(self, text: str, name: str) -> tuple[Item, ...]:
         """Return the plan's items with their ids and dependencies. Raises FileError if those do not fit together."""
-        return checklist.parse_checklist(text, name)
+        return self.plan_format.parse_items(text, name)
+
+    def all_rows(self, task: bytes) -> Collection[Item]:
+        """Return all that has an id in the plan, also what is set aside and so is no item. Nothing is validated."""
+        return checklist.parse_rows(decode(task), "the plan").values()
+
+    def item_span(self, text: str, item_id: str) -> slice:
+        """Return where in the task file's text an item is written. The item must be there."""
+        return self.plan_format.item_span(text, item_id)
 
     def item_marks(self, task: bytes) -> Mapping[str, str]:
         """Return the mark of each item, by id: OPEN, OFFERED or DONE. A file that cannot be parsed has none."""
@@ -213,11 +230,25 @@ class Layout(ABC):
 
     def with_item_marks(self, task: bytes, marks: Mapping[str, str], *, others: str | None = None) -> bytes:
         """Return the task file with these marks set, by id. With `others`, every other item gets that mark."""
-        return checklist.with_marks(task, marks, others=others)
+        return self.plan_format.with_marks(task, marks, others=others)
 
     def with_items_added(self, task: bytes, items: Sequence[NewItem]) -> bytes:
-        """Return the task file with these items at the end of its plan. The caller validates the result."""
-        return plan_rows.with_items_added(task, items)
+        """Return the task file with these items at the end of its plan. `with_valid_items_added` also validates."""
+        return self.plan_format.with_items_added(task, items)
+
+    def with_items_replaced(self, task: bytes, items: Mapping[str, NewItem | None]) -> bytes:
+        """Return the task file with these items, by id, written anew or removed. Each keeps its place and its mark."""
+        return self.plan_format.with_items_replaced(task, items)
+
+    def with_valid_items_added(self, task: bytes, items: Sequence[NewItem], name: str) -> bytes:
+        """Return the task file `name` with these items added. Raises FileError if they do not fit into its plan."""
+        checklist.require_item_count(len(self.parse_items(decode(task), name)) + len(items), name)
+        validate_new_items(items, [row.id for row in self.all_rows(task)], name)
+        extended = self.with_items_added(task, items)
+        found = {item.id for item in self.parse_items(decode(extended), name)}
+        if lost := next((item for item in items if item.id not in found), None):
+            raise FileError(name, f"`{lost.id}` would not be read as an item at the end of this plan; add it by hand")
+        return extended
 
     def how_to_offer_item(self, path: str) -> str:
         """Return the sentence that tells an item's agent how to say that the item is finished."""
@@ -256,6 +287,13 @@ class Layout(ABC):
 
     def on_run_end(self, editor: LaneFileEditor, run_info: RunInfo) -> None:
         """Update the system's files after the agent or the verify run has ended, before the work has a verdict."""
+        return
+
+    def after_last_run(self, editor: LaneFileEditor) -> None:
+        """Claim that the task is done, after a lane with `workers` has tested the whole and found nothing to add.
+
+        Only a layout in which the agent has no way to say so needs this.
+        """
         return
 
     def on_verdict(self, editor: LaneFileEditor, run_info: RunInfo) -> None:

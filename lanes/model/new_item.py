@@ -14,3 +14,9 @@ class NewItem(Struct, frozen=True):
     depends: tuple[str, ...] = ()
     paths: tuple[str, ...] = ()  # the files, folders or globs that it is likely to change
     check: str = ""  # a command that passes only once it is finished
+
+
+class ImportedItem(NewItem, frozen=True, kw_only=True):
+    """An item that comes from a backlog."""
+
+    source: str  # names its entry there

@@ -50,6 +50,12 @@ FATAL_OUTCOMES: tuple[Outcome, ...] = ("auth_error", "billing_error", "launch_er
 UNCOUNTED_OUTCOMES: tuple[Outcome, ...] = (*FATAL_OUTCOMES, "usage_limit")
 OUTAGE_OUTCOMES: tuple[Outcome, ...] = ("rate_limited", "api_error")
 
+# In an item's title, a backslash before the colon keeps these words from being read as a label.
+DEPENDS_WORD = r"(?i:dep(?:ends(?:[ _-]on)?|s|endencies))[*_]*+ *+"
+_AFTER_ID = re.compile(r"[*`\]]* *[:|](?:[*`\]]+(?= ))?|\.?[*`\]]*(?: +[-\u2013\u2014](?= ))?")
+_FENCED = re.compile(r"(?ms)^ *+(`{3,}+(?![^\n]*`)|~{3,}+).*?(?:^ *+\1[`~]*+$|\Z)")
+_LISTED_NAME = re.compile(r"\s*+(?:(`++) ?(.+?) ?(?<!`)\1(?!`)[^,]*|([^,]+))")
+
 
 class Tokens(Struct, frozen=True):
     """The tokens that a run used, by kind."""
@@ -101,16 +107,18 @@ class Item(Struct, frozen=True):
         """The first line of its text, without the id."""
         line = self.text.partition("\n")[0]
         before, found, after = line.partition(self.id) if self.id else ("", "", "")
-        return (after.lstrip("*`]:|.- ") if found and not before.strip("~*`[") else line).strip() or line
+        title = _AFTER_ID.sub("", after, count=1).strip() if found and not before.strip("~*`[") else ""
+        return re.sub(rf"({DEPENDS_WORD})\\(?=\\*+[:=])", r"\1", title) if "\\" in title else title or line
 
     def labelled(self, label: str) -> list[str]:
-        """Return the value of each of its lines that starts with this label and a colon, such as `Check:`."""
+        """Return the value of each line outside a fence that starts with this label and a colon, such as `Check:`."""
         pattern = rf"(?im)^[^\w\n]*{label}[*_]*:[*_]*[ \t]+(.+)$"
-        return [value.strip() for value in re.findall(pattern, f"{self.text}\n{self.detail}")]
+        return [value.strip() for value in re.findall(pattern, f"{self.text}\n{_FENCED.sub('', self.detail)}")]
 
     def listed(self, label: str) -> list[str]:
-        """Return the comma-separated names after this label."""
-        return [name.strip("` ") for names in self.labelled(label) for name in names.split(",") if name.strip("` ")]
+        """Return the comma-separated names after this label. One in backticks may have a comma."""
+        names = (found for value in self.labelled(label) for found in _LISTED_NAME.findall(value))
+        return [name for _, quoted, bare in names if (name := quoted or bare.strip("` "))]
 
     @property
     def checks(self) -> list[str]:
@@ -223,6 +231,10 @@ class LanePaths(Struct, frozen=True, kw_only=True):
     run_state: tuple[str, ...] = ()  # the files in which the loop's scripts keep their state, and which are never work
     scope: frozenset[str] | None = None  # the ids of the lane's items, in a checklist that lanes share
     logs: str = ""  # where the loop system keeps its own logs
+    # In a lane with `workers`.
+    needs_last_run: bool = False  # ticks alone do not say that the task is done
+    item_key: str = ""  # for an item's worker: the item's id, in a form that suits a file's name
+    source: str = ""  # for an item's worker: the backlog's file in which the item is ticked too
 
 
 class LaneSpec(Struct, frozen=True):

@@ -10,7 +10,7 @@ from lanes.layouts import DEFAULT_LAYOUT, LAYOUTS
 from lanes.layouts.base import UNNAMED_LANE, DiscoveredLanes, Layout, LayoutContext
 from lanes.layouts.shared import block_file
 from lanes.model.types import LaneSpec
-from lanes.model.worker_names import is_item_worker, lane_of
+from lanes.model.worker_names import branch_of, is_item_worker, lane_of
 from lanes.record.history import WorkerHistory
 from lanes.settings.agent import RUNNER_VARIABLE, agent_from_variables
 from lanes.settings.schema import EffectiveSettings, RepoSettings, SettingValues
@@ -152,7 +152,12 @@ def _remote_errors(lane_settings: Mapping[str, EffectiveSettings]) -> Iterator[U
 
 def item_spec(lane: LaneSpec, worker: str) -> LaneSpec:
     """Return the spec of an item's worker. It has a block file of its own, so that its question stops no other."""
-    paths = structs.replace(lane.paths, blocked=(block_file.path_for(worker), *lane.paths.blocked))
+    paths = structs.replace(
+        lane.paths,
+        blocked=(block_file.path_for(worker), *lane.paths.blocked),
+        journals=tuple(each for each in lane.paths.journals if each != lane.paths.task),  # only the tick lands there
+        item_key=branch_of(worker).rpartition("/")[2],
+    )
     return structs.replace(lane, name=worker, paths=paths, shares_checklist=True)
 
 
@@ -166,7 +171,10 @@ def _add_item_workers(
                 UsageError(f"lane {name}: `workers` each need a worktree; set `workspace: worktree`")
             )
         elif settings.workers and name in inventory.specs:
-            inventory.specs[name] = structs.replace(inventory.specs[name], shares_checklist=True)
+            spec = inventory.specs[name]
+            is_finished = any(each.verified_claim for worker, each in histories.items() if lane_of(worker) == name)
+            paths = LAYOUTS[spec.layout].paths_with_workers(spec.paths, is_finished=is_finished)
+            inventory.specs[name] = structs.replace(spec, paths=paths, shares_checklist=True)
     for name, history in histories.items():
         lane = inventory.specs.get(lane_of(name)) if is_item_worker(name) else None
         if lane and (f"{name}.md" in block_files or _is_active_or_stopped(history)):

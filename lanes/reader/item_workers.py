@@ -6,6 +6,7 @@ from tempfile import TemporaryDirectory
 
 from msgspec import structs
 
+from lanes.backlogs.sources import source_of, tool_of_list
 from lanes.layouts import LAYOUTS
 from lanes.layouts.shared import block_file
 from lanes.layouts.shared.file_reader import LaneFileReader
@@ -30,7 +31,7 @@ def with_items(
     )
     worker = structs.replace(worker, item=next(own, None), items_taken=_taken_by_other_lanes(worker, repo_state))
     if spec.is_item:
-        return _with_own_block_and_model(worker)
+        return _with_source(_with_own_block_and_model(worker))
     names = repo_state.worker_names(spec.lane)[1:]
     return structs.replace(
         worker,
@@ -63,6 +64,21 @@ def _with_own_block_and_model(worker: Worker) -> Worker:
         agent = structs.replace(worker.settings.agent, model=model)
         worker = structs.replace(worker, settings=structs.replace(worker.settings, agent=agent))
     return worker
+
+
+def _with_source(worker: Worker) -> Worker:
+    """Name the file in which the item is ticked too, and bring the rest of its specification into the workspace."""
+    source, paths = worker.item and source_of(worker.item), worker.spec.paths
+    if not (source and source.can_be_ticked) or source.path == paths.task:
+        return worker
+    folder = () if tool_of_list(source.path) == "Markdown" else (f"{source.path.rpartition('/')[0]}/**",)
+    paths = structs.replace(
+        paths,
+        source=source.path,
+        also_carried=(*paths.also_carried, *folder),
+        not_carried=(*paths.not_carried, source.path),
+    )
+    return structs.replace(worker, spec=structs.replace(worker.spec, paths=paths))
 
 
 def _block_of(worker: str, repo_state: RepoState, root: Path, cache: FileCache) -> Block | None:

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from msgspec import structs
 
+from lanes.backlogs.sources import imports_from
 from lanes.knowledge.read import read_lessons
 from lanes.layouts import LAYOUTS, find_watched_lanes, read_watched_lanes
 from lanes.layouts.base import Layout, LayoutContext
@@ -293,8 +294,27 @@ class RepoReader:
         return self.read_worker(repo_state, spec)
 
     def read_watched_lanes(self, repo_state: RepoState) -> dict[str, WatchedLane]:
-        """Read the lanes that are only watched, by name. A backlog may be large, so `read_repo` does not parse them."""
-        return read_watched_lanes(self.repo.root, self.cache, self._external_processes(), repo_state.watched)
+        """Read the lanes that are only watched, by name. A backlog may be large, so `read_repo` does not parse them.
+
+        A backlog that a lane's plan has imported is shown there, and not a second time.
+        """
+        paths = {
+            name: path for name, path in repo_state.watched.items() if not self.lane_that_imports(repo_state, path)
+        }
+        return read_watched_lanes(self.repo.root, self.cache, self._external_processes(), paths)
+
+    def lane_that_imports(self, repo_state: RepoState, backlog: str) -> str | None:
+        """Return the lane whose plan has an item from the backlog at this path, if there is one."""
+
+        def imports(task: str) -> bool:
+            return imports_from(read_text(self.repo.root, task) or "", backlog)
+
+        for name, spec in repo_state.specs.items():
+            version = file_signature(self.repo.root / spec.paths.task)
+            with suppress(FileError):
+                if self.cache.get_or_compute(("imports", name, backlog), version, partial(imports, spec.paths.task)):
+                    return name
+        return None
 
     def layout_context(self, repo_state: RepoState, layout: str) -> LayoutContext:
         return LayoutContext(self.repo.root, self.cache, repo_state.variables[layout])

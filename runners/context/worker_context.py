@@ -60,6 +60,7 @@ class WorkerContext:
         self.repo_state, self._sandbox = repo_state, None
         self.spec = self.repo_state.spec_of(self.name) or self.spec
         worker = self.reader.read_worker(self.repo_state, self.spec)
+        self.spec = worker.spec  # an item's depends on the plan
         self.worker = structs.replace(worker, settings=fit_to_deadline(worker.settings, self.options, self.clock.now()))
         return self.worker
 

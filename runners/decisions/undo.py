@@ -20,6 +20,7 @@ from lanes.record.run import IMPLEMENT, Run
 from lanes.util.files import FileCache, read_bytes, write_bytes
 from lanes.util.text import format_names
 from runners.context.worker_context import WorkerContext
+from runners.landing.backlog_ticks import is_ticked_in, mark_source, mark_source_in_checkout
 from runners.landing.landed_tasks import load_landed_task
 from runners.landing.revert import RevertError
 from runners.settlement.base import Settlement
@@ -120,6 +121,11 @@ def _reopen_task(
         if task is not None and task != original:
             write_bytes(root / paths.task, task)
     changed = [paths.task] if task != original else []
+    if is_ticked_in(context, after) and not is_ticked_in(context, before):
+        if root == context.repo.root:
+            mark_source_in_checkout(context, done=False)
+        elif mark_source(context, root, done=False):
+            changed.append(paths.source)
     claim = layout.read_lane_files(root, paths, FileCache()).claim
     if claim is None or not may_change(claim.path):
         return changed
@@ -135,9 +141,10 @@ def _reopen_task(
 
 def _without_ticks_between(layout: Layout, task: bytes, before: bytes, after: bytes) -> bytes:
     """Return `task` without the ticks that were added between `before` and `after`. Later ticks are kept."""
-    if marks := read_marks(after):
-        ticked = [item for item, mark in marks.items() if mark == DONE and read_marks(before).get(item) != DONE]
-        return with_marks(task, dict.fromkeys(ticked, OPEN)) if ticked else task
+    if marks := layout.item_marks(after):
+        earlier = layout.item_marks(before)
+        ticked = [item for item, mark in marks.items() if mark == DONE and earlier.get(item) != DONE]
+        return layout.with_item_marks(task, dict.fromkeys(ticked, OPEN)) if ticked else task
     # With no checkboxes, have the layout untick the old file, then apply that to the matching lines of the current one.
     old_lines, unticked_lines, current_lines = (
         each.splitlines(keepends=True) for each in (after, layout.with_items_reopened(after, before), task)

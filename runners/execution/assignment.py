@@ -87,7 +87,7 @@ def build_assignment(
         lane=context.spec.lane,
         number=started.number,
         settings=worker.settings,
-        task=task,
+        task=structs.replace(task, next_step=item.text, next_step_id=item.id) if item else task,
         started=now,
         now=now,
         log_path=context.repo.run_dir(run) / STDOUT,

@@ -25,6 +25,7 @@ def build_review_prompt(worker: Worker, guidance: AgentGuidance, diff: str, chec
         "How to review": guidance.reviewer_instructions or _DEFAULT_INSTRUCTIONS,
         "The brief": fenced(guidance.brief),
         "The task": fenced(task.contract or task.goal) if task else "",
+        "The item": _item_section(worker),
         "The change": f"{scope} {full_diff_hint}\n" + fenced(diff, MAX_DIFF_CHARS),
         "Your report": "End with a line for each finding, starting `BLOCKER:` or `NOTE:`, or the one line `PASS`.",
     }
@@ -43,8 +44,14 @@ def build_verify_prompt(worker: Worker, guidance: AgentGuidance, diff: str) -> s
         "How to verify": guidance.reviewer_instructions or _DEFAULT_INSTRUCTIONS,
         "The brief": fenced(guidance.brief),
         "The task": fenced(task.contract or task.goal) if task else "",
+        "The item": _item_section(worker),
         "The checks": fenced("\n".join((*worker.checks, *worker.settings.done_when))),
         "The change": fenced(diff, MAX_DIFF_CHARS) or "The run committed nothing.",
         "Your report": "End with a line for each finding, starting `BLOCKER:` or `NOTE:`, or the one line `PASS`.",
     }
     return join_sections(opening, sections)
+
+
+def _item_section(worker: Worker) -> str:
+    item = worker.item if worker.spec.is_item else None
+    return f"The change is for this item alone.\n{fenced(item.text + chr(10) + item.detail)}" if item else ""

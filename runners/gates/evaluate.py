@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from itertools import chain
 
+from lanes.backlogs.ticking import differs_only_in_marks
 from lanes.model.side_effects import DIFF_GATES, GATE_BY_RULE
 from lanes.reader.repo_state import RepoState
 from lanes.record.facts import GateDecision
@@ -12,7 +13,7 @@ from lanes.util.masking import mask
 from lanes.util.secret_patterns import redact_secrets
 from lanes.util.text import one_line
 from runners.gates import blueprint, data_loss, diff_size, pinned_checks, protected_paths, secrets, side_effects
-from runners.gates.commit_range import CommitRange
+from runners.gates.commit_range import CommitDiff, CommitRange
 from runners.gates.findings import GateContext, GateFinding
 
 _GATE_FUNCTIONS = (
@@ -86,11 +87,23 @@ def _collect_findings(context: GateContext, agent_tip: str | None) -> Iterator[t
     commit_range = context.commit_range
     single_commits = [(diff, diff.commit) for diff in commit_range.commit_diffs if len(commit_range.commit_diffs) > 1]
     for diff, commit in [(commit_range.net_diff, None), *single_commits]:
-        yield from ((finding, commit) for inspect in _GATE_FUNCTIONS for finding in inspect(context, diff))
+        work = _without_backlog_ticks(context, diff)
+        yield from ((finding, commit) for inspect in _GATE_FUNCTIONS for finding in inspect(context, work))
     if agent_tip:
         yield from ((finding, None) for finding in blueprint.check_run_limit(context, agent_tip))
     for commit, message in commit_range.messages.items():
         yield from ((finding, commit) for finding in secrets.check_message(context, message))
+
+
+def _without_backlog_ticks(context: GateContext, diff: CommitDiff) -> CommitDiff:
+    """Leave out the item's tick in its backlog. The engine writes that, wherever the file is."""
+    in_backlog = [change for change in diff.changes if change.paths == (context.worker.spec.paths.source,)]
+    ticks = [
+        each.change
+        for each in (context.commit_range.with_contents(in_backlog) if in_backlog else ())
+        if differs_only_in_marks(each.before, each.after)
+    ]
+    return diff._replace(changes=[change for change in diff.changes if change not in ticks]) if ticks else diff
 
 
 def _decide(gate: str, findings: dict[GateFinding, str | None], worker: Worker) -> GateDecision:

@@ -2,9 +2,12 @@
 
 from collections import Counter
 from collections.abc import Mapping
+from functools import partial
 
 from msgspec import Struct
 
+from lanes.backlogs.sources import Source
+from lanes.backlogs.ticking import with_source_mark
 from lanes.formats.checklist import DONE, OPEN
 from lanes.knowledge.edit import add_counts, split_lines
 from lanes.knowledge.read import LOG_FILE, number_from_id, number_from_path
@@ -22,6 +25,8 @@ class LandingEdits(Struct, frozen=True):
     lesson_counts: Mapping[str, tuple[int, int]] = {}  # amounts to add to `fired` and `helped`, by lesson id
     log_line: str | None = None  # written if a done claim adds no log line itself
     accepted_item: str = ""  # the item that this landing accepts
+    source: Source | None = None  # that item's entry in a committed backlog
+    other_sources: tuple[Source, ...] = ()  # those of the plan's other items
 
 
 def apply_landing_edits(trees: TreeEditor, layout: Layout, edits: LandingEdits, start: str, end: str) -> str:
@@ -30,6 +35,10 @@ def apply_landing_edits(trees: TreeEditor, layout: Layout, edits: LandingEdits, 
     changes: TreeChanges = {}
     if task in files and (edits.count or edits.accepted_item):
         changes[task] = trees.write_blob(files[task], task_with_edits(layout, trees.read(files[task]), edits))
+    if edits.source and (file := files.get(edits.source.path)) and file.is_regular:
+        read = partial(trees.git.read_file, end)
+        if ticked := with_source_mark(read, edits.source, edits.other_sources, done=True):
+            changes[edits.source.path] = trees.write_blob(file, ticked)
     lesson_counts = {number_from_id(key): amounts for key, amounts in edits.lesson_counts.items()}
     for path, file in files.items():
         if (number := number_from_path(path)) is not None and number in lesson_counts and file.is_regular:

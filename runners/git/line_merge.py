@@ -1,7 +1,10 @@
 """Does a three-way merge by lines. Unlike git's, it accepts changes to adjacent lines, as in a checklist."""
 
+from collections.abc import Sequence
 from difflib import SequenceMatcher
 from typing import NamedTuple
+
+_LONG_FILE_LINES = 2000
 
 
 class LineMergeResult(NamedTuple):
@@ -47,9 +50,14 @@ def merge_lines(origin: bytes, changed: bytes, target: bytes, *, adds_anywhere: 
 
 def _hunks(origin: list[bytes], data: bytes) -> list[_Hunk]:
     lines, hunks = data.splitlines(keepends=True), []
-    for tag, start, end, first, last in SequenceMatcher(None, origin, lines, autojunk=False).get_opcodes():
+    for tag, start, end, first, last in _opcodes(origin, lines):
         if tag == "replace" and end - start == last - first:  # treat each reworded line as a separate hunk
             hunks += [_Hunk(at, at + 1, [line]) for at, line in enumerate(lines[first:last], start)]
         elif tag != "equal":
             hunks.append(_Hunk(start, end, lines[first:last]))
     return hunks
+
+
+def _opcodes(old: list[bytes], new: list[bytes]) -> Sequence[tuple[str, int, int, int, int]]:
+    """Compare two files. In a long one, lines that repeat, such as the fences of a plan, would take minutes."""
+    return SequenceMatcher(None, old, new, autojunk=len(new) > _LONG_FILE_LINES).get_opcodes()

@@ -1,8 +1,8 @@
 """Rebases a lane's commits in git's object store, so that no worktree is ever left half-way.
 
 Each commit gets its lane's trailer and loses the engine's bookkeeping: the run count, the lock, the block, the lessons'
-counts and, in a lane with `workers`, the plan's marks and an item's edits of the task file. Bookkeeping therefore never
-shows as a change or causes a conflict.
+counts and, in a lane with `workers`, the marks in the plan and its backlog, and an item's edits of the task file.
+Bookkeeping therefore never shows as a change or causes a conflict.
 """
 
 from collections.abc import Collection, Sequence
@@ -10,6 +10,7 @@ from functools import cached_property
 
 from msgspec import Struct, structs
 
+from lanes.backlogs.ticking import with_marks_of
 from lanes.layouts import LAYOUTS
 from lanes.model.types import LaneSpec
 from lanes.repo.git import Git, GitError
@@ -85,11 +86,12 @@ class Rebaser:
             start, end = self.tree(originals[0].parents[0]), originals[-1].tree
             self._landed_journals = landed_journals(self.trees, self.spec, start=start, end=end, onto=self.tree(onto))
         result = self._rebase_or_squash(originals, tip, excluded, renumbering, edits)
-        if edits and edits.accepted_item and result.tip == onto:  # the item's work was there already
-            tree = self.tree(onto)
-            accepting = SourceCommit("", (), "", {}, "", f"Accept {one_line(edits.accepted_item, 60)}\n")
-            result.tip = self._commit(accepting, apply_landing_edits(self.trees, self.layout, edits, tree, tree), onto)
-            result.commits.append(result.tip)
+        if edits and (edits.accepted_item or edits.source) and result.tip == onto:  # its work was there already
+            tree = apply_landing_edits(self.trees, self.layout, edits, self.tree(onto), self.tree(onto))
+            if edits.accepted_item or tree != self.tree(onto):
+                subject = f"Accept {one_line(edits.accepted_item or self.spec.paths.item_key, 60)}\n"
+                result.tip = self._commit(SourceCommit("", (), "", {}, "", subject), tree, onto)
+                result.commits.append(result.tip)
         if result.tip != tip:
             result.renumbered = renumbering.new_ids if renumbering else {}
             if uncommitted:
@@ -131,6 +133,10 @@ class Rebaser:
         if task and task != theirs.get(paths.task):
             data = task_without_bookkeeping(self.spec, trees.read(task), trees.read(theirs.get(paths.task)))
             kept[paths.task] = trees.write_blob(task, data)
+        backlog = ours.get(paths.source)
+        if backlog and backlog.is_regular and backlog != theirs.get(paths.source):
+            data = with_marks_of(trees.read(backlog), trees.read(theirs.get(paths.source)))
+            kept[paths.source] = trees.write_blob(backlog, data)
         return kept
 
     def _renumbering(self, originals: list[SourceCommit], tip: str, excluded: list[str]) -> LessonRenumbering | None:

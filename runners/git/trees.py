@@ -36,10 +36,19 @@ class TreeEditor:
         return self.git.run_cached([commit], "rev-parse", f"{commit}^{{tree}}")
 
     def loop_files(self, tree: str) -> TreeEntries:
-        """Return the tree's task, lock, block and done files, and its lesson files, by path."""
+        """Return the tree's task, backlog, lock, block and done files, and its lesson files, by path."""
         if tree not in self._listings:
             paths = self.paths
-            wanted = (paths.task, paths.lock, *paths.blocked, *paths.done, INDEX_FILE, KNOWLEDGE_DIR, LOG_FILE)
+            wanted = (
+                paths.task,
+                paths.source,
+                paths.lock,
+                *paths.blocked,
+                *paths.done,
+                INDEX_FILE,
+                KNOWLEDGE_DIR,
+                LOG_FILE,
+            )
             listing = self.git.run_cached([tree], "ls-tree", "-r", "-z", tree, *filter(None, wanted))
             rows = (row.split("\t", 1) for row in split_names(listing))
             self._listings[tree] = {path: TreeEntry(*details.split()[::2]) for details, path in rows}

@@ -2,6 +2,7 @@
 
 from collections import Counter
 
+from lanes.backlogs.ticking import differs_only_in_marks
 from lanes.formats.checklist import DONE, OFFERED
 from lanes.record.facts import ItemNotesKept, ItemOffered
 from lanes.util.files import decode, read_bytes
@@ -43,7 +44,14 @@ def item_to_tick(context: WorkerContext, task: bytes, onto: str, source: str) ->
         return ""
     work = history.workspace
     fork = work.onto if work and work.built_on and git.contains(source, work.onto) else git("merge-base", onto, source)
-    has_work = any(path != paths.task and not matches(path, paths.notes) for path in git.changed_paths(fork, source))
+    changed = {
+        path for path in git.changed_paths(fork, source) if path != paths.task and not matches(path, paths.notes)
+    }
+    if paths.source in changed and differs_only_in_marks(
+        *(git.read_file(each, paths.source) for each in (fork, source))
+    ):
+        changed.remove(paths.source)
+    has_work = bool(changed)
     # Another controller's offer has its work on the base already.
     has_landed_work = (
         context.spec.is_item and history.has_progress and history.task_start_commit

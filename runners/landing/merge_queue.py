@@ -19,6 +19,7 @@ from runners.execution.lesson_counts import helped_counts
 from runners.git.base_branch import BaseBranch, LandingBlocked
 from runners.git.bookkeeping import LandingEdits
 from runners.git.rebase import Rebaser, RebaseResult
+from runners.landing.backlog_ticks import own_source, plan_sources
 from runners.landing.checklist_items import item_to_tick
 from runners.landing.commit_checks import CommitChecker
 from runners.landing.stacking import Foundation, find_foundation
@@ -138,10 +139,15 @@ class MergeQueue:
         )
         may_tick = history.item_offered and self.foundation().is_base
         self._is_tick_left_out = history.item_offered and not may_tick
+        accepted = item_to_tick(context, self.read_task_before(onto) or b"", onto, source) if may_tick else ""
+        backlog = context.spec.paths.source if accepted else ""
+        entry = own_source(context) if backlog and not self.base.uncommitted_paths(f":(literal){backlog}") else None
         return LandingEdits(
             # Each item has a count of its own.
             count=None if context.spec.paths.task in operator_edits or context.spec.shares_checklist else count,
-            accepted_item=item_to_tick(context, self.read_task_before(onto) or b"", onto, source) if may_tick else "",
+            accepted_item=accepted,
+            source=entry,
+            other_sources=plan_sources(context) if entry else (),
             lesson_counts={} if any(path.startswith(KNOWLEDGE_DIR) for path in operator_edits) else lesson_counts,
             log_line=None if any(matches(path, context.layout.common_globs) for path in operator_edits) else line,
         )

@@ -46,8 +46,10 @@ def revert_commits(
                 return earlier
             queue.clone.check_out_clean(tip, context.repo_state.toolchain.caches)
             git, paths = queue.clone.git, context.spec.paths
+            kept = [f":(exclude,glob){glob}" for glob in paths.notes]
+            kept += [f":(exclude,literal){paths.source}"] if paths.source else []  # a tick beside it would conflict
             for commit in reversed(commits):
-                if error := _apply_reverse(git, commit, ".", *(f":(exclude,glob){glob}" for glob in paths.notes)):
+                if error := _apply_reverse(git, commit, ".", *kept):
                     raise RevertError(f"{commit[:8]} cannot be reverted, as later commits build on it: {error}")
             for path, snapshot in operator_files.items():
                 if snapshot:

@@ -1,11 +1,13 @@
 """Finds what makes a done claim false whatever the checks say: open items, and work that is left behind."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import NamedTuple
 
 from lanes.record.facts import CheckedCommit
 from lanes.state.items import LaneItems
-from lanes.util.files import read_bytes
+from lanes.util.errors import FileError
+from lanes.util.files import decode, read_bytes
 from lanes.util.globs import matches
 from lanes.util.text import first_line, format_count, format_names
 from runners.landing.merge_queue import MergeQueue
@@ -101,6 +103,10 @@ def _open_items(queue: MergeQueue, task: bytes | None, *, is_deleted: bool) -> U
     spec, planned = queue.context.spec, LaneItems(queue.context.worker)
     skipped = {item.text for item in planned.own if planned.history_of(item.id).item_history.is_skipped}
     still_open = (item for item in queue.context.layout.open_items(task or b"") if item.text not in skipped)
+    if spec.shares_checklist:  # nobody ticks a box that is no item
+        with suppress(FileError):
+            texts = {item.text for item in queue.context.layout.parse_items(decode(task or b""), spec.paths.task)}
+            still_open = (item for item in still_open if item.text in texts)
     if not (items := [first_line(item.text, 200) for item in still_open]):
         return None
     if spec.shares_checklist:

@@ -25,6 +25,7 @@ from runners.gates.known_secrets import find_added_known_secret
 from runners.git.base_branch import BaseBranch
 from runners.git.commits import describe_commits
 from runners.git.hooked_commit import commit_with_retries
+from runners.landing.backlog_ticks import is_ticked_in, mark_source_in_checkout
 from runners.landing.clone_queue import CloneQueue
 from runners.landing.revert import revert_commits
 from runners.landing.rewards.evidence import RunEffects
@@ -268,6 +269,8 @@ class CloneSettlement(Settlement):
         before = self.queue.read_task_before(landing.checked.old)
         self.workspace.carried.finish_landing()
         after = self.queue.read_task_before(landing.checked.new)
+        if is_ticked_in(self.context, after):
+            mark_source_in_checkout(self.context, done=True)
         counted, parse_count = self.context.history().runs_counted, self.context.layout.parse_run_count
         if counted and (count := parse_count(after or b"")) and count != parse_count(before or b""):
             self.recorder.add(RunsCounted(counted.count, seen=count))

@@ -134,20 +134,23 @@ def write_stop_summary(settlement: Settlement, reason: str, pause: EnginePaused 
     """Have the layout write a handoff or checkpoint summary of the recent runs, and land it if possible."""
     context, now = settlement.context, settlement.context.clock.now()
     worker = context.reload()
-    runs = [
-        run
-        for run in context.record.runs_since(context.name, commit_count_start(worker.history, now))
-        if not run.parent
-    ]
+    since = commit_count_start(worker.history, now)
+    runs = {
+        name: [run for run in context.record.runs_since(name, since) if not run.parent] for name in worker.histories
+    }
     stop_info = StopInfo(
         now=now,
         reason=reason,
         settings=worker.settings,
         task=worker.files.task,
-        commits=describe_commits(context.repo.git, counted_commits(runs)),
-        runs=len(runs),
+        commits=describe_commits(
+            context.repo.git, [commit for each in runs.values() for commit in counted_commits(each)]
+        ),
+        runs=sum(map(len, runs.values())),
         question=worker.block.question if worker.block else "",
     )
+    if context.spec.shares_checklist and context.layout.writes_handoffs:  # only its items may have had workspaces
+        settlement.sync()
     if not settlement.workspace.path.is_dir():
         return
     with settlement.workspace.edit_files("Hand off") as editor:

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from lanes.layouts import LAYOUTS
+from lanes.layouts.base import Layout
 from lanes.model.types import RunCount
 from lanes.reader.repo_state import RepoState
 from lanes.repo.paths import Repo
@@ -41,15 +42,24 @@ class TaskEdit(NamedTuple):
         The run count belongs to the engine, so it never conflicts, and changes only if the operator edited it.
         """
         layout = LAYOUTS[worker.spec.layout]
-        old_count, new_count, current_count = map(layout.parse_run_count, (self.before, self.after, target))
+        before, after = self._with_marks_of(target, layout) if worker.spec.shares_checklist else self
+        old_count, new_count, current_count = map(layout.parse_run_count, (before, after, target))
         if not (old_count and new_count and current_count):
-            return merge_lines(self.before, self.after, target, adds_anywhere=adds_anywhere)
-        before, after = (layout.with_run_count(text, current_count) for text in self)
+            return merge_lines(before, after, target, adds_anywhere=adds_anywhere)
+        before, after = (layout.with_run_count(text, current_count) for text in (before, after))
         merged = merge_lines(before, after, target, adds_anywhere=adds_anywhere)
         if old_count == new_count:
             return merged
         used = new_count.used if new_count.used != old_count.used else (worker.run_count or current_count).used
         return merged._replace(data=layout.with_run_count(merged.data, RunCount(used, new_count.limit)))
+
+    def _with_marks_of(self, target: bytes, layout: Layout) -> "TaskEdit":
+        """Return the edit with the ticks that have landed since, so that they do not conflict with it."""
+        old, new, current = map(layout.item_marks, (*self, target))
+        marks = {
+            key: mark for key, mark in current.items() if key in old and mark != old[key] == new.get(key, old[key])
+        }
+        return TaskEdit(*(layout.with_item_marks(text, marks) for text in self)) if marks else self
 
 
 def edited_text_path(repo: Repo, edit: str) -> Path:

@@ -108,6 +108,9 @@ class Cycle:
 
         succeeded = report.outcome == "success"
         settlement.after_agent()
+        if succeeded and self._is_last_run():
+            with workspace.edit_files("Say that the whole is tested") as editor:
+                context.layout.after_last_run(editor)
         files = workspace.changed_since(before)
         if knows_secrets():
             note_secrets_in_work(context.repo, before, workspace.make_work_commit())
@@ -150,6 +153,13 @@ class Cycle:
         if took_place:
             layout_writer.write_verdict(settled)
         return tampering
+
+    def _is_last_run(self) -> bool:
+        """Return whether the run has tested the whole of a lane with `workers`, and has asked no question."""
+        spec, started = self.context.spec, self.assignment.started
+        if not spec.paths.needs_last_run or spec.is_item or started.item or started.plan_only:
+            return False
+        return self.context.layout.read_lane_files(self.workspace.path, spec.paths, FileCache()).block is None
 
     def _is_progress(self, settled: RunSettled, did_work: bool) -> bool:
         landing = self.context.history().pending_landing

@@ -177,9 +177,9 @@ class Supervisor:
         if context.spec.is_item:
             with suppress(LoopError, OSError, Interrupted):  # `clean` removes what is left
                 close_item(self.services)
-        elif self._runs > self._runs_summarised:
+        elif self._runs + self._items.runs > self._runs_summarised:
             with suppress(LoopError, OSError, Interrupted):  # the cause of the stop may also prevent this write
-                self._runs_summarised = self._runs
+                self._runs_summarised = self._runs + self._items.runs
                 write_stop_summary(settlement_of(self.services), stop.reason, None)
         self._session_lock.release()
         with context.record.transaction():
@@ -255,7 +255,7 @@ class Supervisor:
         if not context.spec.is_item:
             pause_if_no_reward(self.services)
         if pause_at_checkpoint(self.services):
-            self._runs_summarised = self._runs
+            self._runs_summarised = self._runs + self._items.runs
         pause_if_work_is_held(self.services)
         admission = self._check_admission()
         undecided = self._stop_if_undecided()

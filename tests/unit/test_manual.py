@@ -50,7 +50,8 @@ def test_every_link_leads_somewhere_and_the_readme_lists_every_page():
 
 
 def test_every_command_signal_and_option_is_named():
-    declared = (*MAIN_ARGUMENTS, *(each for command in COMMANDS.values() for each in command.arguments))
+    commands = [each for command in COMMANDS.values() for each in (command, *command.actions.values())]
+    declared = (*MAIN_ARGUMENTS, *(each for command in commands for each in command.arguments))
     arguments = (argument for each in declared for argument in (each.arguments if isinstance(each, OneOf) else [each]))
     options = {name for argument in arguments for name in argument.names if name.startswith("--")}
     assert not options - set(re.findall(r"--[a-z-]+", "".join(page.read_text() for page in PAGES)))

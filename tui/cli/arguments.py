@@ -4,11 +4,12 @@ import re
 from argparse import Action, ArgumentParser, ArgumentTypeError
 from collections.abc import Callable, Iterable, Mapping
 from copy import copy
+from types import MappingProxyType
 from typing import Any, Literal, NamedTuple
 
 from lanes.util import times
 
-Completion = Literal["folders", "lanes", "themes"]  # what a shell offers for an argument's value
+Completion = Literal["folders", "items", "lanes", "themes"]  # what a shell offers for an argument's value
 Completers = Mapping[Completion, object]  # shtab's completer for each
 
 
@@ -41,6 +42,7 @@ class CliCommand(NamedTuple):
     example: str = ""  # the arguments of the example in its help
     arguments: tuple[Argument | OneOf, ...] = ()
     details: str = ""  # shown as it is, between the arguments and the example
+    actions: Mapping[str, "CliCommand"] = MappingProxyType({})  # its subcommands, of which one must be given
 
 
 def add_arguments(parser: ArgumentParser, arguments: Iterable[Argument | OneOf], completers: Completers) -> None:

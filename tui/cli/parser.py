@@ -1,7 +1,7 @@
 """Declares every command with its arguments in `COMMANDS`, and builds the argument parser from that table."""
 
 import argparse
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
 from lanes.layouts import LAYOUTS
@@ -58,18 +58,28 @@ def _build_parser(names: Sequence[str], completers: Completers) -> argparse.Argu
 
     subparsers = parser.add_subparsers(title="commands", metavar="COMMAND", dest="command", prog="loop-tui")
     for name in names:
-        command = COMMANDS[name]
-        example = f"example:\n  loop-tui {name} {command.example}".rstrip()
-        subparser = subparsers.add_parser(
-            name,
-            help=command.summary,
-            description=command.summary[0].upper() + command.summary[1:] + ".",
-            epilog="\n\n".join(filter(None, (command.details, example))),
-            formatter_class=argparse.RawDescriptionHelpFormatter,
-        )
-        add_arguments(subparser, (*_EVERY_COMMAND, *command.arguments), completers)
-        subparser.set_defaults(handler=command.handler)
+        _add_command(subparsers.add_parser, name, COMMANDS[name], completers)
     return parser
+
+
+def _add_command(
+    add_parser: Callable[..., argparse.ArgumentParser], words: str, command: CliCommand, completers: Completers
+) -> None:
+    """Add a command and its subcommands. `words` are what is typed for it, such as `item add`."""
+    example = f"example:\n  loop-tui {words} {command.example}".rstrip()
+    parser = add_parser(
+        words.rpartition(" ")[2],
+        help=command.summary,
+        description=command.summary[0].upper() + command.summary[1:] + ".",
+        epilog="\n\n".join(filter(None, (command.details, example))),
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    add_arguments(parser, (*_EVERY_COMMAND, *command.arguments), completers)
+    parser.set_defaults(handler=command.handler)
+    if command.actions:
+        actions = parser.add_subparsers(title="actions", metavar="ACTION", dest="action", required=True)
+        for name, action in command.actions.items():
+            _add_command(actions.add_parser, f"{words} {name}", action, completers)
 
 
 def _flag(name: str, help: str) -> Argument:
@@ -111,6 +121,10 @@ def _lanes(help: str) -> Argument:
     return Argument("--lane", action="append", dest="lanes", metavar="L", help=help, completes="lanes")
 
 
+def _item(help: str) -> Argument:
+    return Argument("--item", default="", metavar="ID", help=help, completes="items")
+
+
 def _alternatives(names: Iterable[str]) -> str:
     """Join the names as in "a, b or c"."""
     *others, last = names
@@ -141,7 +155,7 @@ _EVERY_COMMAND = (_folder(argparse.SUPPRESS), _ascii(argparse.SUPPRESS))
 
 _JSON = _flag("--json", "print JSON")
 _ONE_LANE = Argument("--lane", metavar="L", help="may be left out when there is only one", completes="lanes")
-_ITEM = _text("--item", "ID", "the item, in a lane with `workers`")
+_ITEM = _item("the item, in a lane with `workers`")
 _NO_WAIT = _flag("--detach", "do not wait for the result")
 _NO_SANDBOX = _flag("--no-sandbox", "run agents and checks unconfined, with all your rights")
 _JOB_OPTIONS = (
@@ -162,6 +176,51 @@ _DECISION_ARGUMENTS = (
     _JSON,
 )
 _TAKING_REFUND = _alternatives(signals_where(lambda each: each.takes_refund))
+_ONE_ITEM = (
+    Argument("id", metavar="ID", help="the item; `loop-tui items` lists them", completes="items"),
+    _ONE_LANE,
+    _JSON,
+)
+_ITEM_ACTIONS = {
+    "add": CliCommand(
+        "operate.item:add",
+        "add an item to the end of the plan",
+        '"Export as CSV" --depends W-2 --check "pytest tests/test_csv.py"',
+        (
+            Argument("title", metavar="TITLE", help="what is to be built, in a line"),
+            OneOf(
+                Argument("details", nargs="?", metavar="DETAILS", help="all that its agent should know; - reads stdin"),
+                Argument("--details", dest="details_option", metavar="TEXT", help="the same as DETAILS"),
+            ),
+            Argument(
+                "--depends",
+                action="append",
+                default=[],
+                metavar="ID,ID",
+                help="the items that must come first",
+                completes="items",
+            ),
+            _repeated("--paths", "PATH,PATH", "what it will change; items whose paths overlap do not run together"),
+            _text("--check", "CMD", "must pass for the item to be finished"),
+            _text("--id", "ID", "default: the next free one"),
+            _ONE_LANE,
+            _NO_WAIT,
+            _JSON,
+        ),
+    ),
+    "edit": CliCommand("operate.item:edit", "open one item in $VISUAL or $EDITOR", "W-3", (*_ONE_ITEM, _NO_WAIT)),
+    "skip": CliCommand("operate.item:send", "leave an item out; those that depend on it go on", "W-3", _ONE_ITEM),
+    "retry": CliCommand(
+        "operate.item:send", "bring back an item that is blocked, cancelled or skipped", "W-3", _ONE_ITEM
+    ),
+    "first": CliCommand("operate.item:send", "start an item before the others", "W-3", _ONE_ITEM),
+    "model": CliCommand(
+        "operate.item:send",
+        "give an item's later runs another model",
+        "W-3 opus",
+        (*_ONE_ITEM, Argument("model", nargs="?", default="", metavar="MODEL", help="default: the lane's again")),
+    ),
+}
 
 COMMANDS = {
     "demo": CliCommand(
@@ -230,7 +289,7 @@ COMMANDS = {
         (
             Argument("name", choices=NAMED_SIGNALS, metavar="NAME", help="one of the signals below"),
             OneOf(_lanes("the lane, if there are several"), _flag("--all", "every lane")),
-            _text("--item", "ID", "with cancel, resume or run_now: only this item"),
+            _item("with cancel, resume or run_now: only this item"),
             _text("--run", "ID", "cancel this run, and spare a later one"),
             _text("--reason", "TEXT", "kept with the signal"),
             _repeated("--refund", "usd=5", f"with {_TAKING_REFUND}: add to the lane's budget"),
@@ -264,20 +323,7 @@ COMMANDS = {
     "items": CliCommand(
         "report.items:items", "list the plan's items, and how each stands", "--json", (_lanes("only this lane"), _JSON)
     ),
-    "item": CliCommand(
-        "operate.item:item",
-        "change the plan, also during the night",
-        "skip W-3",
-        (
-            Argument(
-                "action", choices=("skip", "retry", "first", "model"), metavar="ACTION", help="one of those below"
-            ),
-            Argument("id", metavar="ID", help="the item"),
-            Argument("text", nargs="?", default="", metavar="TEXT", help="for `model`: its name"),
-            _ONE_LANE,
-            _JSON,
-        ),
-    ),
+    "item": CliCommand("", "change the plan, also during the night", "skip W-3", actions=_ITEM_ACTIONS),
     "runs": CliCommand(
         "report.runs:runs", "list the recorded runs", "--lane api --json", (_lanes("only this lane"), _JSON)
     ),
@@ -287,7 +333,7 @@ COMMANDS = {
         "--lane api -f",
         (
             _lanes("only this lane"),
-            _text("--item", "ID", "only this item"),
+            _item("only this item"),
             Argument("--run", metavar="ID", help="this run (default: each lane's latest)"),
             Argument("-f", "--follow", action="store_true", help="keep printing, into later runs"),
             _flag("--raw", "the agent's lines as it wrote them"),
@@ -316,7 +362,7 @@ COMMANDS = {
         (
             _ONE_LANE,
             _text("--run", "ID", "a run that has landed; `runs` lists them"),
-            _text("--item", "ID", "all that this item has landed"),
+            _item("all that this item has landed"),
             _text("--reason", "TEXT", "why; the next run reads it"),
             _NO_SANDBOX,
             _NO_WAIT,

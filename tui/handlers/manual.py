@@ -10,8 +10,9 @@ from lanes.views.snapshot import Reply
 from runners.api.editing import EditTask, GetTaskText, GetWorkspaceInfo
 from tui.actions.base import ActionContext
 from tui.dialogs.base import ChoiceDialog, DialogOption
+from tui.editor import EditorFailed
 from tui.handlers.base import NO, BaseHandlers, selected_lane
-from tui.terminal.suspend import EditorFailed, run_editor, run_shell, run_ssh
+from tui.terminal.suspend import run_editor, run_shell, run_ssh
 from widgets.base.document import Paragraph
 
 

@@ -1,8 +1,6 @@
 """Suspends the app while an editor, a shell or ssh uses the terminal."""
 
 import os
-import shlex
-import signal
 import subprocess
 from contextlib import nullcontext
 from pathlib import Path
@@ -13,23 +11,12 @@ from lanes.repo.git import REDIRECTING_VARIABLES
 from lanes.util.errors import LoopError
 from lanes.util.text import one_line
 from runners.ssh.connection import SSH_FAILED
-
-_KEYBOARD_SIGNALS = (signal.SIGINT, signal.SIGQUIT)
-
-
-class EditorFailed(LoopError):
-    """The editor was not found, or exited with an error."""
+from tui.editor import edit_file, wait_ignoring_keyboard
 
 
 def run_editor(app: App[None], file: Path) -> None:
-    """Open the file in $VISUAL, $EDITOR or vi, and wait for the editor. Raises EditorFailed.
-
-    As with git, the variable may hold a shell command line.
-    """
-    editor = os.environ.get("VISUAL", "").strip() or os.environ.get("EDITOR", "").strip() or "vi"
-    if status := _run_suspended(app, ["/bin/sh", "-c", f"{editor} {shlex.quote(str(file))}"]):
-        how = "was not found; set $EDITOR" if status == 127 else f"failed (exit {status})"
-        raise EditorFailed(f"`{one_line(editor, 60)}` {how}")
+    """Open the file in the operator's editor, and wait for it. Raises EditorFailed."""
+    edit_file(file, lambda argv: _run_suspended(app, argv))
 
 
 def run_shell(app: App[None], folder: str, greeting: str) -> None:
@@ -49,17 +36,7 @@ def _run_suspended(app: App[None], argv: list[str], folder: str | None = None, g
         try:
             if greeting:
                 print(one_line(greeting, 400), flush=True)
-            return _wait_ignoring_keyboard(subprocess.Popen(argv, cwd=folder, env=env))
+            return wait_ignoring_keyboard(subprocess.Popen(argv, cwd=folder, env=env))
         except OSError as error:
             cause = error.strerror
     raise LoopError(f"`{argv[0]}` cannot be started: {cause}")
-
-
-def _wait_ignoring_keyboard(process: "subprocess.Popen[bytes]") -> int:
-    """Wait for the process, ignoring keyboard signals: Ctrl+C is meant for it and must not close the screen."""
-    handlers = [signal.signal(number, signal.SIG_IGN) for number in _KEYBOARD_SIGNALS]
-    try:
-        return process.wait()
-    finally:
-        for number, handler in zip(_KEYBOARD_SIGNALS, handlers, strict=True):
-            signal.signal(number, handler)

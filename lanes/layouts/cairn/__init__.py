@@ -48,6 +48,8 @@ class CairnLayout(Layout):
         "stop_on": ("message", "red", "held"),
         "wait": DEFAULT_WAIT,
     }
+    writes_handoffs = True
+    plan_format = punch_list.PunchListFormat()
     env_variable_names = (SESSIONS_VARIABLE,)
     watched_folders = ("docs", SESSIONS)
     launch_line_pattern = r"\bcairn[-:]autonomous"
@@ -93,7 +95,7 @@ class CairnLayout(Layout):
     def build_guidance(
         self, layout_context: LayoutContext, lane: LaneSpec, settings: EffectiveSettings
     ) -> AgentGuidance:
-        method = texts.method(
+        method = (texts.method_for_item if lane.is_item else texts.method)(
             task=lane.paths.task,
             journal=_own_journal_path(lane.paths, time.time()),
             blocked=lane.paths.blocked[0],
@@ -104,7 +106,12 @@ class CairnLayout(Layout):
         )
 
     def handoff_step(self, paths: LanePaths) -> str:
-        return f"add where you stopped to the last entry of today's journal in {paths.logs}"
+        whose = (
+            f"your item's journal, {_own_journal_path(paths, time.time())}"
+            if paths.item_key
+            else f"today's journal in {paths.logs}"
+        )
+        return f"add where you stopped to the last entry of {whose}"
 
     def doctor_warnings(self, layout_context: LayoutContext, lane: LaneSpec) -> Iterator[str]:
         if (todo := _read_punch_list(layout_context)) and not todo.open_by_tier.keys() & PICKABLE_TIERS:
@@ -169,7 +176,9 @@ class CairnLayout(Layout):
     def clear_run_markers(self, editor: LaneFileEditor) -> None:
         editor = _journal_editor(editor)
         own_journals = [
-            name for name in _journal_names(editor.root, editor.paths) if name.endswith(f"-{journal_edits.TOPIC}.md")
+            name
+            for name in _journal_names(editor.root, editor.paths)
+            if name.endswith(f"-{_own_topic(editor.paths)}.md")
         ]
         for name in own_journals[-1:]:
             editor.edit(name, journal_edits.without_open_pick)
@@ -291,7 +300,12 @@ def _past_runs_in(session_journal: CairnJournal) -> Iterator[PastRun]:
 
 def _own_journal_path(paths: LanePaths, moment: float) -> str:
     """Return the path of loop-tui's own journal for the day of `moment`."""
-    return str(PurePath(paths.logs, journal_edits.journal_name(moment)))
+    return str(PurePath(paths.logs, journal_edits.journal_name(moment, _own_topic(paths))))
+
+
+def _own_topic(paths: LanePaths) -> str:
+    """Return the topic of loop-tui's own journals. Each item has its own, so that items never write the same file."""
+    return "-".join(filter(None, (journal_edits.TOPIC, paths.item_key)))
 
 
 def _journal_editor(editor: LaneFileEditor) -> LaneFileEditor:

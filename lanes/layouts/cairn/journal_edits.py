@@ -24,9 +24,9 @@ _NOT_LANDED = rf"\*\*Verdict:\*\* (?!{LANDED}).*{VERDICT_MARKER}"
 _MAX_FILES = 12
 
 
-def journal_name(moment: float) -> str:
+def journal_name(moment: float, topic: str = TOPIC) -> str:
     """Return the journal's file name for the local day of `moment`."""
-    return f"{datetime.fromtimestamp(moment):%Y-%m-%d}-{TOPIC}.md"
+    return f"{datetime.fromtimestamp(moment):%Y-%m-%d}-{topic}.md"
 
 
 def new_journal(moment: float) -> str:

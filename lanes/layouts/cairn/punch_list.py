@@ -2,11 +2,13 @@
 
 import re
 from bisect import bisect_right
+from collections.abc import Collection
 from itertools import islice, takewhile
 
 from msgspec import Struct
 
 from lanes.formats.markdown import MarkdownDocument, is_placeholder
+from lanes.formats.plan_steps import PlanFormat
 from lanes.model.types import Item
 from lanes.util.text import one_line
 
@@ -27,6 +29,24 @@ class PunchList(Struct, frozen=True):
     picks: tuple[str, ...]  # the first few rows that can be picked, each prefixed with its tier
     is_template: bool
     has_shipped_section: bool  # it has a "Shipped this cycle" heading
+
+
+class PunchListFormat(PlanFormat):
+    """The items of a punch list are the rows that can be picked: those under P0, and then those under P1."""
+
+    heading = r"[\W_]*P1(?![^\W_])"
+    new_heading = "P1"
+
+    def step_lines(self, document: MarkdownDocument) -> Collection[int]:
+        tiers = _tier_boundaries(document)
+        starts = list(tiers)
+        rows = (line for line, item in document.rows.items() if not is_placeholder(item.text))
+        by_tier = sorted((tiers[starts[bisect_right(starts, line) - 1]], line) for line in rows)
+        return [
+            line
+            for tier, line in by_tier
+            if tier in PICKABLE_TIERS and not _STRUCK_OR_BLOCKED.search(_full_row_text(document, line))
+        ]
 
 
 def parse_punch_list(text: str, name: str) -> PunchList:

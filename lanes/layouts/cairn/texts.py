@@ -2,12 +2,18 @@
 
 from lanes.layouts.shared.escaping import escape_line
 from lanes.layouts.shared.goal_text import write_goal
+from lanes.layouts.shared.item_method import item_rules
 
 _SECURITY = """\
 - input from outside that reaches a shell, a query, a path, a template or a parser unchecked;
 - an action or a record that can be reached without the right to it;
 - a secret in the code, in a log or in an error message;
 - weak cryptography, an unsafe default, or a new dependency of doubtful origin."""
+
+_SELF_REVIEW = f"""\
+Review your own diff: first for quality, then in a security pass, which is never skipped. Use the project's scanner
+   if it has one, and look for the OWASP Top 10, above all:
+{"".join(f"   {line}" for line in _SECURITY.splitlines(keepends=True))}"""
 
 REVIEWER = f"""\
 Someone else wrote this change, for one row of the punch list. Change nothing: read, and run commands that only read.
@@ -84,11 +90,6 @@ A row is a task that fits into one run and one commit. The loop takes those unde
 
 def method(*, task: str, journal: str, blocked: str, protocol: str) -> str:
     """Return the working method for the agent's prompt. `protocol` is empty if the repository has no protocol file."""
-    protocol_note = (
-        f"\n\nThis repository's protocol is `{protocol}`: read it, and follow it where it says more than this."
-        if protocol
-        else ""
-    )
     return f"""\
 One task, one commit. Your task is the row of `{task}` that was picked for you, unless there is something to
 mend first or the operator says otherwise. Begin no second one.
@@ -97,9 +98,7 @@ mend first or the operator says otherwise. Begin no second one.
    `(blocked: why)` to it. If it needs a decision beyond your authority, write `{blocked}` with the headings
    Question, Best guess and What was tried, and end.
 2. Do the task, with tests, and run the checks.
-3. Review your own diff: first for quality, then in a security pass, which is never skipped. Use the project's scanner
-   if it has one, and look for the OWASP Top 10, above all:
-{"".join(f"   {line}" for line in _SECURITY.splitlines(keepends=True))}
+3. {_SELF_REVIEW}
 4. Tick the row where it stands. The tick of work that fails, is left uncommitted or is rejected is taken back, so mend
    that work and tick the row again. Add whatever else you noticed to the punch list as new rows, and do not do it now.
 5. The pick is already announced in the last entry of `{journal}`. Add to that entry, where you have
@@ -108,4 +107,27 @@ mend first or the operator says otherwise. Begin no second one.
 6. Make one commit, with the punch list and the journal in it. If the commit is refused, say why and end.
 
 The runner adds the gates and the commit to the entry, counts the commits, writes checkpoints and handoffs, and starts
-the next run. Do none of that, and schedule no wake-up.{protocol_note}"""
+the next run. Do none of that, and schedule no wake-up.{_protocol_note(protocol)}"""
+
+
+def method_for_item(*, task: str, journal: str, blocked: str, protocol: str) -> str:
+    """Return the working method for one item of a lane with `workers`."""
+    return f"""\
+One task, one commit.{_protocol_note(protocol)}
+
+1. Do your item, with tests, and run the checks.
+2. {_SELF_REVIEW}
+3. Change its box in `{task}` to `[_]`.
+4. The pick is already announced in the last entry of `{journal}`, which is your item's own. Add to
+   that entry, where you have something to say: `**What shipped:**`, `**Design calls I made without you:**` and
+   `**Skipped / not done this turn:**`. Yes-or-no questions go into the numbered list that closes the file.
+5. Make one commit, with the journal in it.
+
+The runner adds the gates and the commit to the entry, and writes checkpoints and handoffs.
+{item_rules(task, blocked)}"""
+
+
+def _protocol_note(protocol: str) -> str:
+    if not protocol:
+        return ""
+    return f"\n\nThis repository's protocol is `{protocol}`: read it, and follow it where it says more than this."

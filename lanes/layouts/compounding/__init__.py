@@ -6,6 +6,7 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from pathlib import Path
 
 from lanes.formats.cron import Cron
+from lanes.formats.plan_steps import PlanFormat
 from lanes.knowledge.read import INDEX_FILE, KNOWLEDGE_DIR, LOG_FILE, NEW_INDEX
 from lanes.layouts.base import UNNAMED_LANE, AgentGuidance, DiscoveredLanes, Layout, LayoutContext
 from lanes.layouts.compounding import (
@@ -42,6 +43,7 @@ class CompoundingLayout(Layout):
     name = lane_discovery.LAYOUT_NAME
     gitignore_patterns = (".ai/**/session.lock",)
     has_rounds = True
+    plan_format = PlanFormat(task_file.SECTIONS_WITHOUT_STEPS)
     watched_folders = (".ai",)
     common_globs = (INDEX_FILE, f"{KNOWLEDGE_DIR}/**", LOG_FILE)
     launch_line_pattern = external_runner.LAUNCH_LINE_PATTERN
@@ -71,7 +73,8 @@ class CompoundingLayout(Layout):
                 message_parts.append("\n- ".join(["These messages to other lanes are unanswered:", *waiting]))
         else:
             house_rules = next((text for name in HOUSE_RULES_FILES if (text := read_text(root, name)) is not None), "")
-            method = texts.method(root, paths, in_lane_folder(paths, messages.OUTBOX) if is_named(paths) else "")
+            outbox = in_lane_folder(paths, messages.OUTBOX) if is_named(paths) else ""
+            method = texts.method_for_item(paths, outbox) if lane.is_item else texts.method(root, paths, outbox)
         return AgentGuidance(
             brief=read_text(root, lane_discovery.BRIEF) or "",
             house_rules=house_rules.replace("{{lane}}", lane.name).replace("{{name}}", root.name),
@@ -85,7 +88,7 @@ class CompoundingLayout(Layout):
         return lane_discovery.cron_schedule(layout_context, lane_discovery.name_in_files(lane.paths))
 
     def handoff_step(self, paths: LanePaths) -> str:
-        return f"write the handoff in {paths.task}"
+        return "say in your last message where you stopped" if paths.item_key else f"write the handoff in {paths.task}"
 
     def doctor_warnings(self, layout_context: LayoutContext, lane: LaneSpec) -> Iterator[str]:
         return lane_files.doctor_warnings(layout_context.root, lane.paths, layout_context.cache)

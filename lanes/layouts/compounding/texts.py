@@ -7,6 +7,7 @@ from pathlib import Path
 from lanes.formats.markdown_escape import code_span
 from lanes.layouts.compounding.task_file import parse_run_count
 from lanes.layouts.shared.goal_text import write_goal
+from lanes.layouts.shared.item_method import item_rules
 from lanes.model.types import LanePaths
 from lanes.util.files import read_text
 from lanes.util.text import first_line, format_count, one_line
@@ -78,12 +79,24 @@ def control_method(paths: LanePaths) -> str:
     return _fill_template(packaged_text("control"), {"{{blocked}}": paths.blocked[0]}).strip()
 
 
+def method_for_item(paths: LanePaths, outbox: str) -> str:
+    """Return the working method for one item of a lane with `workers`."""
+    blanks = {
+        "{{task}}": paths.task,
+        "{{messages}}\n": _messages_text(outbox),
+        "{{rules}}": item_rules(paths.task, paths.blocked[0]),
+    }
+    return _fill_template(packaged_text("item"), blanks).strip()
+
+
+def _messages_text(outbox: str) -> str:
+    return _fill_template(packaged_text("messages"), {"{{outbox}}": outbox}) + "\n" if outbox else ""
+
+
 def method(root: Path, paths: LanePaths, outbox: str) -> str:
     """Return the working method for a lane's prompt. `outbox` is empty for the unnamed lane, which has none."""
     blanks = {"{{task}}": paths.task, "{{done}}": paths.done[0], "{{blocked}}": paths.blocked[0]}
-    blanks["{{messages}}\n"] = (
-        _fill_template(packaged_text("messages"), {"{{outbox}}": outbox}) + "\n" if outbox else ""
-    )
+    blanks["{{messages}}\n"] = _messages_text(outbox)
     for name in ("handoff", "retro"):
         # Demote their headings so that they nest under the prompt's own.
         blanks["{{" + name + "}}"] = re.sub(r"(?m)^(?=#{1,2} )", "##", effective_text(root, name).strip())

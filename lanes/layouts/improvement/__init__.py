@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -19,10 +19,11 @@ from lanes.layouts.shared.external_runner_defaults import ExternalRunnerDefaults
 from lanes.layouts.shared.file_editor import LaneFileEditor, RunInfo, StopInfo
 from lanes.layouts.shared.file_reader import LaneFileReader, read_optional
 from lanes.layouts.shared.goal_text import read_goal
-from lanes.model.types import LaneFiles, LanePaths, LaneSpec, PastRun, Task
+from lanes.model.new_item import NewItem
+from lanes.model.types import Item, LaneFiles, LanePaths, LaneSpec, PastRun, Task
 from lanes.settings.schema import SETTINGS_FILES, EffectiveSettings
 from lanes.state.external_processes import ExternalProcess
-from lanes.util.errors import UsageError
+from lanes.util.errors import FileError, UsageError
 from lanes.util.files import FileCache, list_names, read_text
 from lanes.util.text import first_line, one_line
 from lanes.util.times import parse_duration
@@ -139,6 +140,8 @@ class ImprovementLayout(Layout):
     def doctor_warnings(self, layout_context: LayoutContext, lane: LaneSpec) -> Iterator[str]:
         root = layout_context.root
         missing = [name for name in file_names.BOOKKEEPING_SCRIPTS if not (root / name).is_file()]
+        if lane.shares_checklist:
+            yield "`workers` has no effect: the improvement loop has no plan, so its iterations run one at a time"
         if len(missing) == 1:
             yield f"{missing[0]} is missing, so loop-tui keeps the counter and the changelogs itself"
         for name, parse in PARSERS.items():
@@ -192,6 +195,13 @@ class ImprovementLayout(Layout):
             or personas.default_persona_list(layout_context.cache)
         )
         return UNNAMED_LANE if scope and any(each.id == scope[1] for each in persona_list or ()) else None
+
+    def parse_items(self, text: str, name: str) -> tuple[Item, ...]:
+        """Return no item: its iterations choose their own work, and take turns with one counter."""
+        return ()
+
+    def with_items_added(self, task: bytes, items: Sequence[NewItem]) -> bytes:
+        raise FileError(file_names.TASK, "has no plan: each iteration of the improvement loop chooses its own work")
 
     def on_run_start(self, editor: LaneFileEditor, run_info: RunInfo) -> None:
         write_back.begin_iteration(editor, run_info)

@@ -9,6 +9,7 @@ from types import MappingProxyType
 from msgspec import structs
 
 from lanes.formats.checklist import DONE, OPEN, parse_checklist, parse_rows, read_marks, ready_items, with_marks
+from lanes.formats.plan_steps import PlainChecklist
 from lanes.layouts.base import UNNAMED_LANE, AgentGuidance, DiscoveredLanes, Layout, LayoutContext
 from lanes.layouts.looper import external_runner, file_names, texts
 from lanes.layouts.looper.catalogue import read_catalogue
@@ -41,6 +42,7 @@ class LooperLayout(Layout):
     lanes_may_overlap = True
     public_folders = (file_names.DOCS, file_names.DOCS.lower(), file_names.RUNTIME_FOLDER, ".cron", ".ops")
     ledger_folder = file_names.RUNTIME_FOLDER
+    plan_format = PlainChecklist()
 
     def find_lanes(
         self, layout_context: LayoutContext, configured: Collection[str], known: Collection[str]

@@ -4,7 +4,7 @@ A verify run follows each step, and only that run sets the plan's status.
 """
 
 import re
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from types import MappingProxyType
@@ -19,7 +19,7 @@ from lanes.layouts.loopkit.texts import MEMORY, PLAN, PROMPT
 from lanes.layouts.shared import block_file, shell_script
 from lanes.layouts.shared.external_runner_defaults import ExternalRunnerDefaults
 from lanes.layouts.shared.file_editor import LaneFileEditor, RunInfo
-from lanes.layouts.shared.file_reader import LaneFileReader
+from lanes.layouts.shared.file_reader import LaneFileReader, read_optional
 from lanes.layouts.shared.plans import checkboxes, dated_entries
 from lanes.layouts.shared.plans.plan import (
     MarkdownPlan,
@@ -30,8 +30,15 @@ from lanes.layouts.shared.plans.plan import (
     parse_plan,
     parse_prompt,
 )
-from lanes.layouts.shared.plans.status import EXACT_STATUS_LINE, exact_status_line, status_lines, with_exact_status
+from lanes.layouts.shared.plans.status import (
+    EXACT_STATUS_LINE,
+    exact_status_line,
+    parse_states,
+    status_lines,
+    with_exact_status,
+)
 from lanes.layouts.shared.plans.verify_log import read_verify_log, with_log_of
+from lanes.model.new_item import NewItem
 from lanes.model.types import Block, BlockRequest, LaneFiles, LanePaths, LaneSpec, MarkerFile, PastRun, Task
 from lanes.settings.schema import SETTINGS_FILES, EffectiveSettings
 from lanes.state.external_processes import ExternalProcess
@@ -97,9 +104,12 @@ class LoopkitLayout(Layout):
     def lane_paths(self, layout_context: LayoutContext, lane: str) -> LanePaths:
         return _PATHS
 
+    def paths_with_workers(self, paths: LanePaths, *, is_finished: bool) -> LanePaths:
+        return structs.replace(paths, needs_last_run=True)
+
     def read_lane_files(self, root: Path, paths: LanePaths, cache: FileCache) -> LaneFiles:
         file_reader = LaneFileReader(root, cache)
-        plan, prompt = file_reader.load(PLAN, parse_plan), file_reader.load(PROMPT, parse_prompt)
+        plan, prompt = file_reader.load(PLAN, write_back.plan_parser(paths)), file_reader.load(PROMPT, parse_prompt)
         block = file_reader.first_block(*paths.blocked)
         if plan is None:
             return LaneFiles(block=block, problem=file_reader.problem)
@@ -114,14 +124,22 @@ class LoopkitLayout(Layout):
     def build_guidance(
         self, layout_context: LayoutContext, lane: LaneSpec, settings: EffectiveSettings
     ) -> AgentGuidance:
+        method = texts.method(_BLOCK_FILE)
+        if lane.is_item:
+            method = texts.method_for_item(lane.paths.blocked[0])
+        elif lane.shares_checklist and self._has_items(layout_context):
+            method = texts.method_for_last_run(_BLOCK_FILE)
         return AgentGuidance(
             brief=read_text(layout_context.root, PROMPT) or "",
-            method=texts.method(_BLOCK_FILE)
-            + dated_entries.quoted_tail(read_text(layout_context.notes_root, MEMORY) or "", MEMORY),
-            stuck_instructions=texts.STUCK_INSTRUCTIONS,
-            reviewer_instructions=texts.VERIFY_INSTRUCTIONS,
+            method=method + dated_entries.quoted_tail(read_text(layout_context.notes_root, MEMORY) or "", MEMORY),
+            stuck_instructions="" if lane.is_item else texts.STUCK_INSTRUCTIONS,
+            reviewer_instructions=texts.VERIFY_ITEM_INSTRUCTIONS if lane.is_item else texts.VERIFY_INSTRUCTIONS,
             review_variables={_VERIFY_VARIABLE: "1"},
         )
+
+    def _has_items(self, layout_context: LayoutContext) -> bool:
+        items = read_optional(layout_context.root, layout_context.cache, PLAN, self.parse_items)
+        return bool(items)
 
     def settings_from_env(self, variables: Mapping[str, str]) -> dict[str, Any]:
         given: dict[str, Any] = {}
@@ -169,6 +187,11 @@ class LoopkitLayout(Layout):
             file_reader.load(PLAN, _runs_in_verify_log) or file_reader.load(MEMORY, dated_entries.parse_past_runs) or []
         )
 
+    def with_items_added(self, task: bytes, items: Sequence[NewItem]) -> bytes:
+        if "done" in parse_states(decode(task), PLAN):
+            task = edit_text(task, _with_status_in_progress)
+        return super().with_items_added(task, [*map(texts.without_status_words, items)])
+
     def without_done_claim(self, task: bytes, earlier: bytes | None) -> bytes:
         return edit_text(task, _with_status_in_progress)
 
@@ -198,6 +221,8 @@ class LoopkitLayout(Layout):
                 write_back.explain_block(editor, run_info, write_back.new_verdict(editor, run_info))
 
     def on_verdict(self, editor: LaneFileEditor, run_info: RunInfo) -> None:
+        if editor.paths.item_key:  # nothing that an item writes in the plan lands
+            return
         with suppress(FileError):
             write_back.log_verdict(editor, run_info)
 

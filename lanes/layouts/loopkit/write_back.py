@@ -1,23 +1,36 @@
 """Keeps a loopkit plan's status, its verify log and the memory file accurate, whatever the agents wrote."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 
+from msgspec import structs
+
 from lanes.formats.markdown import MarkdownDocument
+from lanes.formats.plan_steps import PlanFormat
 from lanes.layouts.loopkit.texts import MEMORY, NEW_MEMORY, PLAN, escape_status
 from lanes.layouts.shared import line_edits
 from lanes.layouts.shared.file_editor import LaneFileEditor, RunInfo
 from lanes.layouts.shared.plans.dated_entries import DatedEntry, format_timestamp, run_summary_bullets
-from lanes.layouts.shared.plans.plan import parse_plan
+from lanes.layouts.shared.plans.plan import MarkdownPlan, parse_plan
 from lanes.layouts.shared.plans.status import PlanState, parse_states, with_exact_status, with_status_restored
 from lanes.layouts.shared.plans.verify_log import entry_passed, latest_verdict, read_verify_log, with_log_entry
-from lanes.model.types import BlockRequest
+from lanes.model.types import BlockRequest, LanePaths
 from lanes.record.facts import CheckResult
 from lanes.util.errors import FileError
 from lanes.util.files import decode
 
 NO_FAILURE = "NOTE - the verify run logged no failure"
+
+
+def plan_parser(paths: LanePaths) -> Callable[[str, str], MarkdownPlan]:
+    """Return the parser for the lane's plan. With `workers`, nobody ticks a box that is no item, so none is open."""
+    return _parse_plan_of_items if paths.needs_last_run else parse_plan
+
+
+def _parse_plan_of_items(text: str, name: str) -> MarkdownPlan:
+    open_items = tuple(item for item in PlanFormat().parse_items(text, name) if not item.done)
+    return structs.replace(parse_plan(text, name), open_steps=open_items)
 
 
 def after_implementing(editor: LaneFileEditor, run_info: RunInfo) -> None:
@@ -26,7 +39,8 @@ def after_implementing(editor: LaneFileEditor, run_info: RunInfo) -> None:
     Any change of the status is undone, unless the status is now `blocked`.
     """
     if not _restore_memory(editor, run_info):
-        add_note(editor, f"{format_timestamp(run_info.now)}, run {run_info.number}", run_summary_bullets(run_info))
+        run = f"run {run_info.number}" + (f" of {editor.paths.item_key}" if editor.paths.item_key else "")
+        add_note(editor, f"{format_timestamp(run_info.now)}, {run}", run_summary_bullets(run_info))
     earlier = _restore_plan(editor, run_info)
     if _has_status(editor, "blocked"):  # the operator may have set it, and stopping is harmless
         set_status(editor, "blocked")
@@ -44,7 +58,7 @@ def after_verifying(editor: LaneFileEditor, run_info: RunInfo) -> None:
         return
     state: PlanState = "blocked" if _has_status(editor, "blocked") else "in_progress"
     with suppress(FileError):  # a plan whose status lines disagree is not done
-        plan = parse_plan(editor.read(PLAN) or "", PLAN)
+        plan = plan_parser(editor.paths)(editor.read(PLAN) or "", PLAN)
         verdict = new_verdict(editor, run_info)
         has_no_failure = verdict is None or entry_passed(verdict)
         if plan.failure and has_no_failure:  # an older failure must not be taken for this run's

@@ -1,12 +1,15 @@
 """The Ralph layout: user stories in prd.json with progress.txt, or a prompt file with a Markdown plan."""
 
-from collections.abc import Collection, Iterator
+import re
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from types import MappingProxyType
 
+from msgspec import structs
+
 from lanes.layouts.base import UNNAMED_LANE, AgentGuidance, DiscoveredLanes, Layout, LayoutContext
-from lanes.layouts.ralph import external_runner, file_discovery, markdown_plan, prd, texts
+from lanes.layouts.ralph import external_runner, file_discovery, markdown_plan, prd, story_items, texts
 from lanes.layouts.ralph.marked_items import parse_marked_items
 from lanes.layouts.shared import line_edits, shell_script
 from lanes.layouts.shared.external_runner_defaults import ExternalRunnerDefaults
@@ -22,7 +25,8 @@ from lanes.layouts.shared.plans.plan import (
     parse_plan,
     parse_prompt,
 )
-from lanes.layouts.shared.plans.status import with_status_value
+from lanes.layouts.shared.plans.status import parse_states, with_exact_status, with_status_value
+from lanes.model.new_item import NewItem
 from lanes.model.types import Block, Item, LaneFiles, LanePaths, LaneSpec, PastRun
 from lanes.settings.schema import EffectiveSettings
 from lanes.state.external_processes import ExternalProcess
@@ -59,6 +63,9 @@ class RalphLayout(Layout):
             layout_context.root, next(file_discovery.find_task_files(layout_context), file_discovery.PRD)
         )
 
+    def paths_with_workers(self, paths: LanePaths, *, is_finished: bool) -> LanePaths:
+        return structs.replace(paths, needs_last_run=not is_finished)
+
     def read_lane_files(self, root: Path, paths: LanePaths, cache: FileCache) -> LaneFiles:
         file_reader, name = LaneFileReader(root, cache), paths.task
         task, claim, block = None, None, file_reader.first_block(*paths.blocked)
@@ -67,7 +74,7 @@ class RalphLayout(Layout):
                 task = prd.build_task(stories)
                 claim = (
                     build_done_claim(file_reader, name, "Every story passes", stories.digest)
-                    if stories.is_done
+                    if stories.is_done and not (paths.needs_last_run and story_items.awaits_last_run(stories))
                     else None
                 )
         elif plan := file_reader.load(name, parse_plan):
@@ -77,22 +84,30 @@ class RalphLayout(Layout):
             )
             if not plan.items:
                 task = markdown_plan.with_marked_items(task, plan, file_reader.load(name, parse_marked_items) or ())
-            claim = (
-                build_done_claim(file_reader, name, why, plan.digest)
-                if (why := markdown_plan.done_reason(plan))
-                else None
-            )
+            why = markdown_plan.done_reason(plan)
+            if why and plan.state != "done" and paths.needs_last_run and self._has_items(file_reader, name):
+                why = None
+            claim = build_done_claim(file_reader, name, why, plan.digest) if why else None
             block = block or build_block(plan, file_reader)
         return LaneFiles(task=task, claim=claim, block=block, problem=file_reader.problem)
+
+    def _has_items(self, file_reader: LaneFileReader, task: str) -> bool:
+        items = file_reader.load(task, self.parse_items)
+        return bool(items)
 
     def build_guidance(
         self, layout_context: LayoutContext, lane: LaneSpec, settings: EffectiveSettings
     ) -> AgentGuidance:
         root, notes_root, task = layout_context.root, layout_context.notes_root, lane.paths.task
         prompt, progress = file_discovery.prompt_file(root, task), file_discovery.progress_file(root, task)
-        if file_discovery.is_json(task):
+        file_reader = LaneFileReader(notes_root, layout_context.cache)
+        stories = file_reader.load(task, prd.parse_prd) if file_discovery.is_json(task) else None
+        if lane.is_item:
+            method = texts.method_for_item(task, progress, lane.paths.blocked[0], stories)
+        elif lane.paths.needs_last_run and self._has_items(file_reader, task):
+            method = texts.method_for_last_run(task)
+        elif file_discovery.is_json(task):
             assert progress  # a list of stories always has one
-            stories = LaneFileReader(notes_root, layout_context.cache).load(task, prd.parse_prd)
             method = texts.method_for_stories(task, progress, stories)
         else:
             method = texts.method_for_plan(task)
@@ -143,10 +158,46 @@ class RalphLayout(Layout):
         except FileError:
             return {"user stories": ""}
 
+    def parse_items(self, text: str, name: str) -> tuple[Item, ...]:
+        return story_items.parse_items(text, name) if _is_json_text(text) else super().parse_items(text, name)
+
+    def all_rows(self, task: bytes) -> Collection[Item]:
+        return story_items.all_rows(text) if _is_json_text(text := decode(task)) else super().all_rows(task)
+
+    def item_span(self, text: str, item_id: str) -> slice:
+        return story_items.item_span(text, item_id) if _is_json_text(text) else super().item_span(text, item_id)
+
+    def item_marks(self, task: bytes) -> Mapping[str, str]:
+        return story_items.read_marks(text) if _is_json_text(text := decode(task)) else super().item_marks(task)
+
+    def with_item_marks(self, task: bytes, marks: Mapping[str, str], *, others: str | None = None) -> bytes:
+        if _is_json_text(decode(task)):
+            return edit_text(task, lambda text: story_items.with_marks(text, marks, others))
+        return super().with_item_marks(task, marks, others=others)
+
+    def with_items_added(self, task: bytes, items: Sequence[NewItem]) -> bytes:
+        if _is_json_text(decode(task)):
+            return edit_text(task, lambda text: story_items.with_items_added(text, items))
+        if "done" in parse_states(decode(task), _TASK):
+            task = edit_text(task, lambda text: with_status_value(text, _TASK, markdown_plan.IN_PROGRESS))
+        return super().with_items_added(task, items)
+
+    def with_items_replaced(self, task: bytes, items: Mapping[str, NewItem | None]) -> bytes:
+        if _is_json_text(decode(task)):
+            return edit_text(task, lambda text: story_items.with_items_replaced(text, items))
+        return super().with_items_replaced(task, items)
+
+    def how_to_offer_item(self, path: str) -> str:
+        if file_discovery.is_json(path):
+            return f"When it is finished and tested, mark its story as done in `{path}`."
+        return super().how_to_offer_item(path)
+
     def open_items(self, task: bytes) -> tuple[Item, ...]:
         return () if _is_valid_prd(task) else find_open_items(task)
 
     def without_done_claim(self, task: bytes, earlier: bytes | None) -> bytes:
+        if _is_valid_prd(task) and (untested := edit_text(task, story_items.without_last_run)) != task:
+            return untested
         reopen = prd.without_done_claim if _is_valid_prd(task) else markdown_plan.without_done_claim
         with suppress(FileError):
             return edit_text(task, lambda text: reopen(text, _TASK, None if earlier is None else decode(earlier)))
@@ -178,6 +229,21 @@ class RalphLayout(Layout):
                     dated_entries.run_summary_bullets(run_info),
                 )
 
+    def after_last_run(self, editor: LaneFileEditor) -> None:
+        name = editor.paths.task
+
+        def with_done_status(text: str) -> str:
+            return (
+                with_status_value(text, name, "done")
+                if parse_states(text, name)
+                else with_exact_status(text, name, "done")
+            )
+
+        with suppress(FileError):
+            items = self.parse_items(editor.read(name) or "", name)
+            if items and all(item.done for item in items):
+                editor.edit(name, story_items.with_last_run if file_discovery.is_json(name) else with_done_status)
+
     def write_answer(self, editor: LaneFileEditor, question: str, answer: str, at: float) -> None:
         notes = file_discovery.progress_file(editor.root, editor.paths.task) or editor.paths.task
         _add_entry(
@@ -199,6 +265,11 @@ class RalphLayout(Layout):
         progress = file_discovery.progress_file(root, paths.task)
         assert progress  # a list of stories always has one
         return {paths.task: texts.new_prd(root.name, goal, checks), progress: texts.NEW_PROGRESS}
+
+
+def _is_json_text(task: str) -> bool:
+    """Return whether a task file is a prd.json, valid or not. A Markdown plan may begin with a link or a badge."""
+    return bool(re.match(r"(?:\s|//.*+|/\*(?s:.*?)\*/)*+(?:\{(?![{%])|\[\s*+[{\]/])", task))
 
 
 def _is_valid_prd(task: bytes) -> bool:

@@ -16,7 +16,7 @@ _STORY_LIST_KEYS = ("userstories", "stories")
 _OTHER_LIST_KEYS = ("features", "tasks", "items")  # they count only in a file with no stories
 _FLAG_KEYS = ("passes", "passed", "passing", "complete", "completed", "iscomplete", "done", "isdone", "finished")
 _STATUS_KEYS = ("status", "state")
-_DEPENDENCY_KEYS = ("dependson", "dependencies", "depends", "blockedby")
+DEPENDENCY_KEYS = ("dependson", "dependencies", "depends", "blockedby")
 _BOOLEANS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False, "none": False}
 _DONE_STATUS = re.compile(r"done|completed?|finished|pass(?:e[sd]|ing)?|closed|implemented|verified|resolved|merged")
 _OPEN_STATUS = re.compile(
@@ -48,6 +48,7 @@ class UserStory(Struct, frozen=True):
     priority: float
     passes: bool
     done_field: DoneField | None
+    written: JsonValue
 
     @property
     def label(self) -> str:
@@ -65,6 +66,9 @@ class Prd(Struct, frozen=True):
     description: str
     branch: str
     stories: tuple[UserStory, ...]  # in order of priority
+    listed: JsonValue  # the list of stories
+    written: JsonValue  # the whole file
+    dropped_ids: frozenset[str]  # of the stories that are not to be built
 
     @property
     def is_done(self) -> bool:
@@ -107,7 +111,8 @@ def parse_prd(text: str, name: str) -> Prd:
     document = parse_json(text, name, object)
     text = with_extras_blanked(text)
     start = len(text) - len(text.lstrip())
-    top = _fields(text, start) if isinstance(document, dict) else {"stories": JsonValue(document, slice(start, None))}
+    written = JsonValue(document, slice(start, len(text.rstrip())))
+    top = _fields(text, start) if isinstance(document, dict) else {"stories": written}
     lists = [top[key] for key in _STORY_LIST_KEYS if key in top]
     if len(lists) > 1 and all(each.value for each in lists):
         raise _error_at(text, name, lists[1], "there are both `userStories` and `stories`; keep one list")
@@ -115,12 +120,16 @@ def parse_prd(text: str, name: str) -> Prd:
     listed = next((each for each in lists if each.value), lists[0] if lists else None)
     if listed is None or not isinstance(listed.value, list):
         raise _error_at(text, name, listed, "expected a list of stories under `userStories`")
-    stories = filter(None, (_parse_story(text, name, member) for member in members(text, listed.span.start)))
+    parsed = [(member, _parse_story(text, name, member)) for member in members(text, listed.span.start)]
+    stories = (story for _, story in parsed if story)
     return Prd(
         project=_field_text(top, "project") or _field_text(top, "projectname") or _field_text(top, "name"),
         description=_field_text(top, "description"),
         branch=_field_text(top, "branchname"),
         stories=tuple(sorted(stories, key=lambda story: story.priority)),
+        listed=listed,
+        written=written,
+        dropped_ids=frozenset(_field_text(_fields(text, each.span.start), "id") for each, story in parsed if not story),
     )
 
 
@@ -155,10 +164,11 @@ def _parse_story(text: str, name: str, member: JsonValue) -> UserStory | None:
         description=_field_text(fields, "description"),
         criteria=_field_texts(fields, "acceptancecriteria") or _field_texts(fields, "steps"),
         notes=_field_text(fields, "notes"),
-        needs=tuple(each for key in _DEPENDENCY_KEYS for each in _field_texts(fields, key)),
+        needs=tuple(each for key in DEPENDENCY_KEYS for each in _field_texts(fields, key)),
         priority=priority,
         passes=passes,
         done_field=done_field,
+        written=member,
     )
 
 

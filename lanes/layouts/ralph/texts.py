@@ -6,12 +6,16 @@ from collections.abc import Collection
 from lanes.layouts.ralph.file_discovery import BLOCK_FILE
 from lanes.layouts.ralph.prd import Prd
 from lanes.layouts.shared.goal_text import write_goal
+from lanes.layouts.shared.item_method import how_to_ask, item_rules
 from lanes.util.text import one_line
 
 NEW_PROGRESS = "# Ralph Progress Log\n\n---\n"
 
+_BRANCH_RULE = (
+    "Stay on the branch that is checked out, whatever the repository's files say of branches, and start no loop script."
+)
 _COMMON_RULES = f"""\
-Stay on the branch that is checked out, whatever the repository's files say of branches, and start no loop script. No
+{_BRANCH_RULE} No
 closing phrase ends the loop: the marks in the file do, and the checks test them. The mark of work that fails, is left
 uncommitted or is rejected is taken back, so mend that work and mark it again. If only the operator can settle
 something, write {BLOCK_FILE} with the headings "Question", "Best guess" and "What was tried", and end the run."""
@@ -58,6 +62,33 @@ def method_for_plan(task: str) -> str:
 The loop ends when every item is ticked, or when the plan's own status line says done.
 
 {_COMMON_RULES}"""
+
+
+def method_for_item(task: str, progress: str | None, blocked: str, prd: Prd | None) -> str:
+    """Return the working method for one item of a lane with `workers`. `prd` is None for a Markdown plan."""
+    key, done = prd.done_mark if prd else ("", "")
+    steps = [
+        progress and f"Read {progress}, beginning with its Codebase Patterns if it has any.",
+        "Search the code before you take something to be missing.",
+        "Build your item, until all that it asks for holds and the checks pass.",
+        f"Set its `{key}` to {done} in {task}." if prd else f"Change its box in {task} to `[_]`.",
+        progress
+        and f"Add to the end of {progress}, and change nothing above: a line `## YYYY-MM-DD HH:MM:SS UTC - ITEM-ID` "
+        "with the time from `date -u`, bullets on what you did and learned, and a line `---`.",
+        "Commit.",
+    ]
+    numbered = "\n".join(f"{number}. {step}" for number, step in enumerate(filter(None, steps), 1))
+    return f"{numbered}\n\n{_BRANCH_RULE} {item_rules(task, blocked)}"
+
+
+def method_for_last_run(task: str) -> str:
+    """Return the working method for the run that tests the whole, in a lane with `workers`."""
+    return f"""\
+Test what has been built, as a whole, against the brief and {task}. Mend a small fault, and commit. For anything
+larger that is missing, add an open item to {task}, in the form that the others have, and commit. If you add none, the
+runner takes the task to be done, and tests that. No closing phrase is needed.
+
+{_BRANCH_RULE} {how_to_ask(BLOCK_FILE)}"""
 
 
 def new_prd(project: str, goal: str, checks: Collection[str]) -> str:

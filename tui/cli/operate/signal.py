@@ -122,10 +122,15 @@ def select_one_lane(reader: RepoReader, args: Namespace) -> str:
     return lanes[0]
 
 
-def send_and_report(reader: RepoReader, lanes: list[str], signal: Signal, *, wait: bool, as_json: bool) -> int:
-    """Send a signal and print each lane's receipt. Return 1 if it was refused, or is still pending after waiting."""
+def require_operator(reader: RepoReader) -> None:
+    """Raise LoopError if the command is called from inside a run."""
     if (run := reader.record.run(os.environ.get("LOOP_RUN_ID", ""))) and run.verdict is None:
         raise LoopError("signals and decisions are the operator's, and this is called from inside a run")
+
+
+def send_and_report(reader: RepoReader, lanes: list[str], signal: Signal, *, wait: bool, as_json: bool) -> int:
+    """Send a signal and print each lane's receipt. Return 1 if it was refused, or is still pending after waiting."""
+    require_operator(reader)
     try:
         sent_by_lane, push_error = send_to_lanes(reader, lanes, signal, time.time())
     except BaseDeleted:

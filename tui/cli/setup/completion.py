@@ -13,6 +13,7 @@ from tui.cli.parser import build_full_parser
 
 _COMPLETERS: Completers = {
     "folders": shtab.DIRECTORY,
+    "items": shtab.cmd("loop-tui _complete items"),
     "lanes": shtab.cmd("loop-tui _complete lanes"),
     "themes": shtab.cmd("loop-tui _complete themes"),
 }
@@ -25,7 +26,7 @@ def completion(args: argparse.Namespace) -> int:
 
 
 def print_completions(kind: str = "", *_: str) -> int:
-    """Print the theme or lane names that the completion script asks for.
+    """Print the themes, lanes or items that the completion script asks for.
 
     Errors are suppressed, because they would appear in the middle of the line being typed.
     """
@@ -35,7 +36,12 @@ def print_completions(kind: str = "", *_: str) -> int:
 
             names = theme_names()
         else:
-            names = list(open_reader(argparse.Namespace(folder=Path())).read_repo().specs)
+            reader = open_reader(argparse.Namespace(folder=Path()))
+            repo_state = reader.read_repo()
+            names = list(repo_state.specs)
+            if kind == "items":
+                lanes = (reader.read_worker(repo_state, spec) for spec in repo_state.specs.values())
+                names = list(dict.fromkeys(item.id for lane in lanes for item in lane.checklist))
         # Print only safe names: the shell expands them, and a cloned repository can name its lanes anything.
         print_text("\n".join(name for name in names if all(each.isalnum() or each in "._-" for each in name)))
     return 0

@@ -1,19 +1,10 @@
 """Finds the open items of a Markdown plan that must be closed before its task is done."""
 
-import re
-
-from lanes.formats.markdown import Heading, MarkdownDocument, is_placeholder
+from lanes.formats.markdown import MarkdownDocument
+from lanes.formats.plan_steps import rows_in_force
 from lanes.model.types import Item
 from lanes.util.errors import FileError
-from lanes.util.files import decode, with_lf
-
-# The headings of entries that are no part of this task.
-_SET_ASIDE = (
-    r"out[ -]of[ -]scope|non-goals?|not in scope|won.?t (?:do|fix)|dropped|deferred|parking lot|someday"
-    r"|nice[ -]to[ -]haves?"
-    r"|(?:for )?later|future(?: (?:work|ideas|improvements|enhancements|considerations))?|ideas|optional|stretch goals?"
-)
-_STRUCK_OUT = re.compile(r"~~.+~~")
+from lanes.util.files import decode
 
 
 def find_open_items(task: bytes, *other_headings: str) -> tuple[Item, ...]:
@@ -22,21 +13,7 @@ def find_open_items(task: bytes, *other_headings: str) -> tuple[Item, ...]:
     `other_headings` are patterns for further sections whose checkboxes are not steps. An unparsable file has no items.
     """
     try:
-        document = MarkdownDocument(with_lf(decode(task)))
+        document = MarkdownDocument(decode(task))
     except FileError:
         return ()
-    set_aside = re.compile(
-        rf"\W*(?:{'|'.join((_SET_ASIDE, *other_headings))})[*_\s]*(?:$|[:(/,\u2013\u2014]|- )", re.IGNORECASE
-    )
-    headings = {each.line: each for each in document.headings if each.level > 1 or each is not document.headings[0]}
-    aside: Heading | None = None
-    found = []
-    for line in sorted({*headings, *document.rows}):
-        if heading := headings.get(line):
-            if aside is None or heading.level <= aside.level:
-                aside = heading if set_aside.match(heading.title) else None
-        elif not (
-            aside or (item := document.rows[line]).done or is_placeholder(item.text) or _STRUCK_OUT.match(item.text)
-        ):
-            found.append(item)
-    return tuple(found)
+    return tuple(item for line in rows_in_force(document, other_headings) if not (item := document.rows[line]).done)

@@ -1,0 +1,1 @@
+"""Backlogs: other tools' lists of work, which are read into a lane's plan."""

@@ -1,0 +1,42 @@
+"""Runs the operator's editor, for the screen and for the command line."""
+
+import os
+import shlex
+import signal
+import subprocess
+from collections.abc import Callable
+from pathlib import Path
+
+from lanes.util.errors import LoopError
+from lanes.util.text import one_line
+
+_KEYBOARD_SIGNALS = (signal.SIGINT, signal.SIGQUIT)
+
+
+class EditorFailed(LoopError):
+    """The editor was not found, or exited with an error."""
+
+
+def wait_ignoring_keyboard(process: "subprocess.Popen[bytes]") -> int:
+    """Wait for the process, ignoring keyboard signals: Ctrl+C is meant for it and must not end loop-tui."""
+    handlers = [signal.signal(number, signal.SIG_IGN) for number in _KEYBOARD_SIGNALS]
+    try:
+        return process.wait()
+    finally:
+        for number, handler in zip(_KEYBOARD_SIGNALS, handlers, strict=True):
+            signal.signal(number, handler)
+
+
+def _run(argv: list[str]) -> int:
+    return wait_ignoring_keyboard(subprocess.Popen(argv))
+
+
+def edit_file(file: Path, run: Callable[[list[str]], int] = _run) -> None:
+    """Open the file in $VISUAL, $EDITOR or vi, and wait for the editor. Raises EditorFailed.
+
+    As with git, the variable may hold a shell command line. `run` runs a command and returns its exit status.
+    """
+    editor = os.environ.get("VISUAL", "").strip() or os.environ.get("EDITOR", "").strip() or "vi"
+    if status := run(["/bin/sh", "-c", f"{editor} {shlex.quote(str(file))}"]):
+        how = "was not found; set $EDITOR" if status == 127 else f"failed (exit {status})"
+        raise EditorFailed(f"`{one_line(editor, 60)}` {how}")
