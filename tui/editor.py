@@ -2,12 +2,15 @@
 
 import os
 import shlex
+import shutil
 import signal
 import subprocess
+import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
 from lanes.util.errors import LoopError
+from lanes.util.files import decode
 from lanes.util.text import one_line
 
 _KEYBOARD_SIGNALS = (signal.SIGINT, signal.SIGQUIT)
@@ -40,3 +43,28 @@ def edit_file(file: Path, run: Callable[[list[str]], int] = _run) -> None:
     if status := run(["/bin/sh", "-c", f"{editor} {shlex.quote(str(file))}"]):
         how = "was not found; set $EDITOR" if status == 127 else f"failed (exit {status})"
         raise EditorFailed(f"`{one_line(editor, 60)}` {how}")
+
+
+class EditedCopy:
+    """A temporary file with a text for the operator to edit. It stays until it is known that nothing is lost."""
+
+    def __init__(self, name: str, text: str) -> None:
+        self.path, self._original = Path(tempfile.mkdtemp(prefix="loop-tui-"), name), text
+        self.path.write_text(text, encoding="utf-8")
+
+    def edit(self, open_file: Callable[[Path], None] = edit_file) -> str:
+        """Return the text as the editor left it. Raises EditorFailed, which names the file if it has changes."""
+        try:
+            open_file(self.path)
+        except EditorFailed as error:
+            if self._read() != self._original:
+                raise EditorFailed(f"{error}; your text is kept in {self.path}") from None
+            self.remove()
+            raise
+        return self._read()
+
+    def remove(self) -> None:
+        shutil.rmtree(self.path.parent, ignore_errors=True)
+
+    def _read(self) -> str:
+        return decode(self.path.read_bytes()) if self.path.exists() else ""

@@ -165,10 +165,23 @@ class MainScreen(Screen[None]):
         if isinstance(message.result, ReadFailure):
             self._read_failure = message.result
         else:
-            self._read_failure, self.snapshot = None, message.result
+            self._read_failure, before, self.snapshot = None, self.snapshot, message.result
+            self._open_new_plan(before)
             if receipts := self._receipts.update(self.snapshot):
                 self._show_flash([*self._failed, *receipts])
         self.redraw()
+
+    def _open_new_plan(self, before: Snapshot) -> None:
+        """Show a proposal that the planner has just made, unless the operator is typing or in a dialog."""
+        known = {item.proposal for worker in before.workers for item in worker.inbox_items}
+        arrived = (
+            (worker.name, item.proposal)
+            for worker in self.snapshot.workers
+            for item in worker.proposals
+            if item.is_awaited and item.proposal not in known
+        )
+        if (new := next(arrived, None)) and self.is_current and not (self.repos.read_only or self._filter.has_focus):
+            self.run_worker(self._await_showing_errors(self.handlers.show_proposal(*new)))
 
     def show_replies(self, replies: Sequence[Reply]) -> None:
         """Show the replies above the footer for a few seconds, and ask for a new snapshot soon."""

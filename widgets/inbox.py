@@ -26,6 +26,7 @@ MAX_COMMITS = 20
 _KIND_MARKS: dict[InboxKind, tuple[str, str, str]] = {
     "question": ("?", "question", "warn"),
     "candidate": ("◆", "candidate", "info"),
+    "plan": ("◆", "plan", "info"),
     "red": ("✗", "red commit", "bad"),
     "checkpoint": ("‖", "checkpoint", "info"),
     "no_reward": ("‖", "no reward", "warn"),
@@ -36,6 +37,8 @@ _KIND_MARKS: dict[InboxKind, tuple[str, str, str]] = {
 }
 _IN_PROGRESS_WORDS = {
     "answer": "answering",
+    "approve_plan": "approving",
+    "replan": "replanning",
     "accept": "accepting",
     "reject": "rejecting",
     "resume": "resuming",
@@ -92,7 +95,7 @@ def decision_status(row: InboxRow) -> list[Paragraph]:
     """Return a paragraph saying that a decision on the row is under way or was refused, if either is so."""
     item = row.item
     if item.pending_signal:
-        when = "once the run in flight has ended" if row.worker.active else "now"
+        when = "once the run in flight has ended" if row.worker.active and item.pending_signal != "replan" else "now"
         return labelled("Decided", [f"{in_progress_text(item).capitalize()} {when}; nothing more is needed."], "accent")
     return labelled("Refused", [item.refusal], "bad")
 
@@ -149,6 +152,8 @@ def inbox_details(
                 *labelled("Commits", changes.commits),
                 *checks_tab(structs.replace(worker, evidence=item.evidence)),
             ]
+        case "plan":
+            details = [_headline("Proposed", item), *labelled("Items", item.report.split("\n"))]
         case "red":
             details = [
                 _headline("Failed", item),
@@ -265,6 +270,7 @@ def _stopped_worker_details(worker: WorkerView, now: float, root: str) -> list[P
 
 def _choices(row: InboxRow, keys: Mapping[str, str]) -> list[Paragraph]:
     texts = {
+        "approve_plan": "see it, then approve, edit, change or drop it",
         "best_guess": "take the best guess",
         "answer": "answer in your own words",
         "accept": "accept: waive the gates, and keep it if the checks pass",

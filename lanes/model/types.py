@@ -249,6 +249,7 @@ class LaneSpec(Struct, frozen=True):
     file_settings: dict[str, Any] = {}  # fields that the lane's own files set; they override the top-level settings
     goal: str = ""  # for a lane whose task file gives no goal
     shares_checklist: bool = False  # each item has a worker of its own, and only a landing ticks it
+    is_planned_first: bool = False  # a start asks the planner for items if the task has none
 
     @property
     def lane(self) -> str:

@@ -172,9 +172,12 @@ def _add_item_workers(
             )
         elif settings.workers and name in inventory.specs:
             spec = inventory.specs[name]
+            is_planned = LAYOUTS[spec.layout].has_plain_tasks
             is_finished = any(each.verified_claim for worker, each in histories.items() if lane_of(worker) == name)
             paths = LAYOUTS[spec.layout].paths_with_workers(spec.paths, is_finished=is_finished)
-            inventory.specs[name] = structs.replace(spec, paths=paths, shares_checklist=True)
+            inventory.specs[name] = structs.replace(
+                spec, paths=paths, shares_checklist=True, is_planned_first=is_planned
+            )
     for name, history in histories.items():
         lane = inventory.specs.get(lane_of(name)) if is_item_worker(name) else None
         if lane and (f"{name}.md" in block_files or _is_active_or_stopped(history)):

@@ -8,6 +8,7 @@ from typing import Any, Literal
 from msgspec import Struct
 
 from lanes.model.budget import Amounts, Budget, Lease
+from lanes.model.plan_changes import PlanChanges, ProposalOrigin
 from lanes.model.reward import Reward, RewardEvidence
 from lanes.model.types import Block, Outcome, RunCount, Tokens, Verdict, WorkerState
 from lanes.model.workspace_kind import IN_PLACE, WORKTREE, WorkspaceKind
@@ -295,6 +296,18 @@ class TaskBegun(_Fact, tag="begun", frozen=True):
     """The lane began the items of a new task, so what the worker knows of the finished one no longer applies."""
 
 
+class PlanProposed(_Fact, tag="proposed", frozen=True):
+    """Changes to the lane's plan were proposed. They wait until the operator approves or drops them."""
+
+    proposal: str  # its id, which differs for each version, so that only what the operator saw is approved
+    origin: ProposalOrigin
+    changes: PlanChanges
+    item: str = ""  # whose agent suggested it
+    goal: str = ""  # of a first plan: a digest of the task's goal
+    replaces: str = ""  # the id of its earlier version
+    is_edited: bool = False  # the operator wrote this version
+
+
 class MetricsMeasured(_Fact, tag="measured", frozen=True):
     """The lane's metrics were measured at a commit."""
 
@@ -554,6 +567,8 @@ class Signal(_Fact, tag="signal", frozen=True):
     edit: str = ""  # the name under which the two texts of an `edit_task` are kept
     no_sandbox: bool = False  # the checks that it causes run without the sandbox
     for_all_items: bool = False  # a message to a lane with items, which each of them gets
+    for_planner: bool = False  # a `replan` that the planner answers with a proposal
+    proposal: str = ""  # the one that it approves, drops or asks the planner to change
 
     @property
     def declared(self) -> SignalType:
@@ -670,6 +685,7 @@ Fact = (
     | ItemOffered
     | ItemNotesKept
     | TaskBegun
+    | PlanProposed
     | MetricsMeasured
     | RunRewarded
     | RoiComputed

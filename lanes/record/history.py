@@ -12,7 +12,7 @@ from lanes.record.facts import HoldCause, ReceiptState, StartOptions, StoredFact
 from lanes.record.item_history import ItemHistory
 from lanes.record.landings import is_landing
 from lanes.record.lane_history import LaneHistory
-from lanes.record.run import IMPLEMENT, Run, fold_run
+from lanes.record.run import IMPLEMENT, PLAN, Run, fold_run
 from lanes.record.signals.types import SIGNAL_TYPES, HoldState, SignalKind, SignalName, signals_where
 from lanes.record.signals.values import RESET_KEY
 from lanes.util.process_id import REMOTE_PROCESS, ProcessId
@@ -299,6 +299,7 @@ class WorkerHistory(Struct):
                 self.runs += fact.role == IMPLEMENT
             case facts.RunStarted() if fact.role != IMPLEMENT:
                 self.latest_run_id = fact.run
+                self.wake_signal = None if fact.role == PLAN else self.wake_signal
             case facts.RunStarted():
                 if self.verified_claim:
                     self.task_began_at, self.task_start_commit = stored.at, None
@@ -547,7 +548,9 @@ class WorkerHistory(Struct):
         sent.follow_up = fact.sequel or (None if fact.state == "refused" else sent.follow_up)
         sent.reason = "; ".join(filter(None, (fact.reason, sent.follow_up)))
         asked_permission = self.written_block is not None and self.written_block.asks_leave
-        if fact.state == "in_effect" and (name == "reject" or (name == "answer" and not asked_permission)):
+        if fact.state == "in_effect" and (
+            name in ("reject", "approve_plan") or (name == "answer" and not asked_permission)
+        ):
             self.unproductive_runs = []
         if fact.state == "in_effect" and name == "resume" and RESET_KEY in sent.signal.values:
             self.commit_count_reset_at, self.checkpoint_at = at, 0

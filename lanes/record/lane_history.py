@@ -8,6 +8,7 @@ from lanes.model.budget import Amounts, SpendTotals
 from lanes.model.reward import UNSUPPORTED_CLAIM, update_spend_since_reward
 from lanes.record import facts
 from lanes.record.facts import StoredFact
+from lanes.record.planning_history import PlanningHistory
 from lanes.util.text import alnum_key
 
 # Recent landings are kept to detect a lane reverting its own work; failures and readings, to recognise new ones.
@@ -39,6 +40,7 @@ class LaneHistory(Struct):
     metric_readings: dict[str, list[float]] = {}  # each metric's values before and after the latest runs
     woken_at: float = 0  # when the operator last ended its waits
     messages: list[str] = []  # the operator's, for all the items of the current task
+    planning: PlanningHistory = field(default_factory=PlanningHistory)
     parent: str = ""
     inherited_settings: dict[str, Any] = {}
     shared_block: facts.BlockShared | None = None  # with a remote
@@ -46,6 +48,7 @@ class LaneHistory(Struct):
 
     def apply(self, stored: StoredFact) -> None:
         """Update the history with one fact."""
+        self.planning.apply(stored)
         match fact := stored.fact:
             case facts.RunRewarded() if withdrawn := fact.withdrawn:
                 self.reward_counts.add(withdrawn.earned, {withdrawn.reward: -1})
@@ -76,6 +79,7 @@ class LaneHistory(Struct):
 
     def apply_signal(self, signal: facts.Signal, at: float) -> None:
         """Update the history for a signal that has come into effect."""
+        self.planning.apply_signal(signal, at)
         if signal.refund:
             self.refunds.add(at, {name: signal.refund[name] for name in signal.funded})
         if signal.strategy:

@@ -9,7 +9,7 @@ from lanes.record import facts
 from lanes.record.facts import StoredFact
 from lanes.util.process_id import ProcessId
 
-IMPLEMENT, REVIEW, NESTED = "implement", "review", "nested"
+IMPLEMENT, REVIEW, NESTED, PLAN = "implement", "review", "nested", "plan"
 
 
 class Run(Struct, kw_only=True):

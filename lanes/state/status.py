@@ -8,6 +8,7 @@ from lanes.model.budget import BudgetBalance, amount_text
 from lanes.model.types import TimedMarker, WorkerState
 from lanes.record.facts import UsageLimited
 from lanes.record.history import HOLD_SIGNALS, SentSignal, WorkerHistory
+from lanes.state.planning import awaiting_text, needs_first_plan, undecided_proposals
 from lanes.state.worker import Worker, claim_digest
 from lanes.util.text import first_line, format_count
 from lanes.util.times import format_clock_time, format_duration
@@ -34,6 +35,8 @@ def status_of(worker: Worker, now: float) -> WorkerStatus:
         status = _unsupervised_status(worker, now)
         if (red := worker.history.red_on_base) and not status.needs_you:
             status = structs.replace(status, reason=red, needs_you=True)
+    if status.state in ("idle", "waiting") and not status.needs_you and (proposals := undecided_proposals(worker)):
+        status = WorkerStatus("review", awaiting_text(proposals), proposals[0].since, needs_you=True)
     if (request := pending_hold_text(worker)) and status.state != "stopping":
         return structs.replace(status, reason=f"{request} · {status.reason}", own_reason=status.reason)
     return status
@@ -230,7 +233,9 @@ def _unsupervised_status(worker: Worker, now: float) -> WorkerStatus:
         return WorkerStatus(
             "idle", f"another runner left a stale lock, {format_duration(now - files.lock.at)} old", files.lock.at
         )
-    if stop and stop.idle:
+    if needs_first_plan(worker):
+        return WorkerStatus("idle", "it has no plan yet; a start asks the planner for one", history.since)
+    if stop and stop.idle and (history.since or 0) >= worker.lane_history.planning.decided_at:
         return WorkerStatus("idle", stop.reason, history.since)
     if unlanded:
         return WorkerStatus("idle", _kept_work_text(worker), history.since)

@@ -44,7 +44,7 @@ def inbox_rows(snapshot: Snapshot) -> list[InboxRow]:
     plans = {item.worker: item for each in snapshot.workers if names for item in each.plan if item.worker in names}
     for worker in snapshot.workers:
         for item in _inbox_items(worker):
-            subject = item.summary if item.kind == "question" else item.run
+            subject = item.summary if item.kind == "question" else item.proposal or item.run
             key = f"{InboxRow('', worker, item).owner} {item.kind} {subject}"
             rows.setdefault(key, InboxRow(key, _with_whole_lane(worker, snapshot), item, plans.get(worker.name)))
     return sorted(rows.values(), key=lambda row: row.item.since or 0)

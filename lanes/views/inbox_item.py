@@ -7,7 +7,9 @@ from msgspec import Struct
 from lanes.record.facts import EvidenceRecorded, ReportLine
 
 # "halt" covers anything else that needs the operator, such as a stall or an unreadable task.
-InboxKind = Literal["question", "candidate", "red", "checkpoint", "no_reward", "budget", "claim", "crash", "halt"]
+InboxKind = Literal[
+    "question", "candidate", "plan", "red", "checkpoint", "no_reward", "budget", "claim", "crash", "halt"
+]
 
 
 class InboxItem(Struct, frozen=True):
@@ -21,6 +23,8 @@ class InboxItem(Struct, frozen=True):
     number: int = 0  # of that run
     commit: str = ""
     evidence: EvidenceRecorded | None = None
+    proposal: str = ""  # the id of a proposed plan
+    is_awaited: bool = False  # the planner made that proposal, so the operator is likely to be waiting for it
     scope: str = ""  # of a budget
     pending_signal: str = ""  # the name of a signal about it that was sent and is still pending
     refusal: str | None = None  # why the latest signal about it was refused

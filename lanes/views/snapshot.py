@@ -15,6 +15,7 @@ from lanes.model.types import Commit, Lesson, RunCount, Task, WorkerState
 from lanes.model.worker_names import is_item_worker, lane_of, worker_label
 from lanes.model.workspace_kind import WORKTREE, WorkspaceKind
 from lanes.record.facts import EvidenceRecorded, ReportLine, RoiComputed
+from lanes.record.run import PLAN
 from lanes.views.inbox_item import InboxItem
 from lanes.views.items import ItemView
 from lanes.views.timeline import RunTimeline
@@ -238,6 +239,15 @@ class WorkerView(Struct, frozen=True, kw_only=True):
     def label(self) -> str:
         """What the operator knows it as: its lane, or its lane and its item."""
         return worker_label(self.name, self.item) if self.is_item else self.name
+
+    @property
+    def proposals(self) -> list[InboxItem]:
+        """The proposed plans on which the operator has yet to decide."""
+        return [each for each in self.inbox_items if each.kind == "plan" and not each.pending_signal]
+
+    @property
+    def is_planning(self) -> bool:
+        return any(run.role == PLAN for run in self.active)
 
     @property
     def activity_token(self) -> str | None:

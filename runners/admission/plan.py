@@ -10,6 +10,7 @@ from lanes.record.facts import StartOptions, SupervisorStopped
 from lanes.record.history import DECISION_SIGNALS, WorkerHistory
 from lanes.record.run import IMPLEMENT
 from lanes.state.items import LaneItems
+from lanes.state.planning import waiting_proposals
 from lanes.state.worker import Worker
 from lanes.util.globs import globs_intersect
 from lanes.util.text import first_line, format_count, format_names
@@ -48,6 +49,7 @@ class Plan:
         self._started_at = supervisor.since if supervisor else math.inf if options else 0
         self._waits_ended_at = max(lane.lane_history.woken_at, 0 if options and options.scheduled else self._started_at)
         self._changed_at = max(each.settled_at for each in lane.worker_histories)
+        self._to_change = {key for each in waiting_proposals(lane) for key in each.fact.changes.affected_ids}
         self.rows = [
             PlannedItem(item, self.items.worker_of(item.id), self.items.history_of(item.id), self._status_of(item))
             for item in self.items.own
@@ -148,6 +150,8 @@ class Plan:
 
     def _not_begun(self, item: Item, history: WorkerHistory) -> ItemStatus:
         dependencies, last = self.items.dependencies_of(item.id), history.last_run
+        if item.id in self._to_change:
+            return ItemStatus("waiting", "waits for your decision on a change to it")
         if dependencies.unmet:
             return ItemStatus("waiting", dependencies.reason, dependencies.unmet)
         stop = self._unanswered_stop(self.items.worker_of(item.id), history)

@@ -1,12 +1,13 @@
 """Decides whether a worker may run. It is a pure function of the facts and the time."""
 
-from msgspec import Struct, field
+from msgspec import Struct, field, structs
 
 from lanes.model.types import BlockRequest
 from lanes.record.facts import PhaseChanged, StartOptions, SupervisorStopped
 from lanes.record.history import HOLD_SIGNALS, WorkerHistory
 from lanes.settings.schema import AUTONOMY_ASK_FIRST
 from lanes.state.items import LaneItems
+from lanes.state.planning import awaiting_text, is_planner_requested, needs_first_plan, waiting_proposals
 from lanes.state.status import assurance_text, done_text, exhausted_balance, limit_text, not_before_text, spent_text
 from lanes.state.worker import LOCK_FRESH_FOR, Worker
 from lanes.util.text import first_line, format_count
@@ -58,6 +59,8 @@ def admit(worker: Worker, inputs: AdmissionInput, now: float) -> StopDecision | 
         return StopDecision(f"retired since {format_clock_time(hold.since, now)}")
     if files.problem:
         return StopDecision(files.problem, failed=True)
+    if is_planner_requested(worker):
+        return _check_planner(worker, inputs, now)
     if block := worker.block:
         return StopDecision(f"blocked by {block.path}: {first_line(block.question)}", failed=inputs.has_started_agent)
     if hold and hold.cause:
@@ -81,6 +84,13 @@ def admit(worker: Worker, inputs: AdmissionInput, now: float) -> StopDecision | 
         return unable
     if runs_items(worker):
         return _check_items(worker, inputs, now)
+    if (proposals := waiting_proposals(worker)) and not (worker.item or worker.settings.triggers):
+        waiting = awaiting_text(proposals)
+        advice = f"see it with `loop-tui plan --lane {worker.name}`"
+        return StopDecision(f"{waiting}; {advice}", failed=inputs.has_started_agent, idle=True, summary=waiting)
+    if needs_first_plan(worker):
+        is_dropped = worker.lane_history.planning.was_dropped and worker.is_working
+        return StopDecision("its plan was dropped", idle=True) if is_dropped else _check_planner(worker, inputs, now)
     return _ask_permission(worker) or _check_budget(worker, inputs, now) or _check_waits(worker, inputs, now)
 
 
@@ -266,6 +276,13 @@ def _check_items(worker: Worker, inputs: AdmissionInput, now: float) -> StopDeci
     return StopDecision(plan.describe_standstill(), failed=needs_operator and bool(inputs.item_stops), idle=True)
 
 
+def _check_planner(worker: Worker, inputs: AdmissionInput, now: float) -> StopDecision | PhaseChanged | None:
+    """Return None if the planner may run. A supervisor that was started only for it waits for no refill or reset."""
+    options = structs.replace(inputs.options, once=inputs.options.once or inputs.options.runs == 0)
+    inputs = structs.replace(inputs, options=options, wait_phase=None, slots_free=True)  # it waits for a slot itself
+    return _check_budget(worker, inputs, now) or _check_waits(worker, inputs, now)
+
+
 def _check_budget(worker: Worker, inputs: AdmissionInput, now: float) -> StopDecision | PhaseChanged | None:
     options = inputs.options
     if empty := exhausted_balance(worker):
@@ -297,6 +314,8 @@ def _check_waits(worker: Worker, inputs: AdmissionInput, now: float) -> StopDeci
 
 
 def needs_preflight(worker: Worker) -> bool:
-    """Return whether this is a lane's own worker, and nothing has been spent on the lane yet."""
-    has_spent = any(each.runs != each.uncounted_runs or each.cost.usd for each in worker.worker_histories)
+    """Return whether this is a lane's own worker, and nothing but its planner has cost anything yet."""
+    has_spent = any(
+        each.runs != each.uncounted_runs or (each.runs and each.cost.usd) for each in worker.worker_histories
+    )
     return not (has_spent or worker.spec.is_item)

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from msgspec import Struct
 
@@ -142,6 +142,10 @@ class Agent(ABC):
     def with_cost_cap(self, argv: Sequence[str], usd: float) -> list[str] | None:
         """Return `argv` with an option that makes the agent stop at this cost, or None if it has no such option."""
         return None
+
+    def answer_schema_options(self, schema: Mapping[str, Any], folder: Path) -> list[str]:
+        """Return the options that make its last message JSON of this schema, if it has any. `folder` is the run's."""
+        return []
 
     def guesses_price(self, argv: Sequence[str], env: Mapping[str, str], workspace: Path) -> bool:
         """Return whether it has no price for the model that it will use, so that its cost cap would go by a guess."""

@@ -56,7 +56,7 @@ class SendSignal(Request, frozen=True):
         from runners.signals.validate import lacks_sandbox
 
         signal = self.signal
-        if signal.name in DECISION_SIGNALS and lacks_sandbox(reader.read_named_worker(self.lane), signal):
+        if signal.name in (*DECISION_SIGNALS, "replan") and lacks_sandbox(reader.read_named_worker(self.lane), signal):
             if question := consent_needed(reader.repo, self.lane):
                 return [question]
             signal = structs.replace(signal, no_sandbox=True)

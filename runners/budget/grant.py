@@ -9,6 +9,7 @@ from lanes.reader.repo_reader import RepoReader
 from lanes.record.facts import SlotBid
 from lanes.record.history import SupervisorInfo, WorkerHistory
 from lanes.record.run import Run
+from lanes.settings.agent import AgentSettings
 from lanes.settings.agent_programs import reports_cost
 from lanes.settings.budget import MAX_DIFF
 from lanes.state.worker import Worker
@@ -56,13 +57,14 @@ def count_free_slots(context: WorkerContext) -> int:
     )
 
 
-def lease_for(worker: Worker, *, is_attempt: bool) -> Lease | None:
+def lease_for(worker: Worker, *, is_attempt: bool, agent: AgentSettings | None = None) -> Lease | None:
     """Return a lease from the worker's budgets, or None if they cannot fund a run.
 
-    `worker` must have been read in the transaction that records the run.
+    `worker` must have been read in the transaction that records the run. `agent` is for a run that is neither an
+    attempt nor a review.
     """
     settings = worker.settings
-    agent = settings.agent if is_attempt else settings.reviewer or settings.agent
+    agent = agent or (settings.agent if is_attempt else settings.reviewer or settings.agent)
     default = next((each for each in worker.balances if each.is_default and USD in each.budget), None)
     balances = [each for each in worker.balances if each is not default or reports_cost(agent.use)]
     amounts = grant_amounts(balances, settings.lease, is_attempt=is_attempt)

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from lanes.record.history import HOLD_SIGNALS, SentSignal, WorkerHistory
+from lanes.record.run import PLAN
 from runners.context.machine_lock import MachineLock
 from runners.context.worker_context import WorkerContext
 from runners.process.run_files import HEARTBEAT
@@ -84,13 +85,14 @@ class SignalWatcher:
         self._on_signals()
 
     def _shows_cancel(self, history: WorkerHistory) -> bool:
-        """Return whether the worker or its whole lane is being cancelled, or its item is skipped during a run."""
+        """Return whether the worker or its whole lane is being cancelled, or its run is no longer wanted."""
         context = self._context
         histories = [history, context.record.history(context.spec.lane)] if context.spec.is_item else [history]
         # Another machine may have answered a cancel before it knew of this run.
         is_held = history.active_runs and any(each.hold and each.hold.state == "cancelled" for each in histories)
         is_skipped = history.open_runs and history.item_history.is_skipped
-        return bool(is_held or is_skipped or any(each.pending_signals("cancel") for each in histories))
+        is_dropped = history.lane_history.planning.was_dropped and any(run.role == PLAN for run in history.active_runs)
+        return bool(is_held or is_skipped or is_dropped or any(each.pending_signals("cancel") for each in histories))
 
     def _must_hold_external_runner(self) -> bool:
         """Return whether a hold is pending for a lane that an external runner has taken. Our stopping is not enough."""

@@ -14,6 +14,7 @@ from lanes.state.worker import claim_digest
 from lanes.util.text import format_names
 from runners.context.cancellable_git import fetch_upstream
 from runners.context.services import WorkerServices
+from runners.decisions.approve_plan import approve_plan
 from runners.decisions.discard import discard_work
 from runners.decisions.split import split_lane
 from runners.decisions.task_edits import apply_task_edit
@@ -225,6 +226,7 @@ HANDLERS: dict[SignalName, Callable[[Settlement, SentSignal, WorkerHistory], Rec
     "force_sync": _force_sync,
     "split_loop": split_lane,
     "edit_task": apply_task_edit,
+    "approve_plan": approve_plan,
 }
 
 

@@ -39,8 +39,10 @@ def _item_section(worker: Worker, item: Item) -> str:
     return (
         f"Work on this item alone; other agents have the rest.\n{fenced(item.text + chr(10) + item.detail)}\n"
         f"{LAYOUTS[worker.spec.layout].how_to_offer_item(path)} No other change to that file lands, and the task as "
-        "a whole is not yours to call done. End with a short message on what you did, your choices and your doubts: "
-        "the operator and later runs read it."
+        "a whole is not yours to call done. If you find work that the task needs and no item covers, leave it, and "
+        "add a new open item for it to that plan, with its details. That is a suggestion to the operator, so add none "
+        "for your own steps. End with a short message on what you did, your choices and your doubts: the "
+        "operator and later runs read it."
     )
 
 
@@ -50,9 +52,11 @@ def _last_run_section(worker: Worker, items: LaneItems) -> str:
     skipped = [item.id for item in items.own if not item.done]
     text = (
         "Every item has landed. Test the whole against the task, as its user would. If it holds, say that the task is "
-        f"done. If something is missing, add an open item for it to the plan in `{worker.spec.paths.task}`, and make "
-        "no claim."
+        f"done. If something is missing, add an open item for it to the plan in `{worker.spec.paths.task}`, with "
+        "the details that another agent needs, and make no claim. The operator decides on it."
     )
+    if declined := worker.lane_history.planning.declined:
+        text += f" The operator has declined these, so they are not missing:\n{fenced(chr(10).join(declined))}\n"
     if skipped:
         text += f" The operator skipped {', '.join(skipped)}: leave that as it is, and do not count it as missing."
     return f"{text}\n{_summaries(items, tuple(item.id for item in items.own))}".strip()

@@ -2,6 +2,7 @@
 
 from lanes.formats.personas import read_personas
 from lanes.model.types import Persona
+from lanes.record.run import IMPLEMENT
 from lanes.util.text import first_line
 from runners.context.worker_context import WorkerContext
 from runners.git.commits import describe_commits
@@ -24,7 +25,9 @@ def recent_run_summaries(context: WorkerContext, persona: Persona | None) -> lis
     if persona is None or not persona.history:
         return []
     runs = [
-        run for run in all_runs(context.reader, context.repo_state, context.name) if run.parent is None and run.reason
+        run
+        for run in all_runs(context.reader, context.repo_state, context.name)
+        if run.role == IMPLEMENT and run.reason
     ]
     runs = runs[-persona.history :]
     subjects = {

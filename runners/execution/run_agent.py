@@ -6,6 +6,7 @@ import shutil
 import time
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 from lanes.model.budget import USD
 from lanes.record.run import IMPLEMENT
@@ -134,11 +135,12 @@ def run_agent(
     role: str = IMPLEMENT,
     variables: Mapping[str, str] = {},
     on_poll: Callable[[], None] = lambda: None,
+    answer_schema: Mapping[str, Any] | None = None,
 ) -> tuple[AgentReport, float]:
     """Run the agent until it ends, and return its report and how many seconds it ran.
 
     The run must be in the record and its prompt written. `variables` are added to the agent's environment.
-    `on_poll` is called about twice a second while it runs.
+    `on_poll` is called about twice a second while it runs. An agent that can is made to answer by `answer_schema`.
     """
     context = processes.context
     adapter, folder, read_only = AGENTS[agent.use], context.repo.run_dir(run), role != IMPLEMENT
@@ -181,6 +183,8 @@ def run_agent(
         name, *arguments = fill_placeholders(words, values)
     except UsageError as error:
         return AgentReport("launch_error", f"`{words[0]}` cannot be started: {error}"), 0
+    if answer_schema and not agent.command:
+        arguments += adapter.answer_schema_options(answer_schema, folder)
     program = find_program(name, context.repo, worktree.path, env.get("PATH"))
     if program is None:
         return AgentReport("launch_error", f"`{name}` was not found"), 0

@@ -10,7 +10,7 @@ from pathlib import Path
 import msgspec
 
 from lanes.model.events import Event, EventPage, LogCursor, LogPosition, PositionedEvent
-from lanes.record.run import Run, UnverifiedRun
+from lanes.record.run import PLAN, Run, UnverifiedRun
 from lanes.record.store import Record
 from lanes.repo.paths import Repo
 from lanes.util.files import modified_time
@@ -283,7 +283,7 @@ def _heading(run: Run) -> str:
         parts = [f"unverified {title}", persona, one_line(Path(run.past_run.log or run.past_run.source).name, 40)]
     else:
         parts = [
-            f"review of run {run.number}" if run.parent else f"run {run.number}",
+            "the planner" if run.role == PLAN else f"review of run {run.number}" if run.parent else f"run {run.number}",
             persona,
             run.agent,
             "" if run.workdir else f"on {run.host}",

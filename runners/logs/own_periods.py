@@ -12,6 +12,7 @@ from msgspec import Struct
 
 from lanes.model.types import UNCOUNTED_OUTCOMES, Commit, PastRun
 from lanes.record import facts
+from lanes.record.run import IMPLEMENT
 from lanes.record.store import Record
 from lanes.util.files import modified_time
 from runners.process.run_files import STDOUT
@@ -116,7 +117,7 @@ class OwnPeriods:
                     self._ensure_open_period(stored.at)
             case facts.RunStarted():
                 self.run_starts[fact.run] = stored.at
-                if fact.parent is None:
+                if fact.role == IMPLEMENT:
                     self._agent_runs.add(fact.run)
                 period = self._ensure_open_period(stored.at)
                 period.runs.append(fact)

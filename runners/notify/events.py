@@ -11,6 +11,7 @@ from typing import Any, Literal, NamedTuple
 from lanes.model.worker_names import item_label, worker_label
 from lanes.record.facts import REPOSITORY, NotificationQueued
 from lanes.record.store import Record
+from lanes.state.planning import awaiting_text, waiting_proposals
 from lanes.state.status import WorkerStatus, spent_text, status_of
 from lanes.state.worker import Worker, claim_digest
 from lanes.util.masking import mask
@@ -93,6 +94,9 @@ def current_events(worker: Worker, now: float) -> Iterator[NotifyEvent]:
     """Yield every event that applies to the worker now, however old it is."""
     if worker.history.host and not worker.has_crashed:
         return  # the machine that ran it sends the notifications
+    for proposal in waiting_proposals(worker):
+        if not proposal.fact.is_edited:
+            yield NotifyEvent("needs_you", "plan", worker.spec.lane, awaiting_text([proposal]), proposal.id)
     item = worker.item if worker.spec.is_item else None
     for event in _own_events(worker, now):
         yield event._replace(
@@ -123,7 +127,7 @@ def _own_events(worker: Worker, now: float) -> Iterator[NotifyEvent]:
 
 
 def _state_event(worker: Worker, status: WorkerStatus) -> NotifyEvent | None:
-    """Return the event for the worker's state, or None if a candidate or budget event covers it."""
+    """Return the event for the worker's state, or None if a candidate, plan or budget event covers it."""
     name, history, hold = worker.spec.lane, worker.history, worker.history.hold
     text = status.own_reason or status.reason
     # Constant for as long as the trouble lasts. An item's does not stop the other items.
@@ -145,6 +149,8 @@ def _state_event(worker: Worker, status: WorkerStatus) -> NotifyEvent | None:
             return NotifyEvent(
                 "needs_you", "question", name, block.question or text, (block.text, runs), guess=block.guess
             )
+        case "review" if not history.candidates:
+            return None
         case "unreadable":
             return NotifyEvent("needs_you", "unreadable", name, text, (text, runs))
     if hold and (cause := hold.cause):

@@ -46,6 +46,7 @@ SHARED_KINDS = (
         facts.ItemOffered,
         facts.ItemNotesKept,
         facts.TaskBegun,
+        facts.PlanProposed,
         facts.ToolChangeApproved,
         facts.LessonsFired,
     ),
@@ -80,7 +81,7 @@ class OutgoingFilter:
         history = self._repo_state.histories.get(stored.lane)
         fact = without_local_details(self._mark_late(stored.fact) if history and history.host else stored.fact)
         # The operator's text is an instruction, and may depend on a path in it.
-        is_data = isinstance(fact, facts.Signal | facts.SettingsInherited)
+        is_data = isinstance(fact, facts.Signal | facts.SettingsInherited | facts.PlanProposed)
         # The fact may be older than a secret's setting, or than masking in the record.
         cleaned = self._redact(msgspec.to_builtins(mask_fields(fact)), is_data=is_data)
         return structs.replace(stored, fact=msgspec.convert(cleaned, type(fact)))

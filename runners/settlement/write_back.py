@@ -9,7 +9,7 @@ from msgspec import structs
 from lanes.layouts.shared.file_editor import LaneFileEditor, RunInfo, StopInfo
 from lanes.model.types import LanePaths, Persona, Task
 from lanes.record.facts import EnginePaused, RunSettled
-from lanes.record.run import Run
+from lanes.record.run import IMPLEMENT, Run
 from lanes.util.files import read_bytes, write_bytes
 from runners.admission.checkpoints import commit_count_start, counted_commits
 from runners.agents.base import AgentReport
@@ -136,7 +136,8 @@ def write_stop_summary(settlement: Settlement, reason: str, pause: EnginePaused 
     worker = context.reload()
     since = commit_count_start(worker.history, now)
     runs = {
-        name: [run for run in context.record.runs_since(name, since) if not run.parent] for name in worker.histories
+        name: [run for run in context.record.runs_since(name, since) if run.role == IMPLEMENT]
+        for name in worker.histories
     }
     stop_info = StopInfo(
         now=now,

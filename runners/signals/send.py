@@ -14,6 +14,7 @@ from lanes.record.facts import BudgetChanged, CostCharged, EnginePaused, Receipt
 from lanes.record.history import HOLD_SIGNALS, Hold, SentSignal, WorkerHistory
 from lanes.record.signal_parsing import apply_budget_values
 from lanes.record.signals.types import SignalKind
+from lanes.state.planning import find_proposal, needs_first_plan, planner_requests, waiting_proposals
 from lanes.state.worker import Worker
 from lanes.util.text import first_line
 from runners.admission.rules import runs_items
@@ -27,7 +28,7 @@ from runners.signals.block_file import lift_block
 from runners.signals.receipts import WorkerActivity, acknowledge_signals
 from runners.signals.routing import copies_for_items, route
 from runners.signals.stop_files import remove_stop_file, write_stop_file
-from runners.signals.validate import resume_lifts_block, why_refused
+from runners.signals.validate import goes_to_planner, resume_lifts_block, why_refused
 
 _NEGATIVE_ANSWER = re.compile(
     r"\W*(?:no|n|nope|not|never|stop|don\W?t|do not)\b(?! (?:problem|objection))", re.IGNORECASE
@@ -135,8 +136,12 @@ def _with_worker_state(reader: RepoReader, worker: Worker, signal: Signal) -> Si
     history = worker.history
     if signal.name == "answer" and worker.block and signal.question in ("", worker.block.path):
         signal = structs.replace(signal, question=first_line(worker.block.question))
-    if signal.name in ("answer", "steer") and runs_items(worker) and not (history.asked_permission and worker.block):
+    is_for_items = runs_items(worker) or needs_first_plan(worker)
+    if signal.name in ("answer", "steer") and is_for_items and not (history.asked_permission and worker.block):
         signal = structs.replace(signal, for_all_items=True)
+    if goes_to_planner(worker, signal):  # it has one proposal at a time, so a later request changes that
+        waiting = next((each.id for each in waiting_proposals(worker) if each.is_planners), "")
+        signal = structs.replace(signal, for_planner=True, proposal=signal.proposal or waiting)
     if signal.name == "accept" and not signal.run and history.candidates:
         # Accept only what is waiting now, not what the run in flight may add.
         signal = structs.replace(signal, run=list(history.candidates)[-1])
@@ -164,6 +169,9 @@ def _apply_immediate_effects(reader: RepoReader, worker: Worker, signal: Signal)
         case "accept" | "reject" if signal.values:
             minutes = float(signal.values[REVIEW_MINUTES])
             reader.record.add(worker.name, CostCharged({REVIEW_MINUTES: minutes}, signal.run))
+        case "drop_plan" if not signal.proposal:
+            for sent in planner_requests(worker):
+                reader.record.add(worker.name, Receipt(sent.id, "refused", "you stopped the planner"))
         case "change_resource_envelope":
             configured = worker.settings.budget
             budget = apply_budget_values(budget_in_force(worker.lane_history, configured), signal.values)
@@ -198,6 +206,14 @@ def _lift_block_if_answered(reader: RepoReader, worker: Worker, signal: Signal) 
         lift_block(reader.record, worker)
 
 
+def _ends_wait_for_approval(lane: Worker, signal: Signal) -> bool:
+    """Return whether the signal decides on a proposal for which a started lane has stopped, and leaves it work."""
+    proposal = find_proposal(lane, signal.proposal)
+    if proposal is None or not lane.lane_history.planning.lane_waits_for(proposal):
+        return False
+    return signal.name == "approve_plan" or (signal.name == "drop_plan" and proposal.fact.origin != "first_plan")
+
+
 def _restart_options(
     worker: Worker, recipient: Worker, sent: SentSignal, now: float
 ) -> tuple[StartOptions | None, str | None]:
@@ -212,8 +228,11 @@ def _restart_options(
         signal.name == "skip_item" and recipient.history.has_unlanded_work
     )
     may_add_items = signal.name == "edit_task" and worker.spec.shares_checklist and stop and stop.idle
-    restarts = declared.restarts or may_add_items
+    restarts = declared.restarts or may_add_items or _ends_wait_for_approval(worker, signal)
     cleanup = cleanup_options(worker.history, no_sandbox=signal.no_sandbox)
+    if signal.for_planner:
+        is_cancelled = worker.history.hold and worker.history.hold.state == "cancelled"
+        return (None, "the lane is cancelled, so it plans once it is resumed") if is_cancelled else (cleanup, None)
     if (is_decision and not restarts) or (signal.name == "cancel" and (worker.has_crashed or recipient.has_crashed)):
         return cleanup, None
     if not (restarts or _lifts_no_reward_pause(signal)):

@@ -11,6 +11,7 @@ from lanes.settings.agent import AgentSettings
 from lanes.settings.agent_programs import AGENT_PROGRAMS
 from lanes.settings.values import suggestion
 from lanes.state.items import LaneItems
+from lanes.state.planning import find_proposal, is_planner_at_work, planner_requests
 from lanes.state.status import pending_hold_text
 from lanes.state.worker import Worker
 from lanes.util.text import first_line, format_names
@@ -36,8 +37,14 @@ def lacks_sandbox(worker: Worker, signal: Signal) -> bool:
 
     A decision runs checks, or git with the workspace's filters. It has the sandbox if the lane's last start had it.
     """
-    starts_one = signal.name in DECISION_SIGNALS and not worker.is_supervised
+    starts_one = (signal.name in DECISION_SIGNALS or goes_to_planner(worker, signal)) and not worker.is_supervised
     return starts_one and is_sandbox_missing(worker.settings, worker.history_of_lane.local_options)
+
+
+def goes_to_planner(worker: Worker, signal: Signal) -> bool:
+    """Return whether the signal is a `replan` that the planner answers, and not the lane's next run."""
+    has_planner = signal.for_planner or worker.checklist or worker.spec.is_planned_first
+    return signal.name == "replan" and bool(has_planner)
 
 
 def _why_not_applicable(reader: RepoReader, worker: Worker, signal: Signal, now: float) -> str | None:
@@ -83,6 +90,14 @@ def _why_not_applicable(reader: RepoReader, worker: Worker, signal: Signal, now:
             return why_not_undo(reader.record.run(signal.run))
         case "edit_task" if not signal.edit:
             return "it carries no edit; press e on the screen"
+        case "replan" if signal.for_planner:
+            return why_not_plan(worker) or (
+                why_not_change_proposal(worker, signal.proposal, may_wait=True) if signal.proposal else None
+            )
+        case "drop_plan" if not signal.proposal:
+            return None if planner_requests(worker) or is_planner_at_work(worker) else "the planner is not at work"
+        case "approve_plan" | "drop_plan":
+            return why_not_change_proposal(worker, signal.proposal)
         case "reopen":
             return why_not_reopen(worker)
         case "resume" if worker.block and not (worker.history.hold or worker.has_crashed or resume_lifts_block(worker)):
@@ -126,6 +141,28 @@ def _why_not_for_item(worker: Worker, signal: Signal) -> str | None:
     if signal.name == "use_model" and signal.text.strip() and not takes_model(worker.settings.agent):
         return "the lane's agent takes no `model`"
     return None
+
+
+def why_not_plan(worker: Worker) -> str | None:
+    """Return why the planner cannot work on the lane, or None if it can."""
+    files, path = worker.files, worker.spec.paths.task
+    if not worker.settings.workspace_kind.allows_workers:
+        return "the planner does not work with `workspace: in-place`; set `workspace: worktree`"
+    if files.problem:
+        return files.problem
+    if files.task is None or files.task.unfilled:
+        return f"{path} has no goal to plan for; give it one with `loop-tui init --goal TEXT`"
+    return "the lane says that it is done; `reopen` it, or begin a new task" if files.claim else None
+
+
+def why_not_change_proposal(worker: Worker, proposal: str, *, may_wait: bool = False) -> str | None:
+    """Return why the operator can no longer decide on this proposal. `may_wait` lets the planner be at work on it."""
+    if find_proposal(worker, proposal) is None:
+        return "that proposal has been decided or replaced meanwhile"
+    if any(sent.signal.proposal == proposal for sent in worker.history.pending_signals("approve_plan")):
+        return "that proposal is approved already"
+    is_revised = any(sent.signal.proposal == proposal for sent in planner_requests(worker))
+    return "the planner is changing that proposal" if is_revised and not may_wait else None
 
 
 def takes_model(agent: AgentSettings) -> bool:

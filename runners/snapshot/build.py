@@ -20,6 +20,7 @@ from lanes.record.history import KEPT_RECEIPTS, SentSignal, WorkerHistory
 from lanes.record.run import Run, UnverifiedRun
 from lanes.repo.git import GitError
 from lanes.repo.trailers import KEPT_PER_LANE
+from lanes.state.planning import undecided_proposals
 from lanes.state.status import WorkerStatus, limit_text, pending_hold_text, status_of, unlanded_text
 from lanes.state.worker import Worker
 from lanes.util.files import file_signature, modified_time
@@ -265,7 +266,7 @@ def _worker_view(
         layout=worker.spec.layout,
         state="unreadable" if unreadable else status.state,
         reason=str(unreadable) if unreadable else status.reason,
-        needs_you=status.needs_you or bool(unreadable),
+        needs_you=status.needs_you or bool(unreadable or undecided_proposals(worker)),
         is_verified=worker.is_verified,
         since=status.since,
         until=status.until,
@@ -394,11 +395,11 @@ def _external_run_in_progress(
 
 def _own_log_token(reader: RepoReader, history: WorkerHistory) -> str | None:
     latest = next(reversed(history.open_runs.values()), history.last_run)
-    if latest is None:
+    if not (latest or history.latest_run_id):  # the planner's runs alone are enough
         return None
     folder = reader.repo.run_dir(history.latest_run_id)
     sizes = file_size(folder / STDOUT), file_size(folder / NOTES)
-    return f"{history.latest_run_id} {latest.ended} {latest.verdict} {sizes}"
+    return f"{history.latest_run_id} {latest and latest.ended} {latest and latest.verdict} {sizes}"
 
 
 def _diff_token(reader: RepoReader, repo_state: RepoState, worker: Worker) -> str:

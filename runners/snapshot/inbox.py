@@ -7,6 +7,7 @@ from msgspec import structs
 from lanes.record import release_0_1
 from lanes.record.history import SentSignal, WorkerHistory
 from lanes.record.store import Record
+from lanes.state.planning import awaiting_text, waiting_proposals
 from lanes.state.status import WorkerStatus, exhausted_balance, is_waiting_for_other_items, spent_text
 from lanes.state.worker import Worker
 from lanes.util.text import first_line
@@ -15,10 +16,12 @@ from lanes.views.snapshot import ResumeRequirement
 
 # If no supervisor takes a signal about a crash within this many seconds, the operator can send another.
 CRASH_SIGNAL_TIMEOUT = 30
+MAX_TITLES = 30  # of a proposal's items; its dialog has them all
 
 _RESOLVING_SIGNALS: dict[InboxKind, tuple[str, ...]] = {
     "question": (),  # an answer removes the item at once
     "candidate": ("accept", "reject"),
+    "plan": ("approve_plan", "replan"),
     "red": ("accept", "reject"),
     "claim": ("verify", "reopen"),
     "crash": ("resume", "cancel"),
@@ -45,8 +48,10 @@ def find_inbox_items(
     if not worker.history.is_retired:
         found += _stop_items(worker, status, requirement, now)
     is_explained = (status.own_reason or status.reason) == red or any(item.kind != "red" for item in found)
+    is_explained |= status.state == "review"
     if status.state in ("stalled", "unreadable") or (status.needs_you and not is_explained):
         found.append(InboxItem("halt", status.reason, status.since))
+    found += _proposal_items(worker)
     return tuple(_with_signal_state(item, worker.history, now) for item in found)
 
 
@@ -73,6 +78,21 @@ def _candidate_items(record: Record, history: WorkerHistory) -> Iterator[InboxIt
         if run := record.run(name):
             item = structs.replace(item, since=run.ended, number=run.number, evidence=run.evidence)
         yield item
+
+
+def _proposal_items(worker: Worker) -> Iterator[InboxItem]:
+    for proposal in waiting_proposals(worker):
+        fact, changes = proposal.fact, proposal.fact.changes
+        titles = [*(f"{each}: is removed" for each in changes.removed), *(f"{x.id}: {x.title}" for x in changes.items)]
+        more = [f"and {len(titles) - MAX_TITLES} more"] if len(titles) > MAX_TITLES else []
+        yield InboxItem(
+            "plan",
+            awaiting_text([proposal]),
+            proposal.since,
+            "\n".join([*titles[:MAX_TITLES], *more]),
+            proposal=proposal.id,
+            is_awaited=proposal.is_planners and not fact.is_edited,
+        )
 
 
 def _stop_items(
@@ -128,6 +148,8 @@ def _resolves(sent: SentSignal, item: InboxItem, history: WorkerHistory) -> bool
     signal, runs = sent.signal, list(history.candidates)
     if signal.name not in _RESOLVING_SIGNALS[item.kind]:
         return False
+    if item.kind == "plan":
+        return signal.proposal == item.proposal
     if item.kind != "candidate" or not signal.run:
         return True
     if signal.run not in runs:

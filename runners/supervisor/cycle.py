@@ -27,6 +27,7 @@ from runners.hooks.config import HookConfig, HookLog
 from runners.landing.checklist_items import record_item_report
 from runners.landing.removed_work import record_removed_work
 from runners.landing.rewards.evidence import RunEffects
+from runners.planning.suggestions import propose_added_items
 from runners.process.run_files import HOOKS_DIR
 from runners.settlement.bookkeeping import land_bookkeeping
 from runners.settlement.factory import settlement_of
@@ -111,6 +112,8 @@ class Cycle:
         if succeeded and self._is_last_run():
             with workspace.edit_files("Say that the whole is tested") as editor:
                 context.layout.after_last_run(editor)
+        task_before = layout_writer.run_info.files_before.get(context.spec.paths.task, b"")
+        has_proposed = propose_added_items(settlement, self.run, task_before)
         files = workspace.changed_since(before)
         if knows_secrets():
             note_secrets_in_work(context.repo, before, workspace.make_work_commit())
@@ -118,14 +121,13 @@ class Cycle:
         # Ticking an item may be a run's only result.
         ticked = _count_done_items(files_after.task) > _count_done_items(context.worker.files.task)
         ticked &= not context.spec.shares_checklist
-        task_before = layout_writer.run_info.files_before.get(context.spec.paths.task, b"")
         record_item_report(self.recorder, workspace, self.run, task_before, may_offer=not settlement.has_nested_work())
         if context.spec.is_item and files_after.claim and files_after.claim.path in context.spec.paths.done:
             withdraw_claim(workspace, settlement.base.tip())  # only the lane's last run may say that all is done
         changed = bool(files) or ticked
         if (
             report.outcome == "success"
-            and not (changed or files_after.block)
+            and not (changed or files_after.block or has_proposed)
             and seconds < context.worker.settings.min_run
         ):
             detail = f"it ended after {format_exact_duration(seconds)} (min_run) and changed nothing"
@@ -145,6 +147,8 @@ class Cycle:
             settled = settlement.keep_unchecked(self.run, str(interruption))
         if self._asked_question and settled.verdict == "unchanged":
             settled = structs.replace(settled, reason="asked a question")
+        elif has_proposed and settled.verdict == "unchanged":
+            settled = structs.replace(settled, reason="suggested more items")
         did_work = ticked or any(not matches(path, context.spec.paths.notes) for path in files)
         effects = RunEffects(tuple(files), did_work, tampered=tampering is not None)
         settlement.record_verdict(structs.replace(settled, progress=self._is_progress(settled, did_work)), effects)

@@ -20,8 +20,10 @@ from lanes.record.facts import (
     SupervisorStopped,
 )
 from lanes.record.history import MESSAGE_SIGNALS
+from lanes.record.run import PLAN
 from lanes.repo.git import GitAborted, should_abort
 from lanes.settings.schema import SETTINGS_FILES
+from lanes.state.planning import is_planner_due, is_planner_requested
 from lanes.state.worker import Worker
 from lanes.util.errors import LoopError
 from lanes.util.process_id import ProcessId
@@ -63,6 +65,7 @@ from runners.ledgers.writing import write_ledgers
 from runners.maintenance.disk_space import ensure_disk_space
 from runners.notify.events import NotificationQueue
 from runners.notify.notifier import NotifierLauncher
+from runners.planning.planner import make_proposal
 from runners.process.clock import Clock
 from runners.settlement.factory import settlement_of
 from runners.settlement.write_back import write_stop_summary
@@ -109,6 +112,7 @@ class Supervisor:
         self._red_base_seen_at: float | None = None  # on the monotonic clock
         self._wait: tuple[float, PhaseChanged] | None = None  # the current wait: its monotonic end time, and its phase
         self._runs = 0
+        self._has_planned = False
         self._runs_summarised = 0  # how many of those runs a handoff or checkpoint summary has covered
         self._slot_request: SlotBid | None = None
         self._trigger_reason: str | None = None  # which trigger is starting the next run
@@ -225,6 +229,17 @@ class Supervisor:
         self._ensure_notifier()
         if ledger_folders(context.repo_state) and any(run.process for run in context.history().active_runs):
             write_ledgers(context.reader)
+        if self._has_planned and context.options.runs != 0:
+            self._keep_items_going()
+
+    def _keep_items_going(self) -> None:
+        """Start items while the planner runs, which occupies the thread that would otherwise start them."""
+        if any(run.role == PLAN for run in self.context.history().active_runs):
+            self._items.collect()
+            self._start_pending_actions()
+            may_start = self._check_admission() is None and runs_items(self.context.worker)
+            if may_start and (self._base_checked or not needs_preflight(self.context.worker)):
+                self._items.start_ready()
 
     def _ensure_notifier(self) -> None:
         if command := self.context.repo_state.settings.notify:
@@ -276,10 +291,14 @@ class Supervisor:
             write_ledgers(context.reader)
             self._sleep(admission)
             return None
+        if is_planner_requested(context.worker):
+            return self._plan()
         settings = context.worker.settings
         fixes_base = any(trigger.kind == "gate_failed" for trigger in settings.triggers)
         if needs_preflight(context.worker) and not (self._base_checked or context.options.allow_red or fixes_base):
             return self._check_base()
+        if is_planner_due(context.worker):
+            return self._plan()
         if context.spec.shares_checklist and not context.spec.is_item:
             self._items.start_ready()
             if runs_items(context.worker) or (self._items.is_busy and not context.worker.item):
@@ -363,7 +382,7 @@ class Supervisor:
             options=context.options,
             was_admitted=self._is_set_up,
             runs=(supervisor.runs if supervisor else 0) + self._items.rounds,
-            has_started_agent=self._runs + self._items.runs > 0,
+            has_started_agent=self._has_planned or self._runs + self._items.runs > 0,
             item_stops=() if self._runs else tuple(self._items.stops.values()),
             lane_index=list(context.repo_state.specs).index(context.spec.lane)
             if context.spec.lane in context.repo_state.specs
@@ -450,6 +469,16 @@ class Supervisor:
                     Verifier(queue, "").recheck_base(red.commit)
             self._red_base_seen_at = None
 
+    def _plan(self) -> StopDecision | None:
+        """Have the planner make a proposal. The next step finds whether the lane must wait for its approval."""
+        self._has_planned = True
+        make_proposal(self.services)
+        self._queue_notifications(supervised=True)
+        return None
+
+    def _is_still_admitted(self) -> bool:
+        return self._check_admission() is None and not is_planner_due(self.context.worker)
+
     def _run_cycle(self) -> StopDecision | None:
         """Perform one run, then block the lane or set the wait before the next run."""
         context = self.context
@@ -458,7 +487,7 @@ class Supervisor:
             settlement_of(self.services).push_base()
         if self.services.coordinator.why_push_refused():
             return None
-        if not Cycle(self.services, lambda: self._check_admission() is None, self._trigger_reason).perform():
+        if not Cycle(self.services, self._is_still_admitted, self._trigger_reason).perform():
             return None
         self._runs += 1
         if context.is_displaced:

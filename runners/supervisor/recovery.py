@@ -4,7 +4,7 @@ import os
 
 from lanes.record.facts import PhaseChanged, RunSettled
 from lanes.record.history import SupervisorInfo
-from lanes.record.run import Run
+from lanes.record.run import PLAN, Run
 from lanes.util.errors import LoopError
 from runners.agents.base import AgentReport
 from runners.budget.grant import record_lost_run
@@ -48,6 +48,9 @@ def close_open_runs(services: WorkerServices, cause: str) -> None:
         LogMasker([folder / STDOUT, folder / STDERR, *folder.glob("*.log")]).finish()
     for run in history.active_runs:
         record_lost_run(context.reader, run, _cause_for(run, cause), context.clock.now())
+    for run in [each for each in history.open_runs.values() if each.role == PLAN]:  # it leaves no work
+        services.recorder.add(RunSettled(run.id, None, f"lost: {_cause_for(run, cause)}"))
+        history = context.history()
     if not (history.open_runs or history.pending_landing):
         return
     try:

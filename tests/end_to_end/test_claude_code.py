@@ -105,3 +105,24 @@ def test_a_refused_key_blocks_the_lane_with_its_cause(project, start):
     cause = result_of(run)["result"]
     assert cause in lane["reason"]
     assert cause in project.read("BLOCKED.md")
+
+
+def test_its_structured_output_is_the_plan_and_is_validated_again(project):
+    item = {"id": "greet", "title": "Greet the world", "details": "In greeting.txt"}
+    turns = [
+        call("Write", file_path="greeting.txt", content="hello\n"),
+        call("StructuredOutput", items=[item | {"depends": ["missing"]}]),
+        call("StructuredOutput", items=[item | {"check": "test -e greeting.txt"}]),
+    ]
+    project.loop(goal="Greet the world").configure(workers=2)
+    with ScriptedClaude(project.folder, turns) as claude:
+        env = claude.env | {name: project.env[name] for name in ("XDG_STATE_HOME", "GIT_CONFIG_NOSYSTEM", OWNER)}
+        command = claude.inside([LOOP_TUI, "plan", "--yes"])
+        subprocess.run(command, cwd=project.root, env=env, stdin=subprocess.DEVNULL, check=True)
+        assert "depends on `missing`, which is no item" in json.dumps(claude.requests()[-1]["messages"])
+
+    first, second = project.runs()
+    assert [each["tool_name"] for each in result_of(first)["permission_denials"]] == ["Write"]
+    assert (second["role"], result_of(second)["structured_output"]["items"][0]["id"]) == ("plan", "greet")
+    assert project.lane()["spent"]["usd"] == pytest.approx(first["usd"] + second["usd"]) != 0
+    assert [(each["id"], each["state"]) for each in project.report("items")["items"]] == [("greet", "ready")]

@@ -1,8 +1,10 @@
 """Lanes whose items have workers of their own."""
 
+import json
 import textwrap
 
 from lanes.formats.checklist import read_marks
+from lanes.record.run import PLAN
 from runners.process.run_files import PROMPT
 from tests.support.project import TASK as TASK_TEXT
 
@@ -49,3 +51,32 @@ def prompts(project, item):
     reader = project.reader()
     files = (reader.repo.run_dir(run.id) / PROMPT for run in reader.record.runs() if run.item == item)
     return [file.read_text() for file in files if file.exists()]  # another machine's are not here
+
+
+def planned(number, *depends, **more):
+    """Return the item W-NUMBER as the planner gives it."""
+    ids = [f"W-{each}" for each in depends]
+    return {"id": f"W-{number}", "title": f"Build part {number}", "details": "With tests", "depends": ids} | more
+
+
+def planner_agent(project, *answers, before="", script="finish", **settings):
+    """Make an agent whose planner's runs give these answers in turn, after the shell lines `before`.
+
+    A list is the answer's items. $P counts the planner's runs from 1. The items' runs do `script`.
+    """
+    for number, answer in enumerate(answers, 1):
+        answer = {"items": answer} if isinstance(answer, list) else answer
+        (project.scratch / f"answer-{number}").write_text(answer if isinstance(answer, str) else json.dumps(answer))
+    planner = f"""
+if [ "$LOOP_ROLE" = plan ]; then
+    echo >> "$SCRATCH/calls-planner"; P=$(($(wc -l < "$SCRATCH/calls-planner")))
+    {before}
+    cat "$SCRATCH/answer-$P"; exit
+fi
+"""
+    return project.agent(planner + ITEM_PRELUDE + textwrap.dedent(script), **settings)
+
+
+def planner_prompts(project):
+    reader = project.reader()
+    return [(reader.repo.run_dir(run.id) / PROMPT).read_text() for run in reader.record.runs() if run.role == PLAN]

@@ -18,6 +18,8 @@ def resolving_actions(entry: InboxRow) -> tuple[str, ...]:
             return ("best_guess", "answer") if worker.guess else ("answer",)
         case "candidate":
             return "accept", "reject"
+        case "plan":
+            return ("approve_plan",)
         case "red":
             return "reject", "accept"
         case "checkpoint":

@@ -2,6 +2,8 @@
 
 from collections.abc import Callable
 
+from msgspec import structs
+
 from lanes.record.signals.types import SIGNAL_TYPES, SignalName
 from lanes.views.snapshot import LaneView, WorkerView
 from lanes.views.totals import RUNNING_STATES
@@ -109,6 +111,8 @@ _check_not_escalated = _require(lambda lane: not lane.budget_view.escalated, "is
 _check_has_target = _require(
     lambda lane: lane.budget_view.metrics or lane.budget_view.surfaces, "has no metric or surface"
 )
+_check_has_proposal = _require(lambda lane: lane.proposals, "has no proposed plan")
+_check_can_drop = _require(lambda lane: lane.proposals or lane.is_planning, "has no proposed plan")
 _check_any_active = _require_any_lane(is_active, "no lane is running")
 _check_any_startable = _require_any_lane(can_start, "no lane can start")
 
@@ -124,6 +128,13 @@ def _is_claimed(context: ActionContext) -> bool:
 
 def _has_candidate(context: ActionContext) -> bool:
     return context.subject is not None and bool(context.subject.candidates)
+
+
+def _is_about_proposal(context: ActionContext) -> bool:
+    """Return whether the key for an answer should open a proposal instead."""
+    if context.page == "inbox":
+        return "approve_plan" in context.modes
+    return bool(context.lane and context.lane.proposals and not (context.subject and context.subject.question))
 
 
 def _can_pause(context: ActionContext) -> bool:
@@ -168,6 +179,9 @@ def _all_lanes_action(id: str, key: str, label: str, help: str, check: Check) ->
 
 ACTIONS = (
     _signal_action("answer", "a", _check_has_question),
+    structs.replace(
+        _signal_action("approve_plan", "a", _check_has_proposal, _is_about_proposal), claims_key=_is_about_proposal
+    ),
     _signal_action("accept", "A", _check_has_work, _has_candidate),
     _signal_action("reject", "R", _check_has_work, _has_candidate),
     _signal_action("verify", "V", check_lane_selected, _is_claimed),
@@ -180,6 +194,7 @@ ACTIONS = (
     _signal_action("cancel", "x", _unless_marked(_check_active)),
     _signal_action("steer", "m", _unless_marked(_check_takes_message), id="message"),
     _signal_action("replan", None, _check_has_task),
+    _signal_action("drop_plan", None, _check_can_drop),
     _signal_action("force_sync", None, _unless_marked(check_not_retired)),
     _signal_action("freeze_scope", None, _unless_marked(_check_not_frozen)),
     _signal_action("unfreeze_scope", None, _unless_marked(_check_frozen)),

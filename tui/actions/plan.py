@@ -16,6 +16,7 @@ def suited_actions(lane: LaneView, item: ItemView | None, worker: WorkerView) ->
     own = lane.workers[0]
     is_stopped = lane.supervisor_pid is None and (can_start(lane) or any(each.state == "ready" for each in lane.plan))
     for_lane = ["resume"] if own.resumable else ["start"] if is_stopped else []
+    for_lane += ["approve_plan"] if lane.proposals else []
     if item is None:
         return frozenset([*for_lane, "answer", "add_item", *(["accept", "reject"] if lane.candidates else [])])
     if item.state == "review":

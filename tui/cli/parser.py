@@ -320,6 +320,24 @@ COMMANDS = {
             OneOf(_flag("--markdown", "print Markdown"), _JSON),
         ),
     ),
+    "plan": CliCommand(
+        "operate.plan:plan",
+        "have the planner propose items, and approve them",
+        "--yes",
+        (
+            _ONE_LANE,
+            _flag("--yes", "approve what is proposed, with its checks, without asking"),
+            OneOf(
+                Argument("--change", metavar="TEXT", help="have the planner change the proposal, or else the plan"),
+                _flag("--edit", "edit the proposal in $EDITOR"),
+                _flag("--drop", "drop the proposal, or stop the planner"),
+            ),
+            _text("--proposal", "ID", "pick among several proposals"),
+            Argument("--cap", type=parse_dollars, metavar="USD", help="the most that the lane may spend from now on"),
+            _NO_SANDBOX,
+            _JSON,
+        ),
+    ),
     "items": CliCommand(
         "report.items:items", "list the plan's items, and how each stands", "--json", (_lanes("only this lane"), _JSON)
     ),

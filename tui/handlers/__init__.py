@@ -3,12 +3,15 @@
 from tui.handlers.decisions import DecisionHandlers
 from tui.handlers.items import ItemHandlers
 from tui.handlers.manual import ManualHandlers
+from tui.handlers.proposals import ProposalHandlers
 from tui.handlers.signals import LaneSignalHandlers
 from tui.handlers.start import StartHandlers
 
 
-class ActionHandlers(StartHandlers, LaneSignalHandlers, DecisionHandlers, ItemHandlers, ManualHandlers):
+class ActionHandlers(
+    StartHandlers, LaneSignalHandlers, DecisionHandlers, ItemHandlers, ProposalHandlers, ManualHandlers
+):
     """All the handlers in one object.
 
-    Each public method except `request` is named after an action's id, and runs in a Textual worker.
+    Each public method except `request` and `show_proposal` is named after an action's id, and runs in a Textual worker.
     """

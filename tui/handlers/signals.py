@@ -37,6 +37,8 @@ class LaneSignalHandlers(BaseHandlers):
     async def replan(self, context: ActionContext) -> None:
         lane = selected_lane(context)
         text = [Paragraph("Its next run may change only the plan, and is told of its recent failures.", "muted")]
+        if lane.plan or lane.proposals:
+            text = [Paragraph("The planner proposes changes for you to approve. The items go on meanwhile.", "muted")]
         reason = FormField(placeholder="What is wrong with the plan?")
         await self._send_from_form(lane, forms.reason_form("replan", f"Replan {lane.name}", text, reason, "send"))
 

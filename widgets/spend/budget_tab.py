@@ -100,6 +100,7 @@ def _lease_text(run: ActiveRun) -> str:
     diff = f"a diff of {run.lease.max_diff_kib:g} KiB" if run.lease.max_diff_kib else ""
     limits = ", ".join(filter(None, (amounts, diff)))
     who = f"the review of run {run.number}" if run.role == "review" else f"run {run.number}"
+    who = "the planner" if run.role == "plan" else who
     return f"{who}{run.item and f' on {run.item}'}: " + (f"up to {limits}" if limits else "no limit but its time")
 
 

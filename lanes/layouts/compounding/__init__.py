@@ -43,6 +43,7 @@ class CompoundingLayout(Layout):
     name = lane_discovery.LAYOUT_NAME
     gitignore_patterns = (".ai/**/session.lock",)
     has_rounds = True
+    has_plain_tasks = True
     plan_format = PlanFormat(task_file.SECTIONS_WITHOUT_STEPS)
     watched_folders = (".ai",)
     common_globs = (INDEX_FILE, f"{KNOWLEDGE_DIR}/**", LOG_FILE)

@@ -197,7 +197,21 @@ SignalName: TypeAlias = (
     ]
     | Annotated[
         Literal["replan"],
-        SignalType(SignalKind.MESSAGE, "replan", "Let its next run change only the plan"),
+        SignalType(SignalKind.MESSAGE, "replan", "Have it change its plan"),
+    ]
+    | Annotated[
+        Literal["approve_plan"],
+        SignalType(SignalKind.DECISION, "see proposal", "See and approve a proposed plan", typed_only=True),
+    ]
+    | Annotated[
+        Literal["drop_plan"],
+        SignalType(
+            SignalKind.IMMEDIATE,
+            "drop proposal",
+            "Drop a proposed plan, or stop the planner",
+            effect="the plan stays as it is",
+            typed_only=True,
+        ),
     ]
     | Annotated[
         Literal["skip_item"],

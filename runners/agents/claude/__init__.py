@@ -1,9 +1,11 @@
 """The adapter for Claude Code."""
 
+import json
 import re
 from collections.abc import Mapping, Sequence
 from itertools import pairwise
 from pathlib import Path
+from typing import Any
 
 from lanes.model.events import Event
 from lanes.settings.agent import AgentSettings
@@ -104,6 +106,9 @@ class ClaudeAgent(Agent):
 
     def with_cost_cap(self, argv: Sequence[str], usd: float) -> list[str] | None:
         return with_cost_cap(argv, usd)
+
+    def answer_schema_options(self, schema: Mapping[str, Any], folder: Path) -> list[str]:
+        return ["--json-schema", json.dumps(schema)]
 
     def guesses_price(self, argv: Sequence[str], env: Mapping[str, str], workspace: Path) -> bool:
         return uses_other_makers_model(argv, env, [workspace / name for name in self.project_settings])

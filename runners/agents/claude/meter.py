@@ -1,5 +1,6 @@
 """Extracts a run's outcome, tokens and cost from Claude Code's output stream."""
 
+import json
 from collections.abc import Iterable, Sequence
 
 from msgspec import structs
@@ -112,9 +113,14 @@ class ClaudeMeter(StreamMeter):
             guesses=cost.guesses,
             usd_estimated=bool(unreported_calls) or any(usage.text("costBasis") == "unknown" for usage in models),
             subscription=self._subscription and not self._used_extra_usage,  # which is billed
-            final_message=to_printable(self._outcome_result.text("result") or self._last_text),
+            final_message=to_printable(self._final_message()),
             denials=tuple(map(self._describe_denial, denials)),
         )
+
+    def _final_message(self) -> str:
+        if structured := self._outcome_result["structured_output"]:
+            return json.dumps(structured.raw, ensure_ascii=False)
+        return self._outcome_result.text("result") or self._last_text
 
     def _describe_denial(self, denial: JsonFields) -> str:
         """Describe a denied call. If Claude Code denied it, add the remedy; a hook's denial has named its own."""

@@ -1,9 +1,11 @@
 """The adapter for Codex."""
 
+import json
 import re
 from collections.abc import Mapping, Sequence
 from itertools import pairwise
 from pathlib import Path
+from typing import Any
 
 from lanes.model.events import Event
 from lanes.settings.agent import AgentSettings
@@ -74,6 +76,10 @@ class CodexAgent(Agent):
             return Payer("runs on your ChatGPT subscription", is_billed=False)
         return Payer.api_key("its login") if login.text("OPENAI_API_KEY") else None
 
+    def answer_schema_options(self, schema: Mapping[str, Any], folder: Path) -> list[str]:
+        (file := folder / "answer-schema.json").write_text(json.dumps(_strict(schema)))
+        return ["--output-schema", str(file)]
+
     def sessions_folder(self, env: Mapping[str, str]) -> Path:
         return Path(env.get("CODEX_HOME") or Path(env.get("HOME") or Path.home(), ".codex"), "sessions")
 
@@ -85,6 +91,13 @@ class CodexAgent(Agent):
 
     def create_meter(self) -> CodexMeter:
         return CodexMeter()
+
+
+def _strict(schema: Mapping[str, Any]) -> dict[str, Any]:
+    """Return the schema as OpenAI's strict mode needs it: with every property required, and no other allowed."""
+    if properties := {name: _strict(each) for name, each in schema.get("properties", {}).items()}:
+        return {**schema, "properties": properties, "required": list(properties), "additionalProperties": False}
+    return {**schema, "items": _strict(schema["items"])} if "items" in schema else dict(schema)
 
 
 ADAPTER = CodexAgent()

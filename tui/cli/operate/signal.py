@@ -54,7 +54,7 @@ def signal(args: Namespace) -> int:
     new_signal = make_signal(
         args.name, run=args.run, reason=args.reason, values=values, refund=refund, strategy=args.strategy
     )
-    if args.no_sandbox and new_signal.name not in DECISION_SIGNALS:
+    if args.no_sandbox and new_signal.name not in (*DECISION_SIGNALS, "replan"):
         raise UsageError(f"`{args.name}` takes no --no-sandbox; to start a lane so, use `run --resume --no-sandbox`")
     new_signal = structs.replace(new_signal, no_sandbox=args.no_sandbox)
     return send_and_report(reader, lanes, new_signal, wait=args.wait, as_json=args.json)

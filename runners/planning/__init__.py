@@ -1,0 +1,1 @@
+"""Runs the planner, and turns its answers and other agents' suggestions into proposals for the operator."""

@@ -1,0 +1,91 @@
+"""The dialog that shows a proposed plan, and takes the operator's decision on it."""
+
+from collections.abc import Iterable, Iterator
+from typing import ClassVar
+
+from textual.binding import Binding, BindingType
+from textual.containers import Vertical
+from textual.widget import Widget
+
+from lanes.util.text import clip
+from lanes.views.proposals import ProposalView, overview_text, proposal_lines
+from tui.dialogs.base import Dialog
+from widgets.base.document import Document, Paragraph
+
+APPROVE, EDIT, CHANGE, DROP = "y", "e", "c", "d"
+MAX_ID_SHOWN = 16
+_CHANGES = {"add": ("new", "good"), "change": ("changed", "warn"), "remove": ("removed", "bad")}
+
+
+class ProposalDialog(Dialog[str]):
+    """Lists a proposal's items in the order in which they can run. The result is the key of the decision.
+
+    It may open by itself, so Enter decides nothing.
+    """
+
+    BINDINGS: ClassVar[list[BindingType]] = [
+        *(Binding(key, f"decide('{key}')") for key in (APPROVE, EDIT, CHANGE, DROP)),
+        Binding("enter", "toggle_details"),
+        Binding("q,n", "close"),
+        Binding("j", "move(1)"),
+        Binding("k", "move(-1)"),
+        Binding("space", "move(10)"),
+        Binding("g,home", "move(-1000000)"),
+        Binding("G,end", "move(1000000)"),
+    ]
+
+    def __init__(self, lane: str, view: ProposalView, problem: str | None) -> None:
+        """`problem` says what went wrong with the last decision."""
+        hints = [
+            "" if view.problem else "y approve",
+            "e edit",
+            "c ask for changes",
+            "d drop",
+            "Enter details",
+            "Esc later",
+        ]
+        super().__init__(f"{lane}: {view.summary}", " · ".join(filter(None, hints)))
+        self._view, self._has_details = view, len(view.items) <= 3
+        self._header, self._items = Document(list(_header(view, problem))), Document(self._item_rows())
+
+    def body(self) -> Iterable[Widget]:
+        yield from (self._header, self._items)
+
+    def on_mount(self) -> None:
+        # Inline styles, because the app's stylesheet sizes every dialog and overrides a widget's default CSS.
+        self.query_one(Vertical).set_styles("width: 128; height: 100%; padding: 0;")
+        self._header.set_styles("max-height: 40%; margin: 0 0 1 0;")
+        self._items.set_styles("height: 1fr; max-height: 100%; margin: 0;")
+
+    def action_move(self, lines: int) -> None:
+        self._items.move(lines)
+
+    def action_toggle_details(self) -> None:
+        self._has_details = not self._has_details
+        self._items.show(self._item_rows(), rewind=True)
+
+    def action_decide(self, key: str) -> None:
+        if not (key == APPROVE and self._view.problem):
+            self.finish(key)
+
+    def _item_rows(self) -> list[Paragraph]:
+        rows = []
+        for line in proposal_lines(self._view, with_details=self._has_details):
+            if line.kind == "step":
+                rows.append(Paragraph(line.text, "accent.bold"))
+            elif line.kind in _CHANGES:
+                word, style = ("", "") if self._view.origin == "first_plan" else _CHANGES[line.kind]
+                label = clip(line.label, MAX_ID_SHOWN)
+                rows.append(Paragraph(line.text, "text.bold", label, word, style, label_style="text.bold"))
+            else:
+                rows.append(Paragraph(line.text, "info" if line.kind == "check" else "muted", "", line.label, "faint"))
+        return rows
+
+
+def _header(view: ProposalView, problem: str | None) -> Iterator[Paragraph]:
+    refusal = view.problem and f"It cannot be approved as it is: {view.problem}."
+    yield from (Paragraph(text, "bad", mark="!", mark_style="bad.bold") for text in (problem, refusal) if text)
+    if view.draft and not problem:
+        yield Paragraph("Your last edit was not taken; e opens it again.", "warn")
+    after = "Approved items start at once." if view.starts_lane else "They run when you start the lane."
+    yield Paragraph(f"{overview_text(view)} {after}".strip())
