@@ -26,7 +26,7 @@ def paths_written(command: ShellCommand) -> Iterator[str]:
         cwd, words = command.cwd, [*command.outputs, *_written_by_program(command)]
     for word in dict.fromkeys(words):
         path = resolve_path(word, cwd)
-        if path and is_known(path) and not path.startswith("/dev/"):
+        if path and is_known(path) and not _is_device(path):
             yield path
 
 
@@ -71,3 +71,7 @@ def written_by_copy(args: Sequence[str], cwd: str | None, *, moves: bool) -> lis
     else:
         written = [target]
     return sources + written if moves else written
+
+
+def _is_device(path: str) -> bool:
+    return path.startswith("/dev/") and not path.startswith("/dev/shm/")
