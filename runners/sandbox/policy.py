@@ -5,6 +5,7 @@ import re
 import shutil
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
+from itertools import filterfalse
 from pathlib import Path
 
 from msgspec import Struct, structs
@@ -52,6 +53,7 @@ class Sandbox(Struct, frozen=True, kw_only=True):
     protect: tuple[Path, ...] = ()
     stores: tuple[Path, ...] = ()  # hidden, unless they lie in `read`
     hide: tuple[Path, ...] = ()  # hidden by the settings
+    absent: tuple[Path, ...] = ()  # would be among those two, but did not exist; a login may make one at any time
     repo_logins: tuple[Path, ...] = ()  # the repository's git settings if they hold a token; hidden, except in place
     read: tuple[Path, ...] = ()
     temp: Path | None = None  # its own temporary folder, if the usual one holds something that is protected
@@ -97,17 +99,34 @@ class Sandbox(Struct, frozen=True, kw_only=True):
                 "this kernel has no Landlock, which the sandbox needs; to run agents and checks unconfined, "
                 f"start with --no-sandbox or set `sandbox: false` in {SETTINGS_FILES[1]}"
             )
-        hidden = self.hidden
+        self._make_missing_paths()
+        hidden = self._hidden_now()
         if exposed := next((path for path in hidden if is_inside(path, self.own)), None):
             remedy = "take it out of `sandbox: {hide: …}`" if exposed in self.hide else "add it to `sandbox: {read: …}`"
             remedy += ", or use `workspace: worktree`" if self.checkout in self.own else ""
             raise SandboxError(f"the sandbox cannot hide {exposed}, because it lies in the workspace; {remedy}")
-        self._make_missing_paths()
         # What may be written may also be read. Below a folder that cannot be listed, it takes a rule of its own.
         can_list = all(os.access(folder, os.R_OK) for folder in folders_above(hidden))
         named = (path for path in dict.fromkeys((*self.read, *self.write, *self.own)) if path not in hidden)
         exceptions = tuple(path for path in named if not can_list or is_inside(path, hidden))
         return landlock.Ruleset(landlock.Layer.writing(self._writable()), reading_layer(hidden, exceptions))
+
+    def _hidden_now(self) -> tuple[Path, ...]:
+        """Return the hidden paths, with those that have been made since, and the places where one may yet be made.
+
+        What a command may write is left out: it may have made that itself.
+        """
+        allowed = tuple(f"{path}/" for path in (*self.read, *self.write, *self.own))
+        absent = [path for path in self.absent if not f"{path}/".startswith(allowed)]
+        made = [real_path(path) for path in absent if os.path.exists(path)]  # noqa: PTH110 - never raises
+        home = real_path(Path.home())
+        hidden = (*self.hidden, *_usable(_with_link_targets(made), [home, self.checkout]))
+        # Keeping a place costs a rule for each entry of the folders above it. With a store in the home folder, the
+        # crowded ones have those already.
+        if not any(is_inside(path, [home]) for path in hidden):
+            return hidden
+        in_home = (path for path in absent if is_inside(path, [home]) and not is_inside(path, [self.checkout]))
+        return *hidden, *dict.fromkeys(filter(None, map(_first_missing, in_home)))
 
     def _writable(self) -> Iterator[landlock.Entries]:
         yield landlock.Entries("/", [*map(str, self.own)])
@@ -155,10 +174,12 @@ def sandbox_of(repo: Repo, settings: EffectiveSettings, options: StartOptions | 
         for paths in (chosen.write, chosen.read, chosen.hide)
     )
     logins = [location for program in AGENT_PROGRAMS.values() for location in program.state.logins]
-    local = _existing([str(checkout / SETTINGS_FILES[1])], {})
-    stores = _with_link_targets([*_existing((*locations.CREDENTIAL_STORES, *logins), os.environ), *local])
+    places = (*locations.CREDENTIAL_STORES, *logins, str(checkout / SETTINGS_FILES[1]))
+    secret = [path for place in places for path in locate(place, os.environ)]
+    absent = tuple(dict.fromkeys(filterfalse(os.path.exists, (*secret, *hide))))
+    stores = _with_link_targets(path for path in secret if path not in absent)
     stores = [path for path in _usable(stores, [real_path(Path.home()), checkout]) if path != Path(os.devnull)]
-    hide = tuple(_with_link_targets(filter(os.path.exists, hide)))
+    hide = tuple(_with_link_targets(path for path in hide if path not in absent))
     protect = tuple(map(real_path, (Path.home(), checkout, repo.common_dir, repo.worktrees_dir.parent)))
     temp_folders, own_temp = _temp_folders(env, (*protect, *stores, *hide))
     caches, locks = _caches(env, protect)
@@ -174,6 +195,7 @@ def sandbox_of(repo: Repo, settings: EffectiveSettings, options: StartOptions | 
         protect=protect,
         stores=tuple(stores),
         hide=hide,
+        absent=absent,
         repo_logins=(git_config,) if _GIT_LOGIN.search(read_tail(git_config, 2**20)) else (),
         read=(*read, *(path for path in write if is_inside(path, stores)), real_path(repo.common_dir)),
         temp=own_temp,
@@ -226,6 +248,14 @@ def _in_use(places: Iterable[str], env: Mapping[str, str]) -> list[Path]:
 def _existing(places: Iterable[str], env: Mapping[str, str]) -> list[Path]:
     """Return all the paths that these locations can mean and that exist."""
     return [real_path(path) for place in places for path in expand(place, env) if os.path.exists(path)]  # noqa: PTH110
+
+
+def _first_missing(path: Path) -> Path | None:
+    """Return the outermost of the path and its folders that does not exist, or None if the path does."""
+    missing, name = None, str(path)
+    while not os.path.lexists(name):
+        missing, name = name, name.rpartition("/")[0] or "/"
+    return Path(missing) if missing else None
 
 
 def _with_link_targets(paths: Iterable[Path]) -> list[Path]:

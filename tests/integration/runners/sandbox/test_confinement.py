@@ -10,10 +10,12 @@ from pathlib import Path
 
 import pytest
 
+from lanes.repo.paths import Repo
+from lanes.settings.schema import EffectiveSettings
 from runners.process.kept_process import Command
 from runners.sandbox import landlock
 from runners.sandbox.launcher import launch
-from runners.sandbox.policy import Sandbox
+from runners.sandbox.policy import Sandbox, sandbox_of
 from runners.sandbox.ports import reserve_ports
 from tests.support.no_landlock import WITHOUT_LANDLOCK
 from tests.support.programs import require_landlock
@@ -219,3 +221,19 @@ def test_rules_that_are_used_again_follow_the_files(tmp_path):
     (tmp_path / "plain").rename(keys / "moved")
     make(tmp_path, "new")
     assert works("cat ../new && ! cat ../keys/moved")
+
+
+def test_a_login_that_is_made_during_a_run_is_hidden():
+    require_landlock()
+    home = Path.home()
+    make(home, ".ssh/id", ".config/editor/settings", "shop/.git/HEAD", "work/file")
+    work = home / "work"
+    sandbox = sandbox_of(Repo(home / "shop"), EffectiveSettings(), None).allowing(work)
+    logins = (".aws/credentials", ".config/gh/hosts.yml")
+    line = f"until [ -e go ]; do sleep 0.01; done; cd; grep -ls '' .config/editor/settings {' '.join(logins)}"
+    for _ in ("the command that is running", "the next one"):
+        with launch(Command(["sh", "-c", line], work, os.environ, work / "log"), sandbox, "test", 1) as process:
+            make(home, *logins, "work/go")
+            while not process.finished:
+                process.read_report()
+        assert set((work / "log").read_text().split()) == {".config/editor/settings"}
