@@ -7,7 +7,7 @@ a question that gets no answer is a denial. The PreToolUse hook has already appl
 from runners.hooks.call import HookCall, HookReply
 
 _OWN_SETTINGS = {".git", ".claude", ".claude.json", ".mcp.json"}  # these decide what its later runs may do
-# An answer covers the whole line, so it must hold nothing else that the operator's own `ask` rules may be about.
+# An answer covers the whole line, so it must hold nothing else that Claude Code may be asking about.
 _FILE_PROGRAMS = ("", "cat", "cd", "chmod", "cp", "echo", "ls", "mkdir", "mv", "printf", "sed", "tee", "touch")
 _GIT_SUBCOMMANDS = ("add", "commit", "diff", "status")
 _MIXED_LINE = (
@@ -18,21 +18,25 @@ _MIXED_LINE = (
 
 def on_permission_request(call: HookCall) -> HookReply:
     """Return a reply that allows a write in the workspace or says what would work, or None to leave the call denied."""
+    from runners.hooks.ask_rules import has_ask_rule  # slow to import, and the other hooks do not need it
+
     config = call.config
     if not config.is_confined or config.writable is not None:
         return None
     if config.workspace == config.checkout:  # an ignored `.envrc` or hook there passes no gate, and runs unconfined
         return None
-    written, only_writes = _read_shell_line(call) if call.command else (call.edited_paths, True)
-    paths = [config.relative_path(path) for path in written]
-    if not paths or any(path is None or _OWN_SETTINGS.intersection(path.lower().split("/")) for path in paths):
+    written, commands, only_writes = _read_shell_line(call) if call.command else (call.edited_paths, [], True)
+    paths = [path for path in map(config.relative_path, written) if path is not None]
+    if not paths or len(paths) < len(written) or has_ask_rule(config.workspace, paths, commands):
+        return None
+    if any(_OWN_SETTINGS.intersection(path.lower().split("/")) for path in paths):
         return None
     decision = {"behavior": "allow"} if only_writes else {"behavior": "deny", "message": _MIXED_LINE}
     return {"hookSpecificOutput": {"hookEventName": "PermissionRequest", "decision": decision}}
 
 
-def _read_shell_line(call: HookCall) -> tuple[list[str], bool]:
-    """Return the paths that the call's shell line writes, and whether it plainly does no more than that."""
+def _read_shell_line(call: HookCall) -> tuple[list[str], list[str], bool]:
+    """Return the paths that the call's shell line writes, its commands, and whether it plainly only writes."""
     # Only a shell line needs the slow parser.
     from runners.guard import GuardScope
     from runners.guard.command import is_known
@@ -46,4 +50,5 @@ def _read_shell_line(call: HookCall) -> tuple[list[str], bool]:
         and all(map(is_known, (*each.args, *each.outputs)))
         for each in commands
     )
-    return [path for each in commands for path in paths_written(each)], only_writes
+    written = [path for each in commands for path in paths_written(each)]
+    return written, [" ".join((each.program, *each.args)) for each in commands], only_writes

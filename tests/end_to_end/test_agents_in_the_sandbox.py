@@ -73,11 +73,13 @@ def test_claude_code_may_do_ordinary_work_and_has_no_tool_that_escapes_the_run(p
     servers = {"mcpServers": {"stock": {"command": sys.executable, "args": ["stock.py"]}}}
     skill = "---\nname: bake\ndescription: Bakes\nallowed-tools: Bash(make *)\n---\nKnead the dough.\n"
     files = {".mcp.json": json.dumps(servers), "stock.py": MCP_SERVER, ".claude/skills/bake/SKILL.md": skill}
+    files[".claude/settings.json"] = json.dumps({"permissions": {"ask": ["Edit(prices/**)"]}})
     project.loop().configure(check_timeout=1500).commit(files)
     project.write({"CLAUDE.local.md": "Call me Sam.\n", ".git/info/exclude": "CLAUDE.local.md\n"})
     calls = [
         ("Write", {"file_path": ".pre-commit-config.yaml", "content": "repos: []\n"}),
-        ("Write", {"file_path": ".claude/settings.json", "content": "{}"}),
+        ("Write", {"file_path": ".claude/settings.local.json", "content": "{}"}),
+        ("Write", {"file_path": "prices/bread", "content": "0\n"}),
         ("Bash", {"command": "echo fund=false > .npmrc"}),
         ("mcp__stock__count", {}),
         ("Skill", {"skill": "bake"}),
@@ -90,8 +92,9 @@ def test_claude_code_may_do_ordinary_work_and_has_no_tool_that_escapes_the_run(p
         offered = {tool["name"] for request in model.requests() for tool in request.get("tools", ())}
 
     (run,) = project.runs()
-    (denial,) = run["denials"]
-    assert denial.endswith(".claude/settings.json (`agent: {permissions: skip}` allows it)")
+    own_settings, asked = run["denials"]
+    assert own_settings.endswith(".claude/settings.local.json (`agent: {permissions: skip}` allows it)")
+    assert ("prices/bread" in asked, project.landed("prices/bread")) == (True, False)
     assert (project.read(".pre-commit-config.yaml"), project.status()["problems"]) == ("repos: []\n", [])
     assert [words for words in ("7 loaves", "Knead the dough", "1500000", "Call me Sam") if words not in heard] == []
     assert project.read(".npmrc") == "fund=false\n"

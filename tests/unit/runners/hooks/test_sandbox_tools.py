@@ -1,5 +1,7 @@
 """What the hooks make of the tools that are added inside the sandbox."""
 
+import json
+
 import pytest
 
 from lanes.model.ownership import PathRules
@@ -63,3 +65,22 @@ def test_a_dotfile_may_be_written_in_a_clone_and_not_in_the_checkout(tmp_path):
 def test_a_shell_line_is_allowed_if_it_only_writes_the_projects_files(tmp_path, line, behavior):
     reply = on_permission_request(call(tmp_path, "Bash", command=line))
     assert (reply and reply["hookSpecificOutput"]["decision"]["behavior"]) == behavior
+
+
+@pytest.mark.parametrize(
+    ("rule", "is_allowed"),
+    [
+        *(
+            (rule, False)
+            for rule in ("Edit", "Write(*.yml)", "Edit(/.github/)", "Edit(./.github/**)", "Edit(/ROOT/**)")
+        ),
+        *((rule, False) for rule in ("Bash(git commit:*)", "Bash(git commit *)")),
+        *((rule, True) for rule in ("Edit(/ci.yml)", "Edit(db/**)", "Read(*.yml)", "Bash(git push *)")),
+    ],
+)
+def test_the_operators_own_ask_rule_is_never_answered_for_them(tmp_path, rule, is_allowed):
+    (tmp_path / "clone/.claude").mkdir(parents=True)
+    settings = {"permissions": {"ask": [rule.replace("ROOT", str(tmp_path))]}}
+    (tmp_path / "clone/.claude/settings.json").write_text(json.dumps(settings))
+    reply = on_permission_request(call(tmp_path, "Bash", command="echo a > .github/ci.yml; git commit -am CI"))
+    assert bool(reply) == is_allowed
