@@ -1,5 +1,6 @@
 """Points a new loop at one project of a monorepo, when `init` or the screen is started in that project's folder."""
 
+import re
 from collections.abc import Sequence
 from itertools import pairwise
 from pathlib import Path
@@ -35,7 +36,8 @@ class Subproject(Struct, frozen=True):
 
     def goal(self, goal: str) -> str:
         """Return the goal so that it names the folder, because the agent starts at the root."""
-        return f"In {self.folder}: {goal}" if goal and self.folder not in goal else goal
+        is_named = re.search(rf"(?<![\w-]){re.escape(self.folder)}(?![\w-])", goal)
+        return f"In {self.folder}: {goal}" if goal and not is_named else goal
 
     def checks(self, given: Sequence[str]) -> list[str]:
         """Return the given checks, or else the detected ones. One that names the folder was written for the root."""

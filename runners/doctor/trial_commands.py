@@ -24,16 +24,31 @@ from runners.workspace.clones.clone import Clone
 
 
 def try_commands(context: WorkerContext, clone: Clone, sandbox: Sandbox, log: Path) -> DoctorFinding:
-    """Run the set-up and then the checks, up to the first that fails. A red check stops only a lane's first run."""
+    """Run the set-up and then the checks, up to the first that fails. A red check stops only a lane's first run.
+
+    As at a start, a red check gets a second try, on a clean tree.
+    """
     worker, base = context.worker, context.repo_state.base
-    setup = worker.settings.setup
+    setup, commit = worker.settings.setup, clone.git("rev-parse", "HEAD")
     setup = detect_toolchain(clone.path).setup_for(worker.checks) if setup is None else setup
-    for line in (*setup, *worker.checks):
-        if cause := _why_failed(context, clone, sandbox, line, log):
-            stops_start = line in setup or needs_preflight(worker.history)
-            advice = "Mend it; if it needs a file that git ignores, `loop-tui run` looks for that before it spends"
-            text = f"{base} is red in a clean copy: `{one_line(line, 80)}` {cause}. {advice}"
-            return DoctorFinding("fail" if stops_start else "warn", "worktrees", text)
+
+    def first_failure() -> tuple[str, str] | None:
+        causes = ((line, _why_failed(context, clone, sandbox, line, log)) for line in (*setup, *worker.checks))
+        return next(((line, cause) for line, cause in causes if cause), None)
+
+    failure = first_failure()
+    if failure and failure[0] not in setup:
+        clone.check_out_clean(commit, ())
+        clone.copy_from_checkout(worker.settings.copy)
+        flaky = f"`{one_line(failure[0], 80)}` is flaky on {base}: it passed only the second time"
+        if not (failure := first_failure()):
+            return DoctorFinding("warn", "worktrees", flaky)
+    if failure:
+        line, cause = failure
+        stops_start = line in setup or needs_preflight(worker.history)
+        advice = "Mend it; if it needs a file that git ignores, `loop-tui run` looks for that before it spends"
+        text = f"{base} is red in a clean copy: `{one_line(line, 80)}` {cause}. {advice}"
+        return DoctorFinding("fail" if stops_start else "warn", "worktrees", text)
     tried = " and ".join(name for name, lines in (("the set-up", setup), ("the checks", worker.checks)) if lines)
     return DoctorFinding("ok", "worktrees", f"made one from {base}" + (f", where {tried} passed" if tried else ""))
 

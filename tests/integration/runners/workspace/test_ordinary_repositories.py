@@ -66,6 +66,13 @@ def test_doctor_tries_the_set_up_and_the_checks_in_a_clean_copy(project):
     assert not [*project.folder.rglob("built")]
 
 
+def test_doctor_gives_a_red_check_a_second_try_on_a_clean_tree(project):
+    tried = project.scratch / "tried"
+    check = f"test ! -e left && touch left && {{ test -e {tried} || ! touch {tried}; }}"
+    project.loop().agent("true", checks=[check])
+    assert "passed only the second time" in " ".join(project.cli("doctor").stdout.split())
+
+
 def test_the_first_screen_in_a_projects_folder_works_on_that_project(project):
     package = '{"scripts": {"test": "true", "lint": "true"}, "dependencies": {"a": "1"}}'
     project.commit({"apps/shop/package.json": package, "apps/shop/package-lock.json": "{}"})
@@ -138,6 +145,7 @@ def test_init_in_a_projects_folder_works_on_that_project(project):
 
     web = find_subproject(project.root, project.root / "web")
     assert web.setup(project.reader().read_repo(), [])[0].startswith("(cd web && npm ci")
+    assert [web.goal(goal) for goal in ("Add a webhook", "Mend web/a.js")] == ["In web: Add a webhook", "Mend web/a.js"]
     assert web.checks(["lint web", "cd web && x"]) == ["(cd web && lint web)", "cd web && x"]
     assert find_subproject(project.root, project.root / "docs") is None
 
