@@ -8,8 +8,8 @@ from runners.execution.prompt_text import fenced, format_globs, join_sections
 MAX_DIFF_CHARS = 200_000
 
 _DEFAULT_INSTRUCTIONS = """\
-Find the likeliest ways in which the change is wrong for a real user, and check each by reading the code or by running
-it. Look for what the task asks and no test proves, for tests that pass without exercising anything, and for secrets."""
+Work out where the people who use this change would first see it fail. Confirm or dismiss each suspicion, from the code
+or by a run. Report any requirement that has no test, any test that would pass without the change, and any secret."""
 
 
 def build_review_prompt(worker: Worker, guidance: AgentGuidance, diff: str, checked: CheckedCommit) -> str:
