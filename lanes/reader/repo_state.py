@@ -109,6 +109,7 @@ class RepoState(Struct, frozen=True, kw_only=True):
                 "begin a loop of your own with `loop-tui init --goal TEXT`"
             )
         if not self.specs:
+            self.raise_if_errors()
             raise LoopError("there is no loop in this repository yet; begin one with `loop-tui init --goal TEXT`")
         # The lane was `main` until another layout was added.
         if MAIN_LANE not in self.specs and DEFAULT_LAYOUT.name in self.specs:

@@ -251,6 +251,7 @@ class Snapshot(Struct, frozen=True, kw_only=True):
     balance: BudgetBalance | None = None  # of all lanes together
     lessons: tuple[Lesson, ...] = ()
     problems: tuple[str, ...] = ()
+    has_unreadable_files: bool = False  # such as the settings or a spec, so there may be lanes that are not known
     notices: tuple[str, ...] = ()  # apply to several lanes, and need no action from the operator
     timeline: RunTimeline | None = None
     host: str = ""  # of a repository that is seen over SSH

@@ -31,6 +31,13 @@ def sort_lanes(lanes: Sequence[LaneView]) -> list[LaneView]:
     )
 
 
+def no_lanes_text(snapshot: Snapshot, how_to_begin: str) -> str:
+    """Return what to show in place of the lanes. An operator whose loop cannot be read is not told to begin one."""
+    if snapshot.has_unreadable_files:
+        return "No lane can be shown until the problem above is mended."
+    return f"There is no loop here yet.{how_to_begin}"
+
+
 def needs_you_text(count: int) -> str:
     """Return text such as `2 need you`."""
     return f"{count} {'needs' if count == 1 else 'need'} you"

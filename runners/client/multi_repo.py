@@ -147,6 +147,7 @@ def _merge_snapshots(parts: Sequence[Snapshot], since: float | None) -> Snapshot
         balance=_sum_balances([part.balance for part in parts]),
         lessons=tuple(lesson for part in parts for lesson in part.lessons),
         problems=tuple(dict.fromkeys(text for part in parts for text in part.problems)),
+        has_unreadable_files=any(part.has_unreadable_files for part in parts),
         notices=tuple(dict.fromkeys(text for part in parts for text in part.notices)),
         timeline=None
         if since is None

@@ -126,7 +126,7 @@ def _check_repository(reader: RepoReader, repo_state: RepoState) -> Iterator[Doc
         yield DoctorFinding("ok", "base", f"{repo_state.base} at {BaseBranch(reader.repo, repo_state.base).tip()[:7]}")
     except LoopError as error:
         yield DoctorFinding("fail", "base", str(error))
-    if not repo_state.specs:
+    if not (repo_state.specs or repo_state.errors):
         yield DoctorFinding("fail", "lanes", "there is no loop here yet; begin one with `loop-tui init --goal TEXT`")
     yield from (
         DoctorFinding("fail", "lanes", str(overlap)) for overlap in forbidden_overlaps(repo_state.specs.values())

@@ -142,6 +142,7 @@ def _build_snapshot(
             *filter(None, [_red_base_problem(reader, repo_state), repo_state.history.push_error]),
             *_hook_warnings(repo_state),
         ),
+        has_unreadable_files=bool(repo_state.errors),
         notices=tuple(f"{limit_text(limit, now)} · {limit.evidence}" for limit in limits),
     )
 

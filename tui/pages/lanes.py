@@ -105,7 +105,9 @@ class LanesPage(ActivityPage):
             for lane_rows in rows_by_lane
             if self.matches_filter(*(text for row in lane_rows for text in (row.name, row.state, row.host)))
         )
-        empty = "No lane matches the filter." if snapshot.workers else "There is no loop here yet." + self._how_to_start
+        empty = (
+            "No lane matches the filter." if snapshot.workers else wording.no_lanes_text(snapshot, self._how_to_start)
+        )
         if not (snapshot.workers or len(snapshot.reachable_prefixes) == len(snapshot.repositories)):
             empty = "No lane is known yet."
         self._shows_hosts = any(each.host != snapshot.repository_of(each.name).host for each in snapshot.workers)

@@ -4,6 +4,7 @@ from msgspec import structs
 from textual.app import ComposeResult
 
 from lanes.util.times import format_clock_time
+from lanes.views import wording
 from lanes.views.snapshot import Snapshot
 from lanes.views.spending import SpendReport
 from lanes.views.workers import group_by_lane
@@ -113,6 +114,8 @@ class SpendPage(Page):
     def _empty_text(self, snapshot: Snapshot) -> str:
         if self._rows:
             return f"No lane matches the filter. {key_hint('back')} clears it."
+        if snapshot.has_unreadable_files and not snapshot.workers:
+            return wording.no_lanes_text(snapshot, "")
         if not snapshot.workers:
             return f"Nothing is spent, as there is no loop yet. Start one on screen {key_hint('lanes')}."
         return next(iter(self._spending.problems), "Reading the record…")

@@ -18,7 +18,7 @@ from lanes.layouts.compounding.lane_discovery import (
     read_cron_lines,
 )
 from lanes.layouts.compounding.messages import OUTBOX, MessageBoard, OutboxMessage
-from lanes.layouts.compounding.run_logs import RUNS_FILE
+from lanes.layouts.compounding.run_logs import RUNS_FILE, invalid_rows_warning
 from lanes.layouts.compounding.steering import SteeringEntry, parse_steering
 from lanes.layouts.shared.file_reader import LaneFileReader, read_optional
 from lanes.layouts.shared.time_format import format_minute
@@ -103,7 +103,8 @@ def doctor_warnings(root: Path, paths: LanePaths, cache: FileCache) -> Iterator[
         yield warning
     claim, steer = in_lane_folder(paths, hold_files.CLAIM), in_lane_folder(paths, STEER_FILE)
     outbox = CONTROL_ROOM if paths.task == CONTROL_ROOM else in_lane_folder(paths, OUTBOX)
-    for name in (claim, steer, outbox, in_lane_folder(paths, RUNS_FILE)):
+    runs = in_lane_folder(paths, RUNS_FILE)
+    for name in (claim, steer, outbox, runs):
         try:
             text = read_text(root, name) or ""
             titles = {entry.title for entry in parse_steering(text, name)} if name == steer else set()
@@ -112,6 +113,8 @@ def doctor_warnings(root: Path, paths: LanePaths, cache: FileCache) -> Iterator[
             continue
         if name == claim and text.strip() and hold_files.parse_lane_claim(text, name) is None:
             yield f"{name}:1: expected `<name> · expires <time>`; it is no claim"
+        if name == runs and (warning := invalid_rows_warning(text, name)):
+            yield warning
         if name == steer:
             for number, line in enumerate(text.split("\n"), 1):
                 if line.startswith("## ") and line[3:4].isdigit() and one_line(line.strip("# ")) not in titles:

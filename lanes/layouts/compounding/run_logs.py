@@ -3,17 +3,18 @@
 import json
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from msgspec import Struct
 
-from lanes.formats.json_file import parse_json
+from lanes.formats.json_file import json_lines, parse_json
 from lanes.layouts.shared.file_editor import LaneFileEditor, RunInfo
 from lanes.model.types import PastRun, Task
 from lanes.repo.git import Git
 from lanes.util.errors import FileError
 from lanes.util.files import MAX_BYTES, decode, line_end, modified_time, read_tail, read_text
-from lanes.util.text import first_line, one_line, to_printable
+from lanes.util.text import first_line, format_count, one_line, to_printable
 from lanes.util.times import format_iso, parse_timestamp
 
 RUNS_FILE = "runs.jsonl"
@@ -54,6 +55,20 @@ def parse_runs(text: str, name: str) -> tuple[PastRun, ...]:
                 PastRun(source=name, started=at, ended=at, number=int(number[1]) if number else None, summary=summary)
             )
     return tuple(sorted(runs, key=lambda run: run.started))
+
+
+def invalid_rows_warning(text: str, name: str) -> str | None:
+    """Return a warning about the latest rows that `parse_runs` skips, or None if it skips none."""
+    invalid = []
+    for number, line in list(json_lines(text))[-_MAX_RUNS:]:
+        with suppress(FileError):
+            if parse_timestamp(parse_json(line, name, _RunRow).at) is not None:
+                continue
+        invalid.append(number)
+    if not invalid:
+        return None
+    expected = "expected one whole object on each line, with `at` (a time), `lane` and `pushed`"
+    return f"{name}:{invalid[0]}: {expected}; the history leaves out {format_count(len(invalid), 'line')}"
 
 
 def editor_for_file(editor: LaneFileEditor, name: str) -> LaneFileEditor | None:

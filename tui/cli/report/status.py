@@ -57,7 +57,7 @@ def _print_lanes(snapshot: Snapshot, needs: dict[str, str], now: float) -> None:
     for line in (*(f"problem: {problem}" for problem in snapshot.problems), *snapshot.notices):
         print_text(line)
     if not snapshot.workers:
-        print_text("There is no loop here yet. Begin one with `loop-tui init --goal TEXT`.")
+        print_text(wording.no_lanes_text(snapshot, " Begin one with `loop-tui init --goal TEXT`."))
         return
     if any(worker.sandbox == "unavailable" for worker in snapshot.workers):
         print_text(MISSING_SANDBOX)

@@ -199,3 +199,11 @@ def test_owned_paths_confine_their_own_loop_and_no_other(project):
         return not site.path_rules(site.specs[lane]).denial_for(path, on_base=True)
 
     assert (may_write("api", "src/a"), may_write("api", "README.md"), may_write("any", "src/a")) == (True, False, True)
+
+
+def test_a_loop_whose_spec_is_broken_is_not_called_missing(project):
+    project.write({LOOPS: "loop_id: A\npurpose: [\n"})
+    for command in ("status", "doctor", "check-lanes"):
+        result = project.cli(command, code=2)
+        said = result.stdout + result.stderr
+        assert (f"{LOOPS}:3" in said, "no loop" in said) == (True, False)

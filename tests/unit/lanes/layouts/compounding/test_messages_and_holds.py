@@ -185,6 +185,13 @@ def test_runs_are_read_and_ours_is_added(lane, saved):
     ]
 
 
+def test_runs_that_are_written_as_an_array_are_named(lane):
+    row = {"at": "2026-03-01T10:00:00Z", "lane": "api", "pushed": True}
+    assert lane.write({".ai/lanes/api/runs.jsonl": json.dumps(row)}).warnings == []
+    [warning] = lane.write({".ai/lanes/api/runs.jsonl": json.dumps([row], indent=2)}).warnings
+    assert warning.startswith(".ai/lanes/api/runs.jsonl:1: expected one whole object on each line")
+
+
 def test_the_cron_log_is_split_where_it_gives_a_time(lane):
     log = (
         "Old \x1b[31mwork\nDONE.md exists: nothing to do\n"
