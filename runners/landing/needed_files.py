@@ -1,10 +1,12 @@
 """Finds the ignored files of the operator's checkout without which the base is red.
 
 It copies them into the merge queue's clone and runs the checks there. Nothing is run in the checkout.
-Files of environment variables are only named, never tried: they may point the tests at a real database.
+Files of environment variables, and settings that name a server or a login, are only named and never tried: they may
+point the tests at a real database.
 """
 
 import os
+import re
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
@@ -18,6 +20,10 @@ MAX_COPIED_BYTES, MAX_FILES_IN_FOLDER = 200 * 2**20, 5000
 _PURPOSE = "looking for an ignored file"
 _UNRELATED = (".ai", ".claude", ".idea", ".vscode", ".DS_Store", "*.log", "*.swp", "*~")
 _ENV_FILES = (".env", ".env.*", ".env-*", "*.env", ".envrc", ".dev.vars", ".flaskenv")
+_SETTINGS_FILES = ("*.yml", "*.yaml", "*.json", "*.toml", "*.ini", "*.cfg", "*.properties", "*conf*", "*settings*")
+_SERVER_OR_LOGIN = re.compile(
+    rb"(?i)(?:host(?:name)?|server|url|uri|dsn|endpoint|passw\w*|secret|token|key)\W{0,3}[:=]"
+)
 
 _Group = tuple[str, ...]  # paths that are tried only together
 
@@ -58,17 +64,21 @@ def find_needed_files(queue: MergeQueue, failed: CheckFailure) -> list[str]:
             checker.shell_at(tip)
 
 
-def missing_env_files(queue: MergeQueue) -> list[str]:
-    """Return the ignored files of environment variables that a clean copy lacks, and the folders that hold one."""
-    return [path for path in _candidates(queue) if _has_env_file(queue.context.repo.root / path)]
+def untried_settings_files(queue: MergeQueue) -> list[str]:
+    """Return the ignored files that a clean copy lacks and that are not safe to try, and the folders that hold one."""
+    return [path for path in _candidates(queue) if _may_name_a_server(queue.context.repo.root / path)]
 
 
 def _safe_to_try(queue: MergeQueue) -> list[str]:
-    return [path for path in _candidates(queue) if not _has_env_file(queue.context.repo.root / path)]
+    return [path for path in _candidates(queue) if not _may_name_a_server(queue.context.repo.root / path)]
 
 
-def _has_env_file(path: Path) -> bool:
-    return any(matches(each.name, _ENV_FILES) for each in _walk(path))
+def _may_name_a_server(path: Path) -> bool:
+    def names_one(file: Path) -> bool:
+        is_settings = matches(file.name, _SETTINGS_FILES) and file.is_file()
+        return matches(file.name, _ENV_FILES) or (is_settings and bool(_SERVER_OR_LOGIN.search(file.read_bytes())))
+
+    return any(map(names_one, _walk(path)))
 
 
 def fewest_needed(

@@ -50,7 +50,7 @@ from runners.context.signal_watcher import Interrupted, SignalWatcher
 from runners.context.worker_context import WorkerContext
 from runners.decisions.apply import carry_out_decisions
 from runners.landing.merge_queue import MergeQueue
-from runners.landing.needed_files import find_needed_files, missing_env_files
+from runners.landing.needed_files import find_needed_files, untried_settings_files
 from runners.landing.removed_work import record_removed_work
 from runners.landing.rewards.metrics import evaluate_triggers
 from runners.landing.verification import Verifier
@@ -334,7 +334,7 @@ class Supervisor:
         with queue.locked():
             failed = Verifier(queue, "").check_base()
             needed = find_needed_files(queue, failed) if failed else []
-            suspects = missing_env_files(queue) if failed and not needed else []
+            suspects = untried_settings_files(queue) if failed and not needed else []
         self._base_checked = failed is None
         if failed is None:
             return None

@@ -109,13 +109,14 @@ def test_a_red_base_names_the_ignored_files_that_it_lacks(project):
     assert not any("dummy-value" in log.read_text() for log in project.root.glob(".git/loop-tui/**/*.log"))
 
 
-def test_an_env_file_is_named_and_never_given_to_a_check(project):
-    project.commit({".gitignore": ".env\nnotes.txt\nlocal/\n"})
-    ignored = {".env": "DB=real\n", "local/prod.env": "DB=real\n", "notes.txt": "a"}
-    project.loop().agent("true", checks=["cat .env || cat local/prod.env"]).write(ignored)
+def test_a_file_that_may_name_a_real_database_is_named_and_never_given_to_a_check(project):
+    project.commit({".gitignore": ".env\nnotes.txt\nlocal/\ndatabase.yml\n"})
+    ignored = {".env": "DB=real\n", "local/prod.env": "DB=real\n", "database.yml": "host: real\n", "notes.txt": "a"}
+    project.loop().agent("true", checks=["cat .env || cat local/prod.env || cat database.yml"]).write(ignored)
     said = " ".join(project.cli("run", "--once", code=1).stdout.split())
-    assert 'if they need that, put `copy: [".env", "local"]`' in said  # a try with either file would have passed
-    assert '`copy: [".env", "local"]`' in project.lane()["reason"]
+    offer = '`copy: [".env", "database.yml", "local"]`'
+    assert f"if they need that, put {offer}" in said  # a try with any of the files would have passed
+    assert offer in project.lane()["reason"]
 
 
 @pytest.mark.parametrize("needed", ["a", "g", "ag", "bcf"])
