@@ -3,6 +3,7 @@
 import re
 
 from lanes.record import facts
+from tests.support.programs import without_sandbox_notice
 from tests.support.project import LOOP_TUI
 from tests.support.screen import row
 from tests.support.terminal import Terminal
@@ -48,7 +49,7 @@ def test_a_morning(project):
             terminal.press("Enter")
 
         screen = terminal.wait_for("q quit")  # the last line, so the frame is whole
-        assert "4 need you · 1 running · $2.50" in screen
+        assert "4 need you · 1 running · $2.50" in without_sandbox_notice(screen)
         assert "6 runs · 1 landed · 2 held" in screen
         assert "Postgres or SQLite?" in row(screen, "auth")
 

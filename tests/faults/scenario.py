@@ -13,6 +13,7 @@ from pathlib import Path
 
 from lanes.model.budget import period_bounds
 from lanes.util.times import format_optional_iso
+from runners.sandbox import landlock
 from tests.faults.isolation import SANDBOX, mount
 from tests.support.project import PRELUDE, STAND_INS, Project
 
@@ -150,6 +151,9 @@ class Scenario(Project):
     def worktree(self, name):
         return next((self.folder / "state").glob(f"loop-tui/worktrees/*/{name}"), None)
 
+    def allow_no_landlock(self):
+        """Write nothing, which the checker would take for the program's doing. The committed settings say it."""
+
     def owns(self, process):
         """Also claim every process that runs in the sandbox, which is safe because the pid namespace is ours alone."""
         return process.cwd().startswith(f"{SANDBOX}/") or super().owns(process)
@@ -221,6 +225,7 @@ def _template(workspace, state):
         "budget": {"usd": 100, "period": "month"},
         "lanes": {"main": {"budget": {"usd": 50, "attempts": 20}}},
     }
+    settings["sandbox"] = landlock.is_available()
     project.loop().commit({".ai/loop.yaml": json.dumps(settings), "work/kept": "", "numbers": ""})
     project.write(OPERATORS_EDITS)
     project.git("add", "staged.txt")

@@ -1,6 +1,7 @@
 """Finding, starting and ending the outside programs that tests use."""
 
 import os
+import re
 import shlex
 import shutil
 import subprocess
@@ -48,6 +49,11 @@ def require_landlock():
     __tracebackhide__ = True
     if not landlock.is_available():
         unavailable("the kernel has no Landlock")
+
+
+def without_sandbox_notice(text):
+    """Return a report or a screen as it would be with Landlock, on a kernel that has none."""
+    return text if landlock.is_available() else re.sub(r"(?m)^no sandbox: .*\n| [|·] no sandbox", "", text)
 
 
 def require_unshare(*flags):

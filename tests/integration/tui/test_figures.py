@@ -6,6 +6,7 @@ from lanes.repo.paths import Repo
 from lanes.views.workers import group_by_lane
 from runners.api.control import LocalControl
 from runners.api.spend import GetSpendReport
+from tests.support.programs import without_sandbox_notice
 from tests.support.project import path_with_stand_ins
 from tests.support.screen import drive, until
 from widgets.spend.rows import spend_rows
@@ -49,7 +50,7 @@ def test_status_brief_the_screen_and_the_ledgers_agree(project):
     assert (totals["runs"], totals["landings"], totals["spent"]["usd"], totals["running"]) == (7, 3, usd, 2)
     assert (brief["runs"], len(brief["landed"]), brief["usd"], brief["running"]) == (7, 3, usd, 2)
     assert project.cli("status").stdout.splitlines()[-1] == f"7 runs · 3 landed · {spent}"
-    assert project.cli("status", "--short").stdout == f"2 running | {spent}\n"
+    assert without_sandbox_notice(project.cli("status", "--short").stdout) == f"2 running | {spent}\n"
     assert f"7 runs · 3 landed · {spent} spent · 2 running" in project.cli("brief").stdout
 
     def ledger(name):
@@ -66,7 +67,7 @@ def test_status_brief_the_screen_and_the_ledgers_agree(project):
 
     async def script(pilot):
         screen = await until(pilot, f"7 runs · 3 landed · {spent} spent")
-        assert f"2 running · {spent}" in screen
+        assert f"2 running · {spent}" in without_sandbox_notice(screen)
         await pilot.press("3")
         screen = await until(pilot, "7 runs and 5 reviews")
         assert (screen.count(" ✓ landed"), screen.count(" ↻ undone")) == (3, 2)

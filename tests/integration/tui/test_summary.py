@@ -12,6 +12,7 @@ from markdown_it import MarkdownIt
 from lanes.record import facts
 from lanes.repo.paths import Repo
 from runners.api.control import LocalControl
+from tests.support.programs import without_sandbox_notice
 from tests.support.project import LOOP_TUI, Project
 from tests.support.samples.history import HOUR, MINUTE, NOW, SampleHistory, sample_history
 from tests.support.screen import drive, row, text_of, until
@@ -133,7 +134,7 @@ def test_brief_prints_the_same_as_text_markdown_and_json(asked):
     assert asked.report("brief", "--since", "8h")["runs"] == 2
     assert "expected a length such as 8h" in asked.cli("brief", "--since", "soon", code=2).stderr
 
-    assert asked.cli("status", "--short").stdout == "1 needs you | $0.50 of $10\n"
+    assert without_sandbox_notice(asked.cli("status", "--short").stdout) == "1 needs you | $0.50 of $10\n"
 
 
 def test_the_viewer_rings_and_sets_the_title_when_a_lane_comes_to_need_you(project):

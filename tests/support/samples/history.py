@@ -5,6 +5,7 @@ import json
 import os
 from contextlib import ExitStack, closing, contextmanager
 from datetime import UTC, datetime
+from unittest import mock
 
 from lanes.model.budget import Lease
 from lanes.model.events import Event
@@ -94,6 +95,8 @@ class SampleHistory:
         self.project, self.cleanup = project, cleanup
         self.repo = Repo(project.root)
         self.at = NOW
+        # Nothing runs, so the screens are the same on a kernel without Landlock.
+        cleanup.enter_context(mock.patch("runners.sandbox.landlock.is_available", return_value=True))
         self.record = cleanup.enter_context(closing(Record(self.repo, lambda: self.at)))
 
     def add(self, lane, ago, *new):

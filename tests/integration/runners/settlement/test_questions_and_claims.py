@@ -4,6 +4,8 @@ import json
 
 import pytest
 
+from tests.support.programs import without_sandbox_notice
+
 ASK = r"printf '# Blocked\n\n**Question:** Postgres or SQLite?\n' > BLOCKED.md"
 
 
@@ -82,7 +84,7 @@ def test_words_about_being_done_count_for_nothing(project):
 
 def test_a_question_stops_a_green_lane_at_once_and_puts_it_first(project):
     project.loop("api", "web").agent(f"commit a.txt; {ASK}").cli("run", "--lane", "web", code=1)
-    first = project.cli("status").stdout.split("\n")[1]
+    first = without_sandbox_notice(project.cli("status").stdout).split("\n")[1]
     assert (first.split()[:2], "Postgres or SQLite?" in first, project.calls("web")) == (["web", "blocked"], True, 1)
 
 

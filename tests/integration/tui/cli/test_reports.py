@@ -4,6 +4,7 @@ import json
 import re
 import subprocess
 
+from tests.support.programs import without_sandbox_notice
 from tests.support.project import LOOP_TUI
 from tests.support.terminal import Pty
 
@@ -41,7 +42,7 @@ def test_an_unreadable_task_is_one_message_and_other_lanes_carry_on(project):
     message = ".ai/lanes/web/task.md:2: expected the run budget"
     assert project.cli("run", "--once", code=1).stdout.count(message) == 1
     assert (project.read("a"), project.calls("web")) == ("1\n", 0)
-    table = project.cli("status").stdout
+    table = without_sandbox_notice(project.cli("status").stdout)
     assert table.count(message) == 1
     assert table.index("unreadable") < table.index("api")
     [repo] = json.loads(project.cli("status", "--check", "--json", code=1).stdout)["repos"]
