@@ -56,7 +56,7 @@ from runners.decisions.apply import carry_out_decisions
 from runners.decisions.close_item import close_item
 from runners.git.base_choice import record_base
 from runners.landing.merge_queue import MergeQueue
-from runners.landing.needed_files import find_needed_files, missing_env_files
+from runners.landing.needed_files import find_needed_files, untried_settings_files
 from runners.landing.removed_work import record_removed_work
 from runners.landing.rewards.metrics import evaluate_triggers
 from runners.landing.verification import Verifier
@@ -430,7 +430,7 @@ class Supervisor:
         with queue.locked():
             failed = Verifier(queue, "").check_base()
             needed = find_needed_files(queue, failed) if failed else []
-            suspects = missing_env_files(queue) if failed and not needed else []
+            suspects = untried_settings_files(queue) if failed and not needed else []
         self._base_checked = failed is None
         if failed is None:
             return None

@@ -66,6 +66,13 @@ def test_doctor_tries_the_set_up_and_the_checks_in_a_clean_copy(project):
     assert not [*project.folder.rglob("built")]
 
 
+def test_doctor_gives_a_red_check_a_second_try_on_a_clean_tree(project):
+    tried = project.scratch / "tried"
+    check = f"test ! -e left && touch left && {{ test -e {tried} || ! touch {tried}; }}"
+    project.loop().agent("true", checks=[check])
+    assert "passed only the second time" in " ".join(project.cli("doctor").stdout.split())
+
+
 def test_the_first_screen_in_a_projects_folder_works_on_that_project(project):
     package = '{"scripts": {"test": "true", "lint": "true"}, "dependencies": {"a": "1"}}'
     project.commit({"apps/shop/package.json": package, "apps/shop/package-lock.json": "{}"})
@@ -102,13 +109,14 @@ def test_a_red_base_names_the_ignored_files_that_it_lacks(project):
     assert not any("dummy-value" in log.read_text() for log in project.root.glob(".git/loop-tui/**/*.log"))
 
 
-def test_an_env_file_is_named_and_never_given_to_a_check(project):
-    project.commit({".gitignore": ".env\nnotes.txt\nlocal/\n"})
-    ignored = {".env": "DB=real\n", "local/prod.env": "DB=real\n", "notes.txt": "a"}
-    project.loop().agent("true", checks=["cat .env || cat local/prod.env"]).write(ignored)
+def test_a_file_that_may_name_a_real_database_is_named_and_never_given_to_a_check(project):
+    project.commit({".gitignore": ".env\nnotes.txt\nlocal/\ndatabase.yml\n"})
+    ignored = {".env": "DB=real\n", "local/prod.env": "DB=real\n", "database.yml": "host: real\n", "notes.txt": "a"}
+    project.loop().agent("true", checks=["cat .env || cat local/prod.env || cat database.yml"]).write(ignored)
     said = " ".join(project.cli("run", "--once", code=1).stdout.split())
-    assert 'if they need that, put `copy: [".env", "local"]`' in said  # a try with either file would have passed
-    assert '`copy: [".env", "local"]`' in project.lane()["reason"]
+    offer = '`copy: [".env", "database.yml", "local"]`'
+    assert f"if they need that, put {offer}" in said  # a try with any of the files would have passed
+    assert offer in project.lane()["reason"]
 
 
 @pytest.mark.parametrize("needed", ["a", "g", "ag", "bcf"])
@@ -138,6 +146,7 @@ def test_init_in_a_projects_folder_works_on_that_project(project):
 
     web = find_subproject(project.root, project.root / "web")
     assert web.setup(project.reader().read_repo(), [])[0].startswith("(cd web && npm ci")
+    assert [web.goal(goal) for goal in ("Add a webhook", "Mend web/a.js")] == ["In web: Add a webhook", "Mend web/a.js"]
     assert web.checks(["lint web", "cd web && x"]) == ["(cd web && lint web)", "cd web && x"]
     assert find_subproject(project.root, project.root / "docs") is None
 
