@@ -1,0 +1,65 @@
+"""A night with two agents in each layout that has a plan."""
+
+import json
+
+import pytest
+
+from tests.support.clock import FakeClock
+from tests.support.operator import Operator
+from tests.support.plans import prompts, states
+
+ROWS = "- [ ] W-1: Sand\n- [ ] W-2: Prime\n- [ ] ~~W-8: Gild~~\n- [ ] W-3: Paint\n  Depends: W-1, W-2\n"
+REST = "\n## Done when\n\n- [ ] It is blue\n\n## Later\n\n- [ ] W-9: Varnish\n"
+STORIES = (
+    {"id": f"W-{n}", "passes": False, "title": "Paint", "dependsOn": ["W-1", "W-2"] * (n // 3)} for n in (1, 2, 3)
+)
+PRD = '{"userStories": [\n' + ",\n".join(map(json.dumps, STORIES)) + "\n]}\n"
+PROMPT = "# Task\n\n**Goal:** Paint the door\n"
+LOOPS = {
+    "stories": {"prd.json": PRD, "progress.txt": "# Log\n"},
+    "ralph": {"fix_plan.md": f"# Plan\n\n{ROWS}{REST}", "PROMPT.md": PROMPT},
+    "loopkit": {
+        ".claude/IMPLEMENTATION_PLAN.md": f"# Plan\n\nSTATUS: not_started\n\n## Steps\n\n{ROWS}{REST}\n## Verify Log\n",
+        ".claude/MEMORY.md": "# Memory\n",
+        "PROMPT.md": PROMPT,
+    },
+    "cairn": {"docs/todo.md": f"## P1\n\n{ROWS}\n## P2\n\n- [ ] W-9: Varnish\n\n## Shipped this cycle\n"},
+}
+# The last run changes nothing. Each verify run says that all is done, which only the last one may.
+AGENT = """
+    if [ -n "$CLAUDE_VERIFY_MODE" ]; then
+        sed -i 's/^STATUS:.*/STATUS: done/' "$LOOP_TASK_FILE"; echo PASS; exit
+    fi
+    [ -n "$LOOP_ITEM" ] || exit 0
+    sed -i -e "s/\\[ \\] $LOOP_ITEM:/[_] $LOOP_ITEM:/" -e "/^{.id.: .$LOOP_ITEM/s/false/true/" "$LOOP_TASK_FILE"
+    commit "$LOOP_ITEM.txt"
+"""
+
+
+@pytest.mark.parametrize(("loop", "land"), [(loop, "auto" if loop == "ralph" else "review") for loop in LOOPS])
+def test_two_agents_get_through_the_plan_and_the_lane_ends(project, loop, land):
+    project.commit(LOOPS[loop])
+    project.agent(AGENT, workers=2, land=land, **({"checkpoint": {"stop": 9}} if loop == "cairn" else {}))
+    project.supervise(FakeClock())
+    if land == "review":
+        assert states(project) == dict.fromkeys(["W-1", "W-2", "W-3"], "review")
+        operator = Operator(project)
+        for item in ("W-2", "W-1", "W-3"):
+            assert operator.decide("accept", f"main@{item}").state == "in_effect"
+        assert project.lane()["state"] not in ("claimed", "done")
+        project.configure(land="auto").supervise(FakeClock())
+
+    assert states(project) == dict.fromkeys(["W-1", "W-2", "W-3"], "landed")
+    assert all(project.landed(f"W-{number}.txt") for number in (1, 2, 3))
+    assert project.git("status", "--porcelain") == ""
+    method = prompts(project, "W-1")[0].partition("## How to work")[2]
+    assert ("take no other item" in method, "main@W-1.md" in method) == (True, True)
+    runs = [run.item for run in project.reader().record.runs() if not run.parent]
+    if loop == "cairn":
+        assert (sorted(runs), "no bounded task is left" in project.lane()["reason"]) == (["W-1", "W-2", "W-3"], True)
+        journals = {path.stem[11:]: path.read_text() for path in project.root.glob("docs/sessions/*")}
+        assert ("W-2: Prime" in journals["loop-tui-W-2"], "Handoff" in journals["loop-tui"]) == (True, True)
+    else:
+        assert (sorted(runs), runs[-1], project.lane()["state"]) == (["", "W-1", "W-2", "W-3"], "", "done")
+    for notes in {"progress.txt", ".claude/MEMORY.md"} & LOOPS[loop].keys():
+        assert all(item in project.read(notes) for item in ("W-1", "W-2", "W-3"))

@@ -1,0 +1,60 @@
+"""A backlog follows the plan that was imported from it."""
+
+from pathlib import Path
+
+import pytest
+
+from lanes.backlogs.reading import read_backlog
+from lanes.layouts import DEFAULT_LAYOUT
+from runners.commands.plan_edits import with_backlog
+from tests.support.clock import FakeClock
+from tests.support.operator import Operator
+from tests.support.plans import TASK, item_agent, states, write_plan
+
+SOURCE = ".claude/specs/001-door/tasks.md"  # a gate holds an agent's own change to such a path
+LIST = "# Tasks\n\n- [ ] T001 [P] Sand\n- [ ] T002 [P] Prime\n"
+
+
+def import_backlog(project, path):
+    plan, backlog = project.read(TASK).encode(), read_backlog(project.root, Path(path))
+    return with_backlog(project.reader().repo, DEFAULT_LAYOUT, plan, TASK, backlog)
+
+
+@pytest.mark.parametrize("is_committed", [True, False])
+def test_a_landing_ticks_the_source_and_an_undo_unticks_it(project, is_committed):
+    (project.commit if is_committed else project.write)({SOURCE: LIST})
+    write_plan(project, {}, private=True).write({SOURCE.replace("tasks", "spec"): "Blue\n"})
+    project.write({TASK: import_backlog(project, SOURCE)[0]})
+    script = f"""
+        cp {SOURCE.replace("tasks", "spec")} "$SCRATCH/spec"
+        [ ! -e {SOURCE} ] || sed -i 's/\\[ \\]/[X]/' {SOURCE}; git commit -qam "Tick them all"; finish
+    """
+    item_agent(project, script, workers=2)
+    status = project.git("status", "--porcelain")
+    project.supervise(FakeClock(), runs=1)
+    assert (project.read(SOURCE), project.git("status", "--porcelain")) == (LIST.replace("[ ]", "[x]"), status)
+    assert (project.scratch / "spec").read_text() == "Blue\n"
+    assert len(project.git("rev-list", "main", "--", SOURCE).split()) == 3 * is_committed
+
+    first = next(run for run in project.reader().record.runs() if run.item == "T001")
+    assert Operator(project).decide("undo", "main@T001", run=first.id).state == "in_effect"
+    assert (project.read(SOURCE), project.git("status", "--porcelain")) == (
+        LIST.replace("[ ] T002", "[x] T002"),
+        status,
+    )
+    assert (states(project)["T002"], project.landed("T001.txt")) == ("landed", False)
+
+
+def test_beads_is_shown_once_and_never_written_and_what_has_landed_is_not_imported_again(project):
+    beads, issues = ".beads/issues.jsonl", '{"id": "s-1", "title": "Sand"}\n'
+    write_plan(project, {}, private=True).commit({beads: issues})
+    empty = project.read(TASK)
+    assert [lane["name"] for lane in project.status()["lanes"]] == ["main", "beads"]
+    project.write({TASK: import_backlog(project, beads)[0]})
+    assert [lane["name"] for lane in project.status()["lanes"]] == ["main"]
+    item_agent(project, 'commit a.txt; sed -i "s/\\[ \\]/[_]/" "$LOOP_TASK_FILE"', workers=1).supervise(
+        FakeClock(), runs=1
+    )
+    assert (states(project), project.read(beads)) == ({"s-1": "landed"}, issues)
+    project.write({TASK: empty})
+    assert import_backlog(project, beads)[1].summary == f"no new item from {beads}; 1 imported before"
