@@ -8,6 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from msgspec import structs
 
+from lanes.formats.markdown import is_placeholder
 from lanes.formats.plan_rows import as_new_item, free_ids
 from lanes.layouts import LAYOUTS
 from lanes.layouts.compounding.task_file import parse_task
@@ -36,7 +37,7 @@ PIECES = [
 TEXT = st.lists(st.sampled_from(PIECES), max_size=8).map("".join)
 LINE = TEXT.map(lambda text: " ".join(text.split()))
 IDS = st.sampled_from(["W-1", "7", "2.1", "csv", "no", "search-and-sort", "a1-deps", "check", "bd-a3f.2", "Goal"])
-FIELDS = st.tuples(LINE.filter(bool), TEXT, st.lists(LINE.filter(bool), max_size=2), LINE)
+FIELDS = st.tuples(LINE.filter(lambda title: not is_placeholder(title)), TEXT, st.lists(LINE.filter(bool), max_size=2), LINE)
 
 
 def parsed(layout, task):
@@ -54,7 +55,7 @@ def test_any_text_comes_back_from_the_plan_as_it_went_in(ids, fields, is_json):
     extended = layout.with_valid_items_added(task, new, "plan")
     *old, first, second = parsed(layout, extended)
     assert (old, as_new_item(first), as_new_item(second)) == ([*parsed(layout, task)], *new)
-    assert not (first.listed("source") or second.done)
+    assert (first.listed("source"), second.done) == ([], False)
     swapped = structs.replace(new[1], id=ids[0], depends=())
     assert as_new_item(parsed(layout, layout.with_items_replaced(extended, {ids[0]: swapped}))[-2]) == swapped
     if not is_json:
