@@ -1,13 +1,16 @@
 """The serialisable view of one item of a lane's plan, and what all views say of a whole plan."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 
 from msgspec import Struct
 
 from lanes.model.cost import CostTotal
-from lanes.model.types import ItemState
+from lanes.model.types import Item, ItemState
+from lanes.util.text import one_line
 
+_DEPENDS = re.compile(r" ?\((?:depends(?: on)?|deps):[^()]*\)", re.IGNORECASE)
 # The words for a number of items in each state, the most urgent first.
 _COUNT_WORDS: dict[ItemState, str] = {
     "blocked": "blocked",
@@ -56,6 +59,11 @@ class ItemView(Struct, frozen=True, kw_only=True, omit_defaults=True):
         if self.state == "running" and not self.cost.partial:
             return f"{self.cost.text()}+" if self.cost.priced_runs else "?"
         return self.cost.text() if self.runs else ""
+
+
+def title_of(item: Item) -> str:
+    """Return the item's title as one line, without any dependencies in brackets."""
+    return one_line(_DEPENDS.sub("", item.title))
 
 
 def state_counts(plan: Sequence[ItemView]) -> dict[ItemState, str]:

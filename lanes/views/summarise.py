@@ -67,11 +67,13 @@ def _count_held(runs: Sequence[RunRow], snapshot: Snapshot) -> int:
 def _needs_you_line(worker: WorkerView, now: float) -> LaneSummary | None:
     """Return the summary line of a lane or of an item if it needs the operator, otherwise None.
 
-    That includes one that keeps working on top of a candidate or a red commit, and a lane whose cap is spent.
+    That includes one that keeps working on top of a candidate or a red commit, and a lane whose cap is spent or
+    whose plan has a proposed change.
     """
     held = [each for each in worker.inbox_items if each.kind == "candidate"]
     candidate = next((each for each in held if not each.pending_signal), None)
     other = next((each for each in worker.inbox_items if each.kind == "red" or each.scope == "cap"), None)
+    other = other or next(iter(worker.proposals), None)
     if not (worker.needs_you or candidate or other):
         return None
     line = _lane_summaries([worker], now)[0]

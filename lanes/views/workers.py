@@ -70,6 +70,11 @@ def urgency_key(worker: WorkerView | WorkerStatus) -> tuple[bool, int]:
     return not worker.needs_you, _STATES_BY_URGENCY.index(worker.state)
 
 
+def _unlanded_text(parts: list[str]) -> str:
+    more = [f"and {len(parts) - MAX_LISTED_NEEDS} more"] if len(parts) > MAX_LISTED_NEEDS else []
+    return "; ".join([*parts[:MAX_LISTED_NEEDS], *more])
+
+
 def _combine_workers(workers: list[WorkerView]) -> LaneView:
     first = workers[0]
     lane = LaneView(**structs.asdict(first), workers=tuple(workers))
@@ -102,7 +107,7 @@ def _combine_workers(workers: list[WorkerView]) -> LaneView:
         landings=totals.landings,
         resumable=any(each.resumable for each in workers),
         resume_requirement=next((each.resume_requirement for each in workers if each.resume_requirement), None),
-        unlanded="; ".join(f"{each.item or each.name}: {each.unlanded}" for each in workers if each.unlanded),
+        unlanded=_unlanded_text([f"{each.item or each.name}: {each.unlanded}" for each in workers if each.unlanded]),
         candidates=tuple(candidate for each in workers for candidate in each.candidates),
         supervisor_pid=next((each.supervisor_pid for each in workers if each.supervisor_pid), None),
         lock=next((each.lock for each in workers if each.lock), None),

@@ -17,6 +17,7 @@ from lanes.state.worker import Worker, claim_digest
 from lanes.util.masking import mask
 from lanes.util.secret_patterns import redact_secrets
 from lanes.util.text import one_line, to_printable
+from lanes.views.items import title_of
 
 MAX_TEXT_LENGTH = 4000
 
@@ -100,7 +101,7 @@ def current_events(worker: Worker, now: float) -> Iterator[NotifyEvent]:
     item = worker.item if worker.spec.is_item else None
     for event in _own_events(worker, now):
         yield event._replace(
-            item=item_label(worker.name, item.id if item else ""), item_title=item.title if item else ""
+            item=item_label(worker.name, item.id if item else ""), item_title=title_of(item) if item else ""
         )
     if (red := worker.history.red_on_base) and (work := worker.history.workspace):
         yield NotifyEvent("needs_you", "red", worker.spec.lane, red, work.first_run)

@@ -25,7 +25,7 @@ from lanes.state.status import WorkerStatus, limit_text, pending_hold_text, stat
 from lanes.state.worker import Worker
 from lanes.util.files import file_signature, modified_time
 from lanes.util.text import format_names, one_line
-from lanes.views.items import ItemView
+from lanes.views.items import ItemView, title_of
 from lanes.views.snapshot import (
     ActiveRun,
     BudgetView,
@@ -282,7 +282,7 @@ def _worker_view(
         agents=worker.settings.workers or 0,
         plan=plan,
         slot=latest.slot if latest else 0,
-        item_title=one_line(worker.item.title) if worker.item else "",
+        item_title=title_of(worker.item) if worker.item else "",
         item_counts=None if is_item else _item_counts(task),
         item=item_id,
         task_path=worker.spec.paths.task,

@@ -11,8 +11,8 @@ from lanes.model.worker_names import branch_of
 from lanes.record.item_history import ItemTotals
 from lanes.state.status import WorkerStatus, is_waiting_for_other_items
 from lanes.state.worker import Worker
-from lanes.util.text import clip, one_line
-from lanes.views.items import ItemView
+from lanes.util.text import clip
+from lanes.views.items import ItemView, title_of
 from runners.admission.plan import Plan, PlannedItem
 from runners.budget.charge import agent_name
 
@@ -41,7 +41,7 @@ def _view(row: PlannedItem, plan: Plan, totals: ItemTotals) -> ItemView:
         agent_text = latest.agent if latest else ""
     return ItemView(
         id=item.id,
-        title=one_line(item.title),
+        title=title_of(item),
         state=status.state,
         worker=row.worker,
         details=_details_text(item.text, item.detail),
@@ -63,8 +63,9 @@ def _view(row: PlannedItem, plan: Plan, totals: ItemTotals) -> ItemView:
 
 @lru_cache(maxsize=2 * MAX_ITEMS)
 def _details_text(text: str, detail: str) -> str:
-    """Return all of an item's text but its first line."""
-    return clip("\n".join(filter(None, (text.partition("\n")[2], dedent(detail).strip()))), MAX_TEXT_LENGTH)
+    """Return an item's text without its first line and its dependencies, which have fields of their own."""
+    lines = [*text.split("\n")[1:], *dedent(detail).split("\n")]
+    return clip("\n".join(line for line in lines if not line.startswith("Depends: ")).strip(), MAX_TEXT_LENGTH)
 
 
 def status_as_item(status: WorkerStatus, worker: Worker, lane: Worker, item: ItemView | None) -> WorkerStatus:

@@ -137,6 +137,11 @@ def _is_about_proposal(context: ActionContext) -> bool:
     return bool(context.lane and context.lane.proposals and not (context.subject and context.subject.question))
 
 
+def _waits_for_more_than_items(context: ActionContext) -> bool:
+    lane = context.lane
+    return not (lane and lane.plan and lane.active) or any(each.until for each in lane.workers)
+
+
 def _can_pause(context: ActionContext) -> bool:
     lane = context.lane
     return lane is not None and is_active(lane) and lane.state not in ("paused", "crashed", "stopping")
@@ -188,7 +193,7 @@ ACTIONS = (
     _signal_action("reopen", "o", _check_finished, _is_claimed),
     _lane_action("start", "s", "start", "Start it", _unless_marked(_check_startable), _should_suggest_start),
     _signal_action("resume", "r", _unless_marked(_check_resumable)),
-    _signal_action("run_now", "n", _unless_marked(_check_waiting)),
+    _signal_action("run_now", "n", _unless_marked(_check_waiting), _waits_for_more_than_items),
     _signal_action("pause_after_current", "p", _unless_marked(check_not_retired), _can_pause, id="pause"),
     _signal_action("drain", "d", _unless_marked(check_not_retired), _can_pause),
     _signal_action("cancel", "x", _unless_marked(_check_active)),

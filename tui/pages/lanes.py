@@ -153,7 +153,7 @@ class LanesPage(WorkerPage):
         if modes and title.cell_len + max(9, modes.cell_len) + DIVIDER_PADDING > self.size.width:
             title = line(title_start, tab_title(names[self.tab], current=True))
         free_width = self.size.width - title.cell_len - DIVIDER_PADDING
-        self.rule.show(title, modes if modes or merged else self._lock_label(worker, now, free_width))
+        self.rule.show(title, modes if modes or merged or worker.is_item else self._lock_label(worker, now, free_width))
 
         if has_log:
             self.show_log(log_tokens)

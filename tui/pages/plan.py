@@ -184,7 +184,8 @@ class PlanPage(WorkerPage):
             is_news = own.state != "waiting" and not (own.state == "idle" and lane.supervisor_pid)
             state = "not running" if own.state == "idle" else own.state
             style = "warn" if own.needs_you else "muted"
-            self._progress_bar.show(progress_line(lane, with_name=len(self._lanes) > 1))
+            proposed = span("changes are proposed" if lane.proposals else "", "warn.bold")
+            self._progress_bar.show(progress_line(lane, with_name=len(self._lanes) > 1), proposed)
             note = span(f"lane {state}" if is_news else "", style)
             self._chain_bar.show(chain_line(self._chains[lane.name], self.size.width - note.cell_len - 4), note)
         else:

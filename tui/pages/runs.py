@@ -8,7 +8,7 @@ from msgspec import structs
 from textual.app import ComposeResult
 
 from lanes.model.worker_names import is_item_worker, lane_of
-from lanes.record.run import REVIEW
+from lanes.record.run import PLAN, REVIEW
 from lanes.record.signal_parsing import make_signal
 from lanes.util.errors import HostUnreachable, LoopError
 from lanes.util.text import format_count
@@ -220,7 +220,7 @@ class RunsPage(ActivityPage):
             self._runs_table.repaint()
         count = (f"{len(self._rows)} of " if self.filter else "") + ("" if is_complete else "the latest ")
         reviews = sum(run.role == REVIEW for run in runs.values())
-        count += format_count(len(runs) - reviews, "run") + (
+        count += format_count(sum(run.role not in (REVIEW, PLAN) for run in runs.values()), "run") + (
             f" and {format_count(reviews, 'review')}" if reviews else ""
         )
         self._title.show(

@@ -6,7 +6,7 @@ from graphlib import CycleError, TopologicalSorter
 
 from lanes.model.types import Item, ItemState
 from lanes.util.text import format_count, format_names, one_line
-from lanes.views.items import ItemView, state_counts
+from lanes.views.items import ItemView, state_counts, title_of
 from lanes.views.snapshot import WorkerView
 from widgets.base.document import Paragraph, labelled, with_label
 from widgets.spend.budget_tab import gauge
@@ -72,7 +72,7 @@ def _graph_items(worker: WorkerView) -> tuple[ItemView, ...]:
         return "landed" if item.done else "ready" if done.issuperset(item.needs) else "waiting"
 
     return tuple(
-        ItemView(id=item.id, title=item.title, state=state(item), worker="", depends=item.needs) for item in items
+        ItemView(id=item.id, title=title_of(item), state=state(item), worker="", depends=item.needs) for item in items
     )
 
 

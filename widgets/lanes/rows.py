@@ -11,7 +11,7 @@ from lanes.util.text import clip
 from lanes.util.times import format_duration
 from lanes.views import wording
 from lanes.views.items import ItemView
-from lanes.views.snapshot import WorkerView
+from lanes.views.snapshot import LaneView, WorkerView
 from widgets.base.canvas import span
 from widgets.base.document import Paragraph, labelled
 from widgets.base.table import Cell, Column
@@ -126,7 +126,9 @@ def host_note(worker: WorkerView, now: float) -> list[Paragraph]:
 def needs_you_note(worker: WorkerView) -> list[Paragraph]:
     """Return the full question or reason, which the row has no room for, if the operator must act on the worker."""
     if worker.state == "blocked" and worker.question:
-        paragraphs = [Paragraph(worker.question, "text.bold", "Question", label_style="warn")]
+        askers = (each.item for each in worker.workers if each.question) if isinstance(worker, LaneView) else iter(())
+        label = f"{clip(asker, MAX_ID_WIDTH)} asks" if (asker := next(askers, "")) else "Question"
+        paragraphs = [Paragraph(worker.question, "text.bold", label, label_style="warn")]
         paragraphs += labelled("Best guess", [worker.guess])
     elif worker.needs_you:
         paragraphs = [

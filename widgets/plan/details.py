@@ -19,7 +19,11 @@ def item_details(item: ItemView, worker: WorkerView, lane: LaneView, now: float)
     states = {each.id: each.state for each in lane.plan if each.id in item.depends} if item.depends else {}
     needed = [f"{each} ({states[each]})" if each in states else each for each in item.depends]
     dependents = [each.id for each in lane.plan if item.id in each.depends]
-    figures = [item.agent, format_count(item.runs, "run") if item.runs else "no run yet", item.cost_text]
+    figures = [
+        item.agent,
+        format_count(item.runs, "run") if item.runs else "no run yet",
+        "" if item.cost_text == "?" else item.cost_text,
+    ]
     signals = [each for each in (*lane.workers[0].signals, *worker.signals) if each.item == item.id]
     receipts = (
         f"{format_clock_time(each.sent, now)} {wording.signal_word(each)} {wording.receipt_state_text(each)}"
@@ -62,6 +66,12 @@ def whole_lane_details(lane: LaneView) -> list[Paragraph]:
         note = "This lane is another tool's, and is only watched."
     elif lane.state == "unreadable":
         note = lane.reason
+    elif lane.proposals or lane.is_planning:
+        note = (
+            "The planner is at work."
+            if lane.is_planning
+            else f"{lane.proposals[0].summary}\n\n{lane.proposals[0].report}"
+        )
     elif lane.agents:
         note = "Its plan has no item yet."
     else:

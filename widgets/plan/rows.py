@@ -19,6 +19,7 @@ from widgets.lanes.rows import STATE_MARKS
 
 CHAIN_MARK = "◆"
 MAX_LANE_WIDTH, MAX_ID_WIDTH, MAX_AGENT_WIDTH = 20, 16, 24
+LANE_TITLE_WIDTH = 40  # for the task of a lane without items
 WIDE = 110  # columns, from which the table has room for every figure
 _NEVER = 10**6  # a width that no table has
 _COUNT_STYLES: dict[ItemState, str] = {"blocked": "warn.bold", "review": "warn.bold", "running": "accent"}
@@ -43,7 +44,8 @@ def plan_columns(rows: Sequence[PlanRow], width: int) -> list[Column]:
         return min(limit, max(map(cell_len, (title, *texts))))
 
     items, lanes, is_wide = [row.item for row in rows if row.item], {row.lane for row in rows}, width >= WIDE
-    shows_lanes = len(lanes) > 1 or len(items) < len(rows)
+    # A lane without items is named in its title too, so a narrow table needs the column only for several plans.
+    shows_lanes = len(lanes if is_wide else {row.lane for row in rows if row.item}) > 1
     lane = widest("LANE", lanes, MAX_LANE_WIDTH if is_wide else 10)
     ids = widest("ITEM", {item.id for item in items}, MAX_ID_WIDTH if is_wide else 10)
     agent = widest("AGENT", {_agent_text(item, is_wide) for item in items}, MAX_AGENT_WIDTH if is_wide else 8)
@@ -52,13 +54,13 @@ def plan_columns(rows: Sequence[PlanRow], width: int) -> list[Column]:
         Column("  ITEM", ids + 2, min_table_width=0 if items else _NEVER),
         Column("TITLE", 1),
         Column("STATE", 11),
-        Column("AGENT", agent, min_table_width=(90 if shows_lanes else 72) if items else _NEVER),
+        Column("AGENT", agent, min_table_width=72 if items else _NEVER),
         Column("RUNS", 4, right=True, min_table_width=WIDE),
         Column("COST", widest("$10.00", {item.cost_text for item in items}, 10), right=True),
         Column("NOW, OR WAITS FOR"),
     ]
     room = width - sum(column.width + 2 for column in columns if width >= column.min_table_width) + 1
-    longest = max((len(item.title) for item in items), default=room) if len(items) == len(rows) else room
+    longest = max([0 if len(items) == len(rows) else LANE_TITLE_WIDTH, *(len(item.title) for item in items)])
     columns[2] = Column("TITLE", max(5, min(longest, room * 11 // 20)))
     return columns
 
@@ -93,7 +95,7 @@ def whole_lane_cells(lane: LaneView, now: float) -> list[Cell]:
     return [
         span(lane.name),
         span(""),
-        span(lane.task.title if lane.task else "no task"),
+        line(span(f"{lane.name}: ", "text.bold"), lane.task.title if lane.task else "no task"),
         span(f"{symbol} {lane.state}", style),
         span(""),
         span(str(lane.runs or ""), "muted"),
@@ -110,7 +112,7 @@ def now_text(item: ItemView, worker: WorkerView | None, now: float) -> tuple[str
         return f"you, after {format_names(item.waits_for)}", ""
     if item.state == "ready":
         return "moved up" if item.is_moved_up else "", ""
-    if item.state == "skipped" or item.state == "landed":
+    if item.is_closed:
         return "", ""
     return item.reason, "" if item.until is None else f"next in {format_duration(item.until - now + 0.999)}"
 

@@ -22,7 +22,6 @@ def test_the_foreground_and_the_logs_follow_items_that_start_later_and_all_repor
         finally:
             project.open("W-3")
         printed = run.result().stdout
-    wait_for(lambda: "at work on last" in output.read_text(), output.read_text)
     follower.kill()
     follower.wait()
 

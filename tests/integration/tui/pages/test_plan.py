@@ -11,6 +11,7 @@ from lanes.views.snapshot import Reply
 from lanes.views.summarise import build_summary
 from runners.api.control import LocalControl
 from runners.api.lanes import SendSignal
+from tests.support.plans import item_agent, write_plan
 from tests.support.project import Project
 from tests.support.samples.history import HOUR, NOW
 from tests.support.samples.items import item_history
@@ -77,7 +78,7 @@ def test_each_key_reaches_the_selected_item_in_its_own_repository(sample, tmp_pa
         await pilot.press("-")
         await until(pilot, "Cannot skip: W-1 has landed")
         await pilot.press("l")
-        await until(pilot, "✓ 48 passed")
+        await until(pilot, "48 passed in")
 
     other = Project(tmp_path / "other")
     drive(control, script, others=[LocalControl(Repo(other.root.rename(other.root.with_name("blog"))))])
@@ -91,6 +92,27 @@ def test_each_key_reaches_the_selected_item_in_its_own_repository(sample, tmp_pa
         ("shop@W-8", "use_model", "opus"),
         ("shop@W-8", "move_up", ""),
         ("shop@W-11", "retry_item", ""),
+    ]
+
+
+def test_an_item_is_added_after_a_refusal_that_loses_no_text_and_then_edited(project):
+    item_agent(write_plan(project, {1: []}), "finish", workers=2)
+
+    async def script(pilot):
+        await pilot.press("6")
+        await submit(pilot, "+", "Add an item to main", "Coupons", "Ten per cent off", "W-9")
+        assert "Ten per cent off" in await until(pilot, "! ")
+        pilot.app.screen.query("Input")[2].value = "W-1"
+        await pilot.press("enter")
+        await until(pilot, "waits for W-1")
+        await pilot.press("j")
+        await submit(pilot, "e", "Edit main W-2", "Vouchers")
+        await until(pilot, lambda screen: "Vouchers" in screen and "Edit main" not in screen)
+
+    drive(LocalControl(Repo(project.root)), script)
+    project.wait_stopped()
+    assert [(item["title"], item["depends"]) for item in project.report("items")["items"]][1:] == [
+        ("Vouchers", ["W-1"])
     ]
 
 
@@ -150,5 +172,5 @@ def test_a_crash_is_one_entry_and_work_that_lands_by_itself_is_none(project):
     assert rows.keys() == {("shop", "crash"), ("shop W-3", "candidate"), ("shop W-7", "question")}
     assert [run.item for run in rows["shop", "crash"].worker.active] == ["W-5", "W-6"]
     summary = build_summary(snapshot, NOW)
-    assert ([each.item for each in summary.needs_you], summary.held) == (["", "W-3", "W-7"], 1)
+    assert ([each.item for each in summary.needs_you], summary.held) == (["", "W-7", "W-3"], 1)
     assert summary.usd == sum(item.cost.usd for worker in snapshot.workers for item in worker.plan) == 5.5
