@@ -35,7 +35,7 @@ def load_session(repo: Path | str, now: float) -> ViewingSession:
     `repo` is the repository's common git folder, or its `host:path`.
     """
     try:
-        return msgspec.json.decode(_session_path(repo).read_bytes(), type=ViewingSession)
+        return msgspec.json.decode(session_path(repo).read_bytes(), type=ViewingSession)
     except (OSError, msgspec.DecodeError):
         return ViewingSession(now - FIRST_SUMMARY_SECONDS, now - FIRST_SUMMARY_SECONDS)
 
@@ -43,8 +43,8 @@ def load_session(repo: Path | str, now: float) -> ViewingSession:
 def save_session(repo: Path | str, session: ViewingSession) -> None:
     """Store the repository's session, ignoring a failure to write."""
     with suppress(OSError):  # the screen works without it
-        write_bytes(_session_path(repo), msgspec.json.encode(session))
+        write_bytes(session_path(repo), msgspec.json.encode(session))
 
 
-def _session_path(repo: Path | str) -> Path:
+def session_path(repo: Path | str) -> Path:
     return Unix("loop-tui").user_state_path / "looked" / hashlib.sha256(os.fsencode(repo)).hexdigest()[:16]

@@ -39,3 +39,10 @@ def with_instructions_block(instructions: bytes, content: str) -> bytes:
 
 def without_instructions_block(text: str) -> str:
     return _BLOCK.sub("", text)
+
+
+def with_instructions_block_removed(instructions: bytes) -> bytes:
+    """Return the file without our block, and without the line ends that were added with it."""
+    end = r"(?:\r\n|\r|\n)"
+    pattern = re.compile(rf"(?:(?<=[\r\n])(?<!\r(?=\n)){end})?{_BLOCK.pattern}{end}?", re.DOTALL)
+    return edit_text(instructions, lambda text: pattern.sub("", text))

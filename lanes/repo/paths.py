@@ -92,7 +92,8 @@ class Repo:
         if missing := [pattern for pattern in dict.fromkeys(patterns) if pattern not in known.split("\n")]:
             (self.common_dir / "info").mkdir(exist_ok=True)
             with (self.common_dir / "info/exclude").open("a", encoding="utf-8") as file:
-                file.write("\n".join(["", "# Added by loop-tui", *missing, ""]))
+                lines = "".join(f"{EXCLUDE_COMMENT}: {pattern}\n{pattern}\n" for pattern in missing)
+                file.write(lines if known.endswith("\n") or not known else f"\n{lines}")
 
     def exclude_local_settings(self) -> None:
         """Have this clone ignore the local settings, even if no committed file does. A read-only one is left alone."""
@@ -104,6 +105,7 @@ def is_checkout(folder: Path) -> bool:
     return (git_dir_of(folder) / "HEAD").is_file()
 
 
+EXCLUDE_COMMENT = "# Added by loop-tui"  # names each of our patterns, so that `uninstall` removes no other
 CHECKOUT_POINTER = "loop-tui-checkout"  # in the git folder of each of our clones
 REPOSITORY_ID = "loop-tui-id"  # in the repository's git folder, and in that of each of its clones
 

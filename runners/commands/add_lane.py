@@ -12,6 +12,7 @@ from lanes.model.types import LaneSpec
 from lanes.reader.repo_reader import RepoReader
 from lanes.reader.repo_state import RepoState
 from lanes.repo.git import GitError
+from lanes.repo.own_writes import logging_writes
 from lanes.repo.paths import Repo
 from lanes.settings.schema import SETTINGS_FILES
 from lanes.util.errors import LoopError, UsageError
@@ -63,7 +64,8 @@ def add_lane(reader: RepoReader, name: str, goal: str, check: str, now: float) -
             initializer.files.move(old, new)
         if settings is not None:
             (root / SETTINGS_FILES[0]).parent.mkdir(exist_ok=True)
-            (root / SETTINGS_FILES[0]).write_bytes(settings)
+            with logging_writes(root, SETTINGS_FILES[0]):
+                (root / SETTINGS_FILES[0]).write_bytes(settings)
             initializer.written.append(SETTINGS_FILES[0])
         initializer.initialize(goal, (), [name])
         if commits:

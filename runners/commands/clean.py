@@ -1,9 +1,11 @@
 """Removes the loop's worktrees, branches, logs and ledger files, once nothing is running, pending or unaccepted."""
 
 import shutil
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
 from functools import partial
+from pathlib import Path
+from typing import NamedTuple
 
 from msgspec import Struct
 
@@ -11,6 +13,7 @@ from lanes.model.worker_names import branch_of
 from lanes.reader.repo_reader import RepoReader
 from lanes.reader.repo_state import RepoState
 from lanes.record.history import WorkerHistory
+from lanes.repo.paths import Repo
 from lanes.state.worker import Worker
 from lanes.util.errors import LoopError
 from lanes.util.files import list_names
@@ -21,6 +24,13 @@ from runners.signals.from_file import pending_filed_signals
 from runners.workspace.clones.clone import QUEUE_CLONE
 from runners.workspace.clones.kept_files import KEPT_FOLDER
 from runners.workspace.unused import describe_unlanded_work, existing_clones, open_clone, remove_unused
+
+
+class Leftover(NamedTuple):
+    """The description of something to remove, and the function that removes it."""
+
+    what: str
+    remove: Callable[[], object]
 
 
 class CleanResult(Struct):
@@ -37,45 +47,81 @@ def clean_up(reader: RepoReader, now: float, *, dry_run: bool) -> CleanResult:
     repo_state.raise_if_errors()
     with ExitStack() as locks:
         result = CleanResult(list(_reasons_not_to_clean(reader, repo_state, now)))
-        if not (result.causes or dry_run) and repo.state_dir.is_dir():
-            # Hold the locks to the end, so that nothing starts in a worktree that is being removed.
-            for name, lock in {
-                "a tick": tick_lock(repo),
-                **{each: reader.supervisor_lock(each) for each in _worker_names(repo_state)},
-            }.items():
-                locks.callback(lock.release)
-                result.causes += [] if lock.try_acquire() else [f"{name} is starting"]
+        if not (result.causes or dry_run):
+            result.causes = take_locks(reader, repo_state, locks)
             repo_state = reader.read_repo()
             result.causes = result.causes or list(_reasons_not_to_clean(reader, repo_state, now))
         if result.causes:
             return result
-        for what, remove in _leftovers(reader, repo_state):
-            try:
-                if not dry_run:
-                    remove()
-                result.removed.append(what)
-            except (LoopError, OSError) as error:
-                result.kept.append(f"{what}: {error}")
-    moved_aside = (repo.worktrees_dir / name for name in list_names(repo.worktrees_dir) if ".aside-" in name)
-    result.kept += [f"{folder}: it was in a worktree's way, and may hold work" for folder in moved_aside]
-    for folder in sorted((repo.worktrees_dir / KEPT_FOLDER).glob("*")):
-        result.kept.append(f"{folder}: it has {format_names(list_names(folder))}, from a workspace that is gone")
+        remove_all(_leftovers(reader, repo_state), result, dry_run=dry_run)
+    result.kept += [f"{folder}: {why}" for folder, why in folders_with_kept_work(repo)]
     return result
 
 
-def _worker_names(repo_state: RepoState) -> list[str]:
+def take_locks(reader: RepoReader, repo_state: RepoState, locks: ExitStack) -> list[str]:
+    """Keep anything from starting until `locks` is closed, and return a cause for each thing that is starting now."""
+    if not reader.repo.state_dir.is_dir():
+        return []
+    wanted = {each: reader.supervisor_lock(each) for each in worker_names(repo_state)}
+    causes = []
+    for name, lock in {"a tick": tick_lock(reader.repo), **wanted}.items():
+        locks.callback(lock.release)
+        causes += [] if lock.try_acquire() else [f"{name} is starting"]
+    return causes
+
+
+def remove_all(leftovers: Iterable[Leftover], result: CleanResult, *, dry_run: bool) -> bool:
+    """Remove each leftover and note it in the result. Return whether all have gone."""
+    failures = []
+    for what, remove in leftovers:
+        try:
+            if not dry_run:
+                remove()
+            result.removed.append(what)
+        except (LoopError, OSError) as error:
+            failures.append(f"{what}: {error}")
+    result.kept += failures
+    return not failures
+
+
+def folders_with_kept_work(repo: Repo) -> Iterator[tuple[Path, str]]:
+    """Yield each folder beside the workspaces that has files which git does not hold, with what it has."""
+    for name in list_names(repo.worktrees_dir):
+        if ".aside-" in name:
+            yield repo.worktrees_dir / name, "it was in a worktree's way, and may hold work"
+    for folder in sorted((repo.worktrees_dir / KEPT_FOLDER).glob("*")):
+        yield folder, f"it has {format_names(list_names(folder))}, from a workspace that is gone"
+
+
+def worker_branches(repo: Repo, repo_state: RepoState) -> list[str]:
+    """Return the workers' branches that exist. If the record has no workspace for a worker, its branch is not ours."""
+    branches = (branch_of(name) for name, history in repo_state.histories.items() if history.workspace)
+    return [each for each in branches if each != repo_state.base and repo.git.resolve(f"refs/heads/{each}")]
+
+
+def ledger_leftovers(repo: Repo) -> list[Leftover]:
+    return [Leftover(f"ledger {name}", (repo.root / name).unlink) for name in own_ledger_files(repo)]
+
+
+def unlanded_work(reader: RepoReader, repo_state: RepoState, name: str) -> Iterator[str]:
+    """Describe the worker's work that has not landed, unless it has a supervisor."""
+    spec, history = repo_state.spec_of(name), repo_state.histories.get(name) or WorkerHistory()
+    yield from (f"the work of run {run} awaits `accept` or `reject`" for run in history.candidates)
+    if not (history.supervisor or history.candidates):
+        control_files = (spec.paths.lock, *spec.paths.blocked) if spec else ()
+        yield from filter(None, [describe_unlanded_work(reader.repo, repo_state, name, history, control_files)])
+
+
+def worker_names(repo_state: RepoState) -> list[str]:
     """Return the names of all workers, including those that exist only in the record."""
     return list({**repo_state.specs, **repo_state.workers, **repo_state.histories})
 
 
 def _reasons_not_to_clean(reader: RepoReader, repo_state: RepoState, now: float) -> Iterator[str]:
     """Yield each reason why nothing may be removed."""
-    for name in _worker_names(repo_state):
+    for name in worker_names(repo_state):
         spec, history = repo_state.spec_of(name), repo_state.histories.get(name) or WorkerHistory()
-        reasons = list(_reasons_in_record(history))
-        if not (history.supervisor or history.candidates):
-            control_files = (spec.paths.lock, *spec.paths.blocked) if spec else ()
-            reasons += filter(None, [describe_unlanded_work(reader.repo, repo_state, name, history, control_files)])
+        reasons = [*work_in_flight(history), *_reasons_in_record(history), *unlanded_work(reader, repo_state, name)]
         if spec and not spec.is_item:
             reasons += _reasons_in_files(reader.read_worker(repo_state, spec), now)
         yield from (f"{name}: {reason}" for reason in reasons)
@@ -84,8 +130,8 @@ def _reasons_not_to_clean(reader: RepoReader, repo_state: RepoState, now: float)
     yield from (f"{problem}; it may be a pending signal" for problem in file_signals.problems)
 
 
-def _reasons_in_record(history: WorkerHistory) -> Iterator[str]:
-    """Yield the reasons not to clean that a worker's history shows."""
+def work_in_flight(history: WorkerHistory) -> Iterator[str]:
+    """Describe the worker's supervisor and its runs that are not over, if it has any."""
     if (supervisor := history.supervisor) and supervisor.host:
         yield f"it has a supervisor on {supervisor.host}"
     elif supervisor:
@@ -98,8 +144,11 @@ def _reasons_in_record(history: WorkerHistory) -> Iterator[str]:
     for run in history.open_runs.values():
         yield f"run {run.id} " + ("holds a lease" if run.ended is None else "is not settled")
     yield from (f"nested run {run} is not finished" for run in history.nested_runs)
+
+
+def _reasons_in_record(history: WorkerHistory) -> Iterator[str]:
+    """Yield the reasons not to clean that a worker's signals and hold give."""
     yield from (f"the signal {sent.signal.name} is pending" for sent in history.pending_signals())
-    yield from (f"the work of run {run} awaits `accept` or `reject`" for run in history.candidates)
     if history.hold and history.hold.cause == "no_reward":
         yield "it is paused for want of reward; resume or retire it"
 
@@ -118,21 +167,17 @@ def _reasons_in_files(worker: Worker, now: float) -> Iterator[str]:
             yield f"{worker.spec.paths.task} has {format_count(len(names), 'item')} at {mark}: {format_names(names, 6)}"
 
 
-def _leftovers(reader: RepoReader, repo_state: RepoState) -> Iterator[tuple[str, Callable[[], object]]]:
-    """Yield a description of each thing to remove, with the function that removes it."""
-    repo, workers = reader.repo, _worker_names(repo_state)
+def _leftovers(reader: RepoReader, repo_state: RepoState) -> Iterator[Leftover]:
+    """Yield each thing to remove."""
+    repo, workers = reader.repo, worker_names(repo_state)
     clones = [(name, clone) for name in workers for clone in existing_clones(repo, repo_state, name)]
     for name, clone in (*clones, ("", open_clone(repo, repo_state, "", QUEUE_CLONE))):
         if clone:
-            yield f"worktree {clone.path}", partial(remove_unused, clone, name)
-    for name in workers:
-        # If the record has no workspace for this worker, a branch of that name is not ours.
-        workspace_state, branch = (repo_state.histories.get(name) or WorkerHistory()).workspace, branch_of(name)
-        if workspace_state and branch != repo_state.base and repo.git.resolve(f"refs/heads/{branch}"):
-            yield f"branch {branch}", partial(repo.git, "branch", "--quiet", "-D", branch)
+            yield Leftover(f"worktree {clone.path}", partial(remove_unused, clone, name))
+    for branch in worker_branches(repo, repo_state):
+        yield Leftover(f"branch {branch}", partial(repo.git, "branch", "--quiet", "-D", branch))
     if runs := list_names(repo.run_dir("")):
-        yield f"the logs of {format_count(len(runs), 'run')}", partial(shutil.rmtree, repo.run_dir(""))
+        yield Leftover(f"the logs of {format_count(len(runs), 'run')}", partial(shutil.rmtree, repo.run_dir("")))
     for log in sorted(repo.state_dir.glob("lanes/*/*.log")):
-        yield f"log {log}", log.unlink
-    for name in own_ledger_files(repo):
-        yield f"ledger {name}", (repo.root / name).unlink
+        yield Leftover(f"log {log}", log.unlink)
+    yield from ledger_leftovers(repo)

@@ -26,6 +26,11 @@ def with_ignore_rule(old: bytes | None) -> bytes:
     return old if old and _RULE.split()[-1].encode() in old.split() else append_lines(old or b"", _RULE)
 
 
+def without_ignore_rule(data: bytes) -> bytes:
+    """Return the ignore file's content without the rule, if that is as we wrote it."""
+    return data.replace(_RULE.encode(), b"").replace(_RULE.replace("\n", "\r\n").encode(), b"")
+
+
 def is_ignored_by_the_project(repo: Repo) -> bool:
     """Return whether a `.gitignore` covers the local settings. Other rules, such as `info/exclude`, are not cloned."""
     arguments = ("check-ignore", "--no-index", "--verbose", "-z", "--stdin")

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from lanes.formats.json_edit import with_extras_blanked
 from lanes.formats.personas import PersonaEntry, parse_persona_list, persona_path
+from lanes.repo.own_writes import logging_writes
 from lanes.repo.paths import Repo
 from lanes.util.errors import FileError
 from lanes.util.files import edit_text, line_end, read_bytes, read_text, write_bytes
@@ -135,4 +136,5 @@ def add_persona(files: InitWriter, list_path: str, key: str) -> None:
 
     # The instructions come first, because a running lane may read the list at any time.
     files.write(persona_path(list_path, PersonaEntry(key)), "".join(f"- {each}\n" for each in specialist.instructions))
-    write_bytes((files.root / list_path).resolve(), edit_text(read_bytes(files.root, list_path) or b"", with_entry))
+    with logging_writes(files.root, list_path):
+        write_bytes((files.root / list_path).resolve(), edit_text(read_bytes(files.root, list_path) or b"", with_entry))

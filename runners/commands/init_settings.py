@@ -9,6 +9,7 @@ from typing import Any
 
 from lanes.formats.yaml_tree import YamlNode, parse_yaml
 from lanes.layouts.shared.goal_text import MAX_GOAL_CHARS
+from lanes.repo.own_writes import logging_writes
 from lanes.settings.schema import LANE_NAME, LANE_NAME_RULE, SETTINGS_FILES
 from lanes.util.errors import FileError, UsageError
 from lanes.util.files import append_lines, decode, edit_text, line_end, read_bytes, read_text
@@ -24,7 +25,8 @@ def add_setting(files: InitWriter, key: str, values: Sequence[str]) -> bool:
     if not _can_append(read_text(files.root, name) or "", line):
         return False
     path = files.root / name
-    path.write_bytes(append_lines(path.read_bytes(), line))
+    with logging_writes(files.root, name):
+        path.write_bytes(append_lines(path.read_bytes(), line))
     files.written.append(name)
     return True
 

@@ -7,7 +7,10 @@ from functools import cached_property
 from os.path import lexists
 from pathlib import Path
 
+from lanes.repo.own_writes import OwnWrite, blob_id, log_write, version_of
 from lanes.repo.paths import Repo
+
+BACKUP_FOLDER = "saved"  # in the state folder; has a folder for each `init` that replaced files
 
 
 class InitWriter:
@@ -21,7 +24,7 @@ class InitWriter:
     @cached_property
     def _backup_dir(self) -> Path:
         self.repo.make_state_dir()
-        folder = self.repo.state_dir / "saved"
+        folder = self.repo.state_dir / BACKUP_FOLDER
         folder.mkdir(exist_ok=True)
         return Path(tempfile.mkdtemp(prefix=time.strftime("init-%Y%m%d-%H%M%S-", time.gmtime()), dir=folder))
 
@@ -41,6 +44,7 @@ class InitWriter:
         An existing file is kept, unless `replace` is set and its content differs. In that case it is backed up first.
         """
         path, data = self.root / name, text.encode(errors="replace")
+        old = version_of(self.repo, path)
         if replace and lexists(path) and not (path.is_file() and path.read_bytes() == data):
             shutil.move(path, self.prepare_backup_path(name))
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -50,6 +54,7 @@ class InitWriter:
         except FileExistsError:
             return False
         self.written.append(name)
+        self._log(OwnWrite(name, old, blob_id(self.repo, data), is_new_file=True))
         return True
 
     def move(self, name: str, archive: str) -> None:
@@ -58,3 +63,9 @@ class InitWriter:
             (self.root / archive).parent.mkdir(parents=True, exist_ok=True)
             (self.root / name).rename(self.root / archive)
             self.remarks.append(f"moved {name} to {archive}")
+            version = version_of(self.repo, self.root / archive)
+            self._log(OwnWrite(archive, version, version, moved_from=name))
+
+    def _log(self, write: OwnWrite) -> None:
+        self.repo.make_state_dir()
+        log_write(self.repo, write)

@@ -6,6 +6,7 @@ from lanes.layouts.shared import block_file
 from lanes.layouts.shared.file_editor import LaneFileEditor
 from lanes.model.types import BlockRequest
 from lanes.record.facts import BlockWritten
+from lanes.repo.own_writes import logging_writes
 from lanes.util.files import FileCache, decode, write_bytes, write_text
 from lanes.util.masking import mask, mask_added
 from runners.context.recorder import Recorder
@@ -55,5 +56,6 @@ def move_block_to_checkout(context: WorkerContext, workspace: CloneWorkspace) ->
         # Always use the worker's own block file, so that the other items and lanes carry on.
         target = context.repo.root / paths.blocked[0]
         earlier = [decode(target.read_bytes())] if target.is_file() else []
-        write_text(target, "\n".join(dict.fromkeys([*earlier, *map(mask, texts)])))
+        with logging_writes(context.repo.root, paths.blocked[0]):
+            write_text(target, "\n".join(dict.fromkeys([*earlier, *map(mask, texts)])))
     return bool(texts)

@@ -17,6 +17,7 @@ from lanes.record.facts import (
 from lanes.record.history import SentSignal, WorkerHistory
 from lanes.record.landings import has_other_progress
 from lanes.record.run import IMPLEMENT, Run
+from lanes.repo.own_writes import logging_writes
 from lanes.util.files import FileCache, read_bytes, write_bytes
 from lanes.util.text import format_names
 from runners.context.worker_context import WorkerContext
@@ -119,7 +120,8 @@ def _reopen_task(
         if task and before and after:
             task = _without_ticks_between(layout, task, before, after)
         if task is not None and task != original:
-            write_bytes(root / paths.task, task)
+            with logging_writes(root, paths.task):
+                write_bytes(root / paths.task, task)
     changed = [paths.task] if task != original else []
     if is_ticked_in(context, after) and not is_ticked_in(context, before):
         if root == context.repo.root:

@@ -23,6 +23,27 @@ def with_hooks(data: bytes | None) -> bytes:
     return edit_text(data or b"{}\n", lambda text: edit_json(text, CLAUDE_SETTINGS, _add_hooks))
 
 
+def without_hooks(data: bytes) -> bytes:
+    """Return the settings file's content without our hooks. Raise FileError if it is no JSON object."""
+    return edit_text(data, lambda text: edit_json(text, CLAUDE_SETTINGS, _remove_hooks))
+
+
+def _remove_hooks(settings: dict[str, Any]) -> None:
+    """Remove our hooks, and each group, event or table that they alone filled."""
+    events = settings.get("hooks")
+    if not isinstance(events, dict):
+        return
+    for event, groups in list(events.items()):
+        for group in list(filter(_has_our_hook, groups)) if isinstance(groups, list) else ():
+            group["hooks"] = [hook for hook in group["hooks"] if not _has_our_hook({"hooks": [hook]})]
+            if not group["hooks"]:
+                groups.remove(group)
+            if not groups:
+                del events[event]
+            if not events:
+                del settings["hooks"]
+
+
 def _add_hooks(settings: dict[str, Any]) -> None:
     events = settings.setdefault("hooks", {})
     if not isinstance(events, dict):

@@ -3,8 +3,8 @@
 import threading
 import traceback
 from collections import Counter
-from collections.abc import Callable
-from contextlib import closing
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, closing, contextmanager
 from typing import Protocol
 
 from msgspec import structs
@@ -37,14 +37,25 @@ class ItemSupervisor(Protocol):
 
 
 MakeSupervisor = Callable[[RepoReader, LaneSpec, StartOptions, Clock], ItemSupervisor]
+# Given the repository, the lane's clock and an item's worker, it lends that item's thread a reader and a clock.
+OpenThread = Callable[[Repo, Clock, str], AbstractContextManager[tuple[RepoReader, Clock]]]
+
+
+@contextmanager
+def open_own_reader(repo: Repo, clock: Clock, worker: str) -> Iterator[tuple[RepoReader, Clock]]:
+    """Yield a reader with a connection of its own to the record, and the lane's clock."""
+    with closing(Record(repo, clock.now)) as record:
+        yield RepoReader(repo, record), clock
 
 
 class _ItemThread(threading.Thread):
     """Supervises one item for one run or, if `options.runs` is 0, only for its signals and leftover work."""
 
-    def __init__(self, lane: WorkerContext, spec: LaneSpec, options: StartOptions, make: MakeSupervisor) -> None:
+    def __init__(
+        self, lane: WorkerContext, spec: LaneSpec, options: StartOptions, make: MakeSupervisor, open_thread: OpenThread
+    ) -> None:
         super().__init__(name=spec.name)
-        self.spec, self.options, self._make = spec, options, make
+        self.spec, self.options, self._make, self._open = spec, options, make, open_thread
         self._root, self._clock = lane.repo.root, lane.clock
         self.supervisor: ItemSupervisor | None = None
         log = lane.repo.worker_file(spec.lane, "supervisor.log")
@@ -54,8 +65,8 @@ class _ItemThread(threading.Thread):
     def run(self) -> None:
         repo = Repo(self._root)
         try:
-            with closing(Record(repo, self._clock.now)) as record:
-                self._supervise(RepoReader(repo, record))
+            with self._open(repo, self._clock, self.spec.name) as (reader, clock):
+                self._supervise(reader, clock)
         except WorkerHeldElsewhere:
             self.stopped = SupervisorStopped("another machine has the item, or the remote cannot be reached")
         except Exception:  # the other items go on, and this one shows as crashed
@@ -65,11 +76,11 @@ class _ItemThread(threading.Thread):
             self.has_started.set()
             wake(repo, self.spec.lane)
 
-    def _supervise(self, reader: RepoReader) -> None:
+    def _supervise(self, reader: RepoReader, clock: Clock) -> None:
         lock = reader.supervisor_lock(self.spec.name)
         if lock.try_acquire():
             try:
-                self.supervisor = self._make(reader, self.spec, self.options, self._clock)
+                self.supervisor = self._make(reader, self.spec, self.options, clock)
                 self.stopped = self.supervisor.supervise(lambda _: self.has_started.set())
             finally:
                 lock.release()
@@ -78,8 +89,8 @@ class _ItemThread(threading.Thread):
 class ItemThreads:
     """The items that one lane's supervisor has at work. Each thread makes one run, and then frees its slot."""
 
-    def __init__(self, context: WorkerContext, make: MakeSupervisor) -> None:
-        self._context, self._make = context, make
+    def __init__(self, context: WorkerContext, make: MakeSupervisor, open_thread: OpenThread) -> None:
+        self._context, self._make, self._open = context, make, open_thread
         self._threads: dict[str, _ItemThread] = {}
         self._runs_by_slot = Counter[int]()
         self._has_started_runs = False
@@ -235,6 +246,6 @@ class ItemThreads:
         spec = self._context.repo_state.spec_of(name)
         assert spec
         self._last_starts[name] = self._context.clock.monotonic() + RETRY_SECONDS, self._state(name, options.runs or 0)
-        self._threads[name] = thread = _ItemThread(self._context, spec, options, self._make)
+        self._threads[name] = thread = _ItemThread(self._context, spec, options, self._make, self._open)
         thread.start()
         thread.has_started.wait()

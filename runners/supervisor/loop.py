@@ -73,7 +73,7 @@ from runners.signals.from_file import send_filed_signals
 from runners.signals.receipts import WorkerActivity
 from runners.supervisor.auto_pause import pause_at_checkpoint, pause_if_no_reward, pause_if_work_is_held
 from runners.supervisor.cycle import Cycle
-from runners.supervisor.item_threads import ItemThreads
+from runners.supervisor.item_threads import ItemThreads, OpenThread, open_own_reader
 from runners.supervisor.recovery import close_open_runs, kill_leftover_processes
 from runners.supervisor.remote_coordinator import RemoteCoordinator
 from runners.supervisor.remote_lock import RemoteMachineLock
@@ -86,13 +86,20 @@ TRIGGER_POLL_SECONDS = 60.0  # the fewest seconds between evaluations of the tri
 class Supervisor:
     """Drives one worker until it stops. The caller must hold the worker's lock."""
 
-    def __init__(self, reader: RepoReader, spec: LaneSpec, options: StartOptions, clock: Clock) -> None:
+    def __init__(
+        self,
+        reader: RepoReader,
+        spec: LaneSpec,
+        options: StartOptions,
+        clock: Clock,
+        open_thread: OpenThread = open_own_reader,
+    ) -> None:
         self.context = context = WorkerContext(reader, spec, options, clock)
         # The session lock is the lane's, so no item's worker holds it.
         self._session_lock = SessionLockFile(reader.record, spec.name, "" if spec.is_item else spec.paths.lock)
         self._lock = lock = RemoteMachineLock(context, context.remote) if context.remote else MachineLock(context)
         self.recorder = Recorder(context, lock)
-        self._items = ItemThreads(context, Supervisor)
+        self._items = ItemThreads(context, Supervisor, open_thread)
         self.signals = SignalWatcher(
             context,
             lock,

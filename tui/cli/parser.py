@@ -503,6 +503,18 @@ COMMANDS = {
         "--dry-run",
         (_flag("--dry-run", "say what would be removed"), _JSON),
     ),
+    "uninstall": CliCommand(
+        "setup.uninstall:uninstall",
+        "remove loop-tui's files, refs, workspaces and schedules from the repository",
+        "--dry-run",
+        (
+            _flag("--dry-run", "only say what would be removed"),
+            _flag("--yes", "do not ask"),
+            _flag("--force", "give up work that has not landed"),
+            _flag("--remote", "also delete our refs on the remote that `remote:` names"),
+            _JSON,
+        ),
+    ),
     "completion": CliCommand(
         "setup.completion:completion",
         "print a completion script for a shell",

@@ -7,6 +7,7 @@ from msgspec import Struct, field
 
 from lanes.model.types import Commit, LanePaths, Outcome, Persona, Task, Verdict
 from lanes.record.facts import CheckResult
+from lanes.repo.own_writes import logging_writes
 from lanes.settings.schema import EffectiveSettings
 from lanes.util.files import edit_text, read_bytes, read_text, write_bytes
 from lanes.util.masking import mask_added
@@ -44,7 +45,8 @@ class LaneFileEditor:
         """Write `data` unless the file already holds it. A missing file counts as empty. New secrets are masked."""
         old = read_bytes(self.root, name) or b""
         if (data := mask_added(old, data)) != old:
-            write_bytes(self.root / name, data)
+            with logging_writes(self.root, name):
+                write_bytes(self.root / name, data)
             self.changed_paths.append(name)
 
     def remove(self, name: str) -> None:

@@ -19,6 +19,7 @@ from lanes.knowledge.read import INDEX_FILE, KNOWLEDGE_DIR, LOG_FILE
 from lanes.layouts import LAYOUTS
 from lanes.model.types import LaneSpec
 from lanes.repo.git import Git
+from lanes.repo.own_writes import logging_writes
 from lanes.repo.paths import Repo
 from lanes.settings.schema import SETTINGS_FILES
 from lanes.util.errors import FileError
@@ -277,7 +278,8 @@ class CarriedFiles:
                 self._keep(path, submitted[path])
             if found and found != merged:
                 self._keep_replaced(path, found, merged or b"")
-            _write(self._repo.root, os.path.realpath(self._repo.root / path), merged)  # it may be a link
+            with logging_writes(self._repo.root, path):
+                _write(self._repo.root, os.path.realpath(self._repo.root / path), merged)  # it may be a link
             self._move_onto(path, submitted[path], merged)
         self.restore()
         self._save()

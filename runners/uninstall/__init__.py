@@ -1,0 +1,1 @@
+"""Removes loop-tui from a repository, and leaves all that is the operator's."""
