@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 
+from lanes.reader.discovery import MAIN_LANE
 from lanes.reader.repo_reader import RepoReader
 from lanes.record.facts import StartOptions
 from lanes.record.store import Record
@@ -14,29 +15,28 @@ from lanes.repo.paths import Repo
 from lanes.util.errors import LoopError
 from runners.commands.launch import launch
 from runners.demo.cleanup import DeferredExit, stop_lanes
-from runners.demo.scratch_repo import build_shop, demo_environment, history_settings
-from runners.demo.simulated_history import HISTORY_SECONDS, LIVE_LANES, HistorySimulation
+from runners.demo.scratch_repo import build_shop, demo_environment, write_plan
+from runners.demo.simulated_history import HISTORY_SECONDS, HistorySimulation
 
 DEMO_LABEL = "demo: stand-in agent, invented costs"
-LANES_WITHOUT_HISTORY = ["cart", "tax", "shipping", "search"]  # the lanes to start when no history is simulated
 
 
 @contextmanager
 def demo_repository(
     pace: float = 1.0, *, with_history: bool = True, progress: Callable[[int, int], None] = lambda finished, runs: None
 ) -> Iterator[Repo]:
-    """Build the demo repository, simulate a night of runs, start the live lanes, and remove it all on exit.
+    """Build the demo repository, simulate a night of runs, start the lane again live, and remove it all on exit.
 
-    `pace` scales every pause of the live lanes; 0 means no pauses. `progress` is called with the number of the night's
-    runs that have finished and their total. This process's environment is changed until exit, because a lane that the
-    user restarts inherits it.
+    `pace` scales every pause of the live runs; 0 means no pauses. `progress` is called with the number of the night's
+    runs that have finished and their total. Without the history, the plan starts from its first items, and work lands
+    with no review. This process's environment is changed until exit, because a lane that the user restarts inherits it.
     """
     with DeferredExit() as exit_signals, ExitStack() as cleanup:
         folder = Path(cleanup.enter_context(tempfile.TemporaryDirectory(prefix="loop-tui-demo-"))).resolve()
         cleanup.callback(_set_environment, dict(os.environ))
         _set_environment(demo_environment(folder))
         history_start = time.time() - HISTORY_SECONDS
-        repo = build_shop(folder, pace, history_start - 600)
+        repo = build_shop(folder, pace, history_start - 600, land="review" if with_history else "auto")
         cleanup.callback(stop_lanes, repo)
 
         def on_progress(finished: int, runs: int) -> None:
@@ -44,19 +44,20 @@ def demo_repository(
             progress(finished, runs)
 
         if with_history:
-            with history_settings(repo):
-                HistorySimulation(repo, history_start).run(on_progress)
-        _start_lanes(repo, list(LIVE_LANES) if with_history else LANES_WITHOUT_HISTORY)
+            HistorySimulation(repo, history_start).run(on_progress)
+        else:
+            write_plan(repo)
+        _start_lane(repo)
         with exit_signals.immediate_exit():
             yield repo
 
 
-def _start_lanes(repo: Repo, lanes: list[str]) -> None:
+def _start_lane(repo: Repo) -> None:
     with closing(Record(repo)) as record:
         reader = RepoReader(repo, record)
-        for each in launch(reader, lanes, StartOptions(), resume=False, commit_task=False):
+        for each in launch(reader, [MAIN_LANE], StartOptions(), resume=False, commit_task=False):
             if each.supervisor_id is None:
-                raise LoopError(f"the demo's lane {each.lane} did not start: {each.reason}")
+                raise LoopError(f"the demo's lane did not start: {each.reason}")
 
 
 def _set_environment(variables: dict[str, str]) -> None:

@@ -9,6 +9,7 @@ from typing import Self
 
 import psutil
 
+from lanes.model.worker_names import is_item_worker
 from lanes.reader.repo_reader import RepoReader
 from lanes.record.facts import Signal
 from lanes.record.store import Record
@@ -84,7 +85,7 @@ def _cancel_lanes(repo: Repo) -> None:
     with closing(Record(repo)) as record:
         reader = RepoReader(repo, record)
         for worker, history in record.histories().items():
-            if history.supervisor:
+            if history.supervisor and not is_item_worker(worker):
                 send_to_worker(reader, worker, Signal("cancel"), time.time())
 
 

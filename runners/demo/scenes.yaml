@@ -1,17 +1,87 @@
-# What the stand-in does in each lane, a scene a run. `pause` is the seconds before each step.
+# What the stand-in does: its plan, and the scenes of the planner, of each item and of the last run. A run plays one scene.
+# `pause` is the seconds before each step. With `finished`, the run marks its item as finished, and that is its last message.
 #
 #   say, read, run, commit, retry     one line, file, command, subject or cause
 #   write, append, edit (with `old`)  a file, and its `text`
-#   tick                              ticks that many steps of the plan, and makes `text` the handoff
-#   limit                             the usage limit ends the run, and lasts that many minutes
 #   delegate                          a sub-agent, with its `steps` and its `report`
 #
-# A scene is over once its commit is on the branch; one with no commit, once the operator has answered;
-# and one with a name in `night` is played once, and only at night. simulated_history.py says how far each lane gets by morning.
+# A scene is over once its commit is on the branch, and one with a name in `once` when it has been played.
+# simulated_history.py says how far the plan gets by morning.
 # A step's `text` must not be in its file beforehand: that is how a resumed run knows where to go on.
 
-cart:
+plan:
+  - id: CART-1
+    title: Adding a product again raises its quantity
+    details: Today a second add() overwrites the first.
+    depends: []
+    paths: [shop/cart.py, tests/test_cart.py]
+  - id: CART-2
+    title: A product can be removed
+    details: Removing what is not in the cart must be harmless.
+    depends: [CART-1]
+    paths: [shop/cart.py, tests/test_cart.py]
+  - id: CART-3
+    title: A quantity below one is refused
+    details: Raise ValueError where it comes in.
+    depends: [CART-2]
+    paths: [shop/cart.py, tests/test_cart.py]
+  - id: TAX-1
+    title: Round VAT on each line
+    details: An order of one line must cost what it costs today.
+    depends: []
+    paths: [shop/tax.py, tests/test_tax.py]
+  - id: TAX-2
+    title: Sum the VAT by rate
+    details: Build it from the rounded lines, and charge the same figures.
+    depends: [TAX-1]
+    paths: [shop/tax.py, tests/test_tax.py]
+  - id: SHIP-1
+    title: Ship free from £50
+    details: Smaller orders still pay the flat rate.
+    depends: []
+    paths: [shop/shipping.py, tests/test_shipping.py]
+  - id: SHIP-2
+    title: Charge nothing for an empty cart
+    details: It pays the flat rate today.
+    depends: [SHIP-1]
+    paths: [shop/shipping.py, tests/test_shipping.py]
+  - id: PRINT-1
+    title: Print a receipt
+    details: Each line and what is to pay, with no float.
+    depends: [CART-1]
+    paths: [shop/receipt.py, tests/test_receipt.py]
+  - id: SEARCH-1
+    title: Ignore case in search
+    details: Compare the query and the names in one form.
+    depends: []
+    paths: [shop/search.py, tests/test_search.py]
+  - id: SEARCH-2
+    title: Match words in any order
+    details: Each word of the query may be the start of a word.
+    depends: [SEARCH-1]
+    paths: [shop/search.py, tests/test_search.py]
+  - id: SEARCH-3
+    title: Ignore accents in search
+    details: Few people type them on a phone.
+    depends: [SEARCH-2]
+    paths: [shop/search.py, tests/test_search.py]
+  - id: SEARCH-4
+    title: Put whole-word matches first
+    details: A search for tea should find the tea before the teapot.
+    depends: [SEARCH-3]
+    paths: [shop/search.py, tests/test_search.py]
+
+planner:
+  - pause: 0.5
+    steps:
+      - read: .ai/task.md
+      - run: git ls-files shop tests
+      - read: shop/checkout.py
+      - say: The cart, VAT, shipping and search each have a module and its tests, so four agents can start at once.
+
+CART-1:
   - pause: 0.4
+    finished: Adding a product again raises its quantity. Nothing limits a quantity from above.
     steps:
       - read: shop/cart.py
       - say: Adding a product twice overwrites its quantity. A test first, to see it fail.
@@ -27,11 +97,13 @@ cart:
         old: "[sku] = quantity"
         text: "[sku] = self.quantities.get(sku, 0) + quantity"
       - run: python -m unittest
-      - {tick: 1, text: Quantities add up. Next is removing a product.}
       - commit: Add up the quantities of a product
+
+CART-2:
   - pause: 2
+    finished: Cart.remove() takes a product out, and a second call is harmless.
     steps:
-      - read: .ai/lanes/cart/task.md
+      - read: .ai/task.md
       - say: Next is removal. A double click sends it twice, so removing what is not there must be harmless.
       - append: tests/test_cart.py
         text: |2
@@ -49,9 +121,11 @@ cart:
 
               def lines(self):
       - run: python -m unittest
-      - {tick: 1, text: Removal works. Only the check on quantities is left.}
       - commit: Let a customer remove a product
-  - pause: 2
+
+CART-3:
+  - pause: 9
+    finished: Cart.add() raises ValueError for a quantity below one.
     steps:
       - say: What does a negative quantity do today?
       - run: python -c "from tests import cart_of; print(cart_of(mug=-2).subtotal())"
@@ -70,17 +144,11 @@ cart:
                   if quantity < 1:
                       raise ValueError(f"a quantity must be at least 1, not {quantity}")
       - run: python -m unittest
-      - {tick: 1, text: Nothing is left to do.}
-      - write: .ai/lanes/cart/DONE.md
-        text: |
-          # Done
-
-          Quantities add up, a product can be removed, and a quantity below one is refused. Each has a test.
-          Unsure: nothing limits a quantity from above.
       - commit: Refuse a quantity below one
 
-tax:
+TAX-1:
   - pause: 0.3
+    finished: Each line is rounded. I brought one figure in the checkout's tests up to date.
     steps:
       - read: shop/tax.py
       - say: VAT is rounded once for the whole order, so the lines can be a penny off. Rounding each line.
@@ -102,20 +170,15 @@ tax:
               def test_the_lines_add_up_to_the_order(self):
                   lines = cart_of(kindling=1, charcoal=1).lines()
                   self.assertEqual(tax.vat(lines), sum(tax.line_vat(*line) for line in lines))
-      - run: python -m unittest tests.test_tax
-      - say: The tax tests pass, so this should be safe to land.
-      - commit: Round VAT on each line
-  - pause: 0.35
-    steps:
-      - say: My work did not land. I ran only the tax tests, and the check runs them all.
       - run: python -m unittest
       - say: Only one test objects, and by a penny. I will bring its figure up to date.
       - edit: tests/test_checkout.py
         old: 250 + 13 + 395
         text: 250 + 12 + 395
       - run: python -m unittest
-      - commit: Update the checkout's expected total
+      - commit: Round VAT on each line
   - pause: 0.35
+    finished: Each line is rounded half up, in whole pence. An order of several lines may cost a penny more.
     steps:
       - say: That was sent back, because the test as it stood still fails. The test was right, so I am restoring it.
       - edit: tests/test_checkout.py
@@ -144,11 +207,13 @@ tax:
       - append: .ai/index.md
         text: |
           K-0004 · rounding · round() takes a half to the even number, so it loses pennies
-      - {tick: 1, text: "Each line is rounded half up, in whole pence. Next is the sum by rate, in shop/tax.py."}
       - commit: Round half a penny up
-  - pause: 3
+
+TAX-2:
+  - pause: 12
+    finished: by_rate() sums the rounded lines, and the checkout charges those very figures.
     steps:
-      - read: .ai/lanes/tax/task.md
+      - read: .ai/task.md
       - say: The receipt needs one figure for each rate. Building it from the rounded lines keeps the sum exact.
       - append: tests/test_tax.py
         text: |2
@@ -167,7 +232,7 @@ tax:
                   rate = product.vat_percent
                   sums[rate] = sums.get(rate, 0) + line_vat(product, quantity)
               return sums
-      - say: The checkout should charge the very figures that the receipt shows. That file is not this lane's.
+      - say: The checkout should charge the very figures that the receipt shows.
       - edit: shop/checkout.py
         old: "from shop.tax import vat\n\n\ndef total(cart):\n    return cart.subtotal() + vat(cart.lines())"
         text: |-
@@ -176,26 +241,19 @@ tax:
 
           def total(cart):
               return cart.subtotal() + sum(by_rate(cart.lines()).values())
-      - say: All the tests, this time.
       - run: python -m unittest
-      - {tick: 1, text: Nothing is left to do.}
-      - write: .ai/lanes/tax/DONE.md
-        text: |
-          # Done
-
-          VAT is rounded half up on each line, and `by_rate` sums it for the receipt. All tests pass.
-          Unsure: an order of several lines may now cost a penny more than it did.
       - commit: Sum the VAT by rate
 
-shipping:
+SHIP-1:
   - pause: 0.9
+    once: question
     steps:
-      - read: .ai/lanes/shipping/task.md
+      - read: .ai/task.md
       - read: shop/shipping.py
       - say: A grinder is £44.00 before VAT and £52.80 with it. The task does not say which must reach £50.
       - read: IDEA.md
       - say: The brief leaves price rules to the owner, so I am asking.
-      - write: .ai/lanes/shipping/BLOCKED.md
+      - write: BLOCKED.md
         text: |
           # Blocked
 
@@ -208,8 +266,8 @@ shipping:
           ## What was tried
           The task, the brief and the tests do not say. It decides every order between £41.67 and £50 before VAT.
   - pause: 1.2
+    finished: An order of £50 with VAT ships free. Weight plays no part, so 24 kg of charcoal does too.
     steps:
-      - run: grep '^Answer:' .ai/lanes/shipping/task.md
       - say: Thank you. A real agent would follow your answer; my script goes on with the best guess.
       - append: tests/test_shipping.py
         text: |2
@@ -234,9 +292,11 @@ shipping:
               if cart.subtotal() + vat(cart.lines()) >= FREE_FROM:
                   return 0
       - run: python -m unittest
-      - {tick: 1, text: "Orders of £50 with VAT ship free. Next is the empty cart."}
       - commit: Ship free from fifty pounds
+
+SHIP-2:
   - pause: 1.2
+    finished: An empty cart pays nothing.
     steps:
       - say: An empty cart is still charged for delivery.
       - append: tests/test_shipping.py
@@ -249,19 +309,49 @@ shipping:
         old: return FLAT_RATE
         text: return FLAT_RATE if cart.lines() else 0
       - run: python -m unittest
-      - {tick: 1, text: Nothing is left to do.}
-      - write: .ai/lanes/shipping/DONE.md
-        text: |
-          # Done
-
-          An order of £50 or more with VAT ships free, and so does an empty cart. Both have tests.
-          Unsure: weight plays no part, so 24 kg of charcoal ships free too.
       - commit: Charge an empty cart nothing
 
-search:
-  - pause: 1.8
+PRINT-1:
+  - pause: 1.2
+    finished: A receipt lists each line and what is to pay. A name of over 24 letters pushes its price out of line.
     steps:
-      - read: .ai/lanes/search/task.md
+      - say: Prices are pence, so divmod() prints them with no float.
+      - read: shop/checkout.py
+      - write: shop/receipt.py
+        text: |
+          """The receipt, as text."""
+
+          from shop.checkout import total
+
+
+          def pounds(pence):
+              return "£{}.{:02}".format(*divmod(pence, 100))
+
+
+          def receipt(cart):
+              rows = [(f"{quantity} x {product.name}", product.price * quantity) for product, quantity in cart.lines()]
+              rows.append(("To pay", total(cart)))
+              return [f"{label:<28}{pounds(pence):>8}" for label, pence in rows]
+      - write: tests/test_receipt.py
+        text: |
+          import unittest
+
+          from shop.receipt import receipt
+          from tests import cart_of
+
+
+          class ReceiptTest(unittest.TestCase):
+              def test_each_line_and_the_total(self):
+                  rows = [" ".join(row.split()) for row in receipt(cart_of(tea=2))]
+                  self.assertEqual(rows, ["2 x Breakfast tea £8.00", "To pay £11.95"])
+      - run: python -m unittest
+      - commit: Print a receipt
+
+SEARCH-1:
+  - pause: 0.6
+    finished: Queries and names both go through fold().
+    steps:
+      - read: .ai/task.md
       - delegate: Find out what depends on search
         steps:
           - run: git grep -l "import search" -- shop tests
@@ -287,9 +377,11 @@ search:
           def search(query):
               return [sku for sku, product in PRODUCTS.items() if fold(query) in fold(product.name)]
       - run: python -m unittest
-      - {tick: 1, text: Queries and names both go through fold(). Next is word order.}
       - commit: Ignore case in search
-  - pause: 5
+
+SEARCH-2:
+  - pause: 2
+    finished: Each word of a query must begin some word of the name.
     steps:
       - read: shop/search.py
       - say: The query is matched as one phrase. Each of its words should begin some word of the name.
@@ -318,10 +410,11 @@ search:
                       found[sku] = sum(scores)
               return list(found)
       - run: python -m unittest
-      - {tick: 1, text: Every term is scored against the words of a name. Next are accents.}
       - commit: Match words in any order
-  - {night: limit, pause: 1, steps: [{limit: 95}]}
-  - pause: 5
+
+SEARCH-3:
+  - pause: 8
+    finished: fold() drops accents; see K-0005.
     steps:
       - say: Few people type the accent in "Café".
       - append: tests/test_search.py
@@ -366,9 +459,11 @@ search:
       - append: .ai/index.md
         text: |
           K-0005 · comparing names · casefold() keeps accents, so compare names through fold()
-      - {tick: 1, text: "fold() drops accents; see K-0005. Next is ranking."}
       - commit: Ignore accents in search
-  - pause: 5
+
+SEARCH-4:
+  - pause: 10
+    finished: Results are sorted by score, and a whole word scores most.
     steps:
       - read: shop/search.py
       - say: A search for tea finds the teapot before the tea. A whole word should count for more than the start of one.
@@ -390,141 +485,15 @@ search:
         old: list(found)
         text: sorted(found, key=found.get, reverse=True)
       - run: python -m unittest
-      - {tick: 1, text: Results are sorted by score. A score of 1 is free for near misses.}
       - commit: Put whole-word matches first
-  - pause: 5
-    steps:
-      - say: Now typos. The standard library's difflib may be enough.
-      - run: python -c "import difflib; print(difflib.get_close_matches('grnider', ['grinder', 'kindling']))"
-      - append: tests/test_search.py
-        text: |2
 
-              def test_a_typo_is_forgiven(self):
-                  self.assertEqual(search("grnider"), ["grinder"])
-                  self.assertEqual(search("bicycle"), [])
-      - edit: shop/search.py
-        old: import unicodedata
-        text: "import difflib\nimport unicodedata"
-      - edit: shop/search.py
-        old: "    return 0\n"
-        text: "    return 1 if difflib.get_close_matches(term, words, cutoff=0.8) else 0\n"
-      - run: python -m unittest
-      - {tick: 1, text: A near miss scores 1. Only the empty query is left.}
-      - commit: Forgive a typo in search
-  - pause: 5
-    steps:
-      - run: python -c "from shop.search import search; print(len(search(' ')), 'results')"
-      - say: An empty query has no term that could fail, so it finds everything.
-      - append: tests/test_search.py
-        text: |2
-
-              def test_an_empty_query_finds_nothing(self):
-                  self.assertEqual(search(" "), [])
-      - edit: shop/search.py
-        old: "if all(scores):"
-        text: "if scores and all(scores):"
-      - run: python -m unittest
-      - {tick: 1, text: Nothing is left to do.}
-      - write: .ai/lanes/search/DONE.md
-        text: |
-          # Done
-
-          Search ignores case, accents and word order, forgives a typo, and ranks whole words first. Each has a test.
-          Unsure: the cut-off of 0.8 for typos was tried on this small catalogue only.
-      - commit: Find nothing for an empty query
-
-receipt:
-  - night: floats
-    pause: 1
-    steps:
-      - read: .ai/lanes/receipt/task.md
-      - write: shop/receipt.py
-        text: |
-          """The receipt, as text."""
-
-
-          def pounds(pence):
-              return "£%.2f" % (pence / 100)
-      - commit: Print pence as pounds
+last:
   - pause: 1.2
     steps:
-      - say: The first try was rejected for its float. divmod() keeps it in whole pence.
-      - read: shop/checkout.py
-      - write: shop/receipt.py
-        text: |
-          """The receipt, as text."""
-
-          from shop.checkout import total
-
-
-          def pounds(pence):
-              return "£{}.{:02}".format(*divmod(pence, 100))
-
-
-          def receipt(cart):
-              rows = [(f"{quantity} x {product.name}", product.price * quantity) for product, quantity in cart.lines()]
-              rows.append(("To pay", total(cart)))
-              return [f"{label:<28}{pounds(pence):>8}" for label, pence in rows]
-      - write: tests/test_receipt.py
-        text: |
-          import unittest
-
-          from shop.receipt import receipt
-          from tests import cart_of
-
-
-          class ReceiptTest(unittest.TestCase):
-              def test_each_line_and_the_total(self):
-                  rows = [" ".join(row.split()) for row in receipt(cart_of(tea=2))]
-                  self.assertEqual(rows, ["2 x Breakfast tea £8.00", "To pay £11.95"])
+      - read: .ai/task.md
       - run: python -m unittest
-      - {tick: 1, text: Nothing is left to do.}
-      - write: .ai/lanes/receipt/DONE.md
+      - write: DONE.md
         text: |
           # Done
 
-          A receipt lists each line and what is to pay, in whole pence throughout. It has a test.
-          Unsure: a name of more than 24 letters pushes its price out of line.
-      - commit: Print a receipt
-
-speed:
-  - night: first-look
-    pause: 1
-    steps:
-      - read: .ai/lanes/speed/task.md
-      - read: shop/catalogue.py
-      - say: The catalogue is a dict of seven products. I see nothing slow here, and will look further next time.
-  - night: second-look
-    pause: 1
-    steps:
-      - read: shop/catalogue.py
-      - read: shop/checkout.py
-      - read: shop/cart.py
-      - say: Still nothing that is plainly slow. Without a measurement I would only be guessing.
-  - pause: 1.5
-    steps:
-      - say: A real agent would follow your new strategy. My script measures first.
-      - write: tests/test_speed.py
-        text: |
-          import sys
-          import unittest
-
-          from shop.checkout import total
-          from tests import cart_of
-
-
-          class SpeedTest(unittest.TestCase):
-              def test_a_checkout_makes_few_calls(self):
-                  cart, events = cart_of(mug=2, tea=1), []
-                  sys.setprofile(lambda frame, event, argument: events.append(event))
-                  total(cart)
-                  sys.setprofile(None)
-                  self.assertLess(events.count("call"), 100)
-      - run: python -m unittest
-      - {tick: 1, text: Nothing is left to do.}
-      - write: .ai/lanes/speed/DONE.md
-        text: |
-          # Done
-
-          A checkout makes fewer than 100 calls, and a test keeps it so. Nothing needed to be made faster.
-      - commit: Count the calls of a checkout
+          The cart, VAT, shipping, the receipt and search do what the brief asks, and each item has a test.

@@ -4,13 +4,14 @@ import json
 import os
 import sys
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+import msgspec
 import yaml
 
+from lanes.layouts import DEFAULT_LAYOUT
+from lanes.model.new_item import NewItem
 from lanes.repo.git import Git
 from lanes.repo.paths import Repo
 from lanes.settings.schema import SETTINGS_FILES
@@ -18,20 +19,11 @@ from runners.sandbox import landlock
 
 HERE = Path(__file__).parent
 DEMO_VARIABLE = "LOOP_TUI_DEMO"
-WAIT, NIGHT_WAIT = 6, 20 * 60  # seconds between runs
-BUDGET, LEASE = 12, 1  # dollars for all lanes, and for one run
+TASK_FILE = ".ai/task.md"
+WORKERS = 4
+BUDGET, LEASE = 12, 1  # dollars for the whole plan, and for one run
 # These are set only at night, and the scripted agent reads the time from them.
 GIT_DATE_VARIABLES = ("GIT_AUTHOR_DATE", "GIT_COMMITTER_DATE")
-
-_LANE_SETTINGS = {
-    "search": {
-        "workers": 1,
-        "budget": {"usd": 3},
-        "metrics": {"queries_found": {"command": "python -m tests.queries", "target": 6}},
-    },
-    "receipt": {"land": "review"},
-    "speed": {"budget": {"usd": 1}, "no_reward": {"attempts": 2}},
-}
 
 _KEPT_VARIABLES = ("GIT_EXEC_PATH", "GIT_PYTHON_REFRESH")
 # Git reads the user's ignore and attributes files even when it is told to skip their settings.
@@ -71,8 +63,11 @@ def git_dates(moment: float) -> dict[str, str]:
     return dict.fromkeys(GIT_DATE_VARIABLES, f"{int(moment)} {time.strftime('%z')}")
 
 
-def build_shop(folder: Path, pace: float, created_at: float) -> Repo:
-    """Create the sample shop's repository and the agent's script in `folder`, and make the first commit."""
+def build_shop(folder: Path, pace: float, created_at: float, *, land: str = "review") -> Repo:
+    """Create the sample shop's repository and the agent's script in `folder`, and make the first commit.
+
+    The loop's files stay out of git, as they do after the first-run screen.
+    """
     root, scenes = folder / "shop", folder / "scenes.json"
     (folder / "gitconfig").write_text(_GIT_SETTINGS, encoding="utf-8")
     for name in ("bin", "tmp", "home"):
@@ -81,28 +76,28 @@ def build_shop(folder: Path, pace: float, created_at: float) -> Repo:
     (folder / "bin/python").symlink_to(sys.executable)
     scenes.write_text(json.dumps(_load_yaml("scenes.yaml")), encoding="utf-8")
 
-    files = _load_yaml("shop.yaml") | {SETTINGS_FILES[0]: yaml.safe_dump(_settings(scenes, pace), sort_keys=False)}
+    files = _load_yaml("shop.yaml") | {
+        SETTINGS_FILES[0]: yaml.safe_dump(_settings(scenes, pace, land), sort_keys=False)
+    }
     for name, text in files.items():
         (root / name).parent.mkdir(parents=True, exist_ok=True)
         (root / name).write_text(text, encoding="utf-8")
     git = Git(root)
     git("init", "--quiet", "--template=", "--initial-branch=main")
+    repo = Repo(root)
+    repo.exclude(["/.ai/", "/DONE.md", "/BLOCKED.md"])
     git("add", "--all")
     git("commit", "--quiet", "-m", "Open the shop", env=git_dates(created_at))
-    return Repo(root)
+    return repo
 
 
-@contextmanager
-def history_settings(repo: Repo) -> Iterator[None]:
-    """Use the night's longer wait between runs inside this block."""
-    local = repo.root / SETTINGS_FILES[1]
-    repo.exclude([SETTINGS_FILES[1]])
-    local.write_text(f"wait: {NIGHT_WAIT}\n", encoding="utf-8")
-    yield
-    local.unlink()
+def write_plan(repo: Repo) -> None:
+    """Write the planner's items straight into the task."""
+    task, items = repo.root / TASK_FILE, msgspec.convert(_load_yaml("scenes.yaml")["plan"], list[NewItem])
+    task.write_bytes(DEFAULT_LAYOUT.with_items_added(task.read_bytes(), items))
 
 
-def _settings(scenes: Path, pace: float) -> dict[str, object]:
+def _settings(scenes: Path, pace: float, land: str) -> dict[str, object]:
     command = [sys.executable, "-I", "-S", str(HERE / "scripted_agent.py"), str(scenes), str(pace)]
     return {
         "agent": {"command": command, "format": "claude"},
@@ -116,9 +111,9 @@ def _settings(scenes: Path, pace: float) -> dict[str, object]:
         "min_run": 0,
         "fail_wait": 5,
         "kill_grace": 4,
-        "wait": round(WAIT * pace),
-        "max_parallel": 6,
-        "lanes": _LANE_SETTINGS,
+        "workers": WORKERS,
+        "max_parallel": WORKERS,
+        "land": land,
     }
 
 

@@ -22,7 +22,7 @@ from typing import Any
 Json = dict[str, Any]
 
 MODEL = "stand-in"
-SIMULATED_STEP = 100  # the least number of simulated seconds that a step takes at night
+SIMULATED_STEP = 200  # the least number of simulated seconds that a step takes at night
 GREETING = "I am a stand-in that follows a script, and I call no model."
 # Each kind of token: its name in a result, and its invented price in dollars per million.
 PRICES = {
@@ -31,10 +31,6 @@ PRICES = {
     "cache_read_input_tokens": ("cacheReadInputTokens", 0.5),
     "cache_creation_input_tokens": ("cacheCreationInputTokens", 6.25),
 }
-
-
-class UsageLimitReached(Exception):
-    """Raised when the script reaches its simulated usage limit."""
 
 
 class ClaudeStreamWriter:
@@ -126,10 +122,6 @@ class ScenePlayer:
                     self._delegate(description, step["steps"], step["report"])
                 case {"retry": cause}:
                     self._retry(cause)
-                case {"limit": minutes}:
-                    resets = {"status": "rejected", "resetsAt": int(self.stream.now()) + 60 * minutes}
-                    self.stream.emit("rate_limit_event", rate_limit_info=resets)
-                    raise UsageLimitReached
                 case _:
                     self._edit_file(step)
 
@@ -191,13 +183,9 @@ def read_file(name: str) -> str:
     return Path(name).read_text(encoding="utf-8", errors="replace") if Path(name).is_file() else ""
 
 
-def task_file() -> str:
-    return os.path.relpath(os.environ["LOOP_TASK_FILE"])
-
-
 def edited_file(step: Json) -> str:
     """Return the path of the file that an editing step changes."""
-    return step.get("write") or step.get("edit") or step.get("append") or task_file()
+    return str(step.get("write") or step.get("edit") or step["append"])
 
 
 def apply_edit(before: str, step: Json) -> str:
@@ -205,28 +193,19 @@ def apply_edit(before: str, step: Json) -> str:
     text: str = step["text"]
     if "write" in step:
         return text
-    if "append" in step:
-        return before + text
-    if "edit" in step:
-        return before.replace(step["old"], text, 1)
-    ticked = before.replace("- [ ]", "- [_]" if os.environ.get("LOOP_ITEM") else "- [x]", step["tick"])
-    status = f"Status: {'in progress' if '- [ ]' in ticked else 'done'}"
-    head = re.sub(r"(?m)^Status:.*", status, ticked).partition("## Handoff")[0]
-    return f"{head}## Handoff\n{text}\n"
+    return before + text if "append" in step else before.replace(step["old"], text, 1)
 
 
-def next_scene(scenes: list[Json], is_simulated: bool) -> Json | None:
-    """Return the first scene that is not finished, as scenes.yaml defines that."""
+def next_scene(scenes: list[Json]) -> Json | None:
+    """Return the first scene that is not over, as scenes.yaml defines that."""
     subjects = run_shell("git log --format=%s").stdout.splitlines()
     for scene in scenes:
-        if "night" in scene:
-            played = Path(os.environ["TMPDIR"], f"played-{scene['night']}")
-            if played.exists() or not is_simulated:
+        if "once" in scene:
+            played = Path(os.environ["TMPDIR"], f"played-{scene['once']}")
+            if played.exists():
                 continue
             played.touch()
-            return scene
-        commits = [step["commit"] for step in scene["steps"] if "commit" in step]
-        if not (commits[-1] in subjects if commits else "\nAnswer: " in read_file(task_file())):
+        if not any(step.get("commit") in subjects for step in scene["steps"]):
             return scene
     return None
 
@@ -241,28 +220,36 @@ def remaining_steps(steps: list[Json]) -> list[Json]:
     return [{"say": "The last run was cut short, and its edits are still here. Going on."}, *steps[applied[-1] + 1 :]]
 
 
-def play_next_scene(stream: ClaudeStreamWriter, scenes: list[Json], pace: float) -> None:
-    """Read the prompt and play the lane's next scene, if it has one."""
+def marking_steps(item: str) -> list[Json]:
+    """Return the step that marks the item as finished in the plan, unless it is marked already."""
+    task = os.path.relpath(os.environ["LOOP_TASK_FILE"])
+    step = {"edit": task, "old": f"[ ] {item}:", "text": f"[_] {item}:"}
+    return [step] if step["old"] in read_file(task) else []
+
+
+def play_next_scene(stream: ClaudeStreamWriter, script: Json, pace: float) -> str:
+    """Read the prompt and play the run's scene, if it has one. Return the last message."""
     stream.emit("system", subtype="init", model=MODEL, cwd=str(Path.cwd()))
     stream.say(GREETING)
     if b"\nA message, " in sys.stdin.buffer.read():
         stream.say("Your message is in my prompt. A real agent would act on it; I can only keep to the script.")
-    if scene := next_scene(scenes, bool(stream.simulated_time)):
-        ScenePlayer(stream, scene["pause"] * pace).play(remaining_steps(scene["steps"]))
-    else:
-        stream.say("My script has nothing more for this lane.")
+    is_planner, item = os.environ["LOOP_ROLE"] == "plan", os.environ.get("LOOP_ITEM", "")
+    scenes = script.get("planner" if is_planner else item or "last")
+    if not scenes:
+        return "My script has nothing for this item."
+    scene = next_scene(scenes) or scenes[-1] | {"steps": []}
+    steps = [*remaining_steps(scene["steps"]), *(marking_steps(item) if "finished" in scene else ())]
+    ScenePlayer(stream, scene["pause"] * pace).play(steps)
+    return json.dumps({"items": script["plan"]}) if is_planner else scene.get("finished", "The scene is played.")
 
 
 def main() -> None:
-    stream, outcome = ClaudeStreamWriter(), ("completed", "The scene is played.")
+    stream = ClaudeStreamWriter()
     try:
-        scenes = json.loads(read_file(sys.argv[1])).get(os.environ["LOOP_LANE"], [])
-        play_next_scene(stream, scenes, float(sys.argv[2]))
+        outcome = ("completed", play_next_scene(stream, json.loads(read_file(sys.argv[1])), float(sys.argv[2])))
         signal.signal(signal.SIGINT, signal.SIG_IGN)
     except KeyboardInterrupt:
         outcome = ("aborted_tools", "Interrupted.")
-    except UsageLimitReached:
-        outcome = ("api_error", "The stand-in's usage limit is reached.")
     stream.end(*outcome)
 
 

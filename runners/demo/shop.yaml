@@ -144,22 +144,6 @@ tests/test_search.py: |
       def test_a_word_of_the_name(self):
           self.assertEqual(search("mug"), ["mug"])
 
-tests/queries.py: |
-  """Prints how many of these hurried queries get the right answer first."""
-
-  from shop.search import search
-
-  WANTED = {
-      "MUG": ["mug"],
-      "grind coffee": ["grinder"],
-      "cafe": ["beans"],
-      "tea": ["tea"],
-      "grnider": ["grinder"],
-      " ": [],
-  }
-
-  print(sum(search(query)[:1] == first for query, first in WANTED.items()))
-
 tests/test_checkout.py: |
   import unittest
 
@@ -174,157 +158,23 @@ tests/test_checkout.py: |
       def test_half_a_penny_of_vat_rounds_up(self):
           self.assertEqual(total(cart_of(kindling=1)), 250 + 13 + 395)
 
-.ai/lanes.json: |
-  {
-    "lanes": [
-      {"name": "cart", "owns": ["shop/cart.py", "tests/test_cart.py"]},
-      {"name": "tax", "owns": ["shop/tax.py", "tests/test_tax.py", "tests/test_checkout.py"]},
-      {"name": "shipping", "owns": ["shop/shipping.py", "tests/test_shipping.py"]},
-      {"name": "search", "owns": ["shop/search.py", "tests/test_search.py"]},
-      {"name": "receipt", "owns": ["shop/receipt.py", "tests/test_receipt.py"]},
-      {"name": "speed", "owns": ["shop/catalogue.py", "tests/test_speed.py"]}
-    ]
-  }
+.ai/task.md: |
+  # TASK: Get the shop ready for its opening
 
-.ai/lanes/cart/task.md: |
-  # TASK: A cart that customers can change
-
-  Run: 0 / 10
+  Run: 0 / 30
 
   Status: not started
 
   ## Contract
-  **Goal:** A customer can add a product twice and take it out again, and no bad quantity gets in.
-  **Done when:**
-  - `python -m unittest tests.test_cart` passes
-  - Each step of the plan has a test.
+  **Goal:** Get the shop ready for its opening. Customers must be able to change their cart: add more of something,
+  take it out, and never order less than one. The VAT beside each line has to add up to the penny, and we need it by
+  rate. Orders of £50 ship free, and an empty cart pays nothing. Print a receipt. Search should find what people mean
+  when they type in a hurry on a phone.
 
-  **Constraints:** `lines()` and `subtotal()` keep their shape, as checkout and tax use them.
+  **Done when:**
+  - `python -m unittest` passes
 
   ## Plan
-  - [ ] Adding a product again raises its quantity
-  - [ ] A product can be removed
-  - [ ] A quantity below one is refused
-
-  ## Decisions
-
-  ## Handoff
-
-.ai/lanes/tax/task.md: |
-  # TASK: VAT that adds up on the receipt
-
-  Run: 0 / 10
-
-  Status: not started
-
-  ## Contract
-  **Goal:** The VAT printed beside each line adds up to the VAT of the order, to the penny.
-  **Done when:**
-  - `python -m unittest tests.test_tax tests.test_checkout` passes
-  - A receipt can show the VAT at each rate.
-
-  **Constraints:** An order of one line costs what it costs today.
-
-  ## Plan
-  - [ ] Round VAT on each line, not on the order
-  - [ ] Sum the VAT by rate
-
-  ## Decisions
-
-  ## Handoff
-
-.ai/lanes/shipping/task.md: |
-  # TASK: Free shipping from £50
-
-  Run: 0 / 10
-
-  Status: not started
-
-  ## Contract
-  **Goal:** An order of £50 or more ships free, and an empty cart is charged nothing.
-  **Done when:**
-  - `python -m unittest tests.test_shipping` passes
-  - A test covers an order on each side of the threshold.
-
-  **Constraints:** Smaller orders still pay the flat £3.95.
-
-  ## Plan
-  - [ ] Ship free from £50
-  - [ ] Charge nothing for an empty cart
-
-  ## Decisions
-
-  ## Handoff
-
-.ai/lanes/search/task.md: |
-  # TASK: Search that finds what people mean
-
-  Run: 0 / 20
-
-  Status: not started
-
-  ## Contract
-  **Goal:** A hurried query typed on a phone finds the product, with the best match first.
-  **Done when:**
-  - `python -m unittest tests.test_search` passes
-  - Each step of the plan has a test.
-
-  **Constraints:** No index and no new dependency: the catalogue is small.
-
-  ## Plan
-  - [ ] S-1: Ignore case
-  - [ ] S-2: Match words in any order
-    Depends: S-1
-  - [ ] S-3: Ignore accents
-    Depends: S-1
-  - [ ] S-4: Put whole-word matches first in shop/search.py
-    Depends: S-2
-  - [ ] S-5: Forgive a typo
-    Depends: S-3, S-4
-  - [ ] S-6: Find nothing for an empty query
-    Depends: S-2
-
-  ## Decisions
-
-  ## Handoff
-
-.ai/lanes/receipt/task.md: |
-  # TASK: A receipt to print
-
-  Run: 0 / 10
-
-  Status: not started
-
-  ## Contract
-  **Goal:** A customer gets a receipt with each line and what is to pay.
-  **Done when:**
-  - `python -m unittest tests.test_receipt` passes
-
-  **Constraints:** Customers read it, so the owner reviews every change.
-
-  ## Plan
-  - [ ] Print each line and the total
-
-  ## Decisions
-
-  ## Handoff
-
-.ai/lanes/speed/task.md: |
-  # TASK: A quicker checkout
-
-  Run: 0 / 10
-
-  Status: not started
-
-  ## Contract
-  **Goal:** Checking out feels instant.
-  **Done when:**
-  - A test keeps the checkout quick.
-
-  **Constraints:** No cache that could show a stale price.
-
-  ## Plan
-  - [ ] Find what is slow, and mend it
 
   ## Decisions
 

@@ -1,57 +1,45 @@
-"""Simulates the night before the demo opens: a real supervisor for each lane, in a thread, on a clock in the past."""
+"""Simulates the night before the demo opens: the real supervisors, in threads, on a clock in the past."""
 
 import json
 import os
 import time
-from collections.abc import Callable
-from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
-from contextlib import closing
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import closing, contextmanager
 from datetime import datetime
-from typing import NamedTuple
 
+from lanes.model.worker_names import item_worker
+from lanes.reader.discovery import MAIN_LANE
 from lanes.reader.repo_reader import RepoReader
-from lanes.record.facts import Fact, PhaseChanged, ProcessSpawned, RunSettled, Signal, StartOptions, StoredFact
+from lanes.record.facts import Fact, ProcessSpawned, RunSettled, Signal, StartOptions, StoredFact
 from lanes.record.store import Record
 from lanes.repo.paths import Repo
 from lanes.state.external_processes import ExternalProcess
+from lanes.state.planning import waiting_proposals
 from lanes.util.errors import LoopError
 from lanes.util.files import read_tail
 from lanes.util.text import last_line
 from runners.demo.scratch_repo import GIT_DATE_VARIABLES, git_dates
-from runners.demo.simulated_clock import LaneClock, SimulatedTime
+from runners.demo.simulated_clock import SimulatedTime, WorkerClock
+from runners.process.clock import Clock
 from runners.process.run_files import STDOUT
 from runners.signals.send import send_to_worker
 from runners.supervisor.loop import Supervisor
 
-HISTORY_SECONDS = 6 * 3600
-
-
-class LaneScript(NamedTuple):
-    """What one lane does during the simulated night."""
-
-    start_minute: int  # minutes after the night starts
-    runs: int  # how many it makes, including those that hit the usage limit
-    rejection: str = ""  # if set, the operator rejects its first run with this message
-
-
-LANE_SCRIPTS = {
-    "receipt": LaneScript(0, 2, "Prices are pence. No floats, even for display."),
-    "cart": LaneScript(2, 3),
-    "tax": LaneScript(30, 4),
-    "speed": LaneScript(130, 2),
-    "shipping": LaneScript(60, 1),
-    "search": LaneScript(85, 4),
-}
-LIVE_LANES = {"search": 3}  # the lanes that continue live, each with its number of counted runs in the night
+HISTORY_SECONDS = 3 * 3600
+ROUNDS = 2  # in each, every item that is ready gets one run
+NIGHT_RUNS = 9  # the planner's, and four in each round
+ACCEPTED_ITEMS = ("SEARCH-1", "SEARCH-2")  # the operator accepts these just before the demo opens
+READING_SECONDS = 6 * 60  # that the operator takes over the plan, and over those items
 
 
 class SimulationRecord(Record):
-    """A record that also drives its lane's simulated clock, since every step of a supervisor adds a fact."""
+    """A record that also drives its worker's simulated clock, since every step of a supervisor adds a fact."""
 
-    def __init__(self, repo: Repo, clock: LaneClock, settled: set[str]) -> None:
+    def __init__(self, repo: Repo, clock: WorkerClock, settled: set[str]) -> None:
         super().__init__(repo, clock.now)
         self.clock, self.settled = clock, settled
-        self._query("PRAGMA synchronous = OFF")  # the data is disposable, so lanes need not wait for the disk
+        self._query("PRAGMA synchronous = OFF")  # the data is disposable, so workers need not wait for the disk
 
     def add(self, lane: str, fact: Fact) -> StoredFact:
         """Store the fact, set git's dates to its time, and update the simulated clock."""
@@ -59,8 +47,6 @@ class SimulationRecord(Record):
             stored = super().add(lane, fact)
             os.environ.update(git_dates(stored.at))
         match fact:
-            case PhaseChanged():
-                self.clock.wait_until = fact.until
             case RunSettled():
                 self.settled.add(fact.run)
             case ProcessSpawned() if fact.run:
@@ -85,34 +71,29 @@ class SimulationRepoReader(RepoReader):
     """A repository reader that does not look for external processes."""
 
     def _external_processes(self) -> list[ExternalProcess]:
-        """Return none: nothing else runs in a repository this new, and each lane would scan all processes."""
+        """Return none: nothing else runs in a repository this new, and each worker would scan all processes."""
         return []
 
 
 class HistorySimulation:
-    """Runs every lane's script for the night, each in its own thread."""
+    """Plays the night: the planner's run, the approval, the items' runs and the first decisions of the morning."""
 
     def __init__(self, repo: Repo, history_start: float) -> None:
         self.repo = repo
-        self._start_times = {lane: history_start + script.start_minute * 60 for lane, script in LANE_SCRIPTS.items()}
-        self._time = SimulatedTime(history_start, self._start_times)
+        self._time = SimulatedTime(history_start)
         self._supervisors: list[Supervisor] = []
         self._settled: set[str] = set()
 
     def run(self, progress: Callable[[int, int], None]) -> None:
         """Simulate the night, calling `progress` with the finished and total runs. If that raises, stop early."""
-        runs = sum(script.runs for script in LANE_SCRIPTS.values())
-        with closing(Record(self.repo)) as record, record.transaction():
-            pass  # the first transaction creates the record
-        with ThreadPoolExecutor(len(LANE_SCRIPTS)) as pool:
+        with ThreadPoolExecutor(1) as pool:
             try:
-                running = {pool.submit(self._run_lane, lane) for lane in LANE_SCRIPTS}
-                while running:
-                    progress(len(self._settled), runs)
-                    finished, running = wait(running, 0.1, FIRST_EXCEPTION)
-                    for lane in finished:
-                        lane.result()
-                progress(runs, runs)
+                progress(0, NIGHT_RUNS)
+                night = pool.submit(self._play)
+                while wait([night], 0.1).not_done:
+                    progress(min(len(self._settled), NIGHT_RUNS - 1), NIGHT_RUNS)
+                night.result()
+                progress(NIGHT_RUNS, NIGHT_RUNS)
             finally:
                 self._abort()
         for name in GIT_DATE_VARIABLES:
@@ -123,41 +104,51 @@ class HistorySimulation:
         for supervisor in self._supervisors:
             supervisor.signals.terminate("SIGTERM")
 
-    def _run_lane(self, lane: str) -> None:
-        clock, script = LaneClock(self._time, lane), LANE_SCRIPTS[lane]
+    @contextmanager
+    def _open_thread(self, repo: Repo, _: Clock, worker: str) -> Iterator[tuple[RepoReader, WorkerClock]]:
+        """Yield the reader and the clock for a worker's thread, which holds the time back until it ends."""
+        clock = WorkerClock(self._time, worker)
+        self._time.hold_back(worker)
         try:
-            with closing(SimulationRecord(self.repo, clock, self._settled)) as record:
-                reader = SimulationRepoReader(self.repo, record)
-                clock.sleep_until(self._start_times[lane])
-                if script.rejection:
-                    self._supervise(reader, clock, StartOptions(runs=1))
-                    clock.sleep_until(clock.now() + 9 * 60)
-                    send_to_worker(reader, lane, Signal("reject", text=script.rejection), clock.now(), restart=False)
-                self._supervise(
-                    reader, clock, StartOptions(runs=LIVE_LANES[lane]) if lane in LIVE_LANES else StartOptions()
-                )
-                _backdate_stop_files(reader, lane)
+            with closing(SimulationRecord(repo, clock, self._settled)) as record:
+                yield SimulationRepoReader(repo, record), clock
         finally:
-            self._time.remove_lane(lane)
+            self._time.let_go(worker)
 
-    def _supervise(self, reader: RepoReader, clock: LaneClock, options: StartOptions) -> None:
-        lock = reader.supervisor_lock(clock.lane)
-        lock.try_acquire()
-        try:
-            supervisor = Supervisor(reader, reader.read_named_worker(clock.lane).spec, options, clock)
+    def _play(self) -> None:
+        with self._open_thread(self.repo, Clock(), MAIN_LANE) as (reader, clock):
+
+            def send(worker: str, signal: Signal) -> None:
+                sent = send_to_worker(reader, worker, signal, clock.now(), restart=False)
+                if sent.state == "refused":
+                    raise LoopError(f"the demo could not play its night: {sent.reason}")
+
+            self._supervise(reader, clock, StartOptions())
+            clock.sleep_until(clock.now() + READING_SECONDS)
+            for proposal in waiting_proposals(reader.read_named_worker(MAIN_LANE)):
+                send(MAIN_LANE, Signal("approve_plan", proposal=proposal.id))
+            for _ in range(ROUNDS):
+                self._supervise(reader, clock, StartOptions(runs=1, once=True))
+                _backdate_questions(reader)
+            clock.sleep_until(time.time() - READING_SECONDS)
+            for item in ACCEPTED_ITEMS:
+                send(item_worker(MAIN_LANE, item), Signal("accept"))
+            self._supervise(reader, clock, StartOptions(runs=0))
+
+    def _supervise(self, reader: RepoReader, clock: Clock, options: StartOptions) -> None:
+        with reader.supervisor_lock(MAIN_LANE).acquired():
+            supervisor = Supervisor(reader, reader.read_named_worker(MAIN_LANE).spec, options, clock, self._open_thread)
             self._supervisors.append(supervisor)
             if self._time.aborted:
                 supervisor.signals.terminate("SIGTERM")
             stopped = supervisor.supervise()
-        finally:
-            lock.release()
-        if stopped.refused:
-            raise LoopError(f"the demo's lane {clock.lane} could not play its night: {stopped.reason}")
+        if stopped.refused or self._time.aborted:
+            raise LoopError(f"the demo could not play its night: {stopped.reason}")
 
 
-def _backdate_stop_files(reader: RepoReader, name: str) -> None:
-    """Set the block and claim files' modification times to the simulated time, which gives their age."""
-    files, now = reader.read_named_worker(name).files, reader.record.now()
-    for marker in filter(None, (files.block, files.claim)):
-        if (path := reader.repo.root / marker.path).exists():
-            os.utime(path, (now, now))
+def _backdate_questions(reader: RepoReader) -> None:
+    """Date each block file as its item's last run, since the file's modification time gives the question's age."""
+    lane = reader.read_named_worker(MAIN_LANE)
+    for worker, block in lane.item_blocks.items():
+        asked_at = lane.histories[worker].settled_at
+        os.utime(reader.repo.root / block.path, (asked_at, asked_at))

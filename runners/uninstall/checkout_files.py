@@ -7,14 +7,14 @@ from functools import partial
 from pathlib import Path
 
 from lanes.formats.instructions_block import instruction_files, with_instructions_block, with_instructions_block_removed
+from lanes.knowledge.read import INDEX_FILE, KNOWLEDGE_DIR
 from lanes.layouts import LAYOUTS
 from lanes.reader.repo_reader import RepoReader
 from lanes.reader.repo_state import RepoState
 from lanes.repo.own_writes import blob_id, version_of
 from lanes.settings.schema import SETTINGS_FILES
 from lanes.util.errors import FileError
-from lanes.util.files import read_bytes, read_text, write_bytes
-from lanes.util.globs import matches
+from lanes.util.files import list_names, read_bytes, read_text, write_bytes
 from runners.commands.clean import Leftover
 from runners.commands.init_ignore import IGNORE_FILE, with_ignore_rule, without_ignore_rule
 from runners.commands.init_writer import BACKUP_FOLDER
@@ -85,9 +85,10 @@ class CheckoutFiles:
         known |= {spec.paths.task for spec in repo_state.specs.values()}
         present = sorted(name for name in known - self._handled if os.path.lexists(self._root / name))
         own = [name for name in present if self._is_ours(name)]
-        for layout in LAYOUTS.values():  # an index and its lessons are of use only together
-            if any(matches(name, layout.common_globs) for name in {*present} - {*own}):
-                own = [name for name in own if not matches(name, layout.common_globs)]
+        knowledge = {name for name in present if name == INDEX_FILE or name.startswith(f"{KNOWLEDGE_DIR}/")}
+        has_their_lessons = (self._root / INDEX_FILE).exists() and INDEX_FILE not in own
+        with_theirs = knowledge & {*own} if has_their_lessons or knowledge - {*own} else set()
+        own = [name for name in own if name not in with_theirs]
         backups = self._backups()
         for name in own:
             if backup := backups.pop(name, None):
@@ -101,6 +102,7 @@ class CheckoutFiles:
             if name not in self._handled:
                 self._delete(name)
         self.kept |= {name: "you wrote or edited it" for name in present if name not in self._handled}
+        self.kept |= dict.fromkeys(sorted(with_theirs), "it belongs with lessons that you wrote or edited")
 
     def _is_ours(self, name: str) -> bool:
         """Return whether the file is ours. Git's own id for it counts too, since a filter may change its bytes."""
@@ -125,7 +127,12 @@ class CheckoutFiles:
         return found
 
     def _markers(self) -> Iterator[str]:
-        """Yield the stop files that we wrote, unless they have been changed."""
+        """Yield the links to our runs' logs, and the stop files that we wrote, unless they have been changed."""
+        for folder in {spec.paths.logs for spec in self._repo_state.specs.values() if spec.paths.logs}:
+            for name in list_names(self._root / folder):
+                link = self._root / folder / name
+                if link.is_symlink() and link.resolve().is_relative_to(self._repo.state_dir):
+                    yield f"{folder}/{name}"
         for written in self._repo_state.history.stop_files.values():
             with suppress(FileError):
                 if read_text(self._root, written.path) == written.text:

@@ -11,33 +11,40 @@ from pathlib import Path
 
 import pytest
 
-from lanes.record.facts import MetricsMeasured
+from lanes.record.facts import Signal
 from runners.agents.claude.events import parse_events
 from runners.demo import DEMO_LABEL, demo_repository, scripted_agent
 from runners.demo.scratch_repo import build_shop, demo_environment
 from runners.demo.simulated_clock import MAX_JUMP
-from runners.demo.simulated_history import HISTORY_SECONDS
+from runners.demo.simulated_history import HISTORY_SECONDS, NIGHT_RUNS
 from runners.process.run_files import STDOUT
+from runners.signals.send import send_to_worker
 from runners.snapshot.build import take_snapshot
 from tests import ROOT
 from tests.support.project import LOOP_TUI
 from tests.support.terminal import Pty
 from tests.support.waiting import wait_for
 
-LANES = ("cart", "tax", "shipping", "search", "receipt", "speed")
 HOLD_THE_DEMO = """
 import time
-from runners.demo import demo_repository
+from runners.demo import demo_repository, scratch_repo
+scratch_repo.WORKERS = {workers}
 with demo_repository(with_history={with_history}):
     while True:
         time.sleep(0.05)
 """
 AFTER_A_SHORT_NIGHT = """
-from runners.demo import simulated_history
+from runners.demo import scratch_repo, simulated_history
 from tui.cli.main import main
-simulated_history.LANE_SCRIPTS = {"shipping": simulated_history.LANE_SCRIPTS["shipping"]}
+scratch_repo.WORKERS, simulated_history.ROUNDS, simulated_history.ACCEPTED_ITEMS = 1, 0, ()
 main(["demo"])
 """
+
+
+@pytest.fixture
+def one_agent(monkeypatch):
+    """Have the demo run one item at a time, which is enough for most tests. SEARCH-1 comes first."""
+    monkeypatch.setattr("runners.demo.scratch_repo.WORKERS", 1)
 
 
 @pytest.fixture
@@ -64,33 +71,32 @@ def events_of(run):
 
 def check_the_night(project, reader, began):
     snapshot = take_snapshot(reader, time.time(), since=began - HISTORY_SECONDS - 60)
-    lanes, night = {lane.name: lane for lane in snapshot.workers}, snapshot.timeline
-    assert {
-        name: (lane.state, [run.verdict for run in night.runs if run.lane == name]) for name, lane in lanes.items()
-    } == {
-        "cart": ("done", ["accepted"] * 3),
-        "tax": ("review", ["failed_checks", "failed_checks", "accepted", "candidate"]),
-        "shipping": ("blocked", ["unchanged"]),
-        "search": ("idle", ["accepted", "accepted", "unchanged", "accepted"]),
-        "receipt": ("review", ["rejected", "candidate"]),
-        "speed": ("paused", ["unchanged"] * 2),
+    (lane,), night = (each for each in snapshot.workers if each.name == "main"), snapshot.timeline
+    assert {item.id: item.state for item in lane.plan} == {
+        **dict.fromkeys(("SEARCH-1", "SEARCH-2"), "landed"),
+        **dict.fromkeys(("CART-1", "CART-2", "PRINT-1", "TAX-1"), "review"),
+        **dict.fromkeys(("CART-3", "TAX-2", "SEARCH-3"), "ready"),
+        **dict.fromkeys(("SHIP-2", "SEARCH-4"), "waiting"),
+        "SHIP-1": "blocked",
     }
-    assert "free shipping?" in lanes["shipping"].question
-    assert "shop/checkout.py is not lane tax's" in lanes["tax"].reason
+    runs = reader.record.runs()
+    assert (len(runs), runs[0].role, {run.slot for run in runs[1:]}) == (NIGHT_RUNS, "plan", {0, 1, 2, 3})
+    assert [run.verdict for run in runs if run.item == "TAX-1"] == ["failed_checks", "candidate"]
+    assert [reader.record.history(f"main@{item}").workspace.built_on for item in ("CART-2", "PRINT-1")] == [
+        ("CART-1",)
+    ] * 2
+    (asking,) = (each for each in snapshot.workers if each.question and each.name != "main")
+    assert "free shipping?" in asking.question
+    assert asking.since < began - 1800
     (caught,) = (gate for run in project.runs() for gate in run["gates"] if gate["detail"])
     assert (caught["gate"], caught["decision"]) == ("weakened_tests", "held")
     assert all(text in caught["detail"] for text in ("test_half_a_penny", "657 != 658", "250 + 12 + 395"))
-    assert "250 + 13 + 395" in project.read("tests/test_checkout.py")
-    assert lanes["cart"].reason.startswith("verified")
-    assert all(run.proof.startswith("1 new test fails without") for run in night.runs if run.lane == "cart")
-    assert "no reward" in lanes["speed"].reason
-    assert all(lane.since < began - 1800 for lane in lanes.values() if lane.needs_you)
-    assert {wait.state for wait in night.waits if wait.end - wait.start > 600} == {"waiting", "limited"}
-    assert "pence / 100" in "".join(project.saved("shop/receipt.py"))
-    assert any("K-0004" in run.lessons for run in night.runs)
+    assert "250 + 13 + 395" in project.git("show", "loop/main/TAX-1:tests/test_checkout.py")
+    assert [run.proof.partition(" without")[0] for run in night.runs if run.verdict == "accepted"] == [
+        "1 new test fails"
+    ] * 2
+    assert any("K-0001" in run.lessons for run in night.runs)
     assert 0 < snapshot.balance.spent["usd"] < snapshot.balance.budget["usd"]
-    assert [each.fact.values["queries_found"] for each in reader.record.facts_of_kind(MetricsMeasured)][-1] == 3
-    assert lanes["search"].task.items[4].needs == ("S-3", "S-4")
 
     times = [entry.at for entry in reader.record.facts_since(0)]
     assert times == sorted(times)
@@ -109,30 +115,29 @@ def test_the_label_is_short_and_honest():
     assert all(word in DEMO_LABEL for word in ("demo", "stand-in", "invented"))
 
 
-def test_it_opens_on_a_night_with_something_for_every_screen_and_each_lane_can_be_seen_to_its_end(
-    project, temp, monkeypatch
-):
+def test_it_opens_on_a_planned_night_that_can_be_seen_to_its_end(project, temp, monkeypatch):
     heard, began = [], time.time()
-    monkeypatch.setattr("runners.demo._start_lanes", lambda repo, lanes: heard.append(lanes))
+    monkeypatch.setattr("runners.demo._start_lane", lambda repo: heard.append("live"))
     with demo_repository(pace=0, progress=lambda *figures: heard.append(figures)) as repo:
         visit(project, repo)
-        assert (heard[0], *heard[-2:]) == ((0, 16), (16, 16), ["search"])
+        assert (heard[0], *heard[-2:]) == ((0, NIGHT_RUNS), (NIGHT_RUNS, NIGHT_RUNS), "live")
         reader = project.reader()
         check_the_night(project, reader, began)
+
+        project.write({".ai/loop.local.yaml": "land: auto\n"})
+        for item in ("TAX-1", "CART-1", "PRINT-1", "CART-2"):
+            send_to_worker(reader, f"main@{item}", Signal("accept"), time.time(), restart=False)
+        project.cli("answer", "--item", "SHIP-1", "no idea; `you` $choose")
+        project.start()
+        for count in range(3, 13):  # one wait for all of them would be too short on a busy machine
+            project.wait_until(lambda lane, count=count: sum(item.done for item in lane.checklist) >= count)
+        project.wait_stopped()
         reader.record.close()
 
-        project.cli("answer", "--lane", "shipping", "no idea; `you` $choose")
-        project.cli("accept", "--lane", "tax")
-        project.cli("accept", "--lane", "receipt")
-        project.signal("resume", "--refund", "usd=1", "--strategy", "Measure first", lane="speed")
-        project.start("--lane", "search")
-        for lane in LANES:
-            project.wait_state("done", lane)
-
         runs, status = project.runs(), project.status()
-        assert all(lane["items"]["done"] == lane["items"]["total"] > 0 for lane in status["lanes"])
+        assert [(lane["state"], lane["items"]["done"]) for lane in status["lanes"]] == [("done", 12)]
         assert (status["problems"], status["knowledge"]["entries"]) == ([], 5)
-        assert project.git("status", "--porcelain") == ""
+        assert project.git("status", "--porcelain") == project.git("ls-files", ".ai", "DONE.md") == ""
 
         assert all("stand-in" in events_of(run)[0].text for run in runs)
         events = [event for run in runs for event in events_of(run)]
@@ -145,31 +150,27 @@ def test_it_opens_on_a_night_with_something_for_every_screen_and_each_lane_can_b
         assert all(event.text.startswith("FAILED") for event in events if event.failed)
 
 
-def test_a_cancelled_run_reports_its_cost_and_the_next_goes_on_from_its_edits(project, temp, monkeypatch):
-    monkeypatch.setattr("runners.demo.LANES_WITHOUT_HISTORY", ["search"])
+def test_a_cancelled_run_reports_its_cost_and_the_next_goes_on_from_its_edits(project, temp, one_agent):
     with demo_repository(with_history=False) as repo:
         visit(project, repo)
-        workdir = Path(wait_for(lambda: project.lane("search")["active"], "a run")[0]["workdir"])
+        workdir = Path(wait_for(lambda: project.lane()["active"], "a run")[0]["workdir"])
         wait_for(lambda: project.git("--no-optional-locks", "status", "--porcelain", cwd=workdir), "an edit")
-        project.cli("signal", "cancel", "--lane", "search", "--wait")
-        cancelled = project.runs("search")[-1]
+        project.cli("signal", "cancel", "--wait")
+        cancelled = project.runs()[-1]
         assert cancelled["usd"] > 0
         assert not cancelled["usd_estimated"]
 
-        project.cli("signal", "resume", "--lane", "search")
+        project.cli("signal", "resume")
         # Not the file itself, which is gone for a moment while git replaces it.
         wait_for(lambda: "test_case_is_ignored" in project.git("show", "main:tests/test_search.py"), "the work to land")
-        assert project.read("tests/test_search.py").count("test_case_is_ignored") == 1
+        assert project.git("show", "main:tests/test_search.py").count("test_case_is_ignored") == 1
 
 
-@pytest.mark.parametrize("lane", LANES)
-def test_a_scene_cut_short_after_any_edit_goes_on_just_after_it(lane, tmp_path, monkeypatch):
+def test_a_scene_cut_short_after_any_edit_goes_on_just_after_it(tmp_path, monkeypatch):
     monkeypatch.setenv("GIT_CONFIG_GLOBAL", demo_environment(tmp_path)["GIT_CONFIG_GLOBAL"])
     monkeypatch.chdir(build_shop(tmp_path, 0, time.time()).root)
-    monkeypatch.setenv("LOOP_TASK_FILE", f".ai/lanes/{lane}/task.md")
-    for scene in json.loads((tmp_path / "scenes.json").read_text())[lane]:
-        if "night" in scene:
-            continue  # it is never begun again
+    script = json.loads((tmp_path / "scenes.json").read_text())
+    for scene in (scene for item in script["plan"] for scene in script[item["id"]]):
         steps = scene["steps"]
         assert scripted_agent.remaining_steps(steps) == steps
         for place, step in enumerate(steps):
@@ -178,7 +179,7 @@ def test_a_scene_cut_short_after_any_edit_goes_on_just_after_it(lane, tmp_path, 
                 assert scripted_agent.remaining_steps(steps)[1:] == steps[place + 1 :]
 
 
-def test_the_users_git_settings_play_no_part(project, temp, monkeypatch):
+def test_the_users_git_settings_play_no_part(project, temp, one_agent, monkeypatch):
     home = Path(project.env["HOME"])
     for hook in (home / "hooks/pre-commit", home / "template/hooks/pre-commit"):
         hook.parent.mkdir(parents=True)
@@ -191,13 +192,13 @@ def test_the_users_git_settings_play_no_part(project, temp, monkeypatch):
         f"[init]\ntemplateDir = {home}/template\n[user]\nuseConfigOnly = true\n"
     )
     monkeypatch.setenv("GIT_AUTHOR_NAME", "The user")
-    with demo_repository(with_history=False) as repo:
+    with demo_repository(pace=0.2, with_history=False) as repo:
         visit(project, repo)
         wait_for(lambda: "Lane: " in project.git("log"), "a landing")
         assert set(project.git("log", "--format=%an").split("\n")) == {"Stand-in"}
 
 
-def test_an_exception_ends_the_demo_and_restores_the_process(temp):
+def test_an_exception_ends_the_demo_and_restores_the_process(temp, one_agent):
     def state():
         variables = dict(os.environ)
         return variables, [signal.getsignal(number) for number in (signal.SIGHUP, signal.SIGINT, signal.SIGTERM)]
@@ -208,10 +209,10 @@ def test_an_exception_ends_the_demo_and_restores_the_process(temp):
     assert state() == before
 
 
-def test_it_ends_though_a_supervisor_was_killed_and_the_settings_are_broken(project, temp):
+def test_it_ends_though_a_supervisor_was_killed_and_the_settings_are_broken(project, temp, one_agent):
     with demo_repository(with_history=False) as repo:
         visit(project, repo)
-        lane = project.wait_state("running", "search")
+        lane = project.wait_state("running")
         os.kill(lane["supervisor_pid"], signal.SIGKILL)
         project.write({".ai/loop.yaml": "checks: [", ".ai/lanes.json": "{"})
 
@@ -220,11 +221,13 @@ def test_it_ends_though_a_supervisor_was_killed_and_the_settings_are_broken(proj
     ("number", "moment"), [(signal.SIGHUP, "starting"), (signal.SIGINT, "night"), (signal.SIGTERM, "running")]
 )
 def test_a_signal_ends_the_demo(project, temp, number, moment):
-    command = [sys.executable, "-c", HOLD_THE_DEMO.format(with_history=moment != "running")]
+    script = HOLD_THE_DEMO.format(with_history=moment != "running", workers=1 if moment == "running" else 4)
+    command = [sys.executable, "-c", script]
     with subprocess.Popen(command, env=project.env, cwd=ROOT) as demo:
         try:
             sign = "*/shop" if moment == "starting" else f"*/shop/.git/loop-tui/runs/*/{STDOUT}"
-            wait_for(lambda: list(temp.glob(sign)), sign)
+            wanted = 2 if moment == "night" else 1  # the night's first run is the planner's
+            wait_for(lambda: len(list(temp.glob(sign))) >= wanted, sign)
         finally:
             demo.send_signal(number)
         assert demo.wait() == 128 + number
@@ -235,9 +238,7 @@ def test_with_no_terminal_the_command_prints_the_activity(project, temp):
     wanted = (
         DEMO_LABEL,
         "landed 1 commit",
-        "`python -m unittest` failed",
         "weakens the tests",
-        "landed 3 commits",
         "free shipping?",
     )
     with (
@@ -257,7 +258,7 @@ def test_with_no_terminal_the_command_prints_the_activity(project, temp):
 def test_leaving_the_screen_ends_the_demo(project, temp, ending):
     with Pty([sys.executable, "-c", AFTER_A_SHORT_NIGHT], project.env, cwd=ROOT) as screen:
         screen.wait_for("running")
-        assert "last night through the engine: 0 of 1 runs" in screen.output()
+        assert "last night through the engine: 0 of 9 runs" in screen.output()
         if ending == "hang-up":
             screen.hang_up()
         else:

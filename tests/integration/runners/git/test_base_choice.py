@@ -9,10 +9,12 @@ from tests.support.screen import drive, until
 from tests.support.terminal import Pty
 from tests.support.waiting import wait_for
 
+LAST_NIGHT = "2020-01-07T01:00:00Z"
+
 
 def test_the_base_follows_a_start_and_work_on_the_old_base_stays_landed(project):
     project.loop().agent('commit "$N.txt"').git("branch", "feature")
-    project.supervise(FakeClock(), runs=1)
+    project.supervise(FakeClock(LAST_NIGHT), runs=1)
     project.git("switch", "-q", "feature")
     assert "moves it to feature" in project.cli("base").stdout
     project.cli("run", "--lane", "mistyped", code=2)
@@ -37,7 +39,7 @@ def test_the_base_follows_a_start_and_work_on_the_old_base_stays_landed(project)
 
 def test_held_work_keeps_the_base_and_a_deleted_base_is_asked_about(project):
     project.loop().agent("commit a.txt", land="review").git("switch", "-qc", "first")
-    project.supervise(FakeClock(), runs=1, once=True)
+    project.supervise(FakeClock(LAST_NIGHT), runs=1, once=True)
     project.git("switch", "-q", "main")
     assert "work that is held for review" in project.cli("init", code=1).stderr
 
@@ -57,7 +59,7 @@ def test_held_work_keeps_the_base_and_a_deleted_base_is_asked_about(project):
 
 def test_a_scheduled_job_keeps_the_base_and_the_screen_asks_about_a_deleted_one(project):
     project.loop().agent('commit "$N.txt"', max_runs=3).git("switch", "-qc", "first")
-    project.supervise(FakeClock(), runs=1)
+    project.supervise(FakeClock(LAST_NIGHT), runs=1)
     project.git("switch", "-qc", "second")
     said = project.cli("run", "--once", "--json", "--scheduled", "github", "7 * * * *").stdout
     assert json.loads(said)["base"] == {"branch": "first", "note": None}

@@ -39,11 +39,12 @@ def test_an_accept_that_the_checks_refuse_starts_no_run_and_does_not_swallow_a_s
 
 def test_a_refused_accept_of_one_item_starts_no_item(project):
     item_agent(write_plan(project, {1: []}), "commit a.txt; offer", workers=2, land="review", checks=[CHECK])
-    project.supervise(FakeClock())
+    project.supervise(FakeClock("2020-01-07T01:00:00Z"))
     project.commit({"clash": ""})
     project.cli("accept", "--item", "W-1", code=1)
     project.wait_stopped()
     assert (project.calls(), states(project)) == (1, {"W-1": "ready"})
+    assert project.reader().record.history("main").last_stop.summary == "`accept` was refused, so no run was started"
 
 
 @pytest.mark.parametrize("has_items", [False, True])
