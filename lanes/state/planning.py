@@ -37,6 +37,11 @@ def find_proposal(worker: Worker, proposal_id: str) -> Proposal | None:
     return next((each for each in waiting_proposals(worker) if each.id == proposal_id), None)
 
 
+def planners_proposal(worker: Worker) -> Proposal | None:
+    """Return the planner's own proposal, if one waits. It has at most one."""
+    return next((each for each in waiting_proposals(worker) if each.is_planners), None)
+
+
 def planner_requests(worker: Worker) -> list[SentSignal]:
     """Return the operator's requests that the planner has yet to answer."""
     return [sent for sent in worker.history.pending_signals("replan") if sent.signal.for_planner]

@@ -3,11 +3,14 @@
 from lanes.reader.repo_reader import RepoReader
 from lanes.record.facts import StartOptions
 from lanes.record.history import MESSAGE_SIGNALS
+from lanes.state.planning import is_planner_requested, needs_first_plan, planner_requests, planners_proposal
 from lanes.util.errors import LoopError
 from runners.budget.grant import lease_for
 from runners.context.worker_context import WorkerContext
 from runners.execution.assignment import build_assignment, lessons_for, prompt_for
 from runners.execution.hook_config import lesson_triggers
+from runners.planning.current_plan import CurrentPlan
+from runners.planning.prompt import build_planner_prompt
 from runners.process.clock import Clock
 
 
@@ -20,6 +23,10 @@ def next_prompt(reader: RepoReader, name: str) -> str:
     worker = context.worker
     if worker.files.task is None:
         raise LoopError(worker.files.problem or f"{name} has no task, and so no prompt")
+    if is_planner_requested(worker) or needs_first_plan(worker):
+        plan = CurrentPlan.read(reader, name, context.clock.now())
+        requests = [sent.signal.text for sent in planner_requests(worker)]
+        return build_planner_prompt(plan, context.guidance(), requests, planners_proposal(worker), None)
     kind, repo = worker.settings.workspace_kind, reader.repo
     folder = kind.folder(repo.root, repo.worktrees_dir, worker.name)
     branch = kind.branch(context.repo_state.base, worker.name) or ""

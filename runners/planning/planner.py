@@ -11,7 +11,7 @@ from lanes.model.worker_names import review_worktree_of
 from lanes.record.facts import Receipt, ReceiptState, RunSettled, RunStarted
 from lanes.record.history import HOLD_SIGNALS
 from lanes.record.run import PLAN
-from lanes.state.planning import find_proposal, needs_first_plan, planner_requests, waiting_proposals
+from lanes.state.planning import find_proposal, needs_first_plan, planner_requests, planners_proposal, waiting_proposals
 from lanes.util.errors import LoopError
 from lanes.util.files import read_tail, write_text
 from lanes.util.masking import mask
@@ -60,8 +60,7 @@ class _Planner:
         subject = requests[0].signal.proposal if requests else ""
         self.requests = [sent for sent in requests if sent.signal.proposal == subject]
         # A request that came while an earlier one was being answered is about that answer.
-        planners = (each for each in waiting_proposals(lane) if each.is_planners)
-        self.earlier = find_proposal(lane, subject) or next(planners, None)
+        self.earlier = find_proposal(lane, subject) or planners_proposal(lane)
         self.agent = lane.settings.agent
         self.clone = Clone(self.context.repo, review_worktree_of(lane.name), self.context.sandbox)
 

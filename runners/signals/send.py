@@ -14,7 +14,7 @@ from lanes.record.facts import BudgetChanged, CostCharged, EnginePaused, Receipt
 from lanes.record.history import HOLD_SIGNALS, Hold, SentSignal, WorkerHistory
 from lanes.record.signal_parsing import apply_budget_values
 from lanes.record.signals.types import SignalKind
-from lanes.state.planning import find_proposal, needs_first_plan, planner_requests, waiting_proposals
+from lanes.state.planning import find_proposal, needs_first_plan, planner_requests, planners_proposal
 from lanes.state.worker import Worker
 from lanes.util.text import first_line
 from runners.admission.rules import runs_items
@@ -140,8 +140,8 @@ def _with_worker_state(reader: RepoReader, worker: Worker, signal: Signal) -> Si
     if signal.name in ("answer", "steer") and is_for_items and not (history.asked_permission and worker.block):
         signal = structs.replace(signal, for_all_items=True)
     if goes_to_planner(worker, signal):  # it has one proposal at a time, so a later request changes that
-        waiting = next((each.id for each in waiting_proposals(worker) if each.is_planners), "")
-        signal = structs.replace(signal, for_planner=True, proposal=signal.proposal or waiting)
+        waiting = planners_proposal(worker)
+        signal = structs.replace(signal, for_planner=True, proposal=signal.proposal or (waiting.id if waiting else ""))
     if signal.name == "accept" and not signal.run and history.candidates:
         # Accept only what is waiting now, not what the run in flight may add.
         signal = structs.replace(signal, run=list(history.candidates)[-1])
