@@ -39,7 +39,7 @@ class ProposalDialog(Dialog[str]):
         hints = [
             "" if view.problem else "y approve",
             "e edit",
-            "c ask for changes",
+            "c change",
             "d drop",
             "Enter details",
             "Esc later",
@@ -87,5 +87,5 @@ def _header(view: ProposalView, problem: str | None) -> Iterator[Paragraph]:
     yield from (Paragraph(text, "bad", mark="!", mark_style="bad.bold") for text in (problem, refusal) if text)
     if view.draft and not problem:
         yield Paragraph("Your last edit was not taken; e opens it again.", "warn")
-    after = "Approved items start at once." if view.starts_lane else "They run when you start the lane."
+    after = "Approved items start at once." if view.starts_lane else "Approved items run when you start the lane."
     yield Paragraph(f"{overview_text(view)} {after}".strip())

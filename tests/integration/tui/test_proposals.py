@@ -24,8 +24,10 @@ def test_a_plan_opens_when_it_arrives_and_is_changed_edited_and_approved(project
 
     async def script(pilot):
         await asyncio.to_thread(project.open, "plan")
-        screen = await until(pilot, "a plan of 200 items")
-        assert all(text in screen for text in ("Step 1", "make part1", "200 checks", "y approve", "Esc later"))
+        screen = await until(pilot, "Step 1")
+        assert all(
+            text in screen for text in ("a plan of 200 items", "make part1", "200 checks", "y approve", "Esc later")
+        )
         query = GetProposals("main")
         assert msgspec.convert(msgspec.to_builtins(views := control.query(query)), answer_type(query)) == views
         await pilot.press("G")

@@ -129,8 +129,9 @@ class _PlanCommand:
                     self._send_drop(view)
             except LoopError as error:
                 print_text(str(error))
-            if all(each.id != view.id for each in self._views()):
+            if not (current := [each for each in self._views() if each.id == view.id]):
                 return
+            view = current[0]  # it has the text of an edit that was refused
         print_text("It waits; `loop-tui plan` shows it again.")
 
     def _ask_planner(self, text: str, proposal: str) -> None:

@@ -157,9 +157,9 @@ def test_suggestions_wait_for_approval_and_no_last_run_is_paid_for_meanwhile(pro
     write_plan(project, {1: []})
     script = """
         suggest() { printf -- '- [ ] %s\\n  Check: `test -e W-2.txt`\\n' "$1" >> "$LOOP_TASK_FILE"; }
-        case $I-$TRY in W-1-1) suggest "W-1: Add a cache";;
-            last-1) suggest "Write a manual"; git commit -qam Plan;; esac
         [ -n "$LOOP_ITEM" ] && finish || echo Done > DONE.md
+        case $I-$TRY in W-1-1) suggest "W-9: Add a cache";;
+            last-1) suggest "Write a manual"; git commit -qam Plan;; esac
     """
     project.agent(ITEM_PRELUDE.replace("[ -n", "# [ -n") + script, workers=2)
     operator = Operator(project)
