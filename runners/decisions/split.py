@@ -15,7 +15,7 @@ from lanes.model.budget import Budget, amounts_text, sum_amounts
 from lanes.model.lane_split import LaneShare, OwnedGlobs, SplitError, divide_budget, divide_items, divide_paths
 from lanes.model.types import Item, LanePaths, Task
 from lanes.record.budget_balances import budget_in_force
-from lanes.record.facts import BudgetChanged, Receipt, SettingsInherited, Signal
+from lanes.record.facts import BudgetChanged, Receipt, SettingsInherited
 from lanes.record.history import SentSignal, WorkerHistory
 from lanes.record.signal_parsing import parse_split_children
 from lanes.repo.commit_style import styled
@@ -136,10 +136,10 @@ def _why_not_split(context: WorkerContext) -> str | None:
         return f"{external_runner.reason}; stop it first"
     if not repo_state.on_base:
         return f"lanes are read from your checkout; check out {repo_state.base} first"
-    for worker_name in repo_state.worker_names(context.name):
+    for worker_name in repo_state.histories_of(context.name):
         history = context.record.history(worker_name)
-        who = "the lane" if worker_name == context.name else f"worker {worker_name}"
-        if history.open_runs:
+        who = "the lane" if worker_name == context.name else f"item {history.item}"
+        if history.open_runs or (history.supervisor and worker_name != context.name):
             return f"{who} is still at work; drain the lane first"
         if history.has_unlanded_work or history.candidates:
             return f"{who} has unlanded work; accept or reject it first"
@@ -211,9 +211,6 @@ def _record_inheritance(context: WorkerContext, children: Collection[str]) -> Bu
                 [remaining_share.limits, {name: -limit for name, limit in budget.limits.items()}]
             )
             record.add(name, BudgetChanged(budget, None, first_period_adjustment))
-    for worker_name in context.repo_state.worker_names(context.name)[1:]:
-        retirement = record.add(worker_name, Signal("retire_loop"))
-        record.add(worker_name, Receipt(retirement.id, "in_effect", "its lane was split"))
     return budget
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from msgspec import Struct, structs
 
 from lanes.layouts import LAYOUTS
+from lanes.model.worker_names import lane_of
 from lanes.reader.repo_reader import RepoReader
 from lanes.record.facts import NestedRunStarted, Signal
 from lanes.settings.values import suggestion
@@ -110,6 +111,6 @@ def _resolve_target(reader: RepoReader, target: str) -> tuple[str, str]:
     nested = (stored.fact for stored in reader.record.facts_of_kind(NestedRunStarted))
     root = next((each.root for each in nested if isinstance(each, NestedRunStarted) and each.run == target), target)
     if run := reader.record.run(root):
-        return run.lane, run.id
+        return lane_of(run.lane), run.id
     advice = f"; {suggestion(target, names)}" if names else ""
     raise UsageError(f"there is no loop, lane or attempt `{one_line(target, 60)}`{advice}")

@@ -13,6 +13,7 @@ from pathlib import Path
 import psutil
 import pytest
 
+from lanes.model.worker_names import lane_of
 from lanes.reader.repo_reader import RepoReader
 from lanes.record.facts import StartOptions
 from lanes.record.store import Record
@@ -254,7 +255,7 @@ class Project:
             reader.record.close()
 
     def verdicts(self, lane=None):
-        return [run.verdict for run in self.reader().record.runs(lane)]
+        return [run.verdict for run in self.reader().record.runs() if lane in (None, run.lane, lane_of(run.lane))]
 
     def landed(self, path, branch="main"):
         """Return whether the branch has this path."""

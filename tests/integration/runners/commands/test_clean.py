@@ -16,7 +16,7 @@ from lanes.record.facts import (
     SupervisorStarted,
 )
 from lanes.util.process_id import ProcessId
-from runners.signals.send import send_to_worker
+from runners.signals.send import send_to_lane
 from tests.support.clock import FakeClock
 from tests.support.samples.looper import FOLDER, OFFER, SIGNALS, append_signals, looper_repo, signal_row
 
@@ -55,7 +55,8 @@ def test_it_waits_until_all_is_accepted_and_then_removes_only_what_is_ours(proje
     said = causes(project)
     assert all(each in said for each in ("awaits `accept`", "1 item at [ ]: W-2", "1 item at [_]: W-1"))
 
-    send_to_worker(reader, "api", Signal("accept"), time.time(), restart=False)
+    send_to_lane(reader, "api", Signal("accept"), time.time(), restart=False)
+    send_to_lane(reader, "api", Signal("force_sync"), time.time(), restart=False)  # it gives the lane a workspace
     project.configure(land="auto").supervise(clock, "api", runs=1)
     draft = Path(project.lane("api")["workdir"]) / "draft.txt"
     draft.write_text("by hand")

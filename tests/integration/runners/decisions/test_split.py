@@ -39,7 +39,7 @@ def operator(project):
 
 
 def states(project):
-    return {lane["name"]: lane["state"] for lane in project.status()["lanes"] if "." not in lane["name"]}
+    return {lane["name"]: lane["state"] for lane in project.status()["lanes"]}
 
 
 def test_children_divide_paths_items_and_budget_in_one_commit(project, operator):
@@ -55,7 +55,6 @@ def test_children_divide_paths_items_and_budget_in_one_commit(project, operator)
     assert receipt.reason.startswith("split into api (1 item), web (2 items); none of them owns src/main.py; each has")
     assert (project.git("rev-parse", "main^"), project.git("status", "--porcelain")) == (before, edits)
     assert states(project) == {"shop": "retired", "docs": "idle", "api": "idle", "web": "idle"}
-    assert project.reader().record.history("shop.2").hold.state == "retired"
     assert json.loads(project.read(".ai/lanes.json"))["lanes"] == [
         {"name": "api", "owns": ["src/api/**"], "cron": "7 * * * *"},
         {"name": "web", "owns": ["src/web/**"], "cron": "7 * * * *"},
@@ -108,9 +107,9 @@ def test_a_refused_split_changes_nothing(project, operator):
     assert "must wait for your merge to end" in refusal(HALVES)
     project.git("merge", "--abort")
     record = project.reader().record
-    record.add("shop.2", RunStarted("r1", 1, 1, "", "sh", "text"))
-    assert "worker shop.2 is still at work" in refusal(HALVES)
-    record.add("shop.2", RunSettled("r1", "unchanged", ""))
+    record.add("shop@W-4", RunStarted("r1", 1, 1, "", "sh", "text", item="W-4"))
+    assert "item W-4 is still at work" in refusal(HALVES)
+    record.add("shop@W-4", RunSettled("r1", "unchanged", ""))
     operator.run(lane="shop")
     assert "has unlanded work" in refusal(HALVES)
 

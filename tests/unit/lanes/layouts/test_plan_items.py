@@ -37,7 +37,9 @@ PIECES = [
 TEXT = st.lists(st.sampled_from(PIECES), max_size=8).map("".join)
 LINE = TEXT.map(lambda text: " ".join(text.split()))
 IDS = st.sampled_from(["W-1", "7", "2.1", "csv", "no", "search-and-sort", "a1-deps", "check", "bd-a3f.2", "Goal"])
-FIELDS = st.tuples(LINE.filter(lambda title: not is_placeholder(title)), TEXT, st.lists(LINE.filter(bool), max_size=2), LINE)
+FIELDS = st.tuples(
+    LINE.filter(lambda title: not is_placeholder(title)), TEXT, st.lists(LINE.filter(bool), max_size=2), LINE
+)
 
 
 def parsed(layout, task):
