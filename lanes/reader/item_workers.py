@@ -22,12 +22,12 @@ def with_items(
     worker: Worker, repo_state: RepoState, root: Path, cache: FileCache, is_supervised: Callable[[RepoState, str], bool]
 ) -> Worker:
     """Return the worker with the fields that concern items."""
-    spec, begun = worker.spec, worker.history.current_item
+    spec, lane, begun = worker.spec, worker.spec.lane, worker.history.current_item
     is_named_after_item = "@" in spec.name
     own = (
         item
         for item in (worker.checklist if is_named_after_item or begun else ())
-        if (item_worker(spec.lane, item.id) == spec.name if is_named_after_item else item.id == begun)
+        if (item_worker(lane, item.id) == spec.name if is_named_after_item else item.id == begun)
     )
     worker = structs.replace(worker, item=next(own, None), items_taken=_taken_by_other_lanes(worker, repo_state))
     if spec.is_item:

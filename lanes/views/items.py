@@ -3,10 +3,12 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
+from functools import lru_cache
 
 from msgspec import Struct
 
 from lanes.model.cost import CostTotal
+from lanes.model.new_item import MAX_ITEMS
 from lanes.model.types import Item, ItemState
 from lanes.util.text import one_line
 
@@ -61,6 +63,7 @@ class ItemView(Struct, frozen=True, kw_only=True, omit_defaults=True):
         return self.cost.text() if self.runs else ""
 
 
+@lru_cache(maxsize=2 * MAX_ITEMS)
 def title_of(item: Item) -> str:
     """Return the item's title as one line, without any dependencies in brackets."""
     return one_line(_DEPENDS.sub("", item.title))

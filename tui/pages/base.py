@@ -93,8 +93,8 @@ class Page(Vertical):
             self.fill_table(self.snapshot)
             self.table.display = not self.zoomed
             wanted = self.table.full_height
-            # The first frame comes before any size.
-            max_height = max(3, self.max_table_height()) if self.size.height else wanted
+            # The first frame comes before any size, and must not draw each of thousands of rows.
+            max_height = max(3, self.max_table_height()) if self.size.height else self.app.size.height
             gap = 1 if self.size.height - wanted >= DETAIL_LINES_FOR_GAP else 0
             self._table_height = min(wanted + gap, max_height)
             self.table.styles.height = self._table_height

@@ -49,6 +49,9 @@ def plan_columns(rows: Sequence[PlanRow], width: int) -> list[Column]:
     lane = widest("LANE", lanes, MAX_LANE_WIDTH if is_wide else 10)
     ids = widest("ITEM", {item.id for item in items}, MAX_ID_WIDTH if is_wide else 10)
     agent = widest("AGENT", {_agent_text(item, is_wide) for item in items}, MAX_AGENT_WIDTH if is_wide else 8)
+    # Formatting thousands of costs would delay a key, so measure only the highest with each set of marks.
+    by_cost = sorted(items, key=lambda item: item.cost.usd)
+    dearest = {(item.state, item.cost.partial, item.cost.estimated): item for item in by_cost}
     columns = [
         Column("LANE", lane, min_table_width=0 if shows_lanes else _NEVER),
         Column("  ITEM", ids + 2, min_table_width=0 if items else _NEVER),
@@ -56,7 +59,7 @@ def plan_columns(rows: Sequence[PlanRow], width: int) -> list[Column]:
         Column("STATE", 11),
         Column("AGENT", agent, min_table_width=72 if items else _NEVER),
         Column("RUNS", 4, right=True, min_table_width=WIDE),
-        Column("COST", widest("$10.00", {item.cost_text for item in items}, 10), right=True),
+        Column("COST", widest("$10.00", {item.cost_text for item in dearest.values()}, 10), right=True),
         Column("NOW, OR WAITS FOR"),
     ]
     room = width - sum(column.width + 2 for column in columns if width >= column.min_table_width) + 1
