@@ -64,20 +64,23 @@ def read_entries(folder: Path, name: str) -> tuple[Entry, ...]:
                 raise FileError(entry.file, f"{ranked[entry.key][1].file} has the id `{entry.id}` too")
             ranked.setdefault(entry.key, (rank, structs.replace(entry, state=state or entry.state)))
     entries = [entry for _, entry in sorted(ranked.values(), key=lambda each: (each[0], _in_number_order(each[1].key)))]
+    needed = {key for entry in entries for key in entry.depends}
+    entries = [each for each in entries if each.key in needed or not each.file.startswith(f"{name}/drafts/")]
     # An archived subtask does not make its parent a mere group.
     return without_parents([structs.replace(each, parent="") if each.state == "dropped" else each for each in entries])
 
 
 def _task_files(folder: Path, subfolder: str) -> Iterator[tuple[str, str]]:
     for file in (f"{subfolder}/{each}" for each in list_names(folder / subfolder) if each.lower().endswith(".md")):
-        if (text := read_text(folder, file) or "").lstrip().startswith("---"):  # a readme has no front matter
+        text = read_text(folder, file) or ""
+        if text.lstrip().startswith("---") or re.search(r"/\w+-\d", file):  # a readme is neither
             yield file, text
 
 
 def parse_task(text: str, name: str, statuses: Statuses) -> tuple[int, Entry]:
     """Return a task file's rank and entry."""
     if (found := _FRONT_MATTER.match(text)) is None:
-        raise FileError(name, "its front matter has no closing `---`")
+        raise FileError(name, "expected front matter between two lines of `---`")
     fields = _fields(found[1], name, _TASK_KEYS, text.count("\n", 0, found.start(1)) + 1)
     task_id, status = (" ".join(fields.get(key, ())) for key in ("id", "status"))
     if not task_id:

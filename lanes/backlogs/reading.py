@@ -61,8 +61,10 @@ def read_backlog(root: Path, path: Path) -> Backlog | None:
     if text is None:
         raise FileError(path, "there is no such file")
     if path.suffix.lower() == ".jsonl":
+        if not text.strip():
+            raise FileError(name, "is empty")
         return Backlog(tool=beads.TOOL, path=name, name="issues", entries=beads.parse_entries(text, name))
-    if path.suffix.lower() == ".json" and re.search(r'"tasks"\s*:', text):
+    if path.name == "tasks.json" or (path.suffix.lower() == ".json" and re.search(r'"tasks"\s*:', text)):
         return _read_task_master(path, text, name)
     if path.parent.name == backlog_md.TASKS and backlog_md.is_task_file(text):
         return _read_one_task(root, path, text, name)

@@ -1,7 +1,7 @@
 """Reads and ticks a Markdown list of tasks: Kiro's, Spec Kit's, OpenSpec's or a plain checklist.
 
-Such a file has no dependencies but its order, so each task waits for the one before it. Neighbours that are marked
-`[P]` run side by side.
+The tools' lists have no dependencies but their order, so each task waits for the one before it. Neighbours that are
+marked `[P]` run side by side.
 """
 
 import re
@@ -53,7 +53,7 @@ class TaskList:
     """A parsed list of tasks. `tool` is what its path says that it is."""
 
     def __init__(self, text: str, name: str, tool: ListTool = "Markdown") -> None:
-        self._name, text = name, with_lf(text)
+        self._name, text = name, with_lf(text).replace("\xa0", " ")
         self._optional = {number for number, line in enumerate(text.split("\n")) if _OPTIONAL_MARK.match(line)}
         self._text = _OPTIONAL_MARK.sub(r"\1", text)
         self._rows, self._document = checklist.parse_rows(self._text, name), checklist.document_of(self._text)
@@ -92,7 +92,7 @@ class TaskList:
     def entries(self) -> tuple[Entry, ...]:
         """Return the tasks with their dependencies. Raises FileError if those that it states do not fit together."""
         tasks = [task for task in self._tasks if not self._is_checkpoint(task)]
-        if self.tool == "Markdown" and any(checklist.states_dependencies(task.item) for task in tasks):
+        if self.tool == "Markdown" and not self._is_sequence(tasks):
             checklist.validate_items(self._rows.items(), self._name)
             keys = {self._rows[line].id: task.key for task in tasks for line in (task.line, *task.boxes)}
             depends = {task: [keys[each] for each in task.item.needs if each in keys] for task in tasks}
@@ -100,6 +100,11 @@ class TaskList:
             tasks.sort(key=self._place)
             depends = dict(self._by_order([task for task in tasks if _is_work(task) and not task.item.done]))
         return without_parents([self._to_entry(task, depends.get(task, ())) for task in tasks])
+
+    def _is_sequence(self, tasks: Sequence[_Task]) -> bool:
+        """Return whether a plain checklist gives its order by numbers alone. Any other is read as a plan is."""
+        is_numbered = any(task.id[:1].isdigit() or self._document.lines[task.line][:1].isdigit() for task in tasks)
+        return is_numbered and not any(checklist.states_dependencies(task.item) for task in tasks)
 
     def identities(self) -> list[Entry]:
         """Return the tasks with only what tells them apart."""

@@ -19,7 +19,7 @@ _Id = int | float | str
 
 class _Task(Struct, rename="camel"):
     id: _Id
-    title: str
+    title: str | None = None
     description: str | None = None
     details: str | None = None
     test_strategy: str | None = None
@@ -70,13 +70,13 @@ def parse_entries(text: str, name: str, wanted_tag: str = DEFAULT_TAG) -> tuple[
 
 def _entries_of(task: _Task, prefix: str) -> Iterator[Entry]:
     """Yield the task and its subtasks. If none of these has a dependency, each follows the one before it."""
-    own = _to_entry(task, str(task.id), prefix, {})
+    own = _to_entry(task, _text(task.id), prefix, {})
     yield own
     subtasks = task.subtasks or ()
-    ids = {str(each.id): f"{task.id}.{str(each.id).removeprefix(f'{task.id}.')}" for each in subtasks}
+    ids = {_text(each.id): f"{own.id}.{_text(each.id).removeprefix(f'{own.id}.')}" for each in subtasks}
     is_chain, previous = not any(each.dependencies for each in subtasks), tuple[str, ...]()
     for subtask in subtasks:
-        entry = _to_entry(subtask, ids[str(subtask.id)], prefix, ids)
+        entry = _to_entry(subtask, ids[_text(subtask.id)], prefix, ids)
         state = entry.state if own.state in ("open", "started") or entry.state == "done" else own.state
         yield msgspec.structs.replace(entry, parent=own.key, state=state, depends=previous or entry.depends)
         previous = (entry.key,) if is_chain and state in ("open", "started") else previous
@@ -88,9 +88,13 @@ def _to_entry(task: _Task, task_id: str, prefix: str, siblings: Mapping[str, str
     return Entry(
         key=prefix + task_id,
         id=task_id,
-        title=task.title,
+        title=task.title or "",
         details=labelled_texts(("", task.description), ("", task.details), ("How to test it", task.test_strategy)),
         state=state_of(task.status or ""),
-        depends=tuple(prefix + others.get(str(each), str(each)) for each in task.dependencies or ()),
-        digest=digest_of(prefix, *task_id.split("."), task.title),
+        depends=tuple(prefix + others.get(_text(each), _text(each)) for each in task.dependencies or ()),
+        digest=digest_of(prefix, *task_id.split("."), task.title or ""),
     )
+
+
+def _text(task_id: _Id) -> str:
+    return str(task_id).removesuffix(".0") if isinstance(task_id, float) else str(task_id)

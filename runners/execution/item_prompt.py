@@ -1,5 +1,6 @@
 """Writes the parts of a prompt that are about an item, or about the run that follows the last item."""
 
+from lanes.backlogs.sources import tool_of_list
 from lanes.layouts import LAYOUTS
 from lanes.model.types import Item
 from lanes.state.items import LaneItems
@@ -42,8 +43,23 @@ def _item_section(worker: Worker, item: Item) -> str:
         "a whole is not yours to call done. If you find work that the task needs and no item covers, leave it, and "
         "add a new open item for it to that plan, with its details. That is a suggestion to the operator, so add none "
         "for your own steps. End with a short message on what you did, your choices and your doubts: the "
-        "operator and later runs read it."
+        f"operator and later runs read it.{_backlog_rules(worker)}"
     )
+
+
+def _backlog_rules(worker: Worker) -> str:
+    """Return what holds for an imported item. Some tasks of a specification change no code, yet others wait."""
+    paths = worker.spec.paths
+    if not paths.source:
+        return ""
+    text = f" The runner ticks it in `{paths.source}`."
+    if tool_of_list(paths.source) != "Markdown":
+        report = f"{paths.source.rpartition('/')[0]}/results/{paths.item_key}.md"
+        text += (
+            " If it needs no change, as when it only asks you to check or find out something, write what you did and "
+            f"saw into `{report}`, and commit that."
+        )
+    return text
 
 
 def _last_run_section(worker: Worker, items: LaneItems) -> str:

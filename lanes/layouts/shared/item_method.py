@@ -12,6 +12,6 @@ def item_rules(task: str, blocked: str) -> str:
     """Return the rules that take the place of a loop's own rules for choosing work and keeping the plan."""
     return (
         "Your item was chosen for you, and other agents work beside you. Whatever the brief or the repository's files "
-        f"say, take no other item, and change nothing in `{task}` but your item's mark. If it is too much for one run, "
+        f"say, take no other item, and leave the rest of `{task}` as it is. If yours is too much for one run, "
         f"commit what works and leave it unmarked: its next run goes on from there. {how_to_ask(blocked)}"
     )

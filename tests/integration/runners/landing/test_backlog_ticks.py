@@ -9,7 +9,7 @@ from lanes.layouts import DEFAULT_LAYOUT
 from runners.commands.plan_edits import with_backlog
 from tests.support.clock import FakeClock
 from tests.support.operator import Operator
-from tests.support.plans import TASK, item_agent, states, write_plan
+from tests.support.plans import TASK, item_agent, prompts, states, write_plan
 
 SOURCE = ".claude/specs/001-door/tasks.md"  # a gate holds an agent's own change to such a path
 LIST = "# Tasks\n\n- [ ] T001 [P] Sand\n- [ ] T002 [P] Prime\n"
@@ -34,6 +34,7 @@ def test_a_landing_ticks_the_source_and_an_undo_unticks_it(project, is_committed
     project.supervise(FakeClock(), runs=1)
     assert (project.read(SOURCE), project.git("status", "--porcelain")) == (LIST.replace("[ ]", "[x]"), status)
     assert (project.scratch / "spec").read_text() == "Blue\n"
+    assert "001-door/results/T001.md" in prompts(project, "T001")[0]
     assert len(project.git("rev-list", "main", "--", SOURCE).split()) == 3 * is_committed
 
     first = next(run for run in project.reader().record.runs() if run.item == "T001")

@@ -116,8 +116,8 @@ def test_backlogs_are_found_and_other_files_are_not_taken_for_one(root):
             read_backlog(root, Path(path))
 
 
-def test_a_plain_checklist_runs_in_its_order_unless_it_states_another(root):
-    text = "Keep it small.\n\n- [ ] OAuth2 login\n  - [ ] Tokens\n- [ ] Logout\n\n## Later\n\n- [ ] Themes\n"
+def test_a_plain_checklist_runs_in_its_order_if_it_is_numbered_and_states_no_other(root):
+    text = "Keep it small.\n\n1. [ ] OAuth2 login\n   - [ ] Tokens\n2. [ ] Logout\n\n## Later\n\n- [ ] Themes\n"
     backlog = parse_pasted(text)
     found = plan_import(backlog, ())
     assert [(each.id, each.title, each.depends) for each in found.items] == [
@@ -125,6 +125,7 @@ def test_a_plain_checklist_runs_in_its_order_unless_it_states_another(root):
         ("W-2", "Logout", ("W-1",)),
     ]
     assert (found.left_out, "Keep it small." in backlog.goal, "Logout" in backlog.goal) == (("Themes",), True, False)
+    assert [each.depends for each in plan_import(parse_pasted("- [ ] Sand\n- [ ] Mow\n"), ()).items] == [(), ()]
     write(root, {"TODO.md": "- [ ] A-1: One\n- [ ] A-2: Two\n  Check: `make a`\n- [ ] A-3: Three\n  Depends: A-1\n"})
     plan = imported(root, "TODO.md")
     assert (order(plan), items(plan)["A-2"].checks) == ("A-1 | A-2 | A-3 A-1", ["make a"])
@@ -150,7 +151,7 @@ def test_what_an_earlier_plan_has_built_is_not_imported_again(root):
 
 
 def test_a_tick_reaches_parents_and_checkpoints_and_comes_off_again(root):
-    original = KIRO.replace("[-]", "[ ]").replace("\n", "\r\n")
+    original = KIRO.replace("[-]", "[ ]").replace("]* ", "]*\xa0").replace("\n", "\r\n")
     plan = imported(write(root, {KIRO_FILE: original}), KIRO_FILE)
     assert mark(root, plan, "2.1") == original.replace("[ ] 2.1", "[x] 2.1")
     assert mark(root, plan, "2.1") is None
