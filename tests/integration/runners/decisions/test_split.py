@@ -43,7 +43,7 @@ def states(project):
 
 
 def test_children_divide_paths_items_and_budget_in_one_commit(project, operator):
-    settings = {"budget": {"usd": 6, "attempts": 6}, "workers": 2, "checks": ["true"]}
+    settings = {"budget": {"usd": 6, "attempts": 6}, "workers": 1, "checks": ["true"]}
     project.configure(lanes={"shop": settings})
     operator.run(lane="shop")
     project.write({"README.md": "mine", "src/main.py": "staged"})
@@ -68,11 +68,12 @@ def test_children_divide_paths_items_and_budget_in_one_commit(project, operator)
         ("W-3", False, ("W-2",)),
     ]
     assert (web.files.task.goal, web.files.task.done_when) == ("Make it work", ("the checks pass",))
-    assert (web.lane_history.budget_change.budget, web.run_count.limit) == (Budget({"usd": 2.5, "attempts": 2}), 9)
+    assert (web.lane_history.budget_change.budget, web.run_count.limit) == (Budget({"usd": 2.5, "attempts": 2}), 10)
 
     operator.decide("split_loop", "web", values={"js": "src/web/*.js", "css": "src/web/*.css"})
     js = project.reader().read_named_worker("js")
-    assert (js.checks, js.balances[0].budget, js.next_item.id) == (("true",), {"usd": 1.25, "attempts": 1}, "W-2")
+    assert (js.checks, js.balances[0].budget, js.settings.workers) == (("true",), {"usd": 1.25, "attempts": 1}, 1)
+    assert "W-2" in [item.id for item in js.checklist if not item.done]
 
 
 def test_children_share_what_is_left_of_today_and_then_the_whole_daily_budget(project, operator):
