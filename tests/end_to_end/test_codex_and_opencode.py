@@ -137,3 +137,14 @@ def test_opencode_is_not_left_to_sit_out_an_hours_rate_limit_in_silence(project)
         (known,) = project.reader().read_repo().history.usage_limits.values()
     assert run["outcome"] == "usage_limit"
     assert began + 3600 < known.fact.until < time.time() + 3600
+
+
+def test_codex_plans_by_a_strict_schema_and_prose_is_sent_back(project):
+    item = {"id": "W-1", "title": "Greet", "details": "", "depends": [], "paths": [], "check": ""}
+    project.loop().configure(agent=CODEX, workers=2)
+    with ScriptedAgents(project.folder, [END, {"text": json.dumps({"items": [item]})}]) as agents:
+        done = agents.loop_tui(project, "plan", "--json")
+        schema = agents.requests()[-1]["text"]["format"]["schema"]
+        assert "no JSON object" in agents.conversations()[-1]
+    assert schema["properties"]["items"]["items"]["required"] == list(item)
+    assert json.loads(done.stdout)["proposals"][0]["items"] == [{"change": "add", "step": 1, **item}]

@@ -173,7 +173,9 @@ class _PlanCommand:
             raise LoopError(f"{self.lane}: {sent.reason}")
         if (sent and sent.is_pending) or not (sent or self._views()):
             stop = None if worker.history.supervisor else worker.history.last_stop
-            raise LoopError(f"{self.lane}: {stop.reason if stop else status_of(worker, time.time()).reason}")
+            reason = stop.reason if stop else status_of(worker, time.time()).reason
+            waits = "; the request waits for the next start, unless you give `plan --drop`" if sent else ""
+            raise LoopError(f"{self.lane}: {reason}{waits}")
 
     @staticmethod
     def _is_planning(worker: Worker, request: SentSignal | None) -> bool:
