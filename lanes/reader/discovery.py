@@ -60,6 +60,7 @@ def discover_lanes(
         owners = (layout.name, "") if layout is DEFAULT_LAYOUT and not found else (layout.name,)
         known = [name for name, owner in layouts.items() if not is_item_worker(name) and owner in owners]
         others = {spec.name or spec.layout for spec, _ in found}
+        others |= {MAIN_LANE for spec, _ in found if not spec.name and layouts.get(MAIN_LANE) == spec.layout}
         configured = [name for name in settings.lanes if name not in others | retired]
         layout_context = LayoutContext(
             root, cache, _effective_variables(layout, settings, [histories[name] for name in known])

@@ -331,7 +331,7 @@ class WorkerHistory(Struct):
             case facts.ItemNotesKept():
                 self.item_history.notes = fact.text
             case facts.TaskBegun():
-                self._begin_task(stored.at)
+                self._begin_task(stored.at, is_item="@" in stored.lane)
             case facts.RunRewarded() if fact.reward == "primary" and self.hold and self.hold.cause == "no_reward":
                 self.hold, self.hold_ids = None, []
             case facts.SlotRequested():
@@ -384,10 +384,13 @@ class WorkerHistory(Struct):
         if fact.orders.runs != 0:
             self.options, self.options_host, self.last_stop = fact.orders, host, None
 
-    def _begin_task(self, at: float) -> None:
+    def _begin_task(self, at: float, *, is_item: bool) -> None:
         self.task_began_at, self.task_start_commit, self.verified_claim, self.has_progress = at, None, None, False
         self.item_history, self.failure, self.unproductive_runs = ItemHistory(), "", []
-        self.runs_counted = None
+        self.runs_counted, self.earlier_failure, self.consecutive_failures = None, "", 0
+        if is_item:
+            self.hold, self.hold_ids, self.last_run, self.last_stop = None, [], None, None
+            self.item_offered = self.was_warned_of_weakening = False
 
     def _adjust_run_count(self, step: int) -> None:
         """Add `step` to the supervisor's count of runs and to the used part of the run budget."""

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 from collections.abc import Hashable, Iterable
 from contextlib import suppress
 from functools import cached_property
@@ -88,12 +89,33 @@ class Repo:
 
     def exclude(self, patterns: Iterable[str]) -> None:
         """Add ignore patterns to `info/exclude`, so that no tracked file has to change."""
-        known = read_text(self.common_dir, "info/exclude") or ""
-        if missing := [pattern for pattern in dict.fromkeys(patterns) if pattern not in known.split("\n")]:
+        known = self.excluded()
+        if missing := [pattern for pattern in dict.fromkeys(patterns) if pattern not in known]:
             (self.common_dir / "info").mkdir(exist_ok=True)
             with (self.common_dir / "info/exclude").open("a", encoding="utf-8") as file:
                 lines = "".join(f"{EXCLUDE_COMMENT}: {pattern}\n{pattern}\n" for pattern in missing)
-                file.write(lines if known.endswith("\n") or not known else f"\n{lines}")
+                file.write(f"\n{lines}" if known[-1] else lines)
+
+    def excluded(self) -> list[str]:
+        """Return the lines of `info/exclude`."""
+        return (read_text(self.common_dir, "info/exclude") or "").split("\n")
+
+    def exclude_paths(self, paths: Iterable[str]) -> None:
+        """Have this clone ignore those of the files that it does not ignore yet."""
+        names = [path for path in paths if "\n" not in path]
+        ignored = self._ignore_sources(names)
+        self.exclude("/" + re.sub(r"[\\*?\[ ]", r"\\\g<0>", name) for name in names if name not in ignored)
+
+    def is_private(self, path: str) -> bool:
+        """Return whether the file is untracked, and kept out of git by this clone's `info/exclude`."""
+        return self._ignore_sources([path]).get(path, "").endswith("info/exclude")
+
+    def _ignore_sources(self, paths: list[str]) -> dict[str, str]:
+        """Return, for each of the paths that git ignores, the file that has the rule."""
+        names = os.fsencode("".join(f"{path}\0" for path in paths))
+        fields = self.git.try_run("check-ignore", "--verbose", "-z", "--stdin", stdin=names).text.split("\0")
+        rows = zip(fields[::4], fields[2::4], fields[3::4], strict=False)
+        return {path: source for source, pattern, path in rows if not pattern.startswith("!")}
 
     def exclude_local_settings(self) -> None:
         """Have this clone ignore the local settings, even if no committed file does. A read-only one is left alone."""

@@ -1,4 +1,6 @@
-"""Serialisable data for the dialogs that edit a task, open a workspace or add a lane."""
+"""Serialisable data for the dialogs that edit a task, open a workspace, add a lane or take a brief."""
+
+from typing import Literal
 
 from msgspec import Struct
 
@@ -23,4 +25,55 @@ class NewLanePreview(Struct, frozen=True):
     taken_names: tuple[str, ...]  # lane names that are in use
     checks: tuple[str, ...]  # those that the new lane gets if it is given none
     moves: str = ""  # describes the existing task file that would have to move
+    commits: tuple[str, ...] = ()  # all that is committed with it, where NAME is the lane's name
     refusal: str | None = None
+
+
+# Where a brief goes: into a new lane, as a finished lane's next task, or at the end of an unfinished lane's plan.
+Placement = Literal["new", "next", "after"]
+
+
+class BriefPlace(Struct, frozen=True, kw_only=True):
+    """One place where a brief can go, with the settings that hold there."""
+
+    placement: Placement
+    lane: str = ""  # empty for a new lane, which is named after its brief
+    model: str | None = ""  # empty for the agent's default, and None if the agent takes none
+    land: str = "auto"
+    checks: tuple[str, ...] = ()
+    changes: tuple[str, ...] = ()  # the files in git that it changes and leaves uncommitted
+    commits: tuple[str, ...] = ()
+    is_running: bool = False
+
+
+class BriefOptions(Struct, frozen=True, kw_only=True):
+    """What the form for a brief offers."""
+
+    places: tuple[BriefPlace, ...]  # the default first
+    backlogs: dict[str, int] = {}  # how many open items each of the repository's backlogs has, by path
+    base: str = ""
+
+
+class BriefDraft(Struct, frozen=True):
+    """What the operator has filled in on the form for a brief. An empty field keeps its default."""
+
+    text: str  # the brief, or the path of a file that has it
+    backlog: str = ""
+    placement: Placement = "new"
+    lane: str = ""
+    workers: int | None = None
+    model: str = ""
+    land: str = ""
+    check: str = ""
+    more_checks: tuple[str, ...] = ()
+    cap: float | None = None
+    until: float | None = None
+
+
+class BriefOutline(Struct, frozen=True):
+    """What would become of a draft."""
+
+    summary: str = ""
+    workers: int = 1  # unless the operator types a number
+    problem: str | None = None  # why it would be refused
+    is_taken: bool = False  # a lane has this brief already

@@ -328,7 +328,9 @@ class StartPlan(Struct, frozen=True, kw_only=True):
     cap: float | None = None  # of its last start
     payers: tuple[str, ...] = ()  # who pays for each of its agents, as far as that can be told
     subscription: bool = False
-    makes_first_commit: bool = False  # the repository has no commit to clone, so the loop files become one
+    makes_first_commit: bool = False  # the repository has no commit to clone, so the start makes one
+    first_commit: tuple[str, ...] = ()  # all the files of that commit
+    until: float | None = None  # of its last start, if that was refused and the time is still ahead
     sandbox: str = ""  # says what is confined
     is_confined: bool = True
     review: str = ""
@@ -339,7 +341,6 @@ class StartPlan(Struct, frozen=True, kw_only=True):
     warning: str | None = None  # the operator must confirm this before the lane starts
     refusal: str | None = None  # why it cannot start
     project: str = ""  # the folder of a monorepo's project, if a new task would be for that
-    new_files: str = ""  # describes the files that are written with a new task
     offered_autonomy: int | None = None  # the default level, if the operator is to be asked for one
     needs_goal: bool = False  # there is no task to start, so the operator is asked for one
 

@@ -111,33 +111,3 @@ class StartLanes(Request, frozen=True):
         ]
         replies += [Reply(base_note)] if base_note else []
         return [Reply(repair_note, ok=False), *replies] if repair_note else replies
-
-
-class StartNewTask(Request, frozen=True):
-    """Writes a new task and starts the lane. With no `lane`, it creates the repository's first lane."""
-
-    goal: str
-    check: str = ""
-    cap: float | None = None
-    more_checks: tuple[str, ...] = ()
-
-    def execute(self, reader: RepoReader, now: float) -> list[Reply]:
-        from runners.commands.init import LoopInitializer, layout_for
-        from runners.commands.subproject import find_subproject, is_first_loop
-
-        before = reader.read_repo()
-        is_missing = is_sandbox_missing(before.settings_of(self.lane), None)
-        if is_missing and (question := consent_needed(reader.repo, self.lane)):
-            return [question]
-        lanes = [self.lane] if self.lane else []
-        subproject, checks = find_subproject(reader.repo.root, reader.repo.opened_in), [*filter(None, [self.check])]
-        if subproject and (checks or is_first_loop(before)):
-            checks = subproject.checks(checks)
-        checks = list(dict.fromkeys([*checks, *self.more_checks]))
-        initializer = LoopInitializer(reader, layout_for(before, lanes))
-        initializer.initialize(subproject.goal(self.goal) if subproject else self.goal, checks, lanes)
-        if subproject:
-            subproject.write_settings(initializer.files, before, checks)
-        return StartLanes("", tuple(reader.read_repo().select_lanes(lanes)), StartOptions(cap=self.cap)).execute(
-            reader, now
-        )

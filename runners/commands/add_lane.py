@@ -12,14 +12,14 @@ from lanes.model.types import LaneSpec
 from lanes.reader.repo_reader import RepoReader
 from lanes.reader.repo_state import RepoState
 from lanes.repo.git import GitError
-from lanes.repo.own_writes import logging_writes
 from lanes.repo.paths import Repo
 from lanes.settings.schema import SETTINGS_FILES
 from lanes.util.errors import LoopError, UsageError
 from lanes.views.dialogs import NewLanePreview
-from runners.commands.init import LoopInitializer
-from runners.commands.init_ignore import IGNORE_FILE
-from runners.commands.init_settings import validate_new_lane, with_lane_checks
+from runners.commands.init import LoopInitializer, is_private_loop, task_specs_of
+from runners.commands.init_ignore import IGNORE_FILE, is_ignored_by_the_project
+from runners.commands.init_instructions import file_that_lacks_card
+from runners.commands.init_settings import edit_settings, validate_new_lane
 from runners.commands.launch import commit_paths
 from runners.git.base_choice import follow_operator, next_base
 
@@ -32,6 +32,7 @@ def preview_new_lane(reader: RepoReader, now: float) -> NewLanePreview:
         taken_names=(*repo_state.specs, *repo_state.on_demand),
         checks=repo_state.toolchain.checks if checks is None else checks,
         moves=f"the task of {unnamed.name} to {_task_path(reader, repo_state, unnamed.name)}" if unnamed else "",
+        commits=tuple(_files_to_commit(reader, repo_state, "NAME", has_check=True)),
         refusal=_reason_not_to_add(reader, repo_state, now),
     )
 
@@ -48,29 +49,24 @@ def add_lane(reader: RepoReader, name: str, goal: str, check: str, now: float) -
     if refusal := _reason_not_to_add(reader, repo_state, now):
         raise LoopError(refusal)
     base_note = follow_operator(reader, for_new_task=True)
-    settings = with_lane_checks(root, name, [check]) if check else None
+    is_private = is_private_loop(reader.repo, repo_state)
+    initializer = LoopInitializer(reader, DEFAULT_LAYOUT, private=is_private)
+    values = [(("lanes", name, "checks"), [check])] if check else []
+    settings = edit_settings(root, initializer.files.settings_file, values)
     task, unnamed = _task_path(reader, repo_state, name), _unnamed_lane(reader, repo_state)
     moves = DEFAULT_LAYOUT.moves_to_named_lane(root, unnamed.name) if unnamed else {}
     operator_edits = set(git.dirty_paths()) - {*moves}  # the operator's own edits stay uncommitted
-    commits = not git.uncommitted_or_ignored(*(spec.paths.task for spec in repo_state.specs.values()))
-    tracked = git.list_paths("ls-files", "-z", "--", *moves) if moves else []
-
-    initializer = LoopInitializer(reader, DEFAULT_LAYOUT)
+    to_commit = _files_to_commit(reader, repo_state, name, has_check=bool(check))
     backup = _CheckoutBackup(
-        reader.repo, [*moves, *moves.values(), SETTINGS_FILES[0], IGNORE_FILE, *instruction_files(root)]
+        reader.repo, [*moves, *moves.values(), *SETTINGS_FILES, IGNORE_FILE, *instruction_files(root)]
     )
     try:
         for old, new in moves.items():
             initializer.files.move(old, new)
-        if settings is not None:
-            (root / SETTINGS_FILES[0]).parent.mkdir(exist_ok=True)
-            with logging_writes(root, SETTINGS_FILES[0]):
-                (root / SETTINGS_FILES[0]).write_bytes(settings)
-            initializer.written.append(SETTINGS_FILES[0])
+        for path, data in settings.items():
+            initializer.files.replace(path, data)
         initializer.initialize(goal, (), [name])
-        if commits:
-            moved = [moves[old] for old in tracked]
-            to_commit = sorted({*initializer.written, *tracked, *moved} & {*git.dirty_paths()} - operator_edits)
+        if to_commit := sorted({*to_commit} & {*git.dirty_paths()}):
             backup.save_index(to_commit)
             commit_paths(reader, to_commit)
     except (LoopError, OSError) as error:
@@ -80,9 +76,26 @@ def add_lane(reader: RepoReader, name: str, goal: str, check: str, now: float) -
             why = f"{error.without_folder}; {advice}" if isinstance(error, GitError) else error
             raise LoopError(f"{name} was not added, and nothing has changed. {why}") from None
     message = f"added, with its task in {task}" + (f"; {base_note}" if base_note else "")
-    if commits and settings is not None and SETTINGS_FILES[0] in operator_edits:
+    if to_commit and SETTINGS_FILES[0] in settings and SETTINGS_FILES[0] in operator_edits:
         message += f"; its check is in {SETTINGS_FILES[0]}, which stays uncommitted as you had edited it"
     return message
+
+
+def _files_to_commit(reader: RepoReader, repo_state: RepoState, lane: str, *, has_check: bool) -> list[str]:
+    """Return all that adding the lane commits: nothing if a task is not committed, and never the operator's edits."""
+    root, git, layout = reader.repo.root, reader.repo.git, DEFAULT_LAYOUT
+    if git.uncommitted_or_ignored(*(spec.paths.task for spec in repo_state.specs.values())):
+        return []
+    unnamed = _unnamed_lane(reader, repo_state)
+    moves = layout.moves_to_named_lane(root, unnamed.name) if unnamed else {}
+    tracked = git.list_paths("ls-files", "-z", "--", *moves) if moves else []
+    shared = [*layout.persistent_files(), *layout.method_files(), *layout.agent_command_files()]
+    others = [SETTINGS_FILES[0] if has_check else None, file_that_lacks_card(root)]
+    others += [None if is_ignored_by_the_project(reader.repo) else IGNORE_FILE]
+    others += [path for path in shared if not os.path.lexists(root / path)]
+    edited = git.dirty_paths()
+    moved = (path for old in tracked for path in (old, moves[old]))
+    return [_task_path(reader, repo_state, lane), *moved, *(path for path in others if path and path not in edited)]
 
 
 class _CheckoutBackup:
@@ -126,10 +139,10 @@ def _task_path(reader: RepoReader, repo_state: RepoState, lane: str) -> str:
 
 
 def _unnamed_lane(reader: RepoReader, repo_state: RepoState) -> LaneSpec | None:
-    """Return the default layout's unnamed lane, if there is one. Named lanes would hide its files."""
+    """Return the default layout's unnamed lane, if that is its only one. Named lanes would hide its files."""
     task = _task_path(reader, repo_state, UNNAMED_LANE)
-    specs = (spec for spec in repo_state.specs.values() if spec.layout == DEFAULT_LAYOUT.name)
-    return next((spec for spec in specs if spec.paths.task == task), None)
+    specs = [*task_specs_of(repo_state, DEFAULT_LAYOUT).values()]
+    return specs[0] if [spec.paths.task for spec in specs] == [task] else None
 
 
 def _reason_not_to_add(reader: RepoReader, repo_state: RepoState, now: float) -> str | None:
@@ -142,7 +155,7 @@ def _reason_not_to_add(reader: RepoReader, repo_state: RepoState, now: float) ->
         why = f"the files of {unnamed.name} must move to make room for a second lane"
         for worker in map(reader.read_named_worker, repo_state.worker_names(unnamed.name)):
             if worker.history.supervisor or worker.external_runner(now):
-                return f"{why}; drain it first"
+                return f"{why}; drain it first, or begin a new brief beside it"
             if worker.history.has_unlanded_work or worker.history.candidates:
-                return f"{why}; accept or reject its unlanded work first"
+                return f"{why}; accept or reject its unlanded work first, or begin a new brief beside it"
     return None

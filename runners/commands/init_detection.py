@@ -5,6 +5,7 @@ from functools import partial
 
 from lanes.formats.instructions_block import instruction_files, with_instructions_block
 from lanes.layouts import LAYOUTS
+from lanes.layouts.shared.goal_text import BRIEFS_FOLDER
 from lanes.repo.paths import Repo
 from lanes.settings.schema import SETTINGS_FILES
 from lanes.util.errors import FileError
@@ -27,7 +28,7 @@ def uncommitted_init_files(repo: Repo) -> list[str]:
         if card := layout.instructions_block():
             transforms += [(path, partial(_with_card, card)) for path in instruction_files(repo.root)]
     # The settings and our files in .ai/ count whatever their content, as long as they are untracked.
-    loop_files = [SETTINGS_FILES[0], *(path for path, _ in transforms if path.startswith(".ai/"))]
+    loop_files = [SETTINGS_FILES[0], BRIEFS_FOLDER, *(path for path, _ in transforms if path.startswith(".ai/"))]
     paths = repo.git.list_paths("ls-files", "-z", "--others", "--exclude-standard", "--", *loop_files)
     dirty = set(repo.git.dirty_paths(*(path for path, _ in transforms))) - set(paths)
     return paths + sorted(

@@ -1,13 +1,18 @@
-"""Has git ignore the local settings in every clone, through a file that is committed with the loop's own."""
+"""Has git ignore the local settings in every clone, and all the files of a private loop in this one."""
 
 from pathlib import PurePosixPath
 
+from lanes.knowledge.read import INDEX_FILE, KNOWLEDGE_DIR
+from lanes.layouts.base import Layout
+from lanes.layouts.shared import block_file
 from lanes.model.local_settings import LOCAL_SETTINGS_FILE
+from lanes.model.types import LanePaths
 from lanes.repo.paths import Repo
-from lanes.util.files import append_lines, read_bytes
+from lanes.util.files import append_lines, list_names, read_bytes
 from runners.commands.init_writer import InitWriter
 
 IGNORE_FILE = str(PurePosixPath(LOCAL_SETTINGS_FILE).with_name(".gitignore"))
+_HALF_WRITTEN = ".*.[0-9]*.tmp"  # what `write_bytes` renames when it is complete
 _RULE = f"# Settings for one machine, which may hold secrets\n/{PurePosixPath(LOCAL_SETTINGS_FILE).name}\n"
 
 
@@ -19,6 +24,22 @@ def ignore_local_settings(files: InitWriter) -> None:
     if (new := with_ignore_rule(old)) != old:
         (files.root / IGNORE_FILE).write_bytes(new)
         files.written.append(IGNORE_FILE)
+
+
+def keep_out_of_git(files: InitWriter, layout: Layout, paths: LanePaths) -> None:
+    """Have this clone ignore the files that the lane's runs will write into the checkout.
+
+    A folder `.ai` that has other files is not ignored as a whole, so that the operator's new files there still show.
+    """
+    folder, local_settings = PurePosixPath(LOCAL_SETTINGS_FILE).parts
+    has_others = {*list_names(files.root / folder)} - {local_settings} or files.tracked(folder)
+    own = [paths.task, paths.lock, paths.stop, *paths.own_files, *paths.done[:1], *paths.blocked[:1], block_file.FOLDER]
+    own += [*paths.journals, *paths.run_state, layout.ledger_folder]
+    if INDEX_FILE in layout.persistent_files() and not files.tracked(INDEX_FILE):
+        own.append(KNOWLEDGE_DIR)
+    if not has_others or f"/{folder}/" in files.repo.excluded():
+        own = [f"{folder}/", *(each for each in own if not each.startswith(f"{folder}/"))]
+    files.repo.exclude([*(f"/{each}" for each in own if each), _HALF_WRITTEN, LOCAL_SETTINGS_FILE])
 
 
 def with_ignore_rule(old: bytes | None) -> bytes:

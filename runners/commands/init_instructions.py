@@ -1,10 +1,20 @@
 """Adds the operating card, our block of agent instructions, to the repository's CLAUDE.md or AGENTS.md."""
 
 import shutil
+from os.path import lexists
+from pathlib import Path
 
 from lanes.formats.instructions_block import BEGIN_MARKER, INSTRUCTION_FILES, instruction_files, with_instructions_block
 from lanes.util.files import read_text, write_bytes
 from runners.commands.init_writer import InitWriter
+
+
+def file_that_lacks_card(root: Path) -> str | None:
+    """Return the file to which `add_operating_card` would add the card, or None if it would add none."""
+    names = instruction_files(root)
+    if any(BEGIN_MARKER in (read_text(root, name) or "") for name in names):
+        return None
+    return next(iter(names or [name for name in INSTRUCTION_FILES if not lexists(root / name)]), None)
 
 
 def add_operating_card(files: InitWriter, card: str, *, renew: bool) -> None:

@@ -1,25 +1,41 @@
-"""Adds entries to the settings file without changing what is already in it."""
+"""Writes what the operator chose for a new task into a settings file, and changes nothing else there."""
 
 import json
 import re
 from collections.abc import Collection, Iterator, Sequence
-from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
-from lanes.formats.yaml_tree import YamlNode, parse_yaml
-from lanes.layouts.shared.goal_text import MAX_GOAL_CHARS
+from msgspec import Struct, structs
+
+from lanes.formats.yaml_tree import parse_yaml
+from lanes.layouts import DEFAULT_LAYOUT
+from lanes.layouts.base import Layout
+from lanes.reader.repo_state import RepoState
 from lanes.repo.own_writes import logging_writes
-from lanes.settings.schema import LANE_NAME, LANE_NAME_RULE, SETTINGS_FILES
+from lanes.settings.agent import AgentSettings, agent_from_variables
+from lanes.settings.agent_programs import AGENT_PROGRAMS
+from lanes.settings.load import parse_settings
+from lanes.settings.schema import LANE_NAME, LANE_NAME_RULE, MAX_WORKERS, SETTINGS_FILES, EffectiveSettings
 from lanes.util.errors import FileError, UsageError
-from lanes.util.files import append_lines, decode, edit_text, line_end, read_bytes, read_text
+from lanes.util.files import append_lines, decode, read_bytes, read_text
 from lanes.util.text import one_line
 from runners.commands.init_writer import InitWriter
+
+MAX_BRIEF_CHARS = 1_000_000
+
+
+class LaneChoices(Struct, frozen=True):
+    """What the operator chose for one lane. An empty field leaves the setting as it is."""
+
+    workers: int | None = None  # 0: one agent, and no item of its own for each step
+    model: str = ""
+    land: str = ""
+    checks: tuple[str, ...] = ()
 
 
 def add_setting(files: InitWriter, key: str, values: Sequence[str]) -> bool:
     """Append a top-level list setting. Return False if the key exists or the file cannot take another line."""
-    name, line = SETTINGS_FILES[0], setting_line(key, values) + "\n"
+    name, line = files.settings_file, setting_line(key, values) + "\n"
     if files.write(name, line):
         return True
     if not _can_append(read_text(files.root, name) or "", line):
@@ -47,11 +63,9 @@ def validate_new_lane(name: str, check: str, taken: Collection[str]) -> None:
 
 
 def validate_task(goal: str, checks: Sequence[str]) -> None:
-    """Raise UsageError if a task file could not hold the whole goal, or a check is not one printable line."""
-    if len(" ".join(goal.split())) > MAX_GOAL_CHARS or len(goal) > 4 * MAX_GOAL_CHARS:
-        raise UsageError(
-            f"the goal is over {MAX_GOAL_CHARS:,} characters; commit it as a file, and name that in the goal"
-        )
+    """Raise UsageError if the goal is too long, or a check is not one printable line."""
+    if len(goal) > MAX_BRIEF_CHARS:
+        raise UsageError(f"the brief is over {MAX_BRIEF_CHARS:,} characters; commit it, and name it in a shorter one")
     for check in checks:
         if not check.isprintable():
             raise UsageError(
@@ -59,45 +73,78 @@ def validate_task(goal: str, checks: Sequence[str]) -> None:
             )
 
 
-def with_lane_checks(root: Path, lane: str, checks: Sequence[str]) -> bytes:
-    """Return the settings file's content with `checks` added for a lane that it does not name yet.
+def settings_for(repo_state: RepoState, layout: Layout, lane: str) -> EffectiveSettings:
+    """Return the settings that a lane has, or that it would have once it exists."""
+    runner = agent_from_variables(repo_state.variables[layout.name])
+    defaults = {**layout.default_settings, **({"agent": runner} if runner else {})}
+    return repo_state.lane_settings.get(lane) or repo_state.settings.settings_of(lane, defaults)
 
-    Raise FileError if no insertion parses to the intended settings.
+
+def takes_model(agent: AgentSettings) -> bool:
+    return not agent.command and "model" in AGENT_PROGRAMS[agent.use].keys
+
+
+def chosen_settings(
+    repo_state: RepoState, layout: Layout, lane: str, choices: LaneChoices
+) -> Iterator[tuple[tuple[str, ...], object]]:
+    """Yield the keys and the value of each setting that the choices change. Raise UsageError for one that cannot be."""
+    settings, workers = settings_for(repo_state, layout, lane), choices.workers
+    # A section for another layout's lane, before it has a name of its own, would be taken for a lane of the default's.
+    is_sole = layout is not DEFAULT_LAYOUT and {*repo_state.specs} <= {lane} and lane not in repo_state.settings.lanes
+    section = () if is_sole else ("lanes", lane)
+    if workers and workers > MAX_WORKERS:
+        raise UsageError(f"at most {MAX_WORKERS} agents can work at once")
+    if workers and not settings.workspace_kind.allows_workers:
+        raise UsageError("with `workspace: in-place` one agent works, on no plan of items; set `workspace: worktree`")
+    if workers is not None and (workers or None) != settings.workers:
+        yield (*section, "workers"), workers or None
+    if workers and workers > repo_state.settings.max_parallel:
+        yield ("max_parallel",), workers
+    if choices.model and choices.model != settings.agent.model:
+        yield (*section, "agent"), _with_model(settings.agent, choices.model)
+    if choices.land and choices.land != settings.land:
+        yield (*section, "land"), choices.land
+    if choices.checks and choices.checks != settings.checks:
+        validate_task("", choices.checks)
+        yield (*section, "checks"), choices.checks
+
+
+def _with_model(agent: AgentSettings, model: str) -> dict[str, object]:
+    """Return the value of `agent:` with this model. It replaces the whole of another, so it repeats the options."""
+    if not takes_model(agent):
+        raise UsageError("the agent's own command chooses the model; leave that field empty")
+    if not re.fullmatch(r"\w\S{0,200}", model) or not model.isprintable():
+        raise UsageError(f"`{one_line(model, 40)}` is no model's name, which is one word")
+    usual, honoured = structs.asdict(AgentSettings()), ("args", *AGENT_PROGRAMS[agent.use].keys)
+    options = {key: value for key, value in structs.asdict(agent).items() if key in honoured and value != usual[key]}
+    if AGENT_PROGRAMS[agent.use].skips_permissions:
+        options["permissions"] = agent.permissions
+    return {"use": agent.use, **options, "model": model}
+
+
+def edit_settings(root: Path, name: str, values: Sequence[tuple[Sequence[str], object]]) -> dict[str, bytes]:
+    """Return the new content of each settings file that changes when these values are set in the file `name`.
+
+    A value that the local file overrides is set there. Raises FileError if the result would not be valid.
     """
-    name = SETTINGS_FILES[0]
-    data = read_bytes(root, name) or b""
-    expected = _to_builtins(parse_yaml(decode(data), name)) or {}
-    expected["lanes"] = {**(expected.get("lanes") or {}), lane: {"checks": list(checks)}}
-    for attempt in _insertion_candidates(data, lane, setting_line("checks", checks)):
-        with suppress(FileError):
-            if _to_builtins(parse_yaml(decode(attempt), name)) == expected:
-                return attempt
-    raise FileError(name, "has no place where a lane's check can be added; leave the check out, and set it there")
+    from lanes.formats.yaml_edit import with_value
+
+    files = {each: read_bytes(root, each) or b"" for each in SETTINGS_FILES}
+    edited, local = dict(files), SETTINGS_FILES[1]
+    for keys, value in values:
+        target = local if _has_setting(decode(files[local]), local, keys) else name
+        edited[target] = with_value(edited[target], target, keys, value)
+    parse_settings(lambda each: decode(edited[each]))
+    return {each: data for each, data in edited.items() if data != files[each]}
 
 
-def _insertion_candidates(data: bytes, lane: str, setting: str) -> Iterator[bytes]:
-    """Yield versions of the file with the lane's setting inserted, one for each YAML style that it may use."""
-
-    def after(pattern: str, addition: str) -> bytes:
-        def edit(text: str) -> str:
-            ended = addition.replace("\n", line_end(text))
-            return re.sub(pattern, lambda found: found[0] + ended, text, count=1, flags=re.MULTILINE)
-
-        return edit_text(data, edit)
-
-    yield append_lines(data, f"lanes:\n  {lane}:\n    {setting}\n")
-    for indent in ("  ", "    ", " ", "   "):
-        yield after(r"^lanes:[^\r\n]*", f"\n{indent}{lane}:\n{indent * 2}{setting}")
-    entry = f'"{lane}": {{{setting.replace("checks", json.dumps("checks"), 1)}}}'
-    yield after(r"""\blanes["']?:\s*\{""", f"{entry}, ")
-    yield after(r"^\s*\{", f'"lanes": {{{entry}}}, ')
-
-
-def _to_builtins(node: YamlNode) -> Any:
-    """Convert a YAML node to plain dicts, lists and scalars."""
-    if isinstance(node.value, dict):
-        return {key: _to_builtins(child) for key, child in node.value.items()}
-    return list(map(_to_builtins, node.value)) if isinstance(node.value, list) else node.value
+def _has_setting(text: str, name: str, keys: Sequence[str]) -> bool:
+    node = parse_yaml(text, name)
+    for key in keys:
+        if not (isinstance(node.value, dict) and key in node.value):
+            return False
+        node = node.value[key]
+    return True
 
 
 def _can_append(settings: str, line: str) -> bool:

@@ -12,7 +12,8 @@ from lanes.reader.repo_reader import RepoReader
 from lanes.reader.repo_state import RepoState
 from lanes.record.facts import Signal, StartOptions
 from lanes.record.history import MESSAGE_SIGNALS
-from lanes.repo.git import GitError
+from lanes.repo.commit_style import styled
+from lanes.repo.git import Git, GitError
 from lanes.state.worker import Worker
 from lanes.util.errors import LoopError
 from lanes.util.files import read_tail
@@ -51,6 +52,21 @@ def uncommitted_inputs(reader: RepoReader, repo_state: RepoState, workers: Seque
         for pattern in worker.spec.paths.inputs
     }
     return reader.repo.git.dirty_paths(*sorted(patterns)) if patterns and repo_state.on_base else []
+
+
+def files_to_commit(reader: RepoReader, repo_state: RepoState, workers: Sequence[Worker]) -> list[str]:
+    """Return all that `--commit-task` commits when it starts these workers."""
+    if not (repo_state.on_base and any(each.settings.workspace_kind.engine_commits for each in workers)):
+        return []
+    paths = {*uncommitted_inputs(reader, repo_state, workers), *uncommitted_init_files(reader.repo)}
+    return sorted(paths - {LOCAL_SETTINGS_FILE})
+
+
+def _make_empty_first_commit(git: Git) -> None:
+    """Give a repository with no commit one that has no file, and leave alone whatever the operator has staged."""
+    tree, signing = git("mktree", stdin=b""), ["-S"] if git.signs_commits() else []
+    commit = git("commit-tree", *signing, "-m", styled(git, "Begin the repository"), tree, env=git.fallback_identity)
+    git("update-ref", "HEAD", commit, "")
 
 
 def commit_paths(reader: RepoReader, paths: list[str]) -> None:
@@ -162,9 +178,10 @@ def launch(
         push_remote(reader)
     repo_state = reader.read_repo()
     if commit_task and repo_state.on_base and any(each.settings.workspace_kind.engine_commits for each in starting):
-        paths = [*uncommitted_inputs(reader, repo_state, starting), *uncommitted_init_files(reader.repo)]
         try:
-            commit_paths(reader, paths)
+            commit_paths(reader, files_to_commit(reader, repo_state, starting))
+            if not reader.repo.git.resolve("HEAD"):  # the loop is private
+                _make_empty_first_commit(reader.repo.git)
         except GitError as error:
             advice = "commit the loop's files yourself, or start without --commit-task"
             raise LoopError(f"{error.without_folder}; {advice}") from None

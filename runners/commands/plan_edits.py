@@ -1,7 +1,7 @@
 """Changes the items of a lane's plan. Each change is an `edit_task` signal, so it may be made while agents work."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from typing import NamedTuple
 
 from msgspec import structs
@@ -151,12 +151,17 @@ class PlanEditor:
         return PlanChange(Signal("edit_task", edit=name), summary, tuple(ids))
 
 
+def plan_lock(repo: Repo) -> AbstractContextManager[object]:
+    """Return the lock under which a change to a plan is prepared and sent."""
+    repo.make_state_dir()
+    return Lock(repo.state_dir / "plan-edit.lock").acquired()
+
+
 @contextmanager
 def editing_plan(reader: RepoReader, lane: str) -> Iterator[PlanEditor]:
     """Yield an editor. Send its signal inside the block, so that two changes at once do not take the same id."""
     reader.read_repo().select_lanes([lane])
-    reader.repo.make_state_dir()
-    with Lock(reader.repo.state_dir / "plan-edit.lock").acquired():
+    with plan_lock(reader.repo):
         yield PlanEditor(reader, lane)
 
 

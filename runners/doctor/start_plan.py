@@ -1,11 +1,10 @@
 """Describes what starting a lane would do, without doing any of it."""
 
 import shlex
-from pathlib import Path, PurePath
+from pathlib import Path
 
 from msgspec import structs
 
-from lanes.layouts import LAYOUTS
 from lanes.model.budget import USD
 from lanes.reader.budgets import has_costs, with_budgets
 from lanes.reader.discovery import MAIN_LANE
@@ -21,8 +20,7 @@ from lanes.util.times import format_exact_duration
 from lanes.views.snapshot import StartPlan
 from runners.admission.autonomy import level_to_offer
 from runners.admission.rules import needs_preflight
-from runners.commands.init import layout_for
-from runners.commands.launch import reason_not_to_start
+from runners.commands.launch import files_to_commit, reason_not_to_start
 from runners.commands.subproject import find_subproject, is_first_loop
 from runners.doctor.confinement import sandbox_summary
 from runners.doctor.spending import budget_text, who_pays
@@ -73,6 +71,7 @@ def build_start_plan(reader: RepoReader, name: str, now: float) -> StartPlan:
     )
     defaults = [budget_text(name, each, now) for each in balances if each.is_default]
     cap = worker.lane_history.cap if worker else None
+    is_empty = not reader.repo.git.resolve("HEAD")
     is_confined = is_wanted(settings, None) and landlock.is_available()
     return StartPlan(
         lane=name,
@@ -97,7 +96,9 @@ def build_start_plan(reader: RepoReader, name: str, now: float) -> StartPlan:
         cap=cap.usd if cap else None,
         payers=tuple(who_pays([settings], reader.repo.root)),
         subscription=worker is not None and worker.history.subscription,
-        makes_first_commit=not reader.repo.git.resolve("HEAD"),
+        makes_first_commit=is_empty,
+        first_commit=tuple(files_to_commit(reader, repo_state, [worker])) if is_empty and worker else (),
+        until=_until_of_refused_start(worker, now) if worker else None,
         sandbox=sandbox_summary(reader.repo, settings),
         is_confined=is_confined,
         review=_review_text(settings),
@@ -112,7 +113,6 @@ def build_start_plan(reader: RepoReader, name: str, now: float) -> StartPlan:
         warning=_start_warning(worker) if worker else None,
         refusal=refusal,
         project=subproject.folder if subproject else "",
-        new_files=_new_files_text(repo_state, worker) if needs_goal else "",
         needs_goal=needs_goal,
         offered_autonomy=level_to_offer(repo_state, name) if worker else None,
     )
@@ -151,15 +151,9 @@ def _has_nothing_to_do(worker: Worker) -> bool:
     return files.claim is not None or files.task is None or bool(files.task.unfilled)
 
 
-def _new_files_text(repo_state: RepoState, worker: Worker | None) -> str:
-    layout = LAYOUTS[worker.spec.layout] if worker else layout_for(repo_state, [])
-    files = [*layout.persistent_files(), *layout.method_files(), *layout.agent_command_files()]
-    split_paths = (PurePath(name).parts for name in files)
-    top_level_paths = sorted({f"{parts[0]}/" if len(parts) > 1 else parts[0] for parts in split_paths})
-    task = f"the task in {worker.spec.paths.task}" if worker else "the task"
-    others = f", loop files in {format_names(top_level_paths)}" if top_level_paths else ""
-    card = ", a card for agents" if layout.instructions_block() else ""
-    return task + others + card
+def _until_of_refused_start(worker: Worker, now: float) -> float | None:
+    stop, options = worker.history.last_stop, worker.history.local_options
+    return options.until if stop and stop.refused and options and (options.until or 0) > now else None
 
 
 def _start_refusal(worker: Worker, now: float) -> str | None:

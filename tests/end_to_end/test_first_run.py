@@ -43,8 +43,7 @@ def first_run(project, detected, **edit):
         terminal.wait_for(lambda screen: "✓ done" in row(screen, "main"))
     assert project.read(edit["path"]) == edit["mended"] + "\n"
     assert "Add a discount" in project.prompt(1)
-    # A start commits none of the loop's files, and leaves nothing else in the checkout.
-    assert project.git("status", "--porcelain").splitlines() == ["?? .ai/", "?? .claude/", "?? CLAUDE.md", "?? DONE.md"]
+    assert project.git("status", "--porcelain") == project.git("ls-files", ".ai", "DONE.md", "CLAUDE.md") == ""
 
 
 def test_a_node_repository(project):

@@ -90,6 +90,9 @@ class Terminal:
         # Without -p, the program sees a paste as plain typing.
         self._tmux("load-buffer", "-", ";", "paste-buffer", "-dr", stdin=text)
 
+    def paste(self, text):
+        self._tmux("load-buffer", "-", ";", "paste-buffer", "-dp", stdin=text)
+
     def exit_code(self, timeout=60):
         """Wait for the program to exit. Death by signal N gives 128 + N, as in a shell."""
         __tracebackhide__ = True

@@ -1,4 +1,4 @@
-"""Actions for manual work: edit a lane's task, open a shell in its workspace, add a lane."""
+"""Actions for manual work: edit a lane's task, open a shell in its workspace, add a lane or a brief."""
 
 from lanes.record.signals.types import SIGNAL_TYPES
 from tui.actions.base import Action, ActionContext
@@ -18,4 +18,5 @@ ACTIONS = (
     ),
     Action("shell", ("!",), "shell", "A shell in the workspace", GROUP, check_lane_selected, is_mutating=True),
     Action("add_lane", ("+",), "add a lane", "Add a lane", GROUP, is_mutating=True),
+    Action("new_brief", ("i",), "new brief", "Begin a new brief", GROUP, is_mutating=True),
 )

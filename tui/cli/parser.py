@@ -230,10 +230,13 @@ COMMANDS = {
     ),
     "init": CliCommand(
         "setup.init:init",
-        "set up a loop, or begin a done lane's next task",
+        "set up a loop from a goal, a brief or a backlog",
         '--goal "Add CSV export"',
         (
             Argument("--goal", metavar="TEXT", help="what should be true when the task is finished"),
+            Argument("--from", dest="source", metavar="PATH", help="a brief, a checklist or a backlog; - for stdin"),
+            Argument("--workers", type=parse_positive_int, metavar="N", help="plan it as items, for N agents at once"),
+            _flag("--private", "keep the loop's files out of git, and change no tracked file"),
             Argument("--check", action="append", dest="checks", metavar="CMD", help="must pass for work to land"),
             Argument("--lanes", metavar="a,b", help="give each of these lanes a task"),
             _flag("--hooks", "also install the hooks for interactive Claude Code"),
@@ -241,7 +244,11 @@ COMMANDS = {
             _flag("--no-mcp", "with --layout loopkit, write no .mcp.json"),
             Argument("--persona", action="append", dest="personas", metavar="ID", help="add a suggested persona"),
             _flag("--next", "begin a done lane's next round from its follow-ups"),
-            _flag("--force", "overwrite the task and the method, after saving them"),
+            OneOf(
+                _flag("--beside", "begin a new lane beside the unfinished ones"),
+                _flag("--after", "add it to an unfinished lane's plan"),
+                _flag("--force", "overwrite the task and the method, after saving them"),
+            ),
             _flag("--strict", "write nothing if a prerequisite is missing"),
         ),
     ),

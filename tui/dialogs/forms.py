@@ -169,7 +169,7 @@ def new_lane_form(preview: NewLanePreview, prefix: str, typed: Sequence[str], pr
     ]
     after = [
         *labelled("Problem", [problem], "bad"),
-        *labelled("Commits", ["its task, its check and any loop files that are missing"], "muted"),
+        *labelled("Commits", [", ".join(preview.commits) or "nothing"], "muted"),
         *labelled("Moves", [preview.moves], "warn"),
     ]
 

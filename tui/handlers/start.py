@@ -7,19 +7,21 @@ from msgspec import structs
 
 from lanes.model.budget import USD
 from lanes.record.facts import StartOptions
-from lanes.util.errors import HostUnreachable, LoopError, UsageError
+from lanes.util.errors import HostUnreachable, LoopError
 from lanes.util.text import first_line, format_count, format_names
+from lanes.util.times import format_clock_time
+from lanes.views.dialogs import BriefDraft, BriefOutline
 from lanes.views.snapshot import ExternalRunnerDifference, Reply, StartPlan
 from lanes.views.wording import budget_limit_text
 from runners.admission.autonomy import HOW_TO_CHANGE, LEVELS
+from runners.api.briefs import GetBriefOptions, GetBriefOutline, StartNewTask
 from runners.api.editing import AddLane, GetNewLanePreview, GetNextPrompt
-from runners.api.lanes import ChooseAutonomy, GetStartPlan, StartLanes, StartNewTask
+from runners.api.lanes import ChooseAutonomy, GetStartPlan, StartLanes
 from runners.client.multi_repo import local_name, repo_prefix
-from runners.commands.init_settings import validate_task
 from tui.actions.base import ActionContext
 from tui.actions.lanes import can_start
 from tui.dialogs import forms
-from tui.dialogs.base import ChoiceDialog, DialogOption, FormDialog, FormField, TextDialog
+from tui.dialogs.base import ChoiceDialog, DialogOption, TextDialog
 from tui.handlers.base import NO, target_lanes
 from tui.handlers.signals import LaneSignalHandlers
 from widgets.base.document import Paragraph, labelled
@@ -28,12 +30,13 @@ SET_CAP = DialogOption("c", "Set cap")
 PREVIEW = DialogOption("p", "preview the prompt")
 MAX_BUDGETS = 3  # shown in the dialog that starts several lanes
 MAX_GOAL_SHOWN = 120  # characters
-MAX_LINTERS_SHOWN = 50  # characters, in the hint of a field
 LINES_FOR_WHOLE_COMMAND = 36  # on a lower screen, the agent's command line would push out the rest of the plan
 
 
 class StartHandlers(LaneSignalHandlers):
     """Starts and adds lanes, after showing what a start will do."""
+
+    _unsent_brief = ""  # what was on the form when it was closed, or its start was refused
 
     async def start(self, context: ActionContext) -> None:
         """Start the marked lanes or the selected one, first asking for a goal or a refund if it needs one."""
@@ -56,6 +59,11 @@ class StartHandlers(LaneSignalHandlers):
         if not names:
             raise LoopError("Cannot start all: the lanes that can start are started only by name; select one")
         await self._confirm_and_start([await self._fetch_plan(name) for name in names])
+
+    async def new_brief(self, context: ActionContext) -> None:
+        """Take a brief for the selected lane's repository, whatever its lanes are doing."""
+        prefix = repo_prefix(context.lane.name) if context.lane else next(iter(self._repos.controls))
+        await self._start_new_task(await self._fetch_plan(prefix))
 
     async def add_lane(self, context: ActionContext) -> None:
         """Add a lane to the selected lane's repository, then offer to start it."""
@@ -101,7 +109,7 @@ class StartHandlers(LaneSignalHandlers):
             choices = [DialogOption("y", "Check again"), anyway] if all(plan.checks for plan in ready) else [anyway]
         lanes = tuple(plan.lane for plan in ready)
         skipped = labelled("Not now", [f"{plan.lane}: {plan.refusal}" for plan in plans if plan.refusal], "muted")
-        cap = _last_cap(ready)
+        cap, until = _last_cap(ready), ready[0].until if len(ready) == 1 else None
         while key := await self._app.push_screen_wait(
             ChoiceDialog(
                 f"Start {format_names(lanes, 4)}?",
@@ -114,7 +122,7 @@ class StartHandlers(LaneSignalHandlers):
                 await self._preview_prompts(lanes)
                 continue
             if key != SET_CAP.key:
-                await self.request([*_start_requests(lanes, StartOptions(allow_red=key == "o", cap=cap))])
+                await self.request([*_start_requests(lanes, StartOptions(allow_red=key == "o", cap=cap, until=until))])
                 return
             answer = await self._app.push_screen_wait(forms.cap_form(cap))
             cap = answer[0] if answer else cap
@@ -156,47 +164,31 @@ class StartHandlers(LaneSignalHandlers):
         return bool(await self._app.push_screen_wait(ChoiceDialog(f"Take over {plan.lane}?", text, options)))
 
     async def _start_new_task(self, plan: StartPlan) -> None:
-        """Ask for a goal, a check and a cap, then create the task and start it."""
-        detected = " && ".join(plan.checks)
-        hint = f"{detected}  (detected; type to replace it)" if detected else "None was detected; type a command"
-        cap_hint = f"{'No cap but the budget' if plan.has_dollar_limit else 'No cap'}; type a figure to set one"
-        fields = [
-            FormField("What should be true when the work is finished?", "The goal, in a sentence or two"),
-            FormField("Which check must pass for work to land?", hint, required=not detected),
-            FormField("How many dollars may it spend tonight?", cap_hint, required=False),
-        ]
-        linters = " && ".join(plan.offered_checks)
-        are_linters_below = len(linters) > MAX_LINTERS_SHOWN
-        if linters:
-            offer = f"No; type y to add {'the linters below' if are_linters_below else linters}"
-            fields.append(FormField("Must the project's linters pass too?", offer, required=False))
-        title = f"A new task for {plan.lane}" if plan.lane else "Begin a loop"
-        title += f" in {plan.project}" if plan.project else ""
-        problem = labelled("Problem", [plan.refusal], "bad")
-        details = labelled("Billing", plan.payers)
-        details += labelled("Linters", [linters if are_linters_below else ""])
-        details += labelled("Budget", [*plan.budgets, *plan.default_budgets])
-        details += labelled("Agent", [plan.command])
-        details += labelled("Sandbox", [plan.sandbox], "" if plan.is_confined else "warn")
-        details += labelled("Set-up", [" && ".join(plan.setup)])
-        details += labelled("Stops", [plan.stops])
-        details += labelled("Commits" if plan.makes_first_commit else "Writes", [plan.new_files])
+        """Ask for a brief and the choices for its night, then write the task and start it."""
+        from tui.dialogs.brief_form import BriefForm  # its text area is slow to import
 
-        def parse(values: list[str]) -> StartNewTask:
-            goal, check, cap, with_linters = [*values, ""][:4]
-            validate_task(goal, [check])
-            if with_linters.lower() not in ("", "y", "yes", "n", "no"):
-                raise UsageError("type y to add the linters, or leave that field empty")
-            more = (*(() if check else plan.checks), *plan.offered_checks) if with_linters.lower()[:1] == "y" else ()
-            return StartNewTask(plan.lane, goal, check, forms.parse_cap(cap), more)
+        prefix = repo_prefix(plan.lane)
 
-        if request := await self._app.push_screen_wait(
-            FormDialog(title, "start", [], fields, [*problem, *details], parse=parse)
-        ):
-            if plan.refusal:
-                self._show_replies([Reply(plan.refusal, ok=False)])
-            elif plan.offered_autonomy is None or await self._choose_autonomy(plan.lane, plan.offered_autonomy):
-                await self.request([request])
+        async def get_outline(draft: BriefDraft, is_final: bool) -> BriefOutline:
+            return await asyncio.to_thread(self._repos.query, GetBriefOutline(prefix, draft, is_final))
+
+        options = await asyncio.to_thread(self._repos.query, GetBriefOptions(plan.lane))
+        title = "A new brief" if any(place.lane for place in options.places) else "Begin a loop"
+        title += f" in {plan.project or prefix.rstrip('/')}" if plan.project or prefix else ""
+        form = BriefForm(title, plan, options, get_outline, text=self._unsent_brief)
+        draft = await self._app.push_screen_wait(form)
+        self._unsent_brief = form.text
+        if draft is None:
+            return
+        level = plan.offered_autonomy if plan.lane == prefix + draft.lane else None
+        if level is not None and not await self._choose_autonomy(plan.lane, level):
+            return
+        replies = await self.execute([StartNewTask(prefix, draft)])
+        if all(reply.ok for reply in replies) or (await get_outline(draft, False)).is_taken:
+            self._unsent_brief = ""
+        else:
+            replies.append(Reply("Your brief is kept; `new brief` opens it again.", ok=False))
+        self._show_replies(replies)
 
 
 def _last_cap(plans: Sequence[StartPlan]) -> float | None:
@@ -222,6 +214,12 @@ def _goal_summary(goal: str) -> str:
         return whole
     more = goal.strip().count("\n")
     return first_line(goal, MAX_GOAL_SHOWN - 20) + (f" (and {format_count(more, 'more line')})" if more else "")
+
+
+def _first_commit_text(plan: StartPlan) -> str:
+    if not plan.makes_first_commit:
+        return ""
+    return f"as the first commit: {', '.join(plan.first_commit)}" if plan.first_commit else "an empty first commit"
 
 
 def _prompt_style(text: str) -> str:
@@ -279,6 +277,7 @@ def _plan_rows(plans: list[StartPlan], cap: float | None) -> list[Paragraph]:
         *row("Pauses", lambda plan: [plan.pauses]),
         *row("Stops", lambda plan: [plan.stops]),
         *row(
-            "Commits", lambda plan: ["the loop files, as the first commit" if plan.makes_first_commit else ""], "warn"
+            "Until", lambda plan: [format_clock_time(plan.until, plan.until)] if plan.until and len(plans) == 1 else []
         ),
+        *row("Commits", lambda plan: [_first_commit_text(plan)], "warn"),
     ]

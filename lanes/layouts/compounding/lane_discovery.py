@@ -5,7 +5,7 @@ import re
 from collections.abc import Collection
 from pathlib import Path
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from lanes.formats.cron import Cron, parse_cron
 from lanes.formats.json_file import parse_json
@@ -14,6 +14,7 @@ from lanes.layouts.base import UNNAMED_LANE, DiscoveredLanes, LayoutContext
 from lanes.layouts.compounding import task_file, texts
 from lanes.layouts.shared import block_file
 from lanes.layouts.shared.file_reader import read_optional
+from lanes.layouts.shared.goal_text import BRIEFS_FOLDER
 from lanes.model.types import LanePaths, LaneSpec
 from lanes.settings.schema import CONTROL_LANE, LANE_NAME, LANE_NAME_RULE, SETTINGS_FILES
 from lanes.util.errors import FileError, SettingsError
@@ -28,7 +29,7 @@ BRIEF = "IDEA.md"
 PAUSE_FILE = ".ai/PAUSED"
 STEER_FILE = "steer.md"
 
-_BLUEPRINTS = (BRIEF, LANES_FILE, PAUSE_FILE, *texts.METHOD_FILES.values(), *SETTINGS_FILES)
+_BLUEPRINTS = (BRIEF, f"{BRIEFS_FOLDER}/**", LANES_FILE, PAUSE_FILE, *texts.METHOD_FILES.values(), *SETTINGS_FILES)
 # Locks, blocks, schedules and logs. They describe the checkout, and others write them while a run is going on.
 _CHECKOUT_ONLY = (
     *(f".ai/**/{name}" for name in ("session.lock", "claim", "BLOCKED.md", "*.log")),
@@ -68,6 +69,7 @@ def find_lanes(layout_context: LayoutContext, configured: Collection[str], known
     if owns or set(configured) - {MAIN_LANE, CONTROL_LANE}:
         owns |= {name: () for name in configured if name not in (*owns, CONTROL_LANE)}
         lanes = tuple(LaneSpec(name, LAYOUT_NAME, lane_paths(name), globs) for name, globs in owns.items())
+        lanes = _with_unnamed_lane_kept(layout_context, lanes, set(configured) - {each.name for each in declared.lanes})
     elif {MAIN_LANE, LAYOUT_NAME} & set(known) or _has_unnamed_lane(root, layout_context.cache):
         lanes = (LaneSpec(UNNAMED_LANE, LAYOUT_NAME, lane_paths(UNNAMED_LANE)),)
     else:
@@ -80,6 +82,28 @@ def find_lanes(layout_context: LayoutContext, configured: Collection[str], known
     if CONTROL_LANE in known:  # it stays listed, but still starts only when named
         return DiscoveredLanes(lanes + control, declared.shared, problem, on_demand=control)
     return DiscoveredLanes(lanes, declared.shared, problem, on_demand=control if owns else ())
+
+
+def _with_unnamed_lane_kept(
+    layout_context: LayoutContext, lanes: tuple[LaneSpec, ...], configured: Collection[str]
+) -> tuple[LaneSpec, ...]:
+    """Return the lanes with the task in `.ai` as one of them, if the settings name its lane and it has no folder.
+
+    So a lane can begin beside one that is at work. The claim and the block at the root are then that lane's alone.
+    """
+    root, unnamed = layout_context.root, lane_paths(UNNAMED_LANE)
+    names = (name for name in (LAYOUT_NAME, MAIN_LANE) if name in configured)
+    kept = next((name for name in names if not (root / lane_paths(name).task).exists()), None)
+    if kept is None or not _has_unnamed_task(root, layout_context.cache):
+        return lanes
+    others = (
+        structs.replace(
+            spec, paths=structs.replace(spec.paths, done=spec.paths.done[:1], blocked=spec.paths.blocked[:1])
+        )
+        for spec in lanes
+        if spec.name != kept
+    )
+    return (LaneSpec(kept, LAYOUT_NAME, unnamed), *others)
 
 
 def read_lanes_file(layout_context: LayoutContext) -> tuple[LanesFile, str | None]:
@@ -158,6 +182,10 @@ def _has_unnamed_lane(root: Path, cache: FileCache) -> bool:
         (root / name).exists() for name in (KNOWLEDGE_DIR, LOG_FILE, ".ai/method.md")
     ):
         return True
+    return _has_unnamed_task(root, cache)
+
+
+def _has_unnamed_task(root: Path, cache: FileCache) -> bool:
     try:
         return bool(cache.read(root, lane_paths(UNNAMED_LANE).task, task_file.is_task_file))
     except FileError:

@@ -59,7 +59,8 @@ def new_task_file(goal: str, checks: Collection[str], root: Path | None = None) 
         "- `<command>` passes\n": "".join(f"- {code_span(check)} passes\n" for check in checks if check.isprintable())
     }
     return _fill_template(
-        template, blanks | ({"<a short name>": first_line(goal, 70), _GOAL_PLACEHOLDER: written} if written else {})
+        template,
+        blanks | ({"<a short name>": first_line(goal.lstrip("# "), 70), _GOAL_PLACEHOLDER: written} if written else {}),
     )
 
 

@@ -17,6 +17,7 @@ import msgspec
 from lanes.knowledge.edit import merge_lines as merge_entries
 from lanes.knowledge.read import INDEX_FILE, KNOWLEDGE_DIR, LOG_FILE
 from lanes.layouts import LAYOUTS
+from lanes.layouts.shared.goal_text import BRIEFS_FOLDER
 from lanes.model.types import LaneSpec
 from lanes.repo.git import Git
 from lanes.repo.own_writes import logging_writes
@@ -278,6 +279,8 @@ class CarriedFiles:
                 self._keep(path, submitted[path])
             if found and found != merged:
                 self._keep_replaced(path, found, merged or b"")
+            if found is None and merged is not None and self._repo.is_private(self._spec.paths.task):
+                self._repo.exclude_paths([path])
             with logging_writes(self._repo.root, path):
                 _write(self._repo.root, os.path.realpath(self._repo.root / path), merged)  # it may be a link
             self._move_onto(path, submitted[path], merged)
@@ -312,7 +315,7 @@ class CarriedFiles:
     def _uncommitted_paths(self) -> set[str]:
         """Return the loop files in the checkout that are untracked, ignored, changed or removed."""
         paths = self._spec.paths
-        globs = (*self._written_globs(), *paths.inputs, *paths.blueprints, *paths.also_carried)
+        globs = (*self._written_globs(), *paths.inputs, *paths.blueprints, *paths.also_carried, BRIEFS_FOLDER)
         status = ("status", "--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignored")
         rows = self._repo.git.list_paths(*status, "--", *_pathspecs(globs))
         if any(row[:2] != "!!" and row[3:] not in self.paths for row in rows):

@@ -21,21 +21,21 @@ def test_the_first_dialog_takes_a_whole_brief_and_offers_the_linter(project):
     project.write({".ai/loop.local.yaml": "agent: {command: ['true']}\nsandbox: false\n"})
 
     async def begin(pilot):
-        await until(pilot, "type y to add npm run lint")
-        pilot.app.post_message(Paste("Export orders:\r- as CSV\r\n- no ADDRESSES\n"))
-        await until(pilot, "Export orders:↵- as CSV↵- no ADDRESSES")
-        assert pilot.app.focused.text == "Export orders:\n- as CSV\n- no ADDRESSES\n"
-        await pilot.press("tab")
+        await until(pilot, "leave out npm run lint")
+        pilot.app.post_message(Paste("Export orders:\r- as CSV\r\n- no \x1b[2JADDRESSES"))
+        await until(pilot, "- no ADDRESSES")
+        assert pilot.app.focused.text == "Export orders:\n- as CSV\n- no ADDRESSES"
+        await pilot.press(*["tab"] * 6)
         pilot.app.post_message(Paste("a\nb"))
         await until(pilot, "a↵b")
         await pilot.press("enter")
         await until(pilot, "is not one line of text")
-        await pilot.press("ctrl+u", "tab", "tab", "y", "enter")
+        await pilot.press("ctrl+u", "tab", "right", "enter")
         await until(pilot, lambda screen: "Begin a loop" not in screen and (project.root / ".ai/task.md").exists())
 
     drive(LocalControl(Repo(project.root)), begin)
     assert project.reader().read_named_worker("main").files.task.goal == "Export orders:\n- as CSV\n- no ADDRESSES"
-    assert '["make test", "npm run lint"]' in project.read(".ai/loop.yaml")
+    assert '["make test", "npm run lint"]' in project.read(".ai/loop.local.yaml")
 
 
 @pytest.mark.parametrize("layout", ["compounding", "loopkit", "improvement", "cairn", "ralph", "looper"])

@@ -19,7 +19,8 @@ from runners.commands.plan_edits import PlanChange, PlanEditor, editing_plan
 from runners.signals.routing import worker_of_item
 from runners.signals.send import send_to_lanes
 from tui.cli.common import open_reader, print_json, print_text
-from tui.cli.operate.signal import await_receipt, require_operator, select_one_lane, send_and_report
+from tui.cli.operate.signal import select_one_lane
+from tui.cli.sending import await_receipt, require_operator, send_and_report
 from tui.editor import edit_file
 
 _SIGNALS = {"skip": "skip_item", "retry": "retry_item", "first": "move_up", "model": "use_model"}

@@ -25,9 +25,10 @@ from runners.signals.send import send_to_lane, send_to_lanes
 from runners.signals.validate import why_not_plan
 from tui.cli.common import open_repaired_reader, print_json, print_text
 from tui.cli.deleted_base import ask_if_base_is_deleted
-from tui.cli.operate.signal import FETCH_INTERVAL, await_receipt, require_operator, select_one_lane
+from tui.cli.operate.signal import select_one_lane
 from tui.cli.questions import ask_text, confirm
 from tui.cli.report.transcript import Transcript
+from tui.cli.sending import FETCH_INTERVAL, await_receipt, require_operator
 from tui.editor import EditedCopy
 
 POLL_SECONDS = 0.1

@@ -9,7 +9,8 @@ from runners.remote.sync import fetch_remote, push_remote
 from runners.signals.send import send_to_worker
 from tui.cli.common import evidence_json, open_reader, print_json, print_table, print_text
 from tui.cli.deleted_base import ask_if_base_is_deleted
-from tui.cli.operate.signal import await_receipt, select_one_lane
+from tui.cli.operate.signal import select_one_lane
+from tui.cli.sending import await_receipt
 
 
 def verify(args: Namespace) -> int:

@@ -1,4 +1,4 @@
-"""The `init` command: sets up a loop, or starts a finished lane's next task."""
+"""The `init` command: sets up a loop, or gives a lane its next task."""
 
 import shlex
 from argparse import Namespace
@@ -11,22 +11,26 @@ from lanes.layouts.base import Layout
 from lanes.reader.repo_reader import RepoReader
 from lanes.reader.repo_state import RepoState
 from lanes.repo.git import OLDEST_VERSION
-from lanes.settings.agent import agent_from_variables
 from lanes.settings.schema import SETTINGS_FILES
 from lanes.settings.values import suggestion
+from lanes.state.planning import needs_first_plan
 from lanes.state.worker import Worker
 from lanes.util.errors import LoopError, UsageError
+from lanes.util.files import write_bytes
+from runners.commands.briefs.placement import Places
 from runners.commands.init import (
     LoopInitializer,
     goal_files,
+    is_private_loop,
     layout_for,
     layout_for_goal,
     name_of_new_lane,
     task_specs_of,
 )
 from runners.commands.init_detection import uncommitted_init_files
-from runners.commands.init_settings import add_setting, setting_line
+from runners.commands.init_settings import LaneChoices, add_setting, setting_line, settings_for
 from runners.commands.init_starter import add_starter_files
+from runners.commands.init_writer import InitWriter
 from runners.commands.launch import uncommitted_inputs
 from runners.commands.subproject import find_subproject, is_first_loop
 from runners.execution.run_agent import agent_command_line, find_program
@@ -34,6 +38,7 @@ from runners.hooks.install import CLAUDE_SETTINGS, with_hooks
 from tui.cli.common import open_reader, print_text
 from tui.cli.deleted_base import ask_if_base_is_deleted
 from tui.cli.questions import ask_text, confirm
+from tui.cli.setup.init_brief import add_to_plan, default_workers, lane_to_add_to, lanes_for_task, read_brief
 from tui.cli.setup.personas import offer_personas, validate_personas
 
 
@@ -51,38 +56,70 @@ def init(args: Namespace) -> int:
     checks = args.checks or []
     if not all(text.strip() for text in (*checks, *([] if args.goal is None else [args.goal]))):
         raise UsageError("--goal and --check cannot be empty")
-    if args.goal and not (args.layout or lanes or args.force or args.next):
-        layout = layout_for_goal(reader, before, args.goal)
     subproject = find_subproject(reader.repo.root, args.folder)
     if subproject and (checks or is_first_loop(before)):
         checks = subproject.checks(checks)
+    private = args.private or is_private_loop(reader.repo, before)
+    brief, imported, workers = read_brief(args, reader.repo.root, subproject), None, args.workers
+    if brief:
+        places = Places(reader, before)
+        if lane := lane_to_add_to(args, places, brief, lanes):
+            return add_to_plan(reader, lane, brief, LaneChoices(workers, checks=tuple(checks)))
+        layout, lanes = lanes_for_task(args, before, places, brief, lanes, private=private)
+        imported = brief.first_import(reader.repo)
+        settings = settings_for(before, layout, lanes[0] if lanes else name_of_new_lane(before, layout))
+        workers = workers or default_workers(brief, layout, settings)
+    elif args.goal and not (args.layout or lanes or args.force or args.next):
+        layout = layout_for_goal(reader, before, args.goal)
     missing = list(dict.fromkeys(_missing_prerequisites(reader, before, layout, lanes, has_checks=bool(checks))))
     if missing and args.strict:
         raise LoopError(f"nothing was written: {'; '.join(missing)}")
     if args.hooks:  # so that invalid settings are refused before anything is written
         _settings_with_hooks(reader.repo.root / CLAUDE_SETTINGS)
+        if args.private and InitWriter(reader.repo).tracked(CLAUDE_SETTINGS):
+            raise UsageError(f"--hooks would change {CLAUDE_SETTINGS}, which is in git; leave out --hooks or --private")
     is_new = not (task_specs_of(before, layout) or args.next)
-    goal = args.goal or (ask_text("What should be true when the work is finished?\n> ") if is_new else "")
+    goal = brief.goal if brief else args.goal
+    goal = goal or (ask_text("What should be true when the work is finished?\n> ") if is_new else "")
     if is_new and not (checks or subproject) and (linters := _offered_checks(before)):
         question = f"This project configures {', '.join(f'`{line}`' for line in linters)}. Must that pass too? [y/N] "
         checks = [*before.toolchain.checks, *linters] if confirm(question) else []
 
-    initializer = LoopInitializer(reader, layout, force=args.force, next_round=args.next)
-    initializer.initialize(subproject.goal(goal) if subproject else goal, checks, lanes)
+    own_checks = tuple(checks) if brief and not is_first_loop(before) else ()  # the other lanes keep theirs
+    initializer = LoopInitializer(
+        reader,
+        layout,
+        force=args.force,
+        next_round=args.next,
+        private=private,
+        beside=brief is not None,
+        items=imported.items if imported else (),
+        choices=LaneChoices(workers, checks=own_checks),
+    )
+    initializer.initialize(subproject.goal(goal) if subproject else goal, [] if own_checks else checks, lanes)
     if subproject:
         subproject.write_settings(initializer.files, before, checks)
     elif args.folder.resolve() != reader.repo.root:
         initializer.remarks.append("the loop's files are at the repository's root, and its checks run there")
-    if args.goal and not args.layout and layout is not layout_for(before):
+    if goal and not (args.layout or args.lanes) and layout is not layout_for(before):
         found = ", ".join(dict.fromkeys(spec.paths.task for spec in before.specs.values()))
         initializer.remarks.append(f"kept {found}; your goal has a task of its own")
     if args.layout:
         add_starter_files(initializer.files, layout.starter_files(with_mcp=not args.no_mcp))
+    has_hooked = False
     if args.hooks and (claude_settings := _settings_with_hooks(reader.repo.root / CLAUDE_SETTINGS)):
-        (reader.repo.root / CLAUDE_SETTINGS).write_bytes(claude_settings)
+        reader.repo.exclude_paths([CLAUDE_SETTINGS] if private else [])
+        write_bytes((reader.repo.root / CLAUDE_SETTINGS).resolve(), claude_settings)
         initializer.remarks.append(f"added the hooks to {CLAUDE_SETTINGS}")
-    for line in (*initializer.remarks, *(f"wrote {path}" for path in initializer.written)):
+        has_hooked = True
+    for line in (*initializer.remarks, *(f"wrote {path}" for path in dict.fromkeys(initializer.written))):
         print_text(line)
+    if not (initializer.written or has_hooked or args.personas):
+        print_text("Nothing was changed: all of it is there already.")
+    elif private:
+        print_text("The loop's files are kept out of git, through .git/info/exclude.")
+    if imported:
+        print_text(f"The plan has {imported.summary}.")
     _offer_never_rules(initializer, before.settings.lane_defaults.never)
     repo_state = reader.read_repo()
     offer_personas(initializer.files, repo_state, layout, args.personas or (), suggest=is_new or bool(args.layout))
@@ -94,7 +131,10 @@ def init(args: Namespace) -> int:
     if not specs:
         raise LoopError(f"the files that were kept make no {layout.name} loop; move them, or add --force")
     print_text()
-    if repo_state.specs.keys() - specs.keys() and repo_state.specs.keys() != before.specs.keys():
+    if (
+        repo_state.specs.keys() - set(lanes if brief and lanes else specs)
+        and repo_state.specs.keys() != before.specs.keys()
+    ):
         print_text(f"The lanes are now {', '.join(repo_state.specs)}.")
     _print_next_steps(
         reader,
@@ -114,10 +154,8 @@ def _missing_prerequisites(
         yield f"git {'.'.join(map(str, OLDEST_VERSION))} or later is needed"
     if not repo.git.resolve("HEAD"):
         yield "the repository has no commit"
-    runner = agent_from_variables(repo_state.variables[layout.name])
-    defaults = {**layout.default_settings, **({"agent": runner} if runner else {})}
     for name in lanes or task_specs_of(repo_state, layout) or [name_of_new_lane(repo_state, layout)]:
-        settings = repo_state.lane_settings.get(name) or repo_state.settings.settings_of(name, defaults)
+        settings = settings_for(repo_state, layout, name)
         for agent in filter(None, (settings.agent, settings.reviewer)):
             program = agent_command_line(agent, skip_permissions=False)[0]
             if not find_program(program, repo, repo.root, settings.env.get("PATH")):
@@ -132,10 +170,13 @@ def _print_next_steps(reader: RepoReader, repo_state: RepoState, workers: Sequen
     if blank := [path for spec in unfilled for path in goal_files(LAYOUTS[spec.layout], reader.repo.root, spec.paths)]:
         print_text(f"Fill in the goal in {', '.join(blank)}. Or give it to `init --goal TEXT`.")
     flags = []
-    if any(spec.layout != workers[0].spec.layout for spec in repo_state.specs.values()):
+    if any(
+        not (spec.is_control_lane or name in [each.name for each in workers]) for name, spec in repo_state.specs.items()
+    ):
         flags += [word for worker in workers for word in ("--lane", worker.name)]
     need_commit = [worker for worker in workers if worker.settings.workspace_kind.engine_commits]
     has_commit = reader.repo.git.resolve("HEAD") is not None
+    need_commit = [worker for worker in need_commit if not reader.repo.is_private(worker.spec.paths.task)]
     if need_commit and (uncommitted_inputs(reader, repo_state, need_commit) or uncommitted_init_files(reader.repo)):
         if has_commit and not repo_state.settings.remote:  # other machines see only what is committed
             print_text("The loop's files may stay uncommitted. To keep them in git, add --commit-task.")
@@ -147,6 +188,12 @@ def _print_next_steps(reader: RepoReader, repo_state: RepoState, workers: Sequen
         print_text("Without checks, every change waits for you to accept it. `init --check CMD` sets one.")
         flags.append("--allow-red")
     folder_option = [] if folder == Path() else ["-C", str(folder)]
+    if workers[0].settings.workers == 1:
+        print_text("One agent works on it, an item at a time; `--workers N` has N work at once.")
+    if planned := next(filter(needs_first_plan, workers), None):
+        lane_option = ["--lane", planned.name] if len(repo_state.specs) > 1 else []
+        command = shlex.join(["loop-tui", *folder_option, "plan", *lane_option])
+        print_text(f"It needs a plan. `{command}` proposes one for you to approve, and so does the first start.")
     print_text("Next: " + shlex.join(["loop-tui", *folder_option, "run", *flags]))
 
 
@@ -162,7 +209,7 @@ def _offer_never_rules(initializer: LoopInitializer, current_rules: tuple[str, .
     rules = [rule for rule in read_never_rules(initializer.root) if rule not in current_rules]
     if not rules:
         return
-    name = SETTINGS_FILES[0]
+    name = initializer.files.settings_file
     print_text()
     print_text(f"Your instructions to agents forbid {', '.join(f'`{rule}`' for rule in rules)}.")
     agreed = not current_rules and confirm("Have loop-tui enforce that? [y/N] ")

@@ -7,8 +7,10 @@ import pytest
 from lanes.repo.commit_style import styled
 from lanes.repo.git import Git
 from lanes.repo.paths import Repo
+from lanes.views.dialogs import BriefDraft
+from runners.api.briefs import StartNewTask
 from runners.api.control import LocalControl
-from runners.api.lanes import GetStartPlan, StartNewTask
+from runners.api.lanes import GetStartPlan
 from runners.commands.launch import commit_paths
 from runners.commands.subproject import find_subproject
 from runners.landing.needed_files import fewest_needed
@@ -82,7 +84,7 @@ def test_the_first_screen_in_a_projects_folder_works_on_that_project(project):
     checks = (*plan.checks, *plan.offered_checks)
     assert checks == ("(cd apps/shop && npm test)", "(cd apps/shop && npm run lint)")
     project.write({".ai/PAUSED": ""})  # so that nothing is installed
-    control.execute(StartNewTask("", "Add f", more_checks=checks))
+    control.execute(StartNewTask("", BriefDraft("Add f", more_checks=checks)))
     worker = project.reader().read_named_worker("main")
     assert (worker.files.task.goal, worker.checks, worker.setup) == ("In apps/shop: Add f", checks, plan.setup)
     assert plan.setup == ("(cd apps/shop && npm ci)",)

@@ -45,7 +45,9 @@ def test_init_overwrites_nothing_and_is_safe_twice(project):
     before = files(project)
     assert before[".ai/index.md"] == b"mine"
     assert before[".ai/loop.yaml"] == b'# mine\r\nwait: 1\r\nchecks: ["true"]\r\n'
-    assert "kept .ai/task.md" in project.cli("init", "--goal", "Sink", "--check", "false").stdout
+    assert "Nothing was changed" in project.cli("init", "--goal", "Fly", "--check", "true").stdout
+    assert ".ai/task.md is not finished" in project.cli("init", "--goal", "Sink", "--check", "false", code=1).stderr
+    assert "other `checks`" in project.cli("init", "--check", "false", code=1).stderr
     assert files(project) == before
 
 
@@ -263,7 +265,9 @@ def test_each_layout_is_set_up_once_and_forced_without_loss(project, name):
     first, lane = files(project), project.reader().read_named_worker("main")
     assert (lane.spec.layout, lane.files.problem, lane.files.task.unfilled) == (name, None, None)
     assert layout_for(project.reader().read_repo()) is layout
-    build(project, goal="Sink", layout=layout)
+    build(project, layout=layout)
+    with pytest.raises(LoopError, match="is not finished"):
+        build(project, goal="Sink", layout=layout)
     assert files(project) == first
 
     project.write({path: text + b"\n" for path, text in first.items()})
