@@ -111,6 +111,7 @@ def _settings(scenes: Path, pace: float, land: str) -> dict[str, object]:
         "min_run": 0,
         "fail_wait": 5,
         "kill_grace": 4,
+        "wait": 0,
         "workers": WORKERS,
         "max_parallel": WORKERS,
         "land": land,

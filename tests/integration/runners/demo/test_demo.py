@@ -239,7 +239,7 @@ def test_with_no_terminal_the_command_prints_the_activity(project, temp):
         DEMO_LABEL,
         "landed 1 commit",
         "weakens the tests",
-        "free shipping?",
+        "asked a question",
     )
     with (
         log.open("w") as output,
