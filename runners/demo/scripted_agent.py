@@ -107,8 +107,8 @@ class ScenePlayer:
         self.stream, self.pause = stream, pause
 
     def play(self, steps: list[Json]) -> None:
-        for step in steps:
-            self.stream.pause(self.pause)
+        for index, step in enumerate(steps):
+            self.stream.pause(self.pause if index else min(self.pause, 1))
             match step:
                 case {"say": text}:
                     self.stream.say(text)

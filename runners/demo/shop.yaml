@@ -166,10 +166,11 @@ tests/test_checkout.py: |
   Status: not started
 
   ## Contract
-  **Goal:** Get the shop ready for its opening. Customers must be able to change their cart: add more of something,
-  take it out, and never order less than one. The VAT beside each line has to add up to the penny, and we need it by
-  rate. Orders of £50 ship free, and an empty cart pays nothing. Print a receipt. Search should find what people mean
-  when they type in a hurry on a phone.
+  **Goal:** Get the shop ready for its opening.
+  Customers must be able to change their cart, and never order less than one.
+  The VAT beside each line has to add up to the penny, and we need it by rate.
+  Orders of £50 ship free, and an empty cart pays nothing. Print a receipt.
+  Search should find what people mean when they type in a hurry on a phone.
 
   **Done when:**
   - `python -m unittest` passes

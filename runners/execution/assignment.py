@@ -191,7 +191,8 @@ def _next_run_number(context: WorkerContext, task: Task) -> int:
 def _work_text(assignment: Assignment) -> str:
     """Return the text of the task, the open items and the messages, against which lessons are matched."""
     task = assignment.run_info.task
-    steps = [assignment.item.text] if assignment.item else [item.text for item in task.items if not item.done]
+    item = assignment.item
+    steps = [item.text, item.detail] if item else [each.text for each in task.items if not each.done]
     message_texts = (sent.signal.text for sent in assignment.messages)
     return "\n".join([task.title, task.goal, *task.done_when, *steps, task.next_step, task.handoff, *message_texts])
 

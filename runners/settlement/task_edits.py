@@ -11,6 +11,7 @@ from msgspec import structs
 
 from lanes.repo.commit_style import styled
 from lanes.repo.git import Git
+from lanes.repo.own_writes import logging_writes
 from lanes.util.errors import LoopError
 from lanes.util.files import read_bytes, write_bytes
 from lanes.util.text import format_names
@@ -45,7 +46,8 @@ def apply_in_checkout(settlement: Settlement, edit: TaskEdit) -> str:
     committed = context.repo.git.read_file("HEAD", path) if context.history().has_unlanded_work else None
     if committed is not None:
         _commit_task(settlement, edit.apply_to(committed, context.worker).data)
-    write_bytes(context.repo.root / path, text)
+    with logging_writes(context.repo.root, path):
+        write_bytes(context.repo.root / path, text)
     return "in your checkout"
 
 
@@ -78,7 +80,8 @@ def _apply_to_carried_task(settlement: Settlement, edit: TaskEdit) -> str:
     wanted = _task_with_edit(settlement, edit, settlement.workspace.path)
     with context.record.transaction():  # in which a landing writes its tick, too
         in_checkout = edit.apply_to(read_bytes(context.repo.root, path) or b"", context.worker).data
-        write_bytes((context.repo.root / path).resolve(), in_checkout)  # it may be a link
+        with logging_writes(context.repo.root, path):
+            write_bytes((context.repo.root / path).resolve(), in_checkout)  # it may be a link
     settlement.sync()
     _write_in_workspace(settlement, wanted)
     return "in your checkout"
@@ -106,7 +109,8 @@ def _commit_task(settlement: Settlement, text: bytes) -> None:
             raise LoopError(f"{base.name} moved meanwhile")
         return
     checkout_git, previous = Git(checkout), read_bytes(checkout, path)
-    write_bytes(checkout / path, text)
+    with logging_writes(checkout, path):
+        write_bytes(checkout / path, text)
     if text == git.read_file(tip, path):
         return
     try:
@@ -114,7 +118,8 @@ def _commit_task(settlement: Settlement, text: bytes) -> None:
         commit_in_checkout(checkout_git, message, [path])
     except LoopError:
         if previous is not None:
-            write_bytes(checkout / path, previous)
+            with logging_writes(checkout, path):
+                write_bytes(checkout / path, previous)
         raise
 
 
