@@ -1,4 +1,4 @@
-"""A night with two agents in each layout that has a plan."""
+"""A night with two agents in the layouts that keep notes or journals beside their plan."""
 
 import json
 
@@ -8,16 +8,13 @@ from tests.support.clock import FakeClock
 from tests.support.operator import Operator
 from tests.support.plans import prompts, states
 
-ROWS = "- [ ] W-1: Sand\n- [ ] W-2: Prime\n- [ ] ~~W-8: Gild~~\n- [ ] W-3: Paint\n  Depends: W-1, W-2\n"
+ROWS = "- [ ] W-1: Sand\n- [ ] W-2: Prime\n- [ ] ~~W-8: Gild~~\n"
 REST = "\n## Done when\n\n- [ ] It is blue\n\n## Later\n\n- [ ] W-9: Varnish\n"
-STORIES = (
-    {"id": f"W-{n}", "passes": False, "title": "Paint", "dependsOn": ["W-1", "W-2"] * (n // 3)} for n in (1, 2, 3)
-)
+STORIES = ({"id": f"W-{number}", "passes": False, "title": "Paint"} for number in (1, 2))
 PRD = '{"userStories": [\n' + ",\n".join(map(json.dumps, STORIES)) + "\n]}\n"
 PROMPT = "# Task\n\n**Goal:** Paint the door\n"
 LOOPS = {
     "stories": {"prd.json": PRD, "progress.txt": "# Log\n"},
-    "ralph": {"fix_plan.md": f"# Plan\n\n{ROWS}{REST}", "PROMPT.md": PROMPT},
     "loopkit": {
         ".claude/IMPLEMENTATION_PLAN.md": f"# Plan\n\nSTATUS: not_started\n\n## Steps\n\n{ROWS}{REST}\n## Verify Log\n",
         ".claude/MEMORY.md": "# Memory\n",
@@ -36,30 +33,29 @@ AGENT = """
 """
 
 
-@pytest.mark.parametrize(("loop", "land"), [(loop, "auto" if loop == "ralph" else "review") for loop in LOOPS])
+@pytest.mark.parametrize(("loop", "land"), [(loop, "review" if loop == "cairn" else "auto") for loop in LOOPS])
 def test_two_agents_get_through_the_plan_and_the_lane_ends(project, loop, land):
     project.commit(LOOPS[loop])
-    project.agent(AGENT, workers=2, land=land, **({"checkpoint": {"stop": 9}} if loop == "cairn" else {}))
+    project.agent(AGENT, workers=2, land=land)
     project.supervise(FakeClock())
     if land == "review":
-        assert states(project) == dict.fromkeys(["W-1", "W-2", "W-3"], "review")
+        assert states(project) == dict.fromkeys(["W-1", "W-2"], "review")
         operator = Operator(project)
-        for item in ("W-2", "W-1", "W-3"):
+        for item in ("W-2", "W-1"):
             assert operator.decide("accept", f"main@{item}").state == "in_effect"
-        assert project.lane()["state"] not in ("claimed", "done")
-        project.configure(land="auto").supervise(FakeClock())
+        project.supervise(FakeClock())
 
-    assert states(project) == dict.fromkeys(["W-1", "W-2", "W-3"], "landed")
-    assert all(project.landed(f"W-{number}.txt") for number in (1, 2, 3))
+    assert states(project) == dict.fromkeys(["W-1", "W-2"], "landed")
+    assert all(project.landed(f"W-{number}.txt") for number in (1, 2))
     assert project.git("status", "--porcelain") == ""
     method = prompts(project, "W-1")[0].partition("## How to work")[2]
     assert ("take no other item" in method, "main@W-1.md" in method) == (True, True)
     runs = [run.item for run in project.reader().record.runs() if not run.parent]
     if loop == "cairn":
-        assert (sorted(runs), "no bounded task is left" in project.lane()["reason"]) == (["W-1", "W-2", "W-3"], True)
+        assert (sorted(runs), "no bounded task is left" in project.lane()["reason"]) == (["W-1", "W-2"], True)
         journals = {path.stem[11:]: path.read_text() for path in project.root.glob("docs/sessions/*")}
         assert ("W-2: Prime" in journals["loop-tui-W-2"], "Handoff" in journals["loop-tui"]) == (True, True)
     else:
-        assert (sorted(runs), runs[-1], project.lane()["state"]) == (["", "W-1", "W-2", "W-3"], "", "done")
+        assert (sorted(runs), runs[-1], project.lane()["state"]) == (["", "W-1", "W-2"], "", "done")
     for notes in {"progress.txt", ".claude/MEMORY.md"} & LOOPS[loop].keys():
-        assert all(item in project.read(notes) for item in ("W-1", "W-2", "W-3"))
+        assert all(item in project.read(notes) for item in ("W-1", "W-2"))

@@ -2,8 +2,6 @@
 
 from pathlib import Path
 
-import pytest
-
 from lanes.backlogs.reading import read_backlog
 from lanes.layouts import DEFAULT_LAYOUT
 from runners.commands.plan_edits import with_backlog
@@ -20,14 +18,13 @@ def import_backlog(project, path):
     return with_backlog(project.reader().repo, DEFAULT_LAYOUT, plan, TASK, backlog)
 
 
-@pytest.mark.parametrize("is_committed", [True, False])
-def test_a_landing_ticks_the_source_and_an_undo_unticks_it(project, is_committed):
-    (project.commit if is_committed else project.write)({SOURCE: LIST})
+def test_a_landing_ticks_the_source_and_an_undo_unticks_it(project):
+    project.commit({SOURCE: LIST})
     write_plan(project, {}, private=True).write({SOURCE.replace("tasks", "spec"): "Blue\n"})
     project.write({TASK: import_backlog(project, SOURCE)[0]})
     script = f"""
         cp {SOURCE.replace("tasks", "spec")} "$SCRATCH/spec"
-        [ ! -e {SOURCE} ] || sed -i 's/\\[ \\]/[X]/' {SOURCE}; git commit -qam "Tick them all"; finish
+        sed -i 's/\\[ \\]/[X]/' {SOURCE}; git commit -qam "Tick them all"; finish
     """
     item_agent(project, script, workers=2)
     status = project.git("status", "--porcelain")
@@ -35,7 +32,7 @@ def test_a_landing_ticks_the_source_and_an_undo_unticks_it(project, is_committed
     assert (project.read(SOURCE), project.git("status", "--porcelain")) == (LIST.replace("[ ]", "[x]"), status)
     assert (project.scratch / "spec").read_text() == "Blue\n"
     assert "001-door/results/T001.md" in prompts(project, "T001")[0]
-    assert len(project.git("rev-list", "main", "--", SOURCE).split()) == 3 * is_committed
+    assert len(project.git("rev-list", "main", "--", SOURCE).split()) == 3
 
     first = next(run for run in project.reader().record.runs() if run.item == "T001")
     assert Operator(project).decide("undo", "main@T001", run=first.id).state == "in_effect"
@@ -46,16 +43,16 @@ def test_a_landing_ticks_the_source_and_an_undo_unticks_it(project, is_committed
     assert (states(project)["T002"], project.landed("T001.txt")) == ("landed", False)
 
 
-def test_beads_is_shown_once_and_never_written_and_what_has_landed_is_not_imported_again(project):
+def test_an_uncommitted_list_is_ticked_in_the_checkout_and_beads_is_never_written(project):
     beads, issues = ".beads/issues.jsonl", '{"id": "s-1", "title": "Sand"}\n'
     write_plan(project, {}, private=True).commit({beads: issues})
     empty = project.read(TASK)
     assert [lane["name"] for lane in project.status()["lanes"]] == ["main", "beads"]
-    project.write({TASK: import_backlog(project, beads)[0]})
+    project.write({TASK: import_backlog(project, beads)[0], "TODO.md": "- [ ] Mow\n"})
+    project.write({TASK: import_backlog(project, "TODO.md")[0]})
     assert [lane["name"] for lane in project.status()["lanes"]] == ["main"]
-    item_agent(project, 'commit a.txt; sed -i "s/\\[ \\]/[_]/" "$LOOP_TASK_FILE"', workers=1).supervise(
-        FakeClock(), runs=1
-    )
-    assert (states(project), project.read(beads)) == ({"s-1": "landed"}, issues)
+    item_agent(project, "finish", workers=2).supervise(FakeClock(), runs=1)
+    assert states(project) == {"s-1": "landed", "W-1": "landed"}
+    assert (project.read(beads), project.read("TODO.md")) == (issues, "- [x] Mow\n")
     project.write({TASK: empty})
     assert import_backlog(project, beads)[1].summary == f"no new item from {beads}; 1 imported before"

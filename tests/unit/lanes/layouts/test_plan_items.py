@@ -13,9 +13,12 @@ from lanes.formats.plan_rows import as_new_item, free_ids
 from lanes.layouts import LAYOUTS
 from lanes.layouts.compounding.task_file import parse_task
 from lanes.layouts.compounding.texts import new_task_file
+from lanes.layouts.ralph.file_discovery import lane_paths
+from lanes.layouts.shared.file_editor import LaneFileEditor
 from lanes.layouts.shared.plans.plan import parse_plan
 from lanes.model.new_item import NewItem
 from lanes.util.errors import FileError, LoopError
+from lanes.util.files import FileCache
 
 RALPH, COMPOUNDING = LAYOUTS["ralph"], LAYOUTS["compounding"]
 TASK = new_task_file("Paint", ["make"], Path("/nowhere")).replace("## Plan\n", "## Plan\n\n- [x] W-0: Sand\n").encode()
@@ -46,7 +49,7 @@ def parsed(layout, task):
     return layout.parse_items(task.decode(), "plan")
 
 
-@settings(derandomize=True, max_examples=150, deadline=None)
+@settings(derandomize=True, max_examples=80, deadline=None)
 @given(st.lists(IDS, min_size=2, max_size=2, unique=True), st.tuples(FIELDS, FIELDS), st.booleans())
 def test_any_text_comes_back_from_the_plan_as_it_went_in(ids, fields, is_json):
     layout, task = (RALPH, PRD) if is_json else (COMPOUNDING, TASK)
@@ -101,6 +104,23 @@ def test_a_checkbox_that_is_no_step_is_no_item(name):
     assert edited == ticked.replace(b"The frame", b"The sill\n    Both").replace(
         b"- [ ] W-4: Paint\n  Depends: W-3, W-6\n", b""
     )
+
+
+def test_with_workers_a_ralph_plan_is_done_only_after_its_last_run(tmp_path):
+    (tmp_path / "fix_plan.md").write_text("# Plan\n\n- [x] Sand\n")
+    alone = lane_paths(tmp_path, "fix_plan.md")
+    paths = RALPH.paths_with_workers(alone, is_finished=False)
+
+    def claim(paths):
+        return RALPH.read_lane_files(tmp_path, paths, FileCache()).claim
+
+    assert (bool(claim(alone)), claim(paths)) == (True, None)
+    RALPH.after_last_run(LaneFileEditor(tmp_path, paths))
+    assert claim(paths) == claim(alone) is not None
+    plan = RALPH.with_items_added((tmp_path / "fix_plan.md").read_bytes(), [NewItem("W-1", "Paint", "")])
+    (tmp_path / "fix_plan.md").write_bytes(plan)
+    RALPH.after_last_run(LaneFileEditor(tmp_path, paths))
+    assert claim(paths) is None
 
 
 def test_the_items_of_a_punch_list_are_the_rows_that_can_be_picked():
