@@ -7,7 +7,7 @@ from itertools import count
 from typing import NamedTuple
 
 from lanes.backlogs.entries import Backlog, Entry
-from lanes.backlogs.sources import PASTED, Source, match_entries, source_of
+from lanes.backlogs.sources import PASTED, Source, match_entries, shown_path, source_of
 from lanes.formats.checklist import describe_cycle, describe_unknown, find_cycle, require_item_count
 from lanes.formats.plan_rows import free_ids, is_valid_id
 from lanes.model.new_item import ImportedItem
@@ -27,7 +27,7 @@ class Import(NamedTuple):
     @property
     def summary(self) -> str:
         """One line for the operator."""
-        origin = "the checklist" if self.path == PASTED else re.sub(r"^\(outside \w+\) ", "", self.path)
+        origin = shown_path(self.path)
         parts = [f"{format_count(len(self.items), 'new item') if self.items else 'no new item'} from {origin}"]
         if self.known:
             parts.append(f"{self.known} imported before")
@@ -49,7 +49,7 @@ def plan_import(backlog: Backlog, rows: Collection[Item], landed: Iterable[Sourc
     missing = [each for each in backlog.entries if each.key not in known and each.state not in ("done", "dropped")]
     left_out = _postponed_keys(missing)
     new = [entry for entry in missing if entry.key not in left_out]
-    require_item_count(len(new), backlog.path)
+    require_item_count(len(new), shown_path(backlog.path))
     _validate(backlog, new)
     ids = {entry.key: in_plan[source] for source, entry in matched.items() if source in in_plan}
     ids |= _choose_ids(backlog, new, [row.id for row in rows], set(in_plan.values()))
@@ -106,9 +106,9 @@ def _validate(backlog: Backlog, new: Sequence[Entry]) -> None:
     names = {entry.key: entry.id or entry.title for entry in backlog.entries}
     for entry in new:
         if unknown := next((key for key in entry.depends if key not in names), None):
-            raise FileError(entry.file or backlog.path, describe_unknown(names[entry.key], unknown))
+            raise FileError(shown_path(entry.file or backlog.path), describe_unknown(names[entry.key], unknown))
     if cycle := find_cycle({entry.key: entry.depends for entry in new}):
-        raise FileError(backlog.path, describe_cycle([names[key] for key in cycle]))
+        raise FileError(shown_path(backlog.path), describe_cycle([names[key] for key in cycle]))
 
 
 def _choose_ids(backlog: Backlog, new: Sequence[Entry], taken: Sequence[str], own: set[str]) -> Mapping[str, str]:

@@ -2,14 +2,15 @@
 
 import hashlib
 import re
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from msgspec import structs
 
 from lanes.backlogs import backlog_md, beads, task_master
 from lanes.backlogs.entries import Backlog
-from lanes.backlogs.sources import LIST_FOLDERS, PASTED, tool_of_list
+from lanes.backlogs.sources import LIST_FOLDERS, PASTED, shown_path, tool_of_list
 from lanes.backlogs.task_list import TaskList
 from lanes.util.errors import FileError
 from lanes.util.files import list_names, modified_time, read_text
@@ -50,7 +51,19 @@ def read_backlog(root: Path, path: Path) -> Backlog | None:
 
     Raises FileError if the path is missing, a backlog is broken, or a folder has no backlog or several.
     """
-    root, path = root.resolve(), (root / path).resolve()
+    with _naming_plainly():
+        return _read_path(root.resolve(), (root / path).resolve())
+
+
+@contextmanager
+def _naming_plainly() -> Iterator[None]:
+    try:
+        yield
+    except FileError as error:
+        raise FileError(shown_path(str(error.path)), error.cause, error.line) from None
+
+
+def _read_path(root: Path, path: Path) -> Backlog | None:
     if path.is_dir():
         return _read_folder(root, path)
     name = _name_in_plan(root, path)
@@ -73,7 +86,8 @@ def read_backlog(root: Path, path: Path) -> Backlog | None:
 
 def parse_pasted(text: str) -> Backlog | None:
     """Return the backlog that a typed or pasted text is, or None if it is no checklist. Raises FileError."""
-    return _read_task_list(text, PASTED, None)
+    with _naming_plainly():
+        return _read_task_list(text, PASTED, None)
 
 
 def _read_folder(root: Path, folder: Path) -> Backlog | None:

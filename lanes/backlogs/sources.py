@@ -50,6 +50,11 @@ def tool_of_list(path: str) -> ListTool:
     return next(tools, "Markdown")
 
 
+def shown_path(path: str) -> str:
+    """Return a backlog's path for the operator, without the mark that tells files outside the repository apart."""
+    return "the checklist" if path == PASTED else re.sub(r"^\(outside \w+\) ", "", path)
+
+
 def source_of(item: Item) -> Source | None:
     names = item.listed("source") if "#" in item.detail else ()
     return next((source for source in map(Source.parse, names) if source.path and (source.key or source.digest)), None)

@@ -56,6 +56,7 @@ def _backlog_rules(worker: Worker) -> str:
     if tool_of_list(paths.source) != "Markdown":
         report = f"{paths.source.rpartition('/')[0]}/results/{paths.item_key}.md"
         text += (
+            " Its specification is in that folder."
             " If it needs no change, as when it only asks you to check or find out something, write what you did and "
             f"saw into `{report}`, and commit that."
         )

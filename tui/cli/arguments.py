@@ -37,7 +37,7 @@ class OneOf:
 class CliCommand(NamedTuple):
     """One command: its handler, its help and its arguments."""
 
-    handler: str  # "module:function" under tui.cli, imported only when the command is chosen
+    handler: str  # "module:function" under tui.cli, imported only when it is chosen; empty if it has `actions`
     summary: str
     example: str = ""  # the arguments of the example in its help
     arguments: tuple[Argument | OneOf, ...] = ()

@@ -29,7 +29,7 @@ AGENT = """
     fi
     [ -n "$LOOP_ITEM" ] || exit 0
     sed -i -e "s/\\[ \\] $LOOP_ITEM:/[_] $LOOP_ITEM:/" -e "/^{.id.: .$LOOP_ITEM/s/false/true/" "$LOOP_TASK_FILE"
-    commit "$LOOP_ITEM.txt"
+    git add -A; commit "$LOOP_ITEM.txt"
 """
 
 
@@ -52,7 +52,8 @@ def test_two_agents_get_through_the_plan_and_the_lane_ends(project, loop, land):
     assert ("take no other item" in method, "main@W-1.md" in method) == (True, True)
     runs = [run.item for run in project.reader().record.runs() if not run.parent]
     if loop == "cairn":
-        assert (sorted(runs), "no bounded task is left" in project.lane()["reason"]) == (["W-1", "W-2"], True)
+        assert sorted(runs) == ["W-1", "W-2"]
+        assert "no bounded task is left" in project.lane()["reason"]
         journals = {path.stem[11:]: path.read_text() for path in project.root.glob("docs/sessions/*")}
         assert ("W-2: Prime" in journals["loop-tui-W-2"], "Handoff" in journals["loop-tui"]) == (True, True)
     else:

@@ -60,7 +60,10 @@ def test_bad_settings_exit_2(project, monkeypatch, capsys, command):
     assert "".join(capsys.readouterr()).count(".ai/loop.yaml:2: unknown setting `chekcs`; did you mean `checks`?") == 1
 
 
-@pytest.mark.parametrize("module", sorted({handler.partition(":")[0] for handler, *_ in COMMANDS.values()}))
+HANDLERS = [each.handler for command in COMMANDS.values() for each in command.actions.values() or [command]]
+
+
+@pytest.mark.parametrize("module", sorted({handler.partition(":")[0] for handler in HANDLERS}))
 def test_a_command_can_be_the_first_to_be_imported(module):
     """`Project.cli` has them all imported, which would hide a cycle."""
     subprocess.run([sys.executable, "-c", f"import tui.cli.main, tui.cli.{module}"], check=True)
