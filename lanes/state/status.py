@@ -242,6 +242,6 @@ def _unsupervised_status(worker: Worker, now: float) -> WorkerStatus:
     if last := history.last_run:
         reason = "its work is no longer on the base" if last.id in history.removed_runs else last.reason
         return WorkerStatus("idle", f"last run: {reason}", history.since)
-    if done := sum(item.done for item in files.task.items):
+    if not files.task.notice and (done := sum(item.done for item in files.task.items)):
         return WorkerStatus("idle", f"{done} of {format_count(len(files.task.items), 'item')} done", history.since)
     return WorkerStatus("idle", files.task.notice or ("no item has landed yet" if has_run else "not started"))
