@@ -43,7 +43,9 @@ class GetWorkspaceInfo(Query[WorkspaceInfo], frozen=True):
         kind = worker.settings.workspace_kind
         folder = kind.folder(reader.repo.root, reader.repo.worktrees_dir, worker.name)
         if not folder.is_dir():
-            raise LoopError(f"{worker_label(self.lane)} has no workspace now; a run makes one")
+            if worker.spec.is_item:
+                raise LoopError(f"{worker_label(self.lane)} has a workspace only from its first run until it lands")
+            raise LoopError(f"{self.lane} has no workspace yet; its first run makes one")
         runs = (run for each in repo_state.histories.values() for run in each.open_runs.values())
         used_by = next(
             (f"Run {run.number} of {worker_label(run.lane, run.item)}" for run in runs if run.workdir == str(folder)),

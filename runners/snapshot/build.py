@@ -190,6 +190,10 @@ def _worker_views(
         own = _worker_view(reader, repo_state, lane, status_of(lane, now), budget_view, now, commits=commits)
         yield _with_unlisted_items(own, lane, repo_state)
         plan = {item.worker: item for item in own.plan} if items else {}
+        places = {name: index for index, name in enumerate(plan)}
+        items.sort(
+            key=lambda each: (places.get(each.name, len(places)), each.name)
+        )  # the record's order keeps changing
         stacks = {each.name: _held_items_below(each, plan) for each in items}
         built_on_by = defaultdict[str, list[str]](list)
         for each in items:

@@ -73,7 +73,10 @@ class DecisionHandlers(BaseHandlers):
         reasons = dict.fromkeys(candidate.reason for candidate in worker.candidates)
         return [
             *item_heading(worker),
-            *(Paragraph(text, "text.bold") for text in reasons or [worker.unlanded]),
+            *(
+                Paragraph(text, "", "Held") if worker.is_item and reasons else Paragraph(text, "text.bold")
+                for text in reasons or [worker.unlanded]
+            ),
             *stack_rows(worker),
             Paragraph(summary, "muted"),
             Paragraph(),

@@ -11,6 +11,7 @@ from runners.ledgers.catalogue import APPEND_ONLY_LEDGERS
 from runners.ledgers.writing import own_ledger_files, write_ledgers
 from runners.signals.send import send_to_worker
 from tests.support.clock import FakeClock
+from tests.support.samples.items import item_history
 from tests.support.samples.looper import FOLDER, OFFER, looper_repo, read_rows
 from tui.cli.main import main
 
@@ -151,3 +152,10 @@ def test_a_ledger_that_cannot_be_written_holds_up_no_other_and_catches_up(projec
     written = [each.name for each in APPEND_ONLY_LEDGERS if (project.root / FOLDER / each.file).exists()]
     assert (written, project.read("README.md")) == (["signals", "log"], "# shop\n")
     assert [len(read_rows(project, name)) for name in ("operator_signals.jsonl", log.name)] == [1, 1]
+
+
+def test_a_signal_to_an_item_has_that_item_and_the_slot_of_its_run(project):
+    with item_history(project) as sample:
+        sample.add("shop@W-6", 60, Signal("steer", text="Per line"))
+        rows = project.report("ledger", "signals")["rows"]
+    assert [(row["item"], row["slot"]) for row in rows] == [("W-11", 0), ("W-6", 1)]

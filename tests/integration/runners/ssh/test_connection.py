@@ -13,6 +13,7 @@ from lanes.util.errors import HostUnreachable, LoopError
 from runners.api import inbox, runs
 from runners.api.control import LocalControl
 from runners.api.editing import GetNextPrompt, GetTaskText, GetWorkspaceInfo
+from runners.api.items import GetItem
 from runners.api.lanes import GetStartPlan, GetWorkerDiff, SendSignal
 from runners.api.lessons import GetLessonFirings, GetLessonUpdates
 from runners.api.logs import GetLogPosition, GetLogSize, SearchLog
@@ -24,6 +25,7 @@ from runners.ssh.address import SshAddress
 from tests.support.frames import frames
 from tests.support.project import Project
 from tests.support.samples.history import HOUR, NOW, sample_history
+from tests.support.samples.items import item_history
 from tests.support.ssh_hosts import ssh_control, ssh_servers, use_piped_ssh, wait_for_snapshot, write_script
 from tests.support.waiting import wait_for
 from tui.cli.operate.screen import _open_control
@@ -42,6 +44,14 @@ def test_the_command_line_tells_folders_from_hosts(project):
     here, there = (_open_control(args, path) for path in args.paths)
     assert here.repo.root == project.root / "box:shop"
     assert there.address == SshAddress("gpu", "shop", "~/a=b/loop-tui")
+
+
+def test_a_far_plan_has_the_items_and_their_logs_that_a_near_one_has(project):
+    with item_history(project) as sample, ssh_control(f"box:{project.root}") as there:
+        here, theirs = LocalControl(sample.repo), wait_for_snapshot(there, lambda each: each.workers)
+        assert [each.plan for each in theirs.workers] == [each.plan for each in here.snapshot().workers]
+        assert there.read_before("shop@W-1", None, 9).events[-1].text == "Carts are rows in `carts` now."
+        assert there.query(GetItem("shop", "W-5")).check == "pytest tests/test_refunds.py"
 
 
 def test_a_far_repository_answers_as_a_near_one_does(project, monkeypatch):

@@ -172,5 +172,5 @@ def test_a_crash_is_one_entry_and_work_that_lands_by_itself_is_none(project):
     assert rows.keys() == {("shop", "crash"), ("shop W-3", "candidate"), ("shop W-7", "question")}
     assert [run.item for run in rows["shop", "crash"].worker.active] == ["W-5", "W-6"]
     summary = build_summary(snapshot, NOW)
-    assert ([each.item for each in summary.needs_you], summary.held) == (["", "W-7", "W-3"], 1)
+    assert ([each.item for each in summary.needs_you], summary.held) == (["", "W-3", "W-7"], 1)
     assert summary.usd == sum(item.cost.usd for worker in snapshot.workers for item in worker.plan) == 5.5

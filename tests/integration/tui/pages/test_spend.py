@@ -51,7 +51,7 @@ def test_workers_add_up_to_their_lane_and_repositories_keep_their_budgets(projec
     together, *lanes = spend_rows(snapshot, group_by_lane(snapshot.workers), answers, NOW)
     prefix = next(iter(answers))
     api, feeds, mail = (next(each for each in lanes if each.name == prefix + name) for name in ("api", "feeds", "mail"))
-    assert (api.cost.text(), api.landings, api.rate.workers) == ("$3.75", 2, 2)
+    assert (api.cost.text(), api.landings, api.rate.lanes) == ("$3.75", 2, 1)
     assert (feeds.cost.text(), feeds.since_reward.cost.text(), feeds.since_reward.rewarded_at) == (
         "$0.80",
         "$4.00",
