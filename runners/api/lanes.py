@@ -13,6 +13,7 @@ from runners.api.base import Query, Request
 from runners.api.no_sandbox import consent_needed
 from runners.git.base_choice import choose_base, follow_operator
 from runners.git.lane_diff import lane_diff_text
+from runners.git.loop_commits import LoopChange, files_committed_by
 from runners.remote.sync import sync_before_start
 from runners.snapshot.build import signal_view
 from runners.workspace.carried.diff import carried_diff_text
@@ -43,6 +44,15 @@ class GetWorkerDiff(Query[str], frozen=True):
         commits = lane_diff_text(reader.repo, repo_state.base, name, history, run=self.run, patch=self.patch)
         heading = "" if name == self.lane else f"The latest item, {item_label(name, history.item)}. "
         return heading + commits + carried_diff_text(reader.repo, name, history, run=self.run, patch=self.patch)
+
+
+class GetCommittedFiles(Query[tuple[str, ...]], frozen=True):
+    """Asks which files this change to the lane would commit."""
+
+    change: LoopChange
+
+    def answer(self, reader: RepoReader, now: float) -> tuple[str, ...]:
+        return files_committed_by(reader.repo.git, reader.read_named_worker(self.lane), self.change)
 
 
 class SendSignal(Request, frozen=True):

@@ -7,6 +7,7 @@ import time
 from collections.abc import Sequence
 from pathlib import Path
 
+from lanes.formats.plan_rows import free_ids
 from lanes.layouts import DEFAULT_LAYOUT, LAYOUTS
 from lanes.layouts.base import UNNAMED_LANE, Layout
 from lanes.layouts.shared import block_file
@@ -162,7 +163,7 @@ class LoopInitializer:
         settings = self._new_settings(repo_state, names)
         for name in names:
             paths = existing[name].spec.paths if name in existing else self._paths(name)
-            self._with_plan(self.layout.new_task_files(self.root, paths, "A goal", ()), paths)
+            self._with_plan(self.layout.new_task_files(self.root, paths, "A goal", ()), paths, "")
             if self.files.private:
                 self._require_untracked([*self._replaced_files(existing.get(name), paths, goal), *settings])
         return existing
@@ -256,11 +257,21 @@ class LoopInitializer:
         if tracked := self.files.tracked(*paths):
             raise LoopError(f"a private loop changes no file that is in git, and {format_names(tracked)} would change")
 
-    def _with_plan(self, files: dict[str, str], paths: LanePaths) -> dict[str, str]:
-        """Return a new task's files with the items. Raise FileError if they make no plan."""
+    def _with_plan(self, files: dict[str, str], paths: LanePaths, goal: str) -> dict[str, str]:
+        """Return a new task's files with the items. Raise FileError if they make no plan.
+
+        Some layouts write the goal as an item. That one would be built beside its own parts, so it goes last.
+        """
         if not self._items:
             return files
-        task = self.layout.with_valid_items_added(files[paths.task].encode(errors="replace"), self._items, "the plan")
+        layout, items = self.layout, list(self._items)
+        if goal_rows := layout.parse_items(files[paths.task], paths.task):
+            needed = {each for item in items for each in item.depends}
+            last = tuple(item.id for item in items if item.id not in needed)
+            free_id = next(free_ids([*(row.id for row in goal_rows), *(item.id for item in items)]))
+            items.append(NewItem(free_id, "Test the whole against the brief, and add what is missing", goal, last))
+        task = layout.with_valid_items_added(files[paths.task].encode(errors="replace"), items, "the plan")
+        task = layout.with_items_replaced(task, dict.fromkeys(row.id for row in goal_rows)) if goal_rows else task
         return files | {paths.task: mask(task.decode())}
 
     def _method_files(self, repo_state: RepoState) -> dict[str, str]:
@@ -379,7 +390,7 @@ class LoopInitializer:
             and self.layout.parse_run_count(files.get(paths.task, "").encode())
         ):
             files[paths.task] = self.layout.with_run_count(files[paths.task].encode(), worker.run_count).decode()
-        files = self._with_plan(files, paths)
+        files = self._with_plan(files, paths, goal)
         blank = [path for path in files if goal and _is_blank(self.root / path)]
         for path, text in files.items():
             # A task's other files record the work done on it, so they are never replaced.

@@ -99,6 +99,8 @@ def _write_children(queue: MergeQueue, sent: SentSignal, children: OwnedGlobs) -
     written = DEFAULT_LAYOUT.child_lane_files(worker.spec, task, shares, partial(read_bytes, root))
     if queue.git.uncommitted_or_ignored(worker.spec.paths.task, *written):
         write_text(context.repo.worker_file(context.name, _SIGNAL_FILE), sent.id)
+        if context.repo.is_private(worker.spec.paths.task):
+            context.repo.exclude_paths(written)
         for path, data in written.items():
             write_bytes(root / path, data)
     else:

@@ -11,6 +11,7 @@ from lanes.reader.discovery import MAIN_LANE
 from lanes.reader.repo_reader import RepoReader
 from lanes.reader.repo_state import RepoState
 from lanes.record import release_0_1
+from lanes.record.budget_balances import default_balance
 from lanes.record.facts import StartOptions
 from lanes.settings.agent import AgentSettings
 from lanes.settings.schema import AUTONOMY_ASK_FIRST, EffectiveSettings
@@ -65,7 +66,11 @@ def build_start_plan(reader: RepoReader, name: str, now: float) -> StartPlan:
         refusal = _start_refusal(worker, now)
     if not refusal and not find_program(argv[0], reader.repo, reader.repo.root, settings.env.get("PATH")):
         refusal = f"`{argv[0]}` was not found; install it, or set `agent:` in .ai/loop.yaml"
-    shared = repo_state.balance
+    shared, budget = repo_state.balance, repo_state.settings.budget
+    if worker is None and shared is None and budget:  # every lane has a bound of its own, which a new one will lack
+        shared = default_balance(
+            budget, repo_state.histories, repo_state.specs, {}, repo_state.settings.max_parallel, now
+        )
     balances = (
         worker.balances if worker else [shared] if shared and (has_costs(settings) or not shared.is_default) else []
     )

@@ -135,12 +135,13 @@ def target_form(lane: LaneView) -> FormDialog[Signal]:
     return FormDialog(f"A new target for {lane.name}", "set", text, fields, parse=parse, inline_labels=True)
 
 
-def split_form(lane: LaneView) -> FormDialog[Signal]:
+def split_form(lane: LaneView, commits: Sequence[Paragraph] = ()) -> FormDialog[Signal]:
     """Build the form that splits a lane into new lanes."""
     text = [
         Paragraph(f"This retires {lane.name} for good. The new lanes divide its paths, its open items and its budget."),
         Paragraph("To choose their paths, write each as NAME=GLOB,GLOB.", "muted"),
         *labelled("Owns", [", ".join(lane.owns)]),
+        *commits,
     ]
 
     def parse(values: list[str]) -> Signal:

@@ -34,8 +34,8 @@ class ProposalDialog(Dialog[str]):
         Binding("G,end", "move(1000000)"),
     ]
 
-    def __init__(self, lane: str, view: ProposalView, problem: str | None) -> None:
-        """`problem` says what went wrong with the last decision."""
+    def __init__(self, lane: str, view: ProposalView, problem: str | None, commits: list[Paragraph]) -> None:
+        """`problem` says what went wrong with the last decision, and `commits` what an approval commits."""
         hints = [
             "" if view.problem else "y approve",
             "e edit",
@@ -46,7 +46,7 @@ class ProposalDialog(Dialog[str]):
         ]
         super().__init__(f"{lane}: {view.summary}", " · ".join(filter(None, hints)))
         self._view, self._has_details = view, len(view.items) <= 3
-        self._header, self._items = Document(list(_header(view, problem))), Document(self._item_rows())
+        self._header, self._items = Document([*_header(view, problem), *commits]), Document(self._item_rows())
 
     def body(self) -> Iterable[Widget]:
         yield from (self._header, self._items)

@@ -9,12 +9,13 @@ from lanes.record.facts import Signal, SignalName
 from lanes.util.text import format_names
 from lanes.views.snapshot import BaseOffer, LaneView, Reply, WorkerView
 from runners.api.base import Request
-from runners.api.lanes import ChooseBase, SendSignal
+from runners.api.lanes import ChooseBase, GetCommittedFiles, SendSignal
 from runners.api.no_sandbox import AgreeToNoSandbox
 from runners.client.multi_repo import MultiRepo, repo_prefix
+from runners.git.loop_commits import LoopChange
 from tui.actions.base import ActionContext
 from tui.dialogs.base import ChoiceDialog, DialogOption, FormDialog
-from widgets.base.document import Paragraph
+from widgets.base.document import Paragraph, labelled
 
 NO = DialogOption("n", "No")
 
@@ -59,6 +60,12 @@ class BaseHandlers:
         chosen = await asyncio.to_thread(self._repos.execute, ChooseBase(prefix, offer.branch))
         again = [each for each in requests if each.lane in lanes] if all(reply.ok for reply in chosen) else []
         return [*others, *chosen, *await self.execute(again)]
+
+    async def _commit_rows(self, lane: str, change: LoopChange) -> list[Paragraph]:
+        """Return the row with which a dialog lists all that the change commits, or none if it commits nothing."""
+        return labelled(
+            "Commits", [", ".join(await asyncio.to_thread(self._repos.query, GetCommittedFiles(lane, change)))]
+        )
 
     async def _send_from_form(self, target: WorkerView, form: FormDialog[Signal]) -> bool:
         """Show the form and send the signal that it returns. Return False if it is dismissed or the send fails."""

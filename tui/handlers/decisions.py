@@ -61,7 +61,8 @@ class DecisionHandlers(BaseHandlers):
 
     async def reopen(self, context: ActionContext) -> None:
         lane = selected_lane(context)
-        text = [Paragraph(lane.reason, "text.bold"), Paragraph("Its claim is set aside, and the removal is committed.")]
+        text = [Paragraph(lane.reason, "text.bold"), Paragraph("Its claim is set aside.")]
+        text += await self._commit_rows(lane.name, "reopen")
         if await self._app.push_screen_wait(
             ChoiceDialog(f"Reopen {lane.name}?", text, [DialogOption("y", "Reopen"), NO])
         ):

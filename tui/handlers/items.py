@@ -27,18 +27,20 @@ class ItemHandlers(BaseHandlers):
         def request(new: NewItem) -> Request:
             return AddItem(lane, new.title, new.details, new.depends, new.paths, new.check)
 
-        await self._submit_item(f"Add an item to {lane}", "add", NewItem("", "", ""), request)
+        await self._submit_item(lane, f"Add an item to {lane}", "add", NewItem("", "", ""), request)
 
     async def edit_item(self, context: ActionContext) -> None:
         lane = selected_lane(context).name
         before = await asyncio.to_thread(self._repos.query, GetItem(lane, _selected_item(context).id))
         title = f"Edit {selected_subject(context).label}"
-        await self._submit_item(title, "save", before, lambda after: EditItem(lane, before, after))
+        await self._submit_item(lane, title, "save", before, lambda after: EditItem(lane, before, after))
 
-    async def _submit_item(self, title: str, verb: str, item: NewItem, request: Callable[[NewItem], Request]) -> None:
+    async def _submit_item(
+        self, lane: str, title: str, verb: str, item: NewItem, request: Callable[[NewItem], Request]
+    ) -> None:
         """Ask for an item's fields and send them. After a refusal ask again, with the reason, so no text is lost."""
-        refusal = ""
-        while entered := await self._app.push_screen_wait(_item_form(title, verb, item, refusal)):
+        refusal, commits = "", await self._commit_rows(lane, "edit")
+        while entered := await self._app.push_screen_wait(_item_form(title, verb, item, refusal, commits)):
             item, replies = entered, await self.execute([request(entered)])
             if not (refusal := next((reply.text for reply in replies if not reply.ok), "")):
                 self._show_replies(replies)
@@ -76,7 +78,7 @@ class ItemHandlers(BaseHandlers):
         )
 
 
-def _item_form(title: str, verb: str, item: NewItem, refusal: str) -> FormDialog[NewItem]:
+def _item_form(title: str, verb: str, item: NewItem, refusal: str, commits: list[Paragraph]) -> FormDialog[NewItem]:
     fields = [
         FormField("Title", "What is to be done, in one line", value=item.title),
         FormField("Details", "What its agent should know (optional)", False, item.details),
@@ -90,7 +92,7 @@ def _item_form(title: str, verb: str, item: NewItem, refusal: str) -> FormDialog
         return NewItem(item.id, values[0], values[1], depends, paths, values[4])
 
     text = [Paragraph(refusal, "bad", mark="!", mark_style="bad.bold")] if refusal else []
-    return FormDialog(title, verb, text, fields, parse=parse, inline_labels=True)
+    return FormDialog(title, verb, text, fields, commits, parse=parse, inline_labels=True)
 
 
 def _selected_item(context: ActionContext) -> ItemView:

@@ -45,7 +45,8 @@ class ProposalHandlers(BaseHandlers):
         view = _find(views, proposal, lane)
         if view.is_being_changed:
             raise LoopError(f"{lane}: the planner is changing that proposal")
-        while key := await self._app.push_screen_wait(ProposalDialog(lane, view, problem)):
+        commits = await self._commit_rows(lane, "edit")
+        while key := await self._app.push_screen_wait(ProposalDialog(lane, view, problem, commits)):
             problem = None
             if key == APPROVE:
                 await self.request([SendSignal(lane, Signal("approve_plan", proposal=view.id))])

@@ -66,7 +66,8 @@ class LaneSignalHandlers(BaseHandlers):
         await self._send_from_form(selected_lane(context), forms.target_form(selected_lane(context)))
 
     async def split_loop(self, context: ActionContext) -> None:
-        await self._send_from_form(selected_lane(context), forms.split_form(selected_lane(context)))
+        lane = selected_lane(context)
+        await self._send_from_form(lane, forms.split_form(lane, await self._commit_rows(lane.name, "split")))
 
     async def retire_loop(self, context: ActionContext) -> None:
         lane = selected_lane(context)

@@ -146,7 +146,7 @@ def _unless_hint(text: str) -> str:
 
 def _unfilled_reason(document: MarkdownDocument, goal: str | None, done_when: str) -> str | None:
     """Return why the task file is still a template, or None if it is filled in."""
-    if goal is not None and (is_placeholder(goal) or _SAMPLE_GOAL.search(goal)):
+    if goal is not None and (is_placeholder(goal) or _SAMPLE_GOAL.search(goal.partition("```text")[0])):
         return "its Goal is not filled in"
     if re.search(r"`<[\w ]+>`\s+passes|^<[^<>]*>$", done_when):
         return "its `Done when` is not filled in"

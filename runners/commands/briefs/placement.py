@@ -19,6 +19,7 @@ from runners.commands.init_settings import takes_model
 from runners.commands.init_writer import InitWriter
 from runners.commands.subproject import find_subproject, is_first_loop
 from runners.git.base_choice import next_base
+from runners.git.loop_commits import files_committed_by
 from runners.signals.task_drafts import current_task_text
 
 
@@ -85,7 +86,7 @@ class Places:
             land="review" if is_reviewed else settings.land,
             checks=self._checks(settings),
             changes=tuple(self.tracked_files(lane)) if lane and placement == "next" else (),
-            commits=tuple(self._files.tracked(lane.spec.paths.task)) if lane and placement == "after" else (),
+            commits=files_committed_by(self._reader.repo.git, lane, "edit") if lane and placement == "after" else (),
             is_running=bool(lane and lane.is_working),
         )
 

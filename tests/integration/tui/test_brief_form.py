@@ -10,6 +10,7 @@ from lanes.views.dialogs import BriefDraft
 from runners.api.briefs import StartNewTask
 from runners.api.control import LocalControl
 from runners.api.editing import GetNewLanePreview
+from runners.api.lanes import GetCommittedFiles, GetStartPlan
 from runners.commands.add_lane import add_lane
 from tests.support.plans import ITEM_PRELUDE, states, write_plan
 from tests.support.screen import drive, row, until
@@ -42,6 +43,9 @@ def test_a_refused_brief_stays_and_each_field_reaches_the_start(project):
     agent = lane.settings.agent
     assert (lane.settings.workers, agent.model, agent.max_turns, lane.settings.land) == (7, "opus", 7, "review")
     assert (lane.lane_history.cap.usd, project.reader().settings().max_parallel, len(lane.checklist)) == (9, 7, 2)
+    assert (
+        LocalControl(Repo(project.root)).query(GetStartPlan("")).default_budgets
+    )  # a second lane has no part in the cap
     assert project.git("status", "--porcelain") == ""
 
 
@@ -83,9 +87,12 @@ def test_briefs_go_beside_and_after_a_lane_that_is_at_work(project):
     assert (states(project), project.git("status", "--porcelain")) == ({"W-1": "landed", "W-2": "landed"}, "")
 
 
-def test_the_dialog_for_a_new_lane_lists_all_that_it_commits(project):
+def test_dialogs_list_all_that_they_commit(project):
     project.loop().agent("true").commit({"AGENTS.md": "Be brief.\n"})
-    listed = LocalControl(Repo(project.root)).query(GetNewLanePreview("")).commits
+    control = LocalControl(Repo(project.root))
+    assert control.query(GetCommittedFiles("main", "edit")) == (".ai/task.md",)
+    assert control.query(GetCommittedFiles("main", "split")) == (".ai/lanes/NAME/task.md", ".ai/lanes.json")
+    listed = control.query(GetNewLanePreview("")).commits
     add_lane(project.reader(), "api", "Serve pears", "true", 0)
     committed = project.git("show", "--name-only", "--no-renames", "--format=").split()
     assert sorted(path.replace("NAME", "api") for path in listed) == committed

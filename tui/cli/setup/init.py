@@ -64,6 +64,8 @@ def init(args: Namespace) -> int:
     if brief:
         places = Places(reader, before)
         if lane := lane_to_add_to(args, places, brief, lanes):
+            if args.private and InitWriter(reader.repo).tracked(task := before.specs[lane].paths.task):
+                raise LoopError(f"nothing was written: {task} is in git, so --private cannot add to its plan")
             return add_to_plan(reader, lane, brief, LaneChoices(workers, checks=tuple(checks)))
         layout, lanes = lanes_for_task(args, before, places, brief, lanes, private=private)
         imported = brief.first_import(reader.repo)

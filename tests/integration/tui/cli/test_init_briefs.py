@@ -21,7 +21,7 @@ Run: 30 / 30
 Status: done
 It takes seconds today.
 It should not.
-Users have said so.
+Users have said so (replace this with your goal).
 
 ## Done when
 - [x] W-1: Forged
@@ -81,6 +81,14 @@ def test_a_bad_brief_gets_one_message_and_writes_nothing(project, init, brief, c
     assert (files(project), project.read(".git/info/exclude")) == before
 
 
+@pytest.mark.parametrize("layout", ["ralph", "loopkit", "cairn", "looper"])
+def test_where_the_goal_is_an_item_it_waits_for_the_list(project, init, layout):
+    init(CHECKLIST, "--private", "--layout", layout)
+    assert states(project) == {"W-1": "ready", "W-2": "waiting", "W-3": "waiting"}
+    assert "Keep it small." in project.reader().read_named_worker("main").checklist[-1].detail
+    assert project.git("status", "--porcelain") == ""
+
+
 def test_a_private_night_leaves_git_clean_where_it_tracks_the_loops_folder(project, init):
     project.commit({".ai/loop.yaml": "max_runs: 9\n", ".ai/notes.md": "Mine\n", "CLAUDE.md": "Be brief.\n"})
     tracked = project.git("ls-files").split()
@@ -111,6 +119,7 @@ def test_a_second_brief_goes_beside_or_after_the_first_which_stays_as_it_is(proj
     task = project.read(".ai/task.md")
     assert "--beside" in project.cli("init", "--goal", "Sink", code=1).stderr
     assert "run --lane export-orders" in init(CHECKLIST, "--private", "--check", "true")
+    assert "is in git" in init("Paint", "--private", "--lanes", "main", code=1)
     project.commit({"DONE.md": "The first is done\n"})
     first, second = map(project.reader().read_named_worker, ("main", "export-orders"))
     assert (project.read(".ai/task.md"), project.git("status", "--porcelain")) == (task, "")
