@@ -110,7 +110,10 @@ class BriefForm(Dialog[BriefDraft]):
             self._update_outline()
 
     def action_move(self, lines: int) -> None:
-        self._details.move(lines)
+        box = self.query_one(Vertical)
+        if lines < 0 or box.scroll_y >= box.max_scroll_y:
+            self._details.move(max(-self._details.size.height, min(lines, self._details.size.height)))
+        box.scroll_relative(y=lines, animate=False)  # in a small window the details begin out of view
 
     def action_submit(self) -> None:
         if not self._is_submitting:
