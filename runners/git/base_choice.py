@@ -44,7 +44,9 @@ def next_base(reader: RepoReader, *, for_new_task: bool = False) -> NextBase:
     if branch is None or repo_state.on_base or repo_state.errors:
         return NextBase(repo_state.base)
     why = _why_pinned(repo_state) or _why_unfit(reader, repo_state, branch) or _pending_work(repo_state)
-    why = why or _why_pinned(RepoReader(reader.repo, reader.record, assumed_base=branch).read_repo())
+    if not why:
+        there = RepoReader(reader.repo, reader.record, assumed_base=branch).read_repo()
+        why = f"the loop's files on {branch} cannot be read" if there.errors else _why_pinned(there)
     if not (why or for_new_task or any((reader.repo.root / s.paths.task).exists() for s in repo_state.specs.values())):
         why = f"{branch} has no task"
     return NextBase(repo_state.base, why) if why else NextBase(branch)

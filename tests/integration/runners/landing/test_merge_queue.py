@@ -4,6 +4,7 @@ import subprocess
 
 import pytest
 
+from tests.support.clock import FakeClock
 from tests.support.project import barrier
 
 
@@ -60,7 +61,7 @@ def test_work_is_checked_again_when_the_base_moves_during_the_checks(project):
 def test_work_lands_on_the_remembered_base_while_another_branch_is_checked_out(project):
     project.loop().agent("[ $N != 2 ] || commit a.txt").cli("run", "--once")
     project.git("switch", "--quiet", "-c", "mine")
-    project.cli("run", "--runs", "2")
+    project.supervise(FakeClock(), runs=2)  # as a resume or a scheduler starts it; the operator's `run` moves the base
     assert project.landed("a.txt")
     assert not (project.root / "a.txt").exists()
     assert project.git("status", "--porcelain") == ""

@@ -45,7 +45,7 @@ def test_the_settings_and_the_detected_checks_are_the_bases_whatever_is_checked_
     project.configure().cli("run", "--once")
     project.git("switch", "-qc", "spike")
     project.commit({".ai/loop.yaml": "checks: ['true']\n", "go.mod": "module x\n"})
-    project.cli("run", "--once", code=1)
+    project.cli("run", "--once", "--scheduled", "github", "7 * * * *", code=1)  # the operator's `run` moves the base
     assert (project.verdicts(), project.lane()["checks"][0]["line"]) == (["accepted", "failed_checks"], "make test")
 
 
