@@ -565,6 +565,7 @@ class Signal(_Fact, tag="signal", frozen=True):
     filed: str = ""  # its key in the layout's file of signals, if it came from there
     lifts: tuple[str, ...] | None = None  # with a remote, the holds that the sender of a `resume` knew of
     edit: str = ""  # the name under which the two texts of an `edit_task` are kept
+    edits_items: bool = False  # that edit adds or changes items, and was not made by hand in the whole file
     no_sandbox: bool = False  # the checks that it causes run without the sandbox
     for_all_items: bool = False  # a message to a lane with items, which each of them gets
     for_planner: bool = False  # a `replan` that the planner answers with a proposal

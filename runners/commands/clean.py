@@ -54,7 +54,7 @@ def clean_up(reader: RepoReader, now: float, *, dry_run: bool) -> CleanResult:
         if result.causes:
             return result
         remove_all(_leftovers(reader, repo_state), result, dry_run=dry_run)
-    result.kept += [f"{folder}: {why}" for folder, why in folders_with_kept_work(repo)]
+    result.kept += [f"{folder}: {why}" for folder, why in folders_with_kept_work(repo.worktrees_dir)]
     return result
 
 
@@ -84,12 +84,12 @@ def remove_all(leftovers: Iterable[Leftover], result: CleanResult, *, dry_run: b
     return not failures
 
 
-def folders_with_kept_work(repo: Repo) -> Iterator[tuple[Path, str]]:
-    """Yield each folder beside the workspaces that has files which git does not hold, with what it has."""
-    for name in list_names(repo.worktrees_dir):
+def folders_with_kept_work(home: Path) -> Iterator[tuple[Path, str]]:
+    """Yield each folder beside the workspaces in `home` that has files which git does not hold, with what it has."""
+    for name in list_names(home):
         if ".aside-" in name:
-            yield repo.worktrees_dir / name, "it was in a worktree's way, and may hold work"
-    for folder in sorted((repo.worktrees_dir / KEPT_FOLDER).glob("*")):
+            yield home / name, "it was in a worktree's way, and may hold work"
+    for folder in sorted((home / KEPT_FOLDER).glob("*")):
         yield folder, f"it has {format_names(list_names(folder))}, from a workspace that is gone"
 
 

@@ -148,7 +148,7 @@ class PlanEditor:
         if claim and claim.path != self.path:
             summary += "; the lane says that it is done, so nothing runs until `loop-tui reopen`"
         name = TaskEdit(self._task, mask_added(self._task, task)).save(self._repo)
-        return PlanChange(Signal("edit_task", edit=name), summary, tuple(ids))
+        return PlanChange(Signal("edit_task", edit=name, edits_items=True), summary, tuple(ids))
 
 
 def plan_lock(repo: Repo) -> AbstractContextManager[object]:

@@ -31,7 +31,7 @@ class Authorship:
         self._writes = read_writes(reader.repo)
         self._changes = [*self._writes, *self._committed_changes()]
         own_lanes = [spec for spec in self._specs if self._was_begun_by_us(spec.paths.task)]
-        # These stay: the tasks of a loop that was there before us, and those that the operator edited through us.
+        # These stay: the tasks of a loop that was there before us, and those that the operator edited by hand with `e`.
         edited = self._lanes_with_edited_task()
         self._their_tasks = {spec.paths.task for spec in self._specs if spec not in own_lanes or spec.name in edited}
         globs = tuple(self._globs_of_runs(own_lanes))
@@ -63,7 +63,8 @@ class Authorship:
 
     def _lanes_with_edited_task(self) -> set[str]:
         sent = self._reader.record.facts_of_kind(Signal)
-        return {lane_of(each.lane) for each in sent if isinstance(each.fact, Signal) and each.fact.name == "edit_task"}
+        signals = ((each.lane, each.fact) for each in sent if isinstance(each.fact, Signal))
+        return {lane_of(name) for name, signal in signals if signal.name == "edit_task" and not signal.edits_items}
 
     def _globs_of_runs(self, own_lanes: list[LaneSpec]) -> Iterator[str]:
         """Yield the globs under which a file that a run has made is the loop's, and not the work that was asked for."""

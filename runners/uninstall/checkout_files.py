@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
+from itertools import chain
 from pathlib import Path
 
 from lanes.formats.instructions_block import instruction_files, with_instructions_block, with_instructions_block_removed
@@ -21,6 +22,7 @@ from runners.commands.init_writer import BACKUP_FOLDER
 from runners.hooks.install import CLAUDE_SETTINGS, with_hooks, without_hooks
 from runners.ledgers.writing import own_ledger_files
 from runners.uninstall.authorship import Authorship
+from runners.workspace.carried.files import REPLACED_FOLDER
 
 _Transform = Callable[[bytes], bytes]
 
@@ -39,7 +41,8 @@ class CheckoutFiles:
         self.leftovers: list[Leftover] = []
         self.kept: dict[str, str] = {}  # why, by path
         self.committed: list[str] = []  # those that change, and that git tracks
-        self.lone_backups: list[Path] = []  # the operator's files that `init` replaced, and that cannot be put back
+        self.lone_backups: list[Path] = []  # versions of the operator's files that only our state folder has
+        self.deleted: set[str] = set()
         self._handled: set[str] = set()
         self._find_shared_files()
         self._find_own_files()
@@ -91,13 +94,14 @@ class CheckoutFiles:
         own = [name for name in own if name not in with_theirs]
         backups = self._backups()
         for name in own:
-            if backup := backups.pop(name, None):
-                data = backup.read_bytes()
+            if backups.get(name):
+                data = backups[name].pop().read_bytes()
                 what = f"our version of {name}; yours from before `init` comes back"
                 self._add(name, what, partial(write_bytes, self._root / name, data), data)
             else:
                 self._delete(name)
-        self.lone_backups = [each for each in backups.values() if each.read_bytes().strip()]
+        left = (*chain.from_iterable(backups.values()), *self._shortened_files())
+        self.lone_backups = [each for each in left if each.read_bytes().strip()]
         for name in (*own_ledger_files(self._repo), *self._markers()):
             if name not in self._handled:
                 self._delete(name)
@@ -116,15 +120,26 @@ class CheckoutFiles:
         path = self._root / name
         return not path.is_symlink() and path.resolve().is_relative_to(self._root.resolve())
 
-    def _backups(self) -> dict[str, Path]:
-        """Return the latest backup of each file of the operator's that `init --force` replaced."""
-        found = {}
-        for folder in sorted((self._repo.state_dir / BACKUP_FOLDER).glob("init-*")):
-            for file in filter(Path.is_file, folder.rglob("*")):
-                name = str(file.relative_to(folder))
-                if (name, version_of(self._repo, file)) not in self._authorship.versions:
-                    found[name] = file
+    def _backups(self) -> dict[str, list[Path]]:
+        """Return the backups of each file of the operator's that `init --force` replaced, oldest first."""
+        found: dict[str, list[Path]] = {}
+        folders = (self._repo.state_dir / BACKUP_FOLDER).glob("init-*")
+        for folder in sorted(folders, key=lambda each: each.stat().st_mtime_ns):
+            for name, file in self._their_files_in(folder):
+                found.setdefault(name, []).append(file)
         return found
+
+    def _shortened_files(self) -> Iterator[Path]:
+        """Yield the copies of the operator's files from which a run removed uncommitted lines."""
+        for folder in sorted(self._repo.state_dir.glob(f"lanes/*/{REPLACED_FOLDER}/[0-9]*")):
+            yield from (file for _, file in self._their_files_in(folder))
+
+    def _their_files_in(self, folder: Path) -> Iterator[tuple[str, Path]]:
+        """Yield the copies in a folder that are no version of ours, each after its path in the checkout."""
+        for file in filter(Path.is_file, folder.rglob("*")):
+            name = str(file.relative_to(folder))
+            if (name, version_of(self._repo, file)) not in self._authorship.versions:
+                yield name, file
 
     def _markers(self) -> Iterator[str]:
         """Yield the links to our runs' logs, and the stop files that we wrote, unless they have been changed."""
@@ -139,6 +154,7 @@ class CheckoutFiles:
                     yield written.path
 
     def _delete(self, name: str) -> None:
+        self.deleted.add(name)
         self._add(name, f"file {name}", partial(self._unlink, name), None)
 
     def _add(self, name: str, what: str, remove: Callable[[], object], result: bytes | None) -> None:

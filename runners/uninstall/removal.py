@@ -38,7 +38,7 @@ from runners.uninstall.schedules import installed_schedules
 from runners.workspace.carried.files import unchanged_carried_paths
 from runners.workspace.clones.kept_files import ignored_work
 from runners.workspace.clones.nested_repositories import find_nested_work
-from runners.workspace.unused import open_clone
+from runners.workspace.unused import open_clone, stray_commits
 
 NOTIFIER_WAIT_SECONDS = 5.0  # it ends by itself soon after the last supervisor
 _REFS, _SAVED_REFS = "refs/loop/", "refs/loop/saved/"
@@ -128,17 +128,26 @@ class _Installation:
                 paths = ignored_work(clone, unchanged_carried_paths(self._repo, name, clone.path))
                 if paths := paths + [each.path for each in find_nested_work(clone, self.repo_state.base)]:
                     found.append(f"{clone.path} has {format_names(paths)}, which a run made and git does not hold")
+                if stray := stray_commits(clone) - {*self._refs.values()}:
+                    found.append(
+                        f"{clone.path} has {format_count(len(stray), 'commit')} in a stash or on another branch"
+                    )
             who = name if name == lane_of(name) else f"{lane_of(name)} {history.item}"
             yield from (f"{who}: {text}" for text in found)
-        yield from (f"{folder}: {why}" for folder, why in folders_with_kept_work(self._repo))
-        yield from (f"{file}: it is your file, which `init --force` replaced" for file in self.files.lone_backups)
+        for home in self._workspace_homes():
+            yield from (f"{folder}: {why}" for folder, why in folders_with_kept_work(home))
+        yield from (f"{file}: it is your version of a file that was replaced" for file in self.files.lone_backups)
+
+    def _workspace_homes(self) -> list[Path]:
+        """Return the folder of workspaces of each of the repository's checkouts."""
+        parent = self._repo.worktrees_dir.parent
+        return [parent / name for name in list_names(parent) if name.endswith(f"-{self._repo.digest}")]
 
     def workspaces(self) -> Iterator[Leftover]:
-        """Yield the folder of workspaces of each of the repository's checkouts, and release 0.1's linked worktrees."""
-        repo, home = self._repo, self._repo.worktrees_dir.parent
-        for name in list_names(home):
-            if name.endswith(f"-{repo.digest}"):
-                yield Leftover(f"the workspaces in {home / name}", partial(_remove, home / name, home.parent.parent))
+        """Yield the folders of workspaces, and release 0.1's linked worktrees."""
+        repo = self._repo
+        for home in self._workspace_homes():
+            yield Leftover(f"the workspaces in {home}", partial(_remove, home, home.parents[2]))
         for folder in sorted(repo.common_dir.glob("worktrees/*")):
             if (folder / CHECKOUT_POINTER).exists():
                 what = f"git's entry for {Path(read_tail(folder / 'gitdir', 4096).strip()).parent}"
@@ -198,6 +207,11 @@ class _Installation:
         remove_tree(self._repo.state_dir)
 
     def notes(self, *, on_remote: bool) -> Iterator[str]:
+        for spec in self.repo_state.specs.values():
+            if spec.paths.task in self.files.deleted - {*self.files.committed}:
+                files = self._reader.read_worker(self.repo_state, spec).files
+                if files.task and not (files.claim or files.task.unfilled):
+                    yield f"the task in {spec.paths.task} is not finished, and git has no copy of it"
         if committed := self.files.committed:
             yield f"git tracks {format_names(committed)}; that change is left for you to commit"
         if any(ref.startswith(_SAVED_REFS) for ref in self._refs):

@@ -67,9 +67,13 @@ def remove_unused(clone: Clone, worker: str) -> KeptFiles | None:
 
 def save_stray_commits(clone: Clone, lane: str) -> list[str]:
     """Save the stashes and other branches that an agent made in the clone, and return their refs."""
+    return [save_commit(clone.repo, lane, clone.take_out(commit)) for commit in sorted(stray_commits(clone))]
+
+
+def stray_commits(clone: Clone) -> set[str]:
+    """Return the clone's stashes, and the tips of the other branches that were made there."""
     stashes = clone.git.try_run("rev-list", "--walk-reflogs", "refs/stash", "--").text.split()
-    stray = {*stray_branch_tips(clone), *stashes}
-    return [save_commit(clone.repo, lane, clone.take_out(commit)) for commit in sorted(stray)]
+    return {*stray_branch_tips(clone), *stashes}
 
 
 def stray_branch_tips(clone: Clone) -> set[str]:

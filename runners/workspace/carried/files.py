@@ -35,6 +35,7 @@ from runners.workspace.carried.lessons import CarriedLessonRenumbering, is_lesso
 from runners.workspace.clones.kept_files import KeptFiles, keep_copies, new_kept_folder
 
 _STATE_FILE = "carried.json"
+REPLACED_FOLDER = "replaced"  # among a worker's files; a copy that lasts is in a folder named after its time
 
 Contents = dict[str, bytes | None]  # by path; None for a file that does not exist
 
@@ -289,7 +290,7 @@ class CarriedFiles:
 
     def _keep_replaced(self, path: str, old: bytes, new: bytes) -> None:
         """Copy the checkout's version before it is replaced. The copy lasts if uncommitted lines are being removed."""
-        folder = self._repo.worker_file(self._spec.name, "replaced")
+        folder = self._repo.worker_file(self._spec.name, REPLACED_FOLDER)
         removed, added = _lines(old) - _lines(new), _lines(new) - _lines(old)
         is_shortened = removed.total() > added.total() and path not in self._spec.paths.run_state
         if is_shortened and removed - _lines(self._committed(path) or b""):

@@ -109,6 +109,26 @@ def test_the_operators_edits_stay_though_a_run_wrote_after_them(project):
     assert project.git("check-ignore", LOCAL)
 
 
+def test_it_keeps_a_stash_and_each_replaced_file_of_the_operators_but_no_task_with_an_added_item(project):
+    init(project, "--private")
+    project.agent("echo x > a.txt; git add a.txt; git stash -q").supervise(FakeClock(), runs=1, once=True)
+    project.cli("item", "add", "Build more")
+    project.wait_stopped()
+    (cause,) = project.report("uninstall", "--yes", code=1)["causes"]
+    assert "in a stash" in cause
+    plan = project.report("uninstall", "--dry-run", "--force")
+    assert "file .ai/task.md" in plan["removed"]
+    assert "is not finished" in plan["notes"][0]
+
+    for text in ("My first\n", "My second\n"):
+        project.write({".ai/task.md": project.read(".ai/task.md") + text})
+        init(project, "--force")
+    (lone,) = (each for each in project.report("uninstall", "--yes", code=1)["causes"] if "your version" in each)
+    assert Path(lone.partition(": ")[0]).read_text().endswith("My first\n")
+    project.report("uninstall", "--yes", "--force")
+    assert project.read(".ai/task.md").endswith("My second\n")
+
+
 def test_a_loop_that_was_there_before_stays_and_the_remotes_refs_go_only_if_asked(project):
     origin = project.folder / "origin.git"
     project.loop().git("clone", "-q", "--bare", ".", str(origin))
