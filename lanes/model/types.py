@@ -220,6 +220,9 @@ class LanePaths(Struct, frozen=True, kw_only=True):
     stop: str = ""  # the file that stops the loop system's own runner
     blocked: tuple[str, ...]  # the lane's own first, then any that stops all lanes
     done: tuple[str, ...] = ()
+    # Another lane's files. What an agent of this lane writes there is moved to this lane's own.
+    misplaced_blocked: tuple[str, ...] = ()
+    misplaced_done: tuple[str, ...] = ()
     inputs: tuple[str, ...]  # what the operator writes for the agent
     notes: tuple[str, ...]  # globs of the loop's own notes, which alone do not count as progress
     own_files: tuple[str, ...]  # globs of the lane's own loop files, which it may change whatever `owns` says

@@ -1,5 +1,7 @@
 """Decides what follows a run: a wait, or a question for the operator."""
 
+import shlex
+
 from msgspec import Struct
 
 from lanes.model.types import FATAL_OUTCOMES, BlockRequest
@@ -27,6 +29,13 @@ def decide_after_run(run: Run, worker: Worker) -> BlockRequest | RestPeriod:
     if run.outcome in FATAL_OUTCOMES:
         guess = "Mend the cause, then resume the lane. `loop-tui doctor` shows the agent's command line."
         return BlockRequest(run.reason, guess, f"run {run.number} ({run.id}): {run.reason}", stops_lane=True)
+    if _is_finished_without_change(run, worker):
+        question = (
+            "Its agent says that it is finished, and has changed nothing. "
+            f"If it needs no change, `loop-tui item skip {shlex.quote(history.item)}` closes it. What is left to do?"
+        )
+        guess = "Commit a test that shows that the item holds, and mend whatever that test finds."
+        return BlockRequest(question, guess, history.item_history.summary)
     stuck = stuck_report(history.unproductive_runs)
     if stuck and not no_reward.is_pause_due(worker):  # the no-reward pause explains more
         tried = [f"run {attempt.number}: {attempt.reason}" for attempt in history.unproductive_runs]
@@ -34,6 +43,14 @@ def decide_after_run(run: Run, worker: Worker) -> BlockRequest | RestPeriod:
             stuck.question, stuck.guess, "\n".join([*tried, "", history.failure]).strip(), is_stuck=True
         )
     return rest_after(run, history, worker.settings)
+
+
+def _is_finished_without_change(run: Run, worker: Worker) -> bool:
+    """Return whether an item was marked as finished with no work to land. Another run would only say that again."""
+    history = worker.history
+    has_work = history.has_progress or history.has_unlanded_work or history.candidates
+    is_offered = worker.spec.is_item and history.item_offered and run.outcome == "success"
+    return is_offered and run.verdict == "unchanged" and not has_work
 
 
 def rest_after(run: Run, history: WorkerHistory, settings: EffectiveSettings) -> RestPeriod:

@@ -4,11 +4,13 @@ from msgspec import structs
 
 from lanes.layouts.shared import block_file
 from lanes.layouts.shared.file_editor import LaneFileEditor
+from lanes.layouts.shared.file_reader import LaneFileReader
 from lanes.model.types import BlockRequest
 from lanes.record.facts import BlockWritten
 from lanes.repo.own_writes import logging_writes
 from lanes.util.files import FileCache, decode, write_bytes, write_text
 from lanes.util.masking import mask, mask_added
+from lanes.util.text import one_line
 from runners.context.recorder import Recorder
 from runners.context.worker_context import WorkerContext
 from runners.workspace.factory import workspace_class
@@ -31,6 +33,13 @@ def raise_block(recorder: Recorder, request: BlockRequest, *, even_if_blocked: b
             workspace_class(context.worker.settings).write_block(context.layout, editor, request, context.clock.now())
             written = context.layout.read_lane_files(context.repo.root, paths, FileCache()).block
             recorder.add(BlockWritten(written.text if written else "", request.for_budget, request.asks_permission))
+        _note_question(recorder, request.question)
+
+
+def _note_question(recorder: Recorder, question: str) -> None:
+    """Put an item's question into its activity. Its lane goes on, so no reason for a stop shows it."""
+    if recorder.context.spec.is_item and (run := recorder.context.history().latest_run_id):
+        recorder.note(run, "retry", f"it waits for your answer: {one_line(question, 500)}")
 
 
 def mask_block_files(context: WorkerContext) -> None:
@@ -40,10 +49,12 @@ def mask_block_files(context: WorkerContext) -> None:
             write_bytes(path, masked)
 
 
-def move_block_to_checkout(context: WorkerContext, workspace: CloneWorkspace) -> bool:
+def move_block_to_checkout(recorder: Recorder, workspace: CloneWorkspace) -> bool:
     """After a run, move the agent's question to the operator's checkout. Return whether it asked one."""
-    paths = context.spec.paths
-    written = [path for name in paths.blocked if (path := workspace.path / name).is_file()]
+    context, paths = recorder.context, recorder.context.spec.paths
+    base = context.repo_state.base or "HEAD"
+    misplaced = (each for each in paths.misplaced_blocked if not workspace.file_before_work(base, each))
+    written = [path for name in (*paths.blocked, *misplaced) if (path := workspace.path / name).is_file()]
     texts = [decode(path.read_bytes()) for path in written]
     for path in written:
         path.unlink()
@@ -58,4 +69,6 @@ def move_block_to_checkout(context: WorkerContext, workspace: CloneWorkspace) ->
         earlier = [decode(target.read_bytes())] if target.is_file() else []
         with logging_writes(context.repo.root, paths.blocked[0]):
             write_text(target, "\n".join(dict.fromkeys([*earlier, *map(mask, texts)])))
+        if block := LaneFileReader(context.repo.root, FileCache()).first_block(paths.blocked[0]):
+            _note_question(recorder, block.question)
     return bool(texts)

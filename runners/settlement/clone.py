@@ -113,7 +113,7 @@ class CloneSettlement(Settlement):
         super().record_verdict(settled, effects)
 
     def collect_question(self) -> bool:
-        return move_block_to_checkout(self.context, self.workspace)
+        return move_block_to_checkout(self.recorder, self.workspace)
 
     def commits_of_run(self, before: str) -> tuple[str, ...]:
         earlier = self.git.commits_between(self.base.tip(), before)
@@ -230,7 +230,8 @@ class CloneSettlement(Settlement):
         """Pass the carried files on to the checkout, if all their changes are the layout's own."""
         history, carried = self.context.history(), self.workspace.carried
         if settled.verdict == "unchanged" and not (history.has_unlanded_work or history.candidates):
-            carried.write_through(carried.changed_paths())
+            spec = self.context.spec  # an item's edits of the task file count as no change, since they never land
+            carried.write_through({*carried.changed_paths()} - ({spec.paths.task} if spec.is_item else set()))
 
     def sync(self) -> list[str]:
         foundation = self.queue.foundation()

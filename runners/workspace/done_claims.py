@@ -34,14 +34,22 @@ def withdraw_claim(workspace: Workspace, base: str) -> str:
 
 def move_claim_to_lane(workspace: CloneWorkspace, base: str) -> None:
     """Move a named lane's claim from the root into the lane's own folder. At the root it would stop every lane."""
-    for name in workspace.spec.paths.done[1:]:
-        lane_claim = workspace.spec.paths.done[0]
-        if (workspace.path / name).is_file() and workspace.file_before_work(base, name) is None:
-            text = (workspace.path / name).read_bytes()
+    paths = workspace.spec.paths
+    for name in (*paths.done[1:], *paths.misplaced_done):
+        if not (workspace.path / name).is_file():
+            continue
+        lane_claim, text = paths.done[0], (workspace.path / name).read_bytes()
+        is_misplaced = name in paths.misplaced_done
+        # The other lane's claim may have come or gone on the base since the run began.
+        start = workspace.repo.git("merge-base", base, workspace.head()) if is_misplaced else base
+        before = workspace.file_before_work(start, name)
+        if before is None or (is_misplaced and text != before):
             (workspace.path / lane_claim).parent.mkdir(parents=True, exist_ok=True)
             with (workspace.path / lane_claim).open("ab") as file:
                 file.write(text)
             (workspace.path / name).unlink()
+            if before is not None:  # the other lane's own claim
+                write_bytes(workspace.path / name, before)
             workspace.persist_edits((lane_claim, name), "Move the done claim into the lane's own folder")
 
 

@@ -96,14 +96,21 @@ def _with_unnamed_lane_kept(
     kept = next((name for name in names if not (root / lane_paths(name).task).exists()), None)
     if kept is None or not _has_unnamed_task(root, layout_context.cache):
         return lanes
-    others = (
-        structs.replace(
-            spec, paths=structs.replace(spec.paths, done=spec.paths.done[:1], blocked=spec.paths.blocked[:1])
-        )
-        for spec in lanes
-        if spec.name != kept
-    )
+    others = (structs.replace(spec, paths=_without_root_files(spec.paths)) for spec in lanes if spec.name != kept)
     return (LaneSpec(kept, LAYOUT_NAME, unnamed), *others)
+
+
+def _without_root_files(paths: LanePaths) -> LanePaths:
+    """Return a named lane's paths, for when the claim and the block at the root are another lane's."""
+    done, blocked = paths.done[1:], paths.blocked[1:]
+    return structs.replace(
+        paths,
+        done=paths.done[:1],
+        blocked=paths.blocked[:1],
+        misplaced_done=done,
+        misplaced_blocked=blocked,
+        not_carried=(*paths.not_carried, *done, *blocked),
+    )
 
 
 def read_lanes_file(layout_context: LayoutContext) -> tuple[LanesFile, str | None]:

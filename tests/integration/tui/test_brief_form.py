@@ -64,7 +64,7 @@ def test_a_repository_with_no_commit_gets_an_empty_one_and_no_check_holds_the_wo
 
 
 def test_briefs_go_beside_and_after_a_lane_that_is_at_work(project):
-    beside = "[ $LOOP_LANE = main ] || { commit menu; echo Built > .ai/lanes/menu/DONE.md; exit; }"
+    beside = "[ $LOOP_LANE = main ] || { commit menu; echo Built > DONE.md; exit; }"  # the wrong place
     script = f"{beside}{ITEM_PRELUDE}[ $I = W-1 ] && barrier run; finish"
     write_plan(project, {1: []}, private=True).agent(script, workers=2).start()
     project.reach("run")

@@ -58,6 +58,8 @@ def test_an_item_is_ticked_only_once_it_is_offered_with_work_that_passes_its_own
     for verdict, items in (("unchanged", set()), ("accepted", set()), ("failed_checks", set()), ("accepted", {"W-1"})):
         night(project, runs=1)
         assert (project.verdicts()[-1], ticked(project)) == (verdict, items)
+        if verdict == "unchanged":
+            Operator(project).send("answer", "main@W-1", reason="Build it")
     assert "Tried the cache" in prompts(project, "W-1")[1]
     assert "Tried the cache" not in project.read(TASK)
     assert "its own check fails" in prompts(project, "W-1")[3]
@@ -182,6 +184,13 @@ def test_the_items_go_on_while_the_operator_has_a_branch_without_the_plan(projec
     project.open("W-2")
     wait_for(lambda: not project.processes(), "the lane to finish")
     assert (ticked(project), project.landed("DONE.md")) == ({"W-1", "W-2"}, True)
+
+
+def test_an_item_that_needs_no_change_asks_at_once_and_leaves_a_private_plan_as_it_is(project):
+    plan = write_plan(project, {1: []}, private=True).read(TASK)
+    night(item_agent(project, 'offer; echo "A note" >> "$LOOP_TASK_FILE"', workers=1))
+    assert (states(project), project.verdicts(), project.read(TASK)) == ({"W-1": "blocked"}, ["unchanged"], plan)
+    assert "`loop-tui item skip W-1` closes it" in project.cli("logs").stdout
 
 
 def test_a_cycle_is_refused_by_name(project):
