@@ -3,11 +3,13 @@
 import time
 from argparse import Namespace
 from datetime import datetime
+from typing import NamedTuple
 
 from lanes.model.worker_names import lane_of
 from lanes.reader.budgets import with_budgets
 from lanes.reader.repo_reader import RepoReader
 from lanes.record.facts import StartOptions
+from lanes.record.history import WorkerHistory
 from lanes.state.status import status_of
 from lanes.util.errors import UsageError
 from lanes.util.text import format_names
@@ -36,6 +38,17 @@ from tui.cli.report.transcript import LaneTranscript
 from tui.cli.setup.doctor import doctor, is_validate_only
 
 DETACH_BASE_CHECK_TIMEOUT = 5  # seconds to wait for the base's checks, so that a quick failure is seen before leaving
+
+
+class _RunCounts(NamedTuple):
+    """How many runs a worker has had: on its work, and of the planner."""
+
+    work: int = 0
+    planner: int = 0
+
+    @classmethod
+    def of(cls, history: WorkerHistory) -> "_RunCounts":
+        return cls(history.runs, history.lane_history.planning.runs)
 
 
 def run(args: Namespace) -> int:
@@ -80,7 +93,7 @@ def run(args: Namespace) -> int:
         print_text(line)
     if file_signals.descriptions:
         write_ledgers(reader)
-    runs_before = {name: history.runs for name, history in reader.record.histories().items()}
+    runs_before = {name: _RunCounts.of(history) for name, history in reader.record.histories().items()}
     transcripts = {lane_of(name): LaneTranscript.from_now(reader.record, repo_state, name) for name in names}
     warnings = {
         name: [
@@ -167,14 +180,16 @@ def _print_bounds(reader: RepoReader, names: list[str], options: StartOptions) -
 
 
 def _as_json(
-    reader: RepoReader, launched: LaunchResult, runs_before: dict[str, int], *, detached: bool
+    reader: RepoReader, launched: LaunchResult, runs_before: dict[str, _RunCounts], *, detached: bool
 ) -> dict[str, object]:
     workers = [reader.read_named_worker(name) for name in reader.read_repo().worker_names(launched.lane)]
     histories = workers[0].histories if launched.supervisor_id else {}
-    runs = sum(each.runs - runs_before.get(name, 0) for name, each in histories.items())
+    counts = [(runs_before.get(name, _RunCounts()), _RunCounts.of(each)) for name, each in histories.items()]
+    runs = sum(after.work - before.work for before, after in counts)
+    has_planned = any(after.planner > before.planner for before, after in counts)
     return {
         "name": launched.lane,
-        "result": "ran" if runs or (detached and launched.supervisor_id) else "stood_down",
+        "result": "ran" if runs or has_planned or (detached and launched.supervisor_id) else "stood_down",
         "reason": launched.reason or "started",
         "failed": launched.failed,
         "runs": runs,

@@ -35,7 +35,9 @@ def test_a_start_plans_a_private_brief_and_the_night_goes_on_once_it_is_approved
     planner_agent(project, [planned(1, 2), planned(2, 1)], good, before=misbehave, workers=2)
     project.cli("steer", "No new dependencies")
 
-    assert "a plan of 2 items awaits your approval" in project.cli("run", "--cap", "9", code=1).stdout
+    (started,) = project.report("run", "--cap", "9", code=1)["lanes"]
+    assert (started["result"], started["runs"]) == ("ran", 0)
+    assert "a plan of 2 items awaits your approval" in started["reason"]
     lane, worker = project.lane(), project.reader().read_named_worker("main")
     assert (lane["state"], lane["needs_you"], project.read(TASK)) == ("review", True, task)
     assert [event.cause for event in current_events(worker, 0)] == ["plan"]
