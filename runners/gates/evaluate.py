@@ -88,11 +88,21 @@ def _collect_findings(context: GateContext, agent_tip: str | None) -> Iterator[t
     single_commits = [(diff, diff.commit) for diff in commit_range.commit_diffs if len(commit_range.commit_diffs) > 1]
     for diff, commit in [(commit_range.net_diff, None), *single_commits]:
         work = _without_backlog_ticks(context, diff)
-        yield from ((finding, commit) for inspect in _GATE_FUNCTIONS for finding in inspect(context, work))
+        for inspect in _GATE_FUNCTIONS:
+            ignores_misplaced = commit and inspect is protected_paths.check_protected_paths
+            seen = _without_misplaced_files(context, work) if ignores_misplaced else work
+            yield from ((finding, commit) for finding in inspect(context, seen))
     if agent_tip:
         yield from ((finding, None) for finding in blueprint.check_run_limit(context, agent_tip))
     for commit, message in commit_range.messages.items():
         yield from ((finding, commit) for finding in secrets.check_message(context, message))
+
+
+def _without_misplaced_files(context: GateContext, diff: CommitDiff) -> CommitDiff:
+    """Leave out a claim or a question that was committed in another lane's place. A later commit takes it away."""
+    paths = context.worker.spec.paths
+    misplaced = {(name,) for name in (*paths.misplaced_done, *paths.misplaced_blocked)}
+    return diff._replace(changes=[each for each in diff.changes if each.paths not in misplaced]) if misplaced else diff
 
 
 def _without_backlog_ticks(context: GateContext, diff: CommitDiff) -> CommitDiff:

@@ -146,3 +146,12 @@ def test_force_waits_for_every_item_and_the_new_items_begin_afresh(project, init
     init("- [ ] W-1: Paint\n  Depends: none\n- [ ] W-2: Varnish\n", "--force")
     assert [(each["state"], each["runs"]) for each in project.report("items")["items"]] == [("ready", 0)] * 2
     assert not project.reader().record.history("main@W-1").pending_signals()
+
+
+def test_a_claim_that_a_second_lane_commits_at_the_root_becomes_its_own(project, init):
+    project.loop().commit({"DONE.md": "The first is built\n"})
+    project.agent("echo Painted > DONE.md; git add DONE.md; commit paint.txt")
+    init("Paint it", "--beside", "--private", "--lanes", "paint")
+    project.cli("run", "--lane", "paint", "--once")
+    assert (project.lane("paint")["state"], project.read("DONE.md")) == ("done", "The first is built\n")
+    assert (project.read(".ai/lanes/paint/DONE.md"), project.git("status", "--porcelain")) == ("Painted\n", "")
