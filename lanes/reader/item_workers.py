@@ -10,11 +10,12 @@ from lanes.backlogs.sources import source_of, tool_of_list
 from lanes.layouts import LAYOUTS
 from lanes.layouts.shared import block_file
 from lanes.layouts.shared.file_reader import LaneFileReader
-from lanes.model.types import Block, LaneFiles, LaneSpec
+from lanes.model.types import Block, LaneFiles, LaneSpec, RunCount, Task
 from lanes.model.worker_names import item_worker, lane_of
 from lanes.reader.repo_state import RepoState
+from lanes.record.history import WorkerHistory
 from lanes.repo.git import Git
-from lanes.state.worker import Worker
+from lanes.state.worker import Worker, current_run_count
 from lanes.util.files import FileCache, write_bytes
 
 
@@ -33,9 +34,12 @@ def with_items(
     if spec.is_item:
         return _with_source(_with_own_block_and_model(worker))
     names = repo_state.worker_names(spec.lane)[1:]
+    blocks = {name: block for name in names if (block := _block_of(name, repo_state, root, cache))}
     return structs.replace(
         worker,
-        item_blocks={name: block for name in names if (block := _block_of(name, repo_state, root, cache))},
+        item_blocks={
+            name: block for name, block in blocks.items() if not _has_lapsed(block, repo_state.histories[name], worker)
+        },
         supervised_items=frozenset(name for name in names if is_supervised(repo_state, name)),
     )
 
@@ -88,6 +92,20 @@ def _block_of(worker: str, repo_state: RepoState, root: Path, cache: FileCache) 
     if block and block.text != history.answered_block_text:
         return block
     return history.shared_block.block if history.shared_block and history.shared_block.elsewhere else None
+
+
+def _has_lapsed(block: Block, history: WorkerHistory, lane: Worker) -> bool:
+    """Return whether we blocked the item for a spent run budget, which has been raised since."""
+    written = history.written_block
+    if not (written and written.for_budget and written.text == block.text):
+        return False
+    counted = current_run_count(history, with_item_run_count(lane.files.task), lane.settings, claimed=False)
+    return counted is None or counted.count.used < counted.count.limit
+
+
+def with_item_run_count(task: Task | None) -> Task | None:
+    """Return the task with the run count that an item starts from: each item has the whole run budget."""
+    return structs.replace(task, count=RunCount(0, task.count.limit)) if task and task.count else task
 
 
 def _taken_by_other_lanes(worker: Worker, repo_state: RepoState) -> frozenset[str]:

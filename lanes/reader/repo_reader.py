@@ -16,7 +16,7 @@ from lanes.layouts.base import Layout, LayoutContext
 from lanes.model.types import Item, LaneFiles, LanePaths, LaneSpec, Lesson, RunCount, Task, WatchedLane
 from lanes.reader.budgets import shared_balance, with_budgets
 from lanes.reader.discovery import discover_lanes
-from lanes.reader.item_workers import with_items, with_task_at
+from lanes.reader.item_workers import with_item_run_count, with_items, with_task_at
 from lanes.reader.landing_trace import LandingTracer, unrecorded_facts
 from lanes.reader.repo_state import RepoState
 from lanes.reader.run_count import count_left_by_base
@@ -240,8 +240,7 @@ class RepoReader:
         files = structs.replace(files, task=shared.task, problem=files.problem or shared.problem)
         # The task file on another branch must not be taken for an edit to the run count.
         task = in_checkout.task if repo_state.on_base or history.runs_counted is None else None
-        if spec.is_item and task and task.count:  # each item has the whole run budget
-            task = structs.replace(task, count=RunCount(0, task.count.limit))
+        task = with_item_run_count(task) if spec.is_item else task
         spawned = history.supervisor.last_spawned if history.supervisor and not is_supervised else None
         if spawned and history.supervisor and history.supervisor.is_of_another_copy(self.repo.identity):
             spawned = None

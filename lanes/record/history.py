@@ -94,6 +94,7 @@ class UnproductiveRun(Struct, frozen=True):
     fingerprint: str = ""  # set when its work failed
     question: str = ""
     denials: tuple[str, ...] = ()
+    ended_well: bool = False  # neither the agent nor a check failed
 
 
 class CheckRetry(Struct, frozen=True):
@@ -169,7 +170,8 @@ class WorkerHistory(Struct):
     nested_runs: dict[str, facts.NestedRunStarted] = {}  # those still running
     bid: facts.SlotBid | None = None
     item: str = ""  # of its latest run
-    item_offered: bool = False
+    item_offered: bool = False  # its agent has marked the item as finished
+    has_unheld_work: bool = False  # a run after its latest candidate left work that failed, or was not checked
     item_history: ItemHistory = field(default_factory=ItemHistory)
     settled_at: float = 0  # when a run of its last got a verdict
     needs_sync: bool = False  # its latest run may have left work that `workspace` does not show yet
@@ -219,12 +221,14 @@ class WorkerHistory(Struct):
     def current_item(self) -> str:
         """The id of the item on which the worker has a run, unlanded work or a rejection to act on, or ""."""
         was_rejected = self.last_run is not None and self.last_run.verdict == "rejected"
-        return self.item if self.open_runs or self.needs_sync or self.has_unlanded_work or was_rejected else ""
+        must_redo = was_rejected and not self.item_history.is_skipped
+        return self.item if self.open_runs or self.needs_sync or self.has_unlanded_work or must_redo else ""
 
     @property
     def has_finished_item(self) -> bool:
         """Whether its item is finished and checked, and its work is held."""
-        return bool(self.item_offered and self.candidates and not (self.open_runs or self.failure))
+        has_more_to_do = self.open_runs or self.failure or self.has_unheld_work
+        return bool(self.item_offered and self.candidates and not has_more_to_do)
 
     @property
     def has_held_secret(self) -> bool:
@@ -236,6 +240,11 @@ class WorkerHistory(Struct):
         """The commits up to which nothing is left to land, even if the operator has since removed it from the base."""
         in_workspace = (self.workspace.onto, *self.workspace.foreign) if self.workspace else ()
         return [commit for commit in (*in_workspace, self.landed_source) if commit]
+
+    def is_offered_with(self, run: str) -> bool:
+        """Return whether the item is offered as finished, and the work up to this run is all the work on it."""
+        has_later_work = run in self.candidates and (self.has_unheld_work or run != next(reversed(self.candidates)))
+        return self.item_offered and not has_later_work
 
     def pending_signals(self, *names: SignalName) -> list[SentSignal]:
         """Return the pending signals with these names, or all pending signals if no name is given."""
@@ -289,11 +298,8 @@ class WorkerHistory(Struct):
                 self.verified_claim, self.disproved_claim, self.failure = None, fact, fact.failure
                 self.earlier_failure = ""
             case facts.ClaimVerified():
-                self.failure, self.earlier_failure, self.unproductive_runs = (
-                    "",
-                    "",
-                    [],
-                )  # they do not apply to the next task
+                self.failure, self.earlier_failure = "", ""  # none of these applies to the next task
+                self.unproductive_runs, self.lane_history.messages = [], []
                 self.verified_claim, self.disproved_claim, self.has_progress = fact.claim, None, False
             case facts.RunStarted() if fact.late:
                 self.runs += fact.role == IMPLEMENT
@@ -309,6 +315,7 @@ class WorkerHistory(Struct):
                 self.asked_permission = False
                 self.has_progress |= fact.head_start
                 is_still_offered = self.item_offered and fact.item == self.item and self.has_unlanded_work
+                self.item_history.is_skipped &= fact.item == self.item  # a worker of release 0.1 has several
                 self.bid, self.item, self.item_offered = None, fact.item, is_still_offered
                 self.item_history.add(fact.item, runs=1)
                 self._adjust_run_count(+1)
@@ -385,6 +392,8 @@ class WorkerHistory(Struct):
             self.options, self.options_host, self.last_stop = fact.orders, host, None
 
     def _begin_task(self, at: float, *, is_item: bool) -> None:
+        if not self.verified_claim:  # those since the claim are meant for the new task
+            self.lane_history.messages = []
         self.task_began_at, self.task_start_commit, self.verified_claim, self.has_progress = at, None, None, False
         self.item_history, self.failure, self.unproductive_runs = ItemHistory(), "", []
         self.runs_counted, self.earlier_failure, self.consecutive_failures = None, "", 0
@@ -468,8 +477,9 @@ class WorkerHistory(Struct):
         if fact.retry_at and self.wake_signal == "run_now":  # it is good for one try
             self.wake_signal = None
         self.was_warned_of_weakening |= fact.weakened_tests
+        self._track_offer(fact, is_first_verdict=run is not None)
         if fact.verdict in ("accepted", "rejected"):
-            self.item_offered = self.was_warned_of_weakening = False
+            self.was_warned_of_weakening = False
         if fact.verdict == "undone":  # here `progress` describes the work that remains
             self.verified_claim, self.has_progress, self.unproductive_runs = None, fact.progress, []
         is_decided = fact.run in self.candidates and (fact.retry_at or not fact.candidate)
@@ -502,6 +512,15 @@ class WorkerHistory(Struct):
         elif fact.failure:  # a decision on earlier work must not clear the latest run's failure
             self._set_failure(fact)
 
+    def _track_offer(self, fact: facts.RunSettled, *, is_first_verdict: bool) -> None:
+        """Update whether the item is still offered, and whether its candidates have all of its work."""
+        if fact.verdict == "rejected" or (fact.verdict == "accepted" and self.is_offered_with(fact.run)):
+            self.item_offered = self.has_unheld_work = False
+        elif fact.verdict in ("accepted", "candidate"):
+            self.has_unheld_work &= fact.run in self.candidates
+        elif fact.verdict in (None, "failed_checks", "conflict"):
+            self.has_unheld_work |= is_first_verdict or fact.run == next(reversed(self.candidates), None)
+
     def _set_failure(self, fact: facts.RunSettled) -> None:
         self.failure, self.earlier_failure = fact.failure, release_0_1.earlier_failure(fact)
 
@@ -532,7 +551,7 @@ class WorkerHistory(Struct):
             return  # keep the earlier failure, which the agent has not read yet
         if not (fact.progress or fact.excused):
             self.unproductive_runs.append(
-                UnproductiveRun(run.number, fact.reason, fact.fingerprint, run.question, run.denials)
+                UnproductiveRun(run.number, fact.reason, fact.fingerprint, run.question, run.denials, went_well)
             )
         self._set_failure(fact)
 

@@ -68,8 +68,6 @@ class LaneHistory(Struct):
                 self.latest_metrics = fact
             case facts.LandingStarted() if fact.checked.claim:  # the task is done, so the next starts from zero
                 self.spend_since_reward, self.unrewarded_runs, self.messages = {}, [], []
-            case facts.TaskBegun():
-                self.messages = []
             case facts.SettingsInherited():
                 self.parent, self.inherited_settings = fact.parent, fact.given
             case facts.BlockShared():

@@ -44,14 +44,24 @@ class LaneItems:
         """Return whether the item has landed or is skipped."""
         return self.by_id[item_id].done or self.history_of(item_id).item_history.is_skipped
 
+    def open_needs(self, item_id: str) -> list[str]:
+        """Return the open items that this one depends on. A skipped one stands for those that it depends on itself."""
+        needed = list(dict.fromkeys(self.by_id[item_id].needs))
+        seen = set(needed)
+        for each in needed:  # the list grows meanwhile
+            if self.is_closed(each) and not self.by_id[each].done:
+                needed += (inherited := [other for other in self.by_id[each].needs if other not in seen])
+                seen.update(inherited)
+        return [each for each in needed if not self.is_closed(each)]
+
     def dependencies_of(self, item_id: str) -> Dependencies:
         if item_id not in self._dependencies:
             self._dependencies[item_id] = self._find_dependencies(item_id)
         return self._dependencies[item_id]
 
     def _find_dependencies(self, item_id: str) -> Dependencies:
-        needed = [each for each in self.by_id[item_id].needs if not self.is_closed(each)]
-        if unfinished := [each for each in needed if not self.history_of(each).has_finished_item]:
+        needed = self.open_needs(item_id)
+        if unfinished := [each for each in needed if not self._can_be_built_on(each)]:
             return Dependencies(unmet=tuple(unfinished), reason=f"waits for {format_names(unfinished)}")
         below = {each: self.dependencies_of(each) for each in needed}
         for each, its_own in below.items():
@@ -66,12 +76,15 @@ class LaneItems:
         held = dict.fromkeys(name for each, its_own in below.items() for name in (*its_own.held, each))
         return Dependencies(tuple(held), depth=max((each.depth + 1 for each in below.values()), default=0))
 
+    def _can_be_built_on(self, item_id: str) -> bool:
+        history = self.history_of(item_id)
+        return history.has_finished_item and not history.pending_signals("reject")
+
     def chain_lengths(self) -> dict[str, int]:
         """Return, for each open item, the length of the longest chain of open items that begins with it."""
-        graph = {item.id: item.needs for item in self.by_id.values() if not self.is_closed(item.id)}
+        graph = {item_id: self.open_needs(item_id) for item_id in self.by_id if not self.is_closed(item_id)}
         lengths = dict.fromkeys(graph, 1)
         for item_id in reversed(list(TopologicalSorter(graph).static_order())):
-            for needed in graph.get(item_id, ()):
-                if needed in lengths:
-                    lengths[needed] = max(lengths[needed], lengths[item_id] + 1)
+            for needed in graph[item_id]:
+                lengths[needed] = max(lengths[needed], lengths[item_id] + 1)
         return lengths

@@ -11,7 +11,7 @@ from lanes.settings.schema import EffectiveSettings
 from lanes.state.worker import Worker
 from lanes.util.text import format_count
 from runners.admission import no_reward
-from runners.admission.stuck import stuck_report
+from runners.admission.stuck import idle_item_report, stuck_report
 
 FIRST_BACK_OFF = 60
 
@@ -37,6 +37,8 @@ def decide_after_run(run: Run, worker: Worker) -> BlockRequest | RestPeriod:
         guess = "Commit a test that shows that the item holds, and mend whatever that test finds."
         return BlockRequest(question, guess, history.item_history.summary)
     stuck = stuck_report(history.unproductive_runs)
+    if stuck is None and worker.spec.is_item:
+        stuck = idle_item_report(history.item, history.unproductive_runs)
     if stuck and not no_reward.is_pause_due(worker):  # the no-reward pause explains more
         tried = [f"run {attempt.number}: {attempt.reason}" for attempt in history.unproductive_runs]
         return BlockRequest(

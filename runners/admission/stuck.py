@@ -1,6 +1,7 @@
 """Detects that a lane is stuck, from its runs since it last made progress."""
 
 from collections.abc import Sequence
+from shlex import quote
 
 from msgspec import Struct
 
@@ -10,6 +11,7 @@ SAME_FAILURES = 3
 SAME_QUESTIONS = 3
 DENIED_RUNS = 2
 RED_RUNS = 5
+IDLE_RUNS_OF_ITEM = 3
 
 
 class StuckReport(Struct, frozen=True):
@@ -46,6 +48,17 @@ def stuck_report(attempts: Sequence[UnproductiveRun]) -> StuckReport | None:
     if len(attempts) >= RED_RUNS and all(attempt.fingerprint for attempt in attempts[-RED_RUNS:]):
         return StuckReport(f"{RED_RUNS} red runs in a row. The last: {last.reason}. What now?", guess)
     return None
+
+
+def idle_item_report(item: str, attempts: Sequence[UnproductiveRun]) -> StuckReport | None:
+    """Return the question about an item whose runs end well and achieve nothing, or None if it may go on.
+
+    The no-reward pause is no bound on those: other items' rewards put it off, and then it stops them all.
+    """
+    if (count := sum(attempt.ended_well and not attempt.question for attempt in attempts)) < IDLE_RUNS_OF_ITEM:
+        return None
+    guess = f"If it is done already or not needed: `loop-tui item skip {quote(item)}`. If not, answer with what to do."
+    return StuckReport(f"{count} runs have made no progress on this item. What now?", guess)
 
 
 def _same_failure_count(attempts: Sequence[UnproductiveRun]) -> int:

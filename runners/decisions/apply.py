@@ -15,7 +15,7 @@ from lanes.util.text import format_names
 from runners.context.cancellable_git import fetch_upstream
 from runners.context.services import WorkerServices
 from runners.decisions.approve_plan import approve_plan
-from runners.decisions.discard import discard_work
+from runners.decisions.discard import discard_skipped_work, discard_work
 from runners.decisions.split import split_lane
 from runners.decisions.task_edits import apply_task_edit
 from runners.decisions.undo import undo_run
@@ -41,7 +41,7 @@ class _BaseDiverged(Exception):
 
 
 def carry_out_decisions(services: WorkerServices) -> None:
-    """Carry out each pending decision and record its receipt, then retry any landing that was blocked."""
+    """Carry out each pending decision with its receipt, discard skipped work, then retry any blocked landing."""
     context = services.context
     for sent in context.history().pending_signals(*DECISION_SIGNALS):
         context.reload()
@@ -61,7 +61,9 @@ def carry_out_decisions(services: WorkerServices) -> None:
             services.recorder.add(Receipt(sent.id, "refused", str(error)))
             raise
         services.recorder.add(receipt)
-    _retry_blocked_landing(services)
+    discard_skipped_work(services)
+    if not (context.history().item and context.reload().is_item_closed):  # such work lands only by `accept`
+        _retry_blocked_landing(services)
     _retry_checks(services)
 
 

@@ -4,8 +4,7 @@ from lanes.model.worker_names import review_worktree_of
 from lanes.record.facts import Receipt
 from lanes.record.history import MESSAGE_SIGNALS
 from runners.context.services import WorkerServices
-from runners.decisions.discard import discard_work
-from runners.settlement.factory import settlement_of
+from runners.decisions.discard import discard_skipped_work
 from runners.workspace.lane_branch import LaneBranch
 from runners.workspace.unused import describe_unlanded_work, existing_clones, remove_unused
 
@@ -13,12 +12,8 @@ from runners.workspace.unused import describe_unlanded_work, existing_clones, re
 def close_item(services: WorkerServices) -> None:
     """Remove what the worker's item no longer needs. Its supervisor calls this as it stops."""
     context = services.context
+    discard_skipped_work(services)
     worker, repo = context.reload(), context.repo
-    if worker.history.item_history.is_skipped and worker.history.has_unlanded_work:
-        settlement = settlement_of(services)
-        settlement.sync()
-        discard_work(settlement, "", "the item is skipped", "The item was skipped, and your work on it was undone.")
-        settlement.sync()
     history, is_closed = context.history(), worker.is_item_closed
     for sent in history.pending_signals(*MESSAGE_SIGNALS) if is_closed else ():
         services.recorder.add(Receipt(sent.id, "refused", "the item was closed before a run had read it"))

@@ -2,8 +2,10 @@
 
 from lanes.record.facts import RunSettled
 from lanes.util.text import format_names
+from runners.context.services import WorkerServices
 from runners.context.worker_context import WorkerContext
 from runners.settlement.base import Settlement
+from runners.settlement.factory import settlement_of
 
 
 def discard_work(settlement: Settlement, from_run: str, why: str, failure: str) -> str:
@@ -33,6 +35,19 @@ def discard_work(settlement: Settlement, from_run: str, why: str, failure: str) 
             )
         )
     return f"{reason}; sent back, as built on it: {format_names(sent_back, 8)}" if sent_back else reason
+
+
+def discard_skipped_work(services: WorkerServices) -> None:
+    """Discard the worker's unlanded work if its item is skipped."""
+    context, history = services.context, services.context.history()
+    if not history.item_history.is_skipped or not (history.has_unlanded_work or history.candidates):
+        return
+    context.reload()
+    settlement = settlement_of(services)
+    settlement.sync()
+    failure = "The item was skipped, and your work on it was undone." if context.spec.is_item else ""
+    discard_work(settlement, "", "the item is skipped", failure)
+    settlement.sync()
 
 
 def _send_back_dependents(context: WorkerContext, item: str) -> list[str]:

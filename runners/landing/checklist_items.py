@@ -59,7 +59,7 @@ def item_to_tick(context: WorkerContext, task: bytes, onto: str, source: str) ->
     return item.id if has_work or has_landed_work else ""
 
 
-def item_checks(context: WorkerContext) -> list[str]:
-    """Return the commands that the plan gives the worker's item, once it is offered as finished."""
+def item_checks(context: WorkerContext, run: str) -> list[str]:
+    """Return the commands that the plan gives the worker's item, if the work up to `run` is to finish it."""
     item = context.worker.item
-    return item.checks if item and context.history().item_offered else []
+    return item.checks if item and context.history().is_offered_with(run) else []

@@ -137,8 +137,9 @@ class MergeQueue:
         line = context.layout.task_log_line(
             context.clock.now(), context.spec.lane, task.title if task else "", count.used if count else 0
         )
-        may_tick = history.item_offered and self.foundation().is_base
-        self._is_tick_left_out = history.item_offered and not may_tick
+        is_offered = history.is_offered_with(run)
+        may_tick = is_offered and self.foundation().is_base
+        self._is_tick_left_out = is_offered and not may_tick
         accepted = item_to_tick(context, self.read_task_before(onto) or b"", onto, source) if may_tick else ""
         backlog = context.spec.paths.source if accepted else ""
         entry = own_source(context) if backlog and not self.base.uncommitted_paths(f":(literal){backlog}") else None

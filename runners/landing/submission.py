@@ -86,7 +86,7 @@ class Submission:
                     return verified
                 checked = self._checked = verified
                 self._done_checks = self.verifier.done_check_lines(checked.old) if checked.claim else []
-                self._done_checks += item_checks(self.context)
+                self._done_checks += item_checks(self.context, self.run)
                 if sent_back := self._send_back_weakened_tests(checked):
                     return sent_back
                 if self._review and self._review.blockers:
@@ -225,7 +225,7 @@ class Submission:
             self.verifier.record_base_passed(checked.new)
         settled = accepted_verdict(self.queue, self.run, checked)
         remarks = [f"{old} was taken, so it is now {new}" for old, new in self.verifier.renumbered.items()]
-        if (history := self.context.history()).item_offered:
+        if (history := self.context.history()).is_offered_with(self.run):
             is_ticked = self.context.layout.item_marks(self.queue.read_task(checked) or b"").get(history.item) == DONE
             remarks.append(
                 f"accepted {history.item}" if is_ticked else f"{history.item} stays open for lack of evidence"

@@ -203,7 +203,7 @@ class Verifier:
 
     def _check_item(self, commit: str) -> CheckFailure | None:
         """Run the offered item's own checks on `commit`, which has just passed the lane's."""
-        lines = [line for line in item_checks(self.context) if line not in self.context.worker.checks]
+        lines = [line for line in item_checks(self.context, self.run) if line not in self.context.worker.checks]
         return self._run_done_checks(lines, commit) if lines else None
 
     def _run_done_checks(self, lines: list[str], commit: str) -> CheckFailure | None:

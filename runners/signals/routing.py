@@ -2,7 +2,7 @@
 
 from msgspec import structs
 
-from lanes.model.worker_names import is_item_worker, lane_of
+from lanes.model.worker_names import is_item_worker, item_worker, lane_of
 from lanes.reader.repo_reader import RepoReader
 from lanes.record.facts import Signal
 from lanes.record.signals.types import Recipient
@@ -70,7 +70,12 @@ def _choose(reader: RepoReader, lane: Worker, signal: Signal) -> str:
 
 
 def copies_for_items(reader: RepoReader, name: str, signal: Signal) -> dict[str, Signal]:
-    """Return, by worker, the copies that the items get of a signal to their whole lane."""
+    """Return, by worker, the copies that the items get of a signal to their whole lane.
+
+    A worker of release 0.1 gives up an item that is skipped, so the item's own worker gets a copy of that too.
+    """
+    if signal.name == "skip_item" and "@" not in name and (item := reader.read_named_worker(name).item):
+        return {item_worker(lane_of(name), item.id): signal}
     if is_item_worker(name) or signal.name not in ("resume", "run_now"):
         return {}
     items = map(reader.read_named_worker, reader.read_repo().worker_names(name)[1:])

@@ -177,9 +177,9 @@ def why_not_accept_yet(worker: Worker) -> str | None:
         history = items.history_of(item_id)
         is_cleared = history.has_finished_item and list(history.candidates.values())[-1].cleared
         is_accepted = history.pending_signals("accept") or is_cleared
-        return items.is_closed(item_id) or bool(is_accepted and all(map(is_on_its_way, items.by_id[item_id].needs)))
+        return bool(is_accepted and all(map(is_on_its_way, items.open_needs(item_id))))
 
-    first = [each for each in (worker.item.needs if worker.item else ()) if not is_on_its_way(each)]
+    first = [each for each in (items.open_needs(worker.item.id) if worker.item else ()) if not is_on_its_way(each)]
     return f"it depends on {format_names(first)}, which must land first" if first else None
 
 

@@ -121,7 +121,8 @@ class Cycle:
         # Ticking an item may be a run's only result.
         ticked = _count_done_items(files_after.task) > _count_done_items(context.worker.files.task)
         ticked &= not context.spec.shares_checklist
-        record_item_report(self.recorder, workspace, self.run, task_before, may_offer=not settlement.has_nested_work())
+        may_offer = not (files_after.block or settlement.has_nested_work())  # a closed item could get no answer
+        record_item_report(self.recorder, workspace, self.run, task_before, may_offer=may_offer)
         if context.spec.is_item and files_after.claim and files_after.claim.path in context.spec.paths.done:
             withdraw_claim(workspace, settlement.base.tip())  # only the lane's last run may say that all is done
         changed = bool(files) or ticked
@@ -277,7 +278,7 @@ class Cycle:
         """Return whether a run that changed no file leaves nothing but held work and the layout's note of the run."""
         history, head = self.context.history(), self.layout_writer.head_at_start
         held_commits = [each.commit for each in history.candidates.values() if not each.unreviewed]
-        if self.layout_writer.run_info.commits:
+        if self.layout_writer.run_info.commits or (history.item_offered and history.has_unheld_work):
             return False
         if self.workspace.uncommitted_paths():
             return self.workspace.landable_commit() in held_commits

@@ -94,9 +94,8 @@ class ItemThreads:
         self._threads: dict[str, _ItemThread] = {}
         self._runs_by_slot = Counter[int]()
         self._has_started_runs = False
-        self._last_starts: dict[
-            str, tuple[float, object]
-        ] = {}  # of those that made no run: when to try again, and how things stood
+        # For each item whose latest start made no run: when to try again, and its `_state` at that start.
+        self._last_starts: dict[str, tuple[float, object]] = {}
         self.stops: dict[str, SupervisorStopped] = {}  # of each item's latest run, oldest first
 
     @property
@@ -185,8 +184,7 @@ class ItemThreads:
             return name not in lane.supervised_items
         if lane.history.pending_signals("cancel"):
             return False
-        item = items.by_id.get(history.item)
-        needed = item.needs if item else ()
+        needed = items.open_needs(history.item) if history.item in items.by_id else []
         if history.pending_signals("accept") and any(self._is_being_decided(items, each) for each in needed):
             return False
         has_leftovers = is_closed and (history.pending_signals() or name in lane.item_blocks)
@@ -194,17 +192,16 @@ class ItemThreads:
         if history.pending_signals(*DECISION_SIGNALS) or has_leftovers or has_skipped_work:
             return True
         is_cancelled = any(each.hold and each.hold.state == "cancelled" for each in (history, lane.history))
-        return not is_cancelled and all(map(items.is_closed, needed)) and self._can_land(history)
+        return not (is_cancelled or needed or (is_closed and history.item)) and self._can_land(history)
 
     def _is_being_decided(self, items: LaneItems, item_id: str) -> bool:
-        """Return whether a dependency is about to land, so that an `accept` of what is built on it should wait."""
-        history = items.history_of(item_id)
-        if items.is_closed(item_id):
+        """Return whether an open item is about to land, so that an `accept` of what is built on it should wait."""
+        history, needed = items.history_of(item_id), items.open_needs(item_id)
+        if not history.candidates:
             return False
-        is_below = any(self._is_being_decided(items, each) for each in items.by_id[item_id].needs if history.candidates)
-        is_at_work = items.worker_of(item_id) in self._threads or history.pending_signals("accept")
-        is_next = all(map(items.is_closed, items.by_id[item_id].needs)) and self._can_land(history)
-        return bool(is_below or (history.candidates and is_at_work) or is_next)
+        if items.worker_of(item_id) in self._threads or history.pending_signals("accept"):
+            return True
+        return any(self._is_being_decided(items, each) for each in needed) if needed else self._can_land(history)
 
     def _can_land(self, history: WorkerHistory) -> bool:
         """Return whether the worker has work that needs no decision, and nothing is known to keep it from landing."""
@@ -236,9 +233,11 @@ class ItemThreads:
     def _begin_task(self) -> None:
         """Have the workers of the finished task start afresh, since the new one may use the same ids."""
         context = self._context
+        finished_at = max(each.settled_at for each in context.worker.worker_histories)
         with context.record.transaction():
             for name, history in context.worker.histories.items():
-                if name == context.name or (history.runs and not history.has_unlanded_work):
+                is_of_old_task = history.runs or any(sent.sent_at <= finished_at for sent in history.sent_signals)
+                if name == context.name or history.verified_claim or (is_of_old_task and not history.has_unlanded_work):
                     context.record.add(name, TaskBegun())
         context.reload()
 

@@ -1,7 +1,7 @@
 """The supervisor: it repeats one worker's cycle until there is a reason to stop. A lane's also starts its items'."""
 
-import json
 import os
+import traceback
 from collections.abc import Callable
 from contextlib import suppress
 
@@ -27,7 +27,6 @@ from lanes.state.planning import is_planner_due, is_planner_requested
 from lanes.state.worker import Worker
 from lanes.util.errors import LoopError
 from lanes.util.process_id import ProcessId
-from lanes.util.text import format_names
 from runners.admission.after_run import decide_after_run
 from runners.admission.awaited_decision import awaited_decision
 from runners.admission.missing_sandbox import MISSING_SANDBOX, is_sandbox_missing
@@ -56,10 +55,8 @@ from runners.decisions.apply import carry_out_decisions
 from runners.decisions.close_item import close_item
 from runners.git.base_choice import record_base
 from runners.landing.merge_queue import MergeQueue
-from runners.landing.needed_files import find_needed_files, untried_settings_files
 from runners.landing.removed_work import record_removed_work
 from runners.landing.rewards.metrics import evaluate_triggers
-from runners.landing.verification import Verifier
 from runners.ledgers.names import ledger_folders
 from runners.ledgers.writing import write_ledgers
 from runners.maintenance.disk_space import ensure_disk_space
@@ -72,6 +69,7 @@ from runners.settlement.write_back import write_stop_summary
 from runners.signals.from_file import send_filed_signals
 from runners.signals.receipts import WorkerActivity
 from runners.supervisor.auto_pause import pause_at_checkpoint, pause_if_no_reward, pause_if_work_is_held
+from runners.supervisor.base_check import BaseCheck
 from runners.supervisor.cycle import Cycle
 from runners.supervisor.item_threads import ItemThreads, OpenThread, open_own_reader
 from runners.supervisor.recovery import close_open_runs, kill_leftover_processes
@@ -79,7 +77,6 @@ from runners.supervisor.remote_coordinator import RemoteCoordinator
 from runners.supervisor.remote_lock import RemoteMachineLock
 
 STOP_FILE_POLL_SECONDS = 5.0  # seconds between checks for stop files, while waiting
-RED_BASE_RECHECK_SECONDS = 240.0  # less than the default wait between runs
 TRIGGER_POLL_SECONDS = 60.0  # the fewest seconds between evaluations of the triggers, while none fires
 
 
@@ -115,8 +112,7 @@ class Supervisor:
         self._notifications, self._notifier_launcher = NotificationQueue(reader.record), NotifierLauncher(reader.repo)
         self._is_set_up = False
         self._awaited_signal = "" if spec.is_item else options.for_signal
-        self._base_checked = False
-        self._red_base_seen_at: float | None = None  # on the monotonic clock
+        self._base_check = BaseCheck(self.services)
         self._wait: tuple[float, PhaseChanged] | None = None  # the current wait: its monotonic end time, and its phase
         self._runs = 0
         self._has_planned = False
@@ -176,6 +172,14 @@ class Supervisor:
         except (LoopError, OSError) as error:
             close_open_runs(self.services, str(error))
             stop = StopDecision(str(error), failed=True, refused=True)
+        except Exception as error:
+            if not context.spec.is_item:
+                raise
+            # After a crash its lane would start the item again at once, and pay for the same run over and over.
+            traceback.print_exc()
+            log = context.repo.worker_file(context.spec.lane, "supervisor.log")
+            stop = StopDecision(f"an error in loop-tui ({type(error).__name__}); see {log}", failed=True, refused=True)
+            close_open_runs(self.services, stop.reason)
         self._ensure_notifier()
         if stop is None:
             return None
@@ -245,7 +249,7 @@ class Supervisor:
             self._items.collect()
             self._start_pending_actions()
             may_start = self._check_admission() is None and runs_items(self.context.worker)
-            if may_start and (self._base_checked or not needs_preflight(self.context.worker)):
+            if may_start and (self._base_check.has_passed or not needs_preflight(self.context.worker)):
                 self._items.start_ready()
 
     def _ensure_notifier(self) -> None:
@@ -293,7 +297,7 @@ class Supervisor:
         if not context.worker.external_runner(context.clock.now()):
             self._session_lock.hold(context.clock.now())
         if admission:
-            self._recheck_red_base()
+            self._base_check.repeat_if_red()
             self.recorder.enter_phase(WAITING_FOR_ITEMS if self._items.is_busy else admission)
             write_ledgers(context.reader)
             self._sleep(admission)
@@ -302,8 +306,9 @@ class Supervisor:
             return self._plan()
         settings = context.worker.settings
         fixes_base = any(trigger.kind == "gate_failed" for trigger in settings.triggers)
-        if needs_preflight(context.worker) and not (self._base_checked or context.options.allow_red or fixes_base):
-            return self._check_base()
+        may_skip_check = self._base_check.has_passed or context.options.allow_red or fixes_base
+        if needs_preflight(context.worker) and not may_skip_check:
+            return self._base_check.run()
         if is_planner_due(context.worker):
             return self._plan()
         if context.spec.shares_checklist and not context.spec.is_item:
@@ -430,51 +435,6 @@ class Supervisor:
         if self._items.is_busy:  # a time that has passed is no reason to wake before they end
             ends = [end for end in ends if end > 0]
         wait(self.signals.fileno(), min([STOP_FILE_POLL_SECONDS, *ends]))
-
-    def _check_base(self) -> StopDecision | None:
-        """Run the checks on the base, and return a stop if they fail."""
-        queue = MergeQueue(self.services)
-        with queue.locked():
-            failed = Verifier(queue, "").check_base()
-            needed = find_needed_files(queue, failed) if failed else []
-            suspects = untried_settings_files(queue) if failed and not needed else []
-        self._base_checked = failed is None
-        if failed is None:
-            return None
-        summary = f"{queue.base.name} is red before any run: {failed.summary}"
-        way_on = "mend it, or start anyway with --allow-red"
-        reason = f"{summary}; {way_on}"
-        setting = f"copy: {json.dumps([*self.context.worker.settings.copy, *needed, *suspects], ensure_ascii=False)}"
-        if needed:
-            cause = f"{queue.base.name} is red without {format_names(needed)}, which git ignores"
-            summary = f"{cause}; put `{setting}` in {SETTINGS_FILES[0]}"
-            reason = f"{summary}, and start again. In a clean copy, {failed.summary}"
-        elif suspects:
-            # The offer comes first, because a long failure is cut short in `status`.
-            cause = f"{queue.base.name} is red before any run. The checks' clean copy lacks {format_names(suspects)}"
-            summary = f"{cause}; if they need that, put `{setting}` in {SETTINGS_FILES[0]}. {failed.summary}"
-            reason = f"{summary}; {way_on}"
-        elif not self.context.worker.settings.workspace_kind.needs_setup:
-            reason += ". The checks run in a clean copy, to which `copy:` and `setup:` bring what git ignores"
-        return StopDecision(f"{reason} (whole output: {failed.log})", failed=True, refused=True, summary=summary)
-
-    def _recheck_red_base(self) -> None:
-        """Check a red base again now and then, while waiting: its cause may have been outside the repository."""
-        context, queue = self.context, MergeQueue(self.services)
-        red = context.repo_state.history.base_failure
-        if (
-            red is None
-            or context.worker.history.hold
-            or red.line not in (*context.worker.setup, *context.worker.checks)
-        ):
-            self._red_base_seen_at = None
-        elif self._red_base_seen_at is None:
-            self._red_base_seen_at = context.clock.monotonic()
-        elif context.clock.monotonic() >= self._red_base_seen_at + RED_BASE_RECHECK_SECONDS:
-            with queue.locked():
-                if queue.base.tip() == red.commit:
-                    Verifier(queue, "").recheck_base(red.commit)
-            self._red_base_seen_at = None
 
     def _plan(self) -> StopDecision | None:
         """Have the planner make a proposal. The next step finds whether the lane must wait for its approval."""
