@@ -39,9 +39,9 @@ class NotifyEvent(NamedTuple):
     def key(self) -> str:
         """The digest by which a repeat of the event is recognised."""
         cause = "verified" if self.event == "done" else self.cause  # a lane is done once, with proof or without
-        return hashlib.sha256(ascii((worker_label(self.lane, self.item), cause, self.identity)).encode()).hexdigest()[
-            :24
-        ]
+        # A candidate is known by its run, and keeps the key under which release 0.1 has sent it.
+        subject = self.lane if cause == "candidate" else worker_label(self.lane, self.item)
+        return hashlib.sha256(ascii((subject, cause, self.identity)).encode()).hexdigest()[:24]
 
     def as_json(self, root: Path, now: float) -> dict[str, Any]:
         """Return the JSON object that the `notify` command receives."""
