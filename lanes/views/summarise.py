@@ -18,7 +18,8 @@ from lanes.views.workers import group_by_lane
 
 def build_summary(snapshot: Snapshot, now: float) -> Summary:
     """Summarise the snapshot's lanes and the runs in its timeline."""
-    timeline, lanes = snapshot.timeline or RunTimeline(now), wording.sort_lanes(group_by_lane(snapshot.workers))
+    timeline, unsorted = snapshot.timeline or RunTimeline(now), group_by_lane(snapshot.workers)
+    lanes = wording.sort_lanes(unsorted)
     own_runs = [run for run in timeline.runs if run.verified]
     implement_runs = [run for run in own_runs if run.role == IMPLEMENT]
     ends = ((run, run.ended if run.verified else run.ended or run.started) for run in timeline.runs)
@@ -44,7 +45,7 @@ def build_summary(snapshot: Snapshot, now: float) -> Summary:
         estimated=cost.estimated,
         envelope=snapshot.balance,
         limited_seconds=_covered_seconds([wait for wait in timeline.waits if wait.state == "limited"], now),
-        leftovers=tuple(each for lane in lanes for worker in lane.workers for each in _find_leftovers(worker, lane)),
+        leftovers=tuple(each for lane in unsorted for each in _find_leftovers(lane)),
     )
 
 
@@ -111,7 +112,12 @@ def _covered_seconds(waits: Sequence[WaitPeriod], now: float) -> float:
     return total
 
 
-def _find_leftovers(worker: WorkerView, lane: LaneView) -> Iterator[Leftover]:
+def _find_leftovers(lane: LaneView) -> Iterator[Leftover]:
+    for worker in lane.workers:
+        yield from _leftovers_of(worker, lane)
+
+
+def _leftovers_of(worker: WorkerView, lane: LaneView) -> Iterator[Leftover]:
     item = worker.item if worker.is_item else ""
     if worker.orphan_pid:
         yield Leftover("orphan", lane.name, f"pid {worker.orphan_pid} outlived its supervisor", item)

@@ -21,7 +21,7 @@ from runners.sandbox import landlock, locations
 from runners.sandbox.read_rules import all_but, folders_above, reading_layer
 
 _SHARED_TEMP_FOLDERS = ("/tmp", "/var/tmp", "/dev/shm")
-_SYSTEM_FOLDERS = ("/dev/", "/etc/", "/gnu/", "/nix/", "/proc/", "/usr/")  # a link to these leads to no login
+_SYSTEM_FOLDERS = ("/etc/", "/gnu/", "/nix/", "/proc/", "/usr/")  # a link to these leads to no login
 
 # A header, as a CI job's checkout sets, or a password or a token in a URL.
 _GIT_LOGIN = re.compile(r"(?im)^\s*extraheader\s*=|https?://(?:[^/\s@]*:[^/\s@]+|[^/\s@]{20,})@")

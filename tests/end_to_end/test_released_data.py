@@ -58,13 +58,15 @@ def shop(project):
 def reports(shop):
     """What the release printed for this repository, by command, with the changes that CHANGELOG.md names.
 
-    A cap now outlives its supervisor, and a lane with `workers` has no run limit of its own.
+    A cap now outlives its supervisor. A lane with `workers` has no run limit of its own, and `brief` names no slot.
     """
     reports = json.loads(placeholders_of(shop).fill(REPORTS))["reports"]
     [web] = (lane for lane in reports["status"]["repos"][0]["lanes"] if lane["name"] == "web")
     web["cap"] = {"period": None, "limits": {"usd": 4}, "spent": {"usd": 0.5}, "free": {"usd": 3.5}}
     [parser] = (lane for lane in reports["status"]["repos"][0]["lanes"] if lane["name"] == "parser")
     parser["run"]["limit"] = None
+    [by_a_slot] = (run for run in reports["brief"]["landed"] if run["lane"] == "parser.2")
+    by_a_slot["lane"] = "parser"
     return reports
 
 

@@ -6,6 +6,7 @@ import shlex
 import socket
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 import pytest
@@ -22,6 +23,13 @@ from tests.support.programs import require_landlock
 
 PYTHON = f"{shlex.quote(sys.executable)} -I -S"
 PASSWORD = "Zq8vLm2RtY7wKp4N"  # made up
+
+
+@pytest.fixture
+def tmp_path():
+    """A folder outside /dev/shm, where CI keeps the others. With a home folder in it, it could not be written."""
+    with tempfile.TemporaryDirectory() as folder:
+        yield Path(folder).resolve()
 
 
 @pytest.fixture
