@@ -17,8 +17,8 @@ from lanes.util.errors import LoopError
 from lanes.util.text import format_count, format_names
 from lanes.util.times import format_clock_time
 from lanes.views.inbox import inbox_rows
+from lanes.views.period.summarise import build_summary
 from lanes.views.snapshot import Reply, Snapshot
-from lanes.views.summarise import build_summary
 from lanes.views.workers import group_by_lane
 from runners.api.feed import ReadFailure, SnapshotFeed
 from runners.client.multi_repo import MultiRepo

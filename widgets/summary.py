@@ -8,8 +8,8 @@ from rich.text import Text
 from lanes.util.text import format_count
 from lanes.util.times import format_clock_time
 from lanes.views import wording
+from lanes.views.period.summary import Summary, leftovers_text, limited_text, result_counts, spent_text
 from lanes.views.snapshot import LaneView, Snapshot
-from lanes.views.summary import Summary, leftovers_text, limited_text, result_counts, spent_text
 from widgets.base.canvas import Canvas, fit, line, span, text_key
 from widgets.spend.budget_tab import gauge, spent_share
 

@@ -21,7 +21,7 @@ from lanes.repo.own_writes import logging_writes
 from lanes.util.files import FileCache, read_bytes, write_bytes
 from lanes.util.text import format_names
 from runners.context.worker_context import WorkerContext
-from runners.landing.backlog_ticks import is_ticked_in, mark_source, mark_source_in_checkout
+from runners.landing.items.backlog_ticks import is_ticked_in, mark_source, mark_source_in_checkout
 from runners.landing.landed_tasks import load_landed_task
 from runners.landing.revert import RevertError
 from runners.settlement.base import Settlement

@@ -5,7 +5,7 @@ from collections.abc import Collection
 from lanes.model.types import BlockRequest
 from lanes.util.text import format_count, format_names
 from runners.context.worker_context import WorkerContext
-from runners.git.rebase import RUN_COMMITTER
+from runners.git.merging.rebase import RUN_COMMITTER
 
 
 def detect_bypass(context: WorkerContext, run: str, base: str, inherited: Collection[str] = ()) -> BlockRequest | None:

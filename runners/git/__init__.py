@@ -1,1 +1,1 @@
-"""Rebases, merges and diffs in git's object store, and moves the base branch."""
+"""Edits and diffs trees in git's object store, and moves the base branch."""

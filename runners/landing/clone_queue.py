@@ -10,7 +10,7 @@ from lanes.record.facts import CheckedCommit, LessonCounts
 from lanes.util.files import append_lines
 from runners.context.services import WorkerServices
 from runners.git.bookkeeping import LandingEdits, adds_line, task_with_edits, task_without_bookkeeping
-from runners.git.rebase import RebaseResult
+from runners.git.merging.rebase import RebaseResult
 from runners.git.trees import TreeChanges, TreeEditor
 from runners.landing.copied_work import describe_copied_work
 from runners.landing.landed_tasks import save_landed_task

@@ -15,7 +15,7 @@ from lanes.util.globs import matches
 from lanes.util.text import format_names, one_line
 from runners.gates.commit_range import CommitRange, decode_text
 from runners.gates.file_kinds import file_name, is_generated
-from runners.git.rebase import RUN_COMMITTER
+from runners.git.merging.rebase import RUN_COMMITTER
 
 _MAX_COMMITS, _MAX_BLOBS, _MAX_BLOB_BYTES = 1000, 400, 2**20  # the newest are compared
 _MIN_CHARS = 60  # fewer may be the same by chance, unless they are the whole change to a file

@@ -9,7 +9,7 @@ from lanes.util.files import FileCache, read_bytes
 from lanes.util.globs import matches
 from lanes.util.text import format_names
 from runners.context.shell import CheckFailure
-from runners.git.rebase import RebaseResult
+from runners.git.merging.rebase import RebaseResult
 from runners.landing.merge_queue import MergeQueue
 from runners.workspace.checkout import InPlaceWorkspace
 

@@ -18,11 +18,11 @@ from runners.context.shell import CheckFailure
 from runners.execution.lesson_counts import helped_counts
 from runners.git.base_branch import BaseBranch, LandingBlocked
 from runners.git.bookkeeping import LandingEdits
-from runners.git.rebase import Rebaser, RebaseResult
-from runners.landing.backlog_ticks import own_source, plan_sources
-from runners.landing.checklist_items import item_to_tick
+from runners.git.merging.rebase import Rebaser, RebaseResult
 from runners.landing.commit_checks import CommitChecker
-from runners.landing.stacking import Foundation, find_foundation
+from runners.landing.items.backlog_ticks import own_source, plan_sources
+from runners.landing.items.checklist_items import item_to_tick
+from runners.landing.items.stacking import Foundation, find_foundation
 from runners.workspace.clones.clone import QUEUE_CLONE, Clone
 
 

@@ -13,8 +13,8 @@ from runners.context.signal_watcher import Interrupted
 from runners.execution.review import ReviewResult, run_review
 from runners.git.base_branch import LandingBlocked
 from runners.git.commits import describe_commits
-from runners.landing.checklist_items import item_checks
 from runners.landing.hold_reasons import reasons_to_hold
+from runners.landing.items.checklist_items import item_checks
 from runners.landing.merge_queue import MergeQueue
 from runners.landing.tests_gate import gather_proof
 from runners.landing.verification import FalseClaim, Verifier

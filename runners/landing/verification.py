@@ -21,8 +21,8 @@ from runners.admission.check_retry import next_retry_time
 from runners.context.failure_fingerprint import fingerprint
 from runners.context.shell import CheckFailure, CloneShell
 from runners.gates import evaluate_gates
-from runners.git.rebase import RebaseConflict
-from runners.landing.checklist_items import item_checks
+from runners.git.merging.rebase import RebaseConflict
+from runners.landing.items.checklist_items import item_checks
 from runners.landing.merge_queue import MergeQueue
 from runners.landing.tests_gate import judge_tests
 from runners.landing.unfinished_work import Unfinished, find_unfinished, find_unpushed_pointer

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from lanes.record.remote_state import RemoteState
 from runners.git.base_branch import BaseBranch, LandingBlocked
-from runners.git.rebase import RUN_COMMITTER
+from runners.git.merging.rebase import RUN_COMMITTER
 
 
 def is_behind(base: BaseBranch, remote_tip: str) -> bool:

@@ -25,11 +25,11 @@ from runners.gates.known_secrets import find_added_known_secret
 from runners.git.base_branch import BaseBranch
 from runners.git.commits import describe_commits
 from runners.git.hooked_commit import commit_with_retries
-from runners.landing.backlog_ticks import is_ticked_in, mark_source_in_checkout
 from runners.landing.clone_queue import CloneQueue
+from runners.landing.items.backlog_ticks import is_ticked_in, mark_source_in_checkout
+from runners.landing.items.stacking import Foundation
 from runners.landing.revert import revert_commits
 from runners.landing.rewards.evidence import RunEffects
-from runners.landing.stacking import Foundation
 from runners.settlement.base import DiscardedWork, ReopenTask, Settlement
 from runners.settlement.task_edits import apply_through_base
 from runners.signals.task_drafts import TaskEdit

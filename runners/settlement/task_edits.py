@@ -16,9 +16,9 @@ from lanes.util.errors import LoopError
 from lanes.util.files import read_bytes, write_bytes
 from lanes.util.text import format_names
 from runners.git.hooked_commit import commit_in_checkout
-from runners.git.lesson_renumbering import LessonRenumbering
-from runners.git.line_merge import merge_lines
-from runners.git.rebase import RebaseConflict, Rebaser, SourceCommit
+from runners.git.merging.lesson_renumbering import LessonRenumbering
+from runners.git.merging.line_merge import merge_lines
+from runners.git.merging.rebase import RebaseConflict, Rebaser, SourceCommit
 from runners.git.trees import TreeEditor
 from runners.settlement.base import Settlement
 from runners.signals.task_drafts import TaskEdit

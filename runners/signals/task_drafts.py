@@ -11,7 +11,7 @@ from lanes.reader.repo_state import RepoState
 from lanes.repo.paths import Repo
 from lanes.state.worker import Worker
 from lanes.util.files import read_bytes, write_bytes
-from runners.git.line_merge import LineMergeResult, merge_lines
+from runners.git.merging.line_merge import LineMergeResult, merge_lines
 
 _EDITS, _BEFORE, _AFTER = "edits", "before", "after"
 

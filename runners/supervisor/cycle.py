@@ -24,7 +24,7 @@ from runners.execution.review import has_review_blocker
 from runners.execution.run_agent import run_agent
 from runners.gates.known_secrets import note_secrets_in_work
 from runners.hooks.config import HookConfig, HookLog
-from runners.landing.checklist_items import record_item_report
+from runners.landing.items.checklist_items import record_item_report
 from runners.landing.removed_work import record_removed_work
 from runners.landing.rewards.evidence import RunEffects
 from runners.planning.suggestions import propose_added_items

@@ -12,7 +12,7 @@ from lanes.layouts.base import Layout
 from lanes.layouts.shared.file_editor import LaneFileEditor
 from lanes.model.types import BlockRequest, LaneSpec
 from lanes.repo.paths import Repo
-from runners.git.rebase import Rebaser
+from runners.git.merging.rebase import Rebaser
 from runners.workspace.directory import WorkingDirectory
 
 

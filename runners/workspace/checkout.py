@@ -18,7 +18,7 @@ from lanes.record.store import Record
 from lanes.repo.paths import Repo
 from lanes.util.files import list_names, write_bytes
 from lanes.util.globs import matches
-from runners.git.rebase import RUN_COMMITTER, Rebaser
+from runners.git.merging.rebase import RUN_COMMITTER, Rebaser
 from runners.git.rewrites import find_successors
 from runners.hooks.operator_files import OPERATOR_FILES, OperatorFiles
 from runners.workspace.base import Workspace

@@ -20,7 +20,7 @@ from lanes.repo.paths import Repo
 from lanes.repo.trailers import BOOKKEEPING_TRAILER
 from lanes.util.files import read_text, write_text
 from lanes.util.masking import knows_secrets, mask_added
-from runners.git.rebase import RUN_COMMITTER, RebaseConflict, Rebaser
+from runners.git.merging.rebase import RUN_COMMITTER, RebaseConflict, Rebaser
 from runners.git.trees import TreeChanges
 from runners.sandbox.policy import Sandbox
 from runners.workspace.base import Workspace

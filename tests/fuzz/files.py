@@ -46,7 +46,7 @@ from runners.gates.data_loss import _destructive_sql
 from runners.gates.embedded_shell import extract_statements
 from runners.gates.parsers.makefile import Makefile
 from runners.gates.pytest_options import configures_pytest, find_deselecting_option
-from runners.git import line_merge
+from runners.git.merging import line_merge
 from runners.hooks.install import with_hooks
 from runners.signals import file_format
 from tests.fuzz.invariants import assert_keeps_lines, assert_usable, write_scratch_files

@@ -4,7 +4,7 @@ from textual.app import App
 
 from lanes.util.text import one_line
 from lanes.views import wording
-from lanes.views.summary import Summary
+from lanes.views.period.summary import Summary
 
 _SAVE_TITLE, _RESTORE_TITLE = "\x1b[22;0t", "\x1b[23;0t"
 

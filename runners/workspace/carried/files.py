@@ -30,7 +30,7 @@ from lanes.util.masking import mask_added
 from runners.git.bookkeeping import task_without_bookkeeping
 from runners.git.fast_forward import fast_forward_lock
 from runners.git.journals import with_journal_of, with_new_entries
-from runners.git.line_merge import merge_lines
+from runners.git.merging.line_merge import merge_lines
 from runners.workspace.carried.lessons import CarriedLessonRenumbering, is_lesson
 from runners.workspace.clones.kept_files import KeptFiles, keep_copies, new_kept_folder
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from lanes.knowledge.read import INDEX_FILE, KNOWLEDGE_DIR, number_from_path
 from lanes.model.types import LanePaths
 from lanes.repo.git import Git
-from runners.git.lesson_renumbering import LessonRenumbering
+from runners.git.merging.lesson_renumbering import LessonRenumbering
 from runners.git.trees import TreeEditor, TreeEntry
 
 Files = Mapping[str, bytes | None]

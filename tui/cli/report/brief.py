@@ -25,9 +25,9 @@ from lanes.util.times import (
     parse_timestamp,
 )
 from lanes.views import wording
+from lanes.views.period.summarise import build_summary
+from lanes.views.period.summary import LaneSummary, Summary, limited_text, result_counts, spent_text
 from lanes.views.snapshot import Snapshot
-from lanes.views.summarise import build_summary
-from lanes.views.summary import LaneSummary, Summary, limited_text, result_counts, spent_text
 from runners.snapshot.build import take_snapshot
 from tui.cli.common import open_synced_reader, print_json, print_text
 from tui.last_seen import load_session

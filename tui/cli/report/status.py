@@ -8,8 +8,8 @@ from msgspec import to_builtins
 from lanes.model.budget import BudgetBalance
 from lanes.util.times import format_optional_iso
 from lanes.views import wording
+from lanes.views.period.summarise import build_summary
 from lanes.views.snapshot import LaneView, NextStart, Snapshot, WorkerView
-from lanes.views.summarise import build_summary
 from lanes.views.totals import count_active, totals_of
 from lanes.views.workers import group_by_lane
 from runners.admission.missing_sandbox import MISSING_SANDBOX

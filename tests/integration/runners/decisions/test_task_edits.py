@@ -9,7 +9,7 @@ from lanes.record.facts import Signal
 from lanes.util.errors import LoopError
 from runners.api.editing import GetNextPrompt, GetTaskText, GetWorkspaceInfo
 from runners.commands.add_lane import add_lane
-from runners.git.line_merge import merge_lines
+from runners.git.merging.line_merge import merge_lines
 from runners.process.clock import Clock
 from runners.signals.send import send_to_worker
 from runners.signals.task_drafts import TaskEdit

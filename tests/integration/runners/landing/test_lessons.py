@@ -7,7 +7,7 @@ from lanes.model.types import RunCount
 from lanes.record.history import WorkerHistory
 from lanes.repo.git import Git
 from runners.git.bookkeeping import LandingEdits
-from runners.git.rebase import RUN_COMMITTER, RebaseConflict, Rebaser
+from runners.git.merging.rebase import RUN_COMMITTER, RebaseConflict, Rebaser
 from runners.sandbox.policy import Sandbox
 from runners.workspace.lane_clone import CloneWorkspace
 

@@ -7,8 +7,8 @@ import pytest
 from lanes.record import facts
 from lanes.repo.paths import Repo
 from lanes.views.inbox import inbox_rows
+from lanes.views.period.summarise import build_summary
 from lanes.views.snapshot import Reply
-from lanes.views.summarise import build_summary
 from runners.api.control import LocalControl
 from runners.api.lanes import SendSignal
 from tests.support.plans import item_agent, write_plan

@@ -19,9 +19,9 @@ from lanes.util.globs import matches
 from lanes.util.text import one_line
 from runners.git.bookkeeping import LandingEdits, apply_landing_edits, task_without_bookkeeping
 from runners.git.journals import landed_journals, with_journals
-from runners.git.lesson_merge import align_lesson_changes, changes_restoring_counts
-from runners.git.lesson_renumbering import LessonRenumbering, lesson_files
-from runners.git.line_merge import merge_lines
+from runners.git.merging.lesson_merge import align_lesson_changes, changes_restoring_counts
+from runners.git.merging.lesson_renumbering import LessonRenumbering, lesson_files
+from runners.git.merging.line_merge import merge_lines
 from runners.git.trees import TreeChanges, TreeEditor
 
 RUN_COMMITTER = "loop-tui run "  # starts the committer's name on an agent's own commits, which never land as they are

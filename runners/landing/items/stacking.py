@@ -5,7 +5,7 @@ from typing import NamedTuple
 from lanes.state.items import LaneItems
 from lanes.util.text import format_names
 from runners.context.worker_context import WorkerContext
-from runners.git.rebase import RebaseConflict, Rebaser, SourceCommit
+from runners.git.merging.rebase import RebaseConflict, Rebaser, SourceCommit
 
 
 class Foundation(NamedTuple):
