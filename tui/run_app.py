@@ -1,8 +1,5 @@
 """Puts the app together with the terminal code, and runs it."""
 
-import gc
-import sys
-
 from runners.api.base import Control
 from tui.app import LoopApp
 from tui.preferences import Preferences
@@ -10,24 +7,12 @@ from tui.terminal.diffing_app import DiffingApp
 from tui.terminal.driver import TerminalDriver
 from tui.terminal.run import run_on_terminal
 
-# Seconds for which the thread that takes a snapshot keeps the interpreter. A key must get it back many times.
-SWITCH_INTERVAL = 0.001
-
 
 class TerminalApp(LoopApp, DiffingApp):
     """The app as it runs on a real terminal, to which it sends only the cells that change."""
 
-    _has_frozen_heap = False
-
-    def on_feed_updated(self) -> None:
-        """Exempt all that the start has loaded from garbage collection, which would hold up a key to scan it."""
-        if not self._has_frozen_heap:
-            self._has_frozen_heap = True
-            gc.freeze()
-
 
 def run_app(*controls: Control, preferences: Preferences, label: str = "") -> int:
     """Show the repositories until the operator quits or the terminal is lost, and return the exit status."""
-    sys.setswitchinterval(SWITCH_INTERVAL)
     app = TerminalApp(*controls, label=label, driver=TerminalDriver, preferences=preferences)
     return run_on_terminal(app, mouse=preferences.mouse)

@@ -3,8 +3,8 @@
 from msgspec import structs
 
 from lanes.record.run import NESTED
-from lanes.views.period.timeline import RunRow, RunTimeline
 from lanes.views.runs import RunPage
+from lanes.views.timeline import RunRow, RunTimeline
 from runners.api.runs import GetRunPage
 
 

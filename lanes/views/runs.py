@@ -3,7 +3,7 @@
 from msgspec import Struct
 
 from lanes.record.run import Run
-from lanes.views.period.timeline import RunRow
+from lanes.views.timeline import RunRow
 
 
 class RunPage(Struct, frozen=True):

@@ -18,7 +18,7 @@ from lanes.record.facts import EvidenceRecorded, ReportLine, RoiComputed
 from lanes.record.run import PLAN
 from lanes.views.inbox_item import InboxItem
 from lanes.views.items import ItemView
-from lanes.views.period.timeline import RunTimeline
+from lanes.views.timeline import RunTimeline
 
 # "off" by a setting or for the lane's last start; "unavailable" if it is wanted and the kernel has no Landlock.
 SandboxState = Literal["on", "off", "unavailable"]

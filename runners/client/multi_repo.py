@@ -13,8 +13,8 @@ from msgspec import structs
 from lanes.model.budget import BudgetBalance, sum_amounts
 from lanes.model.events import EventPage, LogCursor
 from lanes.util.errors import LoopError
-from lanes.views.period.timeline import RunTimeline
 from lanes.views.snapshot import Reply, Snapshot, WorkerView
+from lanes.views.timeline import RunTimeline
 from runners.api.base import Answer, Control, Query, Request
 from runners.api.control import LocalControl
 from runners.ssh.control import SshControl

@@ -7,8 +7,8 @@ from lanes.reader.repo_state import RepoState
 from lanes.record import facts
 from lanes.record.run import Run, UnverifiedRun
 from lanes.record.store import Record
-from lanes.views.period.timeline import RunRow, RunTimeline, WaitPeriod
 from lanes.views.proof import proof_text_of
+from lanes.views.timeline import RunRow, RunTimeline, WaitPeriod
 from runners.admission.rules import WAITING_FOR_ITEMS
 from runners.logs.external_runs import read_external_runs
 from runners.snapshot.record_error import record_error

@@ -13,9 +13,9 @@ from lanes.record.signal_parsing import make_signal
 from lanes.util.errors import HostUnreachable, LoopError
 from lanes.util.text import format_count
 from lanes.util.times import format_clock_time
-from lanes.views.period.timeline import RunRow, RunTimeline
 from lanes.views.runs import DiffSize, RunDetail, RunPage, SavedRef
 from lanes.views.snapshot import Reply, Snapshot
+from lanes.views.timeline import RunRow, RunTimeline
 from runners.api.base import Answer, Query
 from runners.api.lanes import SendSignal
 from runners.api.runs import GetRunDetail, GetRunPatches

@@ -10,8 +10,8 @@ from lanes.model.types import OUTAGE_OUTCOMES
 from lanes.record.run import IMPLEMENT
 from lanes.util.text import format_count, format_usd
 from lanes.util.times import format_clock_time, format_duration
-from lanes.views.period.timeline import RunRow
 from lanes.views.runs import DiffSize, SavedRef
+from lanes.views.timeline import RunRow
 from widgets.base.canvas import line, span
 from widgets.base.table import Cell, Column
 

@@ -3,8 +3,8 @@
 from lanes.model.budget import amounts_text
 from lanes.util.text import abbreviate_count, format_usd
 from lanes.util.times import format_exact_duration
-from lanes.views.period.timeline import RunRow
 from lanes.views.runs import RunDetail
+from lanes.views.timeline import RunRow
 from widgets.base.document import Paragraph, labelled
 from widgets.lanes.checks_tab import run_checks_tab
 from widgets.runs.rows import RunAppearance

@@ -1,1 +1,1 @@
-"""The runs, waits and summary of a period, such as last night."""
+"""The summary of a period, such as last night."""

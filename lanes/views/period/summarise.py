@@ -9,9 +9,9 @@ from lanes.model.cost import sum_costs
 from lanes.record.run import IMPLEMENT
 from lanes.views import wording
 from lanes.views.period.summary import LaneSummary, Leftover, Summary
-from lanes.views.period.timeline import RunRow, RunTimeline, WaitPeriod
 from lanes.views.proof import proof_text_of
 from lanes.views.snapshot import LaneView, Snapshot, WorkerView
+from lanes.views.timeline import RunRow, RunTimeline, WaitPeriod
 from lanes.views.totals import RUNNING_STATES, count_active
 from lanes.views.workers import group_by_lane
 

@@ -9,7 +9,7 @@ from lanes.model.budget import BudgetBalance
 from lanes.model.worker_names import worker_label
 from lanes.util.text import format_count, format_names, format_usd
 from lanes.util.times import format_duration
-from lanes.views.period.timeline import RunRow
+from lanes.views.timeline import RunRow
 from lanes.views.totals import ActiveCounts
 
 
