@@ -88,7 +88,7 @@ class LaneHistory(Struct):
             self.spend_since_reward, self.unrewarded_runs = {}, []
         if signal.for_all_items:
             answered = f'In answer to "{signal.question}": ' if signal.question else ""
-            self.messages = [*self.messages, answered + signal.text][-MAX_RECENT:]
+            self.messages.append(answered + signal.text)
         match signal.name:
             case "resume" | "run_now":
                 self.woken_at = at

@@ -14,6 +14,7 @@ from lanes.reader.repo_reader import RepoReader
 from lanes.reader.repo_state import RepoState
 from lanes.record.history import WorkerHistory
 from lanes.repo.paths import Repo
+from lanes.state.items import LaneItems
 from lanes.state.worker import Worker
 from lanes.util.errors import LoopError
 from lanes.util.files import list_names
@@ -161,7 +162,8 @@ def _reasons_in_files(worker: Worker, now: float) -> Iterator[str]:
         yield external_runner.reason
     if worker.block:
         yield f"it waits for an answer: {first_line(worker.block.question, 80)}"
-    items = [item for item in worker.files.task.items if not item.done] if worker.files.task else []
+    planned = LaneItems(worker)
+    items = [item for item in worker.checklist if not planned.is_closed(item.id)]
     for mark, is_offered in (("[ ]", False), ("[_]", True)) if worker.spec.shares_checklist else ():
         if names := [item.id for item in items if item.candidate == is_offered]:
             yield f"{worker.spec.paths.task} has {format_count(len(names), 'item')} at {mark}: {format_names(names, 6)}"

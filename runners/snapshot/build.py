@@ -40,6 +40,7 @@ from lanes.views.snapshot import (
     WorkerView,
 )
 from lanes.views.totals import add_up
+from runners.git.base_choice import BaseDeleted, require_base
 from runners.git.fast_forward import unrestored_paths
 from runners.logs.activity import ActivityReader
 from runners.logs.external_runs import (
@@ -106,6 +107,11 @@ def _build_snapshot(
     if repo_state.settings.notify and repo_state.history.notify_error:
         problems.append(repo_state.history.notify_error)
     problems += _remote_problems(repo_state)
+    try:
+        if not (repo_state.on_base or repo_state.errors):
+            require_base(reader)
+    except BaseDeleted as error:
+        problems.append(str(error))
     if unrestored := unrestored_paths(reader.repo):
         problems.append(
             f"a landing stopped half-way, and may have left {format_names(unrestored)} changed in your checkout; "

@@ -48,6 +48,7 @@ def test_held_work_keeps_the_base_and_a_deleted_base_is_asked_about(project):
     for command in (["run"], ["accept"], ["verify"], ["init"], ["signal", "resume"]):
         assert "`loop-tui base main`" in project.cli(*command, code=1).stderr
     assert project.reader().record.last_sequence() == facts
+    assert any("`loop-tui base main`" in problem for problem in project.status()["problems"])
     assert "no branch `nosuch`" in project.cli("base", "nosuch", code=1).stderr
 
     with Pty([LOOP_TUI, "accept"], project.env, cwd=project.root) as terminal:

@@ -117,7 +117,8 @@ def test_a_question_a_stuck_item_and_a_message_concern_that_item_alone(project):
     item_agent(project, script, workers=1)
     operator = Operator(project)
     operator.send("steer", "main@W-4", reason="Keep it short")
-    operator.send("steer", reason="No new dependencies")
+    for rule in ("No new dependencies", *(f"Mind rule {number}" for number in range(10))):
+        operator.send("steer", reason=rule)
     project.supervise(operator.clock)
     assert states(project) == {"W-1": "blocked", "W-2": "blocked", "W-3": "blocked", "W-4": "landed", "W-5": "waiting"}
 
@@ -138,6 +139,7 @@ def test_a_question_a_stuck_item_and_a_message_concern_that_item_alone(project):
     operator.send("retry_item", "main@W-1")
     project.supervise(operator.clock)
     assert project.lane()["state"] == "done"
+    assert project.report("clean", "--dry-run")["causes"] == []
 
 
 def test_items_start_by_the_operators_order_then_the_longest_chain_and_not_on_the_same_paths(project):
