@@ -30,7 +30,7 @@ class ProcessId(Struct, frozen=True):
             return {}
         if sys.platform == "linux":  # psutil is slow to import
             try:
-                entries = os.fsdecode(Path(f"/proc/{self.pid}/environ").read_bytes()).split("\0")
+                entries = os.fsdecode(Path(f"/proc/{self.pid}/environ").read_bytes().rstrip(b"\0")).split("\0")
             except OSError:
                 return {}
             return {name: value for name, _, value in (entry.partition("=") for entry in entries)}

@@ -2,7 +2,8 @@
 
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from functools import cache
 from pathlib import Path
 
 _VARIABLE = re.compile(r"\$\{(\w+)(?::-(.*))?\}(.*)")
@@ -28,3 +29,16 @@ def expand(location: str, env: Mapping[str, str]) -> list[str]:
 
 def real_path(*parts: str | Path) -> Path:
     return Path(os.path.realpath(os.path.join(*parts)))  # noqa: PTH118
+
+
+def real_paths(paths: Iterable[str]) -> list[Path]:
+    """Return `real_path` of each. A folder that many of them share, such as the home folder, is resolved once."""
+
+    @cache
+    def resolve(path: str) -> str:
+        folder, name = os.path.split(path)
+        if name in ("", ".", "..") or os.path.islink(path):  # noqa: PTH114 - never raises
+            return os.path.realpath(path)
+        return os.path.join(resolve(folder), name)  # noqa: PTH118
+
+    return [Path(resolve(path)) for path in paths]

@@ -162,8 +162,8 @@ def _reasons_in_files(worker: Worker, now: float) -> Iterator[str]:
         yield external_runner.reason
     if worker.block:
         yield f"it waits for an answer: {first_line(worker.block.question, 80)}"
-    planned = LaneItems(worker)
-    items = [item for item in worker.checklist if not planned.is_closed(item.id)]
+    planned, task = LaneItems(worker), worker.files.task
+    items = [item for item in task.items if not planned.is_closed(item.id)] if task and worker.checklist else []
     for mark, is_offered in (("[ ]", False), ("[_]", True)) if worker.spec.shares_checklist else ():
         if names := [item.id for item in items if item.candidate == is_offered]:
             yield f"{worker.spec.paths.task} has {format_count(len(names), 'item')} at {mark}: {format_names(names, 6)}"

@@ -16,7 +16,7 @@ from lanes.settings.agent_programs import AGENT_PROGRAMS
 from lanes.settings.schema import SETTINGS_FILES, EffectiveSettings, SandboxSettings
 from lanes.util.errors import LoopError
 from lanes.util.files import list_names, read_tail
-from lanes.util.shell_paths import expand, locate, real_path
+from lanes.util.shell_paths import expand, locate, real_path, real_paths
 from runners.sandbox import landlock, locations
 from runners.sandbox.read_rules import all_but, folders_above, reading_layer
 
@@ -168,15 +168,16 @@ def sandbox_of(repo: Repo, settings: EffectiveSettings, options: StartOptions | 
     )
     if not is_wanted(settings, options):
         return Sandbox(is_enabled=False, checkout=checkout, pass_env=pass_env)
-    env, chosen = {**os.environ, **settings.env}, settings.sandbox or SandboxSettings()
+    variables = dict(os.environ)
+    env, chosen = {**variables, **settings.env}, settings.sandbox or SandboxSettings()
     write, read, hide = (
         tuple(real_path(checkout, os.path.expanduser(path)) for path in paths)  # noqa: PTH111 - never raises
         for paths in (chosen.write, chosen.read, chosen.hide)
     )
     logins = [location for program in AGENT_PROGRAMS.values() for location in program.state.logins]
     places = (*locations.CREDENTIAL_STORES, *logins, str(checkout / SETTINGS_FILES[1]))
-    secret = [path for place in places for path in locate(place, os.environ)]
-    absent = tuple(dict.fromkeys(filterfalse(os.path.exists, (*secret, *hide))))
+    secret = real_paths(path for place in places for path in expand(place, variables))
+    absent = dict.fromkeys(filterfalse(os.path.exists, (*secret, *hide)))
     stores = _with_link_targets(path for path in secret if path not in absent)
     stores = [path for path in _usable(stores, [real_path(Path.home()), checkout]) if path != Path(os.devnull)]
     hide = tuple(_with_link_targets(path for path in hide if path not in absent))
@@ -195,7 +196,7 @@ def sandbox_of(repo: Repo, settings: EffectiveSettings, options: StartOptions | 
         protect=protect,
         stores=tuple(stores),
         hide=hide,
-        absent=absent,
+        absent=tuple(absent),
         repo_logins=(git_config,) if _GIT_LOGIN.search(read_tail(git_config, 2**20)) else (),
         read=(*read, *(path for path in write if is_inside(path, stores)), real_path(repo.common_dir)),
         temp=own_temp,
@@ -216,7 +217,7 @@ def _temp_folders(env: Mapping[str, str], protected: Collection[Path]) -> tuple[
 
 def _caches(env: Mapping[str, str], protected: Collection[Path]) -> tuple[list[Path], list[Path]]:
     """Return the package caches that exist or whose program is installed, and their lock files."""
-    programs = [real_path(entry) for entry in dict.fromkeys(os.get_exec_path(env))]
+    programs = real_paths(dict.fromkeys(os.get_exec_path(env)))
     excluded = {*protected, *programs, *(each.parent for each in programs)}
     caches = _in_use([locations.USER_CACHE], env)
     for program, group in locations.CACHES.items():
@@ -224,7 +225,7 @@ def _caches(env: Mapping[str, str], protected: Collection[Path]) -> tuple[list[P
         found = list(filter(os.path.exists, paths))
         if found != paths and shutil.which(program, path=env.get("PATH")):
             found = paths
-        caches += map(real_path, found)
+        caches += real_paths(found)
     locks = [
         path
         for program, group in locations.LOCK_FILES.items()
@@ -242,7 +243,7 @@ def _usable(folders: Iterable[Path], excluded: Collection[Path]) -> list[Path]:
 
 def _in_use(places: Iterable[str], env: Mapping[str, str]) -> list[Path]:
     """Return the path that each location means in this environment."""
-    return [real_path(path) for place in places for path in expand(place, env)[:1]]
+    return real_paths(path for place in places for path in expand(place, env)[:1])
 
 
 def _existing(places: Iterable[str], env: Mapping[str, str]) -> list[Path]:

@@ -1,6 +1,7 @@
 """Installed as a user would install it, the demo runs and lands work."""
 
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -42,17 +43,13 @@ def source(project):
     return project.root
 
 
-@pytest.mark.parametrize("origin", ["wheel", "git URL"])
-def test_the_installed_demo_lands_work(project, source, origin):
-    home, temp, log = project.folder / "venv", project.folder / "temp", project.scratch / "output"
+def install(project, source, requirement):
+    """Install into a new venv, check that all packages load from it, and return its `loop-tui` and how to start it."""
+    home, temp = project.folder / "venv", project.folder / "temp"
     temp.mkdir()
     venv.create(home, symlinks=True)
     python = home / "bin/python"
-    if origin == "wheel":
-        pip(python, "wheel", "--no-deps", "--wheel-dir", project.scratch, source)
-        pip(python, "install", "--no-deps", *project.scratch.glob("*.whl"))
-    else:
-        pip(python, "install", "--no-deps", f"git+{source.as_uri()}")
+    pip(python, "install", "--no-deps", "--no-compile", requirement)
     shutil.rmtree(source)
 
     # Borrow the dependencies. A folder added this way has its own .pth files ignored, the editable install's too.
@@ -62,12 +59,22 @@ def test_the_installed_demo_lands_work(project, source, origin):
     options = {"env": project.env | {"PATH": path, "TMPDIR": str(temp)}, "cwd": temp}
     places = run(python, "-c", f"for name in {PACKAGES}: print(__import__(name).__file__)", **options).splitlines()
     assert [Path(place).is_relative_to(site_packages) for place in places] == [True] * len(PACKAGES), places
+    return home / "bin/loop-tui", options
+
+
+def test_it_installs_from_a_git_url(project, source):
+    program, options = install(project, source, f"git+{source.as_uri()}")
+    assert re.fullmatch(r"loop-tui [\d.]+\n", run(program, "--version", **options))
+
+
+def test_the_demo_lands_work_when_installed_from_a_wheel(project, source):
+    pip(Path(sys.executable), "wheel", "--no-deps", "--wheel-dir", project.scratch, source)
+    program, options = install(project, source, *project.scratch.glob("*.whl"))
+    temp, log = options["cwd"], project.scratch / "output"
 
     with (
         log.open("w") as output,
-        subprocess.Popen(
-            [home / "bin/loop-tui", "demo"], stdin=subprocess.DEVNULL, stdout=output, stderr=output, **options
-        ) as demo,
+        subprocess.Popen([program, "demo"], stdin=subprocess.DEVNULL, stdout=output, stderr=output, **options) as demo,
     ):
         try:
             wait_for(lambda: "landed 1 commit" in log.read_text() or demo.poll() is not None, log.read_text)

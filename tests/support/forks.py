@@ -25,14 +25,27 @@ import loop_tui
 
 FORKS = sys.platform == "linux" and not os.environ.get("LOOP_TUI_TEST_NO_FORKS")
 LOCALE = {"LANG": "C.UTF-8"}
-ROOM = 16 * 1024  # for a fork's command line, and again for its environment
+ROOM = 16 * 1024  # for a fork's environment
+ARGUMENTS_ROOM = 1024  # small, because each listing of the processes reads it all
 IMPORTED_LATE = (
+    "cronsim",
+    "difflib",
     "git",
+    "lanes.layouts.looper.validation",
+    "lanes.reader.removed_work",
+    "lanes.repo.reverts",
     "platformdirs.unix",
     "psutil",
     "rich.cells",
+    "runners.commands.briefs.placement",
     "runners.doctor.checks",
+    "runners.notify.notifier",
+    "runners.remote.base_sync",
+    "runners.remote.exchange",
+    "runners.remote.shared_blocks",
+    "runners.sandbox.denials",
     "runners.supervisor.main",
+    "tomllib",
     "yaml",
 )
 
@@ -46,7 +59,8 @@ def start(argv, *, cwd, env, **options):
     # Python reads these only as it starts.
     fixed = ("LANG", "LC_") if "-E" in argv[:2] else ("LANG", "LC_", "PYTHON")
     request = json.dumps([argv, str(cwd), env, options.get("start_new_session", False)]).encode()
-    if FORKS and len(request) < ROOM and {name: env[name] for name in env if name.startswith(fixed)} == LOCALE:
+    fits = len(request) < ROOM and len(json.dumps(argv)) < ARGUMENTS_ROOM
+    if FORKS and fits and {name: env[name] for name in env if name.startswith(fixed)} == LOCALE:
         return Fork(request, options["stdin"], options["stdout"], options["stderr"])
     return subprocess.Popen(argv, cwd=cwd, env=env, **options)
 
@@ -96,12 +110,12 @@ def _parent():
     with _starting:
         if _requests is None:
             _requests, inbox = socket.socketpair(type=socket.SOCK_SEQPACKET)
-            ends, room = (inbox.fileno(), _requests.fileno()), " " * ROOM
+            ends = inbox.fileno(), _requests.fileno()
             with inbox:
                 parent = subprocess.Popen(
-                    [sys.executable, "-m", __name__, *map(str, ends), room],
+                    [sys.executable, "-m", __name__, *map(str, ends), " " * ARGUMENTS_ROOM],
                     cwd=Path(loop_tui.__file__).parent,
-                    env=LOCALE | {"PATH": os.defpath, "GIT_PYTHON_REFRESH": "quiet", "ROOM": room},
+                    env=LOCALE | {"PATH": os.defpath, "GIT_PYTHON_REFRESH": "quiet", "ROOM": " " * ROOM},
                     stdin=subprocess.PIPE,  # which closes when the tests end, however they do
                     stdout=subprocess.DEVNULL,
                     pass_fds=ends,
@@ -170,8 +184,11 @@ def _main():
     commands = pkgutil.walk_packages(import_module("tui.cli").__path__, "tui.cli.")
     for name in (*(module.name for module in commands), *IMPORTED_LATE):
         import_module(name)
+    for registry in (import_module("lanes.layouts").LAYOUTS, import_module("runners.agents").AGENTS):
+        list(registry.values())  # which imports each adapter
     import_module("runners.process.detach").Popen = start
     gc.freeze()
+    gc.set_threshold(10_000)
     _serve(inbox)
     for name in os.environ.get("LOOP_TUI_TEST_IMPORTS", "").split():
         import_module(name)
