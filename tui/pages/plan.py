@@ -106,14 +106,15 @@ class PlanPage(WorkerPage):
         self._listed_workers = {worker.name: worker for worker in snapshot.workers}
         # A plan may have thousands of items, and most keys and most snapshots change none of them.
         unplanned = [(lane.state, lane.task and lane.task.title) for lane in lanes if not lane.plan]
-        listed = [(lane.name, lane.plan) for lane in lanes], unplanned, self.filter, self.size.width, snapshot.outage
+        width = self.size.width or self.app.size.width  # the page has no size until it is first laid out
+        listed = [(lane.name, lane.plan) for lane in lanes], unplanned, self.filter, width, snapshot.outage
         if listed == self._listed:
             self.table.repaint()
         else:
-            self._list_rows(snapshot, lanes)
+            self._list_rows(snapshot, lanes, width)
         self._listed = listed
 
-    def _list_rows(self, snapshot: Snapshot, lanes: list[LaneView]) -> None:
+    def _list_rows(self, snapshot: Snapshot, lanes: list[LaneView], width: int) -> None:
         self._chains = {lane.name: deciding_chain(lane.plan) for lane in lanes}
         rows: list[PlanRow] = []
         for lane in lanes:
@@ -127,9 +128,7 @@ class PlanPage(WorkerPage):
                 f"There is no loop here yet; see screen {key_hint('lanes')}." if is_known else "No plan is known yet."
             )
         is_first = self.table.selected is None
-        self.table.show(
-            plan_columns(rows, self.size.width or self.app.size.width) if rows else [], matching, empty=empty
-        )
+        self.table.show(plan_columns(rows, width) if rows else [], matching, empty=empty)
         if is_first and (
             first_open := next((row for row in matching.values() if not (row.item and row.item.is_closed)), None)
         ):

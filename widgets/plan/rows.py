@@ -48,7 +48,8 @@ def plan_columns(rows: Sequence[PlanRow], width: int) -> list[Column]:
     shows_lanes = len(lanes if is_wide else {row.lane for row in rows if row.item}) > 1
     lane = widest("LANE", lanes, MAX_LANE_WIDTH if is_wide else 10)
     ids = widest("ITEM", {item.id for item in items}, MAX_ID_WIDTH if is_wide else 10)
-    agent = widest("AGENT", {_agent_text(item, is_wide) for item in items}, MAX_AGENT_WIDTH if is_wide else 8)
+    agents = {_agent_text(each, is_wide) for each in {item.agent for item in items}}
+    agent = widest("AGENT", agents, MAX_AGENT_WIDTH if is_wide else 8)
     # Formatting thousands of costs would delay a key, so measure only the highest with each set of marks.
     by_cost = sorted(items, key=lambda item: item.cost.usd)
     dearest = {(item.state, item.cost.partial, item.cost.estimated): item for item in by_cost}
@@ -81,7 +82,7 @@ def item_cells(row: PlanRow, worker: WorkerView | None, now: float, *, is_wide: 
         line(span(f"{CHAIN_MARK if row.is_on_chain else ' '} ", "info"), span(item.id, plain or "muted")),
         span(item.title, plain or ("text.bold" if needs_you else "")),
         span(f"{symbol} {item.state}", "faint" if cut_off else style),
-        span(_agent_text(item, is_wide), "" if item.is_at_work or item.model else "muted"),
+        span(_agent_text(item.agent, is_wide), "" if item.is_at_work or item.model else "muted"),
         span(str(item.runs or ""), "muted"),
         span(item.cost_text, plain),
         (
@@ -120,9 +121,9 @@ def now_text(item: ItemView, worker: WorkerView | None, now: float) -> tuple[str
     return item.reason, "" if item.until is None else f"next in {format_duration(item.until - now + 0.999)}"
 
 
-def _agent_text(item: ItemView, is_wide: bool) -> str:
+def _agent_text(agent: str, is_wide: bool) -> str:
     """Return the agent with its model, or on a narrow screen only the last of those."""
-    return item.agent if is_wide else item.agent.rpartition(" ")[2].removeprefix("claude-")
+    return agent if is_wide else agent.rpartition(" ")[2].removeprefix("claude-")
 
 
 def progress_line(lane: LaneView, *, with_name: bool) -> Text:
