@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
-# Tests mostly wait on other processes, so three workers share a core.
-WORKERS ?= $(shell $(BIN)/python -c 'import os; print(min(8, 3 * (os.cpu_count() or 1)))')
+# Tests often wait on other processes, so two workers share a core.
+WORKERS ?= $(shell $(BIN)/python -c 'import os; print(min(8, 2 * (os.cpu_count() or 1)))')
 
 .PHONY: demo check test fuzz soak bench format snapshots
 .NOTPARALLEL:

@@ -50,6 +50,7 @@ def plan_columns(rows: Sequence[PlanRow], width: int) -> list[Column]:
     ids = widest("ITEM", {item.id for item in items}, MAX_ID_WIDTH if is_wide else 10)
     agents = {_agent_text(each, is_wide) for each in {item.agent for item in items}}
     agent = widest("AGENT", agents, MAX_AGENT_WIDTH if is_wide else 8)
+    shows_agents = bool(items) if is_wide else len(agents - {""}) > 1  # the details name it too
     # Formatting thousands of costs would delay a key, so measure only the highest with each set of marks.
     by_cost = sorted(items, key=lambda item: item.cost.usd)
     dearest = {(item.state, item.cost.partial, item.cost.estimated): item for item in by_cost}
@@ -58,7 +59,7 @@ def plan_columns(rows: Sequence[PlanRow], width: int) -> list[Column]:
         Column("  ITEM", ids + 2, min_table_width=0 if items else _NEVER),
         Column("TITLE", 1),
         Column("STATE", 11),
-        Column("AGENT", agent, min_table_width=72 if items else _NEVER),
+        Column("AGENT", agent, min_table_width=72 if shows_agents else _NEVER),
         Column("RUNS", 4, right=True, min_table_width=WIDE),
         Column("COST", widest("$10.00", {item.cost_text for item in dearest.values()}, 10), right=True),
         Column("NOW, OR WAITS FOR"),
