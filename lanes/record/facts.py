@@ -9,6 +9,7 @@ from msgspec import Struct
 
 from lanes.model.budget import Amounts, Budget, Lease
 from lanes.model.plan_changes import PlanChanges, ProposalOrigin
+from lanes.model.review import ChangeSummary, LineComment
 from lanes.model.reward import Reward, RewardEvidence
 from lanes.model.types import Block, Outcome, RunCount, Tokens, Verdict, WorkerState
 from lanes.model.workspace_kind import IN_PLACE, WORKTREE, WorkspaceKind
@@ -41,6 +42,10 @@ class StartOptions(Struct, frozen=True):
     limit: tuple[float, float] | None = None  # when a scheduler's job began, and when it will be ended
     slot: int = 0  # for an item's supervisor: which of the lane's slots it takes
     for_signal: str = ""  # the decision that caused the start; no run begins unless that takes effect
+    revisions_only: bool = False  # the lane's last start is over, so only the changes that the operator asked for run
+
+    def is_past_until(self, now: float) -> bool:
+        return self.until is not None and now >= self.until
 
 
 LessonCounts = dict[str, tuple[int, int]]  # fired and helped, by lesson
@@ -102,6 +107,7 @@ class Candidate(Struct, frozen=True):
     cleared: bool = False  # needs no approval, and only waits for a blocked landing or a clash to end
     checked: CheckedCommit | None = None
     unreviewed: bool = False  # held only because the review failed, so a later review may pass it
+    since_review: str = ""  # after a `revise`, a commit whose own diff is what has changed since the operator looked
 
 
 class RewardWithdrawal(Struct, frozen=True):
@@ -198,6 +204,7 @@ class RunStarted(_Fact, tag="runstarted", frozen=True):
     head_start: bool = False  # others had done a part of the task before the lane's first run
     lease: Lease | None = None
     item: str = ""  # the id of the item that it has claimed
+    title: str = ""  # of that item
     plan_only: bool = False
     late: bool = False  # it was shared after another machine had taken the lane, so only its cost counts
 
@@ -294,6 +301,8 @@ class ItemNotesKept(_Fact, tag="itemnotes", frozen=True):
 
 class TaskBegun(_Fact, tag="begun", frozen=True):
     """The lane began the items of a new task, so what the worker knows of the finished one no longer applies."""
+
+    finished_at: float | None = None  # when the old task ended; the operator's later signals are for the new one
 
 
 class PlanProposed(_Fact, tag="proposed", frozen=True):
@@ -443,6 +452,26 @@ class RunSettled(_Fact, tag="settled", frozen=True):
     cause: str = ""  # of rejected or unchecked work: the reason, without what became of the work
     saved_ref: str = ""  # where rejected work is kept
     reverted: bool = False  # the base has both the rejected commits and their revert
+    change: ChangeSummary | None = None  # None if it has no commits; release 0.1 stored none
+
+
+class RevisionRequested(_Fact, tag="revision", frozen=True):
+    """The operator asked for changes to held work, which stays on the branch for the next run."""
+
+    run: str
+    signal: str  # the id of the `revise`
+    onto: str  # the commit on which the work lay
+    commit: str  # the work as it was reviewed
+    text: str = ""
+    comments: tuple[LineComment, ...] = ()
+    still_held: tuple[str, ...] = ()  # the earlier runs whose work goes on waiting for a decision
+
+
+class LandingMarked(_Fact, tag="seen", frozen=True):
+    """The operator marked a run's landed work as seen, or as unseen again."""
+
+    run: str
+    is_seen: bool = True
 
 
 class LandingRemoved(_Fact, tag="removed", frozen=True):
@@ -570,6 +599,7 @@ class Signal(_Fact, tag="signal", frozen=True):
     for_all_items: bool = False  # a message to a lane with items, which each of them gets
     for_planner: bool = False  # a `replan` that the planner answers with a proposal
     proposal: str = ""  # the one that it approves, drops or asks the planner to change
+    comments: tuple[LineComment, ...] = ()  # of a `revise`
 
     @property
     def declared(self) -> SignalType:
@@ -700,6 +730,8 @@ Fact = (
     | ClaimVerified
     | LandingStarted
     | RunSettled
+    | RevisionRequested
+    | LandingMarked
     | LandingRemoved
     | LandingRestored
     | WorkspaceSynced

@@ -12,6 +12,7 @@ from lanes.record.facts import HoldCause, ReceiptState, StartOptions, StoredFact
 from lanes.record.item_history import ItemHistory
 from lanes.record.landings import is_landing
 from lanes.record.lane_history import LaneHistory
+from lanes.record.review_history import ReviewHistory
 from lanes.record.run import IMPLEMENT, PLAN, Run, fold_run
 from lanes.record.signals.types import SIGNAL_TYPES, HoldState, SignalKind, SignalName, signals_where
 from lanes.record.signals.values import RESET_KEY
@@ -173,6 +174,7 @@ class WorkerHistory(Struct):
     item_offered: bool = False  # its agent has marked the item as finished
     has_unheld_work: bool = False  # a run after its latest candidate left work that failed, or was not checked
     item_history: ItemHistory = field(default_factory=ItemHistory)
+    review: ReviewHistory = field(default_factory=ReviewHistory)
     settled_at: float = 0  # when a run of its last got a verdict
     needs_sync: bool = False  # its latest run may have left work that `workspace` does not show yet
 
@@ -265,6 +267,7 @@ class WorkerHistory(Struct):
             return
         fold_run(self.open_runs, stored)
         self.lane_history.apply(stored)
+        self.review.apply(stored)
         match fact := stored.fact:
             case facts.SupervisorStarted():
                 self._apply_start(stored, fact)
@@ -339,6 +342,9 @@ class WorkerHistory(Struct):
                 self.item_history.notes = fact.text
             case facts.TaskBegun():
                 self._begin_task(stored.at, is_item="@" in stored.lane)
+                for sent in self.sent_signals:
+                    if sent.state == "in_effect" and sent.sent_at > (fact.finished_at or stored.at):
+                        self.item_history.apply_signal(sent.signal, sent.sent_at)
             case facts.RunRewarded() if fact.reward == "primary" and self.hold and self.hold.cause == "no_reward":
                 self.hold, self.hold_ids = None, []
             case facts.SlotRequested():
@@ -350,6 +356,12 @@ class WorkerHistory(Struct):
                 self._apply_proof(fact, stored.at)
                 self._count_landing(fact)
                 self._apply_verdict(fact)
+                is_finished = self.item_offered or not self.item
+                self.review.apply_verdict(
+                    fact, is_finished=is_finished, by_operator=bool(self.pending_signals("accept"))
+                )
+            case facts.RevisionRequested():
+                self.wake_signal, self.item_history.moved_up_at = "revise", stored.at
             case facts.LandingRemoved() if fact.run not in self.removed_runs:
                 self.removed_runs.append(fact.run)
                 self.landings -= 1
@@ -506,6 +518,7 @@ class WorkerHistory(Struct):
                 verdict=fact.verdict,
                 reason=fact.reason,
                 commits=fact.commits,
+                change=fact.change or self.last_run.change,
                 retry_at=fact.retry_at or None,
             )
             self._set_failure(fact)
@@ -571,7 +584,7 @@ class WorkerHistory(Struct):
         sent.reason = "; ".join(filter(None, (fact.reason, sent.follow_up)))
         asked_permission = self.written_block is not None and self.written_block.asks_leave
         if fact.state == "in_effect" and (
-            name in ("reject", "approve_plan") or (name == "answer" and not asked_permission)
+            name in ("reject", "revise", "approve_plan") or (name == "answer" and not asked_permission)
         ):
             self.unproductive_runs = []
         if fact.state == "in_effect" and name == "resume" and RESET_KEY in sent.signal.values:

@@ -4,6 +4,7 @@ from msgspec import Struct, structs
 
 from lanes.model.budget import Amounts, Lease, sum_amounts
 from lanes.model.cost import CostTotal
+from lanes.model.review import ChangeSummary
 from lanes.model.types import Outcome, PastRun, Tokens, Verdict
 from lanes.record import facts
 from lanes.record.facts import StoredFact
@@ -32,6 +33,7 @@ class Run(Struct, kw_only=True):
     persona: str = ""
     lease: Lease | None = None
     item: str = ""
+    title: str = ""  # of the item
     plan_only: bool = False
     late: bool = False
     process: ProcessId | None = None
@@ -54,6 +56,7 @@ class Run(Struct, kw_only=True):
     verdict: Verdict | None = None
     reason: str = ""
     commits: tuple[str, ...] = ()
+    change: ChangeSummary | None = None
     retry_at: float | None = None  # when its checks are tried again, if it has no verdict for that reason
 
     @property
@@ -98,6 +101,7 @@ def fold_run(runs: dict[str, Run], stored: StoredFact) -> None:
                 verdict=fact.verdict,
                 reason=fact.reason,
                 commits=fact.commits,
+                change=fact.change or runs[fact.run].change,
                 retry_at=fact.retry_at or None,
             )
 

@@ -78,7 +78,7 @@ class LaneItems:
 
     def _can_be_built_on(self, item_id: str) -> bool:
         history = self.history_of(item_id)
-        return history.has_finished_item and not history.pending_signals("reject")
+        return history.has_finished_item and not history.pending_signals("reject", "revise")
 
     def chain_lengths(self) -> dict[str, int]:
         """Return, for each open item, the length of the longest chain of open items that begins with it."""

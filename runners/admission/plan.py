@@ -47,7 +47,11 @@ class Plan:
         options = supervisor.options if supervisor else options
         # The operator's start ends the waits, and any start tries again what was refused.
         self._started_at = supervisor.since if supervisor else math.inf if options else 0
-        self._waits_ended_at = max(lane.lane_history.woken_at, 0 if options and options.scheduled else self._started_at)
+        self._waits_ended_at = max(
+            lane.lane_history.woken_at,
+            0 if options and options.scheduled else self._started_at,
+            *(each.review.requested_at for each in lane.worker_histories),
+        )
         self._changed_at = max(each.settled_at for each in lane.worker_histories)
         self._to_change = {key for each in waiting_proposals(lane) for key in each.fact.changes.affected_ids}
         self.rows = [

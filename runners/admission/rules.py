@@ -15,6 +15,7 @@ from lanes.util.times import format_clock_time, format_duration
 from runners.admission.check_retry import TRIES_OF_A_SINGLE_RUN
 from runners.admission.other_workers import OtherWorkers
 from runners.admission.plan import Plan
+from runners.admission.revisions import owed_revisions
 from runners.admission.scheduler_deadline import is_too_late
 
 LIMIT_MARGIN = 5  # seconds after a reset, for clocks that differ
@@ -129,7 +130,7 @@ def _wait_for_check_retry(
 ) -> StopDecision | PhaseChanged | None:
     """Return a wait, or a stop for a start that must not wait, while work is due to be checked again."""
     retry = history.check_retry
-    if retry is None or options.runs == 0 or (options.until is not None and now >= options.until):
+    if retry is None or options.runs == 0 or options.is_past_until(now):
         return None
     if options.once and retry.tries >= TRIES_OF_A_SINGLE_RUN and now < retry.at:
         return StopDecision(retry.reason, failed=True)
@@ -139,6 +140,10 @@ def _wait_for_check_retry(
 def _stop_if_finished(worker: Worker, inputs: AdmissionInput, now: float) -> StopDecision | None:
     """Return a stop if the supervisor has made the runs, or used the time, that it was started with."""
     options, history, last = inputs.options, worker.history, worker.history.last_run
+    if owed_revisions(worker, options, now):
+        return None
+    if options.revisions_only:
+        return StopDecision("it was started only for the changes that you asked for", idle=True)
     if options.until is not None and now >= options.until:
         has_held_work = any(each.candidates for each in worker.worker_histories)
         return StopDecision(f"it is past {format_clock_time(options.until, now)}", failed=has_held_work)

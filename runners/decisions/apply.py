@@ -16,6 +16,7 @@ from runners.context.cancellable_git import fetch_upstream
 from runners.context.services import WorkerServices
 from runners.decisions.approve_plan import approve_plan
 from runners.decisions.discard import discard_skipped_work, discard_work
+from runners.decisions.revise import request_revision
 from runners.decisions.split import split_lane
 from runners.decisions.task_edits import apply_task_edit
 from runners.decisions.undo import undo_run
@@ -222,6 +223,7 @@ def _fast_forward_base(settlement: Settlement, upstream: str) -> None:
 HANDLERS: dict[SignalName, Callable[[Settlement, SentSignal, WorkerHistory], Receipt]] = {
     "accept": _accept,
     "reject": _reject,
+    "revise": request_revision,
     "undo": undo_run,
     "verify": _verify,
     "reopen": _reopen,

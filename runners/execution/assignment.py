@@ -17,6 +17,7 @@ from lanes.state.status import status_of
 from lanes.util.files import read_tail, write_text
 from lanes.util.masking import mask
 from lanes.util.text import first_line
+from lanes.views.items import title_of
 from runners.agents import AGENTS
 from runners.budget.charge import agent_name
 from runners.budget.grant import lease_for
@@ -80,6 +81,7 @@ def build_assignment(
         and any(each.done or each.candidate for each in task.items),
         lease=lease,
         item=item.id if item else "",
+        title=title_of(item) if item else "",
         plan_only=plan_only,
     )
     run_info = RunInfo(

@@ -56,6 +56,7 @@ def build_prompt(worker: Worker, repo_state: RepoState, guidance: AgentGuidance,
     assert task
     sections = {
         "From the operator": "\n\n".join(map(_format_message, prompt_input.messages)),
+        "The review of your work": _review_section(worker),
         "The operator's earlier words, which still hold": fenced("\n\n".join(earlier_messages(worker))),
         "Why to replan": _failures_section(worker) if prompt_input.started.plan_only else "",
         "The strategy": _strategy_section(worker),
@@ -89,6 +90,18 @@ def build_prompt(worker: Worker, repo_state: RepoState, guidance: AgentGuidance,
         "Your work counts when it is committed and the checks pass; nothing that you say can stand in for that."
     )
     return join_sections(opening, sections)
+
+
+def _review_section(worker: Worker) -> str:
+    review = worker.history.review
+    if not (review.revision and review.is_revising):
+        return ""
+    intro = (
+        "Your work is on your branch, and its reviewer asks for these changes. Each comment quotes the lines that it "
+        "is about. Keep the rest, commit the changes, and say in your last message what you did about each."
+    )
+    texts = (review.revision.text, *map(str, review.revision.comments))
+    return "\n".join([intro, *filter(None, map(fenced, texts))])
 
 
 def _failures_section(worker: Worker) -> str:

@@ -16,6 +16,7 @@ from runners.git.commits import describe_commits
 from runners.landing.hold_reasons import reasons_to_hold
 from runners.landing.items.checklist_items import item_checks
 from runners.landing.merge_queue import MergeQueue
+from runners.landing.second_look import commit_since_review
 from runners.landing.tests_gate import gather_proof
 from runners.landing.verification import FalseClaim, Verifier
 from runners.workspace.base import Workspace
@@ -202,7 +203,8 @@ class Submission:
             except LandingBlocked as blocked:
                 reason = f"landing waits for {blocked}"
         self.workspace.save_commit(self.source)
-        candidate = Candidate(self.source, reason, cleared, checked, unreviewed)
+        since_review = "" if cleared else commit_since_review(self.context, checked)
+        candidate = Candidate(self.source, reason, cleared, checked, unreviewed, since_review)
         commits = self.queue.own_commits(checked.old, self.source)
         return RunSettled(self.run, "candidate", reason, commits, candidate=candidate)
 
@@ -212,6 +214,8 @@ class Submission:
             return reason
         if not self.context.worker.checks:
             return "no checks, so only your word lands it"
+        if self.context.history().review.revision:
+            return "checks pass; revised after your comments"
         if self.context.worker.settings.land == "review":
             return "checks pass; held for review"
         reviewed = self._review is not None

@@ -41,6 +41,8 @@ SHARED_KINDS = (
         facts.ClaimVerified,
         facts.LandingStarted,
         facts.RunSettled,
+        facts.RevisionRequested,
+        facts.LandingMarked,
         facts.LandingRemoved,
         facts.LandingRestored,
         facts.ItemOffered,
@@ -81,7 +83,9 @@ class OutgoingFilter:
         history = self._repo_state.histories.get(stored.lane)
         fact = without_local_details(self._mark_late(stored.fact) if history and history.host else stored.fact)
         # The operator's text is an instruction, and may depend on a path in it.
-        is_data = isinstance(fact, facts.Signal | facts.SettingsInherited | facts.PlanProposed)
+        is_data = isinstance(
+            fact, facts.Signal | facts.RevisionRequested | facts.SettingsInherited | facts.PlanProposed
+        )
         # The fact may be older than a secret's setting, or than masking in the record.
         cleaned = self._redact(msgspec.to_builtins(mask_fields(fact)), is_data=is_data)
         return structs.replace(stored, fact=msgspec.convert(cleaned, type(fact)))
@@ -135,7 +139,7 @@ def without_local_details(fact: Fact) -> Fact:
         case facts.EvidenceRecorded():
             return structs.replace(fact, checks=tuple(structs.replace(each, output="") for each in fact.checks))
         case facts.RunSettled() if fact.candidate:  # the commit that was checked is on no branch
-            return structs.replace(fact, candidate=structs.replace(fact.candidate, checked=None))
+            return structs.replace(fact, candidate=structs.replace(fact.candidate, checked=None, since_review=""))
         case facts.LessonsFired():  # its causes quote the transcript
             return structs.replace(fact, causes={})
         case facts.NotificationQueued():  # the key alone keeps other machines from notifying again

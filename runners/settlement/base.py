@@ -20,6 +20,7 @@ from runners.landing.merge_queue import MergeQueue
 from runners.landing.removed_work import record_removed_work
 from runners.landing.rewards.evidence import RunEffects
 from runners.landing.rewards.recording import record_reward
+from runners.landing.second_look import forget_first_look
 from runners.landing.submission import Submission
 from runners.signals.task_drafts import TaskEdit
 from runners.workspace.base import Workspace
@@ -165,6 +166,8 @@ class Settlement(ABC):
                 self.recorder.add(
                     RunSettled(run, "accepted", "landed with later work", settled.commits, settled.failure)
                 )
+        if history.review.revision and not context.history().review.revision:
+            forget_first_look(context)
         kind: EventKind = "good" if accepted else "bad" if settled.failure else "note"
         self.recorder.note(settled.run, kind, settled.reason)
         record_reward(self.queue, settled, landed, earlier, effects or RunEffects())

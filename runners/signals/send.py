@@ -6,11 +6,10 @@ from collections.abc import Sequence
 from msgspec import structs
 
 from lanes.model.budget import REVIEW_MINUTES
-from lanes.model.types import RunCount
 from lanes.model.worker_names import lane_of
 from lanes.reader.repo_reader import RepoReader
 from lanes.record.budget_balances import budget_in_force
-from lanes.record.facts import BudgetChanged, CostCharged, EnginePaused, Receipt, RunsCounted, Signal, StartOptions
+from lanes.record.facts import BudgetChanged, CostCharged, EnginePaused, Receipt, Signal, StartOptions
 from lanes.record.history import HOLD_SIGNALS, Hold, SentSignal, WorkerHistory
 from lanes.record.signal_parsing import apply_budget_values
 from lanes.record.signals.types import SignalKind
@@ -24,7 +23,7 @@ from runners.process.detach import DetachedSupervisor
 from runners.process.wakeup import wake
 from runners.remote.sync import fetch_remote, push_remote
 from runners.sandbox.policy import is_wanted
-from runners.signals.block_file import lift_block
+from runners.signals.block_file import extend_spent_run_budget, lift_block
 from runners.signals.receipts import WorkerActivity, acknowledge_signals
 from runners.signals.routing import copies_for_items, route
 from runners.signals.stop_files import remove_stop_file, write_stop_file
@@ -83,7 +82,7 @@ def _lifts_no_reward_pause(signal: Signal) -> bool:
 
 
 def _lifts_hold(signal: Signal, hold: Hold) -> bool:
-    if (hold.cause, signal.name) in (("held_work", "accept"), ("held_work", "reject"), ("no_reward", "accept")):
+    if signal.name in {"held_work": ("accept", "reject", "revise"), "no_reward": ("accept",)}.get(hold.cause or "", ()):
         return True
     return signal.name == "resume" or (hold.cause == "no_reward" and _lifts_no_reward_pause(signal))
 
@@ -142,8 +141,8 @@ def _with_worker_state(reader: RepoReader, worker: Worker, signal: Signal) -> Si
     if goes_to_planner(worker, signal):  # it has one proposal at a time, so a later request changes that
         waiting = planners_proposal(worker)
         signal = structs.replace(signal, for_planner=True, proposal=signal.proposal or (waiting.id if waiting else ""))
-    if signal.name == "accept" and not signal.run and history.candidates:
-        # Accept only what is waiting now, not what the run in flight may add.
+    if signal.name in ("accept", "revise") and not signal.run and history.candidates:
+        # Decide only on what is waiting now, not what the run in flight may add.
         signal = structs.replace(signal, run=list(history.candidates)[-1])
     if signal.name == "resume" and reader.settings().remote:
         known = (*history.hold_ids, *(sent.id for sent in history.pending_signals(*HOLD_SIGNALS)))
@@ -198,11 +197,7 @@ def _lift_block_if_answered(reader: RepoReader, worker: Worker, signal: Signal) 
     if worker.block and (
         signal.name in ("answer", "retry_item") or (signal.name == "resume" and resume_lifts_block(worker))
     ):
-        if worker.runs_counted and worker.is_run_budget_spent:
-            used = worker.runs_counted.count.used
-            reader.record.add(
-                worker.name, RunsCounted(RunCount(used, used + worker.extra_runs), worker.runs_counted.seen)
-            )
+        extend_spent_run_budget(reader.record, worker)
         lift_block(reader.record, worker)
 
 
@@ -239,6 +234,7 @@ def _restart_options(
         note = "the lane had crashed, so this is left for the next start or cancel" if worker.has_crashed else None
         return None, note
     last_options, hold = worker.history.options, worker.history.hold
+    is_for_revision = signal.name == "revise" or recipient.history.review.is_revising
     if hold and not _lifts_hold(signal, hold):
         why_not = f"it is {hold.state}"
     elif worker.external_runner(now):
@@ -247,9 +243,9 @@ def _restart_options(
         why_not = "loop-tui has never started it"
     elif worker.history.options_host:
         why_not = f"it was last started on {worker.history.options_host}"
-    elif last_options.once:
+    elif last_options.once and not is_for_revision:
         why_not = "it was last started with --once"
-    elif last_options.until is not None and last_options.until <= now:
+    elif last_options.is_past_until(now) and not is_for_revision:
         why_not = "its --until has passed"
     elif any(each.scope == "cap" and each.exhausted_dimension() for each in worker.balances):
         why_not = "its --cap is spent"
@@ -257,6 +253,8 @@ def _restart_options(
         why_not = "it was last started with the sandbox"
     else:
         for_signal = sent.id if declared.kind is SignalKind.DECISION else ""
-        return structs.replace(last_options, followed=False, for_signal=for_signal), "its supervisor starts again"
+        is_over = last_options.once or last_options.is_past_until(now)
+        options = structs.replace(last_options, followed=False, for_signal=for_signal, revisions_only=is_over)
+        return options, "its supervisor starts again"
     needs_cleanup = worker.has_crashed or is_decision
     return cleanup if needs_cleanup else None, f"the lane does not start by itself, as {why_not}"

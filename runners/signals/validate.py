@@ -79,6 +79,8 @@ def _why_not_applicable(reader: RepoReader, worker: Worker, signal: Signal, now:
             other := worker.runner_process or worker.other_runner_process
         ):
             return f"a revert would change the checkout under {other.command} (pid {other.pid}); stop that first"
+        case "revise":
+            return why_not_revise(worker, worker.history, signal.run)
         case "accept" | "reject" if not (worker.has_crashed and signal.name == "reject"):
             too_early = why_not_accept_yet(worker) if signal.name == "accept" else None
             return why_not_decide(worker.history, signal.run) or too_early
@@ -128,7 +130,7 @@ def _why_not_for_item(worker: Worker, signal: Signal) -> str | None:
         if signal.name == "cancel" and signal.run and not history.open_runs and in_flight:
             return "that run had already ended; the later ones are untouched"
         return "name the item" if signal.declared.recipient is Recipient.ITEM else None
-    if signal.name in ("undo", "accept", "reject", "verify") or worker.files.problem:
+    if signal.name in ("undo", "accept", "reject", "revise", "verify") or worker.files.problem:
         return None
     if item is None:
         return None if signal.name in ("cancel", "resume") else "the plan has no such item"
@@ -193,6 +195,15 @@ def why_not_decide(history: WorkerHistory, run: str) -> str | None:
     if run and run not in history.candidates:
         return f"run {run} left no candidate that still waits"
     return None if history.candidates or history.has_unlanded_work else "the lane has no unlanded work"
+
+
+def why_not_revise(worker: Worker, history: WorkerHistory, run: str) -> str | None:
+    """Return why the operator cannot ask for changes to the worker's held work, or None if they can."""
+    if worker.settings.workspace_kind.commits_to_base:
+        return "`revise` does not work with `workspace: in-place`; set `workspace: worktree`"
+    if history.review.is_revising and not history.candidates:
+        return "it is working on your earlier comments; `steer` sends it a message"
+    return why_not_decide(history, run) if history.candidates else "none of its work waits for your review"
 
 
 def why_not_undo(run: Run | None) -> str | None:

@@ -20,7 +20,7 @@ MAX_TITLES = 30  # of a proposal's items; its dialog has them all
 
 _RESOLVING_SIGNALS: dict[InboxKind, tuple[str, ...]] = {
     "question": (),  # an answer removes the item at once
-    "candidate": ("accept", "reject"),
+    "candidate": ("accept", "reject", "revise"),
     "plan": ("approve_plan", "replan"),
     "red": ("accept", "reject"),
     "claim": ("verify", "reopen"),

@@ -17,6 +17,7 @@ from lanes.record.store import Record
 from lanes.repo.paths import Repo
 from lanes.state.items import LaneItems
 from runners.admission.plan import Plan
+from runners.admission.revisions import owed_revisions
 from runners.budget.grant import count_free_slots
 from runners.context.machine_lock import WorkerHeldElsewhere
 from runners.context.signal_watcher import SignalWatcher
@@ -137,24 +138,27 @@ class ItemThreads:
 
     def start_ready(self) -> None:
         """Start ready items in the free slots."""
-        context, limit = self._context, self._context.options.runs
-        lane = context.worker
-        if lane.history.pending_signals(*HOLD_SIGNALS) or (limit and self.rounds >= limit):
+        context, options, now = self._context, self._context.options, self._context.clock.now()
+        lane, limit = context.worker, options.runs
+        is_over = options.revisions_only or options.is_past_until(now) or bool(limit and self.rounds >= limit)
+        revisions = owed_revisions(lane, options, now)
+        if lane.history.pending_signals(*HOLD_SIGNALS) or (is_over and not revisions):
             return
         if any(each.verified_claim for each in lane.worker_histories):
             self._begin_task()
-        plan = Plan(context.worker, context.clock.now())
+        plan = Plan(context.worker, now)
         taken = {thread.options.slot for thread in self._threads.values() if thread.options.runs}
-        taken |= {
-            *plan.slots_at_rest(),
-            *(slot for slot, runs in self._runs_by_slot.items() if limit and runs >= limit),
-        }
+        if not is_over:
+            used_up = (slot for slot, runs in self._runs_by_slot.items() if limit and runs >= limit)
+            taken |= {*plan.slots_at_rest(), *used_up}
         free = [slot for slot in self._slots if slot not in taken]
-        if context.options.once:  # it starts only what can run now
+        if options.once:  # it starts only what can run now
             free = free[: max(1, count_free_slots(context))]
         ready = (row.worker for row in plan.next_to_start() if row.worker != context.name)
-        for slot, name in zip(free, (name for name in ready if self._may_start(name, runs=1)), strict=False):
-            self._start(name, structs.replace(context.options, runs=1, slot=slot))
+        allowed = (name for name in ready if (name in revisions or not is_over) and self._may_start(name, runs=1))
+        for slot, name in zip(free, allowed, strict=False):
+            until = None if name in revisions else options.until
+            self._start(name, structs.replace(options, runs=1, slot=slot, until=until, revisions_only=False))
             self._has_started_runs = True
 
     def start_pending_actions(self) -> None:
@@ -165,7 +169,7 @@ class ItemThreads:
         for name in context.repo_state.worker_names(context.name)[1:]:
             is_closed = bool(items.own) and name not in open_items
             if self._has_pending_action(name, items, is_closed=is_closed) and self._may_start(name, runs=0):
-                self._start(name, structs.replace(context.options, runs=0))
+                self._start(name, structs.replace(context.options, runs=0, revisions_only=False))
 
     def terminate(self, signal_name: str) -> None:
         for thread in self._threads.values():
@@ -238,7 +242,7 @@ class ItemThreads:
             for name, history in context.worker.histories.items():
                 is_of_old_task = history.runs or any(sent.sent_at <= finished_at for sent in history.sent_signals)
                 if name == context.name or history.verified_claim or (is_of_old_task and not history.has_unlanded_work):
-                    context.record.add(name, TaskBegun())
+                    context.record.add(name, TaskBegun(finished_at))
         context.reload()
 
     def _start(self, name: str, options: StartOptions) -> None:

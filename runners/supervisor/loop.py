@@ -426,7 +426,8 @@ class Supervisor:
     def _sleep(self, phase: PhaseChanged) -> None:
         """Sleep until a signal arrives, the wait ends, or it is time to check for stop files."""
         context = self.context
-        ends = [end - context.clock.now() for end in (context.options.until, phase.until) if end is not None]
+        until = None if context.options.is_past_until(context.clock.now()) else context.options.until
+        ends = [end - context.clock.now() for end in (until, phase.until) if end is not None]
         if self._wait and phase is self._wait[1]:
             ends[-1] = self._wait[0] - context.clock.monotonic()
         if self._items.has_news:  # its wakeup may have been used up

@@ -380,6 +380,23 @@ COMMANDS = {
         '--lane api --reason "Too broad"',
         _DECISION_ARGUMENTS,
     ),
+    "revise": CliCommand(
+        "operate.revise:revise",
+        "request changes to held work; on landed work, add an item for them",
+        '--item W-3 --comment "shop/cart.py:12:Round down here" "Add a test for it"',
+        (
+            _ONE_LANE,
+            _ITEM,
+            _text("--run", "ID", "the work of this run; `runs` lists them"),
+            _repeated(
+                "--comment", "PATH:LINE:TEXT", "on a line, or a range such as 10-14; may be repeated", "comments"
+            ),
+            Argument("text", nargs="?", default="", metavar="TEXT", help="a general note"),
+            _NO_SANDBOX,
+            _NO_WAIT,
+            _JSON,
+        ),
+    ),
     "undo": CliCommand(
         "operate.signal:decide",
         "revert a landed run, if the checks pass without it",

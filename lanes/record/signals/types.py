@@ -146,6 +146,18 @@ SignalName: TypeAlias = (
         ),
     ]
     | Annotated[
+        Literal["revise"],
+        SignalType(
+            SignalKind.DECISION,
+            "request changes",
+            "Send your comments; the work stays",
+            takes_run=True,
+            typed_only=True,
+            recipient=Recipient.WITH_WORK,
+            restarts=True,
+        ),
+    ]
+    | Annotated[
         Literal["verify"],
         SignalType(
             SignalKind.DECISION,

@@ -52,7 +52,7 @@ def message(args: Namespace) -> int:
     """Send the text of an `answer` or a `steer` to one lane."""
     new_signal = make_signal(args.command, reason=args.text)
     reader = open_reader(args)
-    return send_and_report(reader, [_select_worker(reader, args)], new_signal, wait=False, as_json=args.json)
+    return send_and_report(reader, [select_worker(reader, args)], new_signal, wait=False, as_json=args.json)
 
 
 def decide(args: Namespace) -> int:
@@ -60,7 +60,7 @@ def decide(args: Namespace) -> int:
     reader = open_reader(args)
     if args.command == "undo" and not (args.run or args.item):
         raise UsageError("say what to undo, with --run or --item")
-    name = _select_worker(reader, args)
+    name = select_worker(reader, args)
     # A decision waits for the run in flight to end, which could take an hour.
     worker = reader.read_named_worker(name)
     wait = not args.detach and not (worker.is_supervised and worker.history.open_runs)
@@ -85,7 +85,7 @@ def _runs_to_undo(reader: RepoReader, worker: Worker) -> list[str]:
     return list(reversed(by_landing.values()))
 
 
-def _select_worker(reader: RepoReader, args: Namespace) -> str:
+def select_worker(reader: RepoReader, args: Namespace) -> str:
     """Return the worker of `--item`, or else the chosen lane."""
     return worker_of_item(reader, args.lane, args.item) if args.item else select_one_lane(reader, args)
 

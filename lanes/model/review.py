@@ -1,0 +1,38 @@
+"""What a review is about and what it says: a change in brief, and the operator's comments on its lines."""
+
+from msgspec import Struct
+
+
+class ChangeSummary(Struct, frozen=True):
+    """What a piece of work changes, without the loop's own notes. It is stored, so its field names stay."""
+
+    subject: str  # of its commit, or of the one that best stands for several
+    files: int = 0
+    added: int = 0  # lines
+    removed: int = 0
+    changes_tests: bool = False  # it removes or rewrites lines of tests that were there before
+
+
+class LineComment(Struct, frozen=True):
+    """A comment on one line or a range of lines. It is stored, so its field names stay."""
+
+    path: str
+    line: int
+    text: str
+    last_line: int = 0  # of a range
+    is_removed: bool = False  # the lines are those that the change removed, numbered as they were before it
+    code: str = ""  # the lines themselves, since their numbers change when the work is rebased
+
+    @property
+    def place(self) -> str:
+        """The path and the lines, such as `shop/cart.py:12-14`."""
+        return f"{self.path}:{self.line}" + (f"-{self.last_line}" if self.last_line > self.line else "")
+
+    def __str__(self) -> str:
+        quoted = [f"> {each}".rstrip() for each in self.code.split("\n")] if self.code else []
+        return "\n".join([self.place + (" (removed by the change)" if self.is_removed else ""), *quoted, self.text])
+
+
+def review_text(text: str, comments: tuple[LineComment, ...]) -> str:
+    """Return a general note and the comments, each with its lines, as one text."""
+    return "\n\n".join(filter(None, (text.strip(), *map(str, comments))))

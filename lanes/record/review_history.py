@@ -1,0 +1,48 @@
+"""Folds the facts of the operator's reviews: the changes that they asked for, and the landings they have yet to see."""
+
+from msgspec import Struct
+
+from lanes.record import facts
+from lanes.record.facts import StoredFact
+from lanes.record.landings import is_landing
+
+KEPT_UNSEEN = 500
+
+
+class ReviewHistory(Struct):
+    """The state of the operator's review of one worker's work."""
+
+    revision: facts.RevisionRequested | None = None  # the latest, until the work is accepted or rejected
+    requested_at: float = 0
+    is_revising: bool = False  # the revised work is not held yet
+    unseen: list[str] = []  # the runs that landed without the operator, oldest first
+
+    def apply(self, stored: StoredFact) -> None:
+        """Update the history with one fact other than a verdict."""
+        match fact := stored.fact:
+            case facts.RevisionRequested():
+                self.revision, self.requested_at, self.is_revising = fact, stored.at, True
+            case facts.LandingMarked():
+                self._mark(fact.run, is_seen=fact.is_seen)
+            case facts.LandingRemoved():
+                self._mark(fact.run, is_seen=True)
+            case facts.TaskBegun():
+                self.revision, self.is_revising = None, False
+
+    def apply_verdict(self, fact: facts.RunSettled, *, is_finished: bool, by_operator: bool) -> None:
+        """Update the history with a verdict. `is_finished` is false while an item needs another run."""
+        if is_landing(fact.verdict, len(fact.commits)) and fact.change:
+            self._mark(fact.run, is_seen=by_operator)
+        elif fact.verdict == "undone":
+            self._mark(fact.run, is_seen=True)
+        if self.revision is None or not fact.run:
+            return
+        is_about_revision = fact.run not in self.revision.still_held
+        if fact.verdict == "rejected" or (fact.verdict == "accepted" and is_about_revision):
+            self.revision, self.is_revising = None, False
+        elif fact.verdict == "candidate" and is_about_revision and is_finished:
+            self.is_revising = False
+
+    def _mark(self, run: str, *, is_seen: bool) -> None:
+        others = [each for each in self.unseen if each != run]
+        self.unseen = others if is_seen else [*others, run][-KEPT_UNSEEN:]

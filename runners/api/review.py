@@ -1,0 +1,47 @@
+"""The requests of a review: asking for changes, and marking landed work as seen."""
+
+from lanes.model.review import LineComment
+from lanes.model.worker_names import lane_of
+from lanes.reader.repo_reader import RepoReader
+from lanes.record.facts import LandingMarked
+from lanes.views.snapshot import Reply
+from runners.api.base import Request
+from runners.api.lanes import SendSignal
+
+
+class RequestChanges(Request, frozen=True):
+    """Sends comments on a run's work: as a `revise` if it is held, or as a new item if it has landed."""
+
+    run: str
+    text: str = ""
+    comments: tuple[LineComment, ...] = ()
+
+    def execute(self, reader: RepoReader, now: float) -> list[Reply]:
+        from runners.commands.plan_edits import editing_plan
+        from runners.commands.revise import find_landed_run, follow_up_signals, revise_signal
+
+        worker, git, lane = reader.read_named_worker(self.lane), reader.repo.git, lane_of(self.lane)
+        if (landed := find_landed_run(reader, worker, self.run)) is None:
+            signal = revise_signal(git, worker, self.run, self.text, self.comments)
+            return SendSignal(self.lane, signal).execute(reader, now)
+        with editing_plan(reader, lane) as editor:
+            item, signals = follow_up_signals(editor, git, landed, self.text, self.comments)
+            for signal in signals:
+                if refused := [each for each in SendSignal(lane, signal).execute(reader, now) if not each.ok]:
+                    return refused
+        reader.record.add(landed.lane, LandingMarked(landed.id))
+        return [Reply(f"Your comments are now item {item} of the plan")]
+
+
+class MarkSeen(Request, frozen=True):
+    """Marks landed runs as seen, or as unseen again. `lane` only selects the repository."""
+
+    runs: tuple[str, ...]
+    is_seen: bool = True
+
+    def execute(self, reader: RepoReader, now: float) -> list[Reply]:
+        with reader.record.transaction():
+            for run in reader.record.runs_by_id(self.runs):
+                if run.id in self.runs:
+                    reader.record.add(run.lane, LandingMarked(run.id, self.is_seen))
+        return []
