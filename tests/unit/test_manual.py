@@ -11,7 +11,8 @@ from lanes.record.signals.types import NAMED_SIGNALS
 from lanes.settings.schema import EffectiveSettings, LaneSection, RepoSettings
 from tests import ROOT
 from tui.cli.arguments import OneOf
-from tui.cli.parser import COMMANDS, MAIN_ARGUMENTS
+from tui.cli.commands import COMMANDS
+from tui.cli.commands.shared import MAIN_ARGUMENTS
 
 README = ROOT / "README.md"
 ARCHITECTURE, CONTRIBUTING = GUIDES = ROOT / "docs/architecture.md", ROOT / "CONTRIBUTING.md"

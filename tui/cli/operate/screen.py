@@ -23,8 +23,8 @@ from runners.api.control import LocalControl
 from runners.client.multi_repo import MultiRepo
 from runners.ssh.address import SshAddress
 from runners.ssh.control import SshControl, connected
+from tui.cli.commands import COMMANDS
 from tui.cli.common import print_text
-from tui.cli.parser import COMMANDS
 
 if TYPE_CHECKING:
     from tui.preferences import Preferences

@@ -6,8 +6,9 @@ import sys
 
 import pytest
 
+from tui.cli.commands import COMMANDS
 from tui.cli.main import main
-from tui.cli.parser import COMMANDS, parse
+from tui.cli.parser import parse
 
 
 @pytest.mark.parametrize("command", ["", *COMMANDS])

@@ -5,6 +5,7 @@ import pytest
 from lanes.layouts import LAYOUTS
 from lanes.record.signals.types import NAMED_SIGNALS, SIGNAL_TYPES, STORED_NAMES
 from lanes.settings.agent_programs import OUTPUT_FORMATS
+from tui.cli.commands import COMMANDS
 from tui.cli.parser import parse
 
 
@@ -29,3 +30,15 @@ def test_the_help_lists_all_that_is_registered(command, registry, capsys):
 def test_a_default_list_is_not_shared_between_calls():
     parse(["signal", "drain", "--all"]).values.append("usd=5")
     assert parse(["signal", "drain", "--all"]).values == []
+
+
+@pytest.mark.parametrize("arguments", [["--help"], ["-h", "status"]])
+def test_the_main_help_begins_with_a_first_night_and_lists_each_command_once(arguments, capsys, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "80")
+    with pytest.raises(SystemExit):
+        parse(arguments)
+    lines = capsys.readouterr().out.splitlines()
+    listed = [line.split()[0] for line in lines if line.startswith("  ") and line.split()[0] in COMMANDS]
+    assert listed[:6] == ["demo", "init", "plan", "run", "status", "brief"]
+    assert sorted(listed) == sorted(COMMANDS)
+    assert max(map(len, lines)) < 80

@@ -1,0 +1,71 @@
+"""Declares the commands that decide on an agent's work."""
+
+from tui.cli.arguments import Argument, CliCommand
+from tui.cli.commands.shared import ITEM, JSON, NO_SANDBOX, NO_WAIT, ONE_LANE, item_option, repeated_option, text_option
+
+_DECISION_ARGUMENTS = (
+    ONE_LANE,
+    ITEM,
+    text_option("--run", "ID", "the change of this run, if several are ready for review"),
+    text_option("--reason", "TEXT", "why; after a reject, the agent reads it"),
+    Argument("--minutes", metavar="N", help="how long your review took; it is charged to the lane"),
+    NO_SANDBOX,
+    NO_WAIT,
+    JSON,
+)
+
+COMMANDS = {
+    "accept": CliCommand(
+        "operate.signal:decide", "land a change that is ready for review", "--item W-3", _DECISION_ARGUMENTS
+    ),
+    "revise": CliCommand(
+        "operate.revise:revise",
+        "request changes, with comments on lines; the work stays",
+        '--item W-3 --comment "shop/cart.py:12:Round down here" "Add a test for it"',
+        (
+            ONE_LANE,
+            ITEM,
+            text_option("--run", "ID", "the work of this run; `runs` lists them"),
+            repeated_option(
+                "--comment", "PATH:LINE:TEXT", "on a line, or a range such as 10-14; may be repeated", "comments"
+            ),
+            Argument("text", nargs="?", default="", metavar="TEXT", help="a general note"),
+            NO_SANDBOX,
+            NO_WAIT,
+            JSON,
+        ),
+        details="If the work has landed already, your comments become a new item.",
+    ),
+    "reject": CliCommand(
+        "operate.signal:decide",
+        "turn a change down; a copy is saved, and the agent starts over",
+        '--item W-3 --reason "Too broad"',
+        _DECISION_ARGUMENTS,
+    ),
+    "undo": CliCommand(
+        "operate.signal:decide",
+        "revert a landed change, if the checks pass without it",
+        "--lane api --run ID",
+        (
+            ONE_LANE,
+            text_option("--run", "ID", "a run that has landed; `runs` lists them"),
+            item_option("all that this item has landed"),
+            text_option("--reason", "TEXT", "why; the next run reads it"),
+            NO_SANDBOX,
+            NO_WAIT,
+            JSON,
+        ),
+    ),
+    "verify": CliCommand(
+        "operate.verify:verify",
+        "check a lane's work, or that it is really done; land nothing",
+        "--lane api",
+        (ONE_LANE, NO_SANDBOX, JSON),
+    ),
+    "reopen": CliCommand(
+        "operate.signal:reopen",
+        "put a lane that says it is done back to work",
+        "--lane api",
+        (ONE_LANE, NO_SANDBOX, JSON),
+    ),
+}
