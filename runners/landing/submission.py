@@ -12,7 +12,7 @@ from runners.context.failure_fingerprint import fingerprint
 from runners.context.signal_watcher import Interrupted
 from runners.execution.review import ReviewResult, run_review
 from runners.git.base_branch import LandingBlocked
-from runners.git.commits import describe_commits
+from runners.landing.change_summary import read_counts, summarise_change
 from runners.landing.hold_reasons import reasons_to_hold
 from runners.landing.items.checklist_items import item_checks
 from runners.landing.merge_queue import MergeQueue
@@ -242,11 +242,13 @@ class Submission:
 def accepted_verdict(queue: MergeQueue, run: str, checked: CheckedCommit) -> RunSettled:
     """Return the `accepted` verdict for checked work that has landed."""
     commits = queue.own_commits(checked.old, checked.new)
+    counts = read_counts(queue.git, commits)
     if commits:
-        count = len(describe_commits(queue.git, commits) or commits)  # the engine's own commits are not the run's work
+        count = sum(not each.is_bookkeeping for each in counts) or len(commits)
         reason = f"landed {format_count(count, 'commit')} on {queue.base.name}"
     else:
         reason = (
             "its done claim holds" if checked.claim else "changed only the loop's files, which are in your checkout"
         )
-    return RunSettled(run, "accepted", reason, commits)
+    change = summarise_change(queue.git, counts, queue.context.spec.paths)
+    return RunSettled(run, "accepted", reason, commits, change=change)

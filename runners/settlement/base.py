@@ -2,20 +2,27 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Mapping, Sequence
+from contextlib import suppress
+from itertools import takewhile
 from pathlib import Path
 from typing import NamedTuple
 
+from msgspec import structs
+
 from lanes.layouts.shared.file_editor import RunInfo
 from lanes.model.events import EventKind
+from lanes.model.review import ChangeSummary
 from lanes.model.types import BlockRequest
 from lanes.record.facts import REPOSITORY, CheckedCommit, LandingStarted, PushEnded, RunSettled
 from lanes.record.history import WorkerHistory
 from lanes.record.run import Run
+from lanes.repo.git import GitError
 from lanes.util.text import format_names
 from runners.context.cancellable_git import push_branch
 from runners.execution.lesson_counts import record_lesson_counts
 from runners.execution.review import ReviewResult
 from runners.git.rewrites import find_successors
+from runners.landing.change_summary import read_counts, summarise_change
 from runners.landing.merge_queue import MergeQueue
 from runners.landing.removed_work import record_removed_work
 from runners.landing.rewards.evidence import RunEffects
@@ -152,6 +159,8 @@ class Settlement(ABC):
     def record_verdict(self, settled: RunSettled, effects: RunEffects | None = None) -> None:
         """Record a verdict and its reward. An accepted verdict also settles the earlier candidates in that work."""
         context, accepted = self.context, settled.verdict == "accepted"
+        with suppress(GitError):  # a verdict must be recorded even if git is cancelled or fails
+            settled = structs.replace(settled, change=self._change_of(settled))
         with context.record.transaction():
             history = context.history()
             earlier = list(history.candidates) if accepted else []
@@ -175,6 +184,28 @@ class Settlement(ABC):
         self.recorder.wake_other_workers()  # an item may be ready now, and the checkout free
         if settled.verdict in ("accepted", "undone") and context.pushes and not context.remote:
             self.push_base()
+
+    def _change_of(self, settled: RunSettled) -> ChangeSummary | None:
+        """Return what a verdict is about: all of a landing or of an item's work, and otherwise the run's own part.
+
+        Without items, a run's commits begin with those of the held runs before it, which have rows of their own.
+        """
+        context, commits = self.context, settled.commits
+        if not (commits and settled.run):
+            return settled.change
+        held = context.history().candidates
+        earlier = [held[run].commit for run in takewhile(lambda run: run != settled.run, held)]
+        is_stacked = bool(earlier) and not context.spec.is_item
+        if settled.verdict in ("rejected", "undone") or (settled.change and is_stacked):
+            run = context.record.run(settled.run)
+            if run and run.change:  # the work keeps the name under which the operator knows it
+                return structs.replace(settled.change or run.change, subject=run.change.subject)
+        if settled.verdict == "accepted":
+            return settled.change
+        if is_stacked:
+            start = max((commits.index(each) + 1 for each in earlier if each in commits), default=0)
+            commits = commits[start:] or commits
+        return summarise_change(self.git, read_counts(self.git, commits), context.spec.paths)
 
     def push_base(self) -> None:
         """Push the base unless it contains in-place work that is not accepted, and record the result."""
