@@ -96,6 +96,7 @@ class Layout(ABC):
     writes_handoffs: ClassVar[bool] = False  # its journal says why the lane stopped
     has_rounds: ClassVar[bool] = False  # a finished task lists the follow-ups that make up the next one
     has_plain_tasks: ClassVar[bool] = False  # a task begins as a goal, for which the planner can propose the items
+    shows_roi: ClassVar[bool] = False  # its operators know the term, so the screen shows a lane's ROI
     public_folders: ClassVar[tuple[str, ...]] = ()  # folders in which nothing private may be committed
     ledger_folder: ClassVar[str] = ""  # where the system keeps its ledgers and its signals file
     plan_format: ClassVar[PlanFormat] = PlanFormat()  # which checkboxes of its task file are items

@@ -1,5 +1,6 @@
 """Budgets in six dimensions, what has been spent of them, and the lease that one run may have. Does no I/O."""
 
+import math
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import UTC, datetime, timedelta
 from typing import Literal
@@ -158,7 +159,10 @@ def grant_amounts(balances: Sequence[BudgetBalance], caps: Mapping[str, float], 
 def overrun_reason(leased: Mapping[str, float], used: Mapping[str, float]) -> str | None:
     """Return the reason to end a run that has used up its lease, or None if it has not."""
     name = next((name for name in METERED_DIMENSIONS if name in leased and used.get(name, 0) >= leased[name]), None)
-    return name and f"it reached its lease of {amount_text(name, leased[name])}"
+    if name is None:
+        return None
+    kind = {MINUTES: "time", DISK: "disk"}.get(name, "spending")
+    return f"it reached its {kind} limit of {amount_text(name, leased[name])}"
 
 
 def sum_amounts(parts: Iterable[Mapping[str, float]]) -> Amounts:
@@ -194,10 +198,12 @@ def amount_text(name: str, amount: float) -> str:
     if name == ATTEMPTS and amount == round(amount):
         return format_count(round(amount), "run")
     if name in (MINUTES, REVIEW_MINUTES) and 0 < amount < 1:
-        seconds = f"{amount * 60:.2g}s"
+        seconds = f"{max(amount * 60, 0.01):.2g}s"
         return f"{seconds} review" if name == REVIEW_MINUTES else seconds
     unit = {ATTEMPTS: "runs", MINUTES: "min", REVIEW_MINUTES: "review min", DISK: "GB"}[name]
-    return f"{amount:.3g} {unit}" if amount < 100 else f"{amount:,.0f} {unit}"
+    if name == DISK and 0 < amount < 1:
+        amount, unit = (amount * 1e3, "MB") if amount >= 1e-3 else (math.ceil(round(amount * 1e6, 3)), "kB")
+    return f"{round(amount, 2):.3g} {unit}" if amount < 100 else f"{amount:,.0f} {unit}"
 
 
 def amounts_text(amounts: Mapping[str, float]) -> str:

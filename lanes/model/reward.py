@@ -89,6 +89,11 @@ def dimension_at_threshold(spend_since_reward: Mapping[str, float], thresholds: 
     return next((name for name, threshold in thresholds.items() if spend_since_reward.get(name, 0) >= threshold), None)
 
 
+def no_progress_reason(spent: str) -> str:
+    """Return the reason for a no-reward pause, given what was spent, such as `5 runs` or `$2.25`."""
+    return f"{spent} made no progress; resume it with a new approach"
+
+
 def compute_roi(rewards: Mapping[str, float], spent: Mapping[str, float], overrides: Mapping[str, float]) -> float:
     """Return the weighted rewards divided by the weighted cost.
 

@@ -600,6 +600,12 @@ class Signal(_Fact, tag="signal", frozen=True):
     for_planner: bool = False  # a `replan` that the planner answers with a proposal
     proposal: str = ""  # the one that it approves, drops or asks the planner to change
     comments: tuple[LineComment, ...] = ()  # of a `revise`
+    needs_no_refund: bool = False  # it has a strategy, and the lane had no budget of its own to add to
+
+    @property
+    def lifts_no_reward_pause(self) -> bool:
+        """Whether it brings all that a lane needs in order to start counting its spend without progress anew."""
+        return bool(self.strategy and (self.refund or self.needs_no_refund))
 
     @property
     def declared(self) -> SignalType:

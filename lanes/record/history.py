@@ -75,7 +75,7 @@ class Hold(Struct, frozen=True):
 
     @property
     def reason(self) -> str:
-        return self.engine_pause.reason if self.engine_pause else ""
+        return release_0_1.pause_reason(self.engine_pause) if self.engine_pause else ""
 
     def is_replaced_by(self, state: HoldState) -> bool:
         """Return whether a new hold in this state takes the place of this one, which it does if it is stronger."""
@@ -601,7 +601,7 @@ class WorkerHistory(Struct):
     def _update_hold(self, sent: SentSignal, at: float) -> None:
         """Set, strengthen or lift the hold, for a signal that has come into effect."""
         signal = sent.signal
-        if self.hold and self.hold.cause == "no_reward" and signal.strategy and signal.refund:
+        if self.hold and self.hold.cause == "no_reward" and signal.lifts_no_reward_pause:
             self.hold, self.wake_signal = None, "resume"
             self.unproductive_runs, self.consecutive_failures = [], 0
         if state := signal.declared.hold:

@@ -84,7 +84,7 @@ class LaneHistory(Struct):
             self.refunds.add(at, {name: signal.refund[name] for name in signal.funded})
         if signal.strategy:
             self.strategies.append(signal.strategy)
-        if signal.refund and signal.strategy:
+        if signal.lifts_no_reward_pause:
             self.spend_since_reward, self.unrewarded_runs = {}, []
         if signal.for_all_items:
             answered = f'In answer to "{signal.question}": ' if signal.question else ""

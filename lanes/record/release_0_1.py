@@ -7,9 +7,11 @@ import re
 
 from msgspec import structs
 
+from lanes.model.reward import no_progress_reason
 from lanes.record.facts import EnginePaused, ReportLine, ReportLineKind, RunSettled, SupervisorStopped
 
 _SAVED_AS = re.compile(r"; saved as (refs/loop/saved/[^\s;]+)")
+_NO_REWARD = re.compile(r"no reward for (.+); it needs a refund and a new strategy")
 _REPORT_KINDS: dict[str, ReportLineKind] = {
     "Reason": "reason",
     "Spent since the last reward": "spent",
@@ -45,6 +47,12 @@ def stop_summary(fact: SupervisorStopped) -> str:
 def checkpoint_summary(fact: EnginePaused) -> str:
     """Return why a lane paused at a checkpoint, without the advice on how to resume."""
     return fact.summary or fact.reason.partition(";")[0]
+
+
+def pause_reason(fact: EnginePaused) -> str:
+    """Return why the engine paused a lane. Release 0.1 asked for a refund even where there was no budget."""
+    found = _NO_REWARD.fullmatch(fact.reason) if fact.cause == "no_reward" else None
+    return no_progress_reason(found[1]) if found else fact.reason
 
 
 def report_lines(fact: EnginePaused) -> tuple[ReportLine, ...]:

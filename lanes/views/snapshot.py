@@ -67,6 +67,7 @@ class RunCostRow(Struct, frozen=True, kw_only=True):
     worker: str
     number: int
     item: str
+    title: str  # of its item, or else the subject of its change
     usd: float | None
     estimated: bool
     reward: Reward | None
@@ -84,6 +85,7 @@ class BudgetView(Struct, frozen=True, kw_only=True):
     spend_since_reward: Amounts = {}  # what counts towards the no-reward pause
     no_reward_thresholds: Amounts = {}  # at which the no-reward pause begins
     roi: RoiComputed | None = None  # this week's
+    shows_roi: bool = False  # its loop system has that term, so its operator knows it
     strategies: tuple[str, ...] = ()  # the last is in force
     frozen: bool = False
     escalated: bool = False
@@ -102,6 +104,7 @@ class ResumeRequirement(Struct, frozen=True):
     cause: Literal["no_reward", "last_commit", "budget"]
     report: str
     report_lines: tuple[ReportLine, ...] = ()  # of a no-reward pause
+    needs_refund: bool = False  # to lift a no-reward pause; only a lane with a budget of its own does
 
 
 class LockView(Struct, frozen=True):

@@ -5,7 +5,7 @@ A function that takes a worker's view also takes the view of a whole lane.
 
 from collections.abc import Sequence
 
-from lanes.model.budget import DIMENSIONS, MINUTES, REVIEW_MINUTES, USD, BudgetBalance, amount_text
+from lanes.model.budget import DIMENSIONS, DISK, MINUTES, REVIEW_MINUTES, USD, BudgetBalance, amount_text
 from lanes.model.worker_names import worker_label
 from lanes.util.text import first_line, format_count, format_names, format_usd
 from lanes.util.times import format_clock_time, format_duration
@@ -137,6 +137,7 @@ def usage_parts(dimension: str, used: float, limit: float) -> tuple[str, str]:
     """Format the amount used and its limit. The first has no unit after it, unless the limit's is another."""
     part, whole = amount_text(dimension, used), budget_limit_text(dimension, limit)
     has_two_units = dimension in (MINUTES, REVIEW_MINUTES) and limit < 1 <= used  # only the limit is in seconds
+    has_two_units |= dimension == DISK and used > 0 and part.split()[-1] != whole.split()[-1]
     return part if has_two_units else part.partition(" ")[0], whole
 
 

@@ -137,7 +137,11 @@ def charge_run(recorder: Recorder, run: str, agent: AgentSettings, report: Agent
         recorder.note(run, "retry", f"denied: {format_names(report.denials)}")
     cost = "cost unknown"
     if ended and ended.usd is not None:
-        basis = {"reported": "", "estimated": " estimated", "lease": " charged at its lease"}[ended.basis]
+        basis = {
+            "reported": "",
+            "estimated": " estimated",
+            "lease": " (its whole spending limit, as it reported no cost)",
+        }[ended.basis]
         basis = " at a guessed price" if report.guesses else basis
         cost = format_usd(ended.usd) + (" API-equivalent" if report.subscription else "") + basis
     tokens = f"{abbreviate_count(report.tokens.total)} tokens" if report.tokens else ""

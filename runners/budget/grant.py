@@ -107,14 +107,14 @@ def _why_reclaim(reader: RepoReader, name: str, history: WorkerHistory, run: Run
         is_alive = reader.read_repo().is_supervised_remotely(name, history)
         return None if is_alive else f"{history.supervisor.host} fell silent, and its lock expired"
     if not (history.supervisor and history.supervisor.process.is_alive()):
-        return "its supervisor died"
+        return "loop-tui crashed during the run"
     if _is_of_another_copy(reader, name, history.supervisor):
         return "it runs in the repository that this one is a copy of"
     heartbeat = read_tail(reader.repo.run_dir(run.id) / HEARTBEAT, 40)
     is_silent = (
         run.lease and heartbeat.removeprefix("-").isdigit() and time.monotonic() - int(heartbeat) > run.lease.ttl
     )
-    return "its lease expired without a heartbeat" if is_silent else None
+    return "loop-tui stopped responding during the run" if is_silent else None
 
 
 def _is_of_another_copy(reader: RepoReader, name: str, supervisor: SupervisorInfo) -> bool:

@@ -76,14 +76,14 @@ def roi_rows(sources: LedgerSources, stored: StoredFact) -> Iterator[LedgerRow]:
 
 
 def pause_rows(sources: LedgerSources, stored: StoredFact) -> Iterator[LedgerRow]:
-    """Yield a row if the fact is a no-reward pause, or the receipt of a signal with a refund and a new strategy."""
+    """Yield a row if the fact is a no-reward pause, or the receipt of a signal that lifts one."""
     fact, common = stored.fact, {"created_at": format_optional_iso(stored.at), "loop_id": sources.loop_id(stored.lane)}
     if isinstance(fact, EnginePaused) and fact.cause == "no_reward":
         report = {"status": "paused_no_reward", "reason": fact.reason, "report": fact.report.split("\n")}
         yield {"pause_id": f"PAUSE-{stored.id[:12]}", **common, "slot": sources.slot_of(stored), **report}
     elif isinstance(fact, Receipt) and fact.state == "in_effect" and not is_item_worker(stored.lane):
         signal = sources.signals[fact.signal][1]
-        if signal.refund and signal.strategy:
+        if signal.lifts_no_reward_pause:
             yield {
                 "resume_id": f"RESUME-{fact.signal[:12]}",
                 **common,

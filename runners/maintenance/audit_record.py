@@ -73,7 +73,9 @@ def audit_record(reader: RepoReader, workers: Sequence[Worker]) -> Iterator[Doct
         )
     pauses = sum(isinstance(fact, facts.EnginePaused) and fact.cause == "no_reward" for fact in all_facts)
     yield from findings_for_rule(
-        "pauses", f"none ended without a refund and a new strategy ({pauses})", _runs_despite_pause(stored_facts)
+        "pauses",
+        f"none ended without a new strategy, and a refund of any budget ({pauses})",
+        _runs_despite_pause(stored_facts),
     )
 
 
@@ -111,14 +113,14 @@ def _leases_despite_holds(stored_facts: Sequence[StoredFact]) -> Iterator[str]:
 
 def _runs_despite_pause(stored_facts: Sequence[StoredFact]) -> Iterator[str]:
     paused: set[str] = set()
-    refunds: set[str] = set()
+    resumes: set[str] = set()
     for stored in stored_facts:
         match fact := stored.fact:
             case facts.EnginePaused(cause="no_reward"):
                 paused.add(stored.lane)
-            case facts.Signal() if fact.refund and fact.strategy:
-                refunds.add(stored.id)
-            case facts.Receipt() if fact.signal in refunds and fact.state != "refused":
+            case facts.Signal() if fact.lifts_no_reward_pause:
+                resumes.add(stored.id)
+            case facts.Receipt() if fact.signal in resumes and fact.state != "refused":
                 paused = {worker for worker in paused if lane_of(worker) != lane_of(stored.lane)}
             case facts.RunStarted(role=role) if role == IMPLEMENT and stored.lane in paused:
                 yield f"run {fact.run} began while {stored.lane} was paused for want of reward"

@@ -66,9 +66,9 @@ def _answer_resume(sent: SentSignal, history: WorkerHistory, activity: WorkerAct
     funds = amounts_text({each: sent.signal.refund[each] for each in sent.signal.funded})
     effects = ["hold lifted"] if history.hold else []
     if funds:
-        effects.append(f"refunded {funds}")
+        effects.append(f"added {funds} to its budget")
     elif sent.signal.refund:
-        effects.append("the lane has no such budget to refund")
+        effects.append("nothing was added, as the lane has no such budget")
     return "in_effect", "; ".join(effects) or "the lane is not held"
 
 

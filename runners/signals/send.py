@@ -16,6 +16,7 @@ from lanes.record.signals.types import SignalKind
 from lanes.state.planning import find_proposal, needs_first_plan, planner_requests, planners_proposal
 from lanes.state.worker import Worker
 from lanes.util.text import first_line
+from runners.admission.no_reward import budget_to_refund
 from runners.admission.rules import runs_items
 from runners.git.base_choice import require_base
 from runners.maintenance.repair_record import repair_record
@@ -77,14 +78,10 @@ def send_to_lane(
     return sent_signals
 
 
-def _lifts_no_reward_pause(signal: Signal) -> bool:
-    return bool(signal.refund and signal.strategy)
-
-
 def _lifts_hold(signal: Signal, hold: Hold) -> bool:
     if signal.name in {"held_work": ("accept", "reject", "revise"), "no_reward": ("accept",)}.get(hold.cause or "", ()):
         return True
-    return signal.name == "resume" or (hold.cause == "no_reward" and _lifts_no_reward_pause(signal))
+    return signal.name == "resume" or (hold.cause == "no_reward" and signal.lifts_no_reward_pause)
 
 
 def send_to_worker(reader: RepoReader, name: str, signal: Signal, now: float, *, restart: bool = True) -> SentSignal:
@@ -151,6 +148,8 @@ def _with_worker_state(reader: RepoReader, worker: Worker, signal: Signal) -> Si
         budget = budget_in_force(worker.lane_history, worker.settings.budget)
         funded = tuple(each for each in signal.refund if budget and each in budget.limits)
         signal = structs.replace(signal, funded=funded)
+    elif signal.strategy:
+        signal = structs.replace(signal, needs_no_refund=budget_to_refund(worker) is None)
     return signal
 
 
@@ -230,7 +229,7 @@ def _restart_options(
         return (None, "the lane is cancelled, so it plans once it is resumed") if is_cancelled else (cleanup, None)
     if (is_decision and not restarts) or (signal.name == "cancel" and (worker.has_crashed or recipient.has_crashed)):
         return cleanup, None
-    if not (restarts or _lifts_no_reward_pause(signal)):
+    if not (restarts or signal.lifts_no_reward_pause):
         note = "the lane had crashed, so this is left for the next start or cancel" if worker.has_crashed else None
         return None, note
     last_options, hold = worker.history.options, worker.history.hold

@@ -2,12 +2,12 @@
 
 from msgspec import structs
 
+from lanes.layouts import LAYOUTS
 from lanes.model.budget import USD, period_bounds
 from lanes.model.cost import sum_costs
 from lanes.model.reward import RewardEvidence
 from lanes.reader.repo_reader import RepoReader
 from lanes.reader.repo_state import RepoState
-from lanes.record import release_0_1
 from lanes.record.budget_balances import budget_in_force
 from lanes.record.history import WorkerHistory
 from lanes.record.run import IMPLEMENT, Run
@@ -34,6 +34,7 @@ def build_budget_view(
         spend_since_reward=lane_history.spend_since_reward,
         no_reward_thresholds=worker.settings.no_reward,
         roi=lane_history.latest_roi if is_this_week else None,
+        shows_roi=LAYOUTS[worker.spec.layout].shows_roi,
         strategies=tuple(lane_history.strategies),
         frozen=lane_history.frozen,
         escalated=lane_history.escalated,
@@ -57,7 +58,8 @@ def find_resume_requirement(worker: Worker, now: float) -> ResumeRequirement | N
             if hold.engine_pause and hold.cause == "no_reward"
             else no_reward.build_pause(worker, [], "")
         )
-        return ResumeRequirement("no_reward", pause.report, release_0_1.report_lines(pause))
+        lines, needs_refund = no_reward.current_report(worker, pause), no_reward.budget_to_refund(worker) is not None
+        return ResumeRequirement("no_reward", "\n".join(map(str, lines)) or pause.report, lines, needs_refund)
     if hold and hold.cause == "last_commit" and hold.since >= start_of_day(now):
         return ResumeRequirement("last_commit", hold.reason)
     used_up = next((each for each in worker.balances if each.scope == "lane" and each.exhausted_dimension()), None)
@@ -112,6 +114,7 @@ def _run_cost_row(run: Run, others: list[Run], notes: tuple[str, ...]) -> RunCos
         worker=run.lane,
         number=run.number,
         item=run.item,
+        title=run.title or (run.change.subject if run.change else ""),
         usd=None if run.usd is None else max(own.usd, rewarded.cost.get(USD, 0) if rewarded else 0),
         estimated=own.estimated,
         reward=rewarded.reward if rewarded else None,

@@ -362,9 +362,9 @@ def signal_view(sent: SentSignal, item: str = "") -> SignalView:
     signal = sent.signal
     given = [f"{key}={value}" for key, value in signal.values.items()]
     if signal.refund:
-        given.append(f"refund {amounts_text(signal.refund)}")
+        given.append(f"add {amounts_text(signal.refund)} to the budget")
     if signal.strategy:
-        given.append(f"strategy: {signal.strategy}")
+        given.append(f"approach: {signal.strategy}")
     return SignalView(sent.id, signal.name, sent.sent_at, sent.state, sent.reason, signal.text, " · ".join(given), item)
 
 

@@ -34,7 +34,7 @@ def run_once(project, turns):
     ("lease", "detail"),
     [
         ({"max_usd": 0.2}, "Reached maximum budget ($0.2)"),
-        ({"max_tokens": 40_000}, "it reached its lease of 40k tokens"),
+        ({"max_tokens": 40_000}, "it reached its spending limit of 40k tokens"),
     ],
     ids=["usd", "tokens"],
 )
@@ -54,7 +54,7 @@ def test_a_claude_nested_in_claude_is_capped_at_its_share_and_its_caller_at_the_
 
     assert (nested.outcome, nested.usd, nested.basis) == ("max_budget", pytest.approx(0.12), "reported")
     assert "error_max_budget_usd" in heard[-1]
-    assert (run.detail, len(heard)) == ("it reached its lease of $0.40", 7)
+    assert (run.detail, len(heard)) == ("it reached its spending limit of $0.40", 7)
     assert project.lane()["spent"]["usd"] == pytest.approx(0.42)
 
 
@@ -65,7 +65,7 @@ def test_codex_is_stopped_by_our_estimate_and_can_call_us_from_its_sandbox(proje
     (run, nested), heard = run_once(project, [exec_command(COMMIT), exec_command(calls), exec_command("true")])
 
     assert (nested.outcome, nested.usd) == ("success", 0.02)
-    assert (run.detail, len(heard)) == ("it reached its lease of $0.50", 5)
+    assert (run.detail, len(heard)) == ("it reached its spending limit of $0.50", 5)
     assert (run.usd, run.basis, run.tokens.total) == (pytest.approx(0.55), "estimated", 60_000)
     facts = (entry.fact for entry in project.reader().record.facts("main"))
     assert [fact.text for fact in facts if hasattr(fact, "grain")] == ["The linter hangs"], heard[2][-600:]

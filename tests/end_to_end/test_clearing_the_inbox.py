@@ -72,7 +72,7 @@ def test_a_morning(project):
 
         select("feeds")
         terminal.press("r")
-        fill("feeds has earned no reward", "3", "Read the supplier's schema first")
+        fill("feeds made no progress", "Read the supplier's schema first")
         terminal.wait_for("Nothing needs you")
 
         terminal.type("1/billinx\x7fg\rmRound per line\r")  # in one burst, as over a slow link

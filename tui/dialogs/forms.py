@@ -16,6 +16,7 @@ from lanes.util.text import format_names, one_line
 from lanes.views import wording
 from lanes.views.dialogs import NewLanePreview
 from lanes.views.snapshot import LaneView
+from runners.admission.no_reward import ALREADY_TRIED
 from runners.commands.init_settings import validate_new_lane, validate_task
 from tui.dialogs.base import FormDialog, FormField
 from widgets.base.document import Paragraph, labelled
@@ -38,15 +39,15 @@ def reason_form(
 
 
 def no_reward_form(lane: LaneView, report: Sequence[ReportLine]) -> FormDialog[Signal]:
-    """Build the form that resumes a lane from a no-reward pause, with a refund and a new strategy."""
+    """Build the form that resumes a lane from a no-reward pause, with a new strategy and a refund of any budget."""
     text = [Paragraph(str(line), "muted" if line.kind == "run" else "") for line in report if line.kind != "resume"]
 
     def parse(values: list[str]) -> Signal:
-        return make_signal("resume", refund=_parse_refund(values[0]), strategy=_require_new_strategy(lane, values[1]))
+        strategy, refund = [*values, ""][:2]
+        return make_signal("resume", strategy=_require_new_strategy(lane, strategy), refund=_parse_refund(lane, refund))
 
-    return FormDialog(
-        f"{lane.name} has earned no reward", "resume", text, _no_reward_fields(True), parse=parse, inline_labels=True
-    )
+    fields = _no_reward_fields(lane, required=True)
+    return FormDialog(f"{lane.name} made no progress", "resume", text, fields, parse=parse, inline_labels=True)
 
 
 def refund_form(lane: LaneView, report: str) -> FormDialog[Signal]:
@@ -54,25 +55,26 @@ def refund_form(lane: LaneView, report: str) -> FormDialog[Signal]:
     balance = lane.budget_view.balance("lane")
     assert balance
     spent = [name for name in DIMENSIONS if balance.exhausted_dimension([name])]
-    example = " ".join(f"{name}={_format_number(balance.budget[name] or 5)}" for name in spent)
+    amounts = {name: _format_number(balance.budget[name] or 5) for name in spent}
+    example = f"${amounts[USD]}" if spent == [USD] else " ".join(f"{name}={each}" for name, each in amounts.items())
     refills = balance.refills is not None
     period_text = f" for this {balance.period}" if balance.period else ""
     text = [
         Paragraph(f"{report[0].upper()}{report[1:]}.", "text.bold"),
-        Paragraph(f"A refund adds to the budget{period_text}, and the lane goes on.", "muted"),
+        Paragraph(f"Say how much more it may spend{period_text}, and it goes on.", "muted"),
     ]
 
     def parse(values: list[str]) -> Signal:
-        signal = make_signal("resume", refund=_parse_refund(values[0]))
-        if signal.refund and (missing := [name for name in spent if name not in signal.refund]):
-            raise UsageError(f"it has run out of {format_names(missing)}; try {example}")
+        signal = make_signal("resume", refund=_parse_refund(lane, values[0]))
+        if signal.refund and (missing := [_LIMIT_LABELS[name] for name in spent if name not in signal.refund]):
+            raise UsageError(f"it needs more of: {format_names(missing)}; try {example}")
         return signal
 
     hint = f"such as {example}"
     if refills:
         hint += "; or nothing, to wait for the refill"
-    fields = [FormField("Refund", hint, not refills)]
-    return FormDialog(f"Refund {lane.name}", "resume", text, fields, parse=parse, inline_labels=True)
+    fields = [FormField("Add", hint, not refills)]
+    return FormDialog(f"Add to the budget of {lane.name}", "resume", text, fields, parse=parse, inline_labels=True)
 
 
 def budget_form(lane: LaneView, now: float) -> FormDialog[Signal]:
@@ -86,7 +88,7 @@ def budget_form(lane: LaneView, now: float) -> FormDialog[Signal]:
     fields = [FormField(label, "no limit", False, before[name]) for name, label in _LIMIT_LABELS.items()]
     fields.append(FormField("Period", "day, week or month; without one it is a total", False, before["period"]))
     text = [
-        Paragraph("It holds from the next lease on, until its `budget:` setting changes.", "muted"),
+        Paragraph("It holds from the next run on, until its `budget:` setting changes.", "muted"),
         *labelled("So far", [wording.balance_text(lane_balance, now) if lane_balance else ""]),
         *labelled("All lanes", [wording.balance_text(repo_balance, now) if repo_balance else ""]),
     ]
@@ -112,23 +114,25 @@ def target_form(lane: LaneView) -> FormDialog[Signal]:
     text = [
         *labelled("Metrics", list(map(wording.metric_text, metrics.values()))),
         *labelled("Surfaces", [f"{name}: {goal or 'no goal'}" for name, goal in surfaces.items()]),
-        *labelled("Paused", ["A refund and a new strategy lift its no-reward pause too." if paused else ""], "warn"),
+        *labelled(
+            "Paused", ["It made no progress. Fill in all the fields to resume it too." if paused else ""], "warn"
+        ),
     ]
     fields = [
         FormField("Which", format_names(names), value=names[0] if len(names) == 1 else ""),
         FormField("Target", "a number for a metric, a goal in words for a surface"),
-        *(_no_reward_fields(False) if paused else ()),
+        *(_no_reward_fields(lane, required=False) if paused else ()),
     ]
 
     def parse(values: list[str]) -> Signal:
-        name, target, refund, strategy = [*values, "", ""][:4]
+        name, target, strategy, refund = [*values, "", ""][:4]
         if name not in names:
             raise UsageError(f"{lane.name} has no metric or surface `{one_line(name, 40)}`")
         given = {"metric" if name in metrics else "surface": name, "target": target}
         return make_signal(
             "change_bridge_target",
             values=given,
-            refund=_parse_refund(refund),
+            refund=_parse_refund(lane, refund),
             strategy=_require_new_strategy(lane, strategy),
         )
 
@@ -206,24 +210,31 @@ def cap_form(cap: float | None) -> FormDialog[tuple[float | None]]:
     )
 
 
-def _no_reward_fields(required: bool) -> list[FormField]:
-    return [
-        FormField("Refund", "dollars, or such as usd=5 attempts=3", required),
-        FormField("Strategy", "What will be different? The next run reads this", required),
-    ]
+def _no_reward_fields(lane: LaneView, *, required: bool) -> list[FormField]:
+    """Return the field for a new strategy and, only if the lane has a budget, the one for a refund."""
+    fields = [FormField("New approach", "What will be different? The next run reads this", required)]
+    if lane.resume_requirement and lane.resume_requirement.needs_refund:
+        fields.append(FormField("Add to budget", f"{_LIMIT_LABELS[_refund_dimension(lane)]}, such as 5", required))
+    return fields
 
 
-def _parse_refund(text: str) -> dict[str, str]:
-    """Parse a refund such as `usd=5 attempts=3`. A bare number means dollars."""
+def _refund_dimension(lane: LaneView) -> str:
+    """Return the dimension that a bare number adds to: dollars, unless the lane's budget does not limit those."""
+    limits = lane.budget_view.budget.limits if lane.budget_view.budget else {}
+    return next((name for name in DIMENSIONS if name in limits), USD)
+
+
+def _parse_refund(lane: LaneView, text: str) -> dict[str, str]:
+    """Parse a refund such as `5`, `$5` or `usd=5 attempts=3`."""
     if text and "=" not in text:
-        return {USD: text.removeprefix("$")}
+        return {USD if text.startswith("$") else _refund_dimension(lane): text.removeprefix("$")}
     return parse_pairs(filter(None, re.split(r"[,\s]+(?=[a-z])", text)))
 
 
 def _require_new_strategy(lane: LaneView, strategy: str) -> str:
     """Return the strategy, or raise UsageError if the lane has already tried it."""
     if strategy and LaneHistory(strategies=list(lane.budget_view.strategies)).has_tried(strategy):
-        raise UsageError("that strategy has been used already; say what will be different")
+        raise UsageError(ALREADY_TRIED)
     return strategy
 
 

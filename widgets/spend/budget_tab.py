@@ -8,29 +8,29 @@ from lanes.views.snapshot import ActiveRun, BudgetView, LaneView, MetricView, Ru
 from widgets.base.document import Paragraph, labelled, with_label
 
 GAUGE_CELLS = 10
-MAX_ITEM_WIDTH = 16
+MAX_TITLE_LENGTH = 60
 NEARLY_FULL = 0.8
 
 _EIGHTHS = " ▏▎▍▌▋▊▉"
 SCOPE_LABELS = {"lane": "Budget", "cap": "Cap", "repository": "All lanes"}
-_REWARD_STYLES: dict[Reward | None, str] = {
-    "primary": "good",
-    "secondary": "good",
-    "weak": "warn",
-    "none": "muted",
-    "negative": "bad",
-    None: "info",
+NO_BUDGET = "none; `budget:` in the settings sets one"
+_REWARD_LOOKS: dict[Reward, tuple[str, str]] = {  # the words and the style
+    "primary": ("progress", "good"),
+    "secondary": ("some progress", "good"),
+    "weak": ("little progress", "warn"),
+    "none": ("no progress", "muted"),
+    "negative": ("no progress", "bad"),
 }
 _EVENT_LABELS = {
     "accepted_patch": "",  # the verdict already shows this
     "metric_target_progress": "",  # the metric's figures already show this
-    "validator_added": "a new validator",
+    "validator_added": "new tests",
     "failure_cause_classified": "a confirmed lesson",
     "new_failure": "a new kind of failure",
     "non_reproducible_output": "a flaky check",
-    "cost_without_new_evidence": "nothing new",
-    "false_done_claim": "a false done claim",
-    "violated_gate": "a violated gate",
+    "cost_without_new_evidence": "",  # "no progress" already says this
+    "false_done_claim": "said it was done, and was not",
+    "violated_gate": "did what it may not do unasked",
 }
 
 
@@ -48,12 +48,10 @@ def spent_share(balance: BudgetBalance, name: str) -> tuple[float, str]:
 def budget_tab(lane: LaneView, now: float, *, any_estimated: bool) -> list[Paragraph]:
     """Return the Budget tab of a whole lane. `any_estimated` says whether any lane's cost is an estimate."""
     budget_view = lane.budget_view
-    no_budget_text = (
-        "released; the lane is retired" if lane.state == "retired" else "none; `budget:` in the settings sets one"
-    )
+    no_budget_text = "none, as the lane is retired" if lane.state == "retired" else NO_BUDGET
     holds = [
-        "the scope is frozen: work that adds items or changes the contract" if budget_view.frozen else "",
-        "escalated: its next candidate" if budget_view.escalated else "",
+        "the scope is frozen: work that adds items or changes the goal" if budget_view.frozen else "",
+        "its next change, as you asked" if budget_view.escalated else "",
     ]
     budget_rows = [
         row
@@ -62,11 +60,11 @@ def budget_tab(lane: LaneView, now: float, *, any_estimated: bool) -> list[Parag
     ]
     return [
         *(budget_rows or labelled("Budget", [no_budget_text], "muted")),
-        *labelled("Lease", [_lease_text(run) for run in lane.active if run.lease]),
-        *with_label("No reward", no_reward_gauges(budget_view)),
+        *labelled("Running", [_lease_text(run) for run in lane.active if run.lease]),
+        *with_label("Progress", no_reward_gauges(budget_view)),
         *labelled("ROI", [roi_text(budget_view)]),
-        *labelled("Strategy", budget_view.strategies[-1:]),
-        *labelled("For you", holds, "warn"),
+        *labelled("Approach", budget_view.strategies[-1:]),
+        *labelled("You review", holds, "warn"),
         *with_label("Metrics", list(map(metric_row, budget_view.metrics))),
         *labelled("Surfaces", [f"{name}: {goal}" for name, goal in budget_view.surfaces.items() if goal]),
         *with_label("Bought", run_cost_rows(budget_view.run_costs)),
@@ -84,7 +82,7 @@ def _balance_rows(balance: BudgetBalance, now: float, estimated: bool) -> list[P
         reserved, (share, style) = balance.reserved.get(name), spent_share(balance, name)
         mark = "~" if estimated and name == USD else ""
         parts = [mark + wording.usage_text(name, balance.spent.get(name, 0), balance.budget[name])]
-        parts += [f"{amount_text(name, reserved)} reserved"] if reserved else []
+        parts += [f"{amount_text(name, reserved)} reserved for runs in flight"] if reserved else []
         parts += [] if rows else [wording.refill_text(balance, now)]
         rows.append(Paragraph(" · ".join(parts), "", "", gauge(share), style))
     if len(balance.lanes) > 1:
@@ -101,7 +99,9 @@ def _lease_text(run: ActiveRun) -> str:
     limits = ", ".join(filter(None, (amounts, diff)))
     who = f"the review of run {run.number}" if run.role == "review" else f"run {run.number}"
     who = "the planner" if run.role == "plan" else who
-    return f"{who}{run.item and f' on {run.item}'}: " + (f"up to {limits}" if limits else "no limit but its time")
+    return f"{who}{run.item and f' on {run.item}'} " + (
+        f"may spend up to {limits}" if limits else "has no limit but its time"
+    )
 
 
 def no_reward_gauges(budget_view: BudgetView, *, only_used: bool = False) -> list[Paragraph]:
@@ -115,13 +115,14 @@ def no_reward_gauges(budget_view: BudgetView, *, only_used: bool = False) -> lis
         if only_used and not used:
             continue
         share, style = _with_style(used / threshold)
-        text = f"{wording.usage_text(name, used, threshold)} before it pauses"
+        text = f"{wording.usage_text(name, used, threshold)} without progress, before it pauses"
         rows.append(Paragraph(text, "" if used else "muted", "", gauge(share), style))
     return rows
 
 
 def roi_text(budget_view: BudgetView) -> str:
-    roi = budget_view.roi
+    """Return this week's return on the cost, or "" if there is none or the lane's loop system has no such term."""
+    roi = budget_view.roi if budget_view.shows_roi else None
     return f"{roi.roi:.2f} this week · last decision: {roi.decision.replace('_', ' ')}" if roi else ""
 
 
@@ -130,32 +131,24 @@ def metric_row(metric: MetricView) -> Paragraph:
 
 
 def run_cost_rows(run_costs: tuple[RunCostRow, ...]) -> list[Paragraph]:
-    """Return a row for each run's cost, reward and evidence."""
-    heads = [
-        (
-            f"{clip(each.item, MAX_ITEM_WIDTH)} run {each.number}".lstrip(),
-            format_usd(each.usd, estimated=each.estimated),
-            _reward_word(each),
-        )
-        for each in run_costs
-    ]
-    widths = [max(map(len, column)) for column in zip(*heads, strict=True)]
-    return [
-        Paragraph(
-            " · ".join(filter(None, (each.reason, *_evidence_phrases(each.evidence)))),
-            label="",
-            mark=f"{run:{widths[0]}} {cost:>{widths[1]}} {reward_word:{widths[2]}}",
-            mark_style=_REWARD_STYLES[each.reward] if each.reward_counts or each.is_candidate else "muted",
-        )
-        for each, (run, cost, reward_word) in zip(run_costs, heads, strict=True)
-    ]
+    """Return a row for each run: its cost in the margin, then what it worked on and what came of that."""
+    costs = [format_usd(each.usd, estimated=each.estimated) for each in run_costs]
+    width, rows = max(map(len, costs), default=0), []
+    for each, cost in zip(run_costs, costs, strict=True):
+        words, style = _progress_look(each)
+        title = "" if each.title and each.title in each.reason else clip(each.title, MAX_TITLE_LENGTH) or each.item
+        parts = (title, f"run {each.number}", words, each.reason, *_evidence_phrases(each.evidence))
+        rows.append(Paragraph(" · ".join(filter(None, parts)), label="", mark=cost.rjust(width), mark_style=style))
+    return rows
 
 
-def _reward_word(run_cost: RunCostRow) -> str:
-    """Return the run's reward if it counts, or else a word for why it does not."""
+def _progress_look(run_cost: RunCostRow) -> tuple[str, str]:
+    """Return words and a style for the run's reward if it counts, or else for why it does not."""
     if run_cost.reward_counts and run_cost.reward:
-        return run_cost.reward
-    return "waits" if run_cost.is_candidate else "excused" if run_cost.evidence else ""
+        return _REWARD_LOOKS[run_cost.reward]
+    if run_cost.is_candidate:
+        return "not landed yet", "info"
+    return "not counted" if run_cost.evidence else "", "muted"
 
 
 def _evidence_phrases(evidence: RewardEvidence | None) -> list[str]:

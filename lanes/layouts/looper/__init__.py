@@ -39,6 +39,7 @@ class LooperLayout(Layout):
     watched_folders = (file_names.RUNTIME_FOLDER, file_names.CRON, file_names.DOCS, "Docs")
     launch_line_pattern = external_runner.LAUNCH_LINE_PATTERN
     is_started_by_tick = True
+    shows_roi = True
     lanes_may_overlap = True
     public_folders = (file_names.DOCS, file_names.DOCS.lower(), file_names.RUNTIME_FOLDER, ".cron", ".ops")
     ledger_folder = file_names.RUNTIME_FOLDER

@@ -5,6 +5,7 @@ import json
 import msgspec
 import pytest
 
+from lanes.model.budget import Budget
 from lanes.record import facts
 from lanes.repo.paths import Repo
 from lanes.views.snapshot import Reply, Snapshot
@@ -45,24 +46,33 @@ async def choose(pilot, label):
     await pilot.press("enter")
 
 
-def test_a_no_reward_pause_takes_a_sound_refund_and_a_new_strategy(sample):
+def test_a_no_reward_pause_takes_a_new_strategy_and_a_refund_only_of_a_budget(project, sample):
     sent = sample.add("feeds", MINUTE, facts.Signal("resume", strategy="Try harder"))
     held = sample.record.history("feeds").hold.engine_pause
     sample.add("feeds", MINUTE, facts.Receipt(sent.id, "in_effect"), held)
     control, requests = listening(sample.control())
 
-    async def script(pilot):
+    async def without_budget(pilot):
         await pilot.press("r")
-        await fill(pilot, "Run 5 (none): changed only its notes", "lots", "Read the logs")
-        await fill(pilot, "usd=lots: expected a number", "$5", "try harder!")
-        await fill(pilot, "that strategy has been used already", "usd=5 attempts=2", "Read the logs")
+        assert "Add to budget" not in await until(pilot, "Run 5: changed only its notes")
+        await fill(pilot, "feeds made no progress", "try harder!")
+        await fill(pilot, "that approach has been tried already", "Read the logs")
         await until(pilot, "request 1 taken")
         await pilot.press("s")
-        await until(pilot, "feeds has earned no reward")
+        await until(pilot, "feeds made no progress")
 
-    drive(control, script)
+    async def with_budget(pilot):
+        await pilot.press("r")
+        await fill(pilot, "Add to budget", "Read the logs", "lots")
+        await fill(pilot, "attempts=lots: expected a", "Read the logs", "usd=5 attempts=2")
+        await until(pilot, "request 2 taken")
+
+    drive(control, without_budget)
+    sample.add("feeds", MINUTE, facts.BudgetChanged(Budget({"attempts": 20}), None))
+    drive(control, with_budget)
     assert requests == [
-        SendSignal("feeds", facts.Signal("resume", refund={"usd": 5, "attempts": 2}, strategy="Read the logs"))
+        SendSignal("feeds", facts.Signal("resume", strategy="Read the logs")),
+        SendSignal("feeds", facts.Signal("resume", refund={"usd": 5, "attempts": 2}, strategy="Read the logs")),
     ]
 
 
@@ -78,7 +88,7 @@ def test_an_empty_budget_offers_a_refund_and_the_last_commit_a_reset(sample):
     async def script(pilot):
         await pilot.press("j", "r")
         await fill(pilot, "Its budget is spent ($2.10 of $2.00)", "tokens=9")
-        await fill(pilot, "it has run out of usd", "3")
+        await fill(pilot, "it needs more of: Dollars", "3")
         await until(pilot, "request 1 taken")
         await pilot.press("j", "r")
         await until(pilot, "Reset the count of api?")
@@ -211,7 +221,8 @@ def test_status_has_each_lane_once_with_all_its_workers(project, sample):
 
     feeds = project.lane("feeds")
     assert feeds["no_reward"]["spent"] == {"attempts": 5, "usd": 4}
-    assert "threshold of 5 runs" in feeds["no_reward"]["report"]
+    assert "after 5 runs without progress" in feeds["no_reward"]["report"]
+    assert "refund" not in feeds["no_reward"]["report"] + feeds["reason"]
     assert feeds["metrics"] == [{"name": "errors", "value": None, "target": 0, "better": "lower", "met": False}]
 
 

@@ -40,7 +40,7 @@ ITEM_VIEWS = {
 }
 COSTLY_VIEWS = {
     "workers": (["G", "k", "]", "]", "]"], "Bought"),
-    "no_reward": (["r"], "has earned no reward"),
+    "no_reward": (["r"], "feeds made no progress"),
     "set_budget": (["j", ":", *"budget", "enter", "x", "enter"], "usd=2x"),
 }
 

@@ -319,7 +319,7 @@ def _add_three_workers(sample):
 def costly_history(project):
     """Yield a SampleHistory whose lanes show what budgets do.
 
-    `feeds` has earned no reward, `mail` has spent its budget, `api` has three workers, and `old` is retired.
+    `feeds` made no progress, `mail` has spent its budget, `api` has three workers, and `old` is retired.
     """
     project.loop("old", "feeds", "mail", "api")
     plan = "- [x] W-1: Orders\n- [x] W-2: Carts\n- [ ] W-3: Refunds\n- [ ] W-4: Docs (Depends: W-3)\n"

@@ -23,7 +23,7 @@ def test_a_worker_cannot_land_a_change_to_its_spec_or_its_signals(project, path)
 def test_review_time_or_disk_can_empty_an_envelope(project):
     budgets = {"read": {"budget": {"human_review_minutes": 5}}, "fill": {"budget": {"disk_gb": 0.001}}}
     project.loop(*budgets).agent('commit "$LOOP_LANE.txt"; head -c 2000000 /dev/zero', lanes=budgets, land="review")
-    assert "of 0.001 GB" in project.supervise(FakeClock(), "fill").reason
+    assert "of 1 MB" in project.supervise(FakeClock(), "fill").reason
 
     project.supervise(FakeClock(), "read", runs=1, once=True)
     project.cli("accept", "--lane", "read", "--minutes", "7")

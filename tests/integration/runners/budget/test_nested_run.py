@@ -67,7 +67,7 @@ def test_it_passes_all_through_within_its_limits_and_decides_nothing(project, re
     assert "`no-such-program` cannot be started" in said(project, "missing")
     assert "decisions are the operator's" in said(project, "accept")
     assert "at most 3 deep" in said(project, "deep")
-    assert "it reached its lease of 0.06s" in said(project, "late")
+    assert "it reached its time limit of 0.06s" in said(project, "late")
     assert said(project, "yes") == "y\n"
     run, *nested = project.reader().record.runs()
     outcomes = ["failed", "launch_error", *["failed"] * 4, "max_budget", "cancelled"]
@@ -123,7 +123,11 @@ def test_what_is_in_flight_counts_towards_the_callers_lease(project):
     """
     project.loop().agent(script, "claude", lease={"max_usd": 1}).cli("run", "--once", code=None)
     run, nested = project.reader().record.runs()
-    assert (run.outcome, run.detail, run.verdict) == ("max_budget", "it reached its lease of $1.00", "accepted")
+    assert (run.outcome, run.detail, run.verdict) == (
+        "max_budget",
+        "it reached its spending limit of $1.00",
+        "accepted",
+    )
     assert (run.usd, nested.usd, run.rewarded.cost["usd"]) == (0.5, 0.6, 1.1)
 
 

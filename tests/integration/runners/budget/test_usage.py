@@ -65,9 +65,9 @@ def test_a_run_is_stopped_at_its_disk_and_keeps_its_work_and_its_reviewer_at_its
     project.loop().agent(script, "claude", lease={"max_disk_gb": 0.001, "max_tokens": 1000})
     project.configure(reviewer=project.settings["agent"]).cli("run", "--once", code=None)
     run, review = project.reader().record.runs()
-    assert (run.outcome, run.detail, run.verdict) == ("max_budget", "it reached its lease of 0.001 GB", "candidate")
+    assert (run.outcome, run.detail, run.verdict) == ("max_budget", "it reached its disk limit of 1 MB", "candidate")
     assert run.charged["disk_gb"] == pytest.approx(0.002, rel=0.01)
-    assert (review.outcome, review.detail) == ("max_budget", "it reached its lease of 1k tokens")
+    assert (review.outcome, review.detail) == ("max_budget", "it reached its spending limit of 1k tokens")
     assert (review.usd, review.basis) == (0.005, "estimated")
     assert 0 < review.charged["disk_gb"] < 1e-6
 
@@ -86,4 +86,4 @@ def test_a_run_has_the_operators_prices_names_a_guess_and_is_no_subscription_wit
 def test_a_run_is_stopped_at_its_minutes(project):
     project.loop().agent("barrier never", lease={"max_wall_clock_minutes": 0.001}).cli("run", "--once", code=None)
     [run] = project.reader().record.runs()
-    assert (run.outcome, run.detail) == ("max_budget", "it reached its lease of 0.06s")
+    assert (run.outcome, run.detail) == ("max_budget", "it reached its time limit of 0.06s")

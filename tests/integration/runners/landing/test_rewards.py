@@ -119,7 +119,7 @@ def test_at_the_threshold_the_lane_pauses_with_a_report(project):
     lane = project.reader().read_named_worker("main")
     assert (project.calls(), stopped.failed, project.lane()["state"]) == (3, True, "paused")
     assert lane.lane_history.latest_roi.decision == "paused_no_reward"
-    for part in ("threshold of $2.00", "$2.25, 3 runs", "Run 3 (none): changed nothing", "--refund usd=5 --strategy"):
+    for part in ("after $2.00 without", "$2.25, 3 runs", "Run 3: changed nothing", "--strategy TEXT"):
         assert part in lane.history.hold.engine_pause.report
-    assert "no reward" in project.cli("run", "--resume", code=1).stdout
+    assert "made no progress" in project.cli("run", "--resume", code=1).stdout
     assert project.calls() == 3

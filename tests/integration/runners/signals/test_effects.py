@@ -175,25 +175,37 @@ def test_the_next_run(project, effect):
 def test_a_lane_without_reward_goes_on_only_with_a_refund_and_a_new_strategy(project):
     operator, refund = Operator(project), {"attempts": "2"}
     project.loop().agent("true", no_reward={"attempts": 2}, lanes={"main": {"budget": {"attempts": 2}}})
-    assert operator.run(9).reason.startswith("no reward for 2 runs")
+    assert operator.run(9).reason.startswith("2 runs made no progress")
 
     for given in ({}, {"refund": refund}, {"strategy": "Bisect it"}):
         sent = operator.send("resume", **given)
-        assert (sent.state, "needs a refund and a new strategy" in sent.reason) == ("refused", True)
+        assert (sent.state, "needs a new approach and more budget" in sent.reason) == ("refused", True)
     assert operator.send("run_now").state == "refused"
-    assert "refund" in project.cli("run", "--resume", code=None).stdout
+    assert "--refund attempts=2" in project.cli("run", "--resume", code=None).stdout
     assert project.calls() == 2
 
     operator.send("resume", refund=refund, strategy="Bisect it")
-    assert operator.run(9).reason.startswith("no reward for 2 runs")
+    assert operator.run(9).reason.startswith("2 runs made no progress")
     assert ["Bisect it" in project.prompt(number) for number in (2, 3, 4)] == [False, True, True]
 
-    assert "has been used already" in operator.send("resume", refund=refund, strategy="bisect  it!").reason
+    assert "has been tried already" in operator.send("resume", refund=refund, strategy="bisect  it!").reason
     operator.run()
     assert project.calls() == 4
     operator.send("resume", refund=refund, strategy="Read the log")
     operator.run()
     assert project.prompt(5).index("Read the log") < project.prompt(5).index("earned nothing:\n```\nBisect it")
+
+
+def test_a_new_strategy_alone_lifts_the_pause_of_a_lane_that_has_no_budget(project):
+    operator = Operator(project)
+    project.loop().agent("true", no_reward={"attempts": 2})
+    paused, refused = operator.run(9), operator.send("resume")
+    assert (refused.state, "--strategy" in refused.reason) == ("refused", True)
+    assert "refund" not in paused.reason + refused.reason
+
+    assert operator.send("resume", strategy="Bisect it").state == "in_effect"
+    assert operator.run(9).reason.startswith("2 runs made no progress")
+    assert (project.calls(), "Bisect it" in project.prompt(3)) == (4, True)
 
 
 @pytest.mark.parametrize("at_once", [True, False])

@@ -44,7 +44,7 @@ def test_failures_back_off_up_to_the_ceiling_then_pause_with_the_spend_counted(p
     assert [phase.until - clock.start for phase in phases if "back-off" in phase.reason] == [60, 180, 420, 720]
     lane = project.lane()
     assert (stopped.failed, lane["state"], lane["spent"]["usd"]) == (True, "paused", pytest.approx(2.10))
-    assert lane["reason"].startswith("no reward for 5 runs")
+    assert lane["reason"].startswith("5 runs made no progress")
 
 
 def test_a_good_run_ends_the_back_off(project):

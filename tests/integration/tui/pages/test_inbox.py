@@ -163,15 +163,15 @@ def test_refunds_in_a_second_repository(sample, tmp_path):
             await pilot.press("j")
             await until(pilot, "changed only its notes")
             await pilot.press("r")
-            await typed(pilot, "has earned no reward", "5", "tab", "x", "enter")
+            await typed(pilot, "feeds made no progress", "x", "enter")
             await on(pilot, "its budget is spent")
             await pilot.press("r")
-            await typed(pilot, "A refund adds", "3", "enter")
+            await typed(pilot, "how much more it may spend", "3", "enter")
             await until(pilot, lambda text: len(recorded(costly, facts.Signal)) == 2)
 
         drive(sample.control(), script, size=(160, 48), others=[costly.control()])
         assert [(lane, each.refund, each.strategy) for lane, each in recorded(costly, facts.Signal)] == [
-            ("feeds", {"usd": 5}, "x"),
+            ("feeds", {}, "x"),
             ("mail", {"usd": 3}, ""),
         ]
     assert not recorded(sample, facts.Signal)

@@ -32,3 +32,8 @@ def test_saved_work_is_read_from_the_reason_only_if_no_cause_is_stored():
     new = RunSettled("r", "rejected", old.reason, cause="rejected (other)", saved_ref="refs/loop/saved/main/def")
     assert release_0_1.with_saved_work_fields(new) == new
     assert release_0_1.with_saved_work_fields(RunSettled("r", None, "timeout; its work is kept")).cause == "timeout"
+
+
+def test_an_old_pause_no_longer_asks_for_a_refund():
+    pause = EnginePaused("no_reward", "no reward for 2 runs; it needs a refund and a new strategy")
+    assert release_0_1.pause_reason(pause) == "2 runs made no progress; resume it with a new approach"
