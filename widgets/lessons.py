@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from msgspec import Struct
 
 from lanes.model.types import Lesson
+from lanes.model.worker_names import worker_label
 from lanes.util.times import format_clock_time
 from lanes.views.lessons import LessonFiring, LessonUpdate
 from widgets.base.canvas import span
@@ -55,7 +56,7 @@ def lesson_cells(row: LessonRow, now: float) -> list[Cell]:
         span(str(count) if lesson.path and not lesson.problem else "", "muted")
         for count in (lesson.fired, lesson.helped)
     ]
-    last = "".join(f"{format_clock_time(each.at, now)} {each.worker}" for each in row.firings[:1])
+    last = "".join(f"{format_clock_time(each.at, now)} {worker_label(each.worker)}" for each in row.firings[:1])
     return [
         span(lesson.id, "text.bold" if row.update else ""),
         span(("◆ new" if row.update.kind == "learned" else "◆ now") if row.update else "", "info"),
@@ -94,11 +95,11 @@ def lesson_details(row: LessonRow, now: float) -> list[Paragraph]:
 
 def _update_text(update: LessonUpdate, now: float) -> str:
     when = f" at {format_clock_time(update.at, now)}" if update.at else ""
-    return f"{update.kind}{when}" + (f" by {update.worker}" if update.worker else "")
+    return f"{update.kind}{when}" + (f" by {worker_label(update.worker)}" if update.worker else "")
 
 
 def _firing_rows(firings: Sequence[LessonFiring], now: float) -> list[Paragraph]:
-    heads = [(format_clock_time(each.at, now), each.worker, f"run {each.number}") for each in firings]
+    heads = [(format_clock_time(each.at, now), worker_label(each.worker), f"run {each.number}") for each in firings]
     widths = [max(map(len, column)) for column in zip(*heads, strict=True)]
     rows = []
     for firing, head in zip(firings, heads, strict=True):

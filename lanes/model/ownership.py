@@ -62,7 +62,9 @@ class PathRules(NamedTuple):
             )
         if self.is_confined:
             return Denial(
-                "protected_path", f"{path} is not lane {self.lane}'s", "adding it to the lane's `owns`, or to `shared`"
+                "protected_path",
+                f"{path} is outside this lane's paths",
+                "adding it to the lane's `owns`, or to `shared`",
             )
         return None
 

@@ -48,7 +48,7 @@ WORKTREE = WorkspaceKind(
     allows_workers=True,
     allows_remote=True,
     place="its workspace",
-    unlanded_commit="unlanded commit",
+    unlanded_commit="pending commit",
     on_accept="lands",
     on_reject="taken off the lane",
 )

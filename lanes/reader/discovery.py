@@ -169,7 +169,9 @@ def _add_item_workers(
     for name, settings in inventory.lane_settings.items():
         if settings.workers and not settings.workspace_kind.allows_workers:
             inventory.errors.append(
-                UsageError(f"lane {name}: `workers` each need a worktree; set `workspace: worktree`")
+                UsageError(
+                    f"lane {name}: with `workers`, each agent needs a workspace of its own; set `workspace: worktree`"
+                )
             )
         elif settings.workers and name in inventory.specs:
             spec = inventory.specs[name]

@@ -212,7 +212,7 @@ class WorkerHistory(Struct):
     @property
     def red_on_base(self) -> str | None:
         """Why the worker's commits failed, if they are on the base all the same, as they are in place."""
-        return f"red on the base: {self.workspace.red}" if self.workspace and self.workspace.red else None
+        return f"failing work is on the base: {self.workspace.red}" if self.workspace and self.workspace.red else None
 
     @property
     def active_runs(self) -> list[Run]:

@@ -46,14 +46,14 @@ def make_signal(
         raise UsageError("the text is empty")
     if (refund or strategy) and not declared.takes_refund:
         raise UsageError(
-            f"a refund and a strategy go with {' or '.join(signals_where(lambda each: each.takes_refund))}"
+            f"--refund and --strategy go with {' or '.join(signals_where(lambda each: each.takes_refund))}"
         )
     if strategy and not any(map(str.isalnum, strategy)):
-        raise UsageError("the strategy is empty")
+        raise UsageError("the new approach is empty")
     if declared.keys is not None:
         _require_known(values, declared.keys, stored_name)
     parsed = declared.parse_values(values)
-    _require_known(refund, DIMENSIONS, "a refund")
+    _require_known(refund, DIMENSIONS, "a budget")
     return Signal(stored_name, run, reason, values=parsed, refund=parse_refund(refund), strategy=strategy.strip())
 
 

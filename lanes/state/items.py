@@ -71,7 +71,7 @@ class LaneItems:
                 return Dependencies(unmet=(each,), reason=f"waits for your decision on {each}, which has a secret")
             if its_own.depth >= MAX_STACK_DEPTH:
                 lowest = its_own.held[0]
-                reason = f"waits for you to accept {lowest}: at most {MAX_STACK_DEPTH} held items are built on"
+                reason = f"waits for you to accept {lowest}; it would build on over {MAX_STACK_DEPTH} unreviewed items"
                 return Dependencies(unmet=(lowest,), reason=reason)
         held = dict.fromkeys(name for each, its_own in below.items() for name in (*its_own.held, each))
         return Dependencies(tuple(held), depth=max((each.depth + 1 for each in below.values()), default=0))

@@ -119,13 +119,13 @@ def _crashed_status(worker: Worker) -> WorkerStatus:
     supervisor = worker.history.supervisor
     assert supervisor
     reason = (
-        f"{supervisor.host} fell silent, and its lock has expired"
+        f"{supervisor.host} stopped answering, and its lock has expired"
         if supervisor.host
-        else f"supervisor (pid {supervisor.process.pid}) died"
+        else f"its loop-tui process (pid {supervisor.process.pid}) died"
     )
     if worker.orphan_pid:
         child = "agent" if supervisor.last_spawned and supervisor.last_spawned.run else "a command"
-        reason = f"{child} (pid {worker.orphan_pid}) still runs; its supervisor died"
+        reason = f"{child} (pid {worker.orphan_pid}) still runs; its loop-tui process died"
     # The time of the crash is unknown, so use that of its last activity.
     return WorkerStatus("crashed", reason, max(worker.history.since or 0, worker.output_at or 0), needs_you=True)
 
@@ -203,7 +203,7 @@ def _unsupervised_status(worker: Worker, now: float) -> WorkerStatus:
         return WorkerStatus(hold.state, hold.reason, hold.since, needs_you=True)
     if hold:
         return WorkerStatus(
-            hold.state, "held until resumed" + (f" · {_kept_work_text(worker)}" if unlanded else ""), hold.since
+            hold.state, "waits until you resume it" + (f" · {_kept_work_text(worker)}" if unlanded else ""), hold.since
         )
     if files.pause:
         return WorkerStatus(
@@ -234,7 +234,7 @@ def _unsupervised_status(worker: Worker, now: float) -> WorkerStatus:
             "idle", f"another runner left a stale lock, {format_duration(now - files.lock.at)} old", files.lock.at
         )
     if needs_first_plan(worker):
-        return WorkerStatus("idle", "it has no plan yet; a start asks the planner for one", history.since)
+        return WorkerStatus("idle", "it has no plan yet; start it to have one proposed", history.since)
     if stop and stop.idle and (history.since or 0) >= worker.lane_history.planning.decided_at:
         return WorkerStatus("idle", stop.reason, history.since)
     if unlanded:

@@ -15,12 +15,15 @@ from lanes.views.totals import WAITING_STATES, ActiveCounts, totals_of
 
 ACTIVE_STATES = ("running", "verifying", "stopping", *WAITING_STATES)
 _HELD_STATES = ("paused", "drained", "cancelled", "claimed", "idle")
-_TYPED_SIGNAL_NAMES = {
+_SIGNAL_WORDS = {
     "pause_after_current": "pause",
     "skip_item": "skip",
     "retry_item": "retry",
     "move_up": "move up",
     "use_model": "model",
+    "escalate_to_master": "escalate",
+    "change_resource_envelope": "set budget",
+    "change_bridge_target": "set target",
 }
 
 
@@ -43,7 +46,7 @@ def sort_lanes(lanes: Sequence[LaneView]) -> list[LaneView]:
 def no_lanes_text(snapshot: Snapshot, how_to_begin: str) -> str:
     """Return what to show in place of the lanes. An operator whose loop cannot be read is not told to begin one."""
     if snapshot.has_unreadable_files:
-        return "No lane can be shown until the problem above is mended."
+        return "No lane can be shown until the problem above is fixed."
     return f"There is no loop here yet.{how_to_begin}"
 
 
@@ -306,8 +309,8 @@ def receipt_state_text(signal: SignalView, *, verbose: bool = False) -> str:
 
 
 def signal_word(signal: SignalView) -> str:
-    """Return the signal's name as the operator types it."""
-    return _TYPED_SIGNAL_NAMES.get(signal.name, signal.name)
+    """Return the word by which the operator knows the signal."""
+    return _SIGNAL_WORDS.get(signal.name, signal.name)
 
 
 def receipt_text(lane: str, signal: SignalView) -> str:

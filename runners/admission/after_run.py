@@ -27,14 +27,14 @@ def decide_after_run(run: Run, worker: Worker) -> BlockRequest | RestPeriod:
     """Return what follows a settled run: a block for the operator, or a wait before the next run."""
     history = worker.history
     if run.outcome in FATAL_OUTCOMES:
-        guess = "Mend the cause, then resume the lane. `loop-tui doctor` shows the agent's command line."
+        guess = "Fix the cause, then resume the lane. `loop-tui doctor` shows the agent's command line."
         return BlockRequest(run.reason, guess, f"run {run.number} ({run.id}): {run.reason}", stops_lane=True)
     if _is_finished_without_change(run, worker):
         question = (
             "Its agent says that it is finished, and has changed nothing. "
             f"If it needs no change, `loop-tui item skip {shlex.quote(history.item)}` closes it. What is left to do?"
         )
-        guess = "Commit a test that shows that the item holds, and mend whatever that test finds."
+        guess = "Commit a test that shows that the item holds, and fix whatever that test finds."
         return BlockRequest(question, guess, history.item_history.summary)
     stuck = stuck_report(history.unproductive_runs)
     if stuck is None and worker.spec.is_item:
@@ -63,7 +63,7 @@ def rest_after(run: Run, history: WorkerHistory, settings: EffectiveSettings) ->
         doubled = FIRST_BACK_OFF * 2 ** min(history.consecutive_failures - 1, 30)
         seconds = settings.fail_wait if settings.back_off == "flat" else min(settings.fail_wait, doubled)
         return RestPeriod(
-            seconds, f"back-off after {format_count(history.consecutive_failures, 'failure')}: {run.reason}"
+            seconds, f"waiting after {format_count(history.consecutive_failures, 'failure')}: {run.reason}"
         )
     return RestPeriod(
         settings.wait_after(landed=run.verdict == "accepted" and not history.unproductive_runs), run.reason

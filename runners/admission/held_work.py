@@ -27,7 +27,9 @@ def due_pause(worker: Worker, held_runs: Sequence[Run]) -> EnginePaused | None:
     if not dimension_at_threshold(sum_amounts(costs), worker.settings.no_reward):
         return None
     cause = history.candidates[counted[0].id].reason
-    return EnginePaused("held_work", f"{format_count(len(counted), 'run')} held; accept or reject, or resume: {cause}")
+    return EnginePaused(
+        "held_work", f"the work of {format_count(len(counted), 'run')} is held; review it, or resume: {cause}"
+    )
 
 
 def _is_held_as_asked(worker: Worker, run: Run) -> bool:

@@ -99,7 +99,7 @@ class Plan:
         held, blocked = (self.in_state(state) for state in ("review", "blocked"))
         parts = []
         if held:
-            parts.append(f"{_names(held)} {'awaits' if len(held) == 1 else 'await'} `accept` or `reject`")
+            parts.append(f"{_names(held)} {'is' if len(held) == 1 else 'are'} ready for review")
         if blocked:
             parts.append(
                 f"{_names(blocked)} {'is' if len(blocked) == 1 else 'are'} blocked: {blocked[0].status.reason}"
@@ -118,7 +118,7 @@ class Plan:
         if history.item_history.is_skipped:
             return ItemStatus("skipped")
         if item.id in self.lane.items_taken:
-            return ItemStatus("waiting", "is another lane's")
+            return ItemStatus("waiting", "belongs to another lane")
         return (
             self._at_work(worker, history) or self._needing_operator(worker, history) or self._not_begun(item, history)
         )
@@ -128,7 +128,7 @@ class Plan:
         is_lanes_own = worker == self.lane.name
         if supervisor and (history.open_runs or not is_lanes_own):
             if not (self.lane.is_supervised if is_lanes_own else worker in self.lane.supervised_items):
-                return ItemStatus("blocked", "its supervisor died; start the lane again")
+                return ItemStatus("blocked", "its loop-tui process died; start the lane again")
             if phase and phase.state == "verifying":
                 return ItemStatus("verifying", phase.reason)
             if supervisor.options.runs != 0:
@@ -148,7 +148,7 @@ class Plan:
             below = tuple(each for each in built_on if each in self.items.by_id and not self.items.is_closed(each))
             return ItemStatus("waiting" if last.cleared else "review", last.reason, below)
         if history.hold and worker != self.lane.name:
-            return ItemStatus("blocked", history.hold.reason or f"it was {history.hold.state}; `item retry` goes on")
+            return ItemStatus("blocked", history.hold.reason or f"it was {history.hold.state}; retry it to go on")
         stop = self._unanswered_stop(worker, history)
         return ItemStatus("blocked", stop.reason) if stop and stop.refused else None
 

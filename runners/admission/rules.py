@@ -21,7 +21,7 @@ from runners.admission.scheduler_deadline import is_too_late
 LIMIT_MARGIN = 5  # seconds after a reset, for clocks that differ
 LIMIT_STAGGER = 3  # seconds between lanes, so that they do not all return at once
 WAITING_FOR_ITEMS = PhaseChanged("waiting", "for the items that are at work")
-QUEUED_FOR_SLOT = PhaseChanged("waiting", "for a free slot (max_parallel)")
+QUEUED_FOR_SLOT = PhaseChanged("waiting", "for a free agent (`max_parallel` are at work)")
 QUEUED_FOR_CHECKOUT = PhaseChanged("waiting", "for the checkout, where another lane is at work")
 
 
@@ -80,7 +80,7 @@ def admit(worker: Worker, inputs: AdmissionInput, now: float) -> StopDecision | 
     if files.claim:
         return _stop_for_claim(worker, inputs)
     if hold:
-        return PhaseChanged("paused", "held until resumed")
+        return PhaseChanged("paused", "waits until you resume it")
     if unable := _stop_if_unable(worker, inputs, now):
         return unable
     if runs_items(worker):
@@ -109,7 +109,7 @@ def _stop_with_lane(worker: Worker) -> StopDecision | None:
     """Return a stop for an item's worker if its whole lane is held or blocked."""
     lane = worker.history_of_lane
     if lane.hold or lane.pending_signals(*HOLD_SIGNALS):
-        return StopDecision("its lane is held")
+        return StopDecision("its lane is paused or stopped")
     return StopDecision(f"its lane is blocked by {worker.lane_block.path}") if worker.lane_block else None
 
 
@@ -148,7 +148,7 @@ def _stop_if_finished(worker: Worker, inputs: AdmissionInput, now: float) -> Sto
         has_held_work = any(each.candidates for each in worker.worker_histories)
         return StopDecision(f"it is past {format_clock_time(options.until, now)}", failed=has_held_work)
     if options.runs == 0:
-        return StopDecision("nothing more was asked")
+        return StopDecision("it has done what you asked")
     if inputs.item_stops and options.runs and inputs.runs >= options.runs:
         prefix = f"done: {assurance_text(worker)} · " if worker.is_done else ""
         stop = max(reversed(inputs.item_stops), key=lambda each: each.failed)
@@ -170,7 +170,7 @@ def _wait_for_landing(history: WorkerHistory) -> PhaseChanged | None:
 def _stop_for_claim(worker: Worker, inputs: AdmissionInput) -> StopDecision:
     assert worker.files.claim
     if worker.history.candidates:
-        return StopDecision("finished, and its work awaits `accept` or `reject`", failed=inputs.has_started_agent)
+        return StopDecision("finished, and its work is ready for review", failed=inputs.has_started_agent)
     if worker.is_done:
         return StopDecision(f"{done_text(worker)}; begin the next task with `loop-tui init --goal TEXT`")
     return StopDecision(f"{worker.files.claim.path} says that the task is done; test that with `loop-tui verify`")
@@ -206,7 +206,7 @@ def _stop_if_unable(worker: Worker, inputs: AdmissionInput, now: float) -> StopD
     if worker.spec.is_control_lane and not (
         inputs.others.have_work and (inputs.others.any_working or not inputs.has_started_agent)
     ):
-        return StopDecision("no other lane is at work, so there is nothing to look across")
+        return StopDecision("no other lane is at work, so there is nothing to coordinate")
     if worker.run_count and worker.is_run_budget_spent:
         limit_source = (
             f"the limit in the Run line of {paths.task}" if files.task.count else "`max_runs` in .ai/loop.yaml"
@@ -295,7 +295,7 @@ def _check_budget(worker: Worker, inputs: AdmissionInput, now: float) -> StopDec
             return StopDecision(spent_text(empty, now), failed=inputs.has_started_agent, idle=empty.scope == "cap")
         return PhaseChanged("paused", spent_text(empty, now), empty.refills)
     if any(balance.unavailable_dimension() for balance in worker.balances):
-        return PhaseChanged("waiting", "for budget, which the runs in flight have leased")
+        return PhaseChanged("waiting", "for budget; what is left is reserved for the runs in flight")
     return None
 
 

@@ -40,13 +40,13 @@ def stuck_report(attempts: Sequence[UnproductiveRun]) -> StuckReport | None:
     if len(attempts) >= DENIED_RUNS and all(attempt.denials for attempt in attempts[-DENIED_RUNS:]):
         guess = "Allow it in .ai/loop.yaml and resume, or answer with another way to do it."
         return StuckReport(f"Denied again, with no progress: {last.denials[-1]}. Should it be allowed?", guess)
-    guess = "The approach or the task is wrong. Answer with what to do differently, or mend the cause and resume."
+    guess = "The approach or the task is wrong. Answer with what to do differently, or fix the cause and resume."
     if _same_failure_count(attempts) >= SAME_FAILURES:
         return StuckReport(
             f"No progress, the same failure {_same_failure_count(attempts)} times: {last.reason}. What now?", guess
         )
     if len(attempts) >= RED_RUNS and all(attempt.fingerprint for attempt in attempts[-RED_RUNS:]):
-        return StuckReport(f"{RED_RUNS} red runs in a row. The last: {last.reason}. What now?", guess)
+        return StuckReport(f"{RED_RUNS} runs in a row have failed. The last: {last.reason}. What now?", guess)
     return None
 
 

@@ -157,5 +157,5 @@ def _reason_not_to_add(reader: RepoReader, repo_state: RepoState, now: float) ->
             if worker.history.supervisor or worker.external_runner(now):
                 return f"{why}; drain it first, or begin a new brief beside it"
             if worker.history.has_unlanded_work or worker.history.candidates:
-                return f"{why}; accept or reject its unlanded work first, or begin a new brief beside it"
+                return f"{why}; accept or reject its pending work first, or begin a new brief beside it"
     return None

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
-from lanes.model.worker_names import branch_of
+from lanes.model.worker_names import branch_of, worker_label
 from lanes.reader.repo_reader import RepoReader
 from lanes.reader.repo_state import RepoState
 from lanes.record.history import WorkerHistory
@@ -107,7 +107,7 @@ def ledger_leftovers(repo: Repo) -> list[Leftover]:
 def unlanded_work(reader: RepoReader, repo_state: RepoState, name: str) -> Iterator[str]:
     """Describe the worker's work that has not landed, unless it has a supervisor."""
     spec, history = repo_state.spec_of(name), repo_state.histories.get(name) or WorkerHistory()
-    yield from (f"the work of run {run} awaits `accept` or `reject`" for run in history.candidates)
+    yield from (f"the work of run {run} is ready for review; `accept` or `reject` it" for run in history.candidates)
     if not (history.supervisor or history.candidates):
         control_files = (spec.paths.lock, *spec.paths.blocked) if spec else ()
         yield from filter(None, [describe_unlanded_work(reader.repo, repo_state, name, history, control_files)])
@@ -125,7 +125,7 @@ def _reasons_not_to_clean(reader: RepoReader, repo_state: RepoState, now: float)
         reasons = [*work_in_flight(history), *_reasons_in_record(history), *unlanded_work(reader, repo_state, name)]
         if spec and not spec.is_item:
             reasons += _reasons_in_files(reader.read_worker(repo_state, spec), now)
-        yield from (f"{name}: {reason}" for reason in reasons)
+        yield from (f"{worker_label(name)}: {reason}" for reason in reasons)
     file_signals = pending_filed_signals(reader)
     yield from (f"{signal} is pending" for signal in file_signals.descriptions)
     yield from (f"{problem}; it may be a pending signal" for problem in file_signals.problems)
@@ -134,16 +134,12 @@ def _reasons_not_to_clean(reader: RepoReader, repo_state: RepoState, now: float)
 def work_in_flight(history: WorkerHistory) -> Iterator[str]:
     """Describe the worker's supervisor and its runs that are not over, if it has any."""
     if (supervisor := history.supervisor) and supervisor.host:
-        yield f"it has a supervisor on {supervisor.host}"
+        yield f"it is running on {supervisor.host}"
     elif supervisor:
         is_alive = supervisor.process.is_alive()
-        yield (
-            f"its supervisor is alive (pid {supervisor.process.pid})"
-            if is_alive
-            else "it has crashed; cancel or run it"
-        )
+        yield (f"it is running (pid {supervisor.process.pid})" if is_alive else "it has crashed; cancel or run it")
     for run in history.open_runs.values():
-        yield f"run {run.id} " + ("holds a lease" if run.ended is None else "is not settled")
+        yield f"run {run.id} " + ("is in flight" if run.ended is None else "has not been checked yet")
     yield from (f"nested run {run} is not finished" for run in history.nested_runs)
 
 
@@ -151,7 +147,7 @@ def _reasons_in_record(history: WorkerHistory) -> Iterator[str]:
     """Yield the reasons not to clean that a worker's signals and hold give."""
     yield from (f"the signal {sent.signal.name} is pending" for sent in history.pending_signals())
     if history.hold and history.hold.cause == "no_reward":
-        yield "it is paused for want of reward; resume or retire it"
+        yield "it is paused because it made no progress; resume or retire it"
 
 
 def _reasons_in_files(worker: Worker, now: float) -> Iterator[str]:

@@ -336,7 +336,7 @@ class LoopInitializer:
                 raise LoopError(f"lane {name} still has work in flight or waiting for you; see `loop-tui status`")
             if replaced and (begun := [each.history.item for each in workers[1:] if each.history.has_unlanded_work]):
                 raise LoopError(
-                    f"lane {name} has unlanded work on {format_names(begun)}, which a new item with that id would take "
+                    f"lane {name} has pending work on {format_names(begun)}, which a new item with that id would take "
                     "over; `loop-tui item skip ID` saves it and sets it aside"
                 )
 

@@ -25,7 +25,9 @@ def add_operating_card(files: InitWriter, card: str, *, renew: bool) -> None:
     names = instruction_files(files.root)
     if not names:
         if not any(files.write(name, with_instructions_block(b"", card).decode()) for name in INSTRUCTION_FILES):
-            files.remarks.append("wrote no operating card: CLAUDE.md and AGENTS.md are no files of this repository")
+            files.remarks.append(
+                "wrote no instructions for agents: CLAUDE.md and AGENTS.md are not files of this repository"
+            )
         return
     file_with_card = next((name for name in names if BEGIN_MARKER in (read_text(files.root, name) or "")), None)
     path = files.root / (file_with_card or names[0])
@@ -34,8 +36,8 @@ def add_operating_card(files: InitWriter, card: str, *, renew: bool) -> None:
     if file_with_card is None:
         with path.open("ab") as file:
             file.write(new[len(old) :])
-        files.remarks.append(f"added the operating card to {names[0]}")
+        files.remarks.append(f"added the loop's instructions for agents to {names[0]}")
     elif renew and new != old:
         shutil.copy2(path, files.prepare_backup_path(file_with_card))
         write_bytes(path, new)
-        files.remarks.append(f"renewed the operating card in {file_with_card}")
+        files.remarks.append(f"updated the loop's instructions for agents in {file_with_card}")

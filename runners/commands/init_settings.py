@@ -95,7 +95,9 @@ def chosen_settings(
     if workers and workers > MAX_WORKERS:
         raise UsageError(f"at most {MAX_WORKERS} agents can work at once")
     if workers and not settings.workspace_kind.allows_workers:
-        raise UsageError("with `workspace: in-place` one agent works, on no plan of items; set `workspace: worktree`")
+        raise UsageError(
+            "with `workspace: in-place` only one agent can work, without a plan of items; set `workspace: worktree`"
+        )
     if workers is not None and (workers or None) != settings.workers:
         yield (*section, "workers"), workers or None
     if workers and workers > repo_state.settings.max_parallel:
@@ -114,7 +116,7 @@ def _with_model(agent: AgentSettings, model: str) -> dict[str, object]:
     if not takes_model(agent):
         raise UsageError("the agent's own command chooses the model; leave that field empty")
     if not re.fullmatch(r"\w\S{0,200}", model) or not model.isprintable():
-        raise UsageError(f"`{one_line(model, 40)}` is no model's name, which is one word")
+        raise UsageError(f"`{one_line(model, 40)}` is not a model's name; give one word, such as opus")
     usual, honoured = structs.asdict(AgentSettings()), ("args", *AGENT_PROGRAMS[agent.use].keys)
     options = {key: value for key, value in structs.asdict(agent).items() if key in honoured and value != usual[key]}
     if AGENT_PROGRAMS[agent.use].skips_permissions:

@@ -93,8 +93,8 @@ def reason_not_to_start(worker: Worker, options: StartOptions, now: float) -> St
         and worker.is_working
         and not awaited_decision(supervisor.options.for_signal, worker.worker_histories)
     ):
-        where = f"on {supervisor.host}" if supervisor.host else f"by pid {supervisor.process.pid}"
-        return StopDecision(f"already supervised {where}, for {format_duration(now - supervisor.since)}")
+        where = f"on {supervisor.host}" if supervisor.host else f"as pid {supervisor.process.pid}"
+        return StopDecision(f"already running {where}, for {format_duration(now - supervisor.since)}")
     histories = worker.worker_histories
     pending = (sent for each in histories for sent in each.pending_signals())
     if any(sent.signal.name not in MESSAGE_SIGNALS for sent in pending) and not worker.runner_process:
@@ -158,7 +158,7 @@ def launch(
                 results[name] = LaunchResult(name, None, sent.reason, failed=True)
                 continue
             if worker.is_working:
-                results[name] = LaunchResult(name, None, "resumed; its supervisor was still alive")
+                results[name] = LaunchResult(name, None, "resumed; it was still running")
                 resumed.append(worker)
                 continue
             worker = reader.read_named_worker(name)
@@ -218,9 +218,9 @@ def _await_admission(
             or not read_tail(spawn.log_path, 2000).strip()
         ):
             stop = reason_not_to_start(reader.read_named_worker(name), options, time.time())
-            return LaunchResult(name, None, stop.reason if stop else "another start came first")
+            return LaunchResult(name, None, stop.reason if stop else "it was just started from elsewhere")
         raise LoopError(
-            f"the supervisor of {name} could not start: {last_line(read_tail(spawn.log_path, 2000))} ({spawn.log_path})"
+            f"loop-tui could not start {name}: {last_line(read_tail(spawn.log_path, 2000))} ({spawn.log_path})"
         )
     while (history := reader.record.history(name)).supervisor and history.supervisor.id == supervisor_id:
         checking = deadline and history.phase and history.phase.state == "verifying" and not history.supervisor.runs

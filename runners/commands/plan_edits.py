@@ -116,7 +116,7 @@ class PlanEditor:
             return layout.with_item_marks(edit_text(self._task, self._replacer(item.id, text)), marks)
 
         if not after.strip():
-            raise LoopError(f"an empty item is not taken; `item skip {one_line(item.id, 60)}` leaves it out")
+            raise LoopError(f"an item cannot be empty; `item skip {one_line(item.id, 60)}` leaves it out")
         if decode(with_text(before)).rstrip() != decode(with_text(self.text_of(item.id))).rstrip():
             raise LoopError(f"{one_line(item.id, 60)} has been edited meanwhile")
         return self._store_edit(item.id, with_text(after))
@@ -128,7 +128,7 @@ class PlanEditor:
         if item_id not in ids and history and history.runs:
             raise LoopError(f"`{name}` must keep that id, which ties it to its runs")
         if item_id not in ids and len(ids) < len(self._layout.item_marks(self._task)):
-            raise LoopError(f"`{name}` would be no item any more; `item skip` leaves one out")
+            raise LoopError(f"`{name}` would no longer be an item; `item skip` leaves one out")
         return self._store(task, f"edited {name}" if task != self._task else "nothing changed", [item_id])
 
     def _replacer(self, item_id: str, new: str) -> Callable[[str], str]:

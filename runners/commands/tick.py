@@ -7,6 +7,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
+from lanes.model.worker_names import worker_label
 from lanes.reader.repo_reader import RepoReader
 from lanes.record.facts import PhaseChanged, SlotRequested, StartOptions
 from lanes.record.history import DECISION_SIGNALS, WorkerHistory
@@ -146,7 +147,7 @@ class Tick(Struct):
         _wait_until(
             lambda: not any(self.reader.supervisor_lock(name).is_held() for name, _ in crashed), RECOVERY_TIMEOUT
         )
-        return [f"{name}: its supervisor had died; its work is kept" for name, _ in crashed]
+        return [f"{worker_label(name)}: its loop-tui process had died; its work is kept" for name, _ in crashed]
 
     def _start_cleanup(self, worker: Worker) -> DetachedSupervisor:
         options = cleanup_options(worker.history, no_sandbox=self.options.no_sandbox)
@@ -159,7 +160,7 @@ class Tick(Struct):
         workers = [worker for worker in workers if not self.only_lanes or worker.spec.lane in self.only_lanes]
         for worker in sorted(workers, key=lambda worker: rank_key(slot_bid(worker, runs_started), runs_started)):
             if reason := self._reason_to_skip(worker, time.time()):
-                passed_over.append(f"{worker.name} is passed over: {reason}")
+                passed_over.append(f"{worker_label(worker.name)} is passed over: {reason}")
                 continue
             self._queue.append(worker)
 
@@ -177,7 +178,7 @@ class Tick(Struct):
     def _reason_to_skip(self, worker: Worker, now: float) -> str | None:
         """Return why the worker may not start now, or None if it may."""
         if worker.history.supervisor:
-            return "it has a supervisor"
+            return "it is running already"
         others = read_other_workers(self.reader, self.reader.read_repo(), worker, now)
         admission = admit(worker, AdmissionInput(self.options, others=others), now)
         # A stop that raises a block is no reason to skip, because only a supervisor writes the block.
@@ -206,14 +207,14 @@ class Tick(Struct):
                     START_TIMEOUT,
                 )
         lines = [
-            ": ".join(filter(None, (each.lane, "started" if each.supervisor_id else "stood down", each.reason)))
+            ": ".join(filter(None, (each.lane, "started" if each.supervisor_id else "not started", each.reason)))
             for each in self.launches.values()
         ]
         self.failed |= any(each.failed for each in self.launches.values())
         is_full = self._free_slots(self._workers()) <= 0
         for worker in self._queue:
             queued = QUEUED_FOR_CHECKOUT if _needs_checkout(worker) and not is_full else QUEUED_FOR_SLOT
-            lines.append(f"{worker.name}: waits {queued.reason}")
+            lines.append(f"{worker_label(worker.name)}: waits {queued.reason}")
         return lines
 
     def _take_next_batch(self) -> list[str]:
@@ -252,7 +253,7 @@ class Tick(Struct):
                 and (supervisor_id := self._start_cleanup(worker).wait_for_id())
             ):
                 self.launches[worker.name] = LaunchResult(worker.name, supervisor_id)
-                lines.append(f"{worker.name}: {action}")
+                lines.append(f"{worker_label(worker.name)}: {action}")
         return lines
 
 

@@ -237,7 +237,7 @@ class CloneShell:
             if result.status is not None or result.early_stop:
                 return result
             self.processes.signals.raise_if_cancelled()
-        raise KeeperError("its keeper process was killed twice")
+        raise KeeperError("the loop-tui process that watched it was killed twice")
 
     def delete_logs(self) -> None:
         """Delete the output of the commands that this shell has run."""

@@ -62,7 +62,7 @@ class SignalWatcher:
     @property
     def termination_reason(self) -> str | None:
         """Why the supervisor must exit, once `terminate` has been called."""
-        return self.terminated_by and f"the supervisor got {self.terminated_by}"
+        return self.terminated_by and f"loop-tui got {self.terminated_by}"
 
     def process_signals(self, activity: WorkerActivity) -> None:
         """Acknowledge new signals, note whether one is a cancel, and renew the heartbeat of the active runs."""

@@ -104,7 +104,7 @@ def _reject(settlement: Settlement, sent: SentSignal, history: WorkerHistory) ->
         history.last_run is not None and history.last_run.ended is not None and history.last_run.ended > sent.sent_at
     )
     why = sent.signal.text or "no reason was given"
-    failure = f"The operator rejected your unlanded work, and it was undone. Their reason: {why}"
+    failure = f"The operator rejected your work before it landed, and it was undone. Their reason: {why}"
     try:
         reason = discard_work(settlement, sent.signal.run, why, failure)
     except RevertError as error:
@@ -162,7 +162,7 @@ def _check_work(verifier: Verifier, workspace: Workspace, base: str, source: str
     verified = verifier.verify(workspace, base, source)
     if isinstance(verified, CheckedCommit):
         held = verifier.run_gates(verified, source, waived=False)
-        return True, "the checks pass on its unlanded work" + (f"; a gate holds it: {held[0].reason}" if held else "")
+        return True, "the checks pass on its pending work" + (f"; a gate holds it: {held[0].reason}" if held else "")
     if isinstance(verified, FalseClaim):
         return False, verified.summary
     if verified.verdict != "unchanged":
@@ -201,9 +201,11 @@ def _force_sync(settlement: Settlement, sent: SentSignal, history: WorkerHistory
             error = f"{base.name} is behind its upstream, and moving it waits for {blocked}"
     if conflicts := settlement.sync():
         return Receipt(
-            sent.id, "refused", f"it conflicts with {base.name} in {format_names(conflicts)}; that is its next job"
+            sent.id,
+            "refused",
+            f"it conflicts with {base.name} in {format_names(conflicts)}; its next run resolves that",
         )
-    on_base = f"the lane stands on {base.name} at {base.tip()[:7]}"
+    on_base = f"the lane is up to date with {base.name} at {base.tip()[:7]}"
     return Receipt(sent.id, "refused", f"{error}; {on_base}") if error else Receipt(sent.id, "in_effect", on_base)
 
 

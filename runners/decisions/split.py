@@ -57,7 +57,7 @@ def split_lane(settlement: Settlement, sent: SentSignal, history: WorkerHistory)
     if budget:
         remarks.append(f"each has {amounts_text(budget.limits)}" + (f" a {budget.period}" if budget.period else ""))
     if history.hold and history.hold.cause == "no_reward":
-        remarks.append("they do not inherit its no-reward pause")
+        remarks.append("they start afresh, without its pause for lack of progress")
     if worker.block_is_ours:
         lift_block(context.record, worker)
     elif worker.block and worker.block.path in _child_paths(context, next(iter(children))).blocked:
@@ -144,7 +144,7 @@ def _why_not_split(context: WorkerContext) -> str | None:
         if history.open_runs or (history.supervisor and worker_name != context.name):
             return f"{who} is still at work; drain the lane first"
         if history.has_unlanded_work or history.candidates:
-            return f"{who} has unlanded work; accept or reject it first"
+            return f"{who} has pending work; accept or reject it first"
     unnamed_paths = _child_paths(context, UNNAMED_LANE)
     for name, spec in repo_state.specs.items():
         if name != context.name and spec.paths == unnamed_paths and not context.record.history(name).is_retired:

@@ -95,7 +95,7 @@ def _check_machine(reader: RepoReader) -> Iterator[DoctorFinding]:
         yield DoctorFinding("warn", "logout", warning)
     elif survive_logout_prefix():
         yield DoctorFinding(
-            "ok", "logout", "supervisors start in a systemd scope of their own, which outlives the login"
+            "ok", "logout", "lanes start in a systemd scope of their own, so they go on after you log out"
         )
     for subject, folder in (("record", reader.repo.state_dir), ("worktrees", reader.repo.worktrees_dir)):
         nearest = next(path for path in (folder, *folder.parents) if os.path.lexists(path))
@@ -296,7 +296,7 @@ def _check_layout(
 def _check_signals_file(reader: RepoReader) -> Iterator[DoctorFinding]:
     filed = pending_filed_signals(reader)
     yield from findings_for_rule(
-        "signals", f"{len(filed.descriptions)} pending in the file, to be taken before any lease", filed.problems
+        "signals", f"{len(filed.descriptions)} pending in the file, to be carried out before any run", filed.problems
     )
 
 

@@ -50,7 +50,7 @@ def check_payers(workers: Sequence[Worker], checkout: Path) -> list[DoctorFindin
 def _run_limit_text(worker: Worker) -> str | None:
     """Return the bound of a lane that has no balance, or None if it has one or its runs are not limited either."""
     count = None if worker.balances else worker.run_count
-    return f"{worker.name}: no bound in dollars, only its runs: {count.used} of {count.limit} used" if count else None
+    return f"{worker.name}: no limit in dollars, only in runs: {count.used} of {count.limit} used" if count else None
 
 
 def bounds_before_start(workers: Sequence[Worker], cap: float | None, now: float) -> list[str]:

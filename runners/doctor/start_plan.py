@@ -35,7 +35,7 @@ from runners.sandbox import landlock
 from runners.sandbox.policy import is_wanted
 from runners.signals.external_schedules import external_schedule_warnings
 
-_STOP_ON_TEXT = {"message": "on a message", "red": "on red work", "held": "on held work"}
+_STOP_ON_TEXT = {"message": "on a message", "red": "when the checks fail", "held": "when a change waits for you"}
 
 
 def build_start_plan(reader: RepoReader, name: str, now: float) -> StartPlan:

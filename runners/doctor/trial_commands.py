@@ -46,8 +46,8 @@ def try_commands(context: WorkerContext, clone: Clone, sandbox: Sandbox, log: Pa
     if failure:
         line, cause = failure
         stops_start = line in setup or needs_preflight(worker)
-        advice = "Mend it; if it needs a file that git ignores, `loop-tui run` looks for that before it spends"
-        text = f"{base} is red in a clean copy: `{one_line(line, 80)}` {cause}. {advice}"
+        advice = "Fix it; if it needs a file that git ignores, `loop-tui run` looks for that before it spends"
+        text = f"{base} fails its checks in a clean copy: `{one_line(line, 80)}` {cause}. {advice}"
         return DoctorFinding("fail" if stops_start else "warn", "worktrees", text)
     tried = " and ".join(name for name, lines in (("the set-up", setup), ("the checks", worker.checks)) if lines)
     return DoctorFinding("ok", "worktrees", f"made one from {base}" + (f", where {tried} passed" if tried else ""))

@@ -92,7 +92,7 @@ class AgentMonitor:
         is_late |= bool(overrun_reason(self.lease_monitor.lease, {MINUTES: seconds / 60}))
         self._finished_at = seconds if self._finished_at is None else self._finished_at
         if is_late or seconds - self._finished_at >= self.settings.result_grace:
-            return EarlyStop("lingering", "it lingered after its result")
+            return EarlyStop("lingering", "it did not exit after giving its result")
         return None
 
     def final_report(self, status: int | None, early_stop: EarlyStop | None) -> AgentReport:

@@ -27,14 +27,14 @@ _GATE_FUNCTIONS = (
     pinned_checks.check_pinned_checks,
 )
 _PASS_REASONS = {
-    "protected_path": "every path is open to the lane",
+    "protected_path": "it changes only paths that the lane may change",
     "dangerous_command": "no dangerous command is added",
     "large_diff": "the diff is within the limits",
     "secret_exposure": "no secret is added",
     "push_or_publish": "nothing added pushes or publishes",
-    "delete_or_destructive_write": "nothing of size is destroyed",
-    "network_or_spend": "nothing added provisions or spends",
-    "authoritative_blueprint_write": "brief, contract, checks and lessons stand",
+    "delete_or_destructive_write": "no large amount of data is deleted",
+    "network_or_spend": "nothing added changes infrastructure or spends money",
+    "authoritative_blueprint_write": "the brief, the task, the checks and the lessons are intact",
     "identity_level_write": "the agents' instructions are unchanged",
 }
 

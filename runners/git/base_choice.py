@@ -117,7 +117,7 @@ def _pending_work(repo_state: RepoState) -> str | None:
         if history.supervisor or history.open_runs:
             return f"{who} has not stopped"
         if history.candidates:
-            return f"{who} has work that is held for review"
+            return f"{who} has work that is ready for review"
         if history.has_unlanded_work or history.check_retry or history.pending_signals(*DECISION_SIGNALS):
             return f"{who} has work that has not landed"
     return None

@@ -24,7 +24,7 @@ def reasons_to_hold(queue: MergeQueue, run: str, work: CheckedCommit) -> Iterato
     if reason := tool_change_hold_reason(queue, work):
         yield reason
     if lane_history.escalated:
-        yield "checks pass; you asked to see the next candidate"
+        yield "checks pass; you asked to review its next change"
     changed = changed_file_pairs(queue, work) if recorded_run and recorded_run.plan_only else {}
     if non_plan_paths := [path for path in changed if not matches(path, context.spec.paths.notes)]:
         yield f"it was to change only the plan, and changes {format_names(non_plan_paths)}"
@@ -40,7 +40,7 @@ def reasons_to_hold(queue: MergeQueue, run: str, work: CheckedCommit) -> Iterato
             queue.git.try_run("diff-tree", "-p", "--binary", *each) for each in queue.own_ranges(work.old, work.new)
         )
         if (size := sum(len(diff.output) for diff in diffs) / 1024) > max_kib:
-            yield f"its diff of {size:,.1f} KiB is over its lease of {max_kib:g} KiB"
+            yield f"its diff of {size:,.1f} KiB is over this run's limit of {max_kib:g} KiB"
 
 
 def _describe_scope_change(queue: MergeQueue, work: CheckedCommit) -> str | None:

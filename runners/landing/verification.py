@@ -262,7 +262,12 @@ class Verifier:
         self.checks[-1] = structs.replace(self.checks[-1], state="fails_on_base")
         failure += f"\n\n{self.base} fails in the same way without your work. Mend it if it is yours to mend."
         return RunSettled(
-            self.run, "failed_checks", f"{self.base} is red too: {failed.summary}", commits, failure, excused=True
+            self.run,
+            "failed_checks",
+            f"{self.base} fails this check too: {failed.summary}",
+            commits,
+            failure,
+            excused=True,
         )
 
     def fails_on_base_too(self, failed: CheckFailure, old: str) -> bool:

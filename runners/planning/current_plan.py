@@ -51,7 +51,7 @@ class CurrentPlan:
             return "is another lane's"
         if row and row.status.state in ("running", "verifying"):
             return "has an agent at work on it"
-        return "is finished and held for review" if row and row.history.has_finished_item else None
+        return "is finished and ready for review" if row and row.history.has_finished_item else None
 
     def free_ids(self, taken: Collection[str] = ()) -> Iterator[str]:
         """Yield new ids in the plan's own style, after all that the plan, the record or a proposal has used."""

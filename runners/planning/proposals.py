@@ -47,12 +47,12 @@ def edit_proposal(reader: RepoReader, lane: str, proposal_id: str, text: str, no
             if reason := why_not_change_proposal(plan.lane, proposal_id):
                 raise LoopError(reason)
             if not (changes := plan.changes_for(*parse_edited(text, plan.free_ids()))):
-                raise InvalidPlan("it changes nothing; to be rid of the proposal, drop it")
+                raise InvalidPlan("it changes nothing; drop the proposal instead")
             earlier = find_proposal(plan.lane, proposal_id)
             assert earlier
             reader.record.add(lane, edited := next_version(earlier, changes, is_edited=True))
     except LoopError as error:
-        raise LoopError(f"your edit is not taken: {error}. Your text is kept in {draft}") from None
+        raise LoopError(f"your edit cannot be used: {error}. Your text is kept in {draft}") from None
     draft.unlink()
     return edited
 

@@ -65,7 +65,7 @@ class Channel:
                 raise refusal
             if time.monotonic() > deadline:
                 sent.unlink(missing_ok=True)
-                raise LoopError(f"the supervisor of run {self._run} does not answer")
+                raise LoopError(f"the loop-tui process of run {self._run} does not answer")
             time.sleep(0.005)
         raise self._closed_error()
 

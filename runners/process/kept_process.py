@@ -110,7 +110,9 @@ class KeptProcess:
             self.read_report()
         if self.child is None and self.error is None and self._keeper.returncode >= 0:  # and nobody killed it
             last_words = last_line(read_tail(command.stderr or command.stdout, 2000))
-            raise KeeperError(last_words or f"its keeper exited with status {self._keeper.returncode}")
+            raise KeeperError(
+                last_words or f"the loop-tui process that watched it exited with status {self._keeper.returncode}"
+            )
 
     def fileno(self) -> int:
         """Return a descriptor that is readable when the keeper has something to report."""

@@ -30,7 +30,7 @@ def logout_warning() -> str | None:
     if not _ends_at_logout() or _can_create_scope():
         return None
     if linger_enabled():
-        fix = "`systemd-run --user --scope` fails here; mend that, or use `loop-tui schedule systemd`"
+        fix = "`systemd-run --user --scope` fails here; fix that, or use `loop-tui schedule systemd`"
     else:
         fix = f"run `{ENABLE_LINGER_COMMAND}` once, before you start them"
     return f"systemd will end the lanes when you log out; {fix}"

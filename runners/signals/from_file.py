@@ -32,7 +32,7 @@ class FiledSignals(Struct):
         self.problems.append(str(bad_row.error))
         if bad_row.may_be_hold and not self.stop_reason:
             self.stop_reason = (
-                f"{bad_row.error}; it may be a cancel, a drain or a pause, so no run starts until it is mended"
+                f"{bad_row.error}; it may be a cancel, a drain or a pause, so no run starts until it is fixed"
             )
 
 

@@ -60,23 +60,23 @@ def _answer(sent: SentSignal, history: WorkerHistory, activity: WorkerActivity) 
 
 def _answer_resume(sent: SentSignal, history: WorkerHistory, activity: WorkerActivity) -> ReceiptAnswer:
     if any(other.sent_at <= sent.sent_at for other in history.pending_signals("cancel")):
-        return "acknowledged", "once the cancel is through"
+        return "acknowledged", "once the cancel has finished"
     if history.is_resume_outdated(sent.signal):
         return "refused", f"the lane was {history.hold and history.hold.state} after it was sent"
     funds = amounts_text({each: sent.signal.refund[each] for each in sent.signal.funded})
-    effects = ["hold lifted"] if history.hold else []
+    effects = [f"no longer {history.hold.state}"] if history.hold else []
     if funds:
         effects.append(f"added {funds} to its budget")
     elif sent.signal.refund:
         effects.append("nothing was added, as the lane has no such budget")
-    return "in_effect", "; ".join(effects) or "the lane is not held"
+    return "in_effect", "; ".join(effects) or "the lane was not paused"
 
 
 def _answer_hold(sent: SentSignal, history: WorkerHistory, activity: WorkerActivity) -> ReceiptAnswer:
     signal = sent.signal
     if signal.name == "cancel":
         if activity is WorkerActivity.EXTERNAL:
-            return "refused", "another runner has this lane, and a process that is not ours is never signalled"
+            return "refused", "another runner has this lane, and loop-tui ends only its own processes; try a pause"
         later = list(history.open_runs.values())
         if signal.run and later and signal.run not in history.open_runs and sent.state == "requested":
             return "refused", f"that run had already ended; run {later[-1].number} is untouched"
@@ -90,7 +90,7 @@ def _answer_hold(sent: SentSignal, history: WorkerHistory, activity: WorkerActiv
         return None
     if activity in _AT_WORK:
         return "acknowledged", "after the run in flight"
-    return "in_effect", f"the lane was {history.hold.state} already" if history.hold else "the lane is held"
+    return "in_effect", f"the lane was {history.hold.state} already" if history.hold else "no more runs start"
 
 
 def _answer_run_now(sent: SentSignal, history: WorkerHistory, activity: WorkerActivity) -> ReceiptAnswer:

@@ -254,6 +254,6 @@ def _restart_options(
         for_signal = sent.id if declared.kind is SignalKind.DECISION else ""
         is_over = last_options.once or last_options.is_past_until(now)
         options = structs.replace(last_options, followed=False, for_signal=for_signal, revisions_only=is_over)
-        return options, "its supervisor starts again"
+        return options, "the lane starts again"
     needs_cleanup = worker.has_crashed or is_decision
     return cleanup if needs_cleanup else None, f"the lane does not start by itself, as {why_not}"

@@ -40,7 +40,9 @@ def write_stop_file(reader: RepoReader, worker: Worker, now: float) -> str | Non
         each.name for each in sharing if not (each.history.hold or each.history.pending_signals(*HOLD_SIGNALS))
     ]:
         others = format_names(not_held)
-        return f"its harness reads only {name}, which would stop {others} too; hold those, and it is written"
+        return (
+            f"its harness reads only {name}, which would stop {others} too; pause those as well, and loop-tui writes it"
+        )
     text = f"loop-tui · paused {format_iso(now)}\n"
     reader.record.add(REPOSITORY, StopFileWritten(name, text, worker.spec.layout))
     write_text(reader.repo.root / name, text)

@@ -28,7 +28,7 @@ def why_refused(reader: RepoReader, worker: Worker, signal: Signal, now: float) 
         return reason
     supervisor = worker.history.supervisor if worker.is_supervised else None
     if signal.no_sandbox and supervisor and is_wanted(worker.settings, supervisor.options):
-        return "its supervisor runs everything in the sandbox; drain the lane first"
+        return "the lane is running in the sandbox; drain it first"
     return MISSING_SANDBOX if lacks_sandbox(worker, signal) and not signal.no_sandbox else None
 
 
@@ -74,7 +74,7 @@ def _why_not_applicable(reader: RepoReader, worker: Worker, signal: Signal, now:
         case "edit_task" if worker.is_supervised and worker.history.host:
             return f"it runs on {worker.history.host}; commit and push your edit, or drain it first"
         case "accept" if worker.history.open_runs and not worker.history.candidates:
-            return "no candidate waits, and the work of the run in flight has yet to be seen"
+            return "nothing is ready for review; wait for the run in flight to end"
         case "reject" | "undo" if not worker.settings.workspace_kind.is_private and (
             other := worker.runner_process or worker.other_runner_process
         ):
@@ -112,7 +112,7 @@ def _why_not_applicable(reader: RepoReader, worker: Worker, signal: Signal, now:
             worker.pause_is_ours or hold or worker.has_crashed or pending_hold_text(worker)
         ):
             remedy = "edit" if worker.files.pause.path.endswith(".json") else "remove"
-            return f"{worker.files.pause.path} pauses the lane, and we did not write it; {remedy} that file"
+            return f"{worker.files.pause.path} pauses the lane, and loop-tui did not write it; {remedy} that file"
         case "run_now" if worker.has_crashed:
             return "the lane has crashed; resume it"
     return None
@@ -135,11 +135,11 @@ def _why_not_for_item(worker: Worker, signal: Signal) -> str | None:
     if item is None:
         return None if signal.name in ("cancel", "resume") else "the plan has no such item"
     if item.done and not history.supervisor:
-        return f"{item.id} has landed; `undo --item {item.id}` takes it back"
+        return f"{item.id} has landed; undo it to take it back"
     if history.item_history.is_skipped and signal.name not in ("retry_item", "use_model"):
-        return f"{item.id} is skipped; `item retry {item.id}` brings it back"
+        return f"{item.id} is skipped; retry it to bring it back"
     if signal.name in ("retry_item", "cancel") and history.has_finished_item and not (worker.block or history.hold):
-        return f"{item.id} is finished and awaits you; `accept` or `reject` it"
+        return f"{item.id} is ready for review; accept it, reject it or request changes"
     if signal.name == "use_model" and signal.text.strip() and not takes_model(worker.settings.agent):
         return "the lane's agent takes no `model`"
     return None
@@ -154,7 +154,7 @@ def why_not_plan(worker: Worker) -> str | None:
         return files.problem
     if files.task is None or files.task.unfilled:
         return f"{path} has no goal to plan for; give it one with `loop-tui init --goal TEXT`"
-    return "the lane says that it is done; `reopen` it, or begin a new task" if files.claim else None
+    return "the lane says that it is done; reopen it, or begin a new task" if files.claim else None
 
 
 def why_not_change_proposal(worker: Worker, proposal: str, *, may_wait: bool = False) -> str | None:
@@ -193,8 +193,8 @@ def resume_lifts_block(worker: Worker) -> bool:
 def why_not_decide(history: WorkerHistory, run: str) -> str | None:
     """Return why there is nothing to accept or reject, or None if there is something."""
     if run and run not in history.candidates:
-        return f"run {run} left no candidate that still waits"
-    return None if history.candidates or history.has_unlanded_work else "the lane has no unlanded work"
+        return f"run {run} has no change that is ready for review"
+    return None if history.candidates or history.has_unlanded_work else "the lane has no work to accept or reject"
 
 
 def why_not_revise(worker: Worker, history: WorkerHistory, run: str) -> str | None:
@@ -202,7 +202,7 @@ def why_not_revise(worker: Worker, history: WorkerHistory, run: str) -> str | No
     if worker.settings.workspace_kind.commits_to_base:
         return "`revise` does not work with `workspace: in-place`; set `workspace: worktree`"
     if history.review.is_revising and not history.candidates:
-        return "it is working on your earlier comments; `steer` sends it a message"
+        return "it is working on your earlier comments; wait, or send it a message"
     return why_not_decide(history, run) if history.candidates else "none of its work waits for your review"
 
 
@@ -216,7 +216,7 @@ def why_not_undo(run: Run | None) -> str | None:
         return f"run {run.number} has not landed; reject its work instead"
     if run.verdict != "accepted":
         return f"run {run.number} has not landed"
-    return None if run.commits else f"run {run.number} landed no commit; `reopen` sets a done claim aside"
+    return None if run.commits else f"run {run.number} landed no commit; if the lane is not done, reopen it"
 
 
 def why_not_reopen(worker: Worker) -> str | None:
@@ -224,5 +224,5 @@ def why_not_reopen(worker: Worker) -> str | None:
     if worker.files.claim is None:
         return "the lane does not claim to be done"
     if worker.history.candidates:
-        return "its claim is part of work that awaits you; reject that"
+        return "its last change is still ready for review; reject that instead"
     return None if worker.files.task else "its task file is gone; begin a task with `loop-tui init --goal TEXT`"

@@ -156,7 +156,7 @@ def _red_base_problem(reader: RepoReader, repo_state: RepoState) -> str | None:
     """Return one problem line for all lanes while the base is still at the commit that failed its checks."""
     red = repo_state.history.base_failure
     is_red = red is not None and repo_state.base is not None and reader.base_tip(repo_state) == red.commit
-    return f"{repo_state.base} is red, whatever the lanes do: {red.summary}" if red and is_red else None
+    return f"{repo_state.base} itself fails its checks: {red.summary}" if red and is_red else None
 
 
 def _remote_problems(repo_state: RepoState) -> Iterator[str]:

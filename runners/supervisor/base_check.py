@@ -31,17 +31,19 @@ class BaseCheck:
         self.has_passed = failed is None
         if failed is None:
             return None
-        summary = f"{queue.base.name} is red before any run: {failed.summary}"
-        way_on = "mend it, or start anyway with --allow-red"
+        summary = f"{queue.base.name} fails its checks before any run: {failed.summary}"
+        way_on = "fix it, or start anyway with --allow-red"
         reason = f"{summary}; {way_on}"
         setting = f"copy: {json.dumps([*self.context.worker.settings.copy, *needed, *suspects], ensure_ascii=False)}"
         if needed:
-            cause = f"{queue.base.name} is red without {format_names(needed)}, which git ignores"
+            cause = f"{queue.base.name} fails its checks without {format_names(needed)}, which git ignores"
             summary = f"{cause}; put `{setting}` in {SETTINGS_FILES[0]}"
             reason = f"{summary}, and start again. In a clean copy, {failed.summary}"
         elif suspects:
             # The offer comes first, because a long failure is cut short in `status`.
-            cause = f"{queue.base.name} is red before any run. The checks' clean copy lacks {format_names(suspects)}"
+            cause = (
+                f"{queue.base.name} fails its checks before any run. Their clean copy lacks {format_names(suspects)}"
+            )
             summary = f"{cause}; if they need that, put `{setting}` in {SETTINGS_FILES[0]}. {failed.summary}"
             reason = f"{summary}; {way_on}"
         elif not self.context.worker.settings.workspace_kind.needs_setup:

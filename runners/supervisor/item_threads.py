@@ -60,7 +60,7 @@ class _ItemThread(threading.Thread):
         self._root, self._clock = lane.repo.root, lane.clock
         self.supervisor: ItemSupervisor | None = None
         log = lane.repo.worker_file(spec.lane, "supervisor.log")
-        self.stopped = SupervisorStopped(f"the supervisor of an item failed; see {log}", failed=True)
+        self.stopped = SupervisorStopped(f"loop-tui failed while it ran an item; see {log}", failed=True)
         self.has_started, self.has_ended = threading.Event(), threading.Event()
 
     def run(self) -> None:
@@ -178,7 +178,7 @@ class ItemThreads:
 
     def close(self) -> None:
         """End the items that are still at work, which is so only after an error, and wait for them."""
-        self.terminate("an error in its lane's supervisor")
+        self.terminate("an error in loop-tui")
         for thread in self._threads.values():
             thread.join()
 

@@ -137,7 +137,7 @@ class Supervisor:
             on_started(self._lock.supervisor_id)
             with suppress(LoopError, OSError, Interrupted):  # the base shows whether a last landing succeeded
                 self.services.coordinator.catch_up(MergeQueue(self.services))
-            close_open_runs(self.services, "its supervisor died")
+            close_open_runs(self.services, "its loop-tui process died")
             self._start_pending_actions()  # before a cancel is answered, since crashed items may have left processes
             while True:
                 if stopped := self._iterate():
@@ -274,7 +274,7 @@ class Supervisor:
             carry_out_decisions(self.services)
             remote_problem = self.services.coordinator.why_push_refused()  # they may have tried a landing again
         if context.remote and context.history().open_runs:
-            close_open_runs(self.services, "the remote granted its lease, but the reply did not come")
+            close_open_runs(self.services, "the remote allowed the run, but its reply did not come")
         if not remote_problem:
             self._start_pending_actions()
         reclaim_leases(context.reader, context.clock.now(), except_worker=context.name)

@@ -32,7 +32,7 @@ def kill_leftover_processes(recorder: Recorder, dead: SupervisorInfo) -> None:
         return
     grace, spawned = context.worker.settings.kill_grace, dead.last_spawned
     processes = [spawned.keeper, spawned.child] if spawned else []
-    recorder.enter_phase(PhaseChanged("stopping", "ending what a dead supervisor left", context.clock.now() + grace))
+    recorder.enter_phase(PhaseChanged("stopping", "cleaning up after a crash", context.clock.now() + grace))
     kill_orphans(dead.id, processes, grace, spawned.child if spawned else None)
 
 
@@ -76,7 +76,7 @@ def close_open_runs(services: WorkerServices, cause: str) -> None:
 
 
 def _cause_for(run: Run, cause: str) -> str:
-    return cause if run.workdir else f"{run.host} fell silent"
+    return cause if run.workdir else f"{run.host} stopped answering"
 
 
 def _settle_lost_run(settlement: Settlement, run: Run, reason: str) -> None:

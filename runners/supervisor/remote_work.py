@@ -90,7 +90,7 @@ def adopt_shared_work(context: WorkerContext, workspace: CloneWorkspace, theirs:
     """Reset the workspace to the work that another machine shared. Any other work in it is saved under a ref."""
     git, packed = context.repo.git, theirs.shared
     if packed and not git.has_commit(packed):
-        raise LoopError(f"the lane's unlanded work, {packed[:12]}, is not on the remote; start it where it last ran")
+        raise LoopError(f"the lane's pending work, {packed[:12]}, is not on the remote; start it where it last ran")
     local_work = workspace.make_work_commit()
     if not any(git.contains(tip, local_work) for tip in (base, packed, *context.history().landed_commits) if tip):
         workspace.save_commit(local_work)

@@ -52,7 +52,7 @@ class CheckoutFiles:
         cards = list(filter(None, (layout.instructions_block() for layout in LAYOUTS.values())))
         add_cards = [partial(with_instructions_block, content=card) for card in cards]
         for name in instruction_files(self._root):
-            self._take_out("the operating card", name, with_instructions_block_removed, add_cards)
+            self._take_out("the loop's instructions for agents", name, with_instructions_block_removed, add_cards)
         self._take_out("our hooks", CLAUDE_SETTINGS, without_hooks, [with_hooks])
         self._take_out("our rule", IGNORE_FILE, without_ignore_rule, [with_ignore_rule])
 

@@ -11,7 +11,7 @@ from pathlib import Path
 from msgspec import field
 
 from lanes.model.local_settings import LOCAL_SETTINGS_FILE
-from lanes.model.worker_names import lane_of, worktree_of
+from lanes.model.worker_names import is_item_worker, worker_label, worktree_of
 from lanes.reader.repo_reader import RepoReader
 from lanes.record.history import DECISION_SIGNALS, WorkerHistory
 from lanes.repo.paths import CHECKOUT_POINTER, REPOSITORY_ID
@@ -102,7 +102,7 @@ class _Installation:
         repo_state = self.repo_state
         for name, history in repo_state.histories.items():
             if not self._is_abandoned(name, history):
-                yield from (f"{name}: {text}" for text in work_in_flight(history))
+                yield from (f"{worker_label(name)}: {text}" for text in work_in_flight(history))
         for spec in repo_state.specs.values():
             if runner := self._reader.read_worker(repo_state, spec).external_runner(now):
                 yield f"{spec.name}: {runner.reason}"
@@ -132,7 +132,7 @@ class _Installation:
                     found.append(
                         f"{clone.path} has {format_count(len(stray), 'commit')} in a stash or on another branch"
                     )
-            who = name if name == lane_of(name) else f"{lane_of(name)} {history.item}"
+            who = worker_label(name, history.item) if is_item_worker(name) else name
             yield from (f"{who}: {text}" for text in found)
         for home in self._workspace_homes():
             yield from (f"{folder}: {why}" for folder, why in folders_with_kept_work(home))

@@ -88,8 +88,8 @@ def _check_resumable(context: ActionContext) -> str | None:
         return check_not_retired(context)
     repo_balance = lane.budget_view.balance("repository")
     if repo_balance and repo_balance.exhausted_dimension():
-        return f"{lane.name} needs more of the repository's `budget:`, a setting"
-    return f"{lane.name} is not held"
+        return f"{lane.name} is out of budget; raise `budget:` in .ai/loop.yaml"
+    return f"{lane.name} is not paused"
 
 
 def _check_startable(context: ActionContext) -> str | None:
@@ -99,7 +99,7 @@ def _check_startable(context: ActionContext) -> str | None:
 
 _check_not_started = _require(lambda lane: lane.supervisor_pid is None or lane.resume_requirement, "is started already")
 _check_has_work = _require_of_subject(
-    lambda each: each.candidates or each.unlanded, "has no unlanded work", allow_retired=True
+    lambda each: each.candidates or each.unlanded, "has no work to accept or reject", allow_retired=True
 )
 _check_waiting = _require(lambda lane: any(map(_is_waiting, lane.workers)), "is not waiting")
 _check_has_question = _require_of_subject(lambda each: each.question, "has asked nothing; send it a message instead")
@@ -212,13 +212,13 @@ ACTIONS = (
         "mark",
         ("Space",),
         "mark",
-        "Mark it; a signal goes to all marked",
+        "Mark it, to act on several at once",
         ALL_LANES_GROUP,
         only_on("lanes"),
         footer=lambda context: bool(context.marked),
     ),
-    _all_lanes_action("start_all", "S", "start all", "Start all that can start", _check_any_startable),
-    _all_lanes_action("pause_all", "P", "pause all", "Pause all that run", _check_any_active),
-    _all_lanes_action("drain_all", "D", "drain all", "Drain all that run", _check_any_active),
-    _all_lanes_action("cancel_all", "X", "cancel all", "Cancel all that run", _check_any_active),
+    _all_lanes_action("start_all", "S", "start all", "Start all stopped lanes", _check_any_startable),
+    _all_lanes_action("pause_all", "P", "pause all", "Pause all running lanes", _check_any_active),
+    _all_lanes_action("drain_all", "D", "drain all", "Drain all running lanes", _check_any_active),
+    _all_lanes_action("cancel_all", "X", "cancel all", "Cancel all running lanes", _check_any_active),
 )

@@ -35,7 +35,7 @@ ACTIONS = (
     Action("plan", ("6",), "plan", "Plan screen", "The screen"),
     Action("palette", (":", "ctrl+p"), "commands", "Find any action or signal", "The screen"),
     Action("help", ("?", "F1"), "help", "This help", "The screen"),
-    Action("quit", ("q", "ctrl+c"), "quit", "Quit; lanes go on", "The screen"),
+    Action("quit", ("q", "ctrl+c"), "quit", "Quit; lanes keep running", "The screen"),
     Action("theme", ("T",), "theme", "Choose a theme", "The screen"),
-    Action("repaint", ("ctrl+l",), "repaint", "Draw the screen anew", "The screen"),
+    Action("repaint", ("ctrl+l",), "repaint", "Redraw the screen", "The screen"),
 )

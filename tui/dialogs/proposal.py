@@ -86,6 +86,6 @@ def _header(view: ProposalView, problem: str | None) -> Iterator[Paragraph]:
     refusal = view.problem and f"It cannot be approved as it is: {view.problem}."
     yield from (Paragraph(text, "bad", mark="!", mark_style="bad.bold") for text in (problem, refusal) if text)
     if view.draft and not problem:
-        yield Paragraph("Your last edit was not taken; e opens it again.", "warn")
+        yield Paragraph("Your last edit could not be used; e opens it again.", "warn")
     after = "Approved items start at once." if view.starts_lane else "Approved items run when you start the lane."
     yield Paragraph(f"{overview_text(view)} {after}".strip())

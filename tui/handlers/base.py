@@ -79,7 +79,7 @@ class BaseHandlers:
 def _deleted_base_dialog(offer: BaseOffer) -> ChoiceDialog:
     text = [
         Paragraph(f"Work has been landing on {offer.deleted}, and that branch no longer exists.", "text.bold"),
-        Paragraph(f"You have {offer.branch} checked out. Work that is held for review would be put on top of it."),
+        Paragraph(f"You have {offer.branch} checked out. Work that is ready for review would be put on top of it."),
     ]
     return ChoiceDialog(f"Land work on {offer.branch} from now on?", text, [DialogOption("y", "Yes"), NO])
 

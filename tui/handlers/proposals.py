@@ -82,7 +82,7 @@ class ProposalHandlers(BaseHandlers):
             return False
 
     async def _ask_for_changes(self, lane: str, view: ProposalView) -> bool:
-        text = [Paragraph("The planner runs again, which is charged, and you see its new proposal.", "muted")]
+        text = [Paragraph("The planner makes another paid run, and you see its new proposal.", "muted")]
         field = FormField(placeholder="What should change?")
         signal = await self._app.push_screen_wait(forms.reason_form("replan", "Ask for changes", text, field, "send"))
         if signal:
@@ -90,7 +90,7 @@ class ProposalHandlers(BaseHandlers):
         return signal is not None
 
     async def _drop(self, lane: str, view: ProposalView) -> bool:
-        after = "The lane's next start plans anew." if view.origin == "first_plan" else "The plan stays as it is."
+        after = "The lane's next start makes a new plan." if view.origin == "first_plan" else "The plan stays as it is."
         choice = ChoiceDialog(f"Drop {view.summary}?", [Paragraph(after)], [NO, DialogOption("y", "Yes, drop")])
         if is_confirmed := bool(await self._app.push_screen_wait(choice)):
             await self.request([SendSignal(lane, Signal("drop_plan", proposal=view.id))])

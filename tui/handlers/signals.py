@@ -53,7 +53,7 @@ class LaneSignalHandlers(BaseHandlers):
 
     async def escalate_to_master(self, context: ActionContext) -> None:
         lane = selected_lane(context)
-        text = [Paragraph("Its next candidate waits for you, whatever the checks say.", "muted")]
+        text = [Paragraph("Its next change waits for your review, whatever the checks say.", "muted")]
         reason = FormField(placeholder="Why, for the record (optional)", required=False)
         await self._send_from_form(
             lane, forms.reason_form("escalate_to_master", f"Escalate {lane.name}", text, reason, "send")
@@ -110,7 +110,8 @@ class LaneSignalHandlers(BaseHandlers):
             *item_heading(targets[0]),
             *([Paragraph("Every item gets it, from now on.")] if any(each.plan for each in targets) else []),
             Paragraph(
-                "A running agent with hooks gets it at its next tool call. Otherwise it tops the next prompt.", "muted"
+                "A running agent with hooks gets it at its next tool call. Otherwise its next run reads it first.",
+                "muted",
             ),
         ]
         form = forms.reason_form(

@@ -50,7 +50,7 @@ class KnowledgePage(Page):
         ) != self._cache_key:
             self._cache_key, self._rows = cache_key, self._sorted_rows(snapshot)
             self._matching_rows = {row.lesson.id: row for row in self._rows if self._row_matches(row)}
-        nothing = "Nothing is learned yet. Agents add entries; so does `loop-tui knowledge add`."
+        nothing = "No lessons yet. Agents add them as they work; so does `loop-tui knowledge add`."
         empty = f"No entry matches the filter. {key_hint('back')} clears it." if self._rows else nothing
         self.table.show(lesson_columns(self._rows, self.size.width), self._matching_rows, empty=empty)
         if not (self._has_moved or self.zoomed):  # the updates arrive after the rows, and go to the top

@@ -120,7 +120,7 @@ SignalName: TypeAlias = (
         SignalType(
             SignalKind.DECISION,
             "accept",
-            "Accept its held work",
+            "Accept its change",
             keys=(REVIEW_MINUTES,),
             parse_values=values.parse_review_minutes,
             takes_run=True,
@@ -135,7 +135,7 @@ SignalName: TypeAlias = (
         SignalType(
             SignalKind.DECISION,
             "reject",
-            "Reject its held work",
+            "Reject its change",
             keys=(REVIEW_MINUTES,),
             parse_values=values.parse_review_minutes,
             takes_run=True,
@@ -162,7 +162,7 @@ SignalName: TypeAlias = (
         SignalType(
             SignalKind.DECISION,
             "verify",
-            "Verify its claim or work",
+            "Run the checks on its work",
             typed_only=True,
             recipient=Recipient.WITH_WORK,
             allowed_when_retired=True,
@@ -243,7 +243,7 @@ SignalName: TypeAlias = (
             SignalKind.IMMEDIATE,
             "retry",
             "Try the item again",
-            effect="it runs again when a slot is free",
+            effect="it runs again when an agent is free",
             typed_only=True,
             recipient=Recipient.ITEM,
             restarts=True,
@@ -284,8 +284,8 @@ SignalName: TypeAlias = (
         SignalType(
             SignalKind.IMMEDIATE,
             "freeze scope",
-            "Hold work that adds items or changes the contract",
-            effect="work that adds items or changes the contract will wait for you",
+            "Ask you before its task or plan grows",
+            effect="work that adds items or changes the task will wait for you",
         ),
     ]
     | Annotated[
@@ -302,7 +302,7 @@ SignalName: TypeAlias = (
         SignalType(
             SignalKind.IMMEDIATE,
             "escalate",
-            "Hold its next candidate for you",
+            "Have its next change wait for you",
             effect="its next work will wait for you",
         ),
     ]
@@ -311,7 +311,7 @@ SignalName: TypeAlias = (
         SignalType(
             SignalKind.HOLD,
             "retire",
-            "Drain it, and start it no more",
+            "Stop it for good after this run",
             hold="retired",
             writes_stop_file=True,
             allowed_when_retired=True,
@@ -333,7 +333,7 @@ SignalName: TypeAlias = (
             SignalKind.IMMEDIATE,
             "set budget",
             "Give it a new budget",
-            effect="from the next lease on",
+            effect="from the next run on",
             keys=values.BUDGET_KEYS,
             parse_values=values.parse_budget,
         ),

@@ -80,7 +80,7 @@ class DraftedTask:
         """Raise LoopError if `write` would refuse."""
         if self._is_added:
             if self._is_running and self._draft.until:
-                raise LoopError(f"lane {self._draft.lane} is running, and keeps its end; leave Work until empty")
+                raise LoopError(f"lane {self._draft.lane} is running, so its end time stays; leave `Work until` empty")
             self._addition()
         else:
             self._initializer().validate(self.brief.goal, self._shared_checks, self._lanes)

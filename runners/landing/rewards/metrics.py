@@ -62,7 +62,7 @@ def evaluate_triggers(queue: MergeQueue) -> str | None:
         failed = Verifier(queue, "").recheck_base(tip) if "gate_failed" in kinds else None
     if problem and not failed:
         raise LoopError(problem)
-    reasons = [f"{queue.base.name} is red: {failed.report}"] if failed else []
+    reasons = [f"{queue.base.name} fails its checks: {failed.report}"] if failed else []
     for trigger in worker.settings.triggers:
         if trigger.kind == "metric_below_target":
             if trigger.value and trigger.value not in worker.metrics:

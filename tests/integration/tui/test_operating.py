@@ -75,7 +75,7 @@ def test_enter_in_the_cancel_dialog_declines(project):
         terminal.press("Enter")
         terminal.wait_gone("Cancel main?")
         terminal.press("r")
-        terminal.wait_for("Cannot resume: main is not held")
+        terminal.wait_for("Cannot resume: main is not paused")
     assert (project.lane()["state"], project.lane()["signals"]) == ("running", [])
 
 
@@ -140,7 +140,7 @@ def test_crashed_lanes_name_their_agent_and_can_be_cancelled_or_resumed(project)
         assert "x cancel" in screen
 
         cancel(terminal)
-        shows(terminal, "api", "kept 1 unlanded commit")
+        shows(terminal, "api", "kept 1 pending commit")
         terminal.press("g", "r")
         project.reach("web2")
         shows(terminal, "web", "running")
@@ -181,7 +181,7 @@ def test_of_two_screens_that_start_one_lane_the_second_names_the_holder(project)
             terminal.press("Enter")
         told = [terminal.wait_for("› main: ") for terminal in (one, other)]
         project.reach("work")
-        holder = f"already supervised by pid {project.lane()['supervisor_pid']}"
+        holder = f"already running as pid {project.lane()['supervisor_pid']}"
         assert sorted((holder in screen, "main: started" in screen) for screen in told) == [
             (False, True),
             (True, False),
@@ -223,7 +223,7 @@ def test_a_red_base_is_shown_before_any_spend_and_can_be_overruled(project):
     project.loop().agent("barrier work").commit({"broken": ""})
     with room(project) as terminal:
         start(terminal)
-        shows(terminal, "main", "main is red before any run")
+        shows(terminal, "main", "main fails its checks before any run")
         assert project.calls() == 0
         terminal.press("s")
         terminal.wait_for("Start anyway")

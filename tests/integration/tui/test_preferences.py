@@ -92,14 +92,14 @@ def test_every_size_is_used_and_dialogs_stay_whole(project):
             assert pilot.app.screen.query_one("Vertical").max_scroll_y == 0
             if sign != "Keys":
                 await pilot.press("escape")
-        assert "Quit; lanes go on" not in text_of(pilot.app)
+        assert "Quit; lanes keep running" not in text_of(pilot.app)
         await pilot.press("G")
         await until(pilot, lambda text: "The selected lane" not in text and " more " not in text)
 
         await pilot.resize_terminal(59, 15)
         assert "Keys" not in await until(pilot, "Too small: 59x15")
         await pilot.resize_terminal(250, 70)
-        await until(pilot, lambda text: "Quit; lanes go on" in text and "Answer its question" in text)
+        await until(pilot, lambda text: "Quit; lanes keep running" in text and "Answer its question" in text)
         await pilot.press("escape")
         await until(pilot, lambda text: text.split("\n")[69][:249].endswith("q quit"))
         await pilot.resize_terminal(80, 14)

@@ -22,7 +22,7 @@ VIEWS = {
     "budget": (["j", "j", "]", "]", "]", "enter"], "Bought"),
     "diff": (["j", "[", "["], "Not landed"),
     "accept": (["j", "A"], "Accept the work"),
-    "signals": (["j", "j", "["], "hold lifted"),
+    "signals": (["j", "j", "["], "no longer paused"),
     "inbox": (["2", "j"], "CREATE INDEX"),
     "runs": (["3"], "landed"),
     "spend": (["5"], "SHARE"),

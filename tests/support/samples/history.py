@@ -245,9 +245,9 @@ def _add_billing_lane(sample):
         + tool(4, None, "Bash", "pytest -q"),
     )
     sent = sample.add("billing", 3 * HOUR, facts.Signal("pause_after_current"))
-    sample.add("billing", 3 * HOUR, facts.Receipt(sent.id, "in_effect", "the lane is held"))
+    sample.add("billing", 3 * HOUR, facts.Receipt(sent.id, "in_effect", "no more runs start"))
     sent = sample.add("billing", 2 * HOUR, facts.Signal("resume"))
-    sample.add("billing", 2 * HOUR, facts.Receipt(sent.id, "in_effect", "hold lifted"))
+    sample.add("billing", 2 * HOUR, facts.Receipt(sent.id, "in_effect", "no longer paused"))
     sent = sample.add("billing", 9 * MINUTE, facts.Signal("run_now"))
     sample.add("billing", 9 * MINUTE, facts.Receipt(sent.id, "refused", "a run is in flight"))
     sample.add("billing", 2 * MINUTE, facts.Signal("steer", text="Keep the public API of tax.py as it is."))
@@ -337,7 +337,7 @@ def costly_history(project):
         _add_three_workers(sample)
         sample.run("mail", HOUR, 1, 2.1, estimated=True)
         sent = sample.add("old", 7 * HOUR, facts.Signal("retire_loop"))
-        sample.add("old", 7 * HOUR, facts.Receipt(sent.id, "in_effect", "the lane is held"))
+        sample.add("old", 7 * HOUR, facts.Receipt(sent.id, "in_effect", "no more runs start"))
         sample.at = NOW
         yield sample
 

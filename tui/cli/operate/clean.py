@@ -16,7 +16,7 @@ def clean(args: Namespace) -> int:
     if args.json:
         print_json(dry_run=args.dry_run, **structs.asdict(result))
     elif result.causes:
-        print_text("Nothing is removed while:")
+        print_text("Nothing was removed, because:")
         for cause in result.causes:
             print_text(f"  {one_line(cause, 500)}")
     else:

@@ -105,7 +105,7 @@ class _PlanCommand:
                 self._ask_operator(view)
             else:
                 name = f"loop-tui plan --lane {self.lane} --proposal {view.id}"
-                self._say(f"Nothing of it starts before you approve it: `{name} --yes`.")
+                self._say(f"Nothing starts until you approve it: `{name} --yes`.")
                 self._say("Or else give --edit, --change TEXT or --drop.")
             only = only and self._current_version(only)
 

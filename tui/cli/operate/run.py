@@ -120,7 +120,7 @@ def run(args: Namespace) -> int:
     record_refused_starts(reader, args, launches)
     if not args.json:
         for each in launches:
-            verb = "started" if each.supervisor_id else "refused" if each.failed else "stood down"
+            verb = "started" if each.supervisor_id else "refused" if each.failed else "not started"
             print_text(": ".join(filter(None, (each.lane, verb, each.reason))))
     supervisor_ids = {each.lane: each.supervisor_id for each in launches if each.supervisor_id}
     if args.detach:

@@ -72,12 +72,12 @@ def _print_running_lanes(repos: MultiRepo) -> None:
             if lane.host != repository.host and lane.state in ACTIVE_STATES
         )
         if others := [f"{lane.name} on {lane.host}" for lane in running_elsewhere]:
-            print_text(f"Going on other machines, when last heard of: {format_names(others, 8)}.")
+            print_text(f"Last seen running on other machines: {format_names(others, 8)}.")
         if not running:
             continue
         if repository.outage:
             age = format_duration(repos.now() - (running[0].known_at or repos.now()))
-            print_text(f"{age} ago, {format_count(len(running), 'lane was', 'lanes were')} going there: {names}.")
+            print_text(f"{age} ago, {format_count(len(running), 'lane was', 'lanes were')} running there: {names}.")
         else:
             where = f", on {repository.host}" if repository.host else ""
             print_text(f"{format_count(len(running), 'lane goes', 'lanes go')} on without this screen{where}: {names}.")
@@ -104,7 +104,7 @@ def open_demo(args: Namespace) -> int:
 
 def _show_progress(finished: int, runs: int) -> None:
     if sys.stderr.isatty():
-        line = f"Playing last night through the engine: {finished} of {runs} runs" if finished < runs else ""
+        line = f"Simulating last night: {finished} of {runs} runs" if finished < runs else ""
         with suppress(OSError):  # the terminal has hung up, which ends the demo in a moment
             print(f"\r{line}\x1b[K", end="", file=sys.stderr, flush=True)
 

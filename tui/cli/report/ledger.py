@@ -54,7 +54,10 @@ def ledger(args: Namespace) -> int:
         sys.stdout.writelines(json.dumps(mask_fields(row)) + "\n" for row in wanted.rows(sources))
     if wanted.file == SIGNALS_FILE:
         file_signals = pending_filed_signals(reader)
-        for text in (*file_signals.problems, *(f"{each} has yet to be taken" for each in file_signals.descriptions)):
+        for text in (
+            *file_signals.problems,
+            *(f"{each} has not been carried out yet" for each in file_signals.descriptions),
+        ):
             print(f"loop-tui: {to_printable(text)}", file=sys.stderr)
     return 0
 

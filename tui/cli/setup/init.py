@@ -131,7 +131,7 @@ def init(args: Namespace) -> int:
 
     specs = task_specs_of(repo_state, layout)
     if not specs:
-        raise LoopError(f"the files that were kept make no {layout.name} loop; move them, or add --force")
+        raise LoopError(f"the files that were kept do not make a {layout.name} loop; move them, or add --force")
     print_text()
     if (
         repo_state.specs.keys() - set(lanes if brief and lanes else specs)

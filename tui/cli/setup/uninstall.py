@@ -53,11 +53,13 @@ def uninstall(args: Namespace) -> int:
 
 def _print_result(result: UninstallResult, *, dry_run: bool) -> None:
     if result.causes:
-        print_text("Nothing is removed while:")
+        print_text("Nothing was removed, because:")
         for cause in result.causes:
             print_text(f"  {one_line(cause, 500)}")
         stop = "`loop-tui signal cancel --all --wait` stops the lanes."
-        print_text("Land or copy what you want of that, or give it up with --force." if result.unlanded else stop)
+        print_text(
+            "Accept or copy the work that you want to keep, or delete it with --force." if result.unlanded else stop
+        )
         return
     sections = {
         "would remove" if dry_run else "removed": result.removed,
@@ -69,6 +71,6 @@ def _print_result(result: UninstallResult, *, dry_run: bool) -> None:
         for text in texts:
             print_text(f"{label} {one_line(text, 500)}")
     if result.failed:
-        print_text("Not everything could be removed. Mend that, and run `loop-tui uninstall` again.")
+        print_text("Not everything could be removed. Fix that, and run `loop-tui uninstall` again.")
     elif not result.removed:
         print_text("There is nothing to remove.")

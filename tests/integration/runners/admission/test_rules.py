@@ -25,7 +25,7 @@ def test_twenty_simultaneous_starts_give_one_agent(project):
 
     holder = project.lane()["supervisor_pid"]
     others = [each["reason"] for each in results if each["result"] == "stood_down"]
-    assert [reason.partition(",")[0] for reason in others] == [f"already supervised by pid {holder}"] * 19
+    assert [reason.partition(",")[0] for reason in others] == [f"already running as pid {holder}"] * 19
     assert (project.calls(), len(project.runs())) == (1, 1)
 
 
@@ -179,7 +179,7 @@ def test_max_parallel_makes_a_lane_wait_for_a_slot(project):
     project.loop("api", "web").agent("barrier $LOOP_LANE", max_parallel=1).start("--lane", "api", "--once")
     project.reach("api")
     project.start("--lane", "web", "--once")
-    project.wait_until(lambda lane: "free slot" in lane.history.phase.reason, "web")
+    project.wait_until(lambda lane: "free agent" in lane.history.phase.reason, "web")
     assert project.calls("web") == 0
     project.open("api")
     project.reach("web")

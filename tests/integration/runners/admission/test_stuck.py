@@ -33,7 +33,7 @@ def red(names):
         ([DENIED, IDLE, DENIED], "no progress", ""),
         (red("aaa"), "same failure", "the same failure 3 times: a fails"),
         (red("abaca"), "same failure", "the same failure 3 times: a fails"),
-        (red("abcde"), "", "5 red runs in a row. The last: e fails"),
+        (red("abcde"), "", "5 runs in a row have failed. The last: e fails"),
         ([IDLE] * 5, "no progress", ""),
         ([ASKS] * 3, "no progress", "Which port?"),
         ([DENIED] * 2, "no progress", "Bash make deploy"),

@@ -127,7 +127,7 @@ def test_a_lane_pauses_on_top_of_work_that_a_gate_holds_until_a_resume_or_a_deci
     project.cli("tick")
     lane = project.lane()
     assert (project.calls(), lane["state"], lane["needs_you"]) == (2, "paused", True)
-    assert lane["reason"].startswith("2 runs held")
+    assert lane["reason"].startswith("the work of 2 runs is held")
     assert "vendor/patch" in lane["reason"]
 
     project.cli("run", "--resume", "--runs", "2", code=None)

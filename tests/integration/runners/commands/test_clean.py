@@ -32,12 +32,12 @@ def causes(project):
 @pytest.mark.parametrize(
     ("facts", "cause"),
     [
-        ([SupervisorStarted(ProcessId.of(os.getpid()), StartOptions())], "its supervisor is alive"),
-        ([RUN], "run r1 holds a lease"),
-        ([RUN, RunEnded("r1", "success")], "run r1 is not settled"),
+        ([SupervisorStarted(ProcessId.of(os.getpid()), StartOptions())], "it is running (pid"),
+        ([RUN], "run r1 is in flight"),
+        ([RUN, RunEnded("r1", "success")], "run r1 has not been checked yet"),
         ([NestedRunStarted("n1", "r1", "r1", 1, "claude", "claude", {})], "nested run n1 is not finished"),
         ([Signal("replan")], "the signal replan is pending"),
-        ([EnginePaused("no_reward", "no reward")], "it is paused for want of reward"),
+        ([EnginePaused("no_reward", "no reward")], "it is paused because it made no progress"),
     ],
 )
 def test_it_names_what_is_live_or_pending(project, facts, cause):
@@ -53,7 +53,7 @@ def test_it_waits_until_all_is_accepted_and_then_removes_only_what_is_ours(proje
     clock, reader = FakeClock(), project.reader()
     project.supervise(clock, "api", runs=1)
     said = causes(project)
-    assert all(each in said for each in ("awaits `accept`", "1 item at [ ]: W-2", "1 item at [_]: W-1"))
+    assert all(each in said for each in ("is ready for review", "1 item at [ ]: W-2", "1 item at [_]: W-1"))
 
     send_to_lane(reader, "api", Signal("accept"), time.time(), restart=False)
     send_to_lane(reader, "api", Signal("force_sync"), time.time(), restart=False)  # it gives the lane a workspace

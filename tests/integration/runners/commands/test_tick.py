@@ -44,7 +44,7 @@ def test_the_slot_goes_by_rank_past_a_lane_that_is_dormant_or_has_to_wait(projec
     project.loop("api", "docs", "web").agent("commit $LOOP_LANE.txt", max_parallel=1, wait="1h", lanes=lanes)
     first = tick(project)
     assert [said.partition(":")[0] for said in first["rank"]] == ["docs", "web", "api"]
-    assert first["start"][-2:] == ["web: started", "api: waits for a free slot (max_parallel)"]
+    assert first["start"][-2:] == ["web: started", "api: waits for a free agent (`max_parallel` are at work)"]
     assert (project.landed("web.txt"), project.calls("api")) == (True, 0)
 
     assert project.reader().record.history("api").bid.ticket == 0  # it keeps its place, and so cannot starve

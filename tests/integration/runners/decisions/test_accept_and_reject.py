@@ -19,7 +19,7 @@ def test_work_without_checks_lands_only_on_the_operators_word(project):
     assert "last started with --once" in project.cli("accept").stdout
 
     assert (project.verdicts(), project.landed("file-1.txt"), project.lane()["state"]) == (["accepted"], True, "idle")
-    assert "no unlanded work" in project.cli("accept", code=1).stdout
+    assert "no work to accept or reject" in project.cli("accept", code=1).stdout
 
 
 def test_accepted_work_must_still_pass_the_checks(project):

@@ -112,7 +112,7 @@ def test_a_refused_split_changes_nothing(project, operator):
     assert "item W-4 is still at work" in refusal(HALVES)
     record.add("shop@W-4", RunSettled("r1", "unchanged", ""))
     operator.run(lane="shop")
-    assert "has unlanded work" in refusal(HALVES)
+    assert "has pending work" in refusal(HALVES)
 
 
 def test_a_split_keeps_uncommitted_edits_to_the_lanes_and_commits_nothing(project, operator):

@@ -258,7 +258,7 @@ def test_with_no_terminal_the_command_prints_the_activity(project, temp):
 def test_leaving_the_screen_ends_the_demo(project, temp, ending):
     with Pty([sys.executable, "-c", AFTER_A_SHORT_NIGHT], project.env, cwd=ROOT) as screen:
         screen.wait_for("running")
-        assert "last night through the engine: 0 of 9 runs" in screen.output()
+        assert "Simulating last night: 0 of 9 runs" in screen.output()
         if ending == "hang-up":
             screen.hang_up()
         else:

@@ -41,7 +41,7 @@ def test_run_stops_with_our_error_and_never_calls_the_base_red(project, settings
     output = done.stdout + done.stderr
     assert done.returncode != 0
     assert ERROR in output
-    assert "is red" not in output
+    assert "fails its checks" not in output
     assert not list(project.reader().record.facts_of_kind(BaseFailed))
     assert (project.calls(), project.landed("a")) == (0, False)
 

@@ -68,7 +68,7 @@ def test_cancel_during_a_review_lands_nothing_and_keeps_the_work(project, named)
     project.signal("cancel", "--wait", *([] if named is None else ["--run", project.runs()[named]["id"]]))
 
     lane = project.lane()
-    assert (lane["state"], lane["unlanded"], lane["active"]) == ("cancelled", "1 unlanded commit", [])
+    assert (lane["state"], lane["unlanded"], lane["active"]) == ("cancelled", "1 pending commit", [])
     assert [(run["outcome"], run["verdict"]) for run in project.runs()] == [("success", None), ("cancelled", None)]
     assert not project.landed("a.txt")
 

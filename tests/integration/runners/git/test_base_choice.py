@@ -41,7 +41,7 @@ def test_held_work_keeps_the_base_and_a_deleted_base_is_asked_about(project):
     project.loop().agent("commit a.txt", land="review").git("switch", "-qc", "first")
     project.supervise(FakeClock(LAST_NIGHT), runs=1, once=True)
     project.git("switch", "-q", "main")
-    assert "work that is held for review" in project.cli("init", code=1).stderr
+    assert "work that is ready for review" in project.cli("init", code=1).stderr
 
     project.git("branch", "-qD", "first")
     facts = project.reader().record.last_sequence()

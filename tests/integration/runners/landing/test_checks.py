@@ -33,7 +33,7 @@ def test_a_failure_that_the_base_has_too_is_one_banner_and_counts_against_no_lan
 
     status = project.status()
     [banner] = status["problems"]
-    assert banner.startswith("main is red")
+    assert banner.startswith("main itself fails its checks")
     assert "FAILED old" in banner
     assert [lane["state"] for lane in status["lanes"]] == ["idle", "idle"]
     assert [states(run) for run in project.runs()] == [[(SUITE, "fails_on_base")]] * 6

@@ -74,7 +74,7 @@ def test_a_red_banner_clears_while_a_lane_waits(project):
     script = """[ $N = 1 ] && commit a || { rm -f "$SCRATCH/down"; git reset -q --hard main; }"""
     project.loop().agent(script, checks=['test ! -e "$SCRATCH/down"'], wait="10m")
     project.supervise(FakeClock(), runs=1, allow_red=True)
-    assert "main is red" in project.status()["problems"][0]
+    assert "main itself fails its checks" in project.status()["problems"][0]
     project.supervise(FakeClock(), runs=2, allow_red=True)
     assert (project.status()["problems"], project.landed("a")) == ([], False)
 

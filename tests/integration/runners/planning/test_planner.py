@@ -46,7 +46,7 @@ def test_a_start_plans_a_private_brief_and_the_night_goes_on_once_it_is_approved
     assert all(text in first for text in ("Sell things", "No new dependencies", '"id": "W-1"'))
     assert "cycle: W-1 needs W-2 needs W-1" in second
     assert (project.scratch / "saw").read_text() == task
-    assert "stood down" in project.cli("run").stdout
+    assert "not started" in project.cli("run").stdout
     assert "check: test -e W-1.txt" in project.cli("plan").stdout
 
     assert plan_json(project, "--yes")[0]["state"] == "approved"

@@ -18,7 +18,7 @@ def test_ten_clones_that_race_for_a_lane_give_one_run(machines):
     with ThreadPoolExecutor(10) as pool:
         starts = list(pool.map(lambda racer: json.loads(racer.start("--once", "--json").stdout)["lanes"][0], racers))
     (winner,) = (racer for racer, start in zip(racers, starts, strict=True) if start["result"] == "ran")
-    assert sum("already supervised on " in start["reason"] for start in starts) == 9
+    assert sum("already running on " in start["reason"] for start in starts) == 9
     first.reach("working")
     assert LOCK in machines.refs()
 
@@ -41,7 +41,7 @@ def test_a_machine_that_is_cut_off_past_its_expiry_cannot_land_and_keeps_its_wor
     machines.disconnect(first)
     first.wait_until(lambda lane: "cannot be reached" in lane.history.phase.reason and not lane.history.open_runs)
     assert "its lock expired" in first.reader().record.runs()[0].reason
-    assert "fell silent" in other.wait_state("crashed")["reason"]
+    assert "stopped answering" in other.wait_state("crashed")["reason"]
 
     assert run_once(other)["result"] == "ran"
     assert [(run["outcome"], run["usd"]) for run in other.runs()] == [("lost", 3), ("success", 1)]
@@ -166,7 +166,7 @@ def test_a_runner_that_dies_in_the_checks_has_sent_its_work(machines):
     first.wait_state("crashed")
     run_once(first)
     assert {"f1", "f2"} <= set(machines.files())
-    assert "fell silent; its work is kept" in first.runs()[0]["reason"]
+    assert "stopped answering; its work is kept" in first.runs()[0]["reason"]
 
 
 def test_a_split_is_pushed_with_the_lock(machines):

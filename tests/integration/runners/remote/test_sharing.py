@@ -70,7 +70,7 @@ def test_leases_of_racing_machines_never_add_up_to_more_than_the_budget(machines
     def reasons():
         return [lane["reason"] for lane in first.status()["lanes"]]
 
-    wait_for(lambda: any("which the runs in flight have leased" in reason for reason in reasons()), reasons)
+    wait_for(lambda: any("reserved for the runs in flight" in reason for reason in reasons()), reasons)
     for lane in lanes:
         first.open(lane)
     wait_for(lambda: not any(clone.processes() for clone in clones), reasons)

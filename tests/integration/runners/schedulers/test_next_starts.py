@@ -65,7 +65,7 @@ def test_a_start_that_stands_down_or_is_refused_is_not_missed_and_watching_asks_
         project.write({".ai/loop.yaml": settings})
         project.cli("run", "--once", "--lane", "main", "--scheduled", "systemd", HOURLY, code=code)
         assert project.lane()["schedule"]["missed"] is None
-    assert "stood down: paused by .ai/PAUSED" in project.read(".git/loop-tui/schedule.log")
+    assert "not started: paused by .ai/PAUSED" in project.read(".git/loop-tui/schedule.log")
     assert (project.calls(), take_stand_in_calls(project)) == (0, [])
 
 

@@ -33,7 +33,7 @@ def test_cancel_leaves_none_of_five_descendants_and_keeps_the_work(project):
     written = (project.scratch / "writes").stat().st_size
     lane = project.lane()
     assert (len(descendants), receipt["state"], lane["state"]) == (5, "in_effect", "cancelled")
-    assert lane["unlanded"] == "1 unlanded commit, 1 uncommitted file"
+    assert lane["unlanded"] == "1 pending commit, 1 uncommitted file"
     assert Path(lane["workdir"], "uncommitted.txt").read_text() == "draft\n"
     assert project.landed("kept.txt", lane["branch"])
     assert not project.landed("kept.txt")

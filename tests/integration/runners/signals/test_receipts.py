@@ -23,7 +23,7 @@ def test_drain_lands_the_run_in_flight_and_resume_starts_again(project):
     lane = project.lane()
     assert (lane["state"], lane["signals"][-1]["state"], lane["lock"]) == ("drained", "in_effect", None)
     assert project.verdicts() == ["accepted"]
-    assert "its supervisor starts again" in project.signal("resume")["reason"]
+    assert "the lane starts again" in project.signal("resume")["reason"]
     project.reach("run-2")
 
 
@@ -38,7 +38,7 @@ def test_pause_holds_with_the_supervisor_alive(project):
     assert project.wait_state("paused")["supervisor_pid"] == supervisor
     assert project.verdicts() == ["accepted"]
     assert project.signal("run_now", "--wait", code=1)["reason"] == "the lane is paused; resume it"
-    assert project.signal("resume", "--wait")["reason"] == "hold lifted"
+    assert project.signal("resume", "--wait")["reason"] == "no longer paused"
     project.reach("run-2")
     assert project.lane()["supervisor_pid"] == supervisor
 
@@ -70,7 +70,7 @@ def test_run_now_skips_one_wait_and_a_refused_answer_skips_none(project):
 def test_a_hold_on_a_lane_at_rest_lasts_until_a_start_says_resume(project):
     project.loop().agent("true")
     assert project.signal("pause")["state"] == "in_effect"
-    assert "stood down: paused since" in project.cli("run").stdout
+    assert "not started: paused since" in project.cli("run").stdout
     project.cli("run", "--once", "--resume")
     assert project.calls() == 1
 
@@ -104,7 +104,7 @@ def test_a_signal_to_another_runners_lane_is_never_shown_as_in_effect(project):
     project.loop().write({".ai/session.lock": format_iso(time.time())})
 
     assert project.signal("pause", "--wait", code=1)["state"] == "requested"
-    assert "never signalled" in project.signal("cancel", code=1)["reason"]
+    assert "ends only its own processes" in project.signal("cancel", code=1)["reason"]
 
     lane = project.lane()
     assert lane["state"] == "running"
@@ -119,7 +119,7 @@ def test_sigterm_ends_the_run_keeps_its_work_and_holds_nothing(project):
 
     project.wait_stopped()
     lane = project.lane()
-    assert (lane["state"], lane["reason"], lane["lock"]) == ("blocked", "the supervisor got SIGTERM", None)
-    assert lane["unlanded"] == "1 unlanded commit"
+    assert (lane["state"], lane["reason"], lane["lock"]) == ("blocked", "loop-tui got SIGTERM", None)
+    assert lane["unlanded"] == "1 pending commit"
     project.cli("run", "--once")
     assert project.landed("a.txt")

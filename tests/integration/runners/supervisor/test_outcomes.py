@@ -41,7 +41,7 @@ def test_failures_back_off_up_to_the_ceiling_then_pause_with_the_spend_counted(p
 
     assert starts(project, clock) == [0, 60, 180, 420, 720]
     phases = [entry.fact for entry in project.reader().record.facts("main") if isinstance(entry.fact, PhaseChanged)]
-    assert [phase.until - clock.start for phase in phases if "back-off" in phase.reason] == [60, 180, 420, 720]
+    assert [phase.until - clock.start for phase in phases if "waiting after" in phase.reason] == [60, 180, 420, 720]
     lane = project.lane()
     assert (stopped.failed, lane["state"], lane["spent"]["usd"]) == (True, "paused", pytest.approx(2.10))
     assert lane["reason"].startswith("5 runs made no progress")

@@ -44,7 +44,10 @@ def test_the_keeper_ends_the_agent_of_a_dead_supervisor_and_resume_goes_on(proje
 def test_an_agent_that_outlived_its_keeper_is_named_and_can_be_cancelled(project):
     agent = orphan_the_agent(project)
     lane = project.lane()
-    assert (lane["state"], lane["reason"]) == ("crashed", f"agent (pid {agent.pid}) still runs; its supervisor died")
+    assert (lane["state"], lane["reason"]) == (
+        "crashed",
+        f"agent (pid {agent.pid}) still runs; its loop-tui process died",
+    )
 
     assert project.signal("cancel", "--wait")["state"] == "in_effect"
 
@@ -70,7 +73,7 @@ def test_a_drain_survives_a_crash_and_the_next_start_says_so(project):
 
     said = project.cli("run").stdout
 
-    assert "stood down: drained since" in said
+    assert "not started: drained since" in said
     assert "loop-tui run --lane main --resume" in said
     assert (project.lane()["state"], project.calls()) == ("drained", 1)
 

@@ -73,10 +73,10 @@ def test_after_a_night_it_refuses_until_the_work_has_landed_and_then_leaves_only
     init(project, *(["--private"] if kind == "private" else []))
     project.agent(f"barrier run; {NIGHT}", land="review").start(*(["--commit-task"] if kind == "committed" else []))
     project.reach("run")
-    assert "supervisor is alive" in project.report("uninstall", "--yes", "--force", code=1)["causes"][0]
+    assert "it is running (pid" in project.report("uninstall", "--yes", "--force", code=1)["causes"][0]
     project.open("run")
     project.wait_stopped()
-    assert "awaits `accept`" in project.report("uninstall", "--yes", code=1)["causes"][0]
+    assert "is ready for review" in project.report("uninstall", "--yes", code=1)["causes"][0]
     project.cli("accept")
     project.wait_stopped()
     (project.scratch / "crontab").write_text("0 0 * * * backup\n")

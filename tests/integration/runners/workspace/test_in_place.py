@@ -60,7 +60,7 @@ def test_the_commit_is_checked_and_not_the_files_around_it(project):
     assert project.verdicts() == ["failed_checks"]
     assert (lane["state"], lane["unlanded"]) == ("idle", "1 unaccepted commit, 1 uncommitted file")
     assert lane["needs_you"]
-    assert "red on the base: check fails" in project.cli("status", "--check", code=1).stdout
+    assert "failing work is on the base: check fails" in project.cli("status", "--check", code=1).stdout
     assert [(each.event, each.cause) for each in current_events(project.reader().read_named_worker("main"), 0)] == [
         ("needs_you", "red")
     ]

@@ -70,7 +70,7 @@ def test_on_a_branch_without_the_loop_nothing_is_begun_and_the_bases_settings_de
 def test_accept_does_not_cover_a_run_that_is_still_in_flight(project):
     project.loop().agent("commit a.txt; barrier work", land="review").start("--once")
     project.reach("work")
-    assert "has yet to be seen" in project.cli("accept", code=1).stdout
+    assert "nothing is ready for review" in project.cli("accept", code=1).stdout
     project.open("work")
     project.wait_stopped()
     assert project.verdicts() == ["candidate"]
@@ -109,7 +109,7 @@ def test_a_start_that_waits_for_the_check_of_the_base_reports_it_red_or_unfinish
     project.loop().agent("true").commit({"broken": ""})
     red = start(600)
     assert (red.supervisor_id, red.failed) == (None, True)
-    assert "main is red before any run" in red.reason
+    assert "main fails its checks before any run" in red.reason
 
     project.wait_stopped()
     project.configure(checks=[barrier("base")])

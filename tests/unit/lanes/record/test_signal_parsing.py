@@ -11,7 +11,7 @@ from lanes.util.errors import UsageError
         ("replann", {}, "did you mean `replan`?"),
         ("drain", {"refund": {"usd": "5"}}, "go with resume or change_bridge_target"),
         ("drain", {"values": {"usd": "5"}}, "drain takes no `usd`"),
-        ("resume", {"strategy": " ?! "}, "the strategy is empty"),
+        ("resume", {"strategy": " ?! "}, "the new approach is empty"),
         ("resume", {"refund": {"token": "5"}}, "did you mean `tokens`?"),
         *(("resume", {"refund": {"usd": value}}, "usd=") for value in ("0", "-1", "nan", "inf", "1e999", "five", "")),
         ("change_resource_envelope", {}, "needs a value"),
