@@ -64,7 +64,7 @@ def _in_processes(repo_state: RepoState, cache: FileCache) -> Iterator[Secrets]:
     for worker, history in repo_state.histories.items():
         if history.supervisor:
             process = history.supervisor.process
-            yield cache.get_or_compute(("supervisor's secrets", worker), process, partial(_in_process, process))
+            yield cache.get_or_compute(("secrets of a process", worker), process, partial(_in_process, process))
 
 
 def _in_process(process: ProcessId) -> Secrets:

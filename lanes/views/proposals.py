@@ -58,7 +58,7 @@ def overview_text(view: ProposalView) -> str:
             f"It will run {format_count(checks, 'check')} that an agent wrote; read {'them' if checks > 1 else 'it'}."
         )
     if view.agents and steps > MAX_STACK_DEPTH + 1:
-        parts.append(f"If work is held for review, step {MAX_STACK_DEPTH + 2} and later wait for you.")
+        parts.append(f"If you review the work, step {MAX_STACK_DEPTH + 2} and later wait for you.")
     return " ".join(parts)
 
 

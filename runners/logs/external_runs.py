@@ -119,7 +119,7 @@ def _read_external_runs(reader: RepoReader, repo_state: RepoState, lane: str, co
     if spec is None:
         return ExternalRuns()
     extra_workers = reader.cache.once_per_pass(
-        "extra workers", lambda: list(filter(is_item_worker, repo_state.histories))
+        "extra agents", lambda: list(filter(is_item_worker, repo_state.histories))
     )
     histories = {
         name: repo_state.histories.get(name) or WorkerHistory()

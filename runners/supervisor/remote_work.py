@@ -27,7 +27,7 @@ def pack_work(
     if not (synced.commits or synced.files):
         return synced
     tree = workspace.rebaser.tree(workspace.make_work_commit())
-    commit = deterministic_commit(git, f"Unlanded work of lane {context.name}\n", workspace.head(), tree=tree)
+    commit = deterministic_commit(git, f"Pending work of lane {context.name}\n", workspace.head(), tree=tree)
     if git.resolve(ref) != commit:
         if withheld_reason := why_not_push or _why_withheld(context, workspace, synced, commit):
             earlier = context.history().workspace
