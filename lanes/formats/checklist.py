@@ -19,15 +19,14 @@ from lanes.util.text import one_line
 OPEN, OFFERED, DONE = " ", "_", "x"
 
 _NAME = r"[A-Za-z0-9][\w.-]*+"
-_ID = re.compile(
+_ID = (
     rf"(?:~~)?(?:(?:\*\*|`|\[){{1,3}}(?P<name>{_NAME})(?::?(?:\*\*|`|\])){{1,3}}"
     r"|(?:\*\*)?(?P<bare>[A-Za-z][A-Za-z_.-]*+\d[\w.-]*+|\d++(?:\.\d\w*+)++))(?=[\s:|]|$)(?P<label> *+[:|])?"
 )
 # The word is not a label in the middle of a sentence, as in "Update deps: rich".
-_DEPENDS = re.compile(
-    r"(?:(?:^|[|;({\[,.*_`\u2013\u2014-] *+)(?i:depends(?:[ _-]on)?|deps|dependencies)|\bDepends(?: [Oo]n)?)"
-    r"[*_]*+ *+[:=][*_ ]*+(?:((?:\n[-*+] .*)+)|\n?((?:[^|;{}\n]|(?<=,)\n)*))",
-    re.MULTILINE,
+_DEPENDS = (
+    r"(?m)(?:(?:^|[|;({\[,.*_`\u2013\u2014-] *+)(?i:depends(?:[ _-]on)?|deps|dependencies)|\bDepends(?: [Oo]n)?)"
+    r"[*_]*+ *+[:=][*_ ]*+(?:((?:\n[-*+] .*)+)|\n?((?:[^|;{}\n]|(?<=,)\n)*))"
 )
 _NO_DEPENDENCY_WORDS = ("none", "nothing", "no")
 # A command or a path may hold any word, so such a line names no dependency.
@@ -85,7 +84,7 @@ def require_item_count(count: int, name: str) -> None:
 
 def states_dependencies(item: Item) -> bool:
     """Return whether the item has a `Depends:` label, even one that says `none`."""
-    return bool(item.needs or item.labelled("depends(?: on)?") or _DEPENDS.search(item.text))
+    return bool(item.needs or item.labelled("depends(?: on)?") or re.search(_DEPENDS, item.text))
 
 
 def ready_items(items: Sequence[Item]) -> list[Item]:
@@ -170,7 +169,7 @@ def _assign_ids(texts: Sequence[str]) -> Iterator[str]:
 
     A word that starts several rows, such as `S3` or `[P]`, is not an id unless it is clearly written as one.
     """
-    matches = [_ID.match(text) for text in texts]
+    matches = [re.match(_ID, text) for text in texts]
     names = [(found["name"] or found["bare"]).rstrip(".") if found else "" for found in matches]
     uses, repeats = Counter(names), Counter[str]()
     for text, found, name in zip(texts, matches, names, strict=True):
@@ -184,7 +183,7 @@ def _assign_ids(texts: Sequence[str]) -> Iterator[str]:
 
 def _dependencies(text: str, known: Collection[str]) -> Iterator[str]:
     """Yield the ids that the text's `Depends:` labels name."""
-    for bullets, line in _DEPENDS.findall(text) if re.search(r"(?i)dep", text) else ():
+    for bullets, line in re.findall(_DEPENDS, text) if re.search(r"(?i)dep", text) else ():
         sentence = re.split(r"\.\s|\)", re.sub(r"(?i)\([^()]*\)|\bn/a\b", "", line))[0]
         for part in re.split(r",|\n|(?<![\w.-])and(?![\w.-])", bullets or sentence):
             words = [word.rstrip(".") for word in re.findall(_NAME, part)]

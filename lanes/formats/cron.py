@@ -13,7 +13,7 @@ _NICKNAMES = {"@hourly": "0 * * * *", "@weekly": "0 0 * * 0", "@monthly": "0 0 1
 _NICKNAMES |= dict.fromkeys(("@daily", "@midnight"), "0 0 * * *") | dict.fromkeys(("@yearly", "@annually"), "0 0 1 1 *")
 _VALUE = r"(?:\d{1,2}|[a-z]{3})"
 _TERM = rf"{_VALUE}(?:-{_VALUE})?(?:/\d{{1,2}})?"
-_FIELD = re.compile(rf"\*(?:/\d{{1,2}})?|{_TERM}(?:,{_TERM})*", re.ASCII)
+_FIELD = rf"(?a)\*(?:/\d{{1,2}})?|{_TERM}(?:,{_TERM})*"
 _PORTABLE = re.compile(r"\*(?:/\d+)?|(?:(?:\d+-\d+(?:/\d+)?|\d+)(?:,|$))+")
 
 
@@ -45,7 +45,7 @@ def parse_cron(text: str) -> Cron:
     fields = _NICKNAMES.get(text.strip().lower(), text).lower().split()
     if len(fields) != len(_RANGES):
         raise invalid("must have five fields: minute, hour, day, month and weekday, such as `7 * * * *`")
-    if unsupported := next((field for field in fields if not _FIELD.fullmatch(field)), None):
+    if unsupported := next((field for field in fields if not re.fullmatch(_FIELD, field)), None):
         raise invalid(
             f"has `{one_line(unsupported, 20)}`, which not every scheduler reads; use numbers, names and * , - /"
         )

@@ -17,9 +17,9 @@ from lanes.util.text import one_line, to_printable
 MAX_ID_LENGTH = 60
 
 _VALID_ID = re.compile(rf"(?!and$)[A-Za-z0-9][A-Za-z0-9_.-]{{0,{MAX_ID_LENGTH - 1}}}(?<!\.)")
-_BARE_ID = re.compile(r"[A-Za-z]+-?[0-9]+(?:\.[0-9]+)*|[0-9]+(?:\.[0-9]+)+")  # any other needs backticks
+_BARE_ID = r"[A-Za-z]+-?[0-9]+(?:\.[0-9]+)*|[0-9]+(?:\.[0-9]+)+"  # any other needs backticks
 _NUMBERED_ID = re.compile(r"([A-Za-z]{1,10}-?)([0-9]{1,9})")
-_FIELD_LINE = re.compile(r"(?i)[-*+_ ]*(?:(?:depends(?: on)?|deps|paths)[*_]*:.*|check[*_]*:[*_]* +`.*`)")
+_FIELD_LINE = r"(?i)[-*+_ ]*(?:(?:depends(?: on)?|deps|paths)[*_]*:.*|check[*_]*:[*_]* +`.*`)"
 _PLAIN_LINE = re.compile(r"[^\W\d_][^:=\t]*(?<! )")  # it can be neither a label nor the start of a block
 
 
@@ -80,7 +80,7 @@ def row_text(item: NewItem) -> str:
     title = re.sub(rf"({DEPENDS_WORD})(?=\\*+[:=])", r"\1\\", _on_one_line(item.title))
     if not is_valid_id(item.id):
         return title
-    return f"{item.id}: {title}" if _BARE_ID.fullmatch(item.id) else f"`{item.id}`: {title}"
+    return f"{item.id}: {title}" if re.fullmatch(_BARE_ID, item.id) else f"`{item.id}`: {title}"
 
 
 def detail_lines(item: NewItem) -> list[str]:
@@ -104,7 +104,7 @@ def as_new_item(item: Item) -> NewItem:
     """Return a plan's item in the form from which `format_item` writes it."""
     lines, fence = [], ""
     for line in item.detail.split("\n"):
-        if fence or not (QUOTED_FIELD.fullmatch(line) or _FIELD_LINE.fullmatch(line)):
+        if fence or not (QUOTED_FIELD.fullmatch(line) or re.fullmatch(_FIELD_LINE, line)):
             lines.append(line)
         if fence:
             fence = "" if line.strip().startswith(fence) and not line.strip().strip(fence[0]) else fence

@@ -21,7 +21,7 @@ _SET_ASIDE = (
     r"|(?:for )?later|future(?: (?:work|ideas|improvements|enhancements|considerations))?|ideas|optional|stretch goals?"
 )
 CRITERIA = r"done when|definition of done|(?:acceptance|success|exit) criteria"  # of boxes that describe the result
-_CRITERIA_LABEL = re.compile(rf"[*_]*(?:{CRITERIA})[*_]*:?[*_]*\s*", re.IGNORECASE)
+_CRITERIA_LABEL = rf"(?i)[*_]*(?:{CRITERIA})[*_]*:?[*_]*\s*"
 _STRUCK_OUT = re.compile(r"~~.+~~")
 _LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
 
@@ -51,7 +51,7 @@ def find_steps(document: MarkdownDocument, other_headings: Iterable[str] = ()) -
         if number in document.rows:
             criteria |= {number} if is_under_label else set()
         elif line[:1].strip():
-            is_under_label = bool(_CRITERIA_LABEL.fullmatch(line))
+            is_under_label = bool(re.fullmatch(_CRITERIA_LABEL, line))
     return [line for line in rows_in_force(document, (CRITERIA, *other_headings)) if line not in criteria]
 
 

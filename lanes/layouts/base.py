@@ -110,6 +110,7 @@ class Layout(ABC):
         """Return this layout's lanes in the repository.
 
         `configured` names the lanes in the settings file, and `known` names this layout's lanes that have a history.
+        Discovery asks only if the layout has a history, or the repository has one of its `MARKERS`.
         """
 
     def has_weak_signs(self, layout_context: LayoutContext) -> bool:

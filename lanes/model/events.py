@@ -11,9 +11,7 @@ EventKind = Literal[
 ]
 CALL_KINDS = ("tool", "check")
 
-_ERROR_WORDS = re.compile(
-    r'\b(\w*error|\w*exception|fatal|panic|traceback|(?<!\b0 )failed)\b(?!": ?(false|null))', re.IGNORECASE
-)
+_ERROR_WORDS = r'(?i)\b(\w*error|\w*exception|fatal|panic|traceback|(?<!\b0 )failed)\b(?!": ?(false|null))'
 
 
 class Event(Struct, frozen=True, omit_defaults=True):
@@ -33,7 +31,7 @@ class Event(Struct, frozen=True, omit_defaults=True):
     @property
     def is_error(self) -> bool:
         """Whether the event reports a failure. Plain text is judged by its words."""
-        has_error_words = self.kind in ("text", "raw") and _ERROR_WORDS.search(self.text)
+        has_error_words = self.kind in ("text", "raw") and re.search(_ERROR_WORDS, self.text)
         return self.failed or self.kind in ("bad", "retry") or bool(has_error_words)
 
 

@@ -52,7 +52,7 @@ OUTAGE_OUTCOMES: tuple[Outcome, ...] = ("rate_limited", "api_error")
 
 # In an item's title, a backslash before the colon keeps these words from being read as a label.
 DEPENDS_WORD = r"(?i:dep(?:ends(?:[ _-]on)?|s|endencies))[*_]*+ *+"
-_AFTER_ID = re.compile(r"[*`\]]* *[:|](?:[*`\]]+(?= ))?|\.?[*`\]]*(?: +[-\u2013\u2014](?= ))?")
+_AFTER_ID = r"[*`\]]* *[:|](?:[*`\]]+(?= ))?|\.?[*`\]]*(?: +[-\u2013\u2014](?= ))?"
 _FENCED = re.compile(r"(?ms)^ *+(`{3,}+(?![^\n]*`)|~{3,}+).*?(?:^ *+\1[`~]*+$|\Z)")
 _LISTED_NAME = re.compile(r"\s*+(?:(`++) ?(.+?) ?(?<!`)\1(?!`)[^,]*|([^,]+))")
 
@@ -107,7 +107,7 @@ class Item(Struct, frozen=True):
         """The first line of its text, without the id."""
         line = self.text.partition("\n")[0]
         before, found, after = line.partition(self.id) if self.id else ("", "", "")
-        title = _AFTER_ID.sub("", after, count=1).strip() if found and not before.strip("~*`[") else ""
+        title = re.sub(_AFTER_ID, "", after, count=1).strip() if found and not before.strip("~*`[") else ""
         return re.sub(rf"({DEPENDS_WORD})\\(?=\\*+[:=])", r"\1", title) if "\\" in title else title or line
 
     def labelled(self, label: str) -> list[str]:

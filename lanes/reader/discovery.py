@@ -6,7 +6,7 @@ from pathlib import Path
 
 from msgspec import Struct, convert, structs
 
-from lanes.layouts import DEFAULT_LAYOUT, LAYOUTS
+from lanes.layouts import DEFAULT_LAYOUT, LAYOUTS, possible_layouts
 from lanes.layouts.base import UNNAMED_LANE, DiscoveredLanes, Layout, LayoutContext
 from lanes.layouts.shared import block_file
 from lanes.model.types import LaneSpec
@@ -46,7 +46,7 @@ def discover_lanes(
     histories: Mapping[str, WorkerHistory],
     processes: Sequence[ExternalProcess],
 ) -> LaneInventory:
-    """Ask every layout for its lanes, then name them and work out their settings and workers.
+    """Ask each possible layout for its lanes, then name them and work out their settings and workers.
 
     Problems are collected in the result's `errors`, and are not raised.
     """
@@ -55,7 +55,7 @@ def discover_lanes(
     retired = {name for name, history in histories.items() if history.is_retired}
     found: list[tuple[LaneSpec, ExternalProcess | None]] = []
     # The default layout comes last: it claims every lane in the settings that no other layout has.
-    for layout in sorted(LAYOUTS.values(), key=lambda layout: layout is DEFAULT_LAYOUT):
+    for layout in sorted(possible_layouts(root, layouts.values()), key=lambda layout: layout is DEFAULT_LAYOUT):
         # A lane that was signalled but never started has no recorded layout. It is the default's if no other is here.
         owners = (layout.name, "") if layout is DEFAULT_LAYOUT and not found else (layout.name,)
         known = [name for name, owner in layouts.items() if not is_item_worker(name) and owner in owners]
@@ -63,7 +63,7 @@ def discover_lanes(
         others |= {MAIN_LANE for spec, _ in found if not spec.name and layouts.get(MAIN_LANE) == spec.layout}
         configured = [name for name in settings.lanes if name not in others | retired]
         layout_context = LayoutContext(
-            root, cache, _effective_variables(layout, settings, [histories[name] for name in known])
+            root, cache, effective_variables(layout, settings, [histories[name] for name in known])
         )
         discovered = layout.find_lanes(layout_context, configured, known)
         runners = {
@@ -82,7 +82,7 @@ def discover_lanes(
         _add_discovered(inventory, discovered)
     # A signal to a lane that was never started must not turn it into one of the default layout.
     if not found or (_is_known_by_signals_alone(found, layouts) and not _has_default_lanes(root, cache, settings)):
-        found = _find_by_weak_signs(root, cache, inventory, processes) or found
+        found = _find_by_weak_signs(root, cache, settings, inventory, processes) or found
 
     for spec, runner in found:
         name = spec.name or _name_for_unnamed_lane(spec, [each for each, _ in found], layouts, settings)
@@ -130,12 +130,13 @@ def _has_default_lanes(root: Path, cache: FileCache, settings: RepoSettings) -> 
 
 
 def _find_by_weak_signs(
-    root: Path, cache: FileCache, inventory: LaneInventory, processes: Sequence[ExternalProcess]
+    root: Path, cache: FileCache, settings: RepoSettings, inventory: LaneInventory, processes: Sequence[ExternalProcess]
 ) -> list[tuple[LaneSpec, ExternalProcess | None]]:
     """Return the lanes, each with its external runner, that count only in a repository with no other."""
     found = []
     for layout in LAYOUTS.values():
-        layout_context = LayoutContext(root, cache, inventory.variables[layout.name])
+        variables = inventory.variables.setdefault(layout.name, effective_variables(layout, settings))
+        layout_context = LayoutContext(root, cache, variables)
         if layout.has_weak_signs(layout_context):
             specs = layout.find_lanes(layout_context, (), [layout.name]).lanes
             found += [(spec, _find_external_runner(layout, layout_context, spec, processes)) for spec in specs]
@@ -200,7 +201,9 @@ def _add_discovered(inventory: LaneInventory, discovered: DiscoveredLanes) -> No
         inventory.errors.append(UsageError(discovered.problem))
 
 
-def _effective_variables(layout: Layout, settings: RepoSettings, histories: Sequence[WorkerHistory]) -> dict[str, str]:
+def effective_variables(
+    layout: Layout, settings: RepoSettings, histories: Sequence[WorkerHistory] = ()
+) -> dict[str, str]:
     """Return the layout's environment variables.
 
     A supervised lane keeps the values that it was started with, whichever shell reads it.

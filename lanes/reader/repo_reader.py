@@ -316,7 +316,7 @@ class RepoReader:
         return None
 
     def layout_context(self, repo_state: RepoState, layout: str) -> LayoutContext:
-        return LayoutContext(self.repo.root, self.cache, repo_state.variables[layout])
+        return LayoutContext(self.repo.root, self.cache, repo_state.variables_of(layout))
 
     def guidance_context(self, repo_state: RepoState, spec: LaneSpec, history: WorkerHistory) -> LayoutContext:
         """Return the context for a worker's prompt, which takes the task and the notes from where they are newest."""

@@ -7,7 +7,7 @@ from lanes.model.budget import BudgetBalance
 from lanes.model.ownership import PathRules
 from lanes.model.types import LaneSpec
 from lanes.model.worker_names import lane_of
-from lanes.reader.discovery import MAIN_LANE, item_spec
+from lanes.reader.discovery import MAIN_LANE, effective_variables, item_spec
 from lanes.record.facts import Fact
 from lanes.record.history import WorkerHistory
 from lanes.record.landings import Removal
@@ -30,7 +30,7 @@ class RepoState(Struct, frozen=True, kw_only=True):
     workers: dict[str, LaneSpec]  # those of the items that are at work, or wait for the operator
     balance: BudgetBalance | None
     lane_settings: dict[str, EffectiveSettings]
-    variables: dict[str, dict[str, str]]  # by layout
+    variables: dict[str, dict[str, str]]  # of each layout that discovery asked; `variables_of` has any
     external_runners: dict[str, ExternalProcess]  # external runners' processes, by lane
     shared: tuple[str, ...]
     base: str | None
@@ -44,6 +44,12 @@ class RepoState(Struct, frozen=True, kw_only=True):
     remote_state: RemoteState | None = None  # with a remote
     removals: dict[str, Removal] = {}  # by run, the landed work that is no longer on the base
     unrecorded: tuple[tuple[str, Fact], ...] = ()  # what follows from those and is only in `histories`, by worker
+
+    def variables_of(self, layout: str) -> dict[str, str]:
+        """Return the environment variables that configure a layout, whether or not it has a lane here."""
+        if layout in self.variables:
+            return self.variables[layout]
+        return effective_variables(LAYOUTS[layout], self.settings)
 
     def as_it_stands(self, run: Run) -> Run:
         """Return the run as every view shows it: as undone if its work has left the base."""

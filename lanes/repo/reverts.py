@@ -8,7 +8,7 @@ from lanes.repo.git import Git, split_names
 from lanes.repo.trailers import BOOKKEEPING_TRAILER
 
 _REVERTS = re.compile(r"This reverts commit ([0-9a-f]{7,64})\b")
-_REVERT_OF_REVERT = re.compile(r'Revert "(Revert .*)"|Reapply (".*")')
+_REVERT_OF_REVERT = r'Revert "(Revert .*)"|Reapply (".*")'
 
 
 class LoggedCommit(NamedTuple):
@@ -74,7 +74,7 @@ def reverts_in_force(
 
 def _rebased_revert(commit: LoggedCommit, earlier: Sequence[LoggedCommit]) -> list[str]:
     """Find by its subject the revert that `commit` reverts, because a rebase has changed its id."""
-    match = _REVERT_OF_REVERT.fullmatch(commit.message.partition("\n")[0])
+    match = re.fullmatch(_REVERT_OF_REVERT, commit.message.partition("\n")[0])
     subject = match and (match[1] or f"Revert {match[2]}")
     return [each.sha for each in earlier if each.message.partition("\n")[0] == subject][:1]
 

@@ -9,12 +9,12 @@ MAX_SCANNED_COMMITS = 2000
 KEPT_PER_LANE = 30
 BOOKKEEPING_TRAILER = "Written-by: loop-tui"  # the trailer of loop-tui's own commits
 
-_TRAILER = re.compile(r"^Lane:[ \t]*(\S+)[ \t\r]*$", re.MULTILINE | re.IGNORECASE)
+_TRAILER = r"(?mi)^Lane:[ \t]*(\S+)[ \t\r]*$"
 
 
 def lane_in_trailer(message: str) -> str | None:
     """Return the lane named by the message's last `Lane:` trailer, in lower case, or None."""
-    lanes = _TRAILER.findall(message)
+    lanes = re.findall(_TRAILER, message)
     return lanes[-1].lower() if lanes else None
 
 
@@ -22,7 +22,7 @@ def with_trailer(message: str, lane: str) -> str:
     """Return the message with a `Lane:` trailer for this lane, replacing any for another lane."""
     if lane_in_trailer(message) == lane:
         return message
-    message = _TRAILER.sub("", message).strip() or "Work without a message"
+    message = re.sub(_TRAILER, "", message).strip() or "Work without a message"
     body, _, last_paragraph = message.rpartition("\n\n")
     has_trailers = body and all(re.match(r"[\w-]+: |$", line) for line in last_paragraph.split("\n"))
     return message + ("\n" if has_trailers else "\n\n") + f"Lane: {lane}\n"

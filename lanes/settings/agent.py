@@ -1,7 +1,7 @@
 """Reads which agent to run, and how, from `agent:`, `reviewer:` or B3EHIVE_AGENT_RUNNER."""
 
 from collections.abc import Mapping
-from pathlib import PurePath
+from pathlib import Path, PurePath
 from typing import Annotated, Literal
 
 from msgspec import Struct
@@ -32,6 +32,15 @@ class AgentSettings(Struct, frozen=True):
     args: Annotated[tuple[str, ...], read.arguments] = ()
     max_turns: Annotated[int, read.positive_int] = 200
     permissions: Literal["default", "skip"] = "default"
+
+
+def agent_name(agent: AgentSettings) -> str:
+    """Return a short name for the agent that is safe to record and display."""
+    if agent.command:
+        # Leave out variable assignments, which may contain an API key.
+        words = [word for word in agent.command if not word.startswith(("-", "{")) and "=" not in word]
+        return " ".join(Path(word).name for word in words[:2])[:40]
+    return " ".join(filter(None, (agent.use, agent.model)))
 
 
 # `format` goes with `command`, and is kept in the field `use`.

@@ -27,11 +27,9 @@ _PRIVATE_KEY = re.compile(
 )
 _KEY_BODY = re.compile(r"[A-Za-z0-9+/]{40,}")
 _URL = re.compile(r"://(?P<user>[^\s:/@'\"]{0,100}):(?P<secret>[^\s/@'\"]{1,200})@(?P<host>[\w.-]+)")
-_PLACEHOLDER_HOST = re.compile(r"[^.]*|127\..*|0\.0\.0\.0|(?:.*\.)?(?:example(?:\.\w+)?|test|invalid|localhost)")
+_PLACEHOLDER_HOST = r"[^.]*|127\..*|0\.0\.0\.0|(?:.*\.)?(?:example(?:\.\w+)?|test|invalid|localhost)"
 _DUMMY = re.compile(r"example|dummy|fake|sample|placeholder|redacted|changeme|your|x{5}|0{6}|123456|abcdef", re.I)
-_PLACEHOLDER_PASSWORD = re.compile(
-    r".*[$<{*…].*|%[s(].*|\.+|[A-Z_]+|(?i:(?:my|db)?[_-]?(?:pass(?:w(?:or)?d)?|pwd?|secret)\d*)"
-)
+_PLACEHOLDER_PASSWORD = r".*[$<{*…].*|%[s(].*|\.+|[A-Z_]+|(?i:(?:my|db)?[_-]?(?:pass(?:w(?:or)?d)?|pwd?|secret)\d*)"
 _USUAL_PASSWORDS = ("token", "test", "bar", "postgres", "root", "admin", "guest", "x-oauth-basic", "hunter2")
 
 
@@ -47,7 +45,7 @@ def find_secrets(text: str) -> dict[str, str]:
             if not text[match.start() - 1 : match.start()].isalnum() and not _is_dummy(match["secret"]):
                 found[match["secret"]] = kind
     for url in _URL.finditer(text):
-        if _has_real_password(url) and not _PLACEHOLDER_HOST.fullmatch(url["host"]):
+        if _has_real_password(url) and not re.fullmatch(_PLACEHOLDER_HOST, url["host"]):
             found.setdefault(url["secret"], "a password in a URL")
     return found
 
@@ -65,7 +63,7 @@ def redact_secrets(text: str) -> str:
 
 def is_placeholder_password(password: str) -> bool:
     """Return whether a password is a placeholder or a variable reference, and not a real one."""
-    return bool(_DUMMY.search(password) or _PLACEHOLDER_PASSWORD.fullmatch(password))
+    return bool(_DUMMY.search(password) or re.fullmatch(_PLACEHOLDER_PASSWORD, password))
 
 
 def _is_dummy(secret: str) -> bool:
@@ -76,12 +74,12 @@ _SECRET_NAME = re.compile(
     r"(?i)(?:^|_)(?:APIKEY|KEY|PAT|PASS|DSN)(?:_|$)|_PWD$|SECRET|TOKEN(?!S|IZ)|PASSW|PASSPHRASE|CREDENTIAL"
 )
 _LOGIN_NAME = re.compile(r"(?i)(?:^|_)(?:AUTH|AUTHORIZATION|COOKIES?)$")
-_SWITCH = re.compile(r"(?i)[a-z]{1,8}|\d")  # the value of such as `USE_AUTH`
+_SWITCH = r"(?i)[a-z]{1,8}|\d"  # the value of such as `USE_AUTH`
 
 
 def is_secret_variable(name: str, value: str) -> bool:
     """Return whether an environment variable looks like a secret, by its name or by its value."""
-    is_login = _LOGIN_NAME.search(name) and not _SWITCH.fullmatch(value)
+    is_login = _LOGIN_NAME.search(name) and not re.fullmatch(_SWITCH, value)
     # In source code a password for a local host is an example. In the environment it is in use.
     has_password = any(map(_has_real_password, _URL.finditer(value)))
     return bool(value) and bool(_SECRET_NAME.search(name) or is_login or has_password or find_secrets(value))

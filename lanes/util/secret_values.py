@@ -15,7 +15,7 @@ MIN_LENGTH = 6
 _MIN_TOKEN_LENGTH = 16  # for a part of a larger value, or a value that nothing but its form marks as secret
 
 # These name or configure a secret, or are keys in another sense.
-_NAME_OF_A_SETTING = re.compile(
+_NAME_OF_A_SETTING = (
     r"(?i)_(?:FILE|PATH|DIR|NAME|HEADER|URL|URI|ENDPOINT|HOST|USER|USERNAME|TYPE|ALGORITHM|BACKEND|TTL|LIMIT)$"
     r"|(?:^|_)(?:PUBLIC|PROJECT|CACHE|PARTITION|SORT|PRIMARY|CONFIG)_KEY(?:_\d+)?$"
 )
@@ -24,7 +24,7 @@ _COMMON_WORD = (
     r"|testing|prod|production|staging|default|dummy|fake|example|sample|placeholder|secret|password|pass|key|token"
     r"|api|app|db|jwt|admin|root|user|postgres|mysql|redis|minio|true|false|none|null|sk|x++|12?3?4?5?6?7?8?9?0?"
 )
-_COMMON_VALUE = re.compile(
+_COMMON_VALUE = (
     r"[a-z]{1,11}|[A-Z][a-z]{1,10}|[A-Z]{1,11}"  # one word
     r"|[\d.]{1,7}|\d{1,3}0+"  # a small or round number
     r"|(?:~|\.{1,2})/\S*|(?:/\.?[a-z][\w.@-]*){2,}/?"  # a path
@@ -75,7 +75,7 @@ def secrets_in_json(text: str) -> list[str]:
 
 def _is_common_value(value: str) -> bool:
     """Return whether a value is so short or so usual that ordinary text may hold it."""
-    return len(value) < MIN_LENGTH or len(set(value)) < 4 or bool(_COMMON_VALUE.fullmatch(value))
+    return len(value) < MIN_LENGTH or len(set(value)) < 4 or bool(re.fullmatch(_COMMON_VALUE, value))
 
 
 @lru_cache(maxsize=2048)
@@ -86,7 +86,7 @@ def _secrets_in_variable(name: str, value: str) -> tuple[str, ...]:
     # Of a URL with a password, only the password is secret: an error message is of little use without the host.
     parts = [form for password in _URL_PASSWORD.findall(value) for form in (password, unquote(password))]
     if is_secret_variable(name, value):
-        if not (parts or _NAME_OF_A_SETTING.search(name)):
+        if not (parts or re.search(_NAME_OF_A_SETTING, name)):
             parts += _with_long_lines(value)
         parts += [*find_secrets(value), *secrets_in_json(value)]
     return tuple(part for part in parts if not _is_common_value(part))

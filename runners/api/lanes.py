@@ -16,7 +16,6 @@ from runners.git.lane_diff import lane_diff_text
 from runners.git.loop_commits import LoopChange, files_committed_by
 from runners.remote.sync import sync_before_start
 from runners.snapshot.build import signal_view
-from runners.workspace.carried.diff import carried_diff_text
 
 
 class GetStartPlan(Query[StartPlan], frozen=True):
@@ -35,6 +34,8 @@ class GetWorkerDiff(Query[str], frozen=True):
     patch: bool = True
 
     def answer(self, reader: RepoReader, now: float) -> str:
+        from runners.workspace.carried.diff import carried_diff_text  # the first frame does not need workspaces
+
         repo_state = reader.read_repo()
         name, history = self.lane, repo_state.histories.get(self.lane) or WorkerHistory()
         if not (is_item_worker(name) or history.has_unlanded_work or history.open_runs):  # its latest item stands in

@@ -2,7 +2,6 @@
 
 import secrets
 import time
-from pathlib import Path
 from typing import NamedTuple
 
 from msgspec import structs
@@ -33,15 +32,6 @@ MAX_SUMMARY_CHARS = 2000
 def new_run_id(now: float) -> str:
     """Return a unique run id that starts with the UTC time."""
     return time.strftime("%Y%m%d-%H%M%S-", time.gmtime(now)) + secrets.token_hex(4)
-
-
-def agent_name(agent: AgentSettings) -> str:
-    """Return a short name for the agent that is safe to record and display."""
-    if agent.command:
-        # Leave out variable assignments, which may contain an API key.
-        words = [word for word in agent.command if not word.startswith(("-", "{")) and "=" not in word]
-        return " ".join(Path(word).name for word in words[:2])[:40]
-    return " ".join(filter(None, (agent.use, agent.model)))
 
 
 def record_run_end(

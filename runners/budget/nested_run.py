@@ -26,13 +26,12 @@ from lanes.model.types import Outcome
 from lanes.reader.repo_reader import RepoReader
 from lanes.record.facts import NestedRunStarted
 from lanes.record.run import NESTED, Run
-from lanes.settings.agent import AgentSettings
+from lanes.settings.agent import AgentSettings, agent_name
 from lanes.settings.agent_programs import STREAM_ARGUMENTS, TEXT_FORMAT, stream_format_of
 from lanes.util.errors import LoopError
 from lanes.util.text import one_line
 from runners.agents import AGENTS, without_agent_session
 from runners.agents.base import AgentReport
-from runners.budget.charge import agent_name
 from runners.budget.lease_monitor import LeaseMonitor
 from runners.budget.nested_lease import NO_RUN_MESSAGE, EndNested, NestedGrant, StartNested, shared_log_name
 from runners.budget.usage import UsageReader, sessions_path

@@ -75,7 +75,7 @@ def validate_task(goal: str, checks: Sequence[str]) -> None:
 
 def settings_for(repo_state: RepoState, layout: Layout, lane: str) -> EffectiveSettings:
     """Return the settings that a lane has, or that it would have once it exists."""
-    runner = agent_from_variables(repo_state.variables[layout.name])
+    runner = agent_from_variables(repo_state.variables_of(layout.name))
     defaults = {**layout.default_settings, **({"agent": runner} if runner else {})}
     return repo_state.lane_settings.get(lane) or repo_state.settings.settings_of(lane, defaults)
 

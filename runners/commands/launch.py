@@ -187,7 +187,7 @@ def launch(
             raise LoopError(f"{error.without_folder}; {advice}") from None
     spawns: dict[str, DetachedSupervisor] = {}
     for worker in starting:
-        worker_options = structs.replace(options, variables=repo_state.variables[worker.spec.layout])
+        worker_options = structs.replace(options, variables=repo_state.variables_of(worker.spec.layout))
         spawns[worker.name] = DetachedSupervisor(reader.repo, worker.name, worker_options)
     deadline = time.monotonic() + base_check_timeout if base_check_timeout else None
     for name, spawn in spawns.items():

@@ -190,7 +190,7 @@ def _check_lane(reader: RepoReader, repo_state: RepoState, worker: Worker, now: 
 
     settings = worker.settings
     yield from _check_agents(reader, worker)
-    variables = repo_state.variables[worker.spec.layout]
+    variables = repo_state.variables_of(worker.spec.layout)
     if RUNNER_VARIABLE in variables and not repo_state.errors and agent_from_variables(variables) != settings.agent:
         yield DoctorFinding("warn", name, f"{RUNNER_VARIABLE} is set, but `agent:` in the settings goes before it")
     if not worker.checks:

@@ -67,7 +67,7 @@ def check_workspace(
     may_try = tries_checks and not repo_state.errors and not any(worker.is_working for worker in workers)
     findings = []
     for worker in distinct.values():
-        options = StartOptions(variables=repo_state.variables[worker.spec.layout])
+        options = StartOptions(variables=repo_state.variables_of(worker.spec.layout))
         context = WorkerContext(reader, worker.spec, options, Clock())
         findings.append(_try_workspace(context, tip, parent, tries_checks=may_try and not missing[worker.spec.lane]))
     yield from {finding.text: finding for finding in findings}.values()

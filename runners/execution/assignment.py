@@ -13,13 +13,13 @@ from lanes.model.lesson_triggers import LessonTrigger
 from lanes.model.types import Item, Task
 from lanes.record.facts import RunStarted
 from lanes.record.history import SentSignal
+from lanes.settings.agent import agent_name
 from lanes.state.status import status_of
 from lanes.util.files import read_tail, write_text
 from lanes.util.masking import mask
 from lanes.util.text import first_line
 from lanes.views.items import title_of
 from runners.agents import AGENTS
-from runners.budget.charge import agent_name
 from runners.budget.grant import lease_for
 from runners.context.recorder import Recorder
 from runners.context.shell import command_environment

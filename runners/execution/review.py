@@ -11,12 +11,13 @@ from lanes.model.worker_names import review_worktree_of
 from lanes.record.facts import CheckedCommit, EvidenceRecorded, RunSettled, RunStarted
 from lanes.record.review_lines import finding_kind, finding_texts, format_findings
 from lanes.record.run import REVIEW
+from lanes.settings.agent import agent_name
 from lanes.state.status import spent_text
 from lanes.util.files import write_text
 from lanes.util.masking import mask
 from lanes.util.text import format_count, one_line
 from runners.agents.base import AgentReport
-from runners.budget.charge import agent_name, charge_run, new_run_id
+from runners.budget.charge import charge_run, new_run_id
 from runners.budget.grant import count_free_slots, lease_for, reclaim_leases
 from runners.context.failure_fingerprint import failure_lines, fingerprint
 from runners.context.services import WorkerServices

@@ -13,7 +13,7 @@ _PIPE = re.compile(r"(?<![|>])\|&?(?!\|)")
 _MAX_PIPES = 500
 _MAX_REPAIRS = 5
 _CHUNK = 4096
-_AFTER_HEREDOC = re.compile(r"""((?<!<)<<-? ?['"]?\w+['"]?[^\n;]{0,200})(?:;|(?<!&)&(?= *\n))( *\n)?""")
+_AFTER_HEREDOC = r"""((?<!<)<<-? ?['"]?\w+['"]?[^\n;]{0,200})(?:;|(?<!&)&(?= *\n))( *\n)?"""
 
 
 class ParsedScript(NamedTuple):
@@ -40,7 +40,7 @@ def parse_shell(text: str, deadline: float) -> ParsedScript | None:
     script = _parse_once(text.encode(errors="replace"), deadline)
     if script and script.root.has_error and "<<" in text:
         # The grammar accepts `&&` after a heredoc's start, but neither `;` nor `&`.
-        text = _AFTER_HEREDOC.sub(lambda found: found[1] + (found[2] or " && "), text)
+        text = re.sub(_AFTER_HEREDOC, lambda found: found[1] + (found[2] or " && "), text)
         repaired = _parse_once(text.encode(errors="replace"), deadline)
         script = repaired if repaired and not repaired.root.has_error else script
     for _ in range(_MAX_REPAIRS):

@@ -17,11 +17,11 @@ MAX_LESSONS = 3  # per hook call; the rest are delivered when they next match
 _TRANSCRIPT_TAIL = 512 * 1024
 _CONTEXT_TOKEN_KEYS = ("input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
 _MALFORMED_LINE_ERRORS = (ValueError, LookupError, TypeError, AttributeError, ArithmeticError, RecursionError)
-_SANDBOX_ERROR = re.compile(r"[:\]] (?:Read-only file system|Operation not permitted)\b", re.IGNORECASE)
+_SANDBOX_ERROR = r"(?i)[:\]] (?:Read-only file system|Operation not permitted)\b"
 
 
 def after_tool(call: HookCall) -> HookReply:
-    if "turn_id" in call.fields and _SANDBOX_ERROR.search(_tool_output(call)[-300:]):
+    if "turn_id" in call.fields and re.search(_SANDBOX_ERROR, _tool_output(call)[-300:]):
         # Codex leaves such a command out of its stream. Its own sandbox is in use only where ours is not.
         remedy = "" if call.config.is_confined else "; `agent: {permissions: skip}` allows it"
         call.log.add("sandboxed", command=call.command[:1000], remedy=remedy)

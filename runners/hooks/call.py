@@ -13,8 +13,8 @@ from runners.sandbox.error_signs import may_show_denial
 EDITING_TOOLS = ("Edit", "Write", "MultiEdit", "NotebookEdit", "apply_patch")
 MAX_OUTPUT_BYTES = 3000
 
-_PATCHED_FILE = re.compile(r"^[ \t]*\*\*\* (?:(?:Add|Update|Delete) File|Move to):(.+)", re.MULTILINE)
-_REPLACED_FILE = re.compile(r"^[ \t]*\*\*\* (?:(?:Add|Delete) File|Move to):(.+)", re.MULTILINE)
+_PATCHED_FILE = r"(?m)^[ \t]*\*\*\* (?:(?:Add|Update|Delete) File|Move to):(.+)"
+_REPLACED_FILE = r"(?m)^[ \t]*\*\*\* (?:(?:Add|Delete) File|Move to):(.+)"
 
 HookReply = dict[str, Any] | None
 
@@ -54,13 +54,13 @@ class HookCall(NamedTuple):
     def paths(self) -> list[str]:
         """Return the absolute paths that the tool reads or writes, if its input names them."""
         path = self._tool_input.get("file_path") or self._tool_input.get("notebook_path")
-        names = [path] if path else [name.strip() for name in _PATCHED_FILE.findall(self._patch)]
+        names = [path] if path else [name.strip() for name in re.findall(_PATCHED_FILE, self._patch)]
         return list(map(self._absolute, names))
 
     @property
     def replaced_paths(self) -> list[str]:
         """Return the absolute paths whose whole content the tool would replace or delete."""
-        in_patch = [self._absolute(name.strip()) for name in _REPLACED_FILE.findall(self._patch)]
+        in_patch = [self._absolute(name.strip()) for name in re.findall(_REPLACED_FILE, self._patch)]
         return self.paths if self.tool == "Write" else in_patch
 
     def _absolute(self, name: str) -> str:

@@ -11,6 +11,7 @@ from lanes.model.worker_names import review_worktree_of
 from lanes.record.facts import Receipt, ReceiptState, RunSettled, RunStarted
 from lanes.record.history import HOLD_SIGNALS
 from lanes.record.run import PLAN
+from lanes.settings.agent import agent_name
 from lanes.state.planning import find_proposal, needs_first_plan, planner_requests, planners_proposal, waiting_proposals
 from lanes.util.errors import LoopError
 from lanes.util.files import read_tail, write_text
@@ -18,7 +19,7 @@ from lanes.util.masking import mask
 from lanes.util.text import format_count
 from runners.agents import AGENTS
 from runners.agents.base import AgentReport
-from runners.budget.charge import agent_name, charge_run, new_run_id
+from runners.budget.charge import charge_run, new_run_id
 from runners.budget.grant import count_free_slots, lease_for, reclaim_leases
 from runners.context.blocks import raise_block
 from runners.context.services import WorkerServices

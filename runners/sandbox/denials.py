@@ -62,12 +62,14 @@ class DenialExplainer(Struct, frozen=True):
     def _explain(self, output: str) -> list[str]:
         found, lines = [], [line[:_MAX_LINE_CHARS] for line in output.split("\n")]
         if self.sandbox.is_enabled:
-            found += [text for sign, text in _OTHER_CAUSES.items() if any(map(sign.search, lines))]
-            refusals = [number for number, line in enumerate(lines) if error_signs.FILE_REFUSED.search(line)]
+            found += [text for sign, text in _OTHER_CAUSES.items() if any(re.search(sign, line) for line in lines)]
+            refusals = [number for number, line in enumerate(lines) if re.search(error_signs.FILE_REFUSED, line)]
             for number in refusals[-_MAX_LINES:]:
                 paths = _paths_of_error(lines[max(0, number - _LINES_BEFORE) : number + 1])
                 found += [text for path in paths if (text := _explain_path(path, self.sandbox))][-1:]
-        missed = set(re.findall(r"\w+", " ".join(filter(error_signs.VARIABLE_MISSING.search, lines))))
+        missed = set(
+            re.findall(r"\w+", " ".join(line for line in lines if re.search(error_signs.VARIABLE_MISSING, line)))
+        )
         if names := [name for name in self.withheld if name in missed]:
             found.append(f"the sandbox withholds {format_names(names)}; `pass_env: [{', '.join(names)}]` allows it")
         return found

@@ -2,20 +2,20 @@
 
 import re
 
-FILE_REFUSED = re.compile(
+FILE_REFUSED = (
     r"Permission ?[dD]enied|: permission denied|EACCES|AccessDenied|unable to open database|readonly database"
 )
-VARIABLE_MISSING = re.compile(
+VARIABLE_MISSING = (
     r"(?i)not set|unset|missing|KeyError|required|undefined|not defined|unbound|must be set|replace env|please set"
 )
-SUDO_REFUSED = re.compile(r"sudo: .*(no new privileges|effective uid is not 0)")
-NESTED_SANDBOX_REFUSED = re.compile(
+SUDO_REFUSED = r"sudo: .*(no new privileges|effective uid is not 0)"
+NESTED_SANDBOX_REFUSED = (
     r"(bwrap|unshare|newuidmap|firejail): .*(not permitted|denied|No permissions)"
     r"|No usable sandbox!|Failed to move to new namespace|snap-confine (is|has) "
 )
-SSH_REFUSED = re.compile(r"Permission denied \(publickey|Could not open a connection to your authentication agent")
+SSH_REFUSED = r"Permission denied \(publickey|Could not open a connection to your authentication agent"
 
 
 def may_show_denial(output: str) -> bool:
     signs = (FILE_REFUSED, VARIABLE_MISSING, SUDO_REFUSED, NESTED_SANDBOX_REFUSED, SSH_REFUSED)
-    return any(sign.search(output) for sign in signs)
+    return any(re.search(sign, output) for sign in signs)

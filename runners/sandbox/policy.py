@@ -24,7 +24,7 @@ _SHARED_TEMP_FOLDERS = ("/tmp", "/var/tmp", "/dev/shm")
 _SYSTEM_FOLDERS = ("/etc/", "/gnu/", "/nix/", "/proc/", "/usr/")  # a link to these leads to no login
 
 # A header, as a CI job's checkout sets, or a password or a token in a URL.
-_GIT_LOGIN = re.compile(r"(?im)^\s*extraheader\s*=|https?://(?:[^/\s@]*:[^/\s@]+|[^/\s@]{20,})@")
+_GIT_LOGIN = r"(?im)^\s*extraheader\s*=|https?://(?:[^/\s@]*:[^/\s@]+|[^/\s@]{20,})@"
 
 
 class SandboxError(LoopError):
@@ -197,7 +197,7 @@ def sandbox_of(repo: Repo, settings: EffectiveSettings, options: StartOptions | 
         stores=tuple(stores),
         hide=hide,
         absent=tuple(absent),
-        repo_logins=(git_config,) if _GIT_LOGIN.search(read_tail(git_config, 2**20)) else (),
+        repo_logins=(git_config,) if re.search(_GIT_LOGIN, read_tail(git_config, 2**20)) else (),
         read=(*read, *(path for path in write if is_inside(path, stores)), real_path(repo.common_dir)),
         temp=own_temp,
         pass_env=pass_env,

@@ -10,6 +10,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import ClassVar
 
+from lanes.layouts import LAYOUTS
 from lanes.util.errors import LoopError
 from lanes.util.files import decode, list_names, read_bytes, write_bytes
 from lanes.util.text import format_names, one_line
@@ -73,7 +74,7 @@ class LocalScheduler(Scheduler):
         return " ".join([*variables, *map(_shell_quote, self.command(job))])
 
     def notes(self) -> Iterator[str]:
-        loop_variables = {name for variables in self.repo_state.variables.values() for name in variables}
+        loop_variables = {name for layout in LAYOUTS for name in self.repo_state.variables_of(layout)}
         wanted = provider_variables(os.environ) | {name for name in loop_variables if os.environ.get(name)}
         if lost := sorted(wanted - self.environment.keys() - self.repo_state.settings.lane_defaults.env.keys()):
             advice = "set what it needs under `env:` in .ai/loop.local.yaml"

@@ -9,12 +9,12 @@ from lanes.model.new_item import MAX_ITEMS
 from lanes.model.types import WorkerState
 from lanes.model.worker_names import branch_of
 from lanes.record.item_history import ItemTotals
+from lanes.settings.agent import agent_name
 from lanes.state.status import WorkerStatus, is_waiting_for_other_items
 from lanes.state.worker import Worker
 from lanes.util.text import clip
 from lanes.views.items import ItemView, title_of
 from runners.admission.plan import Plan, PlannedItem
-from runners.budget.charge import agent_name
 
 MAX_TEXT_LENGTH = 4000
 

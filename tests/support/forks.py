@@ -31,6 +31,7 @@ IMPORTED_LATE = (
     "cronsim",
     "difflib",
     "git",
+    "lanes.layouts.compounding.child_lanes",
     "lanes.layouts.looper.validation",
     "lanes.reader.removed_work",
     "lanes.repo.reverts",

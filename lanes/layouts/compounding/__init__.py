@@ -10,7 +10,6 @@ from lanes.formats.plan_steps import PlanFormat
 from lanes.knowledge.read import INDEX_FILE, KNOWLEDGE_DIR, LOG_FILE, NEW_INDEX
 from lanes.layouts.base import UNNAMED_LANE, AgentGuidance, DiscoveredLanes, Layout, LayoutContext
 from lanes.layouts.compounding import (
-    child_lanes,
     external_runner,
     lane_discovery,
     lane_files,
@@ -196,7 +195,9 @@ class CompoundingLayout(Layout):
     def child_lane_files(
         self, parent: LaneSpec, task: Task, shares: Sequence[LaneShare], read: Callable[[str], bytes | None]
     ) -> dict[str, bytes]:
-        return child_lanes.child_lane_files(parent, task, shares, read)
+        from lanes.layouts.compounding.child_lanes import child_lane_files  # reading a lane does not need it
+
+        return child_lane_files(parent, task, shares, read)
 
     def persistent_files(self) -> dict[str, str]:
         return {INDEX_FILE: NEW_INDEX, LOG_FILE: texts.NEW_LOG}

@@ -10,7 +10,7 @@ from lanes.layouts.shared.archive_names import next_archive_name
 from lanes.model.types import LanePaths, MarkerFile
 from lanes.util.files import list_names
 
-_TITLE = re.compile(r"(?<![a-z0-9])next(?![a-z0-9]|\.js)|ten best", re.IGNORECASE)
+_TITLE = r"(?i)(?<![a-z0-9])next(?![a-z0-9]|\.js)|ten best"
 _BOLD_LINE = re.compile(r"(\*\*|__)[^*_]+\1:?\s*")
 _BOX = re.compile(r"\[([ xX])\] ")
 
@@ -22,7 +22,7 @@ def parse_follow_ups(text: str, name: str) -> tuple[str, ...]:
     titles = [(line, line + 1, 7, words) for line, words in document.prose_lines() if _BOLD_LINE.fullmatch(words)]
     titles = sorted([*titles, *((each.line, each.body_line, each.level, each.title) for each in document.headings)])
     for index, (_, body, level, title) in enumerate(titles):
-        if _TITLE.search(title):
+        if re.search(_TITLE, title):
             # The document's title would span every section, so it ends at the next heading of any level.
             end = next((line for line, _, other, _ in titles[index + 1 :] if other <= level or level == 1), None)
             if items := parse_outer_list("\n".join(document.lines[body:end]), name):

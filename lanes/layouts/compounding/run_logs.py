@@ -22,7 +22,7 @@ CRON_LOG = ".ai/loop-cron.log"
 
 _MAX_RUNS = 500
 _MAX_OUTPUT = 64 * 1024
-_LEADING_TIMESTAMP = re.compile(r"[\s=#-]*\[?(?P<time>[^\]=]{10,40}?)(?:\]|[\s=#-]*$)|(?P<iso>\d{4}-\d\d-\d\dT\S+?):? ")
+_LEADING_TIMESTAMP = r"[\s=#-]*\[?(?P<time>[^\]=]{10,40}?)(?:\]|[\s=#-]*$)|(?P<iso>\d{4}-\d\d-\d\dT\S+?):? "
 _NOTHING_TO_DO = re.compile(r"(?:\S+ exists: )?nothing to do\.?", re.IGNORECASE)
 
 
@@ -145,7 +145,7 @@ def _split_into_runs(text: str) -> Iterator[tuple[float | None, list[str]]]:
     at: float | None = None
     lines: list[str] = []
     for line in text.split("\n"):
-        found = _LEADING_TIMESTAMP.match(line[:100]) if ":" in line[:60] else None
+        found = re.match(_LEADING_TIMESTAMP, line[:100]) if ":" in line[:60] else None
         moment = found and parse_timestamp(found["time"] or found["iso"], local=True)
         if found and moment:
             # Some loggers date every line, so a timestamp within a minute of the run's start continues that run.

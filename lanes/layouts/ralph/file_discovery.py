@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 
-from lanes.layouts import LAYOUTS
+from lanes.layouts import possible_layouts
 from lanes.layouts.base import LayoutContext
 from lanes.layouts.ralph.external_runner import read_loop_scripts
 from lanes.layouts.ralph.prd import looks_like_prd
@@ -105,7 +105,7 @@ def _is_ralph_prd(layout_context: LayoutContext, name: str) -> bool:
         name in text for text in (*read_loop_scripts(root, FOLDERS), *(read_script(root, path) for path in prompts))
     ):
         return True
-    others = (LAYOUTS[other] for other in LAYOUTS if other != LAYOUT_NAME)
+    others = (layout for layout in possible_layouts(root) if layout.name != LAYOUT_NAME)
     return not folder and not any(layout.find_lanes(layout_context, (), ()).lanes for layout in others)
 
 

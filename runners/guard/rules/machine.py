@@ -9,7 +9,7 @@ from runners.guard.scope import GuardScope
 from runners.guard.wrappers import interpreter_code
 
 FORK_BOMB = ":(){ :|:& };:"  # the line reader reports a fork bomb as a program of this name
-_DISK = re.compile(r"/dev/(sd|hd|vd|xvd|nvme|mmcblk|r?disk|mapper/|md|dm-|loop|mem$)")
+_DISK = r"/dev/(sd|hd|vd|xvd|nvme|mmcblk|r?disk|mapper/|md|dm-|loop|mem$)"
 _POWER_COMMANDS = ("shutdown", "reboot", "halt", "poweroff")
 _SYSTEM_FOLDERS = ("/", "/bin", "/boot", "/dev", "/etc", "/home", "/lib", "/opt", "/root", "/sbin", "/usr", "/var")
 
@@ -52,6 +52,6 @@ def _describe_harm(command: ShellCommand) -> str | None:
         written += [word[3:] for word in command.args if word.startswith("of=")]
     elif program in ("shred", "wipefs", "blkdiscard", "tee"):
         written += parsed.operands
-    if any(_DISK.match(resolve_path(word, command.cwd) or "") for word in written):
+    if any(re.match(_DISK, resolve_path(word, command.cwd) or "") for word in written):
         return f"`{program or '>'}` would overwrite a disk"
     return None

@@ -27,12 +27,12 @@ _SUBCOMMANDS = {
 }
 _CLOUD_CLIS = ("aws", "gcloud", "az", "doctl", "eksctl")
 _CLOUD_VALUE_OPTIONS = "--profile --region --output -o --project --endpoint-url --query --subscription --format --zone"
-_CLOUD_CHANGES = re.compile(
+_CLOUD_CHANGES = (
     r"(create|delete|update|put|deploy|terminate|start|stop|reboot|restart|modify|attach|detach|remove|add|set|resize"
     r"|scale|invoke|publish|send|register|deregister|authorize|revoke|associate|enable|disable|restore|purchase|submit"
     r"|upload|patch|rm|mb|rb|up)(-.*)?|run-.*"
 )
-_CLOUD_READS = re.compile(r"(list|describe|show|get|read|ls|wait)(-.*)?|help|config|configure|account|components|auth")
+_CLOUD_READS = r"(list|describe|show|get|read|ls|wait)(-.*)?|help|config|configure|account|components|auth"
 _SSH_VALUE_OPTIONS = "-b -c -D -E -e -F -I -i -J -L -l -m -O -o -p -Q -R -S -W -w"
 _CURL_BODY = "-d --data --data-raw --data-binary --data-ascii --data-urlencode --json -F --form -T --upload-file"
 _CURL_VALUE_OPTIONS = f"""{_CURL_BODY} -X --request -H --header -o --output -u --user -A --user-agent -b --cookie
@@ -66,10 +66,10 @@ def _mutating_cloud_command(command: ShellCommand) -> str | None:
     if any(not _is_remote(_host(url)) for url in parsed.values("--endpoint-url")):
         return None
     for count, word in enumerate(parsed.operands[: 2 if command.program == "aws" else 5], 1):
-        if _CLOUD_READS.fullmatch(word):
+        if re.fullmatch(_CLOUD_READS, word):
             return None
         copies = word in ("cp", "sync", "rsync") and any("://" in each for each in parsed.operands[count + 1 :])
-        if copies or word == "mv" or (count > 1 and _CLOUD_CHANGES.fullmatch(word)):
+        if copies or word == "mv" or (count > 1 and re.fullmatch(_CLOUD_CHANGES, word)):
             return for_display(" ".join([command.program, *parsed.operands[:count]]))
     return None
 

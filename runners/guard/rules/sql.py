@@ -10,7 +10,7 @@ _CLIENTS = frozenset(
 )
 _CONTAINER_TOOLS = ("docker", "docker-compose", "podman", "kubectl")
 _OPTION = re.compile(r"^(--[a-z]+=|-[ceQq])")
-_NOT_CODE = re.compile(r"'[^']*'|--[^\n]*|/\*.*?(?:\*/|\Z)|^\\[^\n]*|^\.[a-z][^\n]*", re.DOTALL | re.MULTILINE)
+_NOT_CODE = r"(?sm)'[^']*'|--[^\n]*|/\*.*?(?:\*/|\Z)|^\\[^\n]*|^\.[a-z][^\n]*"
 _ROW_FILTER = re.compile(r"\b(WHERE\b(?! (1 ?= ?1|TRUE|1)$)|LIMIT\b)")
 
 
@@ -21,7 +21,7 @@ def check(command: ShellCommand, scope: object) -> Iterator[RuleMatch]:
     if not (client := next((name for name in names if name in _CLIENTS), None)):
         return
     for text in (*(_OPTION.sub("", arg) for arg in command.args), command.stdin):
-        for part in _NOT_CODE.sub(lambda found: "''" if found[0][0] == "'" else " ", text).split(";"):
+        for part in re.sub(_NOT_CODE, lambda found: "''" if found[0][0] == "'" else " ", text).split(";"):
             statement = " ".join(part.upper().split())
             # Unknown text after the table's name could be a WHERE clause.
             if statement.startswith("DELETE FROM ") and is_known("".join(statement.split()[3:])):

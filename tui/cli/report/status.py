@@ -20,7 +20,8 @@ from tui.cli.common import evidence_json, open_reader, open_synced_reader, print
 def status(args: Namespace) -> int:
     """Print the lanes as a table, one line or JSON. With `--check`, return 1 if anything needs the operator."""
     reader, now = (open_reader if args.short else open_synced_reader)(args), time.time()
-    snapshot = take_snapshot(reader, now, commits=False)
+    repo_state = reader.read_repo()
+    snapshot = take_snapshot(reader, now, repo_state=repo_state, commits=False)
     needing = build_summary(snapshot, now).needs_you
     needs = {each.lane: ": ".join(filter(None, (each.item, each.text))) for each in reversed(needing)}
     if args.json:
@@ -29,7 +30,7 @@ def status(args: Namespace) -> int:
         print_text(_short_status(snapshot, len(needing)))
     else:
         _print_lanes(snapshot, needs, now)
-    if errors := reader.read_repo().errors:
+    if errors := repo_state.errors:
         return errors[0].exit_code
     return int(args.check and bool(snapshot.problems or needs))
 

@@ -6,6 +6,8 @@ import sys
 
 import pytest
 
+from lanes.layouts.markers import MARKERS
+from runners.agents import AGENTS
 from tui.cli.commands import COMMANDS
 from tui.cli.main import main
 from tui.cli.parser import parse
@@ -83,3 +85,21 @@ def test_commands_load_neither_textual_nor_the_repositorys_modules(project):
     assert not re.search(r"\| +textual\b", imports)
     assert not (project.scratch / "imported").exists()
     assert project.read("a") == ".\n"
+
+
+# Each is slow to import, and `status` has no use for it in a repository of the default layout.
+NOT_FOR_STATUS = (
+    *(f"lanes.layouts.{name}" for name in MARKERS),
+    *(f"runners.agents.{name}" for name in AGENTS),
+    *(f"runners.{name}" for name in ("budget", "context", "execution", "landing", "planning", "ssh", "workspace")),
+    *("lanes.backlogs.ticking", "lanes.layouts.compounding.child_lanes", "widgets"),
+    *("asyncio", "git", "rich", "textual", "tree_sitter"),
+)
+
+
+def test_status_imports_no_other_layout_and_nothing_that_runs_a_lane(project):
+    project.loop().agent("true").write({"docs/index.md": "", "scripts/build.sh": ""})
+    project.env["PYTHONVERBOSE"] = "1"  # unlike -X importtime, it lists what `import_module` loads
+    imported = set(re.findall(r"(?m)^import '([\w.]+)'", project.cli("status", "--json").stderr))
+    assert "lanes.layouts.compounding" in imported
+    assert imported.isdisjoint(NOT_FOR_STATUS), imported.intersection(NOT_FOR_STATUS)
