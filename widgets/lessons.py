@@ -6,6 +6,7 @@ from msgspec import Struct
 
 from lanes.model.types import Lesson
 from lanes.model.worker_names import worker_label
+from lanes.util.text import format_count
 from lanes.util.times import format_clock_time
 from lanes.views.lessons import LessonFiring, LessonUpdate
 from widgets.base.canvas import span
@@ -34,9 +35,9 @@ def lesson_columns(rows: Sequence[LessonRow], width: int) -> list[Column]:
         Column("ID", max([6, *(span(row.lesson.id).cell_len for row in rows)])),
         Column("NEW", 5, min_table_width=0 if any(row.update for row in rows) else width + 1),
         Column("STATUS", 12),
-        Column("FIRED", 5, right=True, min_table_width=70),
+        Column("USED", 5, right=True, min_table_width=70),
         Column("HELPED", 6, right=True, min_table_width=70),
-        Column("LAST FIRED", 22, min_table_width=140),
+        Column("LAST USED", 22, min_table_width=140),
         Column("TRIGGER", max(16, width // 5), min_table_width=100),
         Column("LESSON"),
     ]
@@ -82,9 +83,9 @@ def lesson_details(row: LessonRow, now: float) -> list[Paragraph]:
         Paragraph(lesson.text),
         Paragraph(),
         *labelled("New", [_update_text(row.update, now) if row.update else ""], "info"),
-        *labelled("Used", [f"fired {lesson.fired}, helped {lesson.helped}"]),
-        *with_label("Fired in", _firing_rows(row.firings, now)),
-        *labelled("Fired in", ["no run in this clone's record"] if lesson.fired and not row.firings else [], "muted"),
+        *labelled("Used", [f"in {format_count(lesson.fired, 'run')}, and helped in {lesson.helped}"]),
+        *with_label("Runs", _firing_rows(row.firings, now)),
+        *labelled("Runs", ["none in this clone's record"] if lesson.fired and not row.firings else [], "muted"),
         *triggers,
         *labelled("Evidence", [lesson.evidence]),
         *labelled("Created", [lesson.created]),

@@ -239,15 +239,15 @@ def _restart_options(
     elif worker.external_runner(now):
         why_not = "another runner has it"
     elif last_options is None:
-        why_not = "loop-tui has never started it"
+        why_not = "loop-tui has never started it; start it when you are ready"
     elif worker.history.options_host:
         why_not = f"it was last started on {worker.history.options_host}"
     elif last_options.once and not is_for_revision:
-        why_not = "it was last started with --once"
+        why_not = "it was last started with --once; start it again for more runs"
     elif last_options.is_past_until(now) and not is_for_revision:
-        why_not = "its --until has passed"
+        why_not = "its end time has passed; start it again for more runs"
     elif any(each.scope == "cap" and each.exhausted_dimension() for each in worker.balances):
-        why_not = "its --cap is spent"
+        why_not = "its cap is spent; start it again to spend more"
     elif signal.no_sandbox and is_wanted(worker.settings, last_options):
         why_not = "it was last started with the sandbox"
     else:

@@ -212,7 +212,7 @@ ACTIONS = (
         "mark",
         ("Space",),
         "mark",
-        "Mark it, to act on several at once",
+        "Mark it, to act on several",
         ALL_LANES_GROUP,
         only_on("lanes"),
         footer=lambda context: bool(context.marked),

@@ -246,7 +246,7 @@ def _spending_rows(plans: list[StartPlan], cap: float | None) -> list[Paragraph]
             sharing = " in all, divided among the repositories by their lanes"
         text = f"{budget_limit_text(USD, cap)}{sharing}, from this start on"
     elif is_limited:
-        text = "no cap but the budget"
+        text = "no cap; only the budget limits spending"
     # Reversed, because each plan lists the repository's budget last and it must survive the truncation.
     in_force = ((*plan.budgets, *(() if cap else plan.default_budgets)) for plan in plans)
     budgets = list(dict.fromkeys(text for texts in in_force for text in reversed(texts)))

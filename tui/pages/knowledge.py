@@ -61,7 +61,10 @@ class KnowledgePage(Page):
         self.rule.display = self.text.display = row is not None
         if row:
             problems = dict.fromkeys([*self._updates.problems, *self._firings.problems])
-            notes = [Paragraph(f"What is new or has fired may be missing: {text}", "bad") for text in problems]
+            notes = [
+                Paragraph(f"What is new, and where lessons were used, may be missing: {text}", "bad")
+                for text in problems
+            ]
             self.rule.show(span(row.lesson.id, "text.bold"), span(self._updates_summary(), "muted"))
             self.text.show([*notes, *lesson_details(row, self.now())], rewind=self._shown_id != row.lesson.id)
             self._shown_id = row.lesson.id

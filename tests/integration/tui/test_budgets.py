@@ -169,7 +169,7 @@ def test_the_start_dialog_shows_the_default_budget_until_a_cap_replaces_it(proje
 
     async def script(pilot):
         await pilot.press("s")
-        assert "all lanes, by default: $0.00 of $50" in await until(pilot, "no cap but the budget")
+        assert "all lanes, by default: $0.00 of $50" in await until(pilot, "only the budget limits spending")
         await pilot.press("c")
         await fill(pilot, "Tonight's cap", "0")
         await fill(pilot, "would let nothing run", "$12.50")

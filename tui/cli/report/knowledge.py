@@ -55,7 +55,7 @@ def _list(reader: RepoReader, args: Namespace) -> int:
         return 0
     if lessons:
         print_table(
-            [("ID", "STATUS", "FIRED", "HELPED", "TRIGGER", "LESSON"), *map(_row, lessons)], right_aligned=(2, 3)
+            [("ID", "STATUS", "USED", "HELPED", "TRIGGER", "LESSON"), *map(_row, lessons)], right_aligned=(2, 3)
         )
     else:
         print_text("No lesson matches." if args.text else "No lessons yet. `loop-tui knowledge add` writes one.")
@@ -83,7 +83,7 @@ def _add(reader: RepoReader, args: Namespace) -> int:
         return 0
     print_text(f"wrote {path} and its line in {INDEX_FILE}; commit both")
     if not any(triggers.values()):
-        print_text("It has no trigger, so it will not fire. Add one to the entry.")
+        print_text("It has no trigger, so no agent will be given it. Add one to the entry.")
     return 0
 
 
