@@ -1,7 +1,5 @@
 """Puts the app together with the terminal code, and runs it."""
 
-import gc
-
 from runners.api.base import Control
 from tui.app import LoopApp
 from tui.preferences import Preferences
@@ -12,14 +10,6 @@ from tui.terminal.run import run_on_terminal
 
 class TerminalApp(LoopApp, DiffingApp):
     """The app as it runs on a real terminal, to which it sends only the cells that change."""
-
-    _has_frozen_heap = False
-
-    def on_feed_updated(self) -> None:
-        """Exempt all that the start has loaded from garbage collection, which would hold up a key to scan it."""
-        if not self._has_frozen_heap:
-            self._has_frozen_heap = True
-            gc.freeze()
 
 
 def run_app(*controls: Control, preferences: Preferences, label: str = "") -> int:

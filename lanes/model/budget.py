@@ -60,7 +60,7 @@ class Lease(Struct, frozen=True):
         return {name: amount for name, amount in self.amounts.items() if not (self.usd_by_default and name == USD)}
 
 
-class SpendTotals(Struct):
+class SpendTotals(Struct, gc=False):
     """Running sums by dimension: an overall total, and one for each recent UTC day."""
 
     total: Amounts = {}

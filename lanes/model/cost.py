@@ -8,7 +8,7 @@ from lanes.model.types import Outcome
 from lanes.util.text import format_usd
 
 
-class CostTotal(Struct, frozen=True):
+class CostTotal(Struct, frozen=True, gc=False):
     """The total cost of some runs, with how many of them have a known cost."""
 
     usd: float = 0

@@ -47,7 +47,7 @@ class SurfaceDelta(Struct, frozen=True):
     after_ref: str
 
 
-class RewardEvidence(Struct, frozen=True, kw_only=True):
+class RewardEvidence(Struct, frozen=True, kw_only=True, gc=False):
     """What a run did, in enough detail to judge it without its transcript."""
 
     events: tuple[str, ...] = ()  # keys of DEFAULT_REWARDS

@@ -57,7 +57,7 @@ _FENCED = re.compile(r"(?ms)^ *+(`{3,}+(?![^\n]*`)|~{3,}+).*?(?:^ *+\1[`~]*+$|\Z
 _LISTED_NAME = re.compile(r"\s*+(?:(`++) ?(.+?) ?(?<!`)\1(?!`)[^,]*|([^,]+))")
 
 
-class Tokens(Struct, frozen=True):
+class Tokens(Struct, frozen=True, gc=False):
     """The tokens that a run used, by kind."""
 
     input: int = 0
@@ -91,7 +91,7 @@ class RunCount(Struct, frozen=True):
     limit: int
 
 
-class Item(Struct, frozen=True):
+class Item(Struct, frozen=True, gc=False):
     """One checkbox of a lane's plan."""
 
     text: str

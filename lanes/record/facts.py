@@ -51,7 +51,7 @@ class StartOptions(Struct, frozen=True):
 LessonCounts = dict[str, tuple[int, int]]  # fired and helped, by lesson
 
 
-class CheckResult(Struct, frozen=True):
+class CheckResult(Struct, frozen=True, gc=False):
     """The result of running one check's shell line."""
 
     line: str
@@ -62,7 +62,7 @@ class CheckResult(Struct, frozen=True):
     output: str = ""  # the tail of the output, if the check failed
 
 
-class GateDecision(Struct, frozen=True):
+class GateDecision(Struct, frozen=True, gc=False):
     """What one gate decided about a change, and why."""
 
     gate: str
@@ -129,7 +129,7 @@ class ReportLine(Struct, frozen=True):
         return f"{self.label}: {self.text}" if self.label else self.text
 
 
-class _Fact(Struct, frozen=True, tag_field="kind"):
+class _Fact(Struct, frozen=True, tag_field="kind", gc=False):
     """The base of all facts. The `kind` tag says which fact a stored row is."""
 
 

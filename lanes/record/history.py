@@ -107,10 +107,14 @@ class CheckRetry(Struct, frozen=True):
     tries: int  # how often it has been checked
 
 
-class WorkerHistory(Struct):
+class WorkerHistory(Struct, gc=False):
     """The state that a worker's facts add up to.
 
     The record caches it as JSON, so raise HISTORY_SHAPE when a field or the fold changes.
+
+    A viewer keeps one for each of a plan's thousands of items, and a key would wait while the garbage collector scans
+    them. So it and its parts are `gc=False`, which is safe as long as none is in a reference cycle, and a sequence
+    that is usually empty is a tuple, which then takes no object of its own.
     """
 
     supervisor: SupervisorInfo | None = None  # stays set when the supervisor dies
@@ -120,11 +124,11 @@ class WorkerHistory(Struct):
     last_stop: facts.SupervisorStopped | None = None
     since: float | None = None  # when the current state began, or when the supervisor stopped
     hold: Hold | None = None
-    hold_ids: list[str] = []  # the ids of the signals and facts that caused the hold
+    hold_ids: tuple[str, ...] = ()  # the ids of the signals and facts that caused the hold
     resumed_at: float = 0  # when the operator last lifted a hold
     wake_signal: SignalName | None = None  # the signal that ends the current wait early
     sent_signals: list[SentSignal] = []
-    lock_stamps: list[str] = []  # the last two that we wrote into the session lock
+    lock_stamps: tuple[str, ...] = ()  # the last two that we wrote into the session lock
     runs_counted: facts.RunsCounted | None = None
     chosen_autonomy: int | None = None
     written_block: facts.BlockWritten | None = None
@@ -144,7 +148,7 @@ class WorkerHistory(Struct):
     failure: str = ""
     earlier_failure: str = ""  # the one that `failure` quotes, if the latest run only ended badly
     consecutive_failures: int = 0  # runs in a row that went badly
-    unproductive_runs: list[UnproductiveRun] = []  # since the last progress, or the operator's last input
+    unproductive_runs: tuple[UnproductiveRun, ...] = ()  # since the last progress, or the operator's last input
     evidence: facts.EvidenceRecorded | None = None
     hook_warning: str | None = None  # about the hooks of the latest run
     disproved_claim: facts.ClaimVerified | None = None
@@ -154,9 +158,9 @@ class WorkerHistory(Struct):
     was_warned_of_weakening: bool = False  # its unlanded work has been sent back for weakening the tests
     task_began_at: float = 0  # when a run began after a verified claim
     task_start_commit: str | None = None  # the base before the current task's first landing
-    unlanded_proofs: list[str] = []  # the latest runs whose evidence has proof, until they land
+    unlanded_proofs: tuple[str, ...] = ()  # the latest runs whose evidence has proof, until they land
     proofs: dict[str, float] = {}  # when each of the latest runs with proof landed
-    removed_runs: list[str] = []  # they landed, and their work has left the base other than by `undo`
+    removed_runs: tuple[str, ...] = ()  # they landed, and their work has left the base other than by `undo`
 
     runs: int = 0
     uncounted_runs: int = 0  # the runs that did not count against the run budget
@@ -281,7 +285,7 @@ class WorkerHistory(Struct):
                 if fact.state == "waiting" and fact.until and self.wake_signal == "resume":  # it found nothing to do
                     self.wake_signal = None
             case facts.LockStamped():
-                self.lock_stamps = [*self.lock_stamps[-1:], fact.stamp]
+                self.lock_stamps = (*self.lock_stamps[-1:], fact.stamp)
             case facts.RunsCounted():
                 # Runs that an external runner made before ours may have done all the work.
                 self.has_progress |= self.runs_counted is None and fact.count.used > 0
@@ -294,15 +298,15 @@ class WorkerHistory(Struct):
                 self.hook_warning = fact.text
             case facts.EvidenceRecorded():
                 self.evidence = fact
-                others = [run for run in self.unlanded_proofs if run != fact.run]
-                self.unlanded_proofs = [*others, fact.run][-KEPT_PROOFS:] if fact.proof and fact.proof.holds else others
+                others = _without(self.unlanded_proofs, fact.run)
+                self.unlanded_proofs = (*others, fact.run)[-KEPT_PROOFS:] if fact.proof and fact.proof.holds else others
             case facts.ClaimVerified() if fact.failure:
                 self.has_progress |= self.verified_claim == fact.claim  # its work has landed even so
                 self.verified_claim, self.disproved_claim, self.failure = None, fact, fact.failure
                 self.earlier_failure = ""
             case facts.ClaimVerified():
                 self.failure, self.earlier_failure = "", ""  # none of these applies to the next task
-                self.unproductive_runs, self.lane_history.messages = [], []
+                self.unproductive_runs, self.lane_history.messages = (), ()
                 self.verified_claim, self.disproved_claim, self.has_progress = fact.claim, None, False
             case facts.RunStarted() if fact.late:
                 self.runs += fact.role == IMPLEMENT
@@ -346,7 +350,7 @@ class WorkerHistory(Struct):
                     if sent.state == "in_effect" and sent.sent_at > (fact.finished_at or stored.at):
                         self.item_history.apply_signal(sent.signal, sent.sent_at)
             case facts.RunRewarded() if fact.reward == "primary" and self.hold and self.hold.cause == "no_reward":
-                self.hold, self.hold_ids = None, []
+                self.hold, self.hold_ids = None, ()
             case facts.SlotRequested():
                 self.bid = fact.bid
             case facts.LandingStarted():
@@ -363,11 +367,11 @@ class WorkerHistory(Struct):
             case facts.RevisionRequested():
                 self.wake_signal, self.item_history.moved_up_at = "revise", stored.at
             case facts.LandingRemoved() if fact.run not in self.removed_runs:
-                self.removed_runs.append(fact.run)
+                self.removed_runs += (fact.run,)
                 self.landings -= 1
                 self.has_progress = self.has_progress if fact.progress is None else fact.progress
             case facts.LandingRestored() if fact.run in self.removed_runs:
-                self.removed_runs.remove(fact.run)
+                self.removed_runs = _without(self.removed_runs, fact.run)
                 self.landings += 1
                 self.has_progress = self.verified_claim is None
             case facts.WorkspaceSynced():
@@ -377,17 +381,17 @@ class WorkerHistory(Struct):
             case facts.BlockWritten() if fact.asks_leave:
                 self.written_block, self.asked_permission = fact, True
             case facts.BlockWritten():
-                self.written_block, self.consecutive_failures, self.unproductive_runs = fact, 0, []
+                self.written_block, self.consecutive_failures, self.unproductive_runs = fact, 0, ()
             case facts.EnginePaused():
                 self.hold, self.asked_permission = Hold("paused", stored.at, fact), False
-                self.hold_ids.append(stored.id)
+                self.hold_ids += (stored.id,)
                 self.checkpoint_at = stored.at if fact.cause == "checkpoint" else self.checkpoint_at
             case facts.Signal():
                 self.sent_signals.append(SentSignal(id=stored.id, signal=fact, sent_at=stored.at))
                 if fact.name == "answer":
                     self.wake_signal = fact.name
                 if fact.question and not self.asked_permission:  # reset now, for the run that reads the answer
-                    self.unproductive_runs = []
+                    self.unproductive_runs = ()
             case facts.Receipt():
                 self._apply_receipt(fact, stored.at)
 
@@ -405,12 +409,12 @@ class WorkerHistory(Struct):
 
     def _begin_task(self, at: float, *, is_item: bool) -> None:
         if not self.verified_claim:  # those since the claim are meant for the new task
-            self.lane_history.messages = []
+            self.lane_history.messages = ()
         self.task_began_at, self.task_start_commit, self.verified_claim, self.has_progress = at, None, None, False
-        self.item_history, self.failure, self.unproductive_runs = ItemHistory(), "", []
+        self.item_history, self.failure, self.unproductive_runs = ItemHistory(), "", ()
         self.runs_counted, self.earlier_failure, self.consecutive_failures = None, "", 0
         if is_item:
-            self.hold, self.hold_ids, self.last_run, self.last_stop = None, [], None, None
+            self.hold, self.hold_ids, self.last_run, self.last_stop = None, (), None, None
             self.item_offered = self.was_warned_of_weakening = False
 
     def _adjust_run_count(self, step: int) -> None:
@@ -462,7 +466,7 @@ class WorkerHistory(Struct):
 
     def _apply_proof(self, fact: facts.RunSettled, at: float) -> None:
         if fact.verdict == "accepted" and fact.run in self.unlanded_proofs:
-            self.unlanded_proofs.remove(fact.run)
+            self.unlanded_proofs = _without(self.unlanded_proofs, fact.run)
             self.proofs = dict([*self.proofs.items(), (fact.run, at)][-KEPT_PROOFS:])
         elif fact.verdict == "undone":
             self.proofs.pop(fact.run, None)
@@ -471,7 +475,7 @@ class WorkerHistory(Struct):
         """Count the run if the verdict is a landing, in place of any earlier verdict on it."""
         last = self.last_run if self.last_run and self.last_run.id == fact.run else None
         if fact.run in self.removed_runs:
-            self.removed_runs.remove(fact.run)
+            self.removed_runs = _without(self.removed_runs, fact.run)
         elif is_landing(last.verdict, len(last.commits)) if last else fact.verdict == "undone":
             self.landings -= 1
         self.landings += bool(fact.run) and is_landing(fact.verdict, len(fact.commits))
@@ -493,10 +497,10 @@ class WorkerHistory(Struct):
         if fact.verdict in ("accepted", "rejected"):
             self.was_warned_of_weakening = False
         if fact.verdict == "undone":  # here `progress` describes the work that remains
-            self.verified_claim, self.has_progress, self.unproductive_runs = None, fact.progress, []
+            self.verified_claim, self.has_progress, self.unproductive_runs = None, fact.progress, ()
         is_decided = fact.run in self.candidates and (fact.retry_at or not fact.candidate)
         if is_decided and self.hold and self.hold.cause == "held_work":
-            self.hold, self.hold_ids = None, []
+            self.hold, self.hold_ids = None, ()
         if fact.candidate:
             self.candidates[fact.run] = fact.candidate
         else:
@@ -547,7 +551,7 @@ class WorkerHistory(Struct):
         self.landed_source, self.verified_claim = landing.source, landing.checked.claim
         self.has_progress = (self.has_progress or landing.progress) and self.verified_claim is None
         if landing.progress:
-            self.unproductive_runs = []
+            self.unproductive_runs = ()
 
     def _track_progress(self, run: Run, fact: facts.RunSettled) -> None:
         """Update the count of failures in a row, the unproductive runs and the failure for the next prompt."""
@@ -559,12 +563,12 @@ class WorkerHistory(Struct):
         went_well = fact.verdict in ("accepted", "candidate") or (run.outcome == "success" and not fact.failure)
         self.consecutive_failures = 0 if went_well else max(1, self.consecutive_failures + (not fact.excused))
         if fact.progress:
-            self.unproductive_runs = []
+            self.unproductive_runs = ()
         if run.outcome in OUTAGE_OUTCOMES and not fact.failure:
             return  # keep the earlier failure, which the agent has not read yet
         if not (fact.progress or fact.excused):
-            self.unproductive_runs.append(
-                UnproductiveRun(run.number, fact.reason, fact.fingerprint, run.question, run.denials, went_well)
+            self.unproductive_runs += (
+                UnproductiveRun(run.number, fact.reason, fact.fingerprint, run.question, run.denials, went_well),
             )
         self._set_failure(fact)
 
@@ -586,7 +590,7 @@ class WorkerHistory(Struct):
         if fact.state == "in_effect" and (
             name in ("reject", "revise", "approve_plan") or (name == "answer" and not asked_permission)
         ):
-            self.unproductive_runs = []
+            self.unproductive_runs = ()
         if fact.state == "in_effect" and name == "resume" and RESET_KEY in sent.signal.values:
             self.commit_count_reset_at, self.checkpoint_at = at, 0
         if fact.state == "refused" and self.wake_signal == name == "answer":
@@ -603,9 +607,9 @@ class WorkerHistory(Struct):
         signal = sent.signal
         if self.hold and self.hold.cause == "no_reward" and signal.lifts_no_reward_pause:
             self.hold, self.wake_signal = None, "resume"
-            self.unproductive_runs, self.consecutive_failures = [], 0
+            self.unproductive_runs, self.consecutive_failures = (), 0
         if state := signal.declared.hold:
-            self.hold_ids.append(sent.id)
+            self.hold_ids += (sent.id,)
             if self.hold is None or self.hold.is_replaced_by(state):
                 self.hold = Hold(state, at)
         elif signal.name == "split_loop":
@@ -615,9 +619,9 @@ class WorkerHistory(Struct):
             self.hold, self.wake_signal = None, signal.name
         elif signal.name in ("retry_item", "skip_item"):
             self.resumed_at, self.hold, self.wake_signal = at, None, "resume"
-            self.unproductive_runs, self.consecutive_failures = [], 0
+            self.unproductive_runs, self.consecutive_failures = (), 0
         if self.hold is None:
-            self.hold_ids = []
+            self.hold_ids = ()
 
 
 def _implied_charge(run: Run) -> Amounts:
@@ -628,3 +632,7 @@ def _implied_charge(run: Run) -> Amounts:
         ATTEMPTS: run.role == IMPLEMENT and run.outcome not in UNCOUNTED_OUTCOMES,
         MINUTES: 0 if run.outcome == "lost" else max(0, (run.ended or 0) - run.started) / 60,
     }
+
+
+def _without(runs: tuple[str, ...], run: str) -> tuple[str, ...]:
+    return tuple(each for each in runs if each != run)

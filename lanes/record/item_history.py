@@ -6,14 +6,14 @@ from lanes.model.cost import CostTotal
 from lanes.record.facts import Signal
 
 
-class ItemTotals(Struct):
+class ItemTotals(Struct, gc=False):
     """The runs that one item has had, and their cost with reviews and nested runs."""
 
     runs: int = 0
     cost: CostTotal = CostTotal()
 
 
-class ItemHistory(Struct):
+class ItemHistory(Struct, gc=False):
     """What a worker knows of its item in the current task."""
 
     is_skipped: bool = False

@@ -16,7 +16,7 @@ MAX_RECENT = 10
 KEPT_CAPS = 50
 
 
-class LaneHistory(Struct):
+class LaneHistory(Struct, gc=False):
     """A lane's cap, budget changes, rewards, strategies, metric readings and block, shared by all its workers."""
 
     budget_change: facts.BudgetChanged | None = None
@@ -25,12 +25,13 @@ class LaneHistory(Struct):
     refunds: SpendTotals = field(default_factory=SpendTotals)
     reward_counts: SpendTotals = field(default_factory=SpendTotals)  # the number of runs in each reward class
     spend_since_reward: Amounts = {}  # compared with the `no_reward` thresholds
-    unrewarded_runs: list[str] = []  # the latest runs that added to that spend
+    unrewarded_runs: tuple[str, ...] = ()  # the latest runs that added to that spend
     rewarded_at: float | None = None
     evidence_at: float | None = None  # when a run last counted towards the rewards
     latest_roi: facts.RoiComputed | None = None
-    failure_fingerprints: list[str] = []  # since the last primary reward
-    replaced_blobs: list[dict[str, str]] = []  # for each recent landing, the blob that each changed file had before it
+    failure_fingerprints: tuple[str, ...] = ()  # since the last primary reward
+    # For each recent landing, the blob that each changed file had before it.
+    replaced_blobs: tuple[dict[str, str], ...] = ()
     strategies: list[str] = []
     frozen: bool = False
     escalated: bool = False
@@ -39,7 +40,7 @@ class LaneHistory(Struct):
     latest_metrics: facts.MetricsMeasured | None = None
     metric_readings: dict[str, list[float]] = {}  # each metric's values before and after the latest runs
     woken_at: float = 0  # when the operator last ended its waits
-    messages: list[str] = []  # the operator's, for all the items of the current task
+    messages: tuple[str, ...] = ()  # the operator's, for all the items of the current task
     planning: PlanningHistory = field(default_factory=PlanningHistory)
     parent: str = ""
     inherited_settings: dict[str, Any] = {}
@@ -67,7 +68,7 @@ class LaneHistory(Struct):
             case facts.MetricsMeasured():
                 self.latest_metrics = fact
             case facts.LandingStarted() if fact.checked.claim:  # the task is done, so the next starts from zero
-                self.spend_since_reward, self.unrewarded_runs, self.messages = {}, [], []
+                self.spend_since_reward, self.unrewarded_runs, self.messages = {}, (), ()
             case facts.SettingsInherited():
                 self.parent, self.inherited_settings = fact.parent, fact.given
             case facts.BlockShared():
@@ -85,10 +86,10 @@ class LaneHistory(Struct):
         if signal.strategy:
             self.strategies.append(signal.strategy)
         if signal.lifts_no_reward_pause:
-            self.spend_since_reward, self.unrewarded_runs = {}, []
+            self.spend_since_reward, self.unrewarded_runs = {}, ()
         if signal.for_all_items:
             answered = f'In answer to "{signal.question}": ' if signal.question else ""
-            self.messages.append(answered + signal.text)
+            self.messages += (answered + signal.text,)
         match signal.name:
             case "resume" | "run_now":
                 self.woken_at = at
@@ -121,13 +122,13 @@ class LaneHistory(Struct):
     def _apply_reward(self, fact: facts.RunRewarded, at: float) -> None:
         evidence = fact.evidence
         if evidence.replaced:
-            self.replaced_blobs = [*self.replaced_blobs, evidence.replaced][-MAX_RECENT:]
+            self.replaced_blobs = (*self.replaced_blobs, evidence.replaced)[-MAX_RECENT:]
         for name, pair in evidence.metrics.items():
             self.metric_readings[name] = [*self.metric_readings.get(name, ()), *pair][-2 * MAX_RECENT :]
         if fact.escalated:
             self.escalated = False
         if fact.finishes_item:  # its reward comes only with the review, which may be hours away
-            self.spend_since_reward, self.unrewarded_runs = {}, []
+            self.spend_since_reward, self.unrewarded_runs = {}, ()
         if fact.reward is None or not fact.counts:
             return
         self.reward_counts.add(at, {UNSUPPORTED_CLAIM if "false_done_claim" in evidence.events else fact.reward: 1})
@@ -136,8 +137,8 @@ class LaneHistory(Struct):
         if fact.reward in ("primary", "secondary"):
             self.rewarded_at = at
         if fact.reward == "primary":
-            self.unrewarded_runs, self.failure_fingerprints = [], []
+            self.unrewarded_runs, self.failure_fingerprints = (), ()
         elif fact.reward != "secondary":
-            self.unrewarded_runs = [*self.unrewarded_runs, fact.run][-MAX_RECENT:]
+            self.unrewarded_runs = (*self.unrewarded_runs, fact.run)[-MAX_RECENT:]
         if evidence.fingerprint:
-            self.failure_fingerprints = [*self.failure_fingerprints, evidence.fingerprint][-MAX_RECENT:]
+            self.failure_fingerprints = (*self.failure_fingerprints, evidence.fingerprint)[-MAX_RECENT:]

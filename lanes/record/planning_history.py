@@ -24,11 +24,11 @@ class Proposal(Struct, frozen=True):
         return self.fact.origin in ("first_plan", "replan")
 
 
-class PlanningHistory(Struct):
+class PlanningHistory(Struct, gc=False):
     """What a lane knows of its planner's runs and of proposals."""
 
     proposals: dict[str, Proposal] = {}  # by id, oldest first
-    declined: list[str] = []  # the titles of the suggested items that the operator did not take
+    declined: tuple[str, ...] = ()  # the titles of the suggested items that the operator did not take
     runs: int = 0
     decided_at: float = 0
     was_dropped: bool = False  # the operator dropped the first plan or stopped the planner, and has not asked again
@@ -53,7 +53,7 @@ class PlanningHistory(Struct):
             case facts.SupervisorStopped() if self.is_started:
                 self.idle_since = stored.at if fact.idle else None
             case facts.TaskBegun():
-                self.proposals, self.declined = {}, []
+                self.proposals, self.declined = {}, ()
 
     def apply_signal(self, signal: facts.Signal, at: float) -> None:
         """Update the history for a signal that has come into effect."""
@@ -73,4 +73,4 @@ class PlanningHistory(Struct):
 
     def _decline(self, proposal: Proposal, *, but: set[str]) -> None:
         titles = (item.title for item in proposal.fact.changes.added if item.title not in but)
-        self.declined = [*self.declined, *(() if proposal.is_planners else titles)][-KEPT_DECLINED:]
+        self.declined = (*self.declined, *(() if proposal.is_planners else titles))[-KEPT_DECLINED:]

@@ -9,7 +9,7 @@ from lanes.record.landings import is_landing
 KEPT_UNSEEN = 500
 
 
-class ReviewHistory(Struct):
+class ReviewHistory(Struct, gc=False):
     """The state of the operator's review of one worker's work."""
 
     revision: facts.RevisionRequested | None = None  # the latest, until the work is accepted or rejected

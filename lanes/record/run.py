@@ -13,7 +13,7 @@ from lanes.util.process_id import ProcessId
 IMPLEMENT, REVIEW, NESTED, PLAN = "implement", "review", "nested", "plan"
 
 
-class Run(Struct, kw_only=True):
+class Run(Struct, kw_only=True, gc=False):
     """One invocation of an agent, with its outcome, cost and verdict once they are known.
 
     Fields are copied by name from the facts that start and end a run, so they must keep the same names.

@@ -25,7 +25,7 @@ _COUNT_WORDS: dict[ItemState, str] = {
 }
 
 
-class ItemView(Struct, frozen=True, kw_only=True, omit_defaults=True):
+class ItemView(Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False):
     """All that the Plan screen and `items` show of one item."""
 
     id: str

@@ -9,7 +9,7 @@ from lanes.model.worker_names import worker_label
 from lanes.record.landings import is_landing
 
 
-class RunRow(Struct, frozen=True, kw_only=True):
+class RunRow(Struct, frozen=True, kw_only=True, gc=False):
     """One run, as lists and the timeline show it. `brief --json` prints it, so its field names are public."""
 
     id: str
