@@ -60,7 +60,6 @@ from runners.snapshot.budget import build_budget_view, find_resume_requirement
 from runners.snapshot.inbox import find_inbox_items
 from runners.snapshot.items import item_views, status_as_item
 from runners.snapshot.record_error import record_error
-from runners.snapshot.timeline import build_timeline
 
 MAX_ITEMS = 300
 
@@ -129,6 +128,11 @@ def _build_snapshot(
     problems += (f"{text}; see `loop-tui doctor`" for text in missed_start_messages(views, now))
     problems += refused_start_messages(views)
     limits = [limit.fact for limit in repo_state.history.usage_limits.values() if limit.fact.until > now]
+    timeline = None
+    if since is not None:
+        from runners.snapshot.timeline import build_timeline  # `status` starts sooner without it
+
+        timeline = build_timeline(reader, repo_state, since)
     return Snapshot(
         path=str(reader.repo.root),
         state_dir=str(reader.repo.state_dir),
@@ -141,7 +145,7 @@ def _build_snapshot(
         ),
         balance=repo_state.balance,
         lessons=tuple(lessons),
-        timeline=None if since is None else build_timeline(reader, repo_state, since),
+        timeline=timeline,
         problems=(
             *problems,
             *filter(None, [_red_base_problem(reader, repo_state), repo_state.history.push_error]),

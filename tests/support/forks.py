@@ -45,6 +45,7 @@ IMPORTED_LATE = (
     "runners.remote.exchange",
     "runners.remote.shared_blocks",
     "runners.sandbox.denials",
+    "runners.snapshot.timeline",
     "runners.supervisor.main",
     "tomllib",
     "yaml",

@@ -92,7 +92,7 @@ NOT_FOR_STATUS = (
     *(f"lanes.layouts.{name}" for name in MARKERS),
     *(f"runners.agents.{name}" for name in AGENTS),
     *(f"runners.{name}" for name in ("budget", "context", "execution", "landing", "planning", "ssh", "workspace")),
-    *("lanes.backlogs.ticking", "lanes.layouts.compounding.child_lanes", "widgets"),
+    *("lanes.backlogs.ticking", "lanes.layouts.compounding.child_lanes", "runners.snapshot.timeline", "widgets"),
     *("asyncio", "git", "rich", "textual", "tree_sitter"),
 )
 
