@@ -10,6 +10,7 @@ from typing import NamedTuple
 from benchmarks.fake_agent import event, json_line
 from benchmarks.sample_repo import SampleRepo
 from lanes.layouts.improvement import file_names
+from lanes.model.review import ChangeSummary
 from lanes.model.reward import RewardEvidence
 from lanes.model.types import Tokens
 from lanes.record import facts
@@ -65,13 +66,13 @@ def add_lessons(repo: SampleRepo, count: int) -> None:
     repo.commit({".ai/index.md": index, **lessons})
 
 
-def record_runs(repo: SampleRepo, runs: int, commits: int = 0) -> list[Path]:
+def record_runs(repo: SampleRepo, runs: int, commits: int = 0, seconds: float = HISTORY_SECONDS) -> list[Path]:
     """Record finished runs for the lanes in rotation, and return the paths that their logs would have.
 
-    The last `commits` runs land one commit each.
+    They are spread over the last `seconds`. The last `commits` runs land one commit each.
     """
-    now, gap = time.time(), HISTORY_SECONDS / runs
-    starts = [(repo.lanes[index % len(repo.lanes)], now - HISTORY_SECONDS + index * gap) for index in range(runs)]
+    now, gap = time.time(), seconds / runs
+    starts = [(repo.lanes[index % len(repo.lanes)], now - seconds + index * gap) for index in range(runs)]
     landed = [""] * (runs - commits) + _make_commits(repo, starts[runs - commits :])
     stored_facts = (
         facts.StoredFact(f"{index:024x}{step:08x}", "server", at + step * min(gap / 5, 60), lane, fact)
@@ -90,7 +91,8 @@ def run_facts(
     cost = {"usd": 1.25, "attempts": 1}
     yield facts.RunStarted(run, number, 0, workdir, "claude", "claude", item=item)
     yield facts.RunEnded(run, "success", "", Tokens(9000, 4000, 200_000), 1.25, charged=cost, summary=summary)
-    yield facts.RunSettled(run, "accepted", "landed on main", commits=(commit,) if commit else (), progress=True)
+    commits, change = (commit,) if commit else (), ChangeSummary(f"Round the tax, as of {run}", 1, 12, 3)
+    yield facts.RunSettled(run, "accepted", "landed on main", commits=commits, progress=True, change=change)
     evidence = RewardEvidence(events=("accepted_patch",), files=("src/tax.py",))
     yield facts.RunRewarded(run=run, reward="primary", counts=True, cost=cost, evidence=evidence)
 

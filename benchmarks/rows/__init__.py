@@ -4,7 +4,20 @@ from collections.abc import Callable, Iterator
 
 from benchmarks.bench import BenchContext
 from benchmarks.figures import Measurement
-from benchmarks.rows import cancel, confinement, floods, growth, hook, idle, long_log, plan, start, streams, workspace
+from benchmarks.rows import (
+    cancel,
+    confinement,
+    floods,
+    growth,
+    hook,
+    idle,
+    long_log,
+    plan,
+    spend,
+    start,
+    streams,
+    workspace,
+)
 
 ROWS: dict[str, Callable[[BenchContext], Iterator[Measurement]]] = {
     "frame": start.first_frame,
@@ -17,6 +30,7 @@ ROWS: dict[str, Callable[[BenchContext], Iterator[Measurement]]] = {
     "link": streams.slow_link,
     "tail": long_log.end_of_log,
     "plan": plan.large_plan,
+    "spend": spend.month_of_spending,
     "cancel": cancel.cancel,
     "sandbox": confinement.added_to_a_start,
     "hook": hook.hook_call,

@@ -1,17 +1,26 @@
 """Serialisable views of spending, and pure functions that forecast how long a budget will last."""
 
-from collections.abc import Sequence
-from typing import Literal
+import heapq
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import chain
+from typing import Literal, TypeVar
 
 from msgspec import Struct
 
 from lanes.model.budget import USD, Amounts, BudgetBalance, sum_amounts
-from lanes.model.cost import CostTotal
+from lanes.model.cost import CostTotal, sum_costs
 from lanes.views.snapshot import WorkerView
 
 RATE_WINDOW = 3 * 3600  # seconds; the current rate is measured over the runs that ended this recently
 MIN_SAMPLE_SECONDS = 60
+MAX_LISTED = 50  # items or changes of a lane; the cheaper ones are only summed
+MAX_POINTS = 48  # of a lane's cost over time
 
+# What came of the work that some runs did. "open" is work that is being checked, or that is kept for a later run.
+WorkResult = Literal["landed", "review", "open", "planning", "external", "no_progress"]
+
+_Key = TypeVar("_Key")
+_GRAINS = (60, 300, 900, 1800, 3600, 3 * 3600, 6 * 3600, 12 * 3600, 86400)  # seconds; each divides the next
 _SPENDING_STATES = ("running", "verifying", "waiting", "limited")
 
 
@@ -25,20 +34,52 @@ class ChargeView(Struct, frozen=True):
     amounts: Amounts = {}  # charged to the budgets
 
 
-class SpendSinceReward(Struct, frozen=True):
-    """What a lane has spent since its last reward."""
+class CostPoint(Struct, frozen=True):
+    """The cost of the runs that ended in one short span of time."""
 
-    rewarded_at: float | None
-    cost: CostTotal  # since then
+    at: float  # the middle of the span
+    cost: CostTotal
+
+
+class WorkCost(Struct, frozen=True):
+    """The cost of the runs on one item or change, with their reviews and nested runs."""
+
+    item: str
+    title: str  # of the item, or else the change's subject; runs that have neither are summed by their result
+    result: WorkResult
+    runs: int
+    cost: CostTotal
+    reason: str = ""  # why they made no progress
+    lane: str = ""  # set by the screen, when it puts several lanes together
+
+
+class LaneSpending(Struct, frozen=True, kw_only=True):
+    """What one lane, or several together, spent in a period, and on what."""
+
+    cost: CostTotal = CostTotal()
+    runs: int = 0  # without reviews, nested runs and the planner's
+    landings: int = 0
+    by_result: dict[WorkResult, CostTotal] = {}
+    by_agent: dict[str, CostTotal] = {}  # an agent's name includes its model, if one was chosen
+    over_time: tuple[CostPoint, ...] = ()
+    works: tuple[WorkCost, ...] = ()  # the dearest, in that order
+    work_count: int = 0  # with those that are not listed
+    wasted: tuple[WorkCost, ...] = ()  # the same for the runs that made no progress, by work and reason
+    wasted_count: int = 0
+
+    @property
+    def wasted_cost(self) -> CostTotal:
+        return self.by_result.get("no_progress", CostTotal())
 
 
 class SpendReport(Struct, frozen=True):
     """The data behind the Spend screen, for the period from `since`."""
 
     since: float
-    charges: tuple[ChargeView, ...] = ()  # in the period, or in the last RATE_WINDOW if that is longer
-    landings: dict[str, int] = {}  # in the period, by lane
-    since_reward: dict[str, SpendSinceReward] = {}  # by lane
+    started: float  # when the period's first run began, though never before `since`
+    grain: int  # the seconds that each CostPoint covers
+    lanes: dict[str, LaneSpending] = {}  # also those that have been removed
+    recent: tuple[ChargeView, ...] = ()  # in the last RATE_WINDOW, whatever the period
 
 
 class SpendRate(Struct, frozen=True):
@@ -65,6 +106,39 @@ class BudgetForecast(Struct, frozen=True):
 
     end: Literal["spent", "runs_out", "unknown", "refills", "still"]
     at: float | None = None
+
+
+def time_grain(seconds: float) -> int:
+    """Return the length of the spans in which to sum the costs of a period of this length."""
+    return next((each for each in _GRAINS if seconds / each <= MAX_POINTS), _GRAINS[-1])
+
+
+def add_spending(parts: Sequence[LaneSpending]) -> LaneSpending:
+    """Return the spending of several lanes together."""
+    return LaneSpending(
+        cost=sum_costs(each.cost for each in parts),
+        runs=sum(each.runs for each in parts),
+        landings=sum(each.landings for each in parts),
+        by_result=_sum_by_key(each.by_result for each in parts),
+        by_agent=_sum_by_key(each.by_agent for each in parts),
+        over_time=tuple(point for each in parts for point in each.over_time),
+        works=_dearest([each.works for each in parts]),
+        work_count=sum(each.work_count for each in parts),
+        wasted=_dearest([each.wasted for each in parts]),
+        wasted_count=sum(each.wasted_count for each in parts),
+    )
+
+
+def _sum_by_key(parts: Iterable[Mapping[_Key, CostTotal]]) -> dict[_Key, CostTotal]:
+    sums: dict[_Key, CostTotal] = {}
+    for part in parts:
+        for key, cost in part.items():
+            sums[key] = sums.get(key, CostTotal()) + cost
+    return sums
+
+
+def _dearest(lists: Sequence[Sequence[WorkCost]]) -> tuple[WorkCost, ...]:
+    return tuple(heapq.nlargest(MAX_LISTED, chain(*lists), key=lambda each: each.cost.usd))
 
 
 def spend_rate(workers: Sequence[WorkerView], charges: Sequence[ChargeView], now: float) -> SpendRate:

@@ -4,7 +4,7 @@ The modules that the first frame loads import the code that acts only when it is
 """
 
 from collections.abc import Callable
-from typing import Generic, Protocol, TypeVar
+from typing import ClassVar, Generic, Protocol, TypeVar
 
 from msgspec import Struct
 
@@ -17,6 +17,9 @@ Answer = TypeVar("Answer")
 
 class Query(Struct, Generic[Answer], frozen=True, tag=True):
     """A read-only question about a repository, whose answer has the type `Answer`."""
+
+    # It is quick, given what the snapshots' reader has cached, and so uses that reader although snapshots must wait.
+    shares_reader: ClassVar[bool] = False
 
     lane: str  # on the screen, its prefix selects the repository; empty for the repository as a whole
 

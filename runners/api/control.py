@@ -76,6 +76,9 @@ class LocalControl:
 
     def query(self, query: Query[Answer]) -> Answer:
         """Answer a read-only query."""
+        if query.shares_reader and self._knows_secrets:
+            with self._read_lock:
+                return mask_fields(query.answer(self._reader, self.now()))
         # A query may be slow, so it gets its own connection to the record and does not block snapshots.
         with closing(Record(self.repo, self.now)) as record:
             reader = RepoReader(self.repo, record)

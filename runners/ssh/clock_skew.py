@@ -20,7 +20,6 @@ TIMESTAMP_FIELDS = frozenset(
         "next_before",
         "output_at",
         "refills",
-        "rewarded_at",
         "sent",
         "settled",
         "since",

@@ -1,8 +1,11 @@
 """The Spend screen."""
 
+import time
+
 from msgspec import structs
 from textual.app import ComposeResult
 
+from lanes.model.cost import CostTotal
 from lanes.util.times import format_clock_time
 from lanes.views import wording
 from lanes.views.snapshot import Snapshot
@@ -17,8 +20,9 @@ from widgets.base.bar import tab_title
 from widgets.base.canvas import line, span
 from widgets.base.document import Paragraph
 from widgets.base.table import Cell, Table
+from widgets.spend.detail import SpendContent, SpendDetail
 from widgets.spend.plot import DAY, HOUR, CostSeries
-from widgets.spend.rows import SpendDetail, SpendRow, spend_cells, spend_columns, spend_details, spend_rows
+from widgets.spend.rows import SpendRow, spend_cells, spend_columns, spend_rows
 
 SUMMARY_TAB = "night"
 PERIODS = {"24 hours": DAY, "7 days": 7 * DAY, "30 days": 30 * DAY}
@@ -26,7 +30,7 @@ TABS = (SUMMARY_TAB, *PERIODS)
 
 
 class SpendPage(Page):
-    """Lists what each lane has spent in a chosen period, with a chart for the selected row."""
+    """Lists what each lane has spent in a chosen period, and for the selected row on what."""
 
     text: SpendDetail
 
@@ -40,7 +44,6 @@ class SpendPage(Page):
         self._cache_key: object = None
         self._computed_at = self._max_usd = 0.0
         self._bar_width = 0
-        self._shown_name = ""
 
     def compose(self) -> ComposeResult:
         yield from (self.table, self.rule, self.text)
@@ -50,7 +53,7 @@ class SpendPage(Page):
         return structs.replace(super().add_selection(context), worker=lane.workers[0] if lane else None, tab=self.tab)
 
     def max_table_height(self) -> int:
-        return self.size.height // 2 - 1
+        return max(4, self.size.height // 3)
 
     def switch_tab(self, step: int) -> None:
         self.tab = TABS[(TABS.index(self.tab) + step) % len(TABS)]
@@ -64,7 +67,9 @@ class SpendPage(Page):
         columns = spend_columns(self._rows, self.size.width, self._computed_at)
         self._max_usd = max((row.cost.usd for row in self._rows if row.lane), default=0)
         self._bar_width = columns[-1].width
-        rows = {row.name: row for row in self._rows if self.matches_filter(row.name)}
+        # A sole lane's row is the total too, unless a removed lane has spent something.
+        is_total_redundant = len(self._rows) == 2 and self._rows[0].cost == self._rows[1].cost
+        rows = {row.name: row for row in self._rows[is_total_redundant:] if self.matches_filter(row.name)}
         self.table.show(columns, rows, empty=self._empty_text(snapshot))
 
     def fill_detail(self) -> None:
@@ -77,16 +82,16 @@ class SpendPage(Page):
         }
         tabs = span("  ").join(tab_title(name, current=tab == self.tab) for tab, name in names.items())
         self.rule.show(line(span(row.name, "text.bold"), span(" ─ ", "faint"), tabs))
-        has_runs = bool(row.cost.priced_runs or row.cost.unpriced_runs)
-        since = min((each.since for each in self._spending.results.values()), default=now)
-        if self.tab == SUMMARY_TAB:  # skip the time before the first run, which would only squeeze the bars
-            since = max(since, min([now - HOUR, *(each.started for each in self._rows[0].charges)]))
+        reports = self._spending.results.values()
+        since = min((each.since for each in reports), default=now)
+        # Skip the time before the first run, which would only squeeze the bars.
+        since = max(since, min([now - HOUR, *(each.started for each in reports)]))
+        series = CostSeries(row.spending.over_time, since, now, max((each.grain for each in reports), default=1))
         further = f" Press {key_hint('next_tab')} to look further back." if self.tab != TABS[-1] else ""
         notes = [Paragraph(f"Left out: {text}", "bad") for text in self._spending.problems]
-        notes += [] if has_runs else [Paragraph(f"No run has ended in this time.{further}", "muted"), Paragraph()]
-        self.text.show_series(CostSeries(row.charges, since, now) if has_runs else None)
-        self.text.show([*notes, *spend_details(row, now, self.size.width)], rewind=self._shown_name != row.name)
-        self._shown_name = row.name
+        if row.cost == CostTotal():
+            notes += [Paragraph(f"No run has ended in this time.{further}", "muted"), Paragraph()]
+        self.text.show_content(SpendContent(row, series, tuple(notes), now, self.zoomed))
 
     def _refresh_spending(self, snapshot: Snapshot) -> None:
         """Reload the spending in the background if the period or any lane's totals have changed."""
@@ -101,7 +106,7 @@ class SpendPage(Page):
         self._spending.request(
             (since, totals, snapshot.problems, [part.outage for part in snapshot.repositories]),
             prefixes,
-            lambda prefix: self.host.repos.query(GetSpendReport(prefix, since)),
+            lambda prefix: self.host.repos.query(GetSpendReport(prefix, since, time.localtime(since).tm_gmtoff)),
         )
 
     def _summary_start(self, snapshot: Snapshot) -> float:

@@ -105,8 +105,13 @@ class Document(Canvas):
 
     def lay_out(self, width: int) -> list[Text]:
         """Return all the lines of the document at this width."""
-        margin = max((cell_len(each.label) + 2 for each in self._paragraphs if each.label), default=0)
-        return [text for each in self._paragraphs for text in _lines_of(each, margin, width)]
+        return lay_out_paragraphs(self._paragraphs, width)
+
+
+def lay_out_paragraphs(paragraphs: Sequence[Paragraph], width: int) -> list[Text]:
+    """Return the lines of the paragraphs at this width, with one margin for all their labels."""
+    margin = max((cell_len(each.label) + 2 for each in paragraphs if each.label), default=0)
+    return [text for each in paragraphs for text in _lines_of(each, margin, width)]
 
 
 def _lines_of(paragraph: Paragraph, margin: int, width: int) -> list[Text]:

@@ -10,7 +10,7 @@ from rich.text import Text
 from lanes.model.cost import CostTotal
 from lanes.util.text import format_usd
 from lanes.util.times import format_duration
-from lanes.views.spending import ChargeView
+from lanes.views.spending import CostPoint
 from widgets.base.canvas import fit, line, span
 
 HOUR, DAY = 3600, 86400
@@ -23,11 +23,12 @@ _MAX_BAR_WIDTH = 8
 
 
 class CostSeries(Struct, frozen=True):
-    """The charges to plot, and the time range of the plot."""
+    """The costs to plot, and the time range of the plot."""
 
-    charges: tuple[ChargeView, ...]
+    points: tuple[CostPoint, ...]
     since: float
     until: float
+    grain: int = 1  # the seconds that a point covers; a bar has a whole number of them
 
 
 def cost_bar(cost: CostTotal, max_usd: float, width: int) -> Text:
@@ -56,9 +57,9 @@ def cost_plot(series: CostSeries, width: int, height: int) -> list[Text]:
 
 
 def _buckets(series: CostSeries, room: int) -> tuple[float, int, list[CostTotal]]:
-    """Sum the charges into time buckets that begin at round local times. Return the start, step and sums."""
+    """Sum the points into time buckets that begin at round local times. Return the start, step and sums."""
     length, max_buckets = max(series.until - series.since, 1), max(1, room // 2 - 2)
-    fitting = [each for each in _STEPS if length / each <= max_buckets][:2] or [
+    fitting = [each for each in _STEPS if length / each <= max_buckets and each % series.grain == 0][:2] or [
         math.ceil(length / max_buckets / DAY) * DAY
     ]
     # Bars are whole cells wide, so the coarser step may fill the line much better.
@@ -66,8 +67,8 @@ def _buckets(series: CostSeries, room: int) -> tuple[float, int, list[CostTotal]
     step = fitting[-1] if spare[0] > max(room // 5, spare[-1]) else fitting[0]
     start = series.since - (series.since + time.localtime(series.since).tm_gmtoff) % step
     costs = [CostTotal()] * (int(max(0, series.until - start) // step) + 1)
-    for charge in series.charges:
-        costs[max(0, min(int((charge.at - start) // step), len(costs) - 1))] += charge.cost
+    for point in series.points:
+        costs[max(0, min(int((point.at - start) // step), len(costs) - 1))] += point.cost
     return start, step, costs
 
 

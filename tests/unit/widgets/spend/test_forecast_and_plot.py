@@ -5,7 +5,7 @@ import pytest
 from lanes.model.budget import BudgetBalance, Lease
 from lanes.model.cost import CostTotal
 from lanes.views.snapshot import ActiveRun, WorkerView
-from lanes.views.spending import BudgetForecast, ChargeView, SpendRate, forecast_budget, spend_rate
+from lanes.views.spending import BudgetForecast, ChargeView, CostPoint, SpendRate, forecast_budget, spend_rate
 from tests.support.samples.history import HOUR, NOW
 from widgets.spend.plot import CostSeries, cost_plot
 
@@ -50,7 +50,7 @@ def test_the_rate_of_a_lane_has_its_finished_items_and_allows_for_those_in_fligh
 @pytest.mark.parametrize("length", [0, 600, 12 * HOUR, 720 * HOUR, 90_000 * HOUR])
 def test_a_plot_fits_and_shows_the_smallest_cost_and_the_unknown(width, length):
     costs = [(NOW - length, CostTotal.of_run(0.001)), (NOW, CostTotal.of_run(900)), (NOW, CostTotal.of_run(None))]
-    series = CostSeries(tuple(ChargeView("api", at, at, cost) for at, cost in costs), NOW - length, NOW)
+    series = CostSeries(tuple(CostPoint(at, cost) for at, cost in costs), NOW - length, NOW)
     lines = [each.plain for each in cost_plot(series, width, 4)]
     assert max(map(len, lines[1:])) <= width
     assert "?" in lines[-2]
