@@ -360,6 +360,9 @@ class WorkerHistory(Struct, gc=False):
                 self._apply_proof(fact, stored.at)
                 self._count_landing(fact)
                 self._apply_verdict(fact)
+                if self.item:
+                    proof = self.evidence.proof if self.evidence and self.evidence.run == fact.run else None
+                    self.item_history.apply_verdict(fact, proof)
                 is_finished = self.item_offered or not self.item
                 self.review.apply_verdict(
                     fact, is_finished=is_finished, by_operator=bool(self.pending_signals("accept"))

@@ -9,14 +9,16 @@ from msgspec import Struct
 
 from lanes.model.cost import CostTotal
 from lanes.model.new_item import MAX_ITEMS
+from lanes.model.review import ChangeSummary
 from lanes.model.types import Item, ItemState
 from lanes.util.text import one_line
+from lanes.views.change_text import WorkView, joined, size_text
 
 _DEPENDS = re.compile(r" ?\((?:depends(?: on)?|deps):[^()]*\)", re.IGNORECASE)
 # The words for a number of items in each state, the most urgent first.
 _COUNT_WORDS: dict[ItemState, str] = {
     "blocked": "blocked",
-    "review": "held for review",
+    "review": "to review",
     "running": "running",
     "verifying": "verifying",
     "ready": "ready",
@@ -45,7 +47,18 @@ class ItemView(Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False):
     runs: int = 0
     cost: CostTotal = CostTotal()
     summary: str = ""  # its agent's last message
+    change: ChangeSummary | None = None  # its unlanded work or, if it has none, all that it has landed
+    short_proof: str = ""
     since: float | None = None  # when its latest run began or got a verdict
+
+    @property
+    def figures(self) -> str:
+        """The size and the proof of its work."""
+        return joined(size_text(self.change), self.short_proof)
+
+    @property
+    def work(self) -> WorkView:
+        return WorkView(self.title, self.figures, self.summary)
 
     @property
     def is_closed(self) -> bool:

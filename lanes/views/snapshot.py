@@ -16,6 +16,7 @@ from lanes.model.worker_names import is_item_worker, lane_of, worker_label
 from lanes.model.workspace_kind import WORKTREE, WorkspaceKind
 from lanes.record.facts import EvidenceRecorded, ReportLine, RoiComputed
 from lanes.record.run import PLAN
+from lanes.views.change_text import WorkView
 from lanes.views.inbox_item import InboxItem
 from lanes.views.items import ItemView
 from lanes.views.timeline import RunTimeline
@@ -187,6 +188,9 @@ class WorkerView(Struct, frozen=True, kw_only=True):
     plan: tuple[ItemView, ...] = ()  # for the own worker of a lane with `workers`
     item: str = ""  # for an item's worker
     item_title: str = ""
+    work: WorkView | None = None  # its item's, or else that of its latest run
+    is_about_work: bool = False  # `reason` is the verdict on that work
+    shows_rewards: bool = False  # its layout speaks of reward classes
     built_on: tuple[str, ...] = ()  # the held items on whose work its own lies
     built_on_by: tuple[str, ...] = ()  # the held items that lie on its work, and go back if that is rejected
     slot: int = 0  # of its latest run

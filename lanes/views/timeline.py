@@ -3,10 +3,12 @@
 from msgspec import Struct
 
 from lanes.model.cost import CostTotal
+from lanes.model.review import ChangeSummary
 from lanes.model.reward import Reward
 from lanes.model.types import Outcome, Verdict, WorkerState
 from lanes.model.worker_names import worker_label
 from lanes.record.landings import is_landing
+from lanes.views.change_text import size_text
 
 
 class RunRow(Struct, frozen=True, kw_only=True, gc=False):
@@ -33,6 +35,14 @@ class RunRow(Struct, frozen=True, kw_only=True, gc=False):
     verified: bool = True  # False for an external runner's run
     proof: str | None = None  # in words
     awaits_checks: bool = False  # it has no verdict, because its checks are to be tried again
+    title: str = ""  # its item's, or else its change's subject
+    change: ChangeSummary | None = None
+    short_proof: str = ""
+    is_held_by_gate: bool = False
+
+    @property
+    def size(self) -> str:
+        return size_text(self.change)
 
     @property
     def label(self) -> str:

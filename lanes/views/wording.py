@@ -9,6 +9,7 @@ from lanes.model.budget import DIMENSIONS, DISK, MINUTES, REVIEW_MINUTES, USD, B
 from lanes.model.worker_names import worker_label
 from lanes.util.text import first_line, format_count, format_names, format_usd
 from lanes.util.times import format_clock_time, format_duration
+from lanes.views.change_text import joined
 from lanes.views.items import state_counts
 from lanes.views.snapshot import LaneView, LockView, MetricView, SignalView, Snapshot, SpendView, WorkerView
 from lanes.views.totals import WAITING_STATES, ActiveCounts, totals_of
@@ -245,6 +246,14 @@ def activity_text(worker: WorkerView, now: float) -> tuple[str, str]:
     if worker.state == "stopping":
         return worker.reason, f"SIGKILL in {left}" if worker.until > now else "SIGKILL sent"
     return worker.reason, f"next in {left}"
+
+
+def row_text(worker: WorkerView, now: float) -> tuple[str, str]:
+    """Return the `activity_text`, led by the work that it is about. An item's row has its title already."""
+    doing, time = activity_text(worker, now)
+    if worker.work and worker.is_about_work and doing == worker.reason:
+        doing = joined(worker.work.figures if worker.is_item else worker.work.text, doing)
+    return doing, time
 
 
 def _is_described_by_items(lane: LaneView) -> bool:

@@ -8,6 +8,7 @@ from msgspec import structs
 
 from lanes.model.types import WorkerState
 from lanes.state.status import WorkerStatus
+from lanes.views.change_text import WorkView
 from lanes.views.items import ItemView
 from lanes.views.snapshot import LaneView, WorkerView
 from lanes.views.totals import RUNNING_STATES, add_up
@@ -51,10 +52,18 @@ def worker_of_item(lane: LaneView, item: ItemView) -> WorkerView:
         reason=item.reason,
         item=item.id,
         item_title=item.title,
+        work=item.work,
         own_log_token=token if item.runs else None,
         diff_token=f"{token} {lane.reconnects}",
         reconnects=lane.reconnects,
     )
+
+
+def work_in_diff(worker: WorkerView) -> WorkView | None:
+    """Return the work that the worker's diff shows. For a lane with items, that is its latest item's."""
+    with_work = (item for item in worker.plan if item.change and not (worker.unlanded and worker.work))
+    latest = max(with_work, key=lambda item: item.since or 0, default=None)
+    return latest.work if latest else worker.work
 
 
 def workers_with_activity(lane: LaneView) -> list[WorkerView]:
@@ -88,6 +97,7 @@ def _combine_workers(workers: list[WorkerView]) -> LaneView:
         lane,
         state=urgent.state,
         reason=f"{urgent.item}: {urgent.reason}" if urgent.item and urgent.reason else urgent.reason,
+        is_about_work=urgent is first and first.is_about_work,
         needs_you=urgent.needs_you,
         since=urgent.since,
         until=urgent.until,

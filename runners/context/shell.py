@@ -27,6 +27,7 @@ from runners.test_reports import ReportCollector, TestReport
 from runners.workspace.clones.clone import Clone
 from runners.workspace.directory import WorkingDirectory
 
+PROOF = "proof"  # the purpose of checks that run on the code before the change, where a failure is good news
 OUTPUT_READ_BYTES, OUTPUT_KEPT_CHARS = 200_000, 4000
 NO_REPORT = TestReport(frozenset(), ())
 
@@ -189,9 +190,8 @@ class CloneShell:
         log = self._new_log(purpose)
         self._logs.add(log)
         self.recorder.set_phase("verifying", f"{purpose}: {one_line(line)}")
-        self.recorder.note(
-            self.run, "check", one_line(line) + ("" if purpose == "check" else f"  ({purpose})"), call=log.name
-        )
+        label = {"check": "", PROOF: "  (proof: without the change)"}.get(purpose, f"  ({purpose})")
+        self.recorder.note(self.run, "check", one_line(line) + label, call=log.name)
         env = command_environment(context, self.clone, self.run)
         sandbox = self.clone.sandbox
         if reports:
@@ -213,7 +213,11 @@ class CloneShell:
             summary = last_line(output).strip("= ") if passed else summarise_failure(output) or exit_reason
         denials = () if passed else tuple(DenialExplainer.of(self.clone.sandbox, env).explain(output))
         summary = denials[-1] if denials and not result.early_stop else summary
-        self.recorder.note(self.run, "result", summary, call=log.name, failed=not passed)
+        if purpose == PROOF and not (result.early_stop or denials):
+            finding = "passes there too" if passed else "fails there, as it should"
+            self.recorder.note(self.run, "result", finding, call=log.name)
+        else:
+            self.recorder.note(self.run, "result", summary, call=log.name, failed=not passed)
         self.processes.signals.raise_if_cancelled()
         explanation = "".join(f"\nloop-tui: {text}" for text in denials)
         output_tail = "" if passed else (output + explanation)[-OUTPUT_KEPT_CHARS:]

@@ -1,5 +1,6 @@
 """Sums up what some commits change, so that views can name and size the work without running git."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
@@ -23,7 +24,7 @@ class _FileCount(NamedTuple):
     removed: int
 
 
-class CommitCounts(NamedTuple):
+class _CommitCounts(NamedTuple):
     """One commit, with the lines that it adds to and removes from each file."""
 
     id: str
@@ -33,7 +34,17 @@ class CommitCounts(NamedTuple):
     files: list[_FileCount]
 
 
-def read_counts(git: Git, commits: Sequence[str]) -> list[CommitCounts]:
+def leftovers_subject(lane: str) -> str:
+    """Return the subject of the commit in which the engine saves what an agent left uncommitted."""
+    return f"Commit the work that lane {lane} left uncommitted"
+
+
+def is_leftovers_subject(subject: str) -> bool:
+    """Return whether this is a `leftovers_subject`, in any repository's style. It says nothing about the work."""
+    return bool(re.search(leftovers_subject(r"\S+"), subject, re.IGNORECASE))
+
+
+def _read_counts(git: Git, commits: Sequence[str]) -> list[_CommitCounts]:
     """Read these commits in one git process, in their order. Those that git no longer has are left out."""
     if not commits:
         return []
@@ -43,23 +54,24 @@ def read_counts(git: Git, commits: Sequence[str]) -> list[CommitCounts]:
     fields = iter(
         git.try_run("log", *options, *exactly_these, stdin="\n".join([*commits, ""]).encode()).text.split("\0")
     )
-    found: list[CommitCounts] = []
+    found: list[_CommitCounts] = []
     for field in fields:
         if (field := field.lstrip("\n")).startswith("/"):
             commit, *parents = field[1:].split()
             subject, body = next(fields), next(fields)
-            found.append(CommitCounts(commit, parents, subject, BOOKKEEPING_TRAILER in body.split("\n"), []))
+            found.append(_CommitCounts(commit, parents, subject, BOOKKEEPING_TRAILER in body.split("\n"), []))
         elif field:
             found[-1].files.append(_parse_count(field, fields))
     return [each for each in found if each.id in commits]  # given no commit that it has, git shows HEAD
 
 
-def summarise_change(git: Git, commits: Sequence[CommitCounts], paths: LanePaths) -> ChangeSummary | None:
+def summarise_change(git: Git, ids: Sequence[str], paths: LanePaths) -> ChangeSummary | None:
     """Return the net change of the commits without the loop's notes, or None if they are all bookkeeping.
 
-    The subject is that of the commit that changes the most. Only a file that several commits change takes a git
+    The subject is that of the commit that changes the most. A file that several commits change takes a second git
     process. If other people's commits lie between them, its counts are added up instead.
     """
+    commits = _read_counts(git, ids)
     own = [each for each in commits if not each.is_bookkeeping]
     if not own:
         return None
@@ -67,8 +79,9 @@ def summarise_change(git: Git, commits: Sequence[CommitCounts], paths: LanePaths
     def without_notes(files: Sequence[_FileCount]) -> list[_FileCount]:
         return [each for each in files if each.path != paths.source and not matches(each.path, paths.notes)]
 
-    def weight(commit: CommitCounts) -> int:
-        return sum(1 + each.added + each.removed for each in without_notes(commit.files))
+    def weight(commit: _CommitCounts) -> tuple[bool, int]:
+        lines = sum(1 + each.added + each.removed for each in without_notes(commit.files))
+        return bool(lines) and not is_leftovers_subject(commit.subject), lines
 
     files = [file for each in own for file in without_notes(each.files)]
     touched = Counter(path for each in files for path in {each.path, each.old_path})

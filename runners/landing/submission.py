@@ -7,12 +7,11 @@ from msgspec import structs
 from lanes.formats.checklist import DONE
 from lanes.record.facts import Candidate, CheckedCommit, RunSettled
 from lanes.util.errors import LoopError
-from lanes.util.text import format_count
 from runners.context.failure_fingerprint import fingerprint
 from runners.context.signal_watcher import Interrupted
 from runners.execution.review import ReviewResult, run_review
 from runners.git.base_branch import LandingBlocked
-from runners.landing.change_summary import read_counts, summarise_change
+from runners.landing.change_summary import summarise_change
 from runners.landing.hold_reasons import reasons_to_hold
 from runners.landing.items.checklist_items import item_checks
 from runners.landing.merge_queue import MergeQueue
@@ -217,7 +216,7 @@ class Submission:
         if self.context.history().review.revision:
             return "checks pass; revised after your comments"
         if self.context.worker.settings.land == "review":
-            return "checks pass; held for review"
+            return "ready for review"
         reviewed = self._review is not None
         waiting = self.context.history().candidates.values()
         if any(not (each.cleared or (each.unreviewed and reviewed)) for each in waiting):
@@ -230,10 +229,9 @@ class Submission:
         settled = accepted_verdict(self.queue, self.run, checked)
         remarks = [f"{old} was taken, so it is now {new}" for old, new in self.verifier.renumbered.items()]
         if (history := self.context.history()).is_offered_with(self.run):
-            is_ticked = self.context.layout.item_marks(self.queue.read_task(checked) or b"").get(history.item) == DONE
-            remarks.append(
-                f"accepted {history.item}" if is_ticked else f"{history.item} stays open for lack of evidence"
-            )
+            marks = self.context.layout.item_marks(self.queue.read_task(checked) or b"")
+            if marks.get(history.item) != DONE:
+                remarks.append(f"{history.item} stays open for lack of evidence")
         if any(check.state == "flaky" for check in self.verifier.evidence().checks):
             remarks.append("a check was flaky")
         return structs.replace(settled, reason="; ".join([settled.reason, *remarks]))
@@ -242,13 +240,11 @@ class Submission:
 def accepted_verdict(queue: MergeQueue, run: str, checked: CheckedCommit) -> RunSettled:
     """Return the `accepted` verdict for checked work that has landed."""
     commits = queue.own_commits(checked.old, checked.new)
-    counts = read_counts(queue.git, commits)
     if commits:
-        count = sum(not each.is_bookkeeping for each in counts) or len(commits)
-        reason = f"landed {format_count(count, 'commit')} on {queue.base.name}"
+        reason = f"landed on {queue.base.name}"
     else:
         reason = (
             "its done claim holds" if checked.claim else "changed only the loop's files, which are in your checkout"
         )
-    change = summarise_change(queue.git, counts, queue.context.spec.paths)
+    change = summarise_change(queue.git, commits, queue.context.spec.paths)
     return RunSettled(run, "accepted", reason, commits, change=change)

@@ -9,6 +9,7 @@ from lanes.model.worker_names import review_worktree_of
 from lanes.record.facts import CheckedCommit, GateDecision, Proof
 from lanes.util.text import clip
 from runners.context.services import WorkerServices
+from runners.context.shell import PROOF
 from runners.context.worker_context import WorkerContext
 from runners.landing.commit_checks import CommitChecker
 from runners.test_reports import TestReport
@@ -55,14 +56,14 @@ def gather_proof(services: WorkerServices, run: str, checked: CheckedCommit, don
             checked.new,
             before=checker.report_of(checked.old) or checker.latest_report_before(checked.old),
             after=after,
-            run_suite=partial(checker.run_suite, purpose="proof"),
+            run_suite=partial(checker.run_suite, purpose=PROOF),
         )
         proof = Proof(found.new_tests, found.failing_without, tuple(found.names), found.tests_before, found.tests_after)
     if done_checks and not proof.holds:
         shell = checker.shell_at(_commit_before_task(context) or checked.old)
         if shell.set_up() is None:
-            shell.run_all(context.worker.checks, "proof", keep_going=True)  # they may build what a done check needs
-            if (failed := shell.run_all(done_checks, "proof")) and shell.run_once(failed.line, "proof"):
+            shell.run_all(context.worker.checks, PROOF, keep_going=True)  # they may build what a done check needs
+            if (failed := shell.run_all(done_checks, PROOF)) and shell.run_once(failed.line, PROOF):
                 proof = structs.replace(proof, was_red_before=failed.line)
     return proof
 

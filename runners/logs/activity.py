@@ -284,6 +284,7 @@ def _heading(run: Run) -> str:
     else:
         parts = [
             "the planner" if run.role == PLAN else f"review of run {run.number}" if run.parent else f"run {run.number}",
+            one_line(run.title, 60),
             persona,
             run.agent,
             "" if run.workdir else f"on {run.host}",

@@ -10,16 +10,18 @@ from typing import Any, Literal, NamedTuple
 
 from lanes.model.worker_names import item_label, worker_label
 from lanes.record.facts import REPOSITORY, NotificationQueued
+from lanes.record.run import Run
 from lanes.record.store import Record
 from lanes.state.planning import awaiting_text, waiting_proposals
 from lanes.state.status import WorkerStatus, spent_text, status_of
 from lanes.state.worker import Worker, claim_digest
 from lanes.util.masking import mask
 from lanes.util.secret_patterns import redact_secrets
-from lanes.util.text import one_line, to_printable
+from lanes.util.text import clip, one_line, to_printable
+from lanes.views.change_text import figures_text, joined, proof_of, title_text
 from lanes.views.items import title_of
 
-MAX_TEXT_LENGTH = 4000
+MAX_TITLE_LENGTH, MAX_TEXT_LENGTH = 120, 4000
 
 
 class NotifyEvent(NamedTuple):
@@ -33,7 +35,7 @@ class NotifyEvent(NamedTuple):
     run: str = ""
     guess: str = ""
     item: str = ""
-    item_title: str = ""
+    title: str = ""  # of its item, or of the task that is done
 
     @property
     def key(self) -> str:
@@ -43,17 +45,20 @@ class NotifyEvent(NamedTuple):
         subject = self.lane if cause == "candidate" else worker_label(self.lane, self.item)
         return hashlib.sha256(ascii((subject, cause, self.identity)).encode()).hexdigest()[:24]
 
-    def as_json(self, root: Path, now: float) -> dict[str, Any]:
-        """Return the JSON object that the `notify` command receives."""
+    def as_json(self, root: Path, now: float, work: Run | None = None) -> dict[str, Any]:
+        """Return the JSON object that the `notify` command receives. `work` is the run whose change waits."""
         phrases = {"needs_you": "needs you", "done": "is done", "budget": "is out of budget", "test": "says hello"}
         subject = "/".join(filter(None, (root.name, worker_label(self.lane, self.item))))
-        title = ": ".join(filter(None, (f"{subject} {phrases[self.event]}", _safe_text(self.item_title))))
+        change, proof = (work.change, proof_of(work)) if work else (None, None)
+        name = clip(_safe_text(title_text(self.title, change)), MAX_TITLE_LENGTH)
+        title = joined(name, figures_text(change, proof), f"{subject} {phrases[self.event]}")
         return {
             "id": self.key,
             "event": self.event,
             "cause": self.cause,
             "title": one_line(title),
             "text": _safe_text(self.text),
+            "summary": _safe_text(work.summary if work else "") or None,
             "guess": _safe_text(self.guess) or None,
             "repository": str(root),
             "lane": self.lane or None,
@@ -88,7 +93,8 @@ class NotificationQueue:
                 self._last_fact_id = stored.id
             for key, event in found.items():
                 if key not in self._queued_keys:
-                    record.add(REPOSITORY, NotificationQueued(key, event.as_json(record.repo.root, now)))
+                    work = record.run(event.run) if event.cause == "candidate" else None
+                    record.add(REPOSITORY, NotificationQueued(key, event.as_json(record.repo.root, now, work)))
 
 
 def current_events(worker: Worker, now: float) -> Iterator[NotifyEvent]:
@@ -101,7 +107,7 @@ def current_events(worker: Worker, now: float) -> Iterator[NotifyEvent]:
     item = worker.item if worker.spec.is_item else None
     for event in _own_events(worker, now):
         yield event._replace(
-            item=item_label(worker.name, item.id if item else ""), item_title=title_of(item) if item else ""
+            item=item_label(worker.name, item.id if item else ""), title=title_of(item) if item else event.title
         )
     if (red := worker.history.red_on_base) and (work := worker.history.workspace):
         yield NotifyEvent("needs_you", "red", worker.spec.lane, red, work.first_run)
@@ -141,7 +147,8 @@ def _state_event(worker: Worker, status: WorkerStatus) -> NotifyEvent | None:
             return NotifyEvent("needs_you", "stalled", name, text, (run, status.since), run)
         case "done" if worker.files.claim:
             basis = "verified" if worker.is_verified else "checks_pass"
-            return NotifyEvent("done", basis, name, text, (claim_digest(worker.files.claim), runs))
+            title = worker.files.task.title if worker.files.task else ""
+            return NotifyEvent("done", basis, name, text, (claim_digest(worker.files.claim), runs), title=title)
         case "blocked" if worker.is_run_budget_spent and (
             worker.block is None or (history.written_block and history.written_block.for_budget)
         ):

@@ -17,12 +17,13 @@ from lanes.record.facts import REPOSITORY, CheckedCommit, LandingStarted, PushEn
 from lanes.record.history import WorkerHistory
 from lanes.record.run import Run
 from lanes.repo.git import GitError
-from lanes.util.text import format_names
+from lanes.util.text import format_names, one_line
+from lanes.views.change_text import joined, work_text
 from runners.context.cancellable_git import push_branch
 from runners.execution.lesson_counts import record_lesson_counts
 from runners.execution.review import ReviewResult
 from runners.git.rewrites import find_successors
-from runners.landing.change_summary import read_counts, summarise_change
+from runners.landing.change_summary import is_leftovers_subject, summarise_change
 from runners.landing.merge_queue import MergeQueue
 from runners.landing.removed_work import record_removed_work
 from runners.landing.rewards.evidence import RunEffects
@@ -160,7 +161,7 @@ class Settlement(ABC):
         """Record a verdict and its reward. An accepted verdict also settles the earlier candidates in that work."""
         context, accepted = self.context, settled.verdict == "accepted"
         with suppress(GitError):  # a verdict must be recorded even if git is cancelled or fails
-            settled = structs.replace(settled, change=self._change_of(settled))
+            settled = structs.replace(settled, change=self._with_telling_subject(self._change_of(settled), settled.run))
         with context.record.transaction():
             history = context.history()
             earlier = list(history.candidates) if accepted else []
@@ -178,7 +179,8 @@ class Settlement(ABC):
         if history.review.revision and not context.history().review.revision:
             forget_first_look(context)
         kind: EventKind = "good" if accepted else "bad" if settled.failure else "note"
-        self.recorder.note(settled.run, kind, settled.reason)
+        judged = context.record.run(settled.run) if settled.change else None
+        self.recorder.note(settled.run, kind, joined(work_text(judged) if judged else "", settled.reason))
         record_reward(self.queue, settled, landed, earlier, effects or RunEffects())
         record_removed_work(context)
         self.recorder.wake_other_workers()  # an item may be ready now, and the checkout free
@@ -205,7 +207,16 @@ class Settlement(ABC):
         if is_stacked:
             start = max((commits.index(each) + 1 for each in earlier if each in commits), default=0)
             commits = commits[start:] or commits
-        return summarise_change(self.git, read_counts(self.git, commits), context.spec.paths)
+        return summarise_change(self.git, commits, context.spec.paths)
+
+    def _with_telling_subject(self, change: ChangeSummary | None, run_id: str) -> ChangeSummary | None:
+        """Name work that the agent did not commit itself after its last message, or else after the task."""
+        if not (change and is_leftovers_subject(change.subject)):
+            return change
+        run, task = self.context.record.run(run_id), self.context.worker.files.task
+        lines = (line.strip() for line in (run.summary if run else "").split("\n"))
+        said = next((line for line in lines if line and not line.startswith(("#", "**"))), "")  # skip headings
+        return structs.replace(change, subject=one_line(said or (task.title if task else ""), 100) or change.subject)
 
     def push_base(self) -> None:
         """Push the base unless it contains in-place work that is not accepted, and record the result."""

@@ -25,6 +25,7 @@ from runners.gates.known_secrets import find_added_known_secret
 from runners.git.base_branch import BaseBranch
 from runners.git.commits import describe_commits
 from runners.git.hooked_commit import commit_with_retries
+from runners.landing.change_summary import leftovers_subject
 from runners.landing.clone_queue import CloneQueue
 from runners.landing.items.backlog_ticks import is_ticked_in, mark_source_in_checkout
 from runners.landing.items.stacking import Foundation
@@ -160,10 +161,7 @@ class CloneSettlement(Settlement):
             return workspace.git("write-tree")
 
         head = workspace.git.resolve("HEAD")
-        task, subject = (
-            self.context.worker.files.task,
-            f"Commit the work that lane {self.context.name} left uncommitted",
-        )
+        task, subject = self.context.worker.files.task, leftovers_subject(self.context.name)
         messages = messages_to_try(self.git, subject, goal=task.goal if task else "", tip=workspace.head())
         failed = commit_with_retries(workspace.git, messages, lambda message: commit(*message.flags), take_files)
         if workspace.git.resolve("HEAD") != head:  # a hook may also fix files and pass, without staging them

@@ -8,6 +8,7 @@ from pathlib import PurePath
 
 from msgspec import structs
 
+from lanes.layouts import LAYOUTS
 from lanes.model.budget import amounts_text
 from lanes.model.cost import CostTotal, sum_costs
 from lanes.model.events import Event
@@ -60,6 +61,7 @@ from runners.snapshot.budget import build_budget_view, find_resume_requirement
 from runners.snapshot.inbox import find_inbox_items
 from runners.snapshot.items import item_views, status_as_item
 from runners.snapshot.record_error import record_error
+from runners.snapshot.work import work_view
 
 MAX_ITEMS = 300
 
@@ -276,6 +278,7 @@ def _worker_view(
     host = history.supervisor.host if history.supervisor else history.options_host
     local_supervisor = history.supervisor if worker.is_supervised and not host else None
     kind = worker.settings.workspace_kind
+    work, is_about_work = (None, False) if unreadable else work_view(reader.record, worker, status.reason)
     return WorkerView(
         name=worker.name,
         layout=worker.spec.layout,
@@ -299,6 +302,9 @@ def _worker_view(
         item_title=title_of(worker.item) if worker.item else "",
         item_counts=None if is_item else _item_counts(task),
         item=item_id,
+        work=work,
+        is_about_work=is_about_work,
+        shows_rewards=LAYOUTS[worker.spec.layout].shows_rewards,
         task_path=worker.spec.paths.task,
         question=worker.block.question or worker.block.path if worker.block else "",
         guess=worker.block.guess if worker.block else "",

@@ -13,6 +13,7 @@ from lanes.settings.agent import agent_name
 from lanes.state.status import WorkerStatus, is_waiting_for_other_items
 from lanes.state.worker import Worker
 from lanes.util.text import clip
+from lanes.views.change_text import item_work, needed_proof_text
 from lanes.views.items import ItemView, title_of
 from runners.admission.plan import Plan, PlannedItem
 
@@ -39,6 +40,7 @@ def _view(row: PlannedItem, plan: Plan, totals: ItemTotals) -> ItemView:
         agent_text = agent_name(structs.replace(agent, model=model) if model else agent)
     else:
         agent_text = latest.agent if latest else ""
+    change, proof = item_work(history.item_history)
     return ItemView(
         id=item.id,
         title=title_of(item),
@@ -57,6 +59,8 @@ def _view(row: PlannedItem, plan: Plan, totals: ItemTotals) -> ItemView:
         runs=totals.runs,
         cost=totals.cost,
         summary=history.item_history.summary,
+        change=change,
+        short_proof=needed_proof_text(change, proof),
         since=max(latest.started, history.settled_at) if latest else None,
     )
 

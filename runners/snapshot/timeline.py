@@ -7,6 +7,7 @@ from lanes.reader.repo_state import RepoState
 from lanes.record import facts
 from lanes.record.run import Run, UnverifiedRun
 from lanes.record.store import Record
+from lanes.views.change_text import needed_proof_text, proof_of, title_text
 from lanes.views.proof import proof_text_of
 from lanes.views.timeline import RunRow, RunTimeline, WaitPeriod
 from runners.admission.rules import WAITING_FOR_ITEMS
@@ -127,4 +128,8 @@ def run_row(run: Run, verdict: facts.StoredFact | None = None) -> RunRow:
         verified=not isinstance(run, UnverifiedRun),
         proof=proof_text_of(run.evidence),
         awaits_checks=run.retry_at is not None,
+        title=title_text(run.title, run.change),
+        change=run.change,
+        short_proof=needed_proof_text(run.change, proof_of(run)),
+        is_held_by_gate=run.is_held_by_gate,
     )

@@ -50,7 +50,7 @@ def test_a_morning(project):
 
         screen = terminal.wait_for("q quit")  # the last line, so the frame is whole
         assert "4 need you · 1 running · $2.50" in without_sandbox_notice(screen)
-        assert "6 runs · 1 landed · 2 held" in screen
+        assert "6 runs · 1 landed · 2 to review" in screen
         assert "Postgres or SQLite?" in row(screen, "auth")
 
         terminal.press("2")

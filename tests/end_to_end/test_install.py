@@ -77,7 +77,7 @@ def test_the_demo_lands_work_when_installed_from_a_wheel(project, source):
         subprocess.Popen([program, "demo"], stdin=subprocess.DEVNULL, stdout=output, stderr=output, **options) as demo,
     ):
         try:
-            wait_for(lambda: "landed 1 commit" in log.read_text() or demo.poll() is not None, log.read_text)
+            wait_for(lambda: "landed on main" in log.read_text() or demo.poll() is not None, log.read_text)
             assert demo.poll() is None, log.read_text()
             (shop,) = temp.glob("*/shop")
             assert "Lane: " in project.git("log", "main", cwd=shop)

@@ -7,7 +7,7 @@ from textual.app import ComposeResult
 from lanes.views import wording
 from lanes.views.items import ItemView
 from lanes.views.snapshot import LaneView, Snapshot, WorkerView
-from lanes.views.workers import group_by_lane, listed_workers, workers_with_activity
+from lanes.views.workers import group_by_lane, listed_workers, work_in_diff, workers_with_activity
 from tui.actions.base import ActionContext
 from tui.keymap import key_hint
 from tui.pages.base import PageHost
@@ -20,6 +20,7 @@ from widgets.diffs.diff_view import DiffView
 from widgets.lanes.checks_tab import checks_tab
 from widgets.lanes.rows import host_note, lane_cells, lane_columns, needs_you_note
 from widgets.lanes.tabs import signals_tab, task_tab
+from widgets.lanes.work import work_heading
 from widgets.logs.log_view import LogView
 from widgets.plan.details import item_details
 from widgets.spend.budget_tab import budget_tab
@@ -41,6 +42,7 @@ class LanesPage(WorkerPage):
         self._lanes_by_name: dict[str, LaneView] = {}
         self._items: dict[str, ItemView] = {}  # of the rows, by worker
         self._shows_hosts = False  # whether a lane runs on a host other than its repository's
+        self._shows_items = True  # whether a lane's row can leave its count of items to the ITEMS column
         self._how_to_start = "" if host.repos.read_only else f" Press {key_hint('start')} to start."
 
     def compose(self) -> ComposeResult:
@@ -99,11 +101,10 @@ class LanesPage(WorkerPage):
         if not (snapshot.workers or len(snapshot.reachable_prefixes) == len(snapshot.repositories)):
             empty = "No lane is known yet."
         self._shows_hosts = any(each.host != snapshot.repository_of(each.name).host for each in snapshot.workers)
-        columns = lane_columns(
-            [row for lane_rows in rows_by_lane for row in lane_rows],
-            self.size.width or self.app.size.width,
-            show_hosts=self._shows_hosts,
-        )
+        listed, width = [row for lane_rows in rows_by_lane for row in lane_rows], self.size.width or self.app.size.width
+        columns = lane_columns(listed, width, show_hosts=self._shows_hosts)
+        has_column = any(column.title == "ITEMS" and width >= column.min_table_width for column in columns)
+        self._shows_items = has_column or not any(row.is_item for row in listed)
         self._rows = [row for lane_rows in matching for row in lane_rows]
         names = {row.name for row in self._rows if row.is_item}
         plans = (lane.plan for lane in self._lanes_by_name.values() if names)
@@ -116,7 +117,9 @@ class LanesPage(WorkerPage):
 
     def _cells(self, worker: WorkerView) -> list[Cell]:
         marked, item = worker.lane in self.marked, self._items.get(worker.name)
-        return lane_cells(worker, self.now(), marked=marked, show_hosts=self._shows_hosts, item=item)
+        return lane_cells(
+            worker, self.now(), marked=marked, show_hosts=self._shows_hosts, shows_items=self._shows_items, item=item
+        )
 
     def fill_detail(self) -> None:
         worker, now = self.table.selected, self.now()
@@ -138,9 +141,11 @@ class LanesPage(WorkerPage):
             if worker and free_lines >= 6 and self.tab not in ("checks", "budget", "diff") and not merged
             else []
         )
+        if worker and self.tab == "diff" and free_lines >= 6:
+            note = work_heading(work_in_diff(worker))
         note = [*host_note(worker, now), *note] if worker and free_lines >= 6 and not merged else note
         self._attention_note.display = bool(note)
-        self._attention_note.styles.max_height = max(3, free_lines // 2)
+        self._attention_note.styles.max_height = max(3, free_lines // (3 if self.tab == "diff" else 2))
         self._attention_note.show([*note, Paragraph()] if note else [])
         if worker is None:
             return

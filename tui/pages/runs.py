@@ -13,6 +13,7 @@ from lanes.record.signal_parsing import make_signal
 from lanes.util.errors import HostUnreachable, LoopError
 from lanes.util.text import format_count
 from lanes.util.times import format_clock_time
+from lanes.views.change_text import joined
 from lanes.views.runs import DiffSize, RunDetail, RunPage, SavedRef
 from lanes.views.snapshot import Reply, Snapshot
 from lanes.views.timeline import RunRow, RunTimeline
@@ -30,10 +31,10 @@ from tui.run_history import RunHistory, run_key
 from widgets.base.bar import DIVIDER_PADDING, Divider, tab_title
 from widgets.base.canvas import line, span
 from widgets.base.document import Document, Paragraph, labelled
-from widgets.base.table import Table
+from widgets.base.table import Cell, Table
 from widgets.diffs.diff_view import DiffView
 from widgets.logs.log_view import LogView
-from widgets.runs.rows import appearance_of, run_cells, run_columns, saved_work_cells, saved_work_columns
+from widgets.runs.rows import WIDE, appearance_of, run_cells, run_columns, saved_work_cells, saved_work_columns
 from widgets.runs.tabs import run_heading, run_tab
 from widgets.runs.timeline import MIN_AXIS_SECONDS, TIMELINE_EXTRA_LINES, TimelineData, TimelineView
 
@@ -48,7 +49,7 @@ class RunsPage(ActivityPage):
 
     def __init__(self, host: PageHost) -> None:
         super().__init__(host, id="runs")
-        self._runs_table: Table[RunRow] = Table(lambda run: run_cells(run, self.now(), self._crashed))
+        self._runs_table: Table[RunRow] = Table(self._run_cells)
         self._saved_table: Table[SavedRef] = Table(
             lambda each: saved_work_cells(each, self._sizes.get(each.commit), self.now())
         )
@@ -59,7 +60,8 @@ class RunsPage(ActivityPage):
         self._history: RunHistory | None = None
         self._rows: dict[str, RunRow] = {}  # those that pass the filter
         self._recent_runs: list[RunRow] = []
-        self._filtered: tuple[dict[str, RunRow], str] | None = None
+        self._filtered: tuple[dict[str, RunRow], str, int] | None = None
+        self._reward_lanes: set[str] = set()  # those whose layout speaks of rewards
         self._crashed: frozenset[str] = frozenset()
         self._saved_work: list[SavedRef] | None = None
         self._sizes: dict[str, DiffSize | None] = {}  # by commit; None while the size is being loaded
@@ -137,11 +139,12 @@ class RunsPage(ActivityPage):
         commits = (await asyncio.to_thread(self.host.repos.query, GetRunDetail(run.lane, run.id))).commits
         more = [f"and {len(commits) - MAX_LISTED_COMMITS} more"] if len(commits) > MAX_LISTED_COMMITS else []
         text = [
+            *labelled("Work", [joined(run.title, run.size)], "text.bold"),
             *labelled("Reverts", [*commits[:MAX_LISTED_COMMITS], *more]),
             Paragraph(),
             Paragraph(
-                "The revert lands only if the checks pass. What the run ticked is opened again, and a done claim is "
-                "taken back.",
+                "The revert lands only if the checks pass. Items that the run finished are opened again, and the task "
+                "no longer counts as done.",
                 "muted",
             ),
         ]
@@ -197,8 +200,10 @@ class RunsPage(ActivityPage):
         self._crashed = frozenset(worker.name for worker in snapshot.workers if worker.state == "crashed")
         runs, is_complete = self._history.runs(timeline), self._history.is_complete
         further = f"{key_hint('last')} reaches further back"
-        if self._filtered is None or self._filtered[0] is not runs or self._filtered[1] != self.filter:
-            self._filtered = runs, self.filter
+        self._reward_lanes = {worker.name for worker in snapshot.workers if worker.shows_rewards}
+        width = self.size.width or self.app.size.width  # the page has no size until it is first laid out
+        if self._filtered is None or self._filtered[0] is not runs or self._filtered[1:] != (self.filter, width):
+            self._filtered = runs, self.filter, width
             self._recent_runs = [
                 run for run in runs.values() if (run.ended or (now if run.verified else run.started)) >= timeline.since
             ]
@@ -214,7 +219,9 @@ class RunsPage(ActivityPage):
                 "." if is_complete else f"; {further}."
             )
             self._runs_table.show(
-                run_columns(self._rows.values(), now), self._rows, empty=no_match if runs else nothing
+                run_columns(self._rows.values(), now, width, shows_rewards=bool(self._reward_lanes)),
+                self._rows,
+                empty=no_match if runs else nothing,
             )
         else:
             self._runs_table.repaint()
@@ -228,9 +235,13 @@ class RunsPage(ActivityPage):
             span("" if is_complete else further, "muted"),
         )
 
+    def _run_cells(self, run: RunRow) -> list[Cell]:
+        is_wide, shows_reward = self.size.width >= WIDE, lane_of(run.lane) in self._reward_lanes
+        return run_cells(run, self.now(), self._crashed, is_wide=is_wide, shows_reward=shows_reward)
+
     def _filter_texts(self, run: RunRow) -> list[str]:
         """Return the run's texts that the filter is matched against."""
-        details = (run.verdict, run.outcome, run.reward, run.item, run.reason)
+        details = (run.title, run.verdict, run.outcome, run.reward, run.item, run.reason)
         return [run.label, run.id, appearance_of(run, self._crashed).word, *filter(None, details), *run.lessons]
 
     def _load_earlier_runs(self) -> None:
@@ -339,8 +350,11 @@ class RunsPage(ActivityPage):
             tabs = tab_title("Activity", current=True)
         beside = modes or span(format_clock_time(run.started, self.now()), "muted")
         self.rule.show(line(name, span(" ─ ", "faint"), tabs), beside)
-        self._heading.styles.max_height = max(2, self.size.height // 5)
-        self._heading.show(run_heading(run, appearance_of(run, self._crashed), detail))
+        self._heading.styles.max_height = max(2, self.size.height // (3 if self.zoomed and self.tab == "diff" else 5))
+        self._heading.show(
+            run_heading(run, appearance_of(run, self._crashed), detail, with_summary=self.tab == "diff"),
+            rewind=self._shown != (key, self.tab),
+        )
         self._diff_sources = {key: run}
         # The outage is part of the change tokens below, so that the log and the diff are reloaded when it ends.
         outage = self.snapshot.repository_of(run.lane).outage if self.snapshot else None
@@ -351,7 +365,8 @@ class RunsPage(ActivityPage):
         elif self.tab == "diff":
             self.diff_view.show(key, f"{run.ended} {run.verdict} {run.commits} {outage}")
         else:
-            self.text.show(run_tab(self.tab, detail) if detail else [], rewind=self._shown != (key, self.tab))
+            text = run_tab(self.tab, detail, shows_reward=lane_of(run.lane) in self._reward_lanes) if detail else []
+            self.text.show(text, rewind=self._shown != (key, self.tab))
         self._shown = key, self.tab
 
     async def _load_run_detail(self, run: RunRow) -> None:

@@ -37,7 +37,7 @@ def progress_rows(worker: WorkerView) -> list[Paragraph]:
         is_cut = sum(item.state != "landed" for item in graph) < counts.total - counts.done
         parts += [text.replace(" ", "+ ", 1) if is_cut else text for text in state_counts(graph).values()]
     elif counts.candidate:
-        parts.append(f"{counts.candidate} offered")
+        parts.append(f"{counts.candidate} marked as finished")
     return [Paragraph(" · ".join(parts), "", "Progress", gauge(counts.done / counts.total), "good")]
 
 
@@ -106,6 +106,7 @@ def _graph_rows(items: tuple[ItemView, ...]) -> tuple[Paragraph, ...]:
         met = [each for each in item.depends if each in closed]
         parts = [
             one_line(f"{item.id}: {item.title}", 160),
+            item.figures,
             f"waits on {format_names(open_needs, 5)}" if open_needs and not item.is_closed else "",
             f"after {format_names(met, 5)}" if met else "",
         ]

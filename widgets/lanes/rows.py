@@ -10,6 +10,7 @@ from lanes.model.types import WorkerState
 from lanes.util.text import clip
 from lanes.util.times import format_duration
 from lanes.views import wording
+from lanes.views.change_text import joined
 from lanes.views.items import ItemView
 from lanes.views.snapshot import LaneView, WorkerView
 from widgets.base.canvas import span
@@ -37,6 +38,7 @@ STATE_MARKS: dict[WorkerState, tuple[str, str]] = {
     "unreadable": ("!", "bad"),
 }
 MAX_TITLE_WIDTH, MAX_HOST_WIDTH, MAX_ID_WIDTH = 24, 12, 10
+MIN_NOW_WIDTH = 24  # beside the titles of items
 _BUSY_STATES = ("running", "verifying")
 
 
@@ -59,7 +61,7 @@ def lane_columns(workers: Sequence[WorkerView], width: int, *, show_hosts: bool)
         return max(map(len, (title, *texts)))
 
     lane_width = min(MAX_TITLE_WIDTH, widest("LANE", [each.name for each in workers if not each.is_item]))
-    item_width = min(width * 2 // 7, max((cell_len(_title(each)) for each in workers if each.is_item), default=0))
+    item_width = min(width * 2 // 5, max((cell_len(_title(each)) for each in workers if each.is_item), default=0))
     name = Column("LANE", max(lane_width, item_width))
     host = (
         [Column("HOST", min(MAX_HOST_WIDTH, widest("", [worker.host for worker in workers])) + len(" 59s"))]
@@ -72,15 +74,17 @@ def lane_columns(workers: Sequence[WorkerView], width: int, *, show_hosts: bool)
         "RUN",
         max(5, widest("", [wording.run_count_text(worker) for worker in workers])),
         right=True,
-        min_table_width=100 if item_width else 66,
+        min_table_width=66,
     )
     items = Column(
         "ITEMS", widest("ITEMS", [_items_text(worker) for worker in workers]), right=True, min_table_width=74
     )
     cost = Column("COST", max(5, widest("", [wording.cost_text(worker) for worker in workers])), right=True)
-    if any(worker.host or worker.cut_off for worker in workers):
-        # Drop ITEMS, then RUN, then FOR as the table narrows, so that a row can always say that it is cut off.
-        min_width = 2 + sum(column.width + 2 for column in (name, *host, state, cost)) + len("cut off · seen 5h50m ago")
+    is_far = any(worker.host or worker.cut_off for worker in workers)
+    if is_far or item_width:
+        # Drop ITEMS, then RUN, then FOR as the table narrows, so that titles stay whole, and NOW still says something.
+        now_width = len("cut off · seen 5h50m ago") if is_far else MIN_NOW_WIDTH
+        min_width = 2 + sum(column.width + 2 for column in (name, *host, state, cost)) + now_width
         age = structs.replace(age, min_table_width=min_width + age.width + 2)
         run = structs.replace(run, min_table_width=age.min_table_width + run.width + 2)
         items = structs.replace(items, min_table_width=run.min_table_width + items.width + 2)
@@ -88,7 +92,13 @@ def lane_columns(workers: Sequence[WorkerView], width: int, *, show_hosts: bool)
 
 
 def lane_cells(
-    worker: WorkerView, now: float, *, marked: bool, show_hosts: bool, item: ItemView | None = None
+    worker: WorkerView,
+    now: float,
+    *,
+    marked: bool,
+    show_hosts: bool,
+    shows_items: bool = True,
+    item: ItemView | None = None,
 ) -> list[Cell]:
     """Return a row's cells. An item's row has the cost of `item`, which leaves out earlier tasks that had its id."""
 
@@ -98,8 +108,10 @@ def lane_cells(
     symbol, style = STATE_MARKS[worker.state]
     if worker.needs_you:
         symbol, style = "!", "bad.bold" if style == "bad" else "warn.bold"
-    doing, time = wording.activity_text(worker, now)
+    doing, time = wording.row_text(worker, now)
     title = _title(worker)
+    if not shows_items and worker.plan:  # the titles of its items leave room here
+        title = f"{title} · {wording.items_text(worker)} done"
     name_style = "text.bold" if worker.needs_you else "muted" if worker.state == "retired" else ""
     doing_style = "warn" if worker.cut_off else "" if worker.needs_you or worker.state in _BUSY_STATES else "muted"
     shows_host_age = worker.host and worker.known_at is not None and not worker.cut_off
@@ -131,12 +143,11 @@ def needs_you_note(worker: WorkerView) -> list[Paragraph]:
         paragraphs = [Paragraph(worker.question, "text.bold", label, label_style="warn")]
         paragraphs += labelled("Best guess", [worker.guess])
     elif worker.needs_you:
-        paragraphs = [
-            Paragraph(worker.reason, "text.bold", worker.state.capitalize(), label_style=STATE_MARKS[worker.state][1])
-        ]
+        text = joined(worker.work.text if worker.work and worker.is_about_work else "", worker.reason)
+        paragraphs = [Paragraph(text, "text.bold", worker.state.capitalize(), label_style=STATE_MARKS[worker.state][1])]
     else:
         return []
-    return [*paragraphs, *labelled("Unlanded", [wording.unlanded_text(worker)]), *stack_rows(worker)]
+    return [*paragraphs, *labelled("Not landed", [wording.unlanded_text(worker)]), *stack_rows(worker)]
 
 
 def item_heading(worker: WorkerView) -> list[Paragraph]:

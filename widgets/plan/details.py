@@ -31,7 +31,7 @@ def item_details(item: ItemView, worker: WorkerView, lane: LaneView, now: float)
         for each in signals[-MAX_SIGNALS:]
     )
     return [
-        Paragraph(item.title, "text.bold", "Item"),
+        Paragraph(item.work.text, "text.bold", "Item"),
         *_state_rows(item, worker, now),
         *stack_rows(worker),
         *labelled("Summary", [item.summary]),
@@ -39,7 +39,7 @@ def item_details(item: ItemView, worker: WorkerView, lane: LaneView, now: float)
         *labelled("Needs", [format_names(needed, MAX_NAMED_ITEMS)]),
         *labelled("Needed by", [format_names(dependents, MAX_NAMED_ITEMS)]),
         *labelled("Agent", [" · ".join(filter(None, figures))]),
-        *labelled("Unlanded", [wording.unlanded_text(worker)], "muted"),
+        *labelled("Not landed", [wording.unlanded_text(worker)], "muted"),
         *labelled("You sent", list(receipts), "muted"),
     ]
 
@@ -51,7 +51,7 @@ def _state_rows(item: ItemView, worker: WorkerView, now: float) -> list[Paragrap
             *labelled("Best guess", [worker.guess]),
         ]
     if item.state == "review":
-        return [Paragraph(item.reason, "", "Held", label_style="warn")]
+        return [Paragraph(item.reason, "", "Review", label_style="warn")]
     text = " · ".join(filter(None, now_text(item, worker, now)))
     if item.state == "ready":
         text = "it starts first, once an agent is free" if item.is_moved_up else "it starts once an agent is free"

@@ -10,6 +10,7 @@ from lanes.model.types import ItemState
 from lanes.util.text import clip, format_count, format_names
 from lanes.util.times import format_duration
 from lanes.views import wording
+from lanes.views.change_text import joined
 from lanes.views.items import ItemView, state_counts
 from lanes.views.snapshot import LaneView, WorkerView
 from widgets.base.canvas import line, span
@@ -62,11 +63,11 @@ def plan_columns(rows: Sequence[PlanRow], width: int) -> list[Column]:
         Column("AGENT", agent, min_table_width=72 if shows_agents else _NEVER),
         Column("RUNS", 4, right=True, min_table_width=WIDE),
         Column("COST", widest("$10.00", {item.cost_text for item in dearest.values()}, 10), right=True),
-        Column("NOW, OR WAITS FOR"),
+        Column("DETAILS"),
     ]
     room = width - sum(column.width + 2 for column in columns if width >= column.min_table_width) + 1
     longest = max([0 if len(items) == len(rows) else LANE_TITLE_WIDTH, *(len(item.title) for item in items)])
-    columns[2] = Column("TITLE", max(5, min(longest, room * 11 // 20)))
+    columns[2] = Column("TITLE", max(5, min(longest, room * 3 // 5)))
     return columns
 
 
@@ -78,6 +79,8 @@ def item_cells(row: PlanRow, worker: WorkerView | None, now: float, *, is_wide: 
     needs_you = item.state in ("review", "blocked") or (worker is not None and worker.needs_you)
     plain = "faint" if cut_off else "muted" if item.is_closed else ""
     doing, time = ("cut off", "") if cut_off and item.is_at_work else now_text(item, worker, now)
+    if item.state in ("review", "landed") or (item.state == "waiting" and worker and worker.candidates):
+        doing = joined(item.figures, doing)
     return [
         span(row.lane, "muted"),
         line(span(f"{CHAIN_MARK if row.is_on_chain else ' '} ", "info"), span(item.id, plain or "muted")),
@@ -96,7 +99,7 @@ def item_cells(row: PlanRow, worker: WorkerView | None, now: float, *, is_wide: 
 def whole_lane_cells(lane: LaneView, now: float) -> list[Cell]:
     """Return the cells of a lane that has no items of its own, and so is one piece of work."""
     symbol, style = STATE_MARKS[lane.state]
-    doing, time = wording.activity_text(lane, now)
+    doing, time = wording.row_text(lane, now)
     return [
         span(lane.name),
         span(""),
@@ -114,7 +117,7 @@ def now_text(item: ItemView, worker: WorkerView | None, now: float) -> tuple[str
     if item.is_at_work and worker and (doing := wording.activity_text(worker, now))[0]:
         return doing
     if item.state == "review" and item.waits_for:
-        return f"you, after {format_names(item.waits_for)}", ""
+        return f"review it after {format_names(item.waits_for)}", ""
     if item.state == "ready":
         return "moved up" if item.is_moved_up else "", ""
     if item.is_closed:

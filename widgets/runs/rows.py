@@ -5,17 +5,22 @@ from enum import Enum
 from typing import NamedTuple
 
 from rich.cells import cell_len
+from rich.text import Text
 
 from lanes.model.types import OUTAGE_OUTCOMES
+from lanes.model.worker_names import lane_of
 from lanes.record.run import IMPLEMENT
 from lanes.util.text import format_count, format_usd
 from lanes.util.times import format_clock_time, format_duration
+from lanes.views.change_text import VERDICT_WORDS, joined, run_title
 from lanes.views.runs import DiffSize, SavedRef
 from lanes.views.timeline import RunRow
 from widgets.base.canvas import line, span
 from widgets.base.table import Cell, Column
 
 MAX_LANE_WIDTH = 24
+WIDE = 130  # columns, from which the size, the proof and the reason each have a column
+_NEVER = 10**6  # a width that no table has
 
 
 class RunSymbol(Enum):
@@ -46,16 +51,16 @@ class RunAppearance(NamedTuple):
 
 
 _VERDICTS = {
-    "accepted": RunAppearance("landed", RunSymbol.LANDED, "▇", "good", 4),
-    "candidate": RunAppearance("held", RunSymbol.HELD, "▅", "warn", 8),
-    "failed_checks": RunAppearance("failed", RunSymbol.FAILED, "▃", "bad", 7),
-    "conflict": RunAppearance("conflict", RunSymbol.FAILED, "▃", "bad", 7),
-    "rejected": RunAppearance("rejected", RunSymbol.DISCARDED, "▃", "muted", 5),
-    "undone": RunAppearance("undone", RunSymbol.UNDONE, "▃", "info", 6),
+    "accepted": RunAppearance(VERDICT_WORDS["accepted"], RunSymbol.LANDED, "▇", "good", 4),
+    "candidate": RunAppearance(VERDICT_WORDS["candidate"], RunSymbol.HELD, "▅", "warn", 8),
+    "failed_checks": RunAppearance(VERDICT_WORDS["failed_checks"], RunSymbol.FAILED, "▃", "bad", 7),
+    "conflict": RunAppearance(VERDICT_WORDS["conflict"], RunSymbol.FAILED, "▃", "bad", 7),
+    "rejected": RunAppearance(VERDICT_WORDS["rejected"], RunSymbol.DISCARDED, "▃", "muted", 5),
+    "undone": RunAppearance(VERDICT_WORDS["undone"], RunSymbol.UNDONE, "▃", "info", 6),
 }
 _RUNNING = RunAppearance("running", RunSymbol.RUNNING, "▒", "accent", 9)
 _LOST = RunAppearance("crashed", RunSymbol.FAILED, "▃", "bad", 9)
-_UNCHANGED = RunAppearance("no change", RunSymbol.UNCHANGED, "▁", "muted", 2)
+_UNCHANGED = RunAppearance(VERDICT_WORDS["unchanged"], RunSymbol.UNCHANGED, "▁", "muted", 2)
 _UNVERIFIED = RunAppearance("unverified", RunSymbol.UNVERIFIED, "▂", "info", 3)
 
 
@@ -71,6 +76,8 @@ def appearance_of(run: RunRow, crashed: Collection[str] = ()) -> RunAppearance:
         return RunAppearance("to recheck", RunSymbol.WAITING, "▁", "info", 3)
     if run.verdict == "accepted" and not run.has_landed:
         return _UNCHANGED._replace(word="accepted")
+    if run.verdict == "candidate" and run.is_held_by_gate:
+        return _VERDICTS["candidate"]._replace(word="held")
     if run.verdict in _VERDICTS:
         return _VERDICTS[run.verdict]
     if run.outcome in ("usage_limit", *OUTAGE_OUTCOMES):
@@ -86,37 +93,76 @@ def appearance_of(run: RunRow, crashed: Collection[str] = ()) -> RunAppearance:
     return _UNCHANGED if run.verdict else _UNCHANGED._replace(word="unchecked")
 
 
-def run_columns(runs: Collection[RunRow], now: float) -> list[Column]:
-    oldest, has_items = min((run.started for run in runs), default=now), any(run.item for run in runs)
+def _title(run: RunRow) -> str:
+    return run_title(run.role, run.number, run.title)
+
+
+def run_columns(runs: Collection[RunRow], now: float, width: int, *, shows_rewards: bool) -> list[Column]:
+    """Return the columns of a table of this width. In a narrow one, the first has all that is said of the work."""
+
+    def widest(title: str, texts: set[str], limit: int) -> int:
+        return min(limit, max(map(cell_len, (title, *texts))))
+
+    def if_wide(is_wanted: object = True) -> int:
+        return WIDE if is_wanted else _NEVER
+
+    oldest, is_wide = min((run.started for run in runs), default=now), width >= WIDE
+    sizes, proofs = {run.size for run in runs}, {run.short_proof for run in runs}
+    lanes = {_lane_text(run, is_wide) for run in runs}
+    has_several = len(lanes) > 1
     return [
-        Column("STARTED", max(7, len(format_clock_time(oldest, now)))),
-        Column("LANE, ITEM" if has_items else "LANE", max(10 * has_items, lane_width({run.label for run in runs}))),
-        Column("RUN", max([3, *(len(str(run.number)) for run in runs)]), right=True, min_table_width=70),
+        Column("WORK", widest("WORK", set(map(_title, runs)), width * 3 // 10) if is_wide else 0),
+        Column("SIZE", widest("SIZE", sizes, 16), min_table_width=if_wide(any(sizes))),
+        Column("PROOF", widest("PROOF", proofs, 20), min_table_width=if_wide(any(proofs))),
         Column("RESULT", 12),
-        Column("TOOK", 5, right=True, min_table_width=70),
-        Column("COST", 7, right=True, min_table_width=76),
-        Column("REWARD", 9, min_table_width=120),
-        Column("WHAT CAME OF IT"),
+        Column(
+            "LANE",
+            widest("LANE", lanes, MAX_LANE_WIDTH if is_wide else 12),
+            min_table_width=0 if has_several else WIDE,
+        ),
+        Column("RUN", max([3, *(len(str(run.number)) for run in runs)]), right=True, min_table_width=WIDE),
+        Column("STARTED", max(7, len(format_clock_time(oldest, now)))),
+        Column("TOOK", 5, right=True, min_table_width=110),
+        Column("COST", 6 + any(run.estimated for run in runs), right=True, min_table_width=90 if has_several else 76),
+        Column("REWARD", 9, min_table_width=120 if shows_rewards else _NEVER),
+        Column("DETAILS", min_table_width=WIDE),
     ]
+
+
+def _lane_text(run: RunRow, is_wide: bool) -> str:
+    return run.label if is_wide else lane_of(run.lane)
 
 
 def lane_width(lanes: Collection[str]) -> int:
     return min(MAX_LANE_WIDTH, max(map(cell_len, ("LANE", *lanes))))
 
 
-def run_cells(run: RunRow, now: float, crashed: Collection[str]) -> list[Cell]:
+def run_cells(run: RunRow, now: float, crashed: Collection[str], *, is_wide: bool, shows_reward: bool) -> list[Cell]:
     appearance = appearance_of(run, crashed)
     end = run.ended or (now if appearance.symbol is RunSymbol.RUNNING else None)
+    title = span(_title(run), "" if run.title else "muted")
+    reason = span(run.reason, "" if appearance.priority > 5 else "muted")
+    size, proof = span(run.size, "muted"), span(run.short_proof, "muted")
     return [
-        span(format_clock_time(run.started, now), "muted"),
-        span(run.label),
-        span(str(run.number or ""), "muted"),
+        title if is_wide else _work_cell(run, title, reason),
+        size,
+        proof,
         span(f"{appearance.symbol.value} {appearance.word}", appearance.style),
+        span(_lane_text(run, is_wide), "muted"),
+        span(str(run.number or ""), "muted"),
+        span(format_clock_time(run.started, now), "muted"),
         span("" if end is None else format_duration(end - run.started), "muted"),
         span("" if run.usd is None else format_usd(run.usd, estimated=run.estimated)),
-        span(run.reward or "", "muted"),
-        span(run.reason, "" if appearance.priority > 5 else "muted"),
+        span((shows_reward and run.reward) or "", "muted"),
+        reason,
     ]
+
+
+def _work_cell(run: RunRow, title: Text, reason: Text) -> Text:
+    """Return the title, the size and the proof, and then the reason unless the result says as much."""
+    is_plain = run.change is not None and (run.has_landed or (run.verdict == "candidate" and not run.is_held_by_gate))
+    parts = [title, span(joined(run.size, run.short_proof), "muted"), None if is_plain else reason]
+    return span(" · ", "faint").join(filter(None, parts))
 
 
 def saved_work_columns(lanes: Collection[str]) -> list[Column]:
@@ -135,7 +181,7 @@ def saved_work_cells(saved: SavedRef, size: DiffSize | None, now: float) -> list
     size_text = span("…", "faint")
     if size:
         size_text = line(
-            format_count(size.files, "file"), span(f" +{size.added}", "good"), span(f" -{size.removed}", "bad")
+            format_count(size.files, "file"), span(f" +{size.added}", "good"), span(f" −{size.removed}", "bad")
         )
     return [
         span(saved.lane),

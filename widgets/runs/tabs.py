@@ -3,35 +3,41 @@
 from lanes.model.budget import amounts_text
 from lanes.util.text import abbreviate_count, format_usd
 from lanes.util.times import format_exact_duration
+from lanes.views.change_text import joined
 from lanes.views.runs import RunDetail
 from lanes.views.timeline import RunRow
 from widgets.base.document import Paragraph, labelled
 from widgets.lanes.checks_tab import run_checks_tab
+from widgets.lanes.work import summary_quote
 from widgets.runs.rows import RunAppearance
 
 _COST_BASIS_LABELS = {
     "reported": "as the agent reported",
     "estimated": "estimated from its tokens",
-    "lease": "its whole lease",
+    "lease": "its whole spending limit, since the agent reported no cost",
 }
+_PROGRESS_WORDS = {"primary": "yes", "secondary": "yes", "weak": "a little", None: "known once you decide"}
 
 
-def run_heading(row: RunRow, appearance: RunAppearance, detail: RunDetail | None) -> list[Paragraph]:
-    """Return the run's result, with a warning if its files were trimmed or removed, or an external runner made it."""
-    result_text = (
-        row.reason if row.reason.startswith(appearance.word) else ": ".join(filter(None, (appearance.word, row.reason)))
-    )
+def run_heading(
+    row: RunRow, appearance: RunAppearance, detail: RunDetail | None, *, with_summary: bool
+) -> list[Paragraph]:
+    """Return the run's work and its result, and warn if its files were trimmed or an external runner made it."""
+    has_word = row.change or row.reason.startswith(appearance.word)
+    result_text = row.reason if has_word else ": ".join(filter(None, (appearance.word, row.reason)))
+    result_text = joined(row.title, row.size, row.short_proof, result_text)
     result = Paragraph(result_text, "", None, appearance.symbol.value, appearance.style)
     caveat = detail and (
         detail.trim_note or (detail.source and f"Another runner made it; {detail.source} tells of it.")
     )
-    return [result, *([Paragraph(caveat, "warn", None, " ")] if caveat else [])]
+    summary = summary_quote(detail.run.summary) if detail and with_summary else []
+    return [result, *([Paragraph(caveat, "warn", None, " ")] if caveat else []), *summary]
 
 
-def run_tab(tab: str, detail: RunDetail) -> list[Paragraph]:
+def run_tab(tab: str, detail: RunDetail, *, shows_reward: bool) -> list[Paragraph]:
     """Return the named tab's paragraphs, or a note that says why it is empty."""
-    builders = {"prompt": _prompt_tab, "checks": _checks_tab, "evidence": _evidence_tab, "cost": _cost_tab}
-    if paragraphs := builders[tab](detail):
+    builders = {"prompt": _prompt_tab, "checks": _checks_tab, "cost": _cost_tab}
+    if paragraphs := _evidence_tab(detail, shows_reward) if tab == "evidence" else builders[tab](detail):
         return paragraphs
     if detail.source:
         return [Paragraph(f"An unverified run has no {tab} on record. See its activity and its diff.", "muted")]
@@ -48,20 +54,27 @@ def _checks_tab(detail: RunDetail) -> list[Paragraph]:
     return run_checks_tab(detail.run.evidence) if detail.run.evidence else []
 
 
-def _evidence_tab(detail: RunDetail) -> list[Paragraph]:
+def _evidence_tab(detail: RunDetail, shows_reward: bool) -> list[Paragraph]:
     run, rewarded = detail.run, detail.run.rewarded
     paragraphs = [
         *labelled("Run", [" · ".join(filter(None, (run.id, run.agent, run.persona, run.host)))]),
         *labelled("Ended", [": ".join(filter(None, (run.outcome, run.detail)))]),
         *labelled("Asked", [run.question]),
+        *labelled("Summary", [run.summary]),
     ]
     if rewarded:
         evidence = rewarded.evidence
-        reward = (rewarded.reward or "none until you decide") + ("" if rewarded.counts else " (not counted)")
-        reward += f"; {rewarded.withdrawn.reward} until it was undone" if rewarded.withdrawn else ""
+        withdrawn = rewarded.withdrawn and rewarded.withdrawn.reward
+        if shows_reward:
+            reward = (rewarded.reward or "none until you decide") + (
+                f"; {withdrawn} until it was undone" if withdrawn else ""
+            )
+        else:
+            reward = "undone" if withdrawn else _PROGRESS_WORDS.get(rewarded.reward, "no")
+        reward += "" if rewarded.counts else " (not counted)"
         events = ", ".join(event.replace("_", " ") for event in evidence.events)
         paragraphs += [
-            *labelled("Reward", [": ".join(filter(None, (reward, events)))]),
+            *labelled("Reward" if shows_reward else "Progress", [": ".join(filter(None, (reward, events)))]),
             *labelled("Contract", [evidence.contract]),
             *labelled("Checks", [": ".join([evidence.validation.replace("_", " "), *evidence.commands[:1]])]),
             *labelled("", evidence.commands[1:]),
@@ -93,7 +106,7 @@ def _cost_tab(detail: RunDetail) -> list[Paragraph]:
             "Tokens", [" · ".join(f"{abbreviate_count(number)} {kind}" for kind, number in kinds.items() if number)]
         ),
         *labelled("Took", [format_exact_duration(run.ended - run.started) if run.ended else ""]),
-        *labelled("Lease", [amounts_text(run.lease.amounts) if run.lease else ""]),
+        *labelled("Limit", [amounts_text(run.lease.amounts) if run.lease else ""]),
         *labelled("Charged", [amounts_text(run.charged or {})]),
         *labelled("Nested", [amounts_text(run.nested_charges)]),
         *labelled("In all", [amounts_text(run.rewarded.cost) if run.rewarded else ""]),

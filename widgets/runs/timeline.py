@@ -6,13 +6,14 @@ from datetime import datetime
 from itertools import groupby
 
 from msgspec import Struct
+from rich.cells import cell_len
 from rich.text import Text
 
 from lanes.model.worker_names import is_item_worker, worker_label
 from lanes.util.times import start_of_day
 from lanes.views.timeline import RunRow, WaitPeriod
 from widgets.base.canvas import Canvas, align_ends, fit, line, span
-from widgets.runs.rows import RunAppearance, RunSymbol, appearance_of, lane_width
+from widgets.runs.rows import MAX_LANE_WIDTH, RunAppearance, RunSymbol, appearance_of
 
 TIMELINE_EXTRA_LINES = 2  # lines besides the workers: the axis and the legend
 MIN_AXIS_SECONDS = 60  # the fewest seconds that the axis spans
@@ -54,7 +55,10 @@ class TimelineView(Canvas):
 
     def draw(self, width: int, height: int) -> list[Text]:
         workers, selected = self._timeline_data.workers, self._selected
-        margin, has_legend = lane_width(list(map(worker_label, workers))), height > TIMELINE_EXTRA_LINES
+        titles = {run.lane: run.title for run in self._timeline_data.runs if run.title and is_item_worker(run.lane)}
+        labels = {worker: titles.get(worker) or worker_label(worker) for worker in workers}
+        margin = min(max(MAX_LANE_WIDTH, width // 4), max(map(cell_len, ("LANE", *labels.values()))))
+        has_legend = height > TIMELINE_EXTRA_LINES
         cells, room = max(1, width - margin - 4), max(1, height - (TIMELINE_EXTRA_LINES if has_legend else 1))
         at = workers.index(selected.lane) if selected and selected.lane in workers else self._top
         self._top = max(0, min(self._top, at, len(workers) - room), at - room + 1)
@@ -63,7 +67,7 @@ class TimelineView(Canvas):
             runs[run.lane].append(run)
         lines, legend = [line(" " * (margin + 3), self._axis(cells))], dict[RunSymbol, RunAppearance]()
         for worker in workers[self._top : self._top + room]:
-            name = span(worker_label(worker), "text.bold" if selected and selected.lane == worker else "muted")
+            name = span(labels[worker], "text.bold" if selected and selected.lane == worker else "muted")
             lines.append(line(" ", fit(name, margin), "  ", self._row(worker, runs[worker], cells, legend)))
         last = min(len(workers), self._top + room)
         position_text = span(

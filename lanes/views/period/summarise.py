@@ -22,8 +22,7 @@ def build_summary(snapshot: Snapshot, now: float) -> Summary:
     lanes = wording.sort_lanes(unsorted)
     own_runs = [run for run in timeline.runs if run.verified]
     implement_runs = [run for run in own_runs if run.role == IMPLEMENT]
-    ends = ((run, run.ended if run.verified else run.ended or run.started) for run in timeline.runs)
-    cost = sum_costs(run.cost for run, end in ends if end is not None and end >= timeline.since)
+    cost = sum_costs(run.cost for run in charged_runs(timeline))
     active = count_active(snapshot.workers)
     done = [lane for lane in lanes if lane.state == "done" and (lane.since or 0) >= timeline.since]
     return Summary(
@@ -34,7 +33,7 @@ def build_summary(snapshot: Snapshot, now: float) -> Summary:
         claimed=_lane_summaries([lane for lane in lanes if lane.state == "claimed"], now),
         running=active.running,
         waiting=active.waiting,
-        runs=sum(run.ended is None or run.ended >= timeline.since for run in implement_runs),
+        runs=len(counted_runs(timeline)),
         landed=tuple(run for run in implement_runs if run.has_landed and (run.settled or 0) >= timeline.since),
         held=_count_held(implement_runs, snapshot),
         red=sum(run.verdict in ("failed_checks", "conflict") for run in implement_runs),
@@ -47,6 +46,18 @@ def build_summary(snapshot: Snapshot, now: float) -> Summary:
         limited_seconds=_covered_seconds([wait for wait in timeline.waits if wait.state == "limited"], now),
         leftovers=tuple(each for lane in unsorted for each in _find_leftovers(lane)),
     )
+
+
+def counted_runs(timeline: RunTimeline) -> list[RunRow]:
+    """Return our working runs that were active in the period."""
+    own = (run for run in timeline.runs if run.verified and run.role == IMPLEMENT)
+    return [run for run in own if run.ended is None or run.ended >= timeline.since]
+
+
+def charged_runs(timeline: RunTimeline) -> list[RunRow]:
+    """Return the runs whose cost falls in the period."""
+    ends = ((run, run.ended if run.verified else run.ended or run.started) for run in timeline.runs)
+    return [run for run, end in ends if end is not None and end >= timeline.since]
 
 
 def _moving(lane: LaneView) -> Sequence[WorkerView]:
@@ -78,6 +89,7 @@ def _needs_you_line(worker: WorkerView, now: float) -> LaneSummary | None:
     if not (worker.needs_you or candidate or other):
         return None
     line = _lane_summaries([worker], now)[0]
+    line = structs.replace(line, held_runs=tuple(each.run for each in held if not each.pending_signal))
     if worker.needs_you:
         return structs.replace(
             line, proof=proof_text_of(held[-1].evidence) if held and line.state == "review" else None
@@ -97,10 +109,19 @@ def _lane_summaries(workers: Sequence[WorkerView], now: float) -> tuple[LaneSumm
             each.since,
             each.is_verified,
             item=each.item if each.is_item else "",
-            title=each.item_title if each.is_item else "",
+            title=_title_of(each),
+            figures=each.work.figures if each.work and each.is_about_work else "",
         )
         for each in workers
     )
+
+
+def _title_of(worker: WorkerView) -> str:
+    if worker.is_item:
+        return worker.item_title
+    if worker.state in ("done", "claimed"):
+        return worker.task.title if worker.task else ""
+    return worker.work.title if worker.work and worker.is_about_work else ""
 
 
 def _covered_seconds(waits: Sequence[WaitPeriod], now: float) -> float:
@@ -120,7 +141,7 @@ def _find_leftovers(lane: LaneView) -> Iterator[Leftover]:
 def _leftovers_of(worker: WorkerView, lane: LaneView) -> Iterator[Leftover]:
     item = worker.item if worker.is_item else ""
     if worker.orphan_pid:
-        yield Leftover("orphan", lane.name, f"pid {worker.orphan_pid} outlived its supervisor", item)
+        yield Leftover("orphan", lane.name, f"pid {worker.orphan_pid} runs on after loop-tui died", item)
     if worker.lock and worker.lock.stale and not worker.is_item:
         yield Leftover("stale lock", lane.name, f"left by {worker.lock.holder}")
     if lane.supervisor_pid is None:

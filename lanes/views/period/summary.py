@@ -12,6 +12,8 @@ from lanes.util.times import format_duration
 from lanes.views.timeline import RunRow
 from lanes.views.totals import ActiveCounts
 
+_LEFTOVER_WORDS = {"orphan": "still running", "unlanded": "not landed", "untaken signal": "request waiting"}
+
 
 class LaneSummary(Struct, frozen=True):
     """One lane's or one item's line in the summary: its state, a description, and when that state began."""
@@ -23,7 +25,9 @@ class LaneSummary(Struct, frozen=True):
     verified: bool = False  # it is done, with proof
     proof: str | None = None  # of its held work, in words
     item: str = ""
-    title: str = ""  # of the item
+    title: str = ""  # of the item, of the change that waits, or of the task that is done
+    figures: str = ""  # the size and the proof of the change that waits
+    held_runs: tuple[str, ...] = ()  # those that wait for a decision, oldest first
 
 
 class Leftover(Struct, frozen=True):
@@ -33,6 +37,11 @@ class Leftover(Struct, frozen=True):
     lane: str
     text: str
     item: str = ""
+
+    @property
+    def words(self) -> str:
+        """What the operator reads in place of its kind."""
+        return _LEFTOVER_WORDS.get(self.kind, self.kind)
 
 
 class Summary(Struct, frozen=True, kw_only=True):
@@ -79,8 +88,8 @@ def result_counts(summary: Summary) -> list[ResultCount]:
         (ResultCount(f"{format_count(len(summary.done), 'lane')} done", "good"), summary.done),
         (ResultCount(f"{len(summary.claimed)} only claimed done", "warn"), summary.claimed),
         (ResultCount(format_count(summary.false_claims, "false claim"), "bad"), summary.false_claims),
-        (ResultCount(f"{summary.held} held", "warn"), summary.held),
-        (ResultCount(f"{summary.red} red", "bad"), summary.red),
+        (ResultCount(f"{summary.held} to review", "warn"), summary.held),
+        (ResultCount(f"{summary.red} failed", "bad"), summary.red),
         (ResultCount(f"{summary.unverified} unverified", "muted"), summary.unverified),
     ]
     return [count for count, shown in counts if shown]
@@ -101,5 +110,5 @@ def leftovers_text(summary: Summary) -> list[str]:
     """Return one line for each kind of leftover, naming the lanes that have it."""
     kinds: dict[str, list[str]] = {}
     for each in summary.leftovers:
-        kinds.setdefault(each.kind, []).append(worker_label(each.lane, each.item))
+        kinds.setdefault(each.words, []).append(worker_label(each.lane, each.item))
     return [f"{kind}: {format_names(list(dict.fromkeys(lanes)), 2)}" for kind, lanes in kinds.items()]

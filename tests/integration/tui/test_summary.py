@@ -48,11 +48,13 @@ def test_the_first_frame_tells_a_night_of_eight_hours(project):
     with sample_history(project) as sample:
         looked_at(project, NOW - 9 * HOUR)
         frame, small = first_frame(sample.control()), first_frame(sample.control(), size=(60, 15))
-    assert small.split("\n")[2].split(maxsplit=2)[2].strip() == "24 landed · 1 held · 1 red · +4 more"
+    assert small.split("\n")[2].split(maxsplit=2)[2].strip() == "24 landed · 1 to review · +5 more"
     runs = {"billing": 8, "auth": 4, "search": 6, "ingest": 6, "docs": 4}  # one each is red, going, asking and held
     usd = 7 * 1.31 + (3 * 1.52 + 1.54) + (5 * 1.64 + 1.6) + 6 * 1.23 + (3 * 1.22 + 1.24)
     assert f"2 need you · 1 running · 1 waiting · ~${usd:.2f} of $60/week" in frame
-    assert f"{sum(runs.values())} runs · {sum(runs.values()) - 4} landed · 1 lane done · 1 held · 1 red" in frame
+    assert (
+        f"{sum(runs.values())} runs · {sum(runs.values()) - 4} landed · 1 lane done · 1 to review · 1 failed" in frame
+    )
     assert f"~${usd:.2f} spent" in frame
     assert "41m lost to limits" in frame
     assert row(frame, "auth").split()[2:4] == ["blocked", "5h50m"]
@@ -113,7 +115,7 @@ def test_brief_prints_the_same_as_text_markdown_and_json(asked):
     text = asked.cli("brief").stdout
     assert "2 runs · 1 landed · $0.50 spent\nBudget: $0.50 of $10" in text
     assert QUESTION in text.partition("Needs you\n  main, blocked")[2]
-    assert "Landed\n  main, run 1: landed 1 commit on main (Write a)" in text
+    assert "What was built\n  Write a · +1 −0 · no new tests · landed on main (main, run 1)" in text
 
     markdown = asked.cli("brief", "--markdown").stdout
     assert markdown.startswith("# shop, since ")

@@ -9,6 +9,7 @@ from unittest import mock
 
 from lanes.model.budget import Lease
 from lanes.model.events import Event
+from lanes.model.review import ChangeSummary
 from lanes.model.reward import RewardEvidence
 from lanes.model.side_effects import GATES
 from lanes.model.types import MarkerFile, RunCount, Tokens
@@ -54,6 +55,12 @@ LANES = {  # goal, steps done, steps
     "ingest": ("Supplier feeds load every night.", 2, 5),
     "docs": ("The manual covers checkout.", 4, 4),
     "export": ("Orders can be exported as CSV.", 0, 3),
+}
+SUBJECTS = {
+    "billing": ["Read tax rates from rates.toml", "Apply the standard rate", "Add reduced rates"],
+    "search": ["Find products by name", "Rank whole words first", "Index products by name"],
+    "auth": ["Send a login link by email", "Sign the link's token"],
+    "docs": ["Describe the cart", "Describe payment and receipts"],
 }
 MIGRATION = "CREATE TABLE products (id INTEGER PRIMARY KEY, name TEXT);\n"
 INDEX = "CREATE INDEX products_by_name ON products (name);\n"
@@ -117,13 +124,15 @@ class SampleHistory:
             assert lock.try_acquire()
             self.cleanup.callback(lock.release)
 
-    def begin_run(self, lane, ago, number, item="", slot=0):
+    def begin_run(self, lane, ago, number, item="", slot=0, title=""):
         run, lease = f"20270309-{lane}-{number}", Lease({"usd": 3, "attempts": 1})
         place = slot, "/srv/loop/shop"
-        self.add(lane, ago, facts.RunStarted(run, number, *place, "claude", "claude", lease=lease, item=item))
+        self.add(
+            lane, ago, facts.RunStarted(run, number, *place, "claude", "claude", lease=lease, item=item, title=title)
+        )
         return run
 
-    def run(self, lane, ago, number, usd, verdict="accepted", reason="landed 2 commits on main", **landing):
+    def run(self, lane, ago, number, usd, verdict="accepted", reason="landed on main", **landing):
         run = self.begin_run(lane, ago + 14 * MINUTE, number, landing.get("item", ""), landing.get("slot", 0))
         estimated = landing.get("estimated", False)
         self.add(lane, ago, facts.RunEnded(run, "success", "", Tokens(9000, 4000, 200_000), usd, estimated))
@@ -135,8 +144,14 @@ class SampleHistory:
             )
         if proof := landing.get("proof"):
             self.add(lane, ago, facts.EvidenceRecorded(run, proof=proof))
+        subjects = SUBJECTS.get(lane) if verdict != "unchanged" else None  # other lanes are as release 0.1 left them
+        change = subjects and ChangeSummary(subjects[(number - 1) % len(subjects)], 2, 17 * number + 24, number)
         commits = (hashlib.sha1(run.encode()).hexdigest(),) if verdict == "accepted" else ()  # as if git had pruned it
-        self.add(lane, ago, facts.RunSettled(run, verdict, reason, commits, candidate=landing.get("candidate")))
+        self.add(
+            lane,
+            ago,
+            facts.RunSettled(run, verdict, reason, commits, candidate=landing.get("candidate"), change=change),
+        )
         self.note(run, ago + 9, "note", f"agent ended: success · 14m · ${usd:.2f} · 213k tokens")
         self.note(run, ago + 8, "check", "pytest -q", call="1")
         self.note(run, ago, "result", "48 passed in 7.61s", call="1")

@@ -3,6 +3,7 @@
 import json
 from contextlib import ExitStack, contextmanager
 
+from lanes.model.review import ChangeSummary
 from lanes.model.types import Tokens
 from lanes.record import facts
 from runners.admission.rules import WAITING_FOR_ITEMS
@@ -38,28 +39,40 @@ QUESTION = "## Question\nHow long is a login link valid?\n\n## Best guess\nFifte
 HELD = "every change waits for you (`land: review`)"
 
 
+def _title(item):
+    return PLAN.partition(f"] {item}: ")[2].partition("\n")[0]
+
+
 def _finish(sample, item, ago, usd, verdict, reason, summary, *, slot=0, commit="", built_on=()):
     """Record a whole run of the item, from its supervisor's start to its stop."""
     worker = f"shop@{item}"
     sample.start(worker, ago + 14 * MINUTE, PID)
-    run = sample.begin_run(worker, ago + 14 * MINUTE, 1, item, slot)
+    run = sample.begin_run(worker, ago + 14 * MINUTE, 1, item, slot, _title(item))
     sample.stream(run, tool(ago + 90, 8, "Bash", "pytest -q", "48 passed in 7.58s") + text(ago + 20, summary))
     sample.add(worker, ago, facts.RunEnded(run, "success", "", Tokens(9000, 4000, 200_000), usd, summary=summary))
+    change = None if verdict == "unchanged" else ChangeSummary(_title(item), 3, round(usd * 60), round(usd * 4))
+    proof = facts.Proof(2, 2, (), 46, 48)
     if commit:
         checks = (facts.CheckResult("pytest -q", "check", "passed", "48 passed", 7.6),)
         onto = sample.project.git("rev-parse", f"{commit}^")
-        held = facts.RunSettled(run, verdict, reason, (commit,), candidate=facts.Candidate(commit, reason))
+        held = facts.RunSettled(
+            run, verdict, reason, (commit,), candidate=facts.Candidate(commit, reason), change=change
+        )
         synced = facts.WorkspaceSynced(f"/srv/loop/shop_{item}", onto, 1, 0, built_on=built_on)
-        sample.add(worker, ago, facts.ItemOffered(run, item), facts.EvidenceRecorded(run, checks), held, synced)
+        sample.add(
+            worker, ago, facts.ItemOffered(run, item), facts.EvidenceRecorded(run, checks, proof=proof), held, synced
+        )
     else:
-        sample.add(worker, ago, facts.RunSettled(run, verdict, reason, ("0" * 40,) if verdict == "accepted" else ()))
+        if change:
+            sample.add(worker, ago, facts.EvidenceRecorded(run, proof=proof))
+        sample.add(worker, ago, facts.RunSettled(run, verdict, reason, ("0" * 40,) if change else (), change=change))
     sample.add(worker, ago, facts.SupervisorStopped(reason, 1))
 
 
 def _begin(sample, item, ago, slot, alive):
     worker = f"shop@{item}"
     sample.start(worker, ago, PID, alive)
-    run = sample.begin_run(worker, ago, 1, item, slot)
+    run = sample.begin_run(worker, ago, 1, item, slot, _title(item))
     sample.add(worker, ago, facts.PhaseChanged("running", ""))
     sample.stream(run, text(ago - 30, f"Reading the code for {item}.") + tool(4, None, "Bash", "pytest -q"))
 
@@ -95,7 +108,7 @@ def item_history(project, *, alive=True):
         with sample.record.transaction():
             sample.start("shop", 3 * HOUR, PID, alive)
             sample.add("shop", 3 * HOUR, WAITING_FOR_ITEMS)
-            landed = "accepted", "landed 1 commit on main"
+            landed = "accepted", "landed on main"
             _finish(sample, "W-1", 160 * MINUTE, 1.2, *landed, "Carts are rows in `carts` now.")
             _finish(sample, "W-2", 155 * MINUTE, 0.8, *landed, "Rates come from rates.toml.", slot=1)
             _finish(sample, "W-7", 150 * MINUTE, 0.45, "unchanged", "asked a question", "I need to ask.", slot=2)

@@ -95,7 +95,7 @@ class ForegroundFollower:
         reason = (
             stop.reason
             if stop
-            else f"its supervisor died; see {self.reader.repo.worker_file(worker, 'supervisor.log')}"
+            else f"its loop-tui process died; see {self.reader.repo.worker_file(worker, 'supervisor.log')}"
         )
         self._print_lines("", [f"{worker}: stopped: {reason}"])
         return LaunchResult(worker, self.supervisor_ids[worker], reason, failed=stop is None or stop.failed)

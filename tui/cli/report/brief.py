@@ -1,38 +1,29 @@
-"""The `brief` command: prints the summary that the screen shows when it opens."""
+"""The `brief` command: reports on the time since the operator last looked."""
 
 import time
 from argparse import Namespace
-from collections.abc import Iterator
 from datetime import datetime
-from pathlib import PurePath
 
 from msgspec import structs, to_builtins
 
-from lanes.formats.markdown_escape import escape_markdown
-from lanes.model.worker_names import lane_of, worker_label
+from lanes.model.worker_names import lane_of
 from lanes.reader.repo_reader import RepoReader
-from lanes.repo.git import split_names
-from lanes.repo.trailers import BOOKKEEPING_TRAILER
 from lanes.util.errors import UsageError
-from lanes.util.text import first_line, format_count, format_names, one_line
+from lanes.util.text import one_line
 from lanes.util.times import (
-    format_clock_time,
-    format_duration,
     format_optional_iso,
     next_time_of_day,
     parse_duration,
     parse_time_of_day,
     parse_timestamp,
 )
-from lanes.views import wording
+from lanes.views.period.report import as_markdown, as_text
 from lanes.views.period.summarise import build_summary
-from lanes.views.period.summary import LaneSummary, Summary, limited_text, result_counts, spent_text
-from lanes.views.snapshot import Snapshot
+from lanes.views.period.summary import Summary
 from runners.snapshot.build import take_snapshot
+from runners.snapshot.report import build_report
 from tui.cli.common import open_synced_reader, print_json, print_text
 from tui.last_seen import load_session
-
-LONGEST_LINE = 1000
 
 
 def brief(args: Namespace) -> int:
@@ -48,10 +39,10 @@ def brief(args: Namespace) -> int:
     snapshot = take_snapshot(reader, now, commits=False, since=since)
     summary = build_summary(snapshot, now)
     if args.json:
-        print_json(path=snapshot.path, problems=snapshot.problems, **_as_json(summary))
+        print_json(path=snapshot.path, problems=snapshot.problems, **_as_json(reader, summary))
     else:
-        for line in _summary_lines(snapshot, summary, _commit_subjects(reader, summary), now, markdown=args.markdown):
-            print_text(line)
+        report = build_report(reader, snapshot, summary, now)
+        print_text("\n".join(as_markdown(report) if args.markdown else as_text(report)))
     errors = reader.read_repo().errors
     return errors[0].exit_code if errors else 0
 
@@ -67,71 +58,7 @@ def _parse_since(text: str, now: float) -> float:
     return moment
 
 
-def _commit_subjects(reader: RepoReader, summary: Summary) -> dict[str, str]:
-    """Return the subjects of each landed run's commits, by run id, formatted to follow the run's reason."""
-    runs = reader.record.runs_by_id([run.id for run in summary.landed])
-    commits = "".join(f"{commit}\n" for run in runs for commit in run.commits)
-    if not commits:
-        return {}
-    log = ("log", "-z", "--no-walk", "--ignore-missing", "--format=%H %B", "--stdin")
-    entries = (each.partition(" ") for each in split_names(reader.repo.git.try_run(*log, stdin=commits.encode()).text))
-    known = {commit: first_line(message) for commit, _, message in entries if BOOKKEEPING_TRAILER not in message}
-    subjects = {run.id: [known[each] for each in run.commits if each in known] for run in runs}
-    return {run: f" ({format_names(texts)})" for run, texts in subjects.items() if texts}
-
-
-def _summary_lines(
-    snapshot: Snapshot, summary: Summary, subjects: dict[str, str], now: float, *, markdown: bool
-) -> Iterator[str]:
-    def printable(text: str) -> str:
-        return escape_markdown(one_line(text, LONGEST_LINE)) if markdown else one_line(text, LONGEST_LINE)
-
-    name = printable(PurePath(snapshot.path).name)
-    yield f"{'# ' if markdown else ''}{name}, since {format_clock_time(summary.since, now)}"
-    figures = [
-        format_count(summary.runs, "run"),
-        *(count.text for count in result_counts(summary)),
-        spent_text(summary),
-        limited_text(summary),
-        *wording.active_counts_text(summary.active),
-    ]
-    yield from ("", " · ".join(filter(None, figures)))
-    if wording.caps_of(snapshot.workers) or (
-        summary.envelope and wording.applies_to_any(summary.envelope, snapshot.workers)
-    ):
-        if markdown:
-            yield ""
-        yield f"Budget: {' · '.join(wording.spending_parts(snapshot))}"
-
-    def describe(each: LaneSummary) -> str:
-        age = f" {format_duration(now - each.since)}" if each.since else ""
-        subject = worker_label(each.lane, each.item) + (each.title and f" ({each.title})")
-        return _with_proof(f"{subject}, {each.state}{age}: {each.text}", each.proof)
-
-    sections = {
-        "Problems": list(snapshot.problems),
-        "Needs you": [*map(describe, summary.needs_you)] or ["nothing"],
-        "Done, and verified": [describe(each) for each in summary.done if each.verified],
-        "Done, without proof": [describe(each) for each in summary.done if not each.verified],
-        "Claimed done, not verified": [*map(describe, summary.claimed)],
-        "Landed": [
-            _with_proof(f"{run.label}, run {run.number}: {run.reason}{subjects.get(run.id, '')}", run.proof)
-            for run in summary.landed
-        ],
-        "Moving": [*map(describe, summary.moving)] or ["nothing"],
-        "Left over": [f"{worker_label(each.lane, each.item)}, {each.kind}: {each.text}" for each in summary.leftovers],
-    }
-    for title, rows in sections.items():
-        if rows:
-            yield from ("", f"## {title}", "") if markdown else ("", title)
-            yield from (f"{'-' if markdown else ' '} {printable(row)}" for row in rows)
-
-
-def _with_proof(text: str, proof: str | None) -> str:
-    return f"{text} · {proof}" if proof else text
-
-
-def _as_json(summary: Summary) -> dict[str, object]:
+def _as_json(reader: RepoReader, summary: Summary) -> dict[str, object]:
     """Convert the summary to JSON fields, with timestamps in ISO format."""
 
     def dated(value: object) -> object:
@@ -143,4 +70,7 @@ def _as_json(summary: Summary) -> dict[str, object]:
     landed = tuple(structs.replace(run, lane=lane_of(run.lane)) for run in summary.landed)
     fields = dated(to_builtins(structs.replace(summary, landed=landed)))
     assert isinstance(fields, dict)
+    summaries = {run.id: run.summary for run in reader.record.runs_by_id([run.id for run in landed])}
+    for run in fields["landed"]:
+        run["summary"] = summaries.get(run["id"]) or None
     return fields

@@ -3,9 +3,12 @@
 import time
 from argparse import Namespace
 
+from msgspec import to_builtins
+
 from lanes.model.worker_names import lane_of
 from lanes.util.errors import LoopError
 from lanes.util.text import one_line
+from lanes.views.change_text import joined
 from lanes.views.items import ItemView
 from runners.snapshot.items import item_views
 from tui.cli.common import open_synced_reader, print_json, print_table, print_text
@@ -27,16 +30,16 @@ def items(args: Namespace) -> int:
     if args.json:
         print_json(items=list(map(_as_json, found)))
     elif found:
-        header = ["ITEM", "LANE", "STATE", "RUNS", "COST", "TITLE"]
-        print_table([header, *map(_as_row, found)], right_aligned=(3, 4))
+        header = ["TITLE", "ITEM", "LANE", "STATE", "RUNS", "COST", "DETAILS"]
+        print_table([header, *map(_as_row, found)], right_aligned=(4, 5))
     else:
         print_text("No lane here has items of its own. That takes a plan and the `workers` setting.")
     return 0
 
 
 def _as_row(item: ItemView) -> list[str]:
-    title = " · ".join(filter(None, (item.title, one_line(item.reason, 100))))
-    return [one_line(item.id, 24), lane_of(item.worker), item.state, str(item.runs or ""), item.cost_text, title]
+    names = one_line(item.title, 60), one_line(item.id, 24), lane_of(item.worker)
+    return [*names, item.state, str(item.runs or ""), item.cost_text, joined(item.figures, one_line(item.reason, 100))]
 
 
 def _as_json(item: ItemView) -> dict[str, object]:
@@ -51,5 +54,7 @@ def _as_json(item: ItemView) -> dict[str, object]:
         "runs": item.runs,
         "usd": item.cost.known_usd,
         "summary": item.summary or None,
+        "change": to_builtins(item.change),
+        "short_proof": item.short_proof or None,
         "pull_request": None,
     }

@@ -5,11 +5,13 @@ from argparse import Namespace
 
 from msgspec import to_builtins
 
+from lanes.layouts import LAYOUTS
 from lanes.model.worker_names import item_label, lane_of
 from lanes.record.run import NESTED, Run, UnverifiedRun
 from lanes.repo.paths import Repo
 from lanes.util.text import format_usd, one_line
 from lanes.util.times import format_clock_time, format_exact_duration, format_optional_iso
+from lanes.views.change_text import VERDICT_WORDS, needed_proof_text, proof_of, run_title, size_text, title_text
 from runners.logs.external_runs import all_runs
 from tui.cli.common import evidence_json, open_synced_reader, print_json, print_table, print_text
 
@@ -31,9 +33,10 @@ def runs(args: Namespace) -> int:
     if args.json:
         print_json(runs=[_as_json(reader.repo, run) for run in found])
     elif found:
-        _print_runs(found)
+        layouts = {name: LAYOUTS[spec.layout] for name, spec in repo_state.specs.items()}
+        _print_runs(found, {name for name, layout in layouts.items() if layout.shows_rewards})
         if any(run.usd_estimated for run in found):
-            print_text("~ estimated from its tokens, or else charged at its lease")
+            print_text("~ estimated from its tokens, or else charged at its spending limit")
         if any(run.subscription for run in found):
             print_text("* API-equivalent: the run was on a subscription")
     else:
@@ -41,23 +44,39 @@ def runs(args: Namespace) -> int:
     return 0
 
 
-def _print_runs(found: list[Run]) -> None:
-    header = ["ID", "LANE", "ITEM", "STARTED", "TOOK", "OUTCOME", "VERDICT", "REWARD", "COST"]
-    rows = [[*header, "WHAT CAME OF IT"], *map(_as_row, found)]
-    if not any(row[2] for row in rows[1:]):
-        rows = [[*row[:2], *row[3:]] for row in rows]
-    print_table(rows, right_aligned=[rows[0].index(name) for name in ("TOOK", "COST")])
+def _print_runs(found: list[Run], reward_lanes: set[str]) -> None:
+    """Print the table, without the columns that are empty in every row."""
+    rows = [_as_row(run, shows_reward=lane_of(run.lane) in reward_lanes) for run in found]
+    header = [title for title in rows[0] if any(row[title] for row in rows)]
+    right_aligned = [index for index, title in enumerate(header) if title in ("TOOK", "COST")]
+    print_table([header, *([row[title] for title in header] for row in rows)], right_aligned=right_aligned)
 
 
-def _as_row(run: Run) -> list[str]:
-    took = "" if run.ended is None else format_exact_duration(run.ended - run.started)
-    cost = format_usd(run.usd, estimated=run.usd_estimated) + ("*" if run.subscription else "")
-    started = format_clock_time(run.started, time.time())
-    verdict = "unverified" if isinstance(run, UnverifiedRun) else run.verdict or ("to recheck" if run.retry_at else "")
-    reward = run.rewarded.reward or "" if run.rewarded else ""
-    what = ": ".join(filter(None, (f"nested in {run.parent}" if run.role == NESTED else run.persona, run.reason)))
-    where = [lane_of(run.lane), one_line(item_label(run.lane, run.item), 24)]
-    return [run.id, *where, started, took, run.outcome or "", verdict, reward, cost, what]
+def _as_row(run: Run, *, shows_reward: bool) -> dict[str, str]:
+    origin = f"nested in {run.parent}" if run.role == NESTED else run.persona
+    return {
+        "WORK": one_line(run_title(run.role, run.number, title_text(run.title, run.change)), 50),
+        "SIZE": size_text(run.change),
+        "PROOF": needed_proof_text(run.change, proof_of(run)),
+        "RESULT": _result_word(run),
+        "LANE": lane_of(run.lane),
+        "ITEM": one_line(item_label(run.lane, run.item), 24),
+        "STARTED": format_clock_time(run.started, time.time()),
+        "TOOK": "" if run.ended is None else format_exact_duration(run.ended - run.started),
+        "COST": format_usd(run.usd, estimated=run.usd_estimated) + ("*" if run.subscription else ""),
+        "OUTCOME": run.outcome or "",
+        "REWARD": run.rewarded.reward or "" if run.rewarded and shows_reward else "",
+        "ID": run.id,
+        "DETAILS": ": ".join(filter(None, (origin, run.reason))),
+    }
+
+
+def _result_word(run: Run) -> str:
+    if isinstance(run, UnverifiedRun):
+        return "unverified"
+    if run.verdict == "accepted" and not run.commits:
+        return "accepted"
+    return VERDICT_WORDS[run.verdict] if run.verdict else "to recheck" if run.retry_at else ""
 
 
 def _as_json(repo: Repo, run: Run) -> dict[str, object]:
@@ -69,6 +88,9 @@ def _as_json(repo: Repo, run: Run) -> dict[str, object]:
         "lane": lane_of(run.lane),
         "slot": run.slot,
         "item": item_label(run.lane, run.item) or None,
+        "title": title_text(run.title, run.change) or None,
+        "change": to_builtins(run.change),
+        "summary": run.summary or None,
         "number": external.number if external else run.number,
         "verified": external is None,
         "source": external.source if external else "record",

@@ -3,15 +3,17 @@
 import time
 from argparse import Namespace
 
-from msgspec import to_builtins
+from msgspec import structs, to_builtins
 
 from lanes.model.budget import BudgetBalance
+from lanes.util.text import one_line
 from lanes.util.times import format_optional_iso
 from lanes.views import wording
+from lanes.views.change_text import joined
 from lanes.views.period.summarise import build_summary
 from lanes.views.snapshot import LaneView, NextStart, Snapshot, WorkerView
 from lanes.views.totals import count_active, totals_of
-from lanes.views.workers import group_by_lane
+from lanes.views.workers import group_by_lane, listed_workers
 from runners.admission.missing_sandbox import MISSING_SANDBOX
 from runners.snapshot.build import take_snapshot
 from tui.cli.common import evidence_json, open_reader, open_synced_reader, print_json, print_table, print_text
@@ -23,7 +25,7 @@ def status(args: Namespace) -> int:
     repo_state = reader.read_repo()
     snapshot = take_snapshot(reader, now, repo_state=repo_state, commits=False)
     needing = build_summary(snapshot, now).needs_you
-    needs = {each.lane: ": ".join(filter(None, (each.item, each.text))) for each in reversed(needing)}
+    needs = {each.lane: joined(each.title or each.item, each.figures, each.text) for each in reversed(needing)}
     if args.json:
         print_json(repos=[_repo_json(snapshot)])
     elif args.short:
@@ -74,15 +76,22 @@ def _print_lanes(snapshot: Snapshot, needs: dict[str, str], now: float) -> None:
             wording.items_text(lane),
             wording.cost_text(lane),
         )
-        doing = " · ".join(filter(None, wording.activity_text(lane, now)))
+        doing = joined(*wording.row_text(lane, now))
         if lane.name in needs and not lane.needs_you:
             doing = " · ".join(dict.fromkeys([needs[lane.name], doing]))
         seen = wording.seen_text(lane, now) if lane.host and not lane.cut_off else ""
         host = [", ".join(filter(None, (lane.host, seen)))] if has_hosts else []
         state = f"{lane.state} !" if lane.name in needs else lane.state
         rows.append([lane.name, state, *figures, *host, doing])
+        rows += (_item_row(each, now, has_hosts=has_hosts) for each in listed_workers(lane)[1:])
     print_table(rows, right_aligned=(2, 3, 4, 5))
     print_text(" · ".join(wording.totals_parts(snapshot)))
+
+
+def _item_row(worker: WorkerView, now: float, *, has_hosts: bool) -> list[str]:
+    title, state = f"└ {one_line(worker.item_title or worker.item, 40)}", worker.state + " !" * worker.needs_you
+    figures = wording.age_text(worker, now), "", one_line(worker.item, 16), wording.cost_text(worker)
+    return [title, state, *figures, *[""] * has_hosts, joined(*wording.row_text(worker, now))]
 
 
 def _repo_json(snapshot: Snapshot) -> dict[str, object]:
@@ -153,6 +162,7 @@ def _worker_fields_json(worker: WorkerView) -> dict[str, object]:
         "sandbox": worker.sandbox,
         "branch": worker.branch,
         "unlanded": worker.unlanded or None,
+        "work": worker.work and structs.asdict(worker.work),
         "candidates": to_builtins(worker.candidates),
         "supervisor_pid": worker.supervisor_pid,
         "active": [

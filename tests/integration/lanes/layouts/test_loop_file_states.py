@@ -148,7 +148,7 @@ def test_cairn(project, state):
         *[("Sand", "", ""), ("", "1", ""), ("", "", "Handoff")],
         *[("Sand", "", ""), ("", "2", ""), ("Paint", "", ""), ("", "3", ""), ("", "", "Handoff")],
     ]
-    assert project.reader().record.runs()[-1].reason == "landed 1 commit on main"
+    assert project.reader().record.runs()[-1].reason == "landed on main"
 
 
 @pytest.mark.parametrize("state", ["committed", "untracked", "in-place"])

@@ -237,7 +237,7 @@ def test_with_no_terminal_the_command_prints_the_activity(project, temp):
     log = project.scratch / "output"
     wanted = (
         DEMO_LABEL,
-        "landed 1 commit",
+        "landed on main",
         "weakens the tests",
         "asked a question",
     )

@@ -157,10 +157,10 @@ def test_each_item_tells_of_its_own_trouble_once_and_a_crash_is_told_once_for_al
         sample.run("shop@W-10", 60, 1, 0.5, item="W-10")
         serve(here)
     assert sorted((event["cause"], event["item"], event["title"]) for event in events(here)) == [
-        ("candidate", "W-3", "shop/shop W-3 needs you: Take payments by card"),
-        ("candidate", "W-4", "shop/shop W-4 needs you: Send a receipt by email"),
+        ("candidate", "W-3", "Take payments by card · +126 −8 · 2 new tests · shop/shop W-3 needs you"),
+        ("candidate", "W-4", "Send a receipt by email · +57 −4 · 2 new tests · shop/shop W-4 needs you"),
         ("crashed", None, "shop/shop needs you"),
-        ("question", "W-7", "shop/shop W-7 needs you: Let customers log in by link"),
+        ("question", "W-7", "Let customers log in by link · shop/shop W-7 needs you"),
     ]
 
 

@@ -43,7 +43,7 @@ def test_personas_take_turns_and_their_list_is_read_for_every_run(project):
 
     assert [run.persona for run in project.reader().record.runs()] == ["ant", "bee", "cat"]
     assert "Be cat" in project.prompt(3)
-    assert "bee 2: Write file-2.txt; landed 1 commit" in project.prompt(3)
+    assert "bee 2: Write file-2.txt; landed on main" in project.prompt(3)
 
 
 def test_at_l0_the_lane_asks_before_each_run(project):

@@ -76,7 +76,9 @@ def test_logs_print_the_latest_run_or_a_named_one(project):
     script = f"echo '{said}'; echo \"call $N\"; commit a; result 1"
     project.loop().agent(script, format="claude").cli("run", "--runs", "2")
     latest = project.cli("logs").stdout
-    assert re.search(r"run 2 .*\[/\] xxx.*call 2.*\$ test ! -e broken.*✓ landed", latest, re.DOTALL)
+    assert re.search(
+        r"run 2 .*\[/\] xxx.*call 2.*\$ test ! -e broken.*✓ Write \S+ · \+1 −0 · .*landed on main", latest, re.DOTALL
+    )
     assert "call 1" not in latest
 
     first = project.runs()[0]["id"]

@@ -34,10 +34,13 @@ def test_every_view_has_the_same_proof_and_the_lane_ends_verified(project):
     new_test = r"printf '\n    def test_two(self):\n        self.assertEqual(app.TWO, 2)\n' >> test_app.py"
     with_tests(project, f"echo 'TWO = 2' >> app.py; {new_test}; commit DONE.md", land="review").cli("run", code=1)
     assert project.runs()[0]["proof"]["text"] == PROOF
-    assert f"held for review · {PROOF}" in project.cli("brief").stdout
+    row = "Write DONE.md · +4 −0 · 1 new test · ready for review"
+    assert all(row in project.cli(command).stdout for command in ("brief", "status", "logs"))
+    log = project.cli("logs").stdout
+    assert ("fails there, as it should" in log, "✗" in log) == (True, False)
 
     async def script(pilot):
-        await until(pilot, "held for review")
+        await until(pilot, row)
         await pilot.press("]", "]")
         assert "test_two" in await until(pilot, PROOF)
         await pilot.press("2")
@@ -45,10 +48,10 @@ def test_every_view_has_the_same_proof_and_the_lane_ends_verified(project):
 
     watch(project, script)
     project.cli("accept")
-    lane, brief = project.lane(), project.cli("brief").stdout
+    lane, brief = project.lane(), project.cli("brief", "--markdown").stdout
     assert (lane["verified"], lane["reason"].split(" · ")[0], lane["proof"]["text"]) == (True, "verified", PROOF)
     assert "Done, and verified" in brief
-    assert PROOF in brief.partition("Landed")[2]
+    assert PROOF in brief.partition("What was built")[2]
 
 
 def test_held_work_shows_the_weakened_test_with_its_failure_and_its_diff(project):

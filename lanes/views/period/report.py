@@ -1,0 +1,101 @@
+"""The report of a period that `brief` prints, as plain text or as Markdown that one can send to a colleague."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from lanes.formats.markdown_escape import escape_markdown
+from lanes.util.masking import mask
+from lanes.util.secret_patterns import redact_secrets
+from lanes.util.text import clip, one_line, to_printable
+from lanes.views.change_text import joined
+
+LONGEST_LINE = 1000
+MAX_SUMMARY_LENGTH, MAX_BRIEF_SUMMARY_LENGTH = 4000, 300
+
+
+class Entry(NamedTuple):
+    """One row of a section."""
+
+    title: str  # of the work; empty if the row is about no one piece of it
+    text: str
+    proof: str | None = None  # the whole sentence, for which only Markdown has room
+    summary: str = ""  # the agent's last message
+
+
+class Section(NamedTuple):
+    """A heading with its rows."""
+
+    title: str
+    entries: list[Entry]
+
+
+class LaneCost(NamedTuple):
+    """One row of the table of costs."""
+
+    lane: str
+    runs: int
+    landed: int
+    cost: str
+
+
+class Report(NamedTuple):
+    """All that `brief` says. Its texts may be an agent's, and are made safe when they are formatted."""
+
+    title: str
+    figures: str
+    budget: str
+    sections: list[Section]
+    costs: list[LaneCost]
+
+
+def as_text(report: Report) -> Iterator[str]:
+    """Yield the report's lines for a terminal, with only the beginning of each agent's summary."""
+    yield from (one_line(report.title), "", report.figures)
+    if report.budget:
+        yield f"Budget: {report.budget}"
+    for section in report.sections:
+        yield from ("", section.title)
+        for entry in section.entries:
+            yield f"  {one_line(mask(joined(entry.title, entry.text)), LONGEST_LINE)}"
+            if entry.summary.strip():
+                yield f"    │ {one_line(_without_secrets(entry.summary), MAX_BRIEF_SUMMARY_LENGTH)}"
+
+
+def as_markdown(report: Report) -> Iterator[str]:
+    yield from (f"# {_escaped(report.title)}", "", report.figures)
+    for section in report.sections:
+        yield from ("", f"## {section.title}", "")
+        for entry in section.entries:
+            yield from _markdown_entry(entry)
+    if report.costs or report.budget:
+        yield from ("", "## What it cost")
+    if report.costs:
+        yield from ("", "| Lane | Runs | Landed | Cost |", "|---|--:|--:|--:|")
+        yield from (
+            f"| {_escaped(row.lane)} | {row.runs} | {row.landed} | {_escaped(row.cost)} |" for row in report.costs
+        )
+    if report.budget:
+        yield from ("", f"Budget: {_escaped(report.budget)}")
+
+
+def _markdown_entry(entry: Entry) -> Iterator[str]:
+    title = _escaped(entry.title)
+    yield f"- {joined(title and f'**{title}**', _escaped(entry.text))}"
+    if entry.proof:
+        yield from ("", f"  Proof: {_escaped(entry.proof)}")
+    summary = clip(_without_secrets(to_printable(entry.summary)).strip(), MAX_SUMMARY_LENGTH)
+    if lines := [_escaped(line, MAX_SUMMARY_LENGTH) for line in summary.splitlines()]:
+        yield ""
+        for line, following in zip(lines, [*lines[1:], ""], strict=True):
+            yield f"  > {line}".rstrip() + ("  " if line and following else "")  # two spaces keep the line break
+
+
+def _without_secrets(text: str) -> str:
+    return redact_secrets(mask(text))
+
+
+def _escaped(text: str, limit: int = LONGEST_LINE) -> str:
+    """Return one line that stays text, even at the start of a block, where it could become a heading or a list."""
+    escaped = escape_markdown(one_line(mask(text), limit))
+    return re.sub(r"^(\d+(?=[.)](?: |$))|(?=[-+=#]))", r"\1\\", escaped)
