@@ -94,10 +94,9 @@ class Layout(ABC):
     is_started_by_tick: ClassVar[bool] = False  # a scheduler starts its lanes with `tick` instead of `run`
     lanes_may_overlap: ClassVar[bool] = False  # two of its lanes may own the same path
     writes_handoffs: ClassVar[bool] = False  # its journal says why the lane stopped
-    shows_rewards: ClassVar[bool] = False  # its operator thinks in reward classes and ROI, so the views show them
     has_rounds: ClassVar[bool] = False  # a finished task lists the follow-ups that make up the next one
     has_plain_tasks: ClassVar[bool] = False  # a task begins as a goal, for which the planner can propose the items
-    shows_roi: ClassVar[bool] = False  # its operators know the term, so the screen shows a lane's ROI
+    shows_roi: ClassVar[bool] = False  # its operators know the terms, so views show ROI and reward classes
     public_folders: ClassVar[tuple[str, ...]] = ()  # folders in which nothing private may be committed
     ledger_folder: ClassVar[str] = ""  # where the system keeps its ledgers and its signals file
     plan_format: ClassVar[PlanFormat] = PlanFormat()  # which checkboxes of its task file are items

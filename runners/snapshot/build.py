@@ -8,7 +8,6 @@ from pathlib import PurePath
 
 from msgspec import structs
 
-from lanes.layouts import LAYOUTS
 from lanes.model.budget import amounts_text
 from lanes.model.cost import CostTotal, sum_costs
 from lanes.model.events import Event
@@ -304,7 +303,6 @@ def _worker_view(
         item=item_id,
         work=work,
         is_about_work=is_about_work,
-        shows_rewards=LAYOUTS[worker.spec.layout].shows_rewards,
         task_path=worker.spec.paths.task,
         question=worker.block.question or worker.block.path if worker.block else "",
         guess=worker.block.guess if worker.block else "",

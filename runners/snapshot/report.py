@@ -78,7 +78,7 @@ def _titles(reader: RepoReader, runs: Sequence[Run]) -> dict[str, str]:
 def _work_entry(run: Run, title: str, reason: str, *more: str) -> Entry:
     where = ", ".join([worker_label(run.lane, run.item), f"run {run.number}", *more])
     text = joined(figures_text(run.change, proof_of(run)), f"{reason} ({where})")
-    return Entry(title, text, proof_text_of(run.evidence), run.summary)
+    return Entry(run_title(run.role, run.number, title), text, proof_text_of(run.evidence), run.summary)
 
 
 def _state_entry(line: LaneSummary, now: float) -> Entry:

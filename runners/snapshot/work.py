@@ -19,7 +19,7 @@ def work_view(record: Record, worker: Worker, reason: str) -> tuple[WorkView | N
     run, held = history.last_run, next(reversed(history.candidates), None)
     if held and not (run and (run.id == held or (run.change and _is_verdict(reason, run)))):
         run = record.run(held)
-    if run is None or not run.commits:
+    if run is None or not (run.change or run.commits):
         return None, False
     figures, summary = figures_text(run.change, proof_of(run)), clip(run.summary, MAX_TEXT_LENGTH)
     return WorkView(title_text(run.title, run.change), figures, summary), _is_verdict(reason, run)

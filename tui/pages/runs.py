@@ -200,7 +200,7 @@ class RunsPage(ActivityPage):
         self._crashed = frozenset(worker.name for worker in snapshot.workers if worker.state == "crashed")
         runs, is_complete = self._history.runs(timeline), self._history.is_complete
         further = f"{key_hint('last')} reaches further back"
-        self._reward_lanes = {worker.name for worker in snapshot.workers if worker.shows_rewards}
+        self._reward_lanes = {worker.name for worker in snapshot.workers if worker.budget_view.shows_roi}
         width = self.size.width or self.app.size.width  # the page has no size until it is first laid out
         if self._filtered is None or self._filtered[0] is not runs or self._filtered[1:] != (self.filter, width):
             self._filtered = runs, self.filter, width

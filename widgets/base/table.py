@@ -90,14 +90,21 @@ class Table(Canvas, Generic[RowT]):
             self._line_cache[key] = cached[key] if key in cached else self._lay_out_row(cells, width, selected=selected)
             return self._line_cache[key].copy()
 
-        lines = [laid_out([span(column.title, "muted") for column in self._columns])] if self._header_lines else []
+        room = max(1, height - self._header_lines)
+        position = span(f" {self._index + 1} of {len(self._keys)} " if len(self._keys) > room else "", "muted")
+        # The position goes into the column that has room to spare.
+        ends_with_room = not any([column.width for column in self._columns if width >= column.min_table_width][-1:])
+        titles = [
+            span(column.title if column.width or ends_with_room else f"{column.title} {position.plain}", "muted")
+            for column in self._columns
+        ]
+        lines = [laid_out(titles)] if self._header_lines else []
         if not self._keys:
             return [*lines, span(f" {self._empty}", "muted")]
-        room = max(1, height - len(lines))
         self._top = max(0, min(self._top, self._index, len(self._keys) - room), self._index - room + 1)
-        if lines and len(self._keys) > room:
+        if lines and position and (ends_with_room or all(column.width for column in self._columns)):
             lines[0].rstrip()
-            lines[0] = align_ends(lines[0], span(f" {self._index + 1} of {len(self._keys)} ", "muted"), width)
+            lines[0] = align_ends(lines[0], position, width)
         for index, key in enumerate(self._keys[self._top : self._top + room], self._top):
             lines.append(laid_out(self._cells(self._rows[key]), selected=index == self._index))
         return lines

@@ -41,7 +41,6 @@ class LooperLayout(Layout):
     is_started_by_tick = True
     shows_roi = True
     lanes_may_overlap = True
-    shows_rewards = True
     public_folders = (file_names.DOCS, file_names.DOCS.lower(), file_names.RUNTIME_FOLDER, ".cron", ".ops")
     ledger_folder = file_names.RUNTIME_FOLDER
     plan_format = PlainChecklist()

@@ -65,8 +65,11 @@ def as_text(report: Report) -> Iterator[str]:
 def as_markdown(report: Report) -> Iterator[str]:
     yield from (f"# {_escaped(report.title)}", "", report.figures)
     for section in report.sections:
-        yield from ("", f"## {section.title}", "")
-        for entry in section.entries:
+        yield from ("", f"## {section.title}")
+        is_spaced = any(entry.proof or entry.summary for entry in section.entries)
+        for index, entry in enumerate(section.entries):
+            if is_spaced or not index:
+                yield ""
             yield from _markdown_entry(entry)
     if report.costs or report.budget:
         yield from ("", "## What it cost")
@@ -98,4 +101,4 @@ def _without_secrets(text: str) -> str:
 def _escaped(text: str, limit: int = LONGEST_LINE) -> str:
     """Return one line that stays text, even at the start of a block, where it could become a heading or a list."""
     escaped = escape_markdown(one_line(mask(text), limit))
-    return re.sub(r"^(\d+(?=[.)](?: |$))|(?=[-+=#]))", r"\1\\", escaped)
+    return re.sub(r"^(\d+(?=[.)](?: |$))|(?=#|[-+] |[-+= ]+$))", r"\1\\", escaped)

@@ -48,7 +48,7 @@ def test_the_first_frame_tells_a_night_of_eight_hours(project):
     with sample_history(project) as sample:
         looked_at(project, NOW - 9 * HOUR)
         frame, small = first_frame(sample.control()), first_frame(sample.control(), size=(60, 15))
-    assert small.split("\n")[2].split(maxsplit=2)[2].strip() == "24 landed · 1 to review · +5 more"
+    assert small.split("\n")[2].split(maxsplit=2)[2].strip() == "24 landed · 1 to review · 1 failed · +4 more"
     runs = {"billing": 8, "auth": 4, "search": 6, "ingest": 6, "docs": 4}  # one each is red, going, asking and held
     usd = 7 * 1.31 + (3 * 1.52 + 1.54) + (5 * 1.64 + 1.6) + 6 * 1.23 + (3 * 1.22 + 1.24)
     assert f"2 need you · 1 running · 1 waiting · ~${usd:.2f} of $60/week" in frame
@@ -98,8 +98,8 @@ def test_a_claim_is_told_apart_from_what_landed_and_leftovers_are_named(project)
         sample.add("auth", HOUR, facts.WorkspaceSynced("/srv/loop/shop/auth-0", "old", 2, 0), facts.Signal("run_now"))
         frame = " ".join(first_frame(sample.control()).split())
     assert "1 lane done · 1 only claimed done" in frame
-    assert "unlanded: auth" in frame
-    assert "untaken signal: auth" in frame
+    assert "not landed: auth" in frame
+    assert "request waiting: auth" in frame
     assert "stale lock: docs" in frame
 
 

@@ -34,7 +34,7 @@ def runs(args: Namespace) -> int:
         print_json(runs=[_as_json(reader.repo, run) for run in found])
     elif found:
         layouts = {name: LAYOUTS[spec.layout] for name, spec in repo_state.specs.items()}
-        _print_runs(found, {name for name, layout in layouts.items() if layout.shows_rewards})
+        _print_runs(found, {name for name, layout in layouts.items() if layout.shows_roi})
         if any(run.usd_estimated for run in found):
             print_text("~ estimated from its tokens, or else charged at its spending limit")
         if any(run.subscription for run in found):

@@ -31,3 +31,9 @@ def test_each_held_run_has_its_own_net_change_and_the_landing_has_all(project, w
     whole = ChangeSummary("/ Rename it", 3, 4, 2, changes_tests=True)
     assert changes(project)[2:] == [whole, None]
     assert [run.change for run in project.reader().record.runs("main")] == [first, whole]
+
+
+def test_work_that_the_agent_did_not_commit_is_named_after_its_last_message(project):
+    ending = r"""printf '%s\n' '{"type": "result", "subtype": "success", "result": "## Summary\nAdded a greeting."}'"""
+    project.loop().agent(f"echo hello > a.txt; {ending}", format="claude").cli("run", "--once")
+    assert changes(project) == [ChangeSummary("Added a greeting.", 1, 1, 0)]

@@ -33,7 +33,9 @@ def test_status_and_runs_have_their_json_shapes(project):
     assert (run["id"], run["outcome"], run["verdict"], run["usd"]) == (active["id"], "success", "accepted", 0.42)
     assert {"started", "ended", "reward", "usd_estimated", "tokens", "role", "parent", "host"} <= set(run)
     assert (run["commits"][-1], run["dir"] + "/stdout") == (project.git("rev-parse", "main"), active["log"])
-    assert re.search(rf"{run['id']} +api .* success +accepted +primary +\$0\.42 +landed", project.cli("runs").stdout)
+    row = rf"\nWrite a +\+1 −0 +no new tests +landed +api .* \$0\.42 +success +{run['id']} +landed on main"
+    assert re.search(row, project.cli("runs").stdout)
+    assert (run["title"], run["change"]["added"], run["reward"]) == ("Write a", 1, "primary")
 
 
 def test_an_unreadable_task_is_one_message_and_other_lanes_carry_on(project):
@@ -77,7 +79,7 @@ def test_logs_print_the_latest_run_or_a_named_one(project):
     project.loop().agent(script, format="claude").cli("run", "--runs", "2")
     latest = project.cli("logs").stdout
     assert re.search(
-        r"run 2 .*\[/\] xxx.*call 2.*\$ test ! -e broken.*✓ Write \S+ · \+1 −0 · .*landed on main", latest, re.DOTALL
+        r"run 2 .*\[/\] xxx.*call 2.*\$ test ! -e broken.*✓ Write \S+ · \+1 −1 · .*landed on main", latest, re.DOTALL
     )
     assert "call 1" not in latest
 

@@ -32,9 +32,11 @@ def watch(project, script):
 
 def test_every_view_has_the_same_proof_and_the_lane_ends_verified(project):
     new_test = r"printf '\n    def test_two(self):\n        self.assertEqual(app.TWO, 2)\n' >> test_app.py"
-    with_tests(project, f"echo 'TWO = 2' >> app.py; {new_test}; commit DONE.md", land="review").cli("run", code=1)
+    with_tests(
+        project, f"echo 'TWO = 2' >> app.py; {new_test}; git commit -qam 'Add two'; commit DONE.md", land="review"
+    ).cli("run", code=1)
     assert project.runs()[0]["proof"]["text"] == PROOF
-    row = "Write DONE.md · +4 −0 · 1 new test · ready for review"
+    row = "Add two · +4 −0 · 1 new test · ready for review"
     assert all(row in project.cli(command).stdout for command in ("brief", "status", "logs"))
     log = project.cli("logs").stdout
     assert ("fails there, as it should" in log, "✗" in log) == (True, False)

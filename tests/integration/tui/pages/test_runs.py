@@ -125,7 +125,7 @@ def test_saved_work_is_listed_and_restored_and_no_branch_is_overwritten(project)
 
     async def script(pilot):
         await pilot.press("3", "B")
-        await until(pilot, lambda text: line_with(text, "main", "1 file +2 -0", "Half a feature"))
+        await until(pilot, lambda text: line_with(text, "main", "1 file +2 −0", "Half a feature"))
         await pilot.press("enter")
         await until(pilot, "+two")
         await pilot.press("b")
