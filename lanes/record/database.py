@@ -99,7 +99,10 @@ class RecordDatabase:
     def _connect(self) -> sqlite3.Connection | None:
         if self._connection and self._connection.in_transaction:
             return self._connection
-        inode = self.path.stat().st_ino if self.path.exists() else 0
+        try:
+            inode = self.path.stat().st_ino
+        except (FileNotFoundError, NotADirectoryError):
+            inode = 0
         if inode != self._inode:
             self.close()
         # Look for the database again after the backup: another process may have just created both, in that order.

@@ -29,15 +29,22 @@ class ConfinedGit(Git):
         if not self._sandbox.is_enabled:
             return start(argv, env, stdin)
         # Rules name files and not paths, and `git config --global` replaces its file.
-        settings = Path(env.get("XDG_CONFIG_HOME") or Path.home() / ".config", "git")
+        home = env.get("HOME") or Path.home()
+        settings = f"{env.get('XDG_CONFIG_HOME') or f'{home}/.config'}/git"
         inodes = [path.stat().st_ino if path.exists() else 0 for path in self._sandbox.own]
-        state = tuple(inodes), file_signature(Path.home() / ".gitconfig"), file_signature(settings)
+        state = tuple(inodes), file_signature(f"{home}/.gitconfig"), file_signature(settings)
         if self._rules is None or self._rules[0] != state:
             self._rules = state, self._sandbox.ruleset()
+        ruleset = self._rules[1]
+
+        def start_confined() -> "subprocess.Popen[bytes]":
+            ruleset.confine_this_thread()
+            return start(argv, env, stdin)
+
         # A thread that has confined itself starts the process, and then ends.
         with ThreadPoolExecutor(1) as thread:
-            thread.submit(self._rules[1].confine_this_thread).result()
-            return thread.submit(start, argv, env, stdin).result()
+            started = thread.submit(start_confined)
+        return started.result()
 
     @cached_property
     def _withheld(self) -> set[str]:

@@ -6,7 +6,7 @@ from collections.abc import Collection, Mapping
 from fnmatch import fnmatchcase
 
 from lanes.util.secret_patterns import is_secret_variable
-from lanes.util.shell_paths import locate
+from lanes.util.shell_paths import expand, real_path
 from runners.sandbox.locations import OPTIONAL_STORES
 from runners.sandbox.policy import Sandbox
 
@@ -40,6 +40,7 @@ def confined_environment(env: Mapping[str, str], sandbox: Sandbox, withheld: Col
     for setting in filter(None, map(_GIT_SETTING.fullmatch, withheld)):  # git refuses a list with a gap
         kept |= {f"GIT_CONFIG_KEY_{setting[2]}": "loop.withheld", f"GIT_CONFIG_VALUE_{setting[2]}": ""}
     for name, location in OPTIONAL_STORES.items():
-        if sandbox.stores and (store := locate(location, env)[0]) in sandbox.stores and not sandbox.can_read(store):
+        path = expand(location, env)[0]
+        if os.path.exists(path) and (store := real_path(path)) in sandbox.stores and not sandbox.can_read(store):  # noqa: PTH110
             kept[name] = os.devnull
     return kept | ({"TMPDIR": str(sandbox.temp)} if sandbox.temp else {})

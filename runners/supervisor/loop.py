@@ -299,7 +299,8 @@ class Supervisor:
         if admission:
             self._base_check.repeat_if_red()
             self.recorder.enter_phase(WAITING_FOR_ITEMS if self._items.is_busy else admission)
-            write_ledgers(context.reader)
+            if ledger_folders(context.repo_state):
+                write_ledgers(context.reader)
             self._sleep(admission)
             return None
         if is_planner_requested(context.worker):

@@ -6,7 +6,6 @@ Each ecosystem has a module with a `detect` function and the names of the files 
 from lanes.settings.toolchain.base import Toolchain
 from lanes.settings.toolchain.detection import (
     DEPENDENCY_FILES,
-    dependency_files,
     detect_toolchain,
     detect_toolchain_at,
     watched_paths,
@@ -16,7 +15,6 @@ from lanes.settings.toolchain.environment import workspace_environment
 __all__ = [
     "DEPENDENCY_FILES",
     "Toolchain",
-    "dependency_files",
     "detect_toolchain",
     "detect_toolchain_at",
     "watched_paths",

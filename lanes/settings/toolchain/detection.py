@@ -1,8 +1,10 @@
 """Merges what each ecosystem detects, at the repository's root and in the projects directly below it."""
 
+import fnmatch
 import os
 import re
 from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
 
 from msgspec import structs
@@ -13,11 +15,17 @@ from lanes.settings.toolchain.base import Toolchain, merge
 from lanes.settings.toolchain.files import MAX_SEARCHED_FOLDERS, TEST_NAMES, existing_files, ignored_names, read_text
 from lanes.settings.toolchain.make import MAKEFILES, makefile_checks
 from lanes.util.errors import FileError
-from lanes.util.files import write_bytes
+from lanes.util.files import list_names, write_bytes
 from lanes.util.globs import matches
 
 DEPENDENCY_FILES = (*python.DEPENDENCY_FILES, *node.DEPENDENCY_FILES, *cargo.DEPENDENCY_FILES, *go.DEPENDENCY_FILES)
 _SETTINGS_FILES = (*python.SETTINGS_FILES, *node.SETTINGS_FILES, *MAKEFILES, ".gitignore", ".gitmodules")
+_NESTED_FILES = tuple(glob for glob in DEPENDENCY_FILES if "/" in glob)
+_NESTED_FOLDERS = tuple(glob.partition("/")[0] for glob in _NESTED_FILES)
+_WATCHED_NAME = re.compile(
+    "|".join(fnmatch.translate(glob.partition("/")[0]) for glob in ("tests", *DEPENDENCY_FILES, *_SETTINGS_FILES)),
+    re.IGNORECASE,  # as some file systems do
+)
 _PROJECT_FILES = ("pyproject.toml", "setup.py", "requirements.txt", "Pipfile", "package.json", "Cargo.toml", "go.mod")
 # These count beside a project at the root. Other folders count only if the root has none.
 _USUAL_PARTS = ("backend", "frontend", "back-end", "front-end", "server", "client", "api", "web", "webapp", "ui")
@@ -107,13 +115,12 @@ def detect_toolchain_at(git: Git, commit: str) -> Toolchain:
 
 
 def watched_paths(root: Path) -> list[Path]:
-    """Return the files and folders in which a change calls for detecting the toolchain again."""
+    """Return the files and folders in which a change calls for detecting the toolchain again.
+
+    Every read of a repository calls this, so it lists each project's folder instead of looking for each possible file.
+    """
     subfolders = [root / name for name in _candidate_folders(root)]
     projects = [root, *(folder for folder in subfolders if existing_files(folder, _PROJECT_FILES))]
-    settings = (folder / name for folder in projects for name in ("tests", *_SETTINGS_FILES))
-    return [*projects, *settings, *(path for folder in projects for path in dependency_files(folder))]
-
-
-def dependency_files(root: Path) -> list[Path]:
-    """Return the manifests and lock files whose change calls for a new set-up."""
-    return existing_files(root, DEPENDENCY_FILES)
+    found = [folder / name for folder in projects for name in list_names(folder) if _WATCHED_NAME.match(name)]
+    nested = (existing_files(path.parent, _NESTED_FILES) for path in found if path.name in _NESTED_FOLDERS)
+    return [*projects, *found, *chain.from_iterable(nested)]

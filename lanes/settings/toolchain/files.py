@@ -20,8 +20,8 @@ MAX_SEARCHED_FOLDERS = 2000  # a huge tree must not stall the screen
 
 
 def existing_files(root: Path, patterns: Iterable[str]) -> list[Path]:
-    found = (path for pattern in patterns for path in (root.glob(pattern) if "*" in pattern else [root / pattern]))
-    return sorted({path for path in found if os.path.isfile(path)})  # noqa: PTH113 (Path.is_file raises on EACCES)
+    found = (path for each in patterns for path in (root.glob(each) if "*" in each else [os.path.join(root, each)]))  # noqa: PTH118
+    return sorted({Path(path) for path in found if os.path.isfile(path)})  # noqa: PTH113 (Path.is_file raises on EACCES)
 
 
 def read_text(path: Path) -> str:

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from lanes.settings.toolchain import Toolchain, dependency_files, detect_toolchain, watched_paths, workspace_environment
+from lanes.settings.toolchain import Toolchain, detect_toolchain, watched_paths, workspace_environment
 from lanes.util.errors import FileError
 
 PYTEST = "python -m pytest -q"
@@ -245,10 +245,10 @@ def test_a_malformed_manifest_is_named(tmp_path, name, content):
         detect_toolchain(write(tmp_path, {name: content}))
 
 
-def test_dependency_files(tmp_path):
+def test_dependency_files_are_watched(tmp_path):
     names = ["go.sum", "package.json", "requirements/dev.txt", "requirements.txt", "uv.lock"]
     write(tmp_path, dict.fromkeys([*names, "README.md", "setup.py/a"], "not parsed"))
-    assert dependency_files(tmp_path) == [tmp_path / name for name in names]
+    assert sorted(filter(Path.is_file, watched_paths(tmp_path))) == [tmp_path / name for name in names]
 
 
 @pytest.mark.parametrize("venv", ["checkout/.venv", "elsewhere"])
