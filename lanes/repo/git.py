@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import IO, TYPE_CHECKING, NamedTuple
 
 from lanes.util.errors import FileError, LoopError
-from lanes.util.files import read_text
+from lanes.util.files import read_bytes, read_text
 from lanes.util.text import one_line
 
 if TYPE_CHECKING:
@@ -48,7 +48,7 @@ _NOT_INSTALLED = "git is not installed, or not on PATH"
 _FULL_ID = re.compile("[0-9a-f]{40}|[0-9a-f]{64}")
 _PLAIN_BRANCH = re.compile(r"refs/heads(/[\w-]+)+")
 _ABORT_POLL_SECONDS = 0.5
-_MAX_CACHED_RESULTS, _MAX_CACHED_BYTES = 128, 32 * 1024
+_MAX_RESULT_BYTES, _MAX_CACHE_BYTES, _ENTRY_BYTES = 32 * 1024, 1024 * 1024, 1024
 
 
 class GitError(LoopError):
@@ -61,6 +61,10 @@ class GitError(LoopError):
 
 class GitAborted(GitError):
     """A git command was ended because its worker was cancelled."""
+
+
+class _OnlyGitCanTell(Exception):
+    """A revision cannot be read from git's files, as when it is an expression or lies in a reftable."""
 
 
 # A supervisor sets this for its thread. It is given the seconds for which a command has run, and returns why to end it.
@@ -85,6 +89,7 @@ class Git:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self._cache: dict[tuple[str, ...], GitResult] = {}
+        self._cache_bytes = 0
 
     def __call__(
         self, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None = None, hooks: bool = False
@@ -110,11 +115,16 @@ class Git:
         if known := self._cache.get(args):
             return known
         result = self.try_run(*args)
-        if not result.status and len(result.output) <= _MAX_CACHED_BYTES and all(map(_FULL_ID.fullmatch, objects)):
-            if len(self._cache) >= _MAX_CACHED_RESULTS:
-                self._cache = {}
-            self._cache[args] = result
+        if not result.status:
+            self._remember(objects, args, result)
         return result
+
+    def _remember(self, objects: Sequence[str], args: tuple[str, ...], result: GitResult) -> None:
+        if len(result.output) <= _MAX_RESULT_BYTES and all(map(_FULL_ID.fullmatch, objects)):
+            if self._cache_bytes >= _MAX_CACHE_BYTES:
+                self._cache, self._cache_bytes = {}, 0
+            self._cache[args] = result
+            self._cache_bytes += _ENTRY_BYTES + len(result.output)
 
     def try_run(
         self,
@@ -184,8 +194,10 @@ class Git:
     def fallback_identity(self) -> dict[str, str]:
         """Environment variables that let a commit be made when the user has set no name or e-mail address."""
         fallback: dict[str, str] = {}
+        rows = split_names(self.try_run("config", "-z", "--get-regexp", r"^user\.(name|email)$").text)
+        configured = {key: value for key, _, value in (row.partition("\n") for row in rows)}
         for field, value in (("name", "loop-tui"), ("email", "loop-tui@localhost")):
-            if not self.try_run("config", f"user.{field}").text:
+            if not configured.get(f"user.{field}"):
                 names = (f"GIT_AUTHOR_{field.upper()}", f"GIT_COMMITTER_{field.upper()}")
                 fallback |= {name: value for name in names if not os.environ.get(name)}
         return fallback
@@ -202,24 +214,30 @@ class Git:
 
     def resolve(self, revision: str) -> str | None:
         """Return the object id of a revision, or None if there is no such revision."""
-        found = self._read_ref(revision)
-        return found or self.try_run("rev-parse", "--quiet", "--verify", "--end-of-options", revision).text or None
+        with suppress(FileError, _OnlyGitCanTell):
+            return self._read_ref(revision)
+        return self.try_run("rev-parse", "--quiet", "--verify", "--end-of-options", revision).text or None
 
     def _read_ref(self, name: str) -> str | None:
-        """Read HEAD or a branch from its file.
-
-        Returns None if only git can tell, as for a packed ref or a reftable.
-        """
-        with suppress(FileError):
-            git_dir = _unresolved_git_dir(self.folder)
-            if name == "HEAD":
-                name = _read_stripped(git_dir, "HEAD").removeprefix("ref: ")
-                if _FULL_ID.fullmatch(name):
-                    return name
-            if _PLAIN_BRANCH.fullmatch(name):
-                commit = _read_stripped(git_dir / _read_stripped(git_dir, "commondir"), name)
-                return commit if _FULL_ID.fullmatch(commit) else None
-        return None
+        """Read HEAD or a branch from git's files, and return None if there is no such branch."""
+        git_dir = _unresolved_git_dir(self.folder)
+        if name == "HEAD":
+            name = _read_stripped(git_dir, "HEAD").removeprefix("ref: ")
+            if _FULL_ID.fullmatch(name):
+                return name
+        if not _PLAIN_BRANCH.fullmatch(name):
+            raise _OnlyGitCanTell
+        common_dir = git_dir / _read_stripped(git_dir, "commondir")
+        commit = read_text(common_dir, name)
+        # Git packs a ref before it deletes its file. With a reftable, `refs/heads` is not a folder.
+        if commit is None and (common_dir / "refs/heads").is_dir():
+            before, is_packed, _ = (read_bytes(common_dir, "packed-refs") or b"").partition(os.fsencode(f" {name}\n"))
+            if not is_packed:
+                return None
+            commit = os.fsdecode(before.rpartition(b"\n")[2])
+        if commit and _FULL_ID.fullmatch(commit.strip()):
+            return commit.strip()
+        raise _OnlyGitCanTell
 
     def has_commit(self, commit: str) -> bool:
         return self._try_run_cached((commit,), "cat-file", "-e", f"{commit}^{{commit}}").status == 0
@@ -228,7 +246,18 @@ class Git:
         """Return whether `commit` is `tip` or one of its ancestors."""
         if _is_same_commit(tip, commit):
             return True
-        return self._try_run_cached((tip, commit), "merge-base", "--is-ancestor", commit, tip).status == 0
+        args = ("merge-base", "--is-ancestor", commit, tip)
+        result = self._try_run_cached((tip, commit), *args)
+        if result.status == 1 and args not in self._cache and self._has_whole_history():
+            self._remember((tip, commit), args, result)
+        return result.status == 0
+
+    def _has_whole_history(self) -> bool:
+        """Return whether the repository is known not to be shallow, so that no fetch can give a commit ancestors."""
+        with suppress(FileError, OSError):
+            git_dir = _unresolved_git_dir(self.folder)
+            return git_dir.is_dir() and not (git_dir / _read_stripped(git_dir, "commondir") / "shallow").exists()
+        return False
 
     def commits_between(self, old: str, new: str) -> tuple[str, ...]:
         """Return the commits in `old..new`, oldest first."""
@@ -250,6 +279,13 @@ class Git:
         """Return those of the files that exist in another form than at HEAD, even if git ignores them."""
         status = ("status", "--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignored")
         return [entry[3:] for entry in self.list_paths("--literal-pathspecs", *status, "--", *paths)] if paths else []
+
+    def read_blob(self, blob: str) -> bytes:
+        """Return a blob's content. Raises GitError if it cannot be read."""
+        result = self._try_run_cached((blob,), "cat-file", "blob", blob)
+        if result.status:
+            raise GitError(f"git cannot read {blob}: {result.errors}")
+        return result.output
 
     def read_file(self, revision: str, path: str) -> bytes | None:
         """Return a file's content at a revision, or None if it is not there."""

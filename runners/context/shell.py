@@ -120,7 +120,8 @@ class CloneShell:
             clone.copy_from_checkout(worker.settings.copy)
             return None
         products = {path for path in previous.products if os.path.lexists(clone.path / path)}
-        before, keep = clone.setup.untracked_paths(worker.settings.copy), (*worker.settings.copy, *detected.caches)
+        keep, may_make_files = (*worker.settings.copy, *detected.caches), bool(lines or worker.settings.copy)
+        before = clone.setup.untracked_paths(worker.settings.copy) if may_make_files else set()
         self.context.repo.exclude(detected.scratch)
         clone.inheritance.update_ignore_patterns()
         clone.copy_from_checkout(worker.settings.copy)
@@ -130,7 +131,8 @@ class CloneShell:
             failed = next(filter(None, (self.run_once(line, "set-up") for line in lines)), None)
             passed = failed is None
         finally:
-            products |= clone.setup.untracked_paths(worker.settings.copy) - before
+            if may_make_files:
+                products |= clone.setup.untracked_paths(worker.settings.copy) - before
             clone.setup.save(digest if passed else "", products, keep, tree)
         if failed and is_installed:
             # A command such as `mkdir .venv` fails on what it made before. The failure has voided the dependencies.

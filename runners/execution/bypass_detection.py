@@ -15,7 +15,7 @@ def detect_bypass(context: WorkerContext, run: str, base: str, inherited: Collec
     commits that were on the branch before the run, which do not have its mark.
     """
     workspace, git = context.history().workspace, context.repo.git
-    if workspace is None:
+    if workspace is None or workspace.onto == base:
         return None
     log = git.try_run("log", "--format=%H %cn", f"{workspace.onto}..{base}", "--").text
     rows = (row.partition(" ") for row in log.split("\n"))

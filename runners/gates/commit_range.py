@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
-from lanes.repo.git import Git
+from lanes.repo.git import Git, split_names
 
 MAX_FILE_BYTES = 16 * 2**20  # a larger file reads as empty, and large_diff holds it
 _BATCH_BYTES = 48 * 2**20
@@ -93,7 +93,9 @@ class CommitRange:
     def __init__(self, git: Git, old: str, new: str, operator_commit: str = "") -> None:
         """Read the range. `operator_commit` holds the files that the agent started with, if they differ from `old`."""
         self.git, self.old, self.operator_commit = git, old, operator_commit
-        log = git.list_paths("log", "-z", "--reverse", "--format=%H %B", new, "--not", old, "--")
+        log = split_names(
+            git.run_cached([old, new], "log", "-z", "--reverse", "--format=%H %B", new, "--not", old, "--")
+        )
         self.messages = {commit: message for commit, _, message in (entry.partition(" ") for entry in log)}
         commit_ids = "".join(f"{commit}\n" for commit in self.messages).encode()
         self.commit_diffs = _parse_diffs(git(*_DIFF_TREE, "--stdin", stdin=commit_ids), "")

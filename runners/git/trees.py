@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from lanes.knowledge.read import INDEX_FILE, KNOWLEDGE_DIR, LOG_FILE
 from lanes.model.types import LanePaths
-from lanes.repo.git import Git, GitError, split_names
+from lanes.repo.git import Git, split_names
 
 
 class TreeEntry(NamedTuple):
@@ -56,7 +56,7 @@ class TreeEditor:
 
     def differences(self, old: str, new: str) -> dict[str, tuple[TreeEntry, TreeEntry]]:
         """Return each changed path with its old and new entry. On a side that lacks it, `is_regular` is false."""
-        fields = self.git.list_paths("diff-tree", "-r", "-z", "--no-renames", old, new)
+        fields = split_names(self.git.run_cached([old, new], "diff-tree", "-r", "-z", "--no-renames", old, new))
         rows = zip((details[1:].split() for details in fields[::2]), fields[1::2], strict=True)
         return {path: (TreeEntry(row[0], row[2]), TreeEntry(row[1], row[3])) for row, path in rows}
 
@@ -65,10 +65,7 @@ class TreeEditor:
         if file is None or not file.is_regular:
             return b""
         if file.blob not in self._blobs:
-            result = self.git.try_run("cat-file", "blob", file.blob)
-            if result.status:
-                raise GitError(f"git cannot read {file.blob}: {result.errors}")
-            self._blobs[file.blob] = result.output
+            self._blobs[file.blob] = self.git.read_blob(file.blob)
         return self._blobs[file.blob]
 
     def write_blob(self, file: TreeEntry | None, data: bytes) -> TreeEntry:

@@ -220,14 +220,14 @@ class CloneWorkspace(Clone, Workspace):
 
     def _find_foreign_tips(self, base: str, earlier_tip: str) -> tuple[str, ...]:
         """Return the newest commits above `earlier_tip` that came from another branch or repository."""
-        fetched = [row.partition("\t")[0] for row in (read_text(self.git_dir, "FETCH_HEAD") or "").splitlines()]
-        tracked = self.git.try_run("rev-parse", "--remotes").text.split()
-        others = {*self.inheritance.mirrored_refs().values(), *fetched, *tracked}
         commits = self.git("log", "--format=%H %cn", "HEAD", "--not", base, earlier_tip, "--").splitlines()
         # An agent may have pushed its own commits, which does not make them another's.
         unmarked = {row.partition(" ")[0] for row in commits if not row.partition(" ")[2].startswith(RUN_COMMITTER)}
         if not unmarked:
             return ()
+        fetched = [row.partition("\t")[0] for row in (read_text(self.git_dir, "FETCH_HEAD") or "").splitlines()]
+        tracked = self.git.try_run("rev-parse", "--remotes").text.split()
+        others = {*self.inheritance.mirrored_refs().values(), *fetched, *tracked}
         exclusions = "".join(f"^{commit}\n" for commit in (base, *others)).encode()
         foreign = unmarked - {*self.git("rev-list", "--ignore-missing", "--stdin", "HEAD", stdin=exclusions).split()}
         return tuple(self.git("merge-base", "--independent", *foreign).split()) if foreign else ()
@@ -356,11 +356,17 @@ class CloneWorkspace(Clone, Workspace):
         self._publish()
         self.carried.forget_runs_except(history.candidates)
         self.carried.refresh(lambda path: path in self.repo.git.changed_paths(onto, self.make_work_commit()))
-        commits = int(self.git("rev-list", "--count", "--no-merges", "HEAD", "--not", base, *landed))
+        commits = self._count_commits_above(base, *landed)
         files = len(self.uncommitted_paths()) + len(self.carried.changed_paths())
         candidates = {run: moved[each.commit] for run, each in history.candidates.items() if each.commit in moved}
         foreign = history.workspace.foreign if conflicts and history.workspace else ()
         return WorkspaceSynced(os.fspath(self.path), onto, commits, files, candidates, foreign), conflicts
+
+    def _count_commits_above(self, *excluded: str) -> int:
+        if (head := self.head()) in excluded:
+            return 0
+        count = ("rev-list", "--count", "--no-merges", head, "--not", *excluded)
+        return int(self.repo.git.run_cached([head, *excluded], *count))
 
     def _rebase(self, base: str, landed: list[str]) -> dict[str, str]:
         """Rebase the branch and its files, and return the new id of each commit that moved."""

@@ -13,7 +13,7 @@ from msgspec import Struct, structs
 from lanes.backlogs.ticking import with_marks_of
 from lanes.layouts import LAYOUTS
 from lanes.model.types import LaneSpec
-from lanes.repo.git import Git, GitError
+from lanes.repo.git import Git, GitError, split_names
 from lanes.repo.trailers import with_trailer
 from lanes.util.globs import matches
 from lanes.util.text import one_line
@@ -262,8 +262,8 @@ class Rebaser:
             return []
         fields = "--format=%H%n%P%n%T%n%an%n%ae%n%aI%n%cn%n%B"
         originals = []
-        log = self.git.list_paths("log", "-z", "--reverse", "--topo-order", fields, tip, "--not", *excluded, "--")
-        for entry in log:
+        log = ("log", "-z", "--reverse", "--topo-order", fields, tip, "--not", *excluded, "--")
+        for entry in split_names(self.git.run_cached([tip, *excluded], *log)):
             sha, parents, tree, name, email, date, committer, message = (entry + "\n").split("\n", 7)
             author = {"GIT_AUTHOR_NAME": name or "unknown", "GIT_AUTHOR_EMAIL": email, "GIT_AUTHOR_DATE": date}
             originals.append(
@@ -277,7 +277,7 @@ class Rebaser:
         unchanged &= not original.committer.startswith(RUN_COMMITTER)
         if unchanged and self._signing_flags:  # nothing is signed in a workspace
             unchanged = "\ngpgsig" in self.git("cat-file", "commit", original.sha).partition("\n\n")[0]
-        if unchanged and self.git.resolve(f"{original.sha}^") == parent and not self.git.resolve(f"{original.sha}^2"):
+        if unchanged and self.git.run_cached([original.sha], "rev-parse", f"{original.sha}^@") == parent:
             return original.sha
         return self.write_commit(original, tree, parent, message)
 

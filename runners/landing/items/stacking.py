@@ -1,5 +1,6 @@
 """Finds the commit on which an item's work lies: the base, with the held work of its dependencies on top."""
 
+from functools import partial
 from typing import NamedTuple
 
 from lanes.state.items import LaneItems
@@ -43,7 +44,10 @@ def find_foundation(context: WorkerContext, base: str) -> Foundation:
         if not context.repo.git.has_commit(commit):
             return unchanged(f"waits for {item_id}, whose work is on another machine")
         try:
-            tip = rebaser.rebase(tip, commit, landed=history.landed_commits).tip
+            # A run asks for its foundation many times, and the same commits always give the same one.
+            rebase = partial(rebaser.rebase, tip, commit, landed=history.landed_commits)
+            inputs = tip, commit, tuple(history.landed_commits), context.spec.paths
+            tip = context.reader.cache.get_or_compute(("foundation", context.name, item_id), inputs, rebase).tip
         except RebaseConflict as conflict:
             return unchanged(f"waits for you to accept {item_id}, which conflicts in {format_names(conflict.paths)}")
     return Foundation(tip, dependencies.held)

@@ -115,8 +115,10 @@ class Inheritance:
             fields = git.list_paths("config", "--list", "--show-scope", "-z")
             return list(zip(fields[::2], fields[1::2], strict=True))
 
-        everywhere = set(listing(Git(Path("/"))))
-        for scope, row in listing(self._repo.git):
+        rows = listing(self._repo.git)
+        has_outside_settings = any(scope not in ("local", "worktree", "command") for scope, _ in rows)
+        everywhere = set(listing(Git(Path("/")))) if has_outside_settings else set()
+        for scope, row in rows:
             key, has_value, value = row.partition("\n")
             is_unwanted = _NOT_INHERITED.match(key) or (_SPARSE.match(key) and not self._is_sparse)
             if scope != "command" and (scope, row) not in everywhere and not is_unwanted:

@@ -26,3 +26,14 @@ def test_only_answers_about_full_ids_are_remembered(project, monkeypatch):
 
     monkeypatch.setenv("PATH", "")
     assert git.read_file(first, "README.md") == b"# shop\n"
+
+
+def test_a_commit_that_a_shallow_clone_cannot_reach_is_found_once_it_is_deepened(project):
+    first, folder = project.git("rev-parse", "HEAD"), project.scratch / "shallow"
+    project.git("branch", "first")
+    project.commit({"a": "1"})
+    project.git("clone", "--quiet", "--depth=1", "--no-single-branch", project.root.as_uri(), folder)
+    git, tip = Git(folder), project.git("rev-parse", "HEAD")
+    assert (git.has_commit(first), git.contains(tip, first)) == (True, False)
+    project.git("fetch", "--quiet", "--unshallow", cwd=folder)
+    assert git.contains(tip, first)
