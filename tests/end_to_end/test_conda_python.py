@@ -14,8 +14,8 @@ def test_claude_code_lands_work_and_doctor_agrees(project):
     if not PYTHON.exists():
         unavailable("conda-forge's Python is not in .tools/; .ci/run installs it")
     venv = project.folder / "venv"
-    run(PYTHON, "-m", "venv", venv, env=PIP_ENVIRONMENT)
-    run(venv / "bin/pip", "install", "--no-compile", CHECKOUT, env=PIP_ENVIRONMENT)
+    run(PYTHON, "-m", "venv", "--without-pip", venv, env=PIP_ENVIRONMENT)
+    run(PYTHON, "-m", "pip", "--python", venv / "bin/python", "install", "--no-compile", CHECKOUT, env=PIP_ENVIRONMENT)
     project.loop().configure(checks=["test ! -e broken"])
     command = "echo hello > greeting.txt && git add greeting.txt && git commit -m Greet"
     turns = [{"tools": [{"name": "Bash", "input": {"command": command}}]}, {"text": "Done."}]

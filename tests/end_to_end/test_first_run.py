@@ -70,8 +70,9 @@ def test_a_python_repository_with_an_editable_install_and_its_venv_active(projec
     }
     project.env |= {"PIP_COMPILE": "0", "PIP_DISABLE_PIP_VERSION_CHECK": "1"}
     venv = project.root / ".venv"
-    subprocess.run([sys.executable, "-m", "venv", venv], check=True)
-    subprocess.run([venv / "bin/pip", "install", "-q", "-e", "."], cwd=project.root, env=project.env, check=True)
+    subprocess.run([sys.executable, "-m", "venv", "--without-pip", venv], check=True)
+    install = [sys.executable, "-m", "pip", "--python", venv / "bin/python", "install", "-q", "-e", "."]
+    subprocess.run(install, cwd=project.root, env=project.env, check=True)
     project.env |= {"VIRTUAL_ENV": str(venv), "PATH": f"{venv}/bin:{project.env['PATH']}"}
 
     first_run(project, "pytest", path="src/shop/__init__.py", broken="PRICE = 6", mended="PRICE = 6 - 1")

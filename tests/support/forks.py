@@ -15,41 +15,25 @@ import signal
 import socket
 import subprocess
 import sys
+import tempfile
 import threading
 import time
 from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
 
+import msgspec
+
 import loop_tui
+from tests.support.no_landlock import WITHOUT_LANDLOCK, remove_landlock
 
 FORKS = sys.platform == "linux" and not os.environ.get("LOOP_TUI_TEST_NO_FORKS")
+NO_LANDLOCK = "LOOP_TUI_TEST_NO_LANDLOCK"  # a command with this variable finds no Landlock, nor do those that it starts
 LOCALE = {"LANG": "C.UTF-8"}
 ROOM = 16 * 1024  # for a fork's environment
 ARGUMENTS_ROOM = 1024  # small, because each listing of the processes reads it all
-IMPORTED_LATE = (
-    "cronsim",
-    "difflib",
-    "git",
-    "lanes.layouts.compounding.child_lanes",
-    "lanes.layouts.looper.validation",
-    "lanes.reader.removed_work",
-    "lanes.repo.reverts",
-    "platformdirs.unix",
-    "psutil",
-    "rich.cells",
-    "runners.commands.briefs.placement",
-    "runners.doctor.checks",
-    "runners.notify.notifier",
-    "runners.remote.base_sync",
-    "runners.remote.exchange",
-    "runners.remote.shared_blocks",
-    "runners.sandbox.denials",
-    "runners.snapshot.timeline",
-    "runners.supervisor.main",
-    "tomllib",
-    "yaml",
-)
+LIBRARIES = ("cronsim", "difflib", "git", "platformdirs.unix", "rich.cells", "tomllib", "yaml")  # imported late
+NOT_PRELOADED = ("runners.client", "runners.demo", "runners.ssh", "runners.test_reports.injected")
 
 _requests = None  # the way to the parent of all forks
 _starting = threading.Lock()
@@ -64,7 +48,7 @@ def start(argv, *, cwd, env, **options):
     fits = len(request) < ROOM and len(json.dumps(argv)) < ARGUMENTS_ROOM
     if FORKS and fits and {name: env[name] for name in env if name.startswith(fixed)} == LOCALE:
         return Fork(request, options["stdin"], options["stdout"], options["stderr"])
-    return subprocess.Popen(argv, cwd=cwd, env=env, **options)
+    return subprocess.Popen([*WITHOUT_LANDLOCK, *argv] if NO_LANDLOCK in env else argv, cwd=cwd, env=env, **options)
 
 
 class Fork:
@@ -179,19 +163,53 @@ def _become(streams, argv, cwd, env, new_session):
             memory.write(os.fsencode("\0".join(words)).ljust(end - first, b"\0"))
 
 
+def _import_all():
+    for package in ("lanes", "runners", "tui.cli"):
+        for module in pkgutil.walk_packages(import_module(package).__path__, f"{package}."):
+            if not module.name.startswith(NOT_PRELOADED):
+                import_module(module.name)
+    for name in LIBRARIES:
+        import_module(name)
+
+
+def _warm_up():
+    """Read a small repository, so that no fork has to compile the same patterns and decoders again."""
+    from lanes.reader.repo_reader import RepoReader
+    from lanes.record.history import WorkerHistory
+    from lanes.record.repo_history import RepoHistory
+    from lanes.record.store import Record
+    from lanes.repo.paths import Repo
+    from lanes.util.files import write_text
+
+    files = {
+        ".git/HEAD": "ref: refs/heads/main\n",
+        ".ai/loop.local.yaml": '{"checks": ["true"], "wait": 0, "agent": {"command": ["true"]}}',
+        ".ai/task.md": "# TASK: a\nRun: 0 / 9\nStatus: new\n## Contract\n**Goal:** b\n## Plan\n- [ ] W-1: c\n",
+    }
+    with tempfile.TemporaryDirectory() as folder:
+        os.environ["HOME"] = folder
+        for name, text in files.items():
+            write_text(Path(folder, name), text)
+        repo = Repo(Path(folder))
+        RepoReader(repo, Record(repo)).read_named_worker("main")
+    tempfile.tempdir = None  # each fork has its own
+    for kind in (WorkerHistory, RepoHistory):
+        msgspec.json.Decoder(kind)
+
+
 def _main():
     global _requests
     inbox, _requests = (socket.socket(fileno=int(word)) for word in sys.argv[1:3])
     _requests.set_inheritable(False)
-    commands = pkgutil.walk_packages(import_module("tui.cli").__path__, "tui.cli.")
-    for name in (*(module.name for module in commands), *IMPORTED_LATE):
-        import_module(name)
-    for registry in (import_module("lanes.layouts").LAYOUTS, import_module("runners.agents").AGENTS):
-        list(registry.values())  # which imports each adapter
+    _import_all()
+    _warm_up()
     import_module("runners.process.detach").Popen = start
     gc.freeze()
     gc.set_threshold(10_000)
     _serve(inbox)
+    if NO_LANDLOCK in os.environ:
+        remove_landlock()
+        import_module("runners.sandbox.landlock").abi_version.cache_clear()
     for name in os.environ.get("LOOP_TUI_TEST_IMPORTS", "").split():
         import_module(name)
     try:

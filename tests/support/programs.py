@@ -15,6 +15,7 @@ from runners.sandbox import landlock
 from tests.support.waiting import wait_for
 
 TOOLS = Path(__file__).resolve().parents[2] / ".tools"
+PF_KTHREAD = 0x0020_0000
 NODE_MODULES = TOOLS / "node_modules"
 # Installed without scripts, npm's launchers for claude and opencode are stubs, so these are the platform binaries.
 AGENTS = {
@@ -78,9 +79,9 @@ def kill_all(is_ours):
 
     def kill():
         found = []
-        for process in map(_process, psutil.pids()):
+        for process in user_processes():
             with suppress(psutil.Error, OSError):
-                if process and is_ours(process) and process.status() != psutil.STATUS_ZOMBIE:
+                if is_ours(process) and process.status() != psutil.STATUS_ZOMBIE:
                     process.kill()
                     found.append(process.pid)
         return found
@@ -96,6 +97,16 @@ def kill_session(leader, started):
     kill_all(lambda process: os.getsid(process.pid) == leader)
 
 
-def _process(pid):
-    with suppress(psutil.Error):
-        return psutil.Process(pid)
+def user_processes():
+    """Yield the processes, without the kernel's threads. Those are often the most, and psutil is slow on them."""
+    for pid in psutil.pids():
+        with suppress(psutil.Error, OSError):
+            if not _is_kernel_thread(pid):
+                yield psutil.Process(pid)
+
+
+def _is_kernel_thread(pid):
+    if not psutil.LINUX:
+        return False
+    with open(f"/proc/{pid}/stat", "rb", buffering=0) as file:  # noqa: PTH123 - a Path costs more than the read
+        return int(file.read(4096).rpartition(b")")[2].split()[6]) & PF_KTHREAD

@@ -22,8 +22,7 @@ from lanes.state.status import status_of
 from runners.sandbox import landlock
 from runners.supervisor.loop import Supervisor
 from tests.support import forks
-from tests.support.no_landlock import WITHOUT_LANDLOCK
-from tests.support.programs import kill_all
+from tests.support.programs import kill_all, user_processes
 from tests.support.waiting import wait_for
 from tui.cli.main import main
 
@@ -180,8 +179,8 @@ class Project:
         if args[:1] != ("init",) and not without_landlock:
             self.allow_no_landlock()
         argv, pipe = [LOOP_TUI, *args], subprocess.PIPE
-        start, argv = (subprocess.Popen, [*WITHOUT_LANDLOCK, *argv]) if without_landlock else (forks.start, argv)
-        process = start(argv, cwd=self.root, env=self.env, stdin=subprocess.DEVNULL, stdout=pipe, stderr=pipe)
+        env = self.env | ({forks.NO_LANDLOCK: "1"} if without_landlock else {})
+        process = forks.start(argv, cwd=self.root, env=env, stdin=subprocess.DEVNULL, stdout=pipe, stderr=pipe)
         stdout, stderr = (output.decode() for output in process.communicate())
         done = subprocess.CompletedProcess(argv, process.returncode, stdout, stderr)
         assert "Traceback" not in done.stderr, done.stderr
@@ -287,7 +286,7 @@ class Project:
     def processes(self):
         """Return the live processes that this project's commands started."""
         found = []
-        for process in psutil.process_iter():
+        for process in user_processes():
             try:
                 if self.owns(process) and process.status() != psutil.STATUS_ZOMBIE:
                     found.append(process)

@@ -14,6 +14,6 @@ def wait_for(condition, what, timeout=60):
         if time.monotonic() > deadline:
             pytest.fail(f"waited {timeout} s for {what() if callable(what) else what}")
         # A costly condition is asked less often, or it would take the CPU from what it waits for.
-        time.sleep(min(0.25, max(0.05, 8 * (time.monotonic() - began))))
+        time.sleep(min(0.25, max(0.05, 16 * (time.monotonic() - began))))
         began = time.monotonic()
     return value
