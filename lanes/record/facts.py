@@ -8,6 +8,7 @@ from typing import Any, Literal
 from msgspec import Struct
 
 from lanes.model.budget import Amounts, Budget, Lease
+from lanes.model.conversation import Parting
 from lanes.model.plan_changes import PlanChanges, ProposalOrigin
 from lanes.model.review import ChangeSummary, LineComment
 from lanes.model.reward import Reward, RewardEvidence
@@ -43,6 +44,7 @@ class StartOptions(Struct, frozen=True):
     slot: int = 0  # for an item's supervisor: which of the lane's slots it takes
     for_signal: str = ""  # the decision that caused the start; no run begins unless that takes effect
     revisions_only: bool = False  # the lane's last start is over, so only the changes that the operator asked for run
+    attach: str = ""  # the `attach` signal for which an item has a supervisor outside its lane's process
 
     def is_past_until(self, now: float) -> bool:
         return self.until is not None and now >= self.until
@@ -129,6 +131,14 @@ class ReportLine(Struct, frozen=True):
         return f"{self.label}: {self.text}" if self.label else self.text
 
 
+class OperatorTerminal(Struct, frozen=True):
+    """A pseudo-terminal that `attach` relays to the operator's own for as long as its process lives."""
+
+    path: str
+    process: ProcessId
+    variables: dict[str, str] = {}  # those that describe the terminal, such as TERM
+
+
 class _Fact(Struct, frozen=True, tag_field="kind", gc=False):
     """The base of all facts. The `kind` tag says which fact a stored row is."""
 
@@ -207,6 +217,7 @@ class RunStarted(_Fact, tag="runstarted", frozen=True):
     title: str = ""  # of that item
     plan_only: bool = False
     late: bool = False  # it was shared after another machine had taken the lane, so only its cost counts
+    attach: str = ""  # if it is a conversation with the operator: the signal that opened it
 
 
 class RunEnded(_Fact, tag="runended", frozen=True):
@@ -224,6 +235,7 @@ class RunEnded(_Fact, tag="runended", frozen=True):
     basis: CostBasis = "reported"
     charged: Amounts | None = None  # to the budgets; None in record format 1, which had none
     summary: str = ""  # the agent's last message
+    session: str = ""  # the id by which the agent's CLI can open it again
 
 
 class NestedRunStarted(_Fact, tag="nestedstarted", frozen=True):
@@ -455,6 +467,15 @@ class RunSettled(_Fact, tag="settled", frozen=True):
     change: ChangeSummary | None = None  # None if it has no commits; release 0.1 stored none
 
 
+class ConversationClosed(_Fact, tag="conversed", frozen=True):
+    """The operator left a conversation. The worker's next prompts say what happened in it."""
+
+    run: str
+    parting: Parting
+    files: tuple[str, ...] = ()  # that changed meanwhile
+    dialogue: str = ""
+
+
 class RevisionRequested(_Fact, tag="revision", frozen=True):
     """The operator asked for changes to held work, which stays on the branch for the next run."""
 
@@ -600,6 +621,7 @@ class Signal(_Fact, tag="signal", frozen=True):
     for_planner: bool = False  # a `replan` that the planner answers with a proposal
     proposal: str = ""  # the one that it approves, drops or asks the planner to change
     comments: tuple[LineComment, ...] = ()  # of a `revise`
+    terminal: OperatorTerminal | None = None  # of an `attach`
     needs_no_refund: bool = False  # it has a strategy, and the lane had no budget of its own to add to
 
     @property
@@ -736,6 +758,7 @@ Fact = (
     | ClaimVerified
     | LandingStarted
     | RunSettled
+    | ConversationClosed
     | RevisionRequested
     | LandingMarked
     | LandingRemoved

@@ -8,6 +8,7 @@ from lanes.model.budget import ATTEMPTS, MINUTES, TOKENS, USD, Amounts, SpendTot
 from lanes.model.cost import CostTotal
 from lanes.model.types import OUTAGE_OUTCOMES, UNCOUNTED_OUTCOMES, RunCount
 from lanes.record import facts, release_0_1
+from lanes.record.conversation_history import ConversationHistory
 from lanes.record.facts import HoldCause, ReceiptState, StartOptions, StoredFact
 from lanes.record.item_history import ItemHistory
 from lanes.record.landings import is_landing
@@ -179,6 +180,7 @@ class WorkerHistory(Struct, gc=False):
     has_unheld_work: bool = False  # a run after its latest candidate left work that failed, or was not checked
     item_history: ItemHistory = field(default_factory=ItemHistory)
     review: ReviewHistory = field(default_factory=ReviewHistory)
+    conversations: ConversationHistory = field(default_factory=ConversationHistory)
     settled_at: float = 0  # when a run of its last got a verdict
     needs_sync: bool = False  # its latest run may have left work that `workspace` does not show yet
 
@@ -246,6 +248,19 @@ class WorkerHistory(Struct, gc=False):
         """The commits up to which nothing is left to land, even if the operator has since removed it from the base."""
         in_workspace = (self.workspace.onto, *self.workspace.foreign) if self.workspace else ()
         return [commit for commit in (*in_workspace, self.landed_source) if commit]
+
+    @property
+    def is_owed_a_run(self) -> bool:
+        """Whether the operator has asked for changes, or handed a conversation back, and that work is not done yet."""
+        return self.review.is_revising or self.conversations.is_handed_back
+
+    @property
+    def live_attach(self) -> SentSignal | None:
+        """The pending `attach` whose operator is still at the terminal."""
+        pending = self.pending_signals("attach")
+        return next(
+            (sent for sent in pending if sent.signal.terminal and sent.signal.terminal.process.is_alive()), None
+        )
 
     def is_offered_with(self, run: str) -> bool:
         """Return whether the item is offered as finished, and the work up to this run is all the work on it."""
@@ -325,11 +340,13 @@ class WorkerHistory(Struct, gc=False):
                 self.item_history.is_skipped &= fact.item == self.item  # a worker of release 0.1 has several
                 self.bid, self.item, self.item_offered = None, fact.item, is_still_offered
                 self.item_history.add(fact.item, runs=1)
-                self._adjust_run_count(+1)
+                self.uncounted_runs += bool(fact.attach)
+                self._adjust_run_count(0 if fact.attach else +1)
             case facts.CheckoutEntered():
                 self.checkout_entered = fact
             case facts.RunEnded():
                 self._apply_charge(fact, stored.at)
+                self.conversations.apply_run_end(self.open_runs[fact.run])
             case facts.NestedRunStarted():
                 self.nested_runs[fact.run] = fact
             case facts.NestedRunEnded() if self.nested_runs.pop(fact.run, None):
@@ -359,6 +376,7 @@ class WorkerHistory(Struct, gc=False):
                 self.settled_at = stored.at
                 self._apply_proof(fact, stored.at)
                 self._count_landing(fact)
+                self.conversations.apply_verdict(fact, is_finished=self.item_offered or not self.item)
                 self._apply_verdict(fact)
                 if self.item:
                     proof = self.evidence.proof if self.evidence and self.evidence.run == fact.run else None
@@ -367,6 +385,8 @@ class WorkerHistory(Struct, gc=False):
                 self.review.apply_verdict(
                     fact, is_finished=is_finished, by_operator=bool(self.pending_signals("accept"))
                 )
+            case facts.ConversationClosed():
+                self._apply_parting(fact, stored.at)
             case facts.RevisionRequested():
                 self.wake_signal, self.item_history.moved_up_at = "revise", stored.at
             case facts.LandingRemoved() if fact.run not in self.removed_runs:
@@ -410,11 +430,21 @@ class WorkerHistory(Struct, gc=False):
         if fact.orders.runs != 0:
             self.options, self.options_host, self.last_stop = fact.orders, host, None
 
+    def _apply_parting(self, fact: facts.ConversationClosed, at: float) -> None:
+        self.conversations.apply_close(fact)
+        if fact.parting.choice != "leave":
+            self.unproductive_runs, self.consecutive_failures = (), 0
+            self.wake_signal, self.review.requested_at, self.item_history.moved_up_at = "attach", at, at
+        is_lasting = self.hold and (self.is_retired or self.hold.cause in ("no_reward", "last_commit"))
+        if fact.parting.choice == "hand_back" and self.hold and not is_lasting:
+            self.hold, self.hold_ids, self.resumed_at = None, (), at
+
     def _begin_task(self, at: float, *, is_item: bool) -> None:
         if not self.verified_claim:  # those since the claim are meant for the new task
             self.lane_history.messages = ()
         self.task_began_at, self.task_start_commit, self.verified_claim, self.has_progress = at, None, None, False
         self.item_history, self.failure, self.unproductive_runs = ItemHistory(), "", ()
+        self.conversations = ConversationHistory()
         self.runs_counted, self.earlier_failure, self.consecutive_failures = None, "", 0
         if is_item:
             self.hold, self.hold_ids, self.last_run, self.last_stop = None, (), None, None
@@ -434,11 +464,12 @@ class WorkerHistory(Struct, gc=False):
         charged = _implied_charge(self.open_runs[fact.run]) if fact.charged is None else fact.charged
         self._add_spend(at, charged, fact.basis)
         self._add_cost(fact, +1)
-        if self.item and fact.summary and self.open_runs[fact.run].role == IMPLEMENT:
+        run = self.open_runs[fact.run]
+        if self.item and fact.summary and run.role == IMPLEMENT:
             self.item_history.summary = fact.summary
         if fact.outcome == "lost":
             self.lost_runs = dict([*self.lost_runs.items(), (fact.run, (at, fact))][-KEPT_LOST_RUNS:])
-        if fact.outcome in UNCOUNTED_OUTCOMES and (run := self.open_runs[fact.run]).role == IMPLEMENT:
+        if fact.outcome in UNCOUNTED_OUTCOMES and run.role == IMPLEMENT and not run.attach:
             self.uncounted_runs += 1
             self._adjust_run_count(0 if run.late else -1)
 
@@ -558,6 +589,10 @@ class WorkerHistory(Struct, gc=False):
 
     def _track_progress(self, run: Run, fact: facts.RunSettled) -> None:
         """Update the count of failures in a row, the unproductive runs and the failure for the next prompt."""
+        if run.attach:  # the operator's time says nothing about whether the agent is stuck
+            if fact.failure or fact.verdict in ("accepted", "candidate"):
+                self._set_failure(fact)
+            return
         if run.outcome in (*UNCOUNTED_OUTCOMES, "cancelled", "lost") and not fact.failure:
             return  # this outcome says nothing about the quality of the work
         if fact.retry_at:  # nor does a clash: the verdict that follows it counts

@@ -36,6 +36,7 @@ class Run(Struct, kw_only=True, gc=False):
     title: str = ""  # of the item
     plan_only: bool = False
     late: bool = False
+    attach: str = ""
     process: ProcessId | None = None
     ended: float | None = None
     outcome: Outcome | None = None
@@ -49,6 +50,7 @@ class Run(Struct, kw_only=True, gc=False):
     basis: facts.CostBasis = "reported"
     charged: Amounts | None = None
     summary: str = ""
+    session: str = ""
     nested_charges: Amounts = {}  # what its nested runs were charged
     rewarded: facts.RunRewarded | None = None
     lessons_fired: facts.LessonsFired | None = None

@@ -131,7 +131,7 @@ class Plan:
                 return ItemStatus("blocked", "its loop-tui process died; start the lane again")
             if phase and phase.state == "verifying":
                 return ItemStatus("verifying", phase.reason)
-            if supervisor.options.runs != 0:
+            if supervisor.options.runs != 0 or supervisor.options.attach:
                 return ItemStatus(
                     "running", phase.reason if phase else "starting", until=phase.until if phase else None
                 )

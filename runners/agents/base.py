@@ -1,16 +1,18 @@
 """The interfaces that every agent adapter implements, and the report that it produces for a run."""
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, Literal
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
+from lanes.model.conversation import Remark
 from lanes.model.events import Event
 from lanes.model.types import Outcome, Tokens
 from lanes.settings.agent import AgentSettings
-from runners.agents.prices import PriceList
+from runners.agents.prices import Estimate, PriceList
 from runners.sandbox.policy import AgentNeeds
 
 # What a run may change: the work, only the files that its hook config lists, or nothing.
@@ -31,6 +33,7 @@ class AgentReport(Struct, frozen=True):
     resets_at: float | None = None
     denials: tuple[str, ...] = ()
     final_message: str = ""
+    session: str = ""  # the id by which the CLI can open it again
 
 
 class Payer(Struct, frozen=True):
@@ -50,6 +53,7 @@ class Meter(ABC):
     finished = False  # the agent has given its result, whether or not it has exited
     has_responded = False  # the model has responded, so the SessionStart hook should have fired by now
     hook_failure: str | None = None  # describes the latest hook failure, if any
+    session = ""  # its id, once the output has named it
     prices = PriceList()  # to be set before the first line
 
     @abstractmethod
@@ -80,9 +84,66 @@ class Meter(ABC):
         return None
 
 
+def is_session_id(text: str) -> bool:
+    """Return whether the text can be a session's id, and so is safe in a file's name and as an argument."""
+    return re.fullmatch(r"\w[\w-]{0,79}", text, re.ASCII) is not None
+
+
+class Transcript(Struct):
+    """What was said and spent in a conversation with the operator."""
+
+    session: str = ""  # the one in which it ended
+    remarks: list[Remark] = []
+    tokens: Tokens = Tokens()
+    cost: Estimate = Estimate()
+
+    def add_call(self, tokens: Tokens, cost: Estimate) -> None:
+        self.tokens = Tokens(*map(sum, zip(structs.astuple(self.tokens), structs.astuple(tokens), strict=True)))
+        self.cost += cost
+
+
+class Conversations(ABC):
+    """Opens one agent CLI's sessions in its interactive interface, and reads afterwards what happened there."""
+
+    how_to_leave = "/exit"
+    asks_trust = True  # its interface asks whether to trust a folder, which only the operator may answer
+    headless_options: Mapping[str, int] = {}  # those that its interface refuses, each with its number of values
+
+    @abstractmethod
+    def command(self, headless: Sequence[str], session: str | None) -> list[str]:
+        """Return the command line that opens the session, or a new one, given the default one of a run."""
+
+    @abstractmethod
+    def store(self, env: Mapping[str, str]) -> Path:
+        """Return where the CLI keeps its sessions."""
+
+    @abstractmethod
+    def has_session(self, store: Path, session: str) -> bool:
+        """Return whether the session can still be opened."""
+
+    @abstractmethod
+    def read(
+        self, store: Path, sessions: Sequence[str], workspace: Path, since: float, prices: PriceList
+    ) -> Transcript | None:
+        """Return what happened in the sessions since then, or None if their files cannot be read."""
+
+    def without_headless_options(self, words: Sequence[str]) -> list[str]:
+        kept, values_left = [], 0
+        for word in words:
+            name, has_value, _ = word.partition("=")
+            if values_left:
+                values_left -= 1
+            elif name in self.headless_options:
+                values_left = 0 if has_value else self.headless_options[name]
+            else:
+                kept.append(word)
+        return kept
+
+
 class Agent(ABC):
     """An adapter for one agent CLI: builds its command line and environment, and parses its output."""
 
+    conversations: Conversations | None = None  # if `attach` can open its sessions
     streams_hooks = False  # its output includes the hooks' responses
     hooks_via_environment = False  # its default command gets the hooks from the environment, not an argument
     protected_folders: tuple[str, ...] = ()  # of a repository, each ending in `/`; see `refuses_protected_writes`

@@ -2,9 +2,13 @@
 
 import json
 import math
+from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 import msgspec
+
+from runners.process.logfile import file_size, read_lines
 
 
 class JsonFields:
@@ -62,3 +66,13 @@ class JsonFields:
         """Return the strings in a list field."""
         value = self.raw.get(key)
         return [item for item in value if isinstance(item, str)] if isinstance(value, list) else []
+
+
+def read_objects(path: Path) -> Iterator[JsonFields]:
+    """Yield each line of a JSON Lines file. One that is no object, or is far too long, gives an empty result."""
+    offset = 0
+    while (start := offset) < file_size(path):
+        lines, offset = read_lines(path, start, start + 2**20, max_length=16 * 2**20, closed=True)
+        yield from (JsonFields.parse(line.data) for line in lines)
+        if offset == start:
+            return

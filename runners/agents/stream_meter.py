@@ -5,13 +5,15 @@ from abc import abstractmethod
 from msgspec import structs
 
 from lanes.util.text import last_line, one_line
-from runners.agents.base import AgentReport, Meter
+from runners.agents.base import AgentReport, Meter, is_session_id
 from runners.agents.json_fields import JsonFields
 from runners.agents.text import TextMeter
 
 
 class StreamMeter(Meter):
     """A meter that passes JSON events to `handle_event`, and keeps other lines to diagnose a failure."""
+
+    session_field = ""  # of the events that name the session
 
     def __init__(self) -> None:
         self._text_meter = TextMeter()
@@ -25,6 +27,8 @@ class StreamMeter(Meter):
         message = JsonFields.parse(line)
         if kind := message.text("type"):
             self._saw_event = True
+            if not self.session and is_session_id(session := message.text(self.session_field)):
+                self.session = session
             self.handle_event(kind, message)
         elif not line.startswith(b'{"'):  # skip truncated events: they may quote any error message
             self._text_meter.feed(line)

@@ -49,7 +49,8 @@ def record_run_end(
             _charge_orphaned_nested(record, worker_name, RunTree(record, run_id), run_id, report)
             run = record.history(worker_name).open_runs[run_id]
         cost = cost_of(report, subtract_amounts(run.lease.amounts_to_share, run.nested_charges) if run.lease else {})
-        attempts = run.role == IMPLEMENT and report.outcome not in UNCOUNTED_OUTCOMES
+        attempts = run.role == IMPLEMENT and report.outcome not in UNCOUNTED_OUTCOMES and not run.attach
+        seconds = 0 if run.attach else seconds  # the time was the operator's
         charged = sum_amounts([cost.charged, {ATTEMPTS: attempts, MINUTES: seconds / 60, DISK: report.disk_gb}])
         usage = (report.tokens, cost.usd, cost.basis != "reported", report.subscription, report.denials)
         ended = RunEnded(
@@ -61,6 +62,7 @@ def record_run_end(
             cost.basis,
             charged,
             clip(report.final_message.strip(), MAX_SUMMARY_CHARS),
+            report.session,
         )
         record.add(worker_name, ended)
         return ended

@@ -16,6 +16,7 @@ from lanes.state.worker import Worker
 from lanes.util.files import read_tail
 from runners.admission.slot_ranking import slot_bid, workers_ahead
 from runners.budget.charge import record_run_end
+from runners.budget.conversation_cost import conversation_report, read_transcript
 from runners.budget.usage import UsageReader
 from runners.context.worker_context import WorkerContext
 from runners.process.kill_orphans import kill_orphans
@@ -53,7 +54,7 @@ def slot_availability(context: WorkerContext, worker: Worker) -> SlotAvailabilit
 def count_free_slots(context: WorkerContext) -> int:
     """Return how many more runs `max_parallel` allows at this moment."""
     return context.repo_state.settings.max_parallel - sum(
-        len(history.active_runs) for history in context.record.histories().values()
+        not run.attach for history in context.record.histories().values() for run in history.active_runs
     )
 
 
@@ -95,7 +96,10 @@ def reclaim_leases(reader: RepoReader, now: float, *, except_worker: str = "") -
 def record_lost_run(reader: RepoReader, run: Run, cause: str, now: float) -> None:
     """Record a run as lost, and charge it for the usage that its logs show. Its processes must have ended."""
     folder = reader.repo.run_dir(run.id)
-    report = UsageReader(reader.repo, run.id, run.dialect).final_report(None, now)
+    if run.attach:
+        report = conversation_report(read_transcript(folder, run), folder)
+    else:
+        report = UsageReader(reader.repo, run.id, run.dialect).final_report(None, now)
     last_write = max((path.stat().st_mtime for path in folder.glob("*")), default=run.started)
     seconds = max(0, min(last_write, now) - run.started)
     record_run_end(reader.record, run.lane, run.id, structs.replace(report, outcome="lost", detail=cause), seconds)

@@ -113,7 +113,7 @@ class UsageReader:
         logs = file_size(self.folder / STDOUT) + file_size(self.folder / STDERR)
         report = self.meter.report(status, stderr, now)
         subscription = report.subscription and not self._billing.is_billed
-        return structs.replace(report, disk_gb=logs / GB, subscription=subscription)
+        return structs.replace(report, disk_gb=logs / GB, subscription=subscription, session=self.meter.session)
 
 
 class DiskGrowth:

@@ -3,6 +3,7 @@
 Their lanes are named `repository/lane`. With only one repository there is no prefix.
 """
 
+import os
 from collections import Counter
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -17,6 +18,8 @@ from lanes.views.snapshot import Reply, Snapshot, WorkerView
 from lanes.views.timeline import RunTimeline
 from runners.api.base import Answer, Control, Query, Request
 from runners.api.control import LocalControl
+from runners.process.detach import loop_tui_command
+from runners.ssh.address import ATTACH
 from runners.ssh.control import SshControl
 
 
@@ -83,6 +86,14 @@ class MultiRepo:
         """Return the command that opens a shell in `folder` on the lane's host, or None if it is local."""
         control = self.control_for(lane)
         return control.address.shell_command(folder) if isinstance(control, SshControl) else None
+
+    def attach_command(self, worker: str, root: str, *, no_sandbox: bool) -> list[str]:
+        """Return the command that opens the worker's conversation, here or on its host."""
+        control = self.control_for(worker)
+        words = [ATTACH, os.fsencode(root).hex(), local_name(worker), *(["no-sandbox"] if no_sandbox else [])]
+        if isinstance(control, SshControl):
+            return control.address.terminal_command(*words, "login")
+        return loop_tui_command(*words)
 
     def read_before(self, worker: str, cursor: LogCursor | None, count: int, *, raw: bool = False) -> EventPage:
         return self.control_for(worker).read_before(local_name(worker), cursor, count, raw=raw)

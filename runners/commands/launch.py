@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from msgspec import Struct, structs
 
+from lanes.model.conversation import IN_CONVERSATION
 from lanes.model.local_settings import LOCAL_SETTINGS_FILE
 from lanes.model.worker_names import lane_of
 from lanes.reader.budgets import with_budgets
@@ -88,6 +89,8 @@ def commit_paths(reader: RepoReader, paths: list[str]) -> None:
 def reason_not_to_start(worker: Worker, options: StartOptions, now: float) -> StopDecision | None:
     """Return why a new supervisor would stop at once, or None if that cannot be known without starting one."""
     supervisor = worker.history.supervisor
+    if worker.history.live_attach:
+        return StopDecision(f"{IN_CONVERSATION}; the lane goes on when you hand it back")
     if (
         supervisor
         and worker.is_working

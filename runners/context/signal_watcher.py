@@ -7,7 +7,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from lanes.record.history import HOLD_SIGNALS, SentSignal, WorkerHistory
-from lanes.record.run import PLAN
+from lanes.record.run import IMPLEMENT, PLAN
 from runners.context.machine_lock import MachineLock
 from runners.context.worker_context import WorkerContext
 from runners.process.run_files import HEARTBEAT
@@ -17,6 +17,7 @@ from runners.signals.receipts import WorkerActivity, acknowledge_signals
 POLL_SECONDS = 5.0  # between looks at the record, in case a wakeup was missed
 MIN_GIT_GRACE_SECONDS = 3.0
 CANCELLED = "cancelled by the operator"
+ATTACHED = "ended so that you could talk with its agent"
 
 
 class Interrupted(Exception):
@@ -43,7 +44,7 @@ class SignalWatcher:
         self._has_items_at_work = has_items_at_work
         self._wakeup = WakeupPipe(context.repo, context.name)
         self.terminated_by: str | None = None  # the name of the Unix signal
-        self._is_cancelled = False
+        self._is_cancelled = self._is_attach_waiting = False
         self._sent_signals: list[SentSignal] = []
         self._next_poll = 0.0
 
@@ -77,6 +78,8 @@ class SignalWatcher:
             activity = WorkerActivity.ITEMS_BUSY
         history = acknowledge_signals(context.record, context.name, activity)
         self._is_cancelled = self._shows_cancel(history)
+        has_agents_run = any(run.role == IMPLEMENT and not run.attach for run in history.open_runs.values())
+        self._is_attach_waiting = has_agents_run and history.live_attach is not None
         for run in history.active_runs:
             _write_heartbeat(context.repo.run_dir(run.id))
         if history.sent_signals != self._sent_signals:
@@ -88,6 +91,10 @@ class SignalWatcher:
         """Return whether the worker or its whole lane is being cancelled, or its run is no longer wanted."""
         context = self._context
         histories = [history, context.record.history(context.spec.lane)] if context.spec.is_item else [history]
+        if conversation := next((run for run in history.open_runs.values() if run.attach), None):
+            # An earlier cancel holds only the agent. A later one of the lane may have been answered without us.
+            cancels = (sent for each in histories for sent in each.sent_signals if sent.signal.name == "cancel")
+            return any(sent.sent_at >= conversation.started and sent.state != "refused" for sent in cancels)
         # Another machine may have answered a cancel before it knew of this run.
         is_held = history.active_runs and any(each.hold and each.hold.state == "cancelled" for each in histories)
         is_skipped = history.open_runs and history.item_history.is_skipped
@@ -109,6 +116,8 @@ class SignalWatcher:
             self.process_signals(WorkerActivity.BUSY)
         if self._is_cancelled:
             return CANCELLED
+        if self._is_attach_waiting:
+            return ATTACHED
         return self.termination_reason or self._lock.why_lost()
 
     def why_abort_git(self, seconds: float) -> str | None:

@@ -12,9 +12,11 @@ from lanes.repo.trailers import recent_commits
 from lanes.state.status import done_text
 from lanes.state.worker import claim_digest
 from lanes.util.text import format_names
+from runners.admission.attach import must_make_way
 from runners.context.cancellable_git import fetch_upstream
 from runners.context.services import WorkerServices
 from runners.decisions.approve_plan import approve_plan
+from runners.decisions.attach import hold_conversation
 from runners.decisions.discard import discard_skipped_work, discard_work
 from runners.decisions.revise import request_revision
 from runners.decisions.split import split_lane
@@ -45,7 +47,8 @@ def carry_out_decisions(services: WorkerServices) -> None:
     """Carry out each pending decision with its receipt, discard skipped work, then retry any blocked landing."""
     context = services.context
     for sent in context.history().pending_signals(*DECISION_SIGNALS):
-        context.reload()
+        if must_make_way(context.reload().history, context.options, is_item=context.spec.is_item):
+            return
         services.recorder.add(Receipt(sent.id, "acknowledged", "being carried out"))
         try:
             context.require_settings()
@@ -226,6 +229,7 @@ HANDLERS: dict[SignalName, Callable[[Settlement, SentSignal, WorkerHistory], Rec
     "accept": _accept,
     "reject": _reject,
     "revise": request_revision,
+    "attach": hold_conversation,
     "undo": undo_run,
     "verify": _verify,
     "reopen": _reopen,

@@ -1,6 +1,6 @@
 """Implements `revise`: takes held work out of the Inbox, and leaves it on the branch for the next run to change."""
 
-from lanes.record.facts import Receipt, RevisionRequested, RunSettled
+from lanes.record.facts import Receipt, RevisionRequested, RunSettled, Signal
 from lanes.record.history import SentSignal, WorkerHistory
 from runners.landing.second_look import keep_first_look
 from runners.settlement.base import Settlement
@@ -18,20 +18,26 @@ def request_revision(settlement: Settlement, sent: SentSignal, history: WorkerHi
         return Receipt(sent.id, "in_effect", _EFFECT)
     if reason := why_not_revise(context.worker, history, signal.run):
         return Receipt(sent.id, "refused", reason)
-    runs = list(history.candidates)
-    first = 0 if context.spec.is_item else runs.index(signal.run or runs[-1])
-    commit, onto = history.candidates[runs[-1]].commit, history.workspace.onto if history.workspace else ""
-    keep_first_look(context, commit)
     if context.reload().files.claim:
         withdraw_claim(settlement.workspace, settlement.base.tip())
     extend_spent_run_budget(context.record, context.worker)
     if context.worker.block_is_ours:
         lift_block(context.record, context.worker)
+    take_back_held_work(settlement, history, sent.id, signal)
+    settlement.recorder.note(list(history.candidates)[-1], "note", "you asked for changes")
+    return Receipt(sent.id, "in_effect", _EFFECT)
+
+
+def take_back_held_work(settlement: Settlement, history: WorkerHistory, signal_id: str, signal: Signal) -> None:
+    """Record that held work is being changed, so that its next version is held too, with what has changed since."""
+    context = settlement.context
+    runs = list(history.candidates)
+    first = 0 if context.spec.is_item else runs.index(signal.run or runs[-1])
+    commit, onto = history.candidates[runs[-1]].commit, history.workspace.onto if history.workspace else ""
+    keep_first_look(context, commit)
     with context.record.transaction():
         settlement.recorder.add(
-            RevisionRequested(runs[-1], sent.id, onto, commit, signal.text, signal.comments, tuple(runs[:first]))
+            RevisionRequested(runs[-1], signal_id, onto, commit, signal.text, signal.comments, tuple(runs[:first]))
         )
         for run in context.record.runs_by_id(runs[first:]):
             settlement.recorder.add(RunSettled(run.id, None, "you asked for changes; its work is kept", run.commits))
-    settlement.recorder.note(runs[-1], "note", "you asked for changes")
-    return Receipt(sent.id, "in_effect", _EFFECT)

@@ -18,6 +18,7 @@ from runners.execution.item_prompt import earlier_messages, item_sections
 from runners.execution.prompt_text import fenced, format_globs, join_sections
 from runners.workspace.factory import workspace_class
 
+_BRIEFING_CHARS = 1800  # for each section; Claude Code takes 10,000 characters from a hook
 _STUCK_PROTOCOL = """\
 Do not try a variant of what failed. Write down the exact error and what you have assumed, test the weakest assumption
 in the cheapest way, and then take an approach of another kind. If that fails too, ask."""
@@ -56,6 +57,7 @@ def build_prompt(worker: Worker, repo_state: RepoState, guidance: AgentGuidance,
     assert task
     sections = {
         "From the operator": "\n\n".join(map(_format_message, prompt_input.messages)),
+        "The operator's conversation about this work": _conversations_section(worker),
         "The review of your work": _review_section(worker),
         "The operator's earlier words, which still hold": fenced("\n\n".join(earlier_messages(worker))),
         "Why to replan": _failures_section(worker) if prompt_input.started.plan_only else "",
@@ -90,6 +92,38 @@ def build_prompt(worker: Worker, repo_state: RepoState, guidance: AgentGuidance,
         "Your work counts when it is committed and the checks pass; nothing that you say can stand in for that."
     )
     return join_sections(opening, sections)
+
+
+def conversation_briefing(worker: Worker, branch: str, task_context: str, fix_first: str) -> str:
+    """Return what an agent is told when the operator opens its conversation, which may be a new one."""
+    opening = (
+        "The operator has joined this conversation, so you are no longer unattended: do what they ask, and wait for "
+        f"their reply. You are in a private clone, on `{branch}`. Stay on it, and do not pull or push. When they "
+        "leave, they have the work checked and landed, or hand it to an unattended run."
+    )
+    item = worker.item
+    sections = {
+        "The item": fenced(f"{item.text}\n{item.detail}", _BRIEFING_CHARS) if item else "",
+        "The question that stopped the work": fenced(worker.block.text, _BRIEFING_CHARS) if worker.block else "",
+        "What is wrong with the work": fenced(fix_first, _BRIEFING_CHARS),
+        "The task": fenced(task_context, 2 * _BRIEFING_CHARS),
+    }
+    return join_sections(opening, sections)
+
+
+def _conversations_section(worker: Worker) -> str:
+    parts = []
+    for each in worker.history.conversations.closed:
+        parts += [
+            each.dialogue and f"This was said:\n{fenced(each.dialogue)}",
+            f"These files changed:\n{fenced(chr(10).join(each.files))}" if each.files else "",
+            each.parting.note and f"They left you this note:\n{fenced(each.parting.note)}",
+        ]
+    intro = (
+        "The operator worked in your workspace, with an agent, and has left. Their words outrank the plan. What "
+        "changed meanwhile is theirs, committed or not: keep it, and go on from there."
+    )
+    return "\n".join([intro, *filter(None, parts)]) if parts else ""
 
 
 def _review_section(worker: Worker) -> str:

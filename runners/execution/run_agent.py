@@ -6,7 +6,7 @@ import shutil
 import time
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from lanes.model.budget import USD
 from lanes.record.run import IMPLEMENT
@@ -14,7 +14,7 @@ from lanes.repo.git import git_dir_of
 from lanes.repo.paths import Repo
 from lanes.settings.agent import AgentSettings
 from lanes.settings.agent_programs import AGENT_PROGRAMS
-from lanes.util.errors import UsageError
+from lanes.util.errors import LoopError, UsageError
 from lanes.util.files import write_bytes
 from runners.agents import AGENTS, agent_needs, payers, refuses_protected_writes
 from runners.agents.base import AccessLevel, AgentReport
@@ -42,6 +42,7 @@ from runners.workspace.directory import WorkingDirectory
 from runners.workspace.factory import workspace_class
 
 MAX_ARGUMENT_BYTES = 120_000  # Linux allows 128 KiB
+ATTACH = "attach"  # the LOOP_ROLE of a conversation with the operator
 
 
 def agent_command_line(
@@ -125,26 +126,38 @@ def find_program(name: str, repo: Repo, workdir: Path, search_path: str | None =
     return shutil.which(name, path=search_path) or shutil.which(name)
 
 
-def run_agent(
-    processes: ProcessRunner,
+class LaunchError(LoopError):
+    """The agent's command cannot be started."""
+
+
+class Launch(NamedTuple):
+    """All that it takes to start a run's agent."""
+
+    name: str  # of its program, as the settings give it
+    words: list[str]  # its command line, with the placeholders
+    argv: list[str]
+    env: dict[str, str]
+    sandbox: Sandbox
+    stdin: Path
+    has_hooks: bool
+
+
+def prepare_launch(
+    context: WorkerContext,
     worktree: WorkingDirectory,
     run: str,
     agent: AgentSettings,
     hook_config: HookConfig,
-    *,
-    role: str = IMPLEMENT,
-    variables: Mapping[str, str] = {},
-    on_poll: Callable[[], None] = lambda: None,
-    answer_schema: Mapping[str, Any] | None = None,
-) -> tuple[AgentReport, float]:
-    """Run the agent until it ends, and return its report and how many seconds it ran.
+    role: str,
+    variables: Mapping[str, str],
+    skips_permissions: bool,
+    rewrite: Callable[[list[str]], list[str]] = list,
+) -> Launch:
+    """Write the run's hook settings, and return how to start its agent. Raises LaunchError.
 
-    The run must be in the record and its prompt written. `variables` are added to the agent's environment.
-    `on_poll` is called about twice a second while it runs. An agent that can is made to answer by `answer_schema`.
+    `rewrite` may change the command line before its placeholders are filled in.
     """
-    context = processes.context
-    adapter, folder, read_only = AGENTS[agent.use], context.repo.run_dir(run), role != IMPLEMENT
-    skips_permissions = context.options.skip_permissions or agent.permissions == "skip"
+    adapter, folder, read_only = AGENTS[agent.use], context.repo.run_dir(run), role not in (IMPLEMENT, ATTACH)
     env = {**command_environment(context, worktree, run), **variables, "LOOP_ROLE": role, "PWD": str(worktree.path)}
     sandbox = agent_sandbox(context, worktree, run, agent, env)
     env |= {"TMPDIR": str(sandbox.temp)} if sandbox.temp else {}
@@ -156,6 +169,7 @@ def run_agent(
         is_confined=sandbox.is_enabled,
         workspace=worktree.path,
     )
+    words = rewrite(words)
     access = _access_level(read_only, hook_config.writable)
     env = adapter.environment(env, skip_permissions=skips_permissions, access=access)
     env = adapter.shell_timeout_variables(context.worker.settings.check_timeout) | env
@@ -182,12 +196,40 @@ def run_agent(
     try:
         name, *arguments = fill_placeholders(words, values)
     except UsageError as error:
-        return AgentReport("launch_error", f"`{words[0]}` cannot be started: {error}"), 0
-    if answer_schema and not agent.command:
-        arguments += adapter.answer_schema_options(answer_schema, folder)
+        raise LaunchError(f"`{words[0]}` cannot be started: {error}") from None
     program = find_program(name, context.repo, worktree.path, env.get("PATH"))
     if program is None:
-        return AgentReport("launch_error", f"`{name}` was not found"), 0
+        raise LaunchError(f"`{name}` was not found")
+    return Launch(name, words, [program, *arguments], env, sandbox, stdin, has_hooks)
+
+
+def run_agent(
+    processes: ProcessRunner,
+    worktree: WorkingDirectory,
+    run: str,
+    agent: AgentSettings,
+    hook_config: HookConfig,
+    *,
+    role: str = IMPLEMENT,
+    variables: Mapping[str, str] = {},
+    on_poll: Callable[[], None] = lambda: None,
+    answer_schema: Mapping[str, Any] | None = None,
+) -> tuple[AgentReport, float]:
+    """Run the agent until it ends, and return its report and how many seconds it ran.
+
+    The run must be in the record and its prompt written. `variables` are added to the agent's environment.
+    `on_poll` is called about twice a second while it runs. An agent that can is made to answer by `answer_schema`.
+    """
+    context = processes.context
+    adapter, folder = AGENTS[agent.use], context.repo.run_dir(run)
+    skips_permissions = context.options.skip_permissions or agent.permissions == "skip"
+    try:
+        launch = prepare_launch(context, worktree, run, agent, hook_config, role, variables, skips_permissions)
+    except LaunchError as error:
+        return AgentReport("launch_error", str(error)), 0
+    (program, *arguments), env, sandbox = launch.argv, launch.env, launch.sandbox
+    if answer_schema and not agent.command:
+        arguments += adapter.answer_schema_options(answer_schema, folder)
 
     lease = context.history().open_runs[run].lease
     leased = lease.amounts if lease else {}
@@ -205,10 +247,14 @@ def run_agent(
     )
     explainer = DenialExplainer.of(sandbox, env)
     explainer.save(folder / HOOKS_DIR)
-    monitor = AgentMonitor(processes.recorder, lease_monitor, agent, words, explainer, has_hooks=has_hooks)
+    monitor = AgentMonitor(
+        processes.recorder, lease_monitor, agent, launch.words, explainer, has_hooks=launch.has_hooks
+    )
     if skips_permissions and (agent.command or "permissions" not in AGENT_PROGRAMS[agent.use].keys):
         monitor.warn("skip", "--skip-permissions does nothing for this agent; give it its own option in `args`")
-    command = Command(capped_argv or [program, *arguments], worktree.path, env, folder / STDOUT, folder / STDERR, stdin)
+    command = Command(
+        capped_argv or [program, *arguments], worktree.path, env, folder / STDOUT, folder / STDERR, launch.stdin
+    )
     requests, agent_settings = AgentRequests(context, run), SettingsWatch(agent, env)
 
     def poll(seconds: float) -> EarlyStop | None:
@@ -223,7 +269,7 @@ def run_agent(
         return AgentReport("launch_error", str(error)), 0
     monitor.warn("settings", agent_settings.describe_change())
     if result.launch_error:
-        return AgentReport("launch_error", f"`{name}` cannot be started: {result.launch_error}"), 0
+        return AgentReport("launch_error", f"`{launch.name}` cannot be started: {result.launch_error}"), 0
     return monitor.final_report(result.status, result.early_stop), result.seconds
 
 

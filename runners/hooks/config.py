@@ -37,6 +37,7 @@ class HookConfig(NamedTuple):
     handoff_step: str = "say where you stopped"  # in the layout's words, for the reminders
     deny_force: bool = False
     mcp_servers_off: Sequence[str] = ()  # servers of the project that the run does not connect to
+    is_attended: bool = False  # the operator is in the conversation
 
     def save(self, folder: Path) -> None:
         folder.mkdir(parents=True, exist_ok=True)

@@ -61,6 +61,8 @@ def _add_messages(call: HookCall, reply: HookReply) -> HookReply:
 
 def _on_session_start(call: HookCall) -> HookReply:
     call.log.mark_once("start")
+    if call.config.is_attended and (session := call.fields.get("session_id")):
+        call.log.add("session", id=str(session))
     return call.context_reply([text for text in (call.config.opening, writer_instructions(call)) if text])
 
 

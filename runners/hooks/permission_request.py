@@ -31,6 +31,8 @@ def on_permission_request(call: HookCall) -> HookReply:
         return None
     if any(_OWN_SETTINGS.intersection(path.lower().split("/")) for path in paths):
         return None
+    if config.is_attended and not only_writes:  # the operator is asked
+        return None
     decision = {"behavior": "allow"} if only_writes else {"behavior": "deny", "message": _MIXED_LINE}
     return {"hookSpecificOutput": {"hookEventName": "PermissionRequest", "decision": decision}}
 

@@ -282,8 +282,9 @@ def _heading(run: Run) -> str:
         title = "run" if run.past_run.number is None else f"run {run.number}"
         parts = [f"unverified {title}", persona, one_line(Path(run.past_run.log or run.past_run.source).name, 40)]
     else:
+        name = "the planner" if run.role == PLAN else f"{'review of ' if run.parent else ''}run {run.number}"
         parts = [
-            "the planner" if run.role == PLAN else f"review of run {run.number}" if run.parent else f"run {run.number}",
+            "your conversation" if run.attach else name,
             one_line(run.title, 60),
             persona,
             run.agent,

@@ -106,7 +106,7 @@ def _leases_despite_holds(stored_facts: Sequence[StoredFact]) -> Iterator[str]:
                 unanswered[stored.id] = stored
             case facts.Receipt():
                 unanswered.pop(fact.signal, None)
-            case facts.RunStarted(role=role) if role == IMPLEMENT:
+            case facts.RunStarted(role=role, attach="") if role == IMPLEMENT:
                 if any(each.lane == stored.lane for each in unanswered.values()):
                     yield f"run {fact.run} was leased while a signal to stop {stored.lane} waited"
 
@@ -122,7 +122,7 @@ def _runs_despite_pause(stored_facts: Sequence[StoredFact]) -> Iterator[str]:
                 resumes.add(stored.id)
             case facts.Receipt() if fact.signal in resumes and fact.state != "refused":
                 paused = {worker for worker in paused if lane_of(worker) != lane_of(stored.lane)}
-            case facts.RunStarted(role=role) if role == IMPLEMENT and stored.lane in paused:
+            case facts.RunStarted(role=role, attach="") if role == IMPLEMENT and stored.lane in paused:
                 yield f"run {fact.run} began while {stored.lane} was paused for want of reward"
 
 

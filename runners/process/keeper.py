@@ -7,6 +7,7 @@ It ends the tree when the command exits, or when CONTROL_FD closes, which the su
 It reports lines: `started PID` or `error TEXT`, then `exited STATUS`, then `swept` if it is sure that none is left.
 RULESET_FDS lists the Landlock rulesets for the command, or is `-`. A byte on CONTROL_FD says that they are complete.
 The keeper stays outside, where the command cannot signal it.
+If stdin is a terminal, the command becomes its foreground job, as under a shell, and a hang-up ends the tree.
 
 It runs in the command's folder and environment, so Python is told to ignore both, and PSUTIL_FOLDER says where its one
 library is. One keeper runs beside every agent, so it imports little.
@@ -28,8 +29,8 @@ LONGEST_INTERRUPT = 5.0
 class ProcessTree:
     """The command's process and all its descendants."""
 
-    def __init__(self, child: int, report: int, wakeup: int) -> None:
-        self.child, self.report, self.wakeup = child, report, wakeup
+    def __init__(self, child: int, report: int, wakeup: int, *, has_terminal: bool) -> None:
+        self.child, self.report, self.wakeup, self.has_terminal = child, report, wakeup, has_terminal
         self.child_alive = True
 
     def reap(self) -> bool:
@@ -54,7 +55,8 @@ class ProcessTree:
         began = time.monotonic()
         if self.child_alive:
             # An agent reports its cost on SIGINT, and on nothing else.
-            send_signal(-self.child, signal.SIGINT)
+            for number in (signal.SIGHUP, signal.SIGCONT) if self.has_terminal else (signal.SIGINT,):
+                send_signal(-self.child, number)
             while self.reap() and self.child_alive:
                 left = began + min(grace / 2, LONGEST_INTERRUPT) - time.monotonic()
                 if left <= 0:
@@ -98,15 +100,15 @@ def write_report(report: int, line: str) -> None:
         os.write(report, f"{line}\n".encode(errors="replace"))
 
 
-def start(command: list[str], rulesets: list[int]) -> int:
-    """Start the command in a session of its own, and return its pid. Raises OSError with the cause as `strerror`.
+def start(command: list[str], rulesets: list[int], *, has_terminal: bool) -> int:
+    """Start the command in a group of its own, and return its pid. Raises OSError with the cause as `strerror`.
 
     Importing `subprocess` for this would take a third of the keeper's start.
     """
     reader, writer = os.pipe()  # a successful exec closes it
     if (pid := os.fork()) == 0:
         try:
-            os.setsid()
+            (move_to_foreground if has_terminal else os.setsid)()
             for number in (signal.SIGPIPE, signal.SIGXFSZ):  # Python ignores them
                 signal.signal(number, signal.SIG_DFL)
             if rulesets:
@@ -123,6 +125,22 @@ def start(command: list[str], rulesets: list[int]) -> int:
         os.waitpid(pid, 0)
         raise OSError(0, cause.decode(errors="replace"))
     return pid
+
+
+def take_terminal() -> None:
+    """Make stdin the terminal of the keeper's session. Only below a session's leader can Ctrl+Z stop a command."""
+    import fcntl
+    import termios
+
+    fcntl.ioctl(0, termios.TIOCSCTTY, 0)
+
+
+def move_to_foreground() -> None:
+    os.setpgid(0, 0)
+    signal.signal(signal.SIGTTOU, signal.SIG_IGN)
+    os.tcsetpgrp(0, os.getpid())
+    for number in (signal.SIGTTOU, signal.SIGTTIN, signal.SIGTSTP):
+        signal.signal(number, signal.SIG_DFL)
 
 
 def confine(rulesets: list[int]) -> None:
@@ -161,13 +179,15 @@ def main() -> None:
         write_report(report, "swept")
         return
     try:
-        child = start(command, rulesets)
+        if has_terminal := os.isatty(0):
+            take_terminal()
+        child = start(command, rulesets, has_terminal=has_terminal)
     except OSError as error:
         write_report(report, f"error {error.strerror}\nswept")
         return
     write_report(report, f"started {child}")
 
-    tree = ProcessTree(child, report, wakeup)
+    tree = ProcessTree(child, report, wakeup, has_terminal=has_terminal)
     while tree.reap() and tree.child_alive and not tree.wait(None, control):
         pass
     tree.end(grace)

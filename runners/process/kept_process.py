@@ -39,6 +39,7 @@ class Command(Struct, frozen=True):
     stdout: Path
     stderr: Path | None = None  # None: with stdout
     stdin: Path = Path(os.devnull)
+    terminal: int | None = None  # the descriptor of a pseudo-terminal that takes the place of all three
 
 
 class Confinement(Protocol):
@@ -88,9 +89,9 @@ class KeptProcess:
                     [sys.executable, "-I", "-S", str(KEEPER), *arguments],
                     cwd=command.folder,
                     env={**command.env, SUPERVISOR_ID_VARIABLE: mark},
-                    stdin=stdin,
-                    stdout=stdout,
-                    stderr=stderr,
+                    stdin=stdin if command.terminal is None else command.terminal,
+                    stdout=stdout if command.terminal is None else command.terminal,
+                    stderr=stderr if command.terminal is None else command.terminal,
                     pass_fds=[control, report, *layers],
                     start_new_session=True,
                 )

@@ -10,4 +10,6 @@ HOOKS_DIR = "hooks"  # the hooks' subfolder in a run's folder
 
 PROMPT = "prompt.md"
 
+PARTING = "parting.json"  # what the operator chose on leaving a conversation
+
 ANSWER_FILE = "output/answer.txt"  # in a folder of its own, which the agent may write

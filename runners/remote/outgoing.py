@@ -41,6 +41,7 @@ SHARED_KINDS = (
         facts.ClaimVerified,
         facts.LandingStarted,
         facts.RunSettled,
+        facts.ConversationClosed,
         facts.RevisionRequested,
         facts.LandingMarked,
         facts.LandingRemoved,
@@ -78,7 +79,7 @@ class OutgoingFilter:
 
     def prepare(self, stored: StoredFact) -> StoredFact | None:
         """Return the fact as other machines should get it, or None if it is useless without this machine's files."""
-        if isinstance(stored.fact, facts.Signal) and stored.fact.edit:
+        if isinstance(stored.fact, facts.Signal) and (stored.fact.edit or stored.fact.terminal):
             return None
         history = self._repo_state.histories.get(stored.lane)
         fact = without_local_details(self._mark_late(stored.fact) if history and history.host else stored.fact)
@@ -133,7 +134,9 @@ def without_local_details(fact: Fact) -> Fact:
                 "", fact.onto, *counts, fact.moved, built_on=fact.built_on, shared=fact.shared, withheld=fact.withheld
             )
         case facts.RunEnded():  # its summary is a part of the transcript
-            return structs.replace(fact, summary="")
+            return structs.replace(fact, summary="", session="")
+        case facts.ConversationClosed():
+            return structs.replace(fact, dialogue="")
         case facts.BlockShared():
             return structs.replace(fact, elsewhere=True)
         case facts.EvidenceRecorded():

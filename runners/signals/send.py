@@ -127,6 +127,22 @@ def send_to_worker(reader: RepoReader, name: str, signal: Signal, now: float, *,
     return sent
 
 
+def go_on_after_conversation(reader: RepoReader, name: str, receipt: Receipt, now: float) -> Receipt:
+    """Record the last receipt of an `attach`, start its lane again if that has stopped, and return the receipt."""
+    record = reader.record
+    with record.transaction():
+        record.add(name, receipt)
+        worker, lane = reader.read_named_worker(name), reader.read_named_worker(lane_of(name))
+        sent = worker.history.find_signal(receipt.signal)
+        assert sent
+        options, follow_up = (None, None) if lane.is_working else _restart_options(lane, worker, sent, now)
+        if follow_up:
+            record.add(name, receipt := structs.replace(receipt, sequel=follow_up))
+    if options and options.runs != 0:
+        _start_supervisor(reader, lane, options)
+    return receipt
+
+
 def _with_worker_state(reader: RepoReader, worker: Worker, signal: Signal) -> Signal:
     """Return the signal with what it refers to now: the open question, the candidate, the holds and the budget."""
     history = worker.history
@@ -222,7 +238,8 @@ def _restart_options(
         signal.name == "skip_item" and recipient.history.has_unlanded_work
     )
     may_add_items = signal.name == "edit_task" and worker.spec.shares_checklist and stop and stop.idle
-    restarts = declared.restarts or may_add_items or _ends_wait_for_approval(worker, signal)
+    is_after_conversation = signal.name == "attach" and not sent.is_pending
+    restarts = declared.restarts or may_add_items or is_after_conversation or _ends_wait_for_approval(worker, signal)
     cleanup = cleanup_options(worker.history, no_sandbox=signal.no_sandbox)
     if signal.for_planner:
         is_cancelled = worker.history.hold and worker.history.hold.state == "cancelled"
@@ -233,7 +250,7 @@ def _restart_options(
         note = "the lane had crashed, so this is left for the next start or cancel" if worker.has_crashed else None
         return None, note
     last_options, hold = worker.history.options, worker.history.hold
-    is_for_revision = signal.name == "revise" or recipient.history.review.is_revising
+    is_for_revision = signal.name == "revise" or recipient.history.is_owed_a_run
     if hold and not _lifts_hold(signal, hold):
         why_not = f"it is {hold.state}"
     elif worker.external_runner(now):

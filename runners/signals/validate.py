@@ -1,5 +1,6 @@
 """Finds the reasons to refuse a signal that are already known when it is sent."""
 
+from lanes.model.conversation import IN_CONVERSATION
 from lanes.model.worker_names import lane_of
 from lanes.reader.repo_reader import RepoReader
 from lanes.record.facts import Signal
@@ -16,6 +17,7 @@ from lanes.state.status import pending_hold_text
 from lanes.state.worker import Worker
 from lanes.util.text import first_line, format_names
 from lanes.util.times import start_of_day
+from runners.admission.attach import why_not_attach
 from runners.admission.missing_sandbox import MISSING_SANDBOX, is_sandbox_missing
 from runners.admission.no_reward import why_not_resume
 from runners.sandbox.policy import is_wanted
@@ -51,6 +53,10 @@ def _why_not_applicable(reader: RepoReader, worker: Worker, signal: Signal, now:
     hold = worker.history.hold
     if signal.run and not ((run := reader.record.run(signal.run)) and _is_run_of(worker, run, signal)):
         return f"the {'item' if worker.spec.is_item else 'lane'} has no run {signal.run}"
+    if worker.history.live_attach and signal.name in (*DECISION_SIGNALS, "skip_item"):
+        return f"{IN_CONVERSATION}; leave that first"
+    if signal.name == "attach" and (reason := why_not_attach(worker, now)):
+        return reason
     if reason := _why_not_for_item(worker, signal):
         return reason
     if worker.history.is_retired and not signal.declared.allowed_when_retired:

@@ -13,7 +13,7 @@ from msgspec import Struct
 from lanes.util.errors import UsageError
 from lanes.util.text import one_line
 
-SERVE, SHELL = "_serve", "_shell"
+SERVE, SHELL, ATTACH = "_serve", "_shell", "_attach"
 PROGRAM = "loop-tui"
 
 _ADDRESS_PATTERN = re.compile(r"(?P<host>(?:[^/:]*@)?\[[^]/]*\]|[^/:]+):(?P<path>.*)", re.DOTALL)
@@ -72,7 +72,11 @@ class SshAddress(Struct, frozen=True):
 
     def shell_command(self, folder: str) -> list[str]:
         """Return the `ssh` command that opens an interactive shell in `folder` on the host."""
-        return self._ssh_command(["-t", "-o", "ConnectTimeout=15"], SHELL, os.fsencode(folder).hex())
+        return self.terminal_command(SHELL, os.fsencode(folder).hex())
+
+    def terminal_command(self, *words: str) -> list[str]:
+        """Return the `ssh` command that runs loop-tui on the host with a terminal. The words must need no quoting."""
+        return self._ssh_command(["-t", "-o", "ConnectTimeout=15"], *words)
 
     def _ssh_command(self, options: list[str], *words: str) -> list[str]:
         host_command = shlex.join(["exec", "/bin/sh", "-c", _START_SCRIPT, re.sub("^~/", "./", self.program), *words])

@@ -38,7 +38,7 @@ def serve() -> int:
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
     sender.send(messages.Greeting(messages.own_version()))
-    _adopt_login_environment()
+    adopt_login_environment()
     server, receiver = SshServer(sender), FrameReader(messages.ClientMessage)
     try:
         while select.select([incoming], [], [], IDLE_TIMEOUT)[0] and (data := os.read(incoming, 1 << 16)):
@@ -59,7 +59,7 @@ def open_shell(folder_in_hex: str) -> int:
     os.execv(shell, [f"-{Path(shell).name}"])
 
 
-def _adopt_login_environment() -> None:
+def adopt_login_environment() -> None:
     """Adopt a login shell's environment, so that lanes started over SSH find the agent and its keys.
 
     The profile runs in a separate shell, since it may ask questions or exec another program.

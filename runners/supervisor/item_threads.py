@@ -27,6 +27,11 @@ from runners.process.clock import Clock
 from runners.process.wakeup import wake
 
 RETRY_SECONDS = 60.0  # before an item's supervisor is started again, if it achieved nothing and nothing has changed
+LOCK_WAIT_SECONDS = 5.0
+
+
+class _HeldByConversation(Exception):
+    """The item has a supervisor outside its lane's process."""
 
 
 class ItemSupervisor(Protocol):
@@ -68,6 +73,8 @@ class _ItemThread(threading.Thread):
         try:
             with self._open(repo, self._clock, self.spec.name) as (reader, clock):
                 self._supervise(reader, clock)
+        except _HeldByConversation:
+            self.stopped = SupervisorStopped("you opened its conversation")
         except WorkerHeldElsewhere:
             self.stopped = SupervisorStopped("another machine has the item, or the remote cannot be reached")
         except Exception:  # the other items go on, and this one shows as crashed
@@ -78,13 +85,10 @@ class _ItemThread(threading.Thread):
             wake(repo, self.spec.lane)
 
     def _supervise(self, reader: RepoReader, clock: Clock) -> None:
-        lock = reader.supervisor_lock(self.spec.name)
-        if lock.try_acquire():
-            try:
-                self.supervisor = self._make(reader, self.spec, self.options, clock)
-                self.stopped = self.supervisor.supervise(lambda _: self.has_started.set())
-            finally:
-                lock.release()
+        # The supervisor of a conversation keeps the lock for a moment after its stop is recorded.
+        with reader.supervisor_lock(self.spec.name).acquired(LOCK_WAIT_SECONDS, _HeldByConversation()):
+            self.supervisor = self._make(reader, self.spec, self.options, clock)
+            self.stopped = self.supervisor.supervise(lambda _: self.has_started.set())
 
 
 class ItemThreads:
@@ -186,7 +190,7 @@ class ItemThreads:
         lane, history = self._context.worker, self._context.repo_state.histories[name]
         if history.supervisor:
             return name not in lane.supervised_items
-        if lane.history.pending_signals("cancel"):
+        if lane.history.pending_signals("cancel") or history.live_attach:
             return False
         needed = items.open_needs(history.item) if history.item in items.by_id else []
         if history.pending_signals("accept") and any(self._is_being_decided(items, each) for each in needed):

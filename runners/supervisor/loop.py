@@ -28,6 +28,7 @@ from lanes.state.worker import Worker
 from lanes.util.errors import LoopError
 from lanes.util.process_id import ProcessId
 from runners.admission.after_run import decide_after_run
+from runners.admission.attach import must_make_way
 from runners.admission.awaited_decision import awaited_decision
 from runners.admission.missing_sandbox import MISSING_SANDBOX, is_sandbox_missing
 from runners.admission.other_workers import read_other_workers
@@ -265,6 +266,8 @@ class Supervisor:
     def _step(self) -> StopDecision | None:
         """Carry out decisions, then wait, check the base or perform one run. Return a stop if the worker must stop."""
         context = self.context
+        if must_make_way(context.history(), context.options, is_item=context.spec.is_item):
+            return StopDecision("you opened its conversation")
         if context.options.runs != 0 and is_sandbox_missing(context.worker.settings, context.options):
             return StopDecision(MISSING_SANDBOX, failed=True, refused=True)
         if remote_problem := self.services.coordinator.catch_up(MergeQueue(self.services)):

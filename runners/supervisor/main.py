@@ -7,6 +7,7 @@ from pathlib import Path
 
 import msgspec
 
+from lanes.model.worker_names import lane_of
 from lanes.reader.repo_reader import RepoReader
 from lanes.record.budget_balances import worker_histories
 from lanes.record.facts import StartOptions
@@ -15,6 +16,7 @@ from lanes.repo.paths import Repo
 from runners.admission.awaited_decision import awaited_decision
 from runners.context.machine_lock import WorkerHeldElsewhere
 from runners.process.clock import Clock
+from runners.process.wakeup import wake
 from runners.supervisor.loop import Supervisor
 
 LOCK_WAIT_SECONDS = 30.0  # seconds that a new supervisor waits for the lock of one that is starting or has stopped
@@ -53,6 +55,9 @@ def supervise(root: str, worker: str, options_json: str) -> int:
         return int(supervisor.supervise(report_started).failed)
     except WorkerHeldElsewhere:
         return 0  # the process that started us finds the reason in the record
+    finally:
+        if options.attach:  # its lane may start the item again now
+            wake(repo, lane_of(worker))
 
 
 def _take_worker_lock(reader: RepoReader, worker: str) -> bool:

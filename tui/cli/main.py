@@ -58,6 +58,10 @@ def _dispatch(argv: list[str]) -> int:
         from tui.cli.setup.completion import print_completions
 
         return print_completions(*argv[1:])
+    if argv[:1] == ["_attach"]:
+        from tui.cli.operate.attach import attach_for_screen
+
+        return attach_for_screen(*argv[1:])
     if argv[:1] in (["_serve"], ["_shell"]):
         from runners.ssh import server
 

@@ -1,4 +1,4 @@
-"""Handlers that suspend the screen to run an editor or a shell."""
+"""Handlers that suspend the screen to run an editor, a shell or an agent's conversation."""
 
 import asyncio
 import shutil
@@ -7,17 +7,18 @@ from pathlib import Path
 
 from lanes.util.errors import LoopError
 from lanes.views.snapshot import Reply
+from runners.api.attach import GetAttachPlan
 from runners.api.editing import EditTask, GetTaskText, GetWorkspaceInfo
 from tui.actions.base import ActionContext
 from tui.dialogs.base import ChoiceDialog, DialogOption
 from tui.editor import EditorFailed
-from tui.handlers.base import NO, BaseHandlers, selected_lane
-from tui.terminal.suspend import run_editor, run_shell, run_ssh
+from tui.handlers.base import NO, BaseHandlers, selected_lane, selected_subject
+from tui.terminal.suspend import run_attach, run_editor, run_shell, run_ssh
 from widgets.base.document import Paragraph
 
 
 class ManualHandlers(BaseHandlers):
-    """Opens a lane's task in an editor, or a shell in its workspace."""
+    """Opens a lane's task in an editor, a shell in its workspace, or its agent's conversation."""
 
     async def edit_task(self, context: ActionContext) -> None:
         """Let the operator edit a copy of the task, then submit it. The copy is kept if the edit fails."""
@@ -37,6 +38,20 @@ class ManualHandlers(BaseHandlers):
         elif failure or not await self.request([EditTask(name, task.data, text)]):
             raise LoopError(f"{name}: {failure or 'the edit was refused'}; your text is kept in {copy}")
         shutil.rmtree(copy.parent, ignore_errors=True)
+
+    async def attach(self, context: ActionContext) -> None:
+        """Open the conversation of the selected item or lane, after a confirmation if that ends a run."""
+        worker = selected_subject(context)
+        plan = await asyncio.to_thread(self._repos.query, GetAttachPlan(worker.name))
+        if plan.ends_run:
+            text = [
+                Paragraph("Its run is ended first, and its work is kept.", "text.bold"),
+                Paragraph("When you leave, you can hand it back to the agent, or have the work checked."),
+            ]
+            choice = ChoiceDialog(f"Talk with the agent of {worker.label}?", text, [DialogOption("y", "Talk"), NO])
+            if not await self._app.push_screen_wait(choice):
+                return
+        run_attach(self._app, self._repos.attach_command(worker.name, plan.root, no_sandbox=plan.no_sandbox))
 
     async def shell(self, context: ActionContext) -> None:
         """Open a shell in the selected worker's workspace, after a confirmation if the workspace is in use."""

@@ -1,4 +1,4 @@
-"""Suspends the app while an editor, a shell or ssh uses the terminal."""
+"""Suspends the app while an editor, a shell, an agent or ssh uses the terminal."""
 
 import os
 import subprocess
@@ -26,6 +26,11 @@ def run_shell(app: App[None], folder: str, greeting: str) -> None:
 def run_ssh(app: App[None], argv: list[str], greeting: str) -> None:
     if _run_suspended(app, argv, greeting=greeting) == SSH_FAILED:
         raise LoopError("The shell's connection failed or was lost")
+
+
+def run_attach(app: App[None], argv: list[str]) -> None:
+    if _run_suspended(app, argv) == SSH_FAILED:
+        raise LoopError("The connection failed or was lost; any work from the conversation is kept")
 
 
 def _run_suspended(app: App[None], argv: list[str], folder: str | None = None, greeting: str = "") -> int:

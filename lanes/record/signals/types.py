@@ -158,6 +158,16 @@ SignalName: TypeAlias = (
         ),
     ]
     | Annotated[
+        Literal["attach"],
+        SignalType(
+            SignalKind.DECISION,
+            "talk",
+            "Talk with its agent, in its own CLI",
+            typed_only=True,
+            recipient=Recipient.EITHER,
+        ),
+    ]
+    | Annotated[
         Literal["verify"],
         SignalType(
             SignalKind.DECISION,

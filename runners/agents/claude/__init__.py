@@ -13,6 +13,7 @@ from lanes.util.files import list_names
 from lanes.util.shell_paths import locate
 from runners.agents.base import AccessLevel, Agent, Payer
 from runners.agents.claude.account import STATE_FOLDER, clouds_in_use, find_payer
+from runners.agents.claude.conversations import ClaudeConversations
 from runners.agents.claude.cost_cap import with_cost_cap
 from runners.agents.claude.events import parse_events
 from runners.agents.claude.meter import ClaudeMeter
@@ -44,6 +45,7 @@ _SHELL_TIMEOUTS = {"BASH_DEFAULT_TIMEOUT_MS": 120, "BASH_MAX_TIMEOUT_MS": 600}  
 class ClaudeAgent(Agent):
     """Runs Claude Code in print mode, with `stream-json` output."""
 
+    conversations = ClaudeConversations()
     streams_hooks = True
     protected_folders = (".claude/",)
     session_variable_prefixes = (

@@ -28,7 +28,7 @@ _OUTCOME_BY_ERROR: dict[str, Outcome] = {
     "rate_limit": "rate_limited",
     "server_error": "api_error",
 }
-_USAGE_KEYS = ("input_tokens", "output_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
+USAGE_KEYS = ("input_tokens", "output_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
 _MODEL_USAGE_KEYS = ("inputTokens", "outputTokens", "cacheReadInputTokens", "cacheCreationInputTokens")
 _WRITING_TOOLS = ("Bash", "Edit", "Write")
 _PRICE_MARGIN = 1.25  # allows for the published prices being out of date
@@ -37,7 +37,8 @@ _PRICE_MARGIN = 1.25  # allows for the published prices being out of date
 class ClaudeMeter(StreamMeter):
     """The meter for Claude Code. It uses the reported cost, and estimates calls that no result covers yet."""
 
-    usage_spellings: tuple[tuple[str, ...], ...] = (_USAGE_KEYS,)  # of the counts in a result's `usage`
+    session_field = "session_id"
+    usage_spellings: tuple[tuple[str, ...], ...] = (USAGE_KEYS,)  # of the counts in a result's `usage`
 
     def __init__(self) -> None:
         super().__init__()
@@ -97,7 +98,7 @@ class ClaudeMeter(StreamMeter):
                 "\n".join(filter(None, (block.text("text") for block in body.objects("content")))) or self._last_text
             )
         if body["usage"] and body.text("model") != "<synthetic>":
-            self._calls.setdefault(body.text("id"), _sum_tokens([body["usage"]], _USAGE_KEYS))
+            self._calls.setdefault(body.text("id"), _sum_tokens([body["usage"]], USAGE_KEYS))
             self._models[body.text("id")] = body.text("model")
 
     def report(self, status: int | None, stderr: str, now: float) -> AgentReport:

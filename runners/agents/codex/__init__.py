@@ -10,9 +10,11 @@ from typing import Any
 from lanes.model.events import Event
 from lanes.settings.agent import AgentSettings
 from runners.agents.base import AccessLevel, Agent, Payer
+from runners.agents.codex.conversations import CodexConversations
 from runners.agents.codex.events import parse_events
 from runners.agents.codex.hooks import hooks_override
 from runners.agents.codex.meter import CodexMeter
+from runners.agents.codex.rollout import sessions_folder
 from runners.agents.json_fields import JsonFields
 from runners.agents.sandbox_needs import AWS, combine, settings_text
 from runners.hooks.registration import HOOK_SETTINGS_PLACEHOLDER
@@ -33,6 +35,7 @@ _HEADER_VARIABLES = re.compile(r"\benv_http_headers(?:\s*=\s*\{[^}]*|\][^\[]*)")
 class CodexAgent(Agent):
     """Runs `codex exec` with JSON output, inside Codex's sandbox unless it is in ours or permissions are skipped."""
 
+    conversations = CodexConversations()
     npm_package = "@openai/codex"
     secret_variables = ("CODEX_API_KEY",)
     folder_variables = ("CODEX_HOME",)
@@ -81,7 +84,7 @@ class CodexAgent(Agent):
         return ["--output-schema", str(file)]
 
     def sessions_folder(self, env: Mapping[str, str]) -> Path:
-        return Path(env.get("CODEX_HOME") or Path(env.get("HOME") or Path.home(), ".codex"), "sessions")
+        return sessions_folder(env)
 
     def hook_settings_argument(self, settings_file: Path) -> str:
         return hooks_override(settings_file)

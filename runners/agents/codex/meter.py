@@ -24,6 +24,8 @@ _DENIAL = re.compile(
 class CodexMeter(StreamMeter):
     """The meter for Codex. Codex reports no cost, so the cost is estimated from the tokens."""
 
+    session_field = "thread_id"
+
     def __init__(self) -> None:
         super().__init__()
         self._last_text = self._reconnecting = self._thread_id = ""

@@ -1,7 +1,7 @@
 """Reads Codex's rollout file for a thread. Unlike the stream, it has the model and the tokens after each call."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from msgspec import structs
@@ -14,10 +14,18 @@ from runners.process.logfile import file_size, read_lines
 _WINDOW = 2**20
 
 
+def sessions_folder(env: Mapping[str, str]) -> Path:
+    return Path(env.get("CODEX_HOME") or Path(env.get("HOME") or Path.home(), ".codex"), "sessions")
+
+
 def parse_tokens(usage: JsonFields) -> Tokens:
     """Convert a Codex usage object to Tokens. Codex's input count includes cached tokens, so subtract them."""
     read, written = usage.count("cached_input_tokens"), usage.count("cache_write_input_tokens")
     return Tokens(max(0, usage.count("input_tokens") - read - written), usage.count("output_tokens"), read, written)
+
+
+def find_rollout(sessions: Path, thread_id: str) -> Path | None:
+    return next(sessions.glob(f"*/*/*/rollout-*-{thread_id}.jsonl"), None)
 
 
 class RolloutReader:
@@ -25,18 +33,18 @@ class RolloutReader:
 
     def __init__(self) -> None:
         self.tokens, self.cost = Tokens(), Estimate()
-        self._model = ""
+        self.model = ""
         self._path: Path | None = None
         self._offset = 0
 
     def read_new_lines(self, sessions: Path, thread_id: str, prices: PriceList) -> None:
         """Find the thread's file under `sessions`, and read the lines added since the last call."""
         if self._path is None and re.fullmatch(r"[\w-]{1,80}", thread_id):
-            self._path = next(sessions.glob(f"*/*/*/rollout-*-{thread_id}.jsonl"), None)
+            self._path = find_rollout(sessions, thread_id)
         while self._path and (start := self._offset) < file_size(self._path):
             lines, self._offset = read_lines(self._path, start, start + _WINDOW, max_length=_WINDOW, closed=False)
             for line in lines:
-                self._handle_record(JsonFields.parse(line.data), prices)
+                self.handle_record(JsonFields.parse(line.data), prices)
             if self._offset == start:
                 break
 
@@ -44,13 +52,13 @@ class RolloutReader:
         """Advance to a cumulative token total, pricing the increase at the current model. Ignore repeated totals."""
         if total.total > self.tokens.total:
             pairs = zip(structs.astuple(total), structs.astuple(self.tokens), strict=True)
-            self.cost += estimate(self._model, Tokens(*(max(0, now - before) for now, before in pairs)))
+            self.cost += estimate(self.model, Tokens(*(max(0, now - before) for now, before in pairs)))
             self.tokens = total
 
-    def _handle_record(self, record: JsonFields, prices: PriceList) -> None:
+    def handle_record(self, record: JsonFields, prices: PriceList) -> None:
         kind, payload = record.text("type"), record["payload"]
         if kind in ("turn_context", "token_usage_record"):
-            self._model = payload.text("model") or self._model
+            self.model = payload.text("model") or self.model
         # `thread_token_usage` arrives with the model's response; `total_token_usage` only after its tools finish.
         total = parse_tokens(payload["thread_token_usage"] or payload["info"]["total_token_usage"])
         self.update_total(total, prices.estimate)

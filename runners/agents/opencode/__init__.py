@@ -11,6 +11,7 @@ from lanes.settings.agent_programs import MODEL_KEYS
 from lanes.util.shell_paths import locate
 from runners.agents.base import AccessLevel, Agent
 from runners.agents.json_fields import JsonFields
+from runners.agents.opencode.conversations import OpencodeConversations
 from runners.agents.opencode.events import parse_events
 from runners.agents.opencode.meter import OpencodeMeter
 from runners.agents.sandbox_needs import AWS, AZURE, GOOGLE_CLOUD, combine, settings_text
@@ -32,6 +33,7 @@ _PROVIDERS = {
 class OpencodeAgent(Agent):
     """Runs `opencode run` with JSON output, and a plugin that calls our hooks."""
 
+    conversations = OpencodeConversations()
     hooks_via_environment = True
     npm_package = "opencode-ai"
     secret_variables = ("ANTHROPIC_API_KEY", "OPENAI_API_KEY")

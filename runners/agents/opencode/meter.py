@@ -26,8 +26,15 @@ _REMEDIES = {
 }
 
 
+def parse_tokens(used: JsonFields) -> Tokens:
+    output, cache = used.count("output") + used.count("reasoning"), used["cache"]
+    return Tokens(used.count("input"), output, cache.count("read"), cache.count("write"))
+
+
 class OpencodeMeter(StreamMeter):
     """The meter for opencode. Its stream has no final event, so the last step decides the outcome."""
+
+    session_field = "sessionID"
 
     def __init__(self) -> None:
         super().__init__()
@@ -55,9 +62,7 @@ class OpencodeMeter(StreamMeter):
                 if part["state"].text("error").startswith(start):
                     self._denials.append(one_line(f"{tool_name(part)} {tool_subject(part['state'])}") + remedy)
         elif kind == "step_finish":
-            used, cache = part["tokens"], part["tokens"]["cache"]
-            output = used.count("output") + used.count("reasoning")
-            self._steps.append(Tokens(used.count("input"), output, cache.count("read"), cache.count("write")))
+            self._steps.append(parse_tokens(part["tokens"]))
             self._usd += part.number("cost") or 0
             self._finish_reason = part.text("reason") or "unknown"
         elif kind == "error" and not self._error:  # a second one only repeats the first, more vaguely

@@ -7,6 +7,7 @@ const TOOLS = { bash: "Bash", edit: "Edit", multiedit: "Edit", write: "Write", r
 
 export const LoopTui = async ({ directory }) => {
   const table = JSON.parse(readFileSync(process.env.LOOP_TUI_HOOKED, "utf8")).hooks
+  const isAttended = process.env.LOOP_ROLE === "attach"
   let mainSession
 
   const ask = (event, fields) =>
@@ -42,7 +43,10 @@ export const LoopTui = async ({ directory }) => {
       mainSession = sessionID
       const { additionalContext } = await ask("SessionStart", {})
       const prompt = parts.find((part) => part.type === "text")
-      if (additionalContext && prompt) prompt.text += `\n\n${additionalContext}`
+      if (!additionalContext || !prompt) return
+      // Its interface hides a synthetic part, so the operator sees only their own words.
+      if (isAttended) parts.push({ ...prompt, id: `${prompt.id}0`, text: additionalContext, synthetic: true })
+      else prompt.text += `\n\n${additionalContext}`
     },
     "tool.execute.before": async (input, { args }) => {
       const reply = await ask("PreToolUse", call(input, args))
@@ -56,7 +60,7 @@ export const LoopTui = async ({ directory }) => {
     },
     // opencode's own stream says nothing while it waits to try again, however long that is.
     event: async ({ event: { type, properties } }) => {
-      if (type === "session.status" && properties.status.type === "retry")
+      if (type === "session.status" && properties.status.type === "retry" && !isAttended)
         process.stdout.write(JSON.stringify({ ...properties.status, timestamp: Date.now() }) + "\n")
     },
   }

@@ -44,7 +44,7 @@ def record_reward(
     if unrewarded_runs and run.rewarded and run.rewarded.counts:
         run = unrewarded_runs.pop()
     is_excused = not landed and (
-        run.outcome in _EXCUSED_OUTCOMES or (settled.verdict is None and run.outcome == "success")
+        run.outcome in _EXCUSED_OUTCOMES or bool(run.attach) or (settled.verdict is None and run.outcome == "success")
     )
     if not (is_held or is_excused):
         evidence = _with_metrics(queue, run, landed, evidence)

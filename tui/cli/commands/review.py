@@ -36,6 +36,14 @@ COMMANDS = {
         ),
         details="If the work has landed already, your comments become a new item.",
     ),
+    "attach": CliCommand(
+        "operate.attach:attach",
+        "talk with an item's agent, in Claude Code, Codex or opencode",
+        "--item W-3",
+        (ONE_LANE, ITEM, NO_SANDBOX),
+        details="It opens the agent's own conversation, in its workspace and sandbox. A run in flight is ended first,"
+        " and its work is kept. On leaving, hand it back to the agent, or have the work checked.",
+    ),
     "reject": CliCommand(
         "operate.signal:decide",
         "turn a change down; a copy is saved, and the agent starts over",
