@@ -192,7 +192,7 @@ class CloneShell:
         log = self._new_log(purpose)
         self._logs.add(log)
         self.recorder.set_phase("verifying", f"{purpose}: {one_line(line)}")
-        label = {"check": "", PROOF: "  (proof: without the change)"}.get(purpose, f"  ({purpose})")
+        label = {"check": "", PROOF: "  (on the old code)"}.get(purpose, f"  ({purpose})")
         self.recorder.note(self.run, "check", one_line(line) + label, call=log.name)
         env = command_environment(context, self.clone, self.run)
         sandbox = self.clone.sandbox
@@ -216,7 +216,7 @@ class CloneShell:
         denials = () if passed else tuple(DenialExplainer.of(self.clone.sandbox, env).explain(output))
         summary = denials[-1] if denials and not result.early_stop else summary
         if purpose == PROOF and not (result.early_stop or denials):
-            finding = "passes there too" if passed else "fails there, as it should"
+            finding = "passes there too" if passed else "fails, as it should"
             self.recorder.note(self.run, "result", finding, call=log.name)
         else:
             self.recorder.note(self.run, "result", summary, call=log.name, failed=not passed)

@@ -162,7 +162,7 @@ def _work_cell(run: RunRow, title: Text, reason: Text) -> Text:
     """Return the title, the size and the proof, and then the reason unless the result says as much."""
     is_plain = run.change is not None and (run.has_landed or (run.verdict == "candidate" and not run.is_held_by_gate))
     parts = [title, span(joined(run.size, run.short_proof), "muted"), None if is_plain else reason]
-    return span(" · ", "faint").join(filter(None, parts))
+    return line(span(" · ", "faint")).join(filter(None, parts))
 
 
 def saved_work_columns(lanes: Collection[str]) -> list[Column]:

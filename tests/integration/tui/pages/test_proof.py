@@ -39,7 +39,7 @@ def test_every_view_has_the_same_proof_and_the_lane_ends_verified(project):
     row = "Add two · +4 −0 · 1 new test · ready for review"
     assert all(row in project.cli(command).stdout for command in ("brief", "status", "logs"))
     log = project.cli("logs").stdout
-    assert ("fails there, as it should" in log, "✗" in log) == (True, False)
+    assert ("fails, as it should" in log, "✗" in log) == (True, False)
 
     async def script(pilot):
         await until(pilot, row)
