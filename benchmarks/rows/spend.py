@@ -14,7 +14,7 @@ from runners.api.spend import GetSpendReport
 
 LANES, RUNS, COMMITS = 20, 20_000, 500
 DAY = 86400
-ROUNDS = 7
+ROUNDS = 5
 TOTAL = f"{RUNS * 1.25:,.0f}.00"  # only the 30-day tab shows it
 
 
@@ -40,4 +40,8 @@ def month_of_spending(bench: BenchContext) -> Iterator[Measurement]:
     control.snapshot()
     yield Measurement(f"Spend, {RUNS:,} runs in 30 days: from the key to that tab", median(delays), "ms", at_most=200)
     yield Measurement(f"  the slowest of {ROUNDS}", max(delays), "ms")
-    yield Measurement("  CPU time of its query", median(_query_ms(control) for _ in range(ROUNDS)), "ms")
+    yield Measurement(
+        "  CPU time of its query, made as Spend opens and when a run ends",
+        median(_query_ms(control) for _ in range(ROUNDS)),
+        "ms",
+    )

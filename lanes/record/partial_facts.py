@@ -1,12 +1,19 @@
-"""Reads a few fields of many facts of one kind, which is several times quicker than reading the facts whole."""
+"""Reads a few fields of many facts, which is several times quicker than reading the facts whole."""
 
-from collections.abc import Collection
-from typing import TypeVar
+from collections.abc import Collection, Mapping
+from typing import Any, TypeVar
 
 import msgspec
 from msgspec import Struct
 
-from lanes.record.store import Record
+from lanes.record.store import Record, tags_of
+
+# Each worker that has facts has a history, and naming the workers lets SQLite pick the kinds from its index alone. It
+# then visits the rows in the order of the file, and so reads each page once. A `+` rules out another index.
+_IN_PERIOD = """+at >= ?2 AND seq IN (
+    SELECT seq FROM facts WHERE lane IN (SELECT lane FROM histories) AND kind IN (SELECT value FROM json_each(?1))
+    AND seq >= (SELECT min(+seq) FROM facts WHERE at >= ?2)
+)"""
 
 
 class PartialFact(Struct, gc=False, kw_only=True):
@@ -21,32 +28,35 @@ _Partial = TypeVar("_Partial", bound=PartialFact)
 
 
 class PartialFactReader:
-    """Reads the facts that are dated from one time on, without touching those of other kinds or of earlier times."""
+    """Reads the facts of some kinds from one time on, without touching those of other kinds or of earlier times."""
 
-    def __init__(self, record: Record, since: float) -> None:
-        self._database, self._since = record.database, since
-        rows = self._database.query("SELECT min(+seq) FROM facts WHERE at >= ?", since)  # `+` keeps to the time index
-        self._first: int | None = rows[0][0] if rows else None
+    def __init__(self, record: Record, partials: Mapping[type[Struct], type[PartialFact]], since: float) -> None:
+        """`partials` has the struct into which to read each kind of fact."""
+        self._database, self._partials = record.database, partials
+        self._by_tag = self._where(_IN_PERIOD, tags_of(partials), since)
 
     def read(self, kind: type[Struct], partial: type[_Partial]) -> list[_Partial]:
-        """Return the facts of this kind. Those of one worker are in the order in which they were stored."""
-        # Each worker that has facts has a history, and naming the workers lets SQLite use the index of kinds.
-        condition = "lane IN (SELECT lane FROM histories) AND kind = ? AND seq >= ? AND +at >= ? ORDER BY lane, seq"
-        return self._where(partial, condition, kind.__struct_config__.tag, self._first, self._since)
+        """Return the facts of this kind, in the order in which they were stored."""
+        assert self._partials[kind] is partial
+        return self._by_tag[kind.__struct_config__.tag]
 
     def read_of_runs(self, kind: type[Struct], partial: type[_Partial], runs: Collection[str]) -> list[_Partial]:
         """Return these runs' facts of this kind, whatever their time, oldest first. A root has its nested runs'."""
-        condition = "run IN (SELECT value FROM json_each(?)) AND kind = ? ORDER BY seq"
-        return self._where(partial, condition, msgspec.json.encode(list(runs)).decode(), kind.__struct_config__.tag)
+        tag, ids = kind.__struct_config__.tag, msgspec.json.encode(list(runs)).decode()
+        return self._where("run IN (SELECT value FROM json_each(?)) AND kind = ?", ids, tag, only={kind: partial})[tag]
 
-    def _where(self, partial: type[_Partial], condition: str, *values: object) -> list[_Partial]:
-        decode, found = msgspec.json.Decoder(partial).decode, []
-        rows = self._database.query(f"SELECT lane, at, CAST(body AS BLOB) FROM facts WHERE {condition}", *values)
+    def _where(
+        self, condition: str, *values: object, only: Mapping[type[Struct], type[PartialFact]] | None = None
+    ) -> dict[object, list[Any]]:
+        partials = (only or self._partials).items()
+        decoders = {kind.__struct_config__.tag: msgspec.json.Decoder(partial).decode for kind, partial in partials}
+        found: dict[object, list[Any]] = {tag: [] for tag in decoders}
+        sql = f"SELECT kind, lane, at, CAST(body AS BLOB) FROM facts WHERE {condition} ORDER BY seq"
         try:
-            for worker, at, body in rows:
-                fact = decode(body)
+            for tag, worker, at, body in self._database.query(sql, *values):
+                fact = decoders[tag](body)
                 fact.worker, fact.at = worker, at
-                found.append(fact)
-        except (msgspec.DecodeError, UnicodeDecodeError, TypeError) as error:
+                found[tag].append(fact)
+        except (msgspec.DecodeError, UnicodeDecodeError, TypeError, KeyError) as error:
             raise self._database.flag_damage(f"holds a fact that cannot be read ({error})") from error
         return found

@@ -51,7 +51,10 @@ def build_pause(worker: Worker, unrewarded_runs: Sequence[Run], base: str) -> En
     if ATTEMPTS in spent:  # some runs count only in part towards the threshold
         spent = spent | {ATTEMPTS: max(math.ceil(spent[ATTEMPTS]), len(unrewarded_runs))}
     events = {event for run in unrewarded_runs if run.rewarded for event in run.rewarded.evidence.events}
-    missing = ["a change that lands, other than to its own notes", *(f"a better {each}" for each in worker.metrics)]
+    missing = [
+        "a change that lands, other than to its own notes",
+        *(f"a better figure for {each}" for each in worker.metrics),
+    ]
     threshold, conditions = amount_text(name, worker.settings.no_reward[name]), ", ".join(worker.settings.resume_when)
     causes = "; ".join(cause for event, cause in _CAUSES.items() if event in events) or "not known"
     lines = (

@@ -90,10 +90,20 @@ class _Charge(PartialFact, kw_only=True):
     owner: _Start | None = None  # the run that it is part of: itself, the one that it reviews, or its root
 
 
+_PARTIALS: dict[type[Struct], type[PartialFact]] = {
+    facts.RunStarted: _Start,
+    facts.NestedRunStarted: _Start,
+    facts.RunEnded: _Charge,
+    facts.NestedRunEnded: _Charge,
+    facts.RunSettled: _Verdict,
+    facts.CostCharged: _Cost,
+}
+
+
 def build_spend_report(reader: RepoReader, since: float, now: float, utc_offset: int) -> SpendReport:
     """Return what was spent from `since` on. The sums over time begin at round times of the given time zone."""
     repo_state = reader.read_repo()
-    record = PartialFactReader(reader.record, min(since, now - RATE_WINDOW))
+    record = PartialFactReader(reader.record, _PARTIALS, min(since, now - RATE_WINDOW))
     charges = [*_read_charges(record), *_external_charges(reader, repo_state)]
     by_worker = defaultdict[str, list[_Charge]](list)
     for charge in charges:
@@ -205,7 +215,7 @@ def _lane_spending(
         by_agent[charge.start.agent if charge.start else ""].append(charge)
         by_time[(charge.at + utc_offset) // grain].append(charge)
         by_result[result].append(charge)
-        works[owner.item, title, "" if owner.item or title else result].append(charge)
+        works[owner.item, title, "" if owner.item else result].append(charge)
         if result == "no_progress":
             wasted[owner.item, title, first_line(verdict.reason, MAX_REASON_LENGTH)].append(charge)
 

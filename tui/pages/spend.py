@@ -39,14 +39,23 @@ class SpendPage(Page):
         self.table: Table[SpendRow] = Table(self._cells)
         self.text = SpendDetail()
         self.tab = SUMMARY_TAB
-        self._spending = BackgroundQuery[SpendReport](self, host.redraw)
+        self._queries = {tab: BackgroundQuery[SpendReport](self, host.redraw) for tab in TABS}
+        self._tabs_to_load = list(TABS)
         self._rows: list[SpendRow] = []
         self._cache_key: object = None
         self._computed_at = self._max_usd = 0.0
         self._bar_width = 0
+        self._selected_name = ""
 
     def compose(self) -> ComposeResult:
         yield from (self.table, self.rule, self.text)
+
+    @property
+    def _spending(self) -> BackgroundQuery[SpendReport]:
+        return self._queries[self.tab]
+
+    def leave(self) -> None:
+        self._tabs_to_load = list(TABS)
 
     def add_selection(self, context: ActionContext) -> ActionContext:
         lane = self.table.selected and self.table.selected.lane
@@ -70,7 +79,11 @@ class SpendPage(Page):
         # A sole lane's row is the total too, unless a removed lane has spent something.
         is_total_redundant = len(self._rows) == 2 and self._rows[0].cost == self._rows[1].cost
         rows = {row.name: row for row in self._rows[is_total_redundant:] if self.matches_filter(row.name)}
+        self._selected_name = self.table.selected.name if self.table.selected else self._selected_name
+        was_empty = self.table.selected is None
         self.table.show(columns, rows, empty=self._empty_text(snapshot))
+        if was_empty and self._selected_name in rows:  # the table has no rows while a tab's figures are loading
+            self.table.select(self._selected_name)
 
     def fill_detail(self) -> None:
         row, now = self.table.selected, self._computed_at
@@ -94,16 +107,20 @@ class SpendPage(Page):
         self.text.show_content(SpendContent(row, series, tuple(notes), now, self.zoomed))
 
     def _refresh_spending(self, snapshot: Snapshot) -> None:
-        """Reload the spending in the background if the period or any lane's totals have changed."""
-        since = (
-            self._summary_start(snapshot) if self.tab == SUMMARY_TAB else (self.now() - PERIODS[self.tab]) // 600 * 600
-        )
+        """Reload the tab's spending if it has changed. Then load each other tab's once a visit, to have it ready."""
+        self._request(self.tab, snapshot)
+        while self._tabs_to_load and not any(query.is_busy for query in self._queries.values()):
+            self._request(self._tabs_to_load.pop(0), snapshot)
+
+    def _request(self, tab: str, snapshot: Snapshot) -> None:
+        """Load a tab's spending in the background, unless its period and every lane's totals are as before."""
+        since = self._summary_start(snapshot) if tab == SUMMARY_TAB else (self.now() - PERIODS[tab]) // 600 * 600
         totals = [
             (worker.name, worker.spent, worker.runs, worker.landings, worker.unverified_runs, worker.budget_view)
             for worker in snapshot.workers
         ]
         prefixes = [part.prefix for part in snapshot.repositories]
-        self._spending.request(
+        self._queries[tab].request(
             (since, totals, snapshot.problems, [part.outage for part in snapshot.repositories]),
             prefixes,
             lambda prefix: self.host.repos.query(GetSpendReport(prefix, since, time.localtime(since).tm_gmtoff)),

@@ -25,6 +25,10 @@ class BackgroundQuery(Generic[ResultT]):
         self.results: dict[str, ResultT] = {}  # by repository prefix
         self.problems: list[str] = []
 
+    @property
+    def is_busy(self) -> bool:
+        return self._busy
+
     def request(self, version: object, prefixes: list[str], query: Callable[[str], ResultT]) -> None:
         """Run `query` for each repository prefix, unless this `version` was requested or a round is running."""
         if version != self._version and not self._busy:

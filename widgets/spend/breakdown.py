@@ -13,6 +13,7 @@ from widgets.spend.rows import SpendRow
 
 MIN_TITLE_WIDTH = 20
 MAX_LANE_WIDTH = 16
+OTHER_COLUMNS_WIDTH = 34  # about, for an entry's lane, runs and cost
 MAX_AGENTS = 6
 BAR_WIDTH = 10
 UNKNOWN_AGENT = "unknown agent"
@@ -62,7 +63,8 @@ def wasted_list(row: SpendRow, width: int, max_rows: int) -> list[Text]:
         return [line(span(" Made no progress  ", "text.bold"), span("no run", "muted"))]
     works = _fitting(spending.wasted, spending.wasted_count, max_rows)
     reasons = [span(each.reason, "warn") for each in works]
-    lines = _work_lines(row, works, reasons, min(max(each.cell_len for each in reasons), width // 3), width)
+    room = max(width // 3, width - max(span(each.title).cell_len for each in works) - OTHER_COLUMNS_WIDTH)
+    lines = _work_lines(row, works, reasons, min(max(each.cell_len for each in reasons), room), width)
     share = percent_text(spending.wasted_cost, spending.cost)
     title = " · ".join(filter(None, (spending.wasted_cost.text(), share and f"{share} of the cost")))
     rest = _rest_line(works, spending.wasted_count, spending.wasted_cost, width) if max_rows > 1 else []
@@ -95,7 +97,7 @@ def _work_lines(
         return []
     has_several_lanes = len({each.lane for each in (*row.spending.works, *works)}) > 1
     lanes = [span(each.lane if has_several_lanes else "", "muted") for each in works]
-    runs = [span(format_count(each.runs, "run"), "muted") for each in works]
+    runs = [span("" if each.result == "planning" else format_count(each.runs, "run"), "muted") for each in works]
     costs = [span(each.cost.text()) for each in works]
     lane_width = min(max(each.cell_len for each in lanes), MAX_LANE_WIDTH)
     runs_width, cost_width = (max(each.cell_len for each in column) for column in (runs, costs))
@@ -146,7 +148,7 @@ def _agent_costs(row: SpendRow) -> dict[str, CostTotal]:
 
 
 def _share_lines(costs: Mapping[str, CostTotal], total: CostTotal, width: int) -> list[Text]:
-    name_width, cost_width = width // 3, max(8, len(total.text()))
+    name_width, cost_width = width * 2 // 5, max(8, len(total.text()))
     bar_width = max(1, width - name_width - cost_width - 13)
     return [
         line(

@@ -82,7 +82,7 @@ def _balance_rows(balance: BudgetBalance, now: float, estimated: bool) -> list[P
         reserved, (share, style) = balance.reserved.get(name), spent_share(balance, name)
         mark = "~" if estimated and name == USD else ""
         parts = [mark + wording.usage_text(name, balance.spent.get(name, 0), balance.budget[name])]
-        parts += [f"{amount_text(name, reserved)} reserved for runs in flight"] if reserved else []
+        parts += [f"{amount_text(name, reserved)} reserved"] if reserved else []
         parts += [] if rows else [wording.refill_text(balance, now)]
         rows.append(Paragraph(" · ".join(parts), "", "", gauge(share), style))
     if len(balance.lanes) > 1:

@@ -96,7 +96,8 @@ def lay_out_spending(content: SpendContent, width: int, height: int) -> list[Tex
     else:
         body = _lists(content, width, height - len(top) - 1, gap)  # the last line's end says that there is more
     spare = height - len(top) - len(body) - len(bottom) - PLOT_EXTRA_LINES - len(gap)
-    plot = cost_plot(content.series, width, max(MIN_PLOT_HEIGHT, min(spare, MAX_PLOT_HEIGHT)))
+    bars = max(MIN_PLOT_HEIGHT, min(spare // 2 * 2, MAX_PLOT_HEIGHT))  # even, so that the middle figure is round
+    plot = cost_plot(content.series, width, bars)
     return [*top, *body, *gap, *((*plot, *bottom) if spare >= MIN_PLOT_HEIGHT else (*bottom, *plot))]
 
 

@@ -184,7 +184,9 @@ def spend_columns(rows: Sequence[SpendRow], width: int, now: float) -> list[Colu
         Column("BUDGET", max([6, *(len(_runs_out_cell(row, now)) for row in rows)])),
     ]
     taken = sum(column.width + 2 for column in columns if width >= column.min_table_width)
-    return [*columns, Column("SHARE", max(1, width - taken - 2), min_table_width=taken + 7)]
+    is_sole_lane = sum(not row.is_total for row in rows) == 1  # it has nothing to be compared with
+    share_width = max(1, width - taken - 2)
+    return [*columns, Column("SHARE", share_width, min_table_width=width + 1 if is_sole_lane else taken + 7)]
 
 
 def spend_cells(row: SpendRow, max_usd: float, bar_width: int, now: float) -> list[Cell]:

@@ -31,7 +31,7 @@ def test_the_screen_shows_what_each_lane_cost_and_bought_and_when_its_budget_end
         assert row(screen, "billing").split()[1] == "~$9.17+"
         assert row(screen, "billing").split()[2:5] == ["6", "~$1.53", "~$1.31"]
         assert row(screen, "export").split()[1:] == ["?", "?"]
-        assert re.search(r"Products can be found by name +search +1 run +ready for review .*\$1.60", screen)
+        assert re.search(r"Index products by name +search +1 run +ready for review .*\$1.60", screen)
         assert re.search(r"Customers can log in .* auth +1 run +asked a question +\$1.54", screen)
         assert "~ estimated" in screen
         assert "? runs of unknown cost" in screen
@@ -139,11 +139,11 @@ def test_a_small_screen_has_the_cost_its_uses_the_waste_and_the_budgets_end(proj
     async def script(pilot):
         await pilot.press("5")
         screen = await until(pilot, "Spent on")
-        for answer in ("~$37.35 in 27 runs", "runs out ~11:53", "claude ~$37.35", "Products can be", "8% of the cost"):
+        for answer in ("~$37.35 in 27 runs", "runs out ~11:53", "claude ~$37.35", "Supplier feeds", "8% of the cost"):
             assert answer in screen
-        assert re.search(r"and 5 more +~\$13.91", screen)
+        assert re.search(r"and 11 more +~\$23.41", screen)
         await pilot.press("enter")
-        await until(pilot, "The manual covers checkout")
+        await until(pilot, "Describe the cart")
 
     with sample_history(project) as sample:
         drive(sample.control(), script, size=(80, 24))
