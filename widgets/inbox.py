@@ -39,6 +39,7 @@ _IN_PROGRESS_WORDS = {
     "answer": "answering",
     "approve_plan": "approving",
     "replan": "replanning",
+    "attach": "talking",
     "accept": "accepting",
     "reject": "rejecting",
     "resume": "resuming",
@@ -94,6 +95,8 @@ def inbox_cells(row: InboxRow, now: float) -> list[Cell]:
 def decision_status(row: InboxRow) -> list[Paragraph]:
     """Return a paragraph saying that a decision on the row is under way or was refused, if either is so."""
     item = row.item
+    if item.pending_signal == "attach":
+        return labelled("Talking", ["You are in its conversation. Leave that before you decide."], "accent")
     if item.pending_signal:
         when = "once the run in flight has ended" if row.worker.active and item.pending_signal != "replan" else "now"
         return labelled("Decided", [f"{in_progress_text(item).capitalize()} {when}; nothing more is needed."], "accent")

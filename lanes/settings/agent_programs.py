@@ -87,14 +87,19 @@ class AgentProgram(NamedTuple):
     keys: tuple[str, ...] = ("model", "permissions")  # those of `agent:` that it honours, besides `use` and `args`
     stream_argument: str | None = None  # turns on output that its adapter can parse from a custom `command` too
     skips_permissions: bool = False  # by default, as unattended it can change nothing unless all is approved in advance
+    has_conversations: bool = False  # its adapter has `conversations`, so `attach` can open its sessions
 
 
 AGENT_PROGRAMS = {
     "claude": AgentProgram(
-        "claude", _CLAUDE, ("model", "permissions", "tools", "max_turns"), stream_argument="stream-json"
+        "claude",
+        _CLAUDE,
+        ("model", "permissions", "tools", "max_turns"),
+        stream_argument="stream-json",
+        has_conversations=True,
     ),
-    "codex": AgentProgram("codex", _CODEX, stream_argument="--json"),
-    "opencode": AgentProgram("opencode", _OPENCODE, stream_argument="json"),
+    "codex": AgentProgram("codex", _CODEX, stream_argument="--json", has_conversations=True),
+    "opencode": AgentProgram("opencode", _OPENCODE, stream_argument="json", has_conversations=True),
     "cursor": AgentProgram("cursor-agent", _CURSOR, skips_permissions=True),
     "gemini": AgentProgram("gemini", _GEMINI, skips_permissions=True),
     "grok": AgentProgram("grok", _GROK, skips_permissions=True),

@@ -44,6 +44,7 @@ class ItemView(Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False):
     branch: str | None = None  # None unless it has work there
     agent: str = ""  # of its next run or, once it needs none, of its last
     model: str = ""  # if it has one of its own
+    has_session: bool = False  # `attach` can continue its agent's conversation
     runs: int = 0
     cost: CostTotal = CostTotal()
     summary: str = ""  # its agent's last message

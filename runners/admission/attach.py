@@ -2,13 +2,18 @@
 
 from lanes.record.facts import StartOptions
 from lanes.record.history import WorkerHistory
+from lanes.settings.agent import AgentSettings
 from lanes.settings.agent_programs import AGENT_PROGRAMS
 from lanes.state.items import LaneItems
 from lanes.state.planning import is_planner_at_work, needs_first_plan
 from lanes.state.worker import Worker
 from lanes.util.text import format_names
 from runners.admission.rules import runs_items
-from runners.agents import AGENTS
+
+
+def can_converse(agent: AgentSettings) -> bool:
+    """Return whether we know how to open this agent's sessions."""
+    return not agent.command and AGENT_PROGRAMS[agent.use].has_conversations
 
 
 def why_not_attach(worker: Worker, now: float) -> str | None:
@@ -20,8 +25,8 @@ def why_not_attach(worker: Worker, now: float) -> str | None:
         return reason
     if runs_items(worker):
         return "each item has a conversation of its own; select one, or name it with --item"
-    if worker.settings.agent.command or not AGENTS[worker.settings.agent.use].conversations:
-        able = format_names([name for name in AGENT_PROGRAMS if AGENTS[name].conversations])
+    if not can_converse(worker.settings.agent):
+        able = format_names([name for name, program in AGENT_PROGRAMS.items() if program.has_conversations])
         agent = "an agent with its own `command`" if worker.settings.agent.command else worker.settings.agent.use
         return f"{agent} has no conversation that loop-tui can open, as {able} have; `steer` sends it a message"
     if files.problem:

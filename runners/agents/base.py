@@ -107,6 +107,7 @@ class Conversations(ABC):
 
     how_to_leave = "/exit"
     asks_trust = True  # its interface asks whether to trust a folder, which only the operator may answer
+    variables: Mapping[str, str] = {}  # that only its interface needs
     headless_options: Mapping[str, int] = {}  # those that its interface refuses, each with its number of values
 
     @abstractmethod

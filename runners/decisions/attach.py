@@ -169,7 +169,9 @@ class _Conversation:
             withdraw_claim(self.workspace, settlement.base.tip())
         if worker.history.candidates and (is_changed or is_handed_back):
             request = Signal("revise", text="See the operator's conversation about this work.")
-            take_back_held_work(settlement, worker.history, self.signal, request)
+            take_back_held_work(
+                settlement, worker.history, self.signal, request, "you took it up in a conversation; its work is kept"
+            )
 
     def _settle(self, parting: Parting, *, is_changed: bool) -> RunSettled:
         settlement, run, history = self.settlement, self.run, self.context.history()

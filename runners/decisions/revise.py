@@ -23,12 +23,14 @@ def request_revision(settlement: Settlement, sent: SentSignal, history: WorkerHi
     extend_spent_run_budget(context.record, context.worker)
     if context.worker.block_is_ours:
         lift_block(context.record, context.worker)
-    take_back_held_work(settlement, history, sent.id, signal)
+    take_back_held_work(settlement, history, sent.id, signal, "you asked for changes; its work is kept")
     settlement.recorder.note(list(history.candidates)[-1], "note", "you asked for changes")
     return Receipt(sent.id, "in_effect", _EFFECT)
 
 
-def take_back_held_work(settlement: Settlement, history: WorkerHistory, signal_id: str, signal: Signal) -> None:
+def take_back_held_work(
+    settlement: Settlement, history: WorkerHistory, signal_id: str, signal: Signal, reason: str
+) -> None:
     """Record that held work is being changed, so that its next version is held too, with what has changed since."""
     context = settlement.context
     runs = list(history.candidates)
@@ -40,4 +42,4 @@ def take_back_held_work(settlement: Settlement, history: WorkerHistory, signal_i
             RevisionRequested(runs[-1], signal_id, onto, commit, signal.text, signal.comments, tuple(runs[:first]))
         )
         for run in context.record.runs_by_id(runs[first:]):
-            settlement.recorder.add(RunSettled(run.id, None, "you asked for changes; its work is kept", run.commits))
+            settlement.recorder.add(RunSettled(run.id, None, reason, run.commits))

@@ -54,7 +54,7 @@ def run_conversation(
     session = session if session and conversations.has_session(store, session) else None
     launch = prepare_launch(
         *(context, workspace, run, agent, hook_config, ATTACH),
-        {**context.guidance().variables, **terminal.variables},
+        {**context.guidance().variables, **conversations.variables, **terminal.variables},
         agent.permissions == "skip" or bool(last_start and last_start.skip_permissions),
         lambda words: conversations.command(words, session),
     )
@@ -81,9 +81,9 @@ def run_conversation(
         recorder.add(HookWarning(run, change))
     if result.launch_error:
         raise LoopError(f"`{launch.name}` cannot be started: {result.launch_error}")
-    if result.early_stop or not terminal.process.is_alive():
-        return result.early_stop.reason if result.early_stop else TERMINAL_GONE
-    return None
+    if result.early_stop:
+        return result.early_stop.reason
+    return None if terminal.process.is_alive() else TERMINAL_GONE
 
 
 def _open_terminal(terminal: OperatorTerminal) -> int:

@@ -128,6 +128,8 @@ def _has_work(worker: Worker, status: WorkerStatus) -> bool:
 
 
 def _with_signal_state(item: InboxItem, history: WorkerHistory, now: float) -> InboxItem:
+    if history.live_attach and item.kind != "crash":
+        return structs.replace(item, pending_signal="attach")
     sent_signals = [each for each in history.sent_signals if _resolves(each, item, history)]
     if pending := [
         each

@@ -15,6 +15,7 @@ from lanes.state.worker import Worker
 from lanes.util.text import clip
 from lanes.views.change_text import item_work, needed_proof_text
 from lanes.views.items import ItemView, title_of
+from runners.admission.attach import can_converse
 from runners.admission.plan import Plan, PlannedItem
 
 MAX_TEXT_LENGTH = 4000
@@ -56,6 +57,8 @@ def _view(row: PlannedItem, plan: Plan, totals: ItemTotals) -> ItemView:
         branch=branch_of(row.worker) if history.open_runs or history.has_unlanded_work else None,
         agent=agent_text,
         model=history.item_history.model,
+        has_session=bool(history.conversations.sessions or history.open_runs)
+        and can_converse(plan.lane.settings.agent),
         runs=totals.runs,
         cost=totals.cost,
         summary=history.item_history.summary,

@@ -185,6 +185,9 @@ class Pty:
         assert not self._hung_up.is_set(), "the pty is hung up"
         os.write(self._master, data)
 
+    def resize(self, rows, columns):
+        termios.tcsetwinsize(self._master, (rows, columns))
+
     def hang_up(self):
         if not self._hung_up.is_set():
             self._hung_up.set()

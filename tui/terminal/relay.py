@@ -28,7 +28,9 @@ class TerminalLost(Exception):
 class TerminalRelay:
     """A pseudo-terminal with the size and the settings of ours. Closing it hangs up on whatever runs there."""
 
-    def __init__(self) -> None:
+    def __init__(self, *, may_suspend: bool) -> None:
+        """`may_suspend` is false under a suspended screen, which cannot tell whether a shell would continue it."""
+        self._may_suspend = may_suspend
         self._master, self._slave = os.openpty()  # while we hold the slave, the master can be read without error
         self.path = os.ttyname(self._slave)
         self._settings = termios.tcgetattr(0)
@@ -94,11 +96,12 @@ class TerminalRelay:
                 return
         except (OSError, psutil.Error):
             return
-        self._show_output()
-        termios.tcsetattr(0, termios.TCSADRAIN, self._settings)
-        os.killpg(0, signal.SIGTSTP)
-        tty.setraw(0, termios.TCSANOW)
-        self._copy_size()
+        if self._may_suspend:
+            self._show_output()
+            termios.tcsetattr(0, termios.TCSADRAIN, self._settings)
+            os.killpg(0, signal.SIGTSTP)
+            tty.setraw(0, termios.TCSANOW)
+            self._copy_size()
         with suppress(ProcessLookupError):
             os.killpg(group, signal.SIGCONT)
 

@@ -21,6 +21,8 @@ _OWN_ENTRIES = ("<command-", "<local-command-", "<bash-std", "<task-notification
 class ClaudeConversations(Conversations):
     """Claude Code's sessions, each of which is a file in a folder for its project."""
 
+    # Background sessions belong to a daemon, which may be outside our sandbox.
+    variables = MappingProxyType({"CLAUDE_CODE_DISABLE_AGENT_VIEW": "1"})
     headless_options = MappingProxyType(
         {
             **dict.fromkeys(("-p", "--verbose", "--include-partial-messages", "--include-hook-events"), 0),

@@ -34,7 +34,7 @@ def attach(args: Namespace) -> int:
     """Open the conversation, ask what is to become of the work, and print the result."""
     reader = open_synced_reader(args)
     require_operator(reader)
-    return _converse(reader, select_worker(reader, args), no_sandbox=args.no_sandbox, waits_for_checks=True)
+    return _converse(reader, select_worker(reader, args), no_sandbox=args.no_sandbox, is_for_screen=False)
 
 
 def attach_for_screen(folder_in_hex: str, worker: str, *flags: str) -> int:
@@ -45,20 +45,20 @@ def attach_for_screen(folder_in_hex: str, worker: str, *flags: str) -> int:
         adopt_login_environment()
     try:
         reader = open_synced_reader(Namespace(folder=Path(os.fsdecode(bytes.fromhex(folder_in_hex)))))
-        return _converse(reader, worker, no_sandbox="no-sandbox" in flags, waits_for_checks=False)
+        return _converse(reader, worker, no_sandbox="no-sandbox" in flags, is_for_screen=True)
     except LoopError as error:
         print_text(str(error))
         ask_text("Press Enter to return to loop-tui. ")
         return error.exit_code
 
 
-def _converse(reader: RepoReader, name: str, *, no_sandbox: bool, waits_for_checks: bool) -> int:
+def _converse(reader: RepoReader, name: str, *, no_sandbox: bool, is_for_screen: bool) -> int:
     if not (sys.stdin.isatty() and sys.stdout.isatty()):
         raise UsageError("`attach` needs a terminal; over SSH add -t, and in a script use `loop-tui steer`")
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # so that the terminal is restored
     worker = reader.read_named_worker(name)
     label = worker_label(name, worker.item.id if worker.item else "")
-    with closing(TerminalRelay()) as relay:
+    with closing(TerminalRelay(may_suspend=not is_for_screen)) as relay:
         attachment = Attachment(reader, name, relay.path, no_sandbox=no_sandbox)
         if attachment.sent.is_pending:
             print_text(_greeting(worker, label, no_sandbox=no_sandbox))
@@ -75,7 +75,7 @@ def _converse(reader: RepoReader, name: str, *, no_sandbox: bool, waits_for_chec
             return 128 + signal.SIGHUP
     if attachment.sent.is_pending and (run := attachment.run) and run.outcome == "success":
         attachment.part(parting := _ask_parting(label, run))
-        if parting.choice == "check" and not waits_for_checks:
+        if parting.choice == "check" and is_for_screen:
             return 0
     try:
         attachment.wait_until(lambda: False, _print_step)
@@ -97,9 +97,7 @@ def _greeting(worker: Worker, label: str, *, no_sandbox: bool) -> str:
     lines = [
         "Ending the run in flight; its work is kept." if worker.is_supervised and history.open_runs else "",
         f"Opening {agent} for {label}, in {where}.",
-        "If it asks whether to trust the folder: that is its clone of your repository."
-        if conversations.asks_trust
-        else "",
+        "It may ask you to trust the folder, which is a clone of your repository." if conversations.asks_trust else "",
         f"Nothing else runs on it until you leave, with {conversations.how_to_leave}.",
     ]
     return "\n".join(filter(None, lines))

@@ -1,0 +1,132 @@
+"""`attach`, with a shell script in the place of Claude Code: in a conversation, it runs each line that is typed."""
+
+import os
+import signal
+
+import pytest
+
+from lanes.record.facts import Signal
+from runners.signals.validate import why_refused
+from tests.support.plans import ITEM_PRELUDE, TASK, prompts, states, write_plan
+from tests.support.project import LOOP_TUI, PRELUDE
+from tests.support.ssh_hosts import PIPED_SSH, install_loop_tui, use_ssh, write_script
+from tests.support.terminal import Pty, Terminal
+from tests.support.waiting import wait_for
+
+CLAUDE = """
+if [ -t 0 ]; then
+    trap 'echo "got INT"' INT; trap 'echo "size $(stty size)"' WINCH
+    echo "$@" > "$SCRATCH/arguments"; echo "opened as $LOOP_ROLE"
+    while :; do read -r line && eval "$line"; done
+fi
+result() { echo '{"type":"result","session_id":"s-1","total_cost_usd":0.25,"result":"Done"}'; }
+trap 'result; exit' INT
+mkdir -p ~/.claude/projects/shop; touch ~/.claude/projects/shop/s-1.jsonl
+"$SCRATCH/agent" >&2; result
+"""
+SPEND = (
+    """echo '{"type":"assistant","timestamp":"2999-01-01T00:00:00Z","message":{"id":"m","model":"m","""
+    """"usage":{"input_tokens":1000000}}}' >> ~/.claude/projects/shop/s-1.jsonl"""
+)
+
+
+def claude_agent(project, script, **settings):
+    write_script(project.scratch / "agent", PRELUDE + script)
+    project.env["PATH"] = f"{write_script(project.scratch / 'bin/claude', CLAUDE).parent}:{project.env['PATH']}"
+    project.configure(agent={"use": "claude"}, prices={"m": {"input": 2, "output": 2}}, **settings).allow_no_landlock()
+    return project
+
+
+def attach(project, *args):
+    return Pty([LOOP_TUI, "attach", *args], project.env, project.root)
+
+
+def test_a_run_makes_way_the_others_go_on_and_a_killed_command_loses_nothing(project):
+    write_plan(project, {1: [], 2: []})
+    script = '[ "$I.$TRY" != W-1.1 ] || { echo half > agents.txt; barrier first; }; finish'
+    claude_agent(project, ITEM_PRELUDE + script, workers=1, max_parallel=1).start()
+    project.reach("first")
+
+    with attach(project, "--item", "W-1") as terminal:
+        terminal.wait_for("opened as attach")
+        terminal.send(f"{SPEND}; setsid sleep 500 & echo $! > $SCRATCH/pid; echo mine > mine.txt; echo ed$((1+1))\r")
+        terminal.wait_for("ed2")
+        wait_for(lambda: states(project) == {"W-1": "running", "W-2": "landed"}, lambda: str(states(project)))
+        assert "you are in its conversation" in project.cli("reject", "--item", "W-1", code=1).stdout
+        terminal.process.kill()
+        project.wait_state("done")
+
+    assert not os.path.exists(f"/proc/{(project.scratch / 'pid').read_text().strip()}")  # noqa: PTH110
+    assert (project.read("agents.txt"), project.read("mine.txt")) == ("half\n", "mine\n")
+    assert "--resume s-1" in (project.scratch / "arguments").read_text()
+    assert "mine.txt" in prompts(project, "W-1")[-1]
+    ended, conversation, _ = project.reader().record.runs("main@W-1")
+    assert (ended.outcome, ended.usd, conversation.usd) == ("cancelled", 0.25, pytest.approx(2))
+
+
+def test_a_blocked_lanes_work_is_checked_without_a_run_and_a_hang_up_keeps_edits(project):
+    claude_agent(project.loop(), "echo Which one? > BLOCKED.md").cli("run", "--once", code=1)
+    with attach(project) as terminal:
+        terminal.wait_for("opened as attach")
+        terminal.send("\x03")
+        terminal.wait_for("got INT")
+        terminal.resize(30, 100)
+        terminal.wait_for("size 30 100")
+        terminal.send("touch broken mine.txt; kill -TSTP $$; echo on$((1+1))\r")
+        terminal.wait_for("on2")
+        terminal.hang_up()
+        assert terminal.process.wait() in (-signal.SIGHUP, 128 + signal.SIGHUP)
+    project.wait_stopped()
+    assert project.lane()["state"] == "blocked"
+
+    for line, status in (("exit", 1), ("rm broken; exit", 0)):
+        with attach(project) as terminal:
+            terminal.wait_for("opened as attach")
+            terminal.send(f"{line}\r")
+            terminal.wait_for("What now?")
+            terminal.send("c\r")
+            assert terminal.process.wait() == status, terminal.output()
+    project.wait_stopped()
+    assert project.verdicts() == ["unchanged", None, "failed_checks", "accepted"]
+    assert (project.landed("mine.txt"), project.calls(), project.lane()["state"]) == (True, 1, "idle")
+    assert project.reader().read_named_worker("main").run_count.used == 1
+
+
+def test_the_key_opens_a_new_conversation_on_another_host_and_hands_it_back(project):
+    claude_agent(project.loop(), "[ $N = 1 ] || commit DONE.md; commit a$N.txt").cli("run", "--once")
+    (project.folder / "home/.claude/projects/shop/s-1.jsonl").unlink()
+    install_loop_tui(project.folder / "home", PATH=project.env["PATH"])
+    with Terminal([LOOP_TUI, f"box:{project.root}"], project.env | {"PATH": use_ssh(project, PIPED_SSH)}) as terminal:
+        terminal.wait_for("idle")
+        terminal.press("t")
+        terminal.wait_for("opened as attach")
+        terminal.type("exit\n")
+        terminal.wait_for("What now?")
+        terminal.type("h\n")
+        terminal.wait_for("A note for the agent")
+        terminal.type("Now finish\n")
+        terminal.wait_for("LANE")
+        project.wait_state("done")
+    assert "--resume" not in (project.scratch / "arguments").read_text()
+    assert "Now finish" in project.prompt(2)
+    assert any(call.startswith("-t ") for call in (project.scratch / "ssh-calls").read_text().splitlines())
+
+
+def test_what_cannot_be_attached_to_is_refused_with_the_way_on(project):
+    def refusal(name):
+        reader = project.reader()
+        return why_refused(reader, reader.read_named_worker(name), Signal("attach"), 0)
+
+    write_plan(project, {1: [], 2: [1], 3: []})
+    project.commit({TASK: project.read(TASK).replace("[ ] W-3", "[x] W-3")})
+    claude_agent(project, "", workers=1)
+    assert refusal("main@W-1") is None
+    assert "waits for W-1" in refusal("main@W-2")
+    assert "revise --item W-3" in refusal("main@W-3")
+    assert "--item" in refusal("main")
+    assert "needs a terminal" in project.cli("attach", "--item", "W-1", code=2).stderr
+    project.configure(agent={"use": "gemini"})
+    assert "gemini has no conversation" in refusal("main@W-1")
+    del project.settings["workers"]
+    project.configure(workspace="in-place")
+    assert "`workspace: in-place`" in refusal("main")
