@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import IO, TYPE_CHECKING, NamedTuple
 
 from lanes.util.errors import FileError, LoopError
-from lanes.util.files import read_bytes, read_text
+from lanes.util.files import read_text
 from lanes.util.text import one_line
 
 if TYPE_CHECKING:
@@ -61,10 +61,6 @@ class GitError(LoopError):
 
 class GitAborted(GitError):
     """A git command was ended because its worker was cancelled."""
-
-
-class _OnlyGitCanTell(Exception):
-    """A revision cannot be read from git's files, as when it is an expression or lies in a reftable."""
 
 
 # A supervisor sets this for its thread. It is given the seconds for which a command has run, and returns why to end it.
@@ -214,30 +210,24 @@ class Git:
 
     def resolve(self, revision: str) -> str | None:
         """Return the object id of a revision, or None if there is no such revision."""
-        with suppress(FileError, _OnlyGitCanTell):
-            return self._read_ref(revision)
-        return self.try_run("rev-parse", "--quiet", "--verify", "--end-of-options", revision).text or None
+        found = self._read_ref(revision)
+        return found or self.try_run("rev-parse", "--quiet", "--verify", "--end-of-options", revision).text or None
 
     def _read_ref(self, name: str) -> str | None:
-        """Read HEAD or a branch from git's files, and return None if there is no such branch."""
-        git_dir = _unresolved_git_dir(self.folder)
-        if name == "HEAD":
-            name = _read_stripped(git_dir, "HEAD").removeprefix("ref: ")
-            if _FULL_ID.fullmatch(name):
-                return name
-        if not _PLAIN_BRANCH.fullmatch(name):
-            raise _OnlyGitCanTell
-        common_dir = git_dir / _read_stripped(git_dir, "commondir")
-        commit = read_text(common_dir, name)
-        # Git packs a ref before it deletes its file. With a reftable, `refs/heads` is not a folder.
-        if commit is None and (common_dir / "refs/heads").is_dir():
-            before, is_packed, _ = (read_bytes(common_dir, "packed-refs") or b"").partition(os.fsencode(f" {name}\n"))
-            if not is_packed:
-                return None
-            commit = os.fsdecode(before.rpartition(b"\n")[2])
-        if commit and _FULL_ID.fullmatch(commit.strip()):
-            return commit.strip()
-        raise _OnlyGitCanTell
+        """Read HEAD or a branch from its file.
+
+        Returns None if only git can tell, as for a packed ref or a reftable.
+        """
+        with suppress(FileError):
+            git_dir = _unresolved_git_dir(self.folder)
+            if name == "HEAD":
+                name = _read_stripped(git_dir, "HEAD").removeprefix("ref: ")
+                if _FULL_ID.fullmatch(name):
+                    return name
+            if _PLAIN_BRANCH.fullmatch(name):
+                commit = _read_stripped(git_dir / _read_stripped(git_dir, "commondir"), name)
+                return commit if _FULL_ID.fullmatch(commit) else None
+        return None
 
     def has_commit(self, commit: str) -> bool:
         return self._try_run_cached((commit,), "cat-file", "-e", f"{commit}^{{commit}}").status == 0

@@ -12,7 +12,7 @@ import psutil
 from msgspec import Struct
 
 from lanes.util.errors import FileError
-from lanes.util.files import list_names, read_text
+from lanes.util.files import read_text
 from lanes.util.process_id import SUPERVISOR_ID_VARIABLE
 from lanes.util.text import one_line
 
@@ -125,8 +125,6 @@ class ExternalProcess(Struct, frozen=True, dict=True):
     def _open_files(self) -> list[Path]:
         """Return the files that the process has open. One that git has since replaced is listed under its path."""
         try:
-            if psutil.LINUX:
-                return list(_open_files_from_proc(self.pid))
             return [Path(file.path) for file in psutil.Process(self.pid).open_files()]
         except (psutil.Error, OSError):
             return []
@@ -172,41 +170,11 @@ def _list_processes() -> Iterator[tuple[int, list[str], str | None]]:
 
     The working directory is None if it cannot be read, as for another user's process.
     """
-    describe = _describe_from_proc if psutil.LINUX else _describe_with_psutil
-    for pid in psutil.pids():
-        argv, cwd = describe(pid)
+    for process in psutil.process_iter():
+        argv: list[str] = []
+        cwd = None
+        with suppress(psutil.Error, OSError):
+            if argv := list(filter(None, process.cmdline())):
+                cwd = process.cwd()
         if argv:
-            yield pid, argv, cwd
-
-
-def _describe_with_psutil(pid: int) -> tuple[list[str], str | None]:
-    argv, cwd = [], None
-    with suppress(psutil.Error, OSError):
-        process = psutil.Process(pid)
-        if argv := list(filter(None, process.cmdline())):
-            cwd = process.cwd()
-    return argv, cwd
-
-
-def _describe_from_proc(pid: int) -> tuple[list[str], str | None]:
-    """Read /proc directly. Every command lists all processes, and psutil takes several times as long for each."""
-    argv, cwd = [], None
-    with suppress(OSError):
-        with open(f"/proc/{pid}/cmdline", "rb", buffering=0) as file:  # noqa: PTH123
-            line = os.fsdecode(file.readall()).removesuffix("\0")
-        # A program that has set its own title separates the words with spaces.
-        if argv := list(filter(None, line.split("\0" if "\0" in line else " "))):
-            cwd = _proc_link(f"{pid}/cwd")
-    return argv, cwd
-
-
-def _open_files_from_proc(pid: int) -> Iterator[Path]:
-    for name in list_names(Path(f"/proc/{pid}/fd")):
-        with suppress(OSError):
-            path = _proc_link(f"{pid}/fd/{name}")
-            if path.startswith("/") and os.path.isfile(path):  # noqa: PTH113
-                yield Path(path)
-
-
-def _proc_link(name: str) -> str:
-    return os.readlink(f"/proc/{name}").removesuffix(" (deleted)")  # noqa: PTH115
+            yield process.pid, argv, cwd

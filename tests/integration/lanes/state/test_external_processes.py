@@ -127,15 +127,3 @@ def test_a_common_name_needs_its_telltale_and_a_script_that_calls_us_is_no_rival
     with (project.root / "run.sh").open("a") as script:
         script.write("loop-tui run --once\n")
     assert harnesses(project.root) == []
-
-
-def test_proc_and_psutil_describe_a_process_alike(project, start, monkeypatch):
-    pid = start(install(project.root), "two words", "")
-
-    def described():
-        return [(each, each.script) for each in find_external_processes(project.root) if each.pid == pid]
-
-    [(process, script)] = found = described()
-    assert (process.argv[-1], process.cwd, script) == ("two words", project.root, project.root / "run.sh")
-    monkeypatch.setattr("psutil.LINUX", False)
-    assert described() == found
