@@ -134,6 +134,8 @@ def _supervised_status(worker: Worker, now: float) -> WorkerStatus:
     history, phase = worker.history, worker.history.phase
     if phase is None:
         return WorkerStatus("waiting", "starting", history.since)
+    if phase.state == "running" and any(run.attach for run in history.open_runs.values()):  # it waits for them
+        return WorkerStatus(phase.state, phase.reason, history.since)
     if phase.state == "running" and worker.output_at is not None and now - worker.output_at > worker.settings.stall:
         return WorkerStatus(
             "stalled", f"no output for {format_duration(now - worker.output_at)}", worker.output_at, needs_you=True

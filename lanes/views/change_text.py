@@ -40,8 +40,10 @@ def title_text(item_title: str, change: ChangeSummary | None) -> str:
     return one_line(item_title or (change.subject if change else ""))
 
 
-def run_title(role: str, number: int, title: str) -> str:
+def run_title(role: str, number: int, title: str, *, is_conversation: bool = False) -> str:
     """Return what leads a run's row: the `title_text` of its work, or else which run it is."""
+    if is_conversation:
+        return f"Your conversation: {title}" if title else "Your conversation"
     if role == PLAN:
         return "Planning"
     if role == REVIEW:

@@ -39,6 +39,7 @@ class RunRow(Struct, frozen=True, kw_only=True, gc=False):
     change: ChangeSummary | None = None
     short_proof: str = ""
     is_held_by_gate: bool = False
+    is_conversation: bool = False  # with the operator, through `attach`
 
     @property
     def size(self) -> str:

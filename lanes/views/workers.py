@@ -90,7 +90,7 @@ def _combine_workers(workers: list[WorkerView]) -> LaneView:
     if len(workers) == 1 and not first.plan:
         return lane
     # An item that only waits says nothing of its lane, which may be paused or at a usage limit.
-    items = (each for each in workers[1:] if each.needs_you or each.active or each.state not in ("idle", "waiting"))
+    items = (each for each in workers[1:] if each.needs_you or each.state not in ("idle", "waiting"))
     telling = [first, *items]
     urgent, totals = min(telling, key=urgency_key), add_up(workers)
     with_question = next((each for each in workers if each.question), first)

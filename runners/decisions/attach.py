@@ -54,7 +54,7 @@ def hold_conversation(settlement: Settlement, sent: SentSignal, history: WorkerH
     """Carry out an `attach` signal, and return its receipt."""
     context, terminal = settlement.context, sent.signal.terminal
     if history.last_run and history.last_run.attach == sent.id:  # its supervisor died
-        return Receipt(sent.id, "refused", "the conversation was cut short; its work is kept")
+        return Receipt(sent.id, "in_effect", "the conversation was cut short; its work is kept")
     if terminal is None or not terminal.process.is_alive():
         return Receipt(sent.id, "refused", f"{TERMINAL_GONE} before the conversation began")
     if reason := why_not_attach(context.worker, context.clock.now()):
@@ -77,6 +77,7 @@ class _Conversation:
         fix_first = "\n\n".join(filter(None, (context.history().failure, settlement.prepare())))
         if settlement.services.coordinator.grant_run(self._start) is None:
             return Receipt(self.signal, "refused", "another machine has taken it")
+        self.recorder.add(Receipt(self.signal, "acknowledged", IN_CONVERSATION))
         before = settlement.before_agent(self.run)
         inherited = settlement.queue.own_commits(settlement.queue.starting_commit(), before)
         task_before = read_bytes(workspace.path, context.spec.paths.task) or b""
@@ -104,7 +105,9 @@ class _Conversation:
         if tampering:
             raise_block(self.recorder, tampering, even_if_blocked=True)
         if problem:
-            return Receipt(self.signal, "refused", f"{problem}; {settled.reason}")
+            last = context.history().last_run
+            has_opened = last is not None and last.process is not None
+            return Receipt(self.signal, "in_effect" if has_opened else "refused", f"{problem}; {settled.reason}")
         receipt = Receipt(self.signal, "in_effect", settled.reason)
         if parting.choice == "hand_back" or (parting.choice == "check" and settled.verdict != "unchanged"):
             return go_on_after_conversation(context.reader, context.name, receipt, context.clock.now())
@@ -148,7 +151,7 @@ class _Conversation:
     def _await_parting(self) -> Parting:
         """Wait for the operator's choice. Without one, the work is left as it is."""
         file = self.folder / PARTING
-        self.recorder.set_phase("waiting", IN_CONVERSATION)
+        self.recorder.set_phase("running", IN_CONVERSATION)
         with suppress(Interrupted, msgspec.DecodeError):
             self.settlement.services.signals.wait_for(lambda: file.exists() or not self.terminal.process.is_alive())
             return msgspec.json.decode(read_tail(file, 2**20), type=Parting)

@@ -68,7 +68,7 @@ def run_conversation(
         requests.answer()
         return None if terminal.process.is_alive() else EarlyStop("interrupted", TERMINAL_GONE)
 
-    recorder.set_phase("waiting", IN_CONVERSATION)
+    recorder.set_phase("running", IN_CONVERSATION)
     descriptor = _open_terminal(terminal)
     try:
         logs = folder / STDOUT, folder / STDERR

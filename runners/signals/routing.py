@@ -76,8 +76,11 @@ def copies_for_items(reader: RepoReader, name: str, signal: Signal) -> dict[str,
     """
     if signal.name == "skip_item" and "@" not in name and (item := reader.read_named_worker(name).item):
         return {item_worker(lane_of(name), item.id): signal}
-    if is_item_worker(name) or signal.name not in ("resume", "run_now"):
+    if is_item_worker(name) or signal.name not in ("resume", "run_now", "cancel"):
         return {}
+    if signal.name == "cancel":  # an item in a conversation is outside its lane's process, so it answers for itself
+        histories = reader.read_repo().histories_of(name).items()
+        return {each: Signal("cancel") for each, history in histories if each != name and history.live_attach}
     items = map(reader.read_named_worker, reader.read_repo().worker_names(name)[1:])
     if signal.name == "run_now":
         return {each.name: signal for each in items if each.is_working and not each.history.open_runs}

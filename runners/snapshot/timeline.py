@@ -111,6 +111,7 @@ def run_row(run: Run, verdict: facts.StoredFact | None = None) -> RunRow:
         lane=run.lane,
         number=run.number,
         role=run.role,
+        is_conversation=bool(run.attach),
         parent=run.parent,
         started=run.started,
         ended=run.ended,

@@ -97,7 +97,9 @@ def _check_startable(context: ActionContext) -> str | None:
     return None if all(lane.is_watched for lane in context.lanes) else _check_not_started(context)
 
 
-_check_not_started = _require(lambda lane: lane.supervisor_pid is None or lane.resume_requirement, "is started already")
+_check_not_started = _require(
+    lambda lane: lane.workers[0].supervisor_pid is None or lane.resume_requirement, "is started already"
+)
 _check_has_work = _require_of_subject(
     lambda each: each.candidates or each.unlanded, "has no work to accept or reject", allow_retired=True
 )

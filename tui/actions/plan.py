@@ -14,7 +14,7 @@ GROUP = "The selected item"
 def suited_actions(lane: LaneView, item: ItemView | None, worker: WorkerView) -> frozenset[str]:
     """Return the ids of the actions that the footer offers for a row of the Plan screen."""
     own = lane.workers[0]
-    is_stopped = lane.supervisor_pid is None and (can_start(lane) or any(each.state == "ready" for each in lane.plan))
+    is_stopped = own.supervisor_pid is None and (can_start(lane) or any(each.state == "ready" for each in lane.plan))
     for_lane = ["resume"] if own.resumable else ["start"] if is_stopped else []
     for_lane += ["approve_plan"] if lane.proposals else []
     if item is None:

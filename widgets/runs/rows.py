@@ -94,7 +94,7 @@ def appearance_of(run: RunRow, crashed: Collection[str] = ()) -> RunAppearance:
 
 
 def _title(run: RunRow) -> str:
-    return run_title(run.role, run.number, run.title)
+    return run_title(run.role, run.number, run.title, is_conversation=run.is_conversation)
 
 
 def run_columns(runs: Collection[RunRow], now: float, width: int, *, shows_rewards: bool) -> list[Column]:

@@ -82,10 +82,10 @@ def _converse(reader: RepoReader, name: str, *, no_sandbox: bool, is_for_screen:
     except KeyboardInterrupt:
         print_text(f"\n{label}: this goes on without you; `loop-tui status` shows the result")
         raise
-    if attachment.sent.state == "refused":
+    if (run := attachment.run) is None or run.outcome != "success" or attachment.sent.state == "refused":
         raise LoopError(f"{label}: {attachment.sent.reason}")
     print_text(f"{label}: {attachment.sent.reason}")
-    return int(attachment.run is not None and attachment.run.verdict in ("failed_checks", "conflict"))
+    return int(run.verdict in ("failed_checks", "conflict"))
 
 
 def _greeting(worker: Worker, label: str, *, no_sandbox: bool) -> str:

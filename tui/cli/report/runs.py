@@ -55,7 +55,9 @@ def _print_runs(found: list[Run], reward_lanes: set[str]) -> None:
 def _as_row(run: Run, *, shows_reward: bool) -> dict[str, str]:
     origin = f"nested in {run.parent}" if run.role == NESTED else run.persona
     return {
-        "WORK": one_line(run_title(run.role, run.number, title_text(run.title, run.change)), 50),
+        "WORK": one_line(
+            run_title(run.role, run.number, title_text(run.title, run.change), is_conversation=bool(run.attach)), 50
+        ),
         "SIZE": size_text(run.change),
         "PROOF": needed_proof_text(run.change, proof_of(run)),
         "RESULT": _result_word(run),

@@ -130,3 +130,14 @@ def test_what_cannot_be_attached_to_is_refused_with_the_way_on(project):
     del project.settings["workers"]
     project.configure(workspace="in-place")
     assert "`workspace: in-place`" in refusal("main")
+
+
+def test_a_cancel_ends_the_conversation_and_work_that_was_only_talked_about_stays_ready_for_review(project):
+    write_plan(project, {1: []})
+    claude_agent(project, ITEM_PRELUDE + "finish", workers=1, land="review").cli("run", "--once", code=1)
+    with attach(project, "--item", "W-1") as terminal:
+        terminal.wait_for("opened as attach")
+        project.cli("signal", "cancel", "--wait")
+        assert not project.reader().record.history("main@W-1").open_runs
+        assert terminal.process.wait() == 1
+    assert states(project) == {"W-1": "review"}
