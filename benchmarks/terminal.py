@@ -94,6 +94,17 @@ class BenchTerminal:
             delays.append(self.wait_for(effect, 20) - began)
         return delays
 
+    def measure_answer(self, keys: str, quiet: float = 0.2) -> float:
+        """Press the keys, and return the milliseconds until the last output before a pause of `quiet` seconds."""
+        began = answered = self.elapsed_ms()
+        self.press(keys)
+        while select.select([self._pty], [], [], quiet if answered > began else 20)[0]:
+            self._read(0)
+            answered = self.elapsed_ms()
+        if answered == began:
+            raise MeasurementError(f"nothing was drawn after {keys!r}")
+        return answered - began
+
     def measure_load(self, seconds: float, others: Sequence[psutil.Process] = ()) -> ProcessLoad:
         """Measure the program, and the `others` with it, for this many seconds."""
 

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from msgspec import Struct
 from rich.theme import Theme as RichTheme
+from textual.color import Color
 from textual.theme import Theme
 
 FOLDER = Path(__file__).parent
@@ -41,7 +42,32 @@ class ThemePalette(Struct, frozen=True):
             styles |= {"warn": "bold", "bad": "bold"}
         # Applied over a selected row, because in reverse video each text colour would become a patch of background.
         styles["selection.text"] = self.colours["text"] if self._uses_reverse_video else ""
+        styles |= self._diff_styles()
         return RichTheme(styles | {f"{role}.bold": f"bold {style}" for role, style in styles.items()})
+
+    def _diff_styles(self) -> dict[str, str]:
+        """Return the styles of a diff's lines, changed words and code.
+
+        A changed line is tinted, which leaves colour free for syntax. A terminal's own colours cannot be mixed, so
+        with those the line's text has the colour.
+        """
+        colours, roles = self.colours, {"added": "good", "removed": "bad"}
+        if not all(colours[role].startswith("#") for role in ("background", *roles.values())):
+            lines = {name: colours[role] for name, role in roles.items()}
+            words = {f"{name}.word": "bold underline" for name in roles}
+            return lines | words | {"code.keyword": "", "code.name": "", "code.literal": "", "code.comment": ""}
+
+        def tint(role: str, share: float) -> str:
+            return Color.parse(colours["background"]).blend(Color.parse(colours[role]), share).hex.lower()
+
+        return {
+            **{name: f"{colours['text']} on {tint(role, 0.13)}" for name, role in roles.items()},
+            **{f"{name}.word": f"bold {colours['text']} on {tint(role, 0.36)}" for name, role in roles.items()},
+            "code.keyword": colours["accent"],
+            "code.name": "bold",
+            "code.literal": colours["info"],
+            "code.comment": colours["muted"],
+        }
 
     def textual_theme(self) -> Theme:
         """Return the Textual theme, with the variables that the stylesheet uses."""

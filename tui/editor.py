@@ -14,6 +14,8 @@ from lanes.util.files import decode
 from lanes.util.text import one_line
 
 _KEYBOARD_SIGNALS = (signal.SIGINT, signal.SIGQUIT)
+_EDITORS_WITH_GOTO = ("code", "code-insiders", "codium", "cursor", "windsurf")
+_EDITORS_WITH_COLON = ("hx", "subl", "zed")
 
 
 class EditorFailed(LoopError):
@@ -34,15 +36,25 @@ def _run(argv: list[str]) -> int:
     return wait_ignoring_keyboard(subprocess.Popen(argv))
 
 
-def edit_file(file: Path, run: Callable[[list[str]], int] = _run) -> None:
-    """Open the file in $VISUAL, $EDITOR or vi, and wait for the editor. Raises EditorFailed.
+def edit_file(file: Path, run: Callable[[list[str]], int] = _run, line: int = 0) -> None:
+    """Open the file in $VISUAL, $EDITOR or vi, at `line` if given, and wait for the editor. Raises EditorFailed.
 
     As with git, the variable may hold a shell command line. `run` runs a command and returns its exit status.
     """
     editor = os.environ.get("VISUAL", "").strip() or os.environ.get("EDITOR", "").strip() or "vi"
-    if status := run(["/bin/sh", "-c", f"{editor} {shlex.quote(str(file))}"]):
+    if status := run(["/bin/sh", "-c", f"{editor} {shlex.join(_arguments(editor, file, line))}"]):
         how = "was not found; set $EDITOR" if status == 127 else f"failed (exit {status})"
         raise EditorFailed(f"`{one_line(editor, 60)}` {how}")
+
+
+def _arguments(editor: str, file: Path, line: int) -> list[str]:
+    """Return the arguments that open the file at the line. Most editors take vi's `+LINE`."""
+    program = Path(editor.split()[0].strip("'\"")).name
+    if not line:
+        return [str(file)]
+    if program in _EDITORS_WITH_GOTO:
+        return ["--goto", f"{file}:{line}"]
+    return [f"{file}:{line}"] if program in _EDITORS_WITH_COLON else [f"+{line}", str(file)]
 
 
 class EditedCopy:

@@ -78,6 +78,20 @@ def action_for(key: str, context: ActionContext) -> Action | None:
     return next(claiming, None) or min(sharing, key=lambda action: action.claims_key is not None, default=None)
 
 
+def footer_hints(context: ActionContext) -> list[tuple[str, str]]:
+    """Return the key and the label of each action for the footer. One whose key another has claimed is left out."""
+    labels = {
+        **context.hints,
+        **{each.id: each.label for each in ACTIONS if each.id not in context.hints and each.in_footer(context)},
+    }
+    shown = ((action, keys_of(action)) for action in map(ACTIONS_BY_ID.__getitem__, labels))
+    return [
+        (keys[0], labels[action.id])
+        for action, keys in shown
+        if keys and not action.unavailable_reason(context) and action_for(keys[0], context) is action
+    ]
+
+
 def read_keys(node: YamlNode) -> KeyOverrides:
     """Parse and validate `keys:` in the operator's config. An entry replaces all of its action's default keys."""
     entries, given = read.mapping(node), {}

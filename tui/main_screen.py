@@ -22,9 +22,9 @@ from lanes.views.snapshot import Reply, Snapshot
 from lanes.views.workers import group_by_lane
 from runners.api.feed import ReadFailure, SnapshotFeed
 from runners.client.multi_repo import MultiRepo
-from tui.actions import ACTIONS, ACTIONS_BY_ID
+from tui.actions import ACTIONS_BY_ID
 from tui.actions.base import ActionContext, PageName
-from tui.keymap import action_for, display_key, key_hint, keys_of
+from tui.keymap import action_for, display_key, footer_hints, key_hint
 from tui.pages import PAGES, page_class
 from tui.pages.base import Page
 from tui.receipts import ReceiptTracker
@@ -40,6 +40,7 @@ from widgets.summary import SummaryLines, headline
 if TYPE_CHECKING:
     from tui.handlers import ActionHandlers
     from tui.pages.inbox import InboxPage
+    from tui.review.drafts import Drafts
 
 FLASH_SECONDS, ERROR_SECONDS = 5, 15
 MAX_BANNERS = 2
@@ -138,6 +139,12 @@ class MainScreen(Screen[None]):
 
         return ActionHandlers(self.app, self.repos, self.show_replies)
 
+    @cached_property
+    def drafts(self) -> "Drafts":
+        from tui.review.drafts import Drafts
+
+        return Drafts(self.repos, self.show_replies)
+
     @property
     def page(self) -> Page:
         return self.pages[self._page_name]
@@ -149,7 +156,7 @@ class MainScreen(Screen[None]):
         context = ActionContext(
             self._page_name, lanes, zoomed=self.page.zoomed, read_only=self.repos.read_only, outages=outages
         )
-        return self.page.add_selection(context)
+        return self.page.add_detail(self.page.add_selection(context))
 
     def go_to(self, page: PageName) -> None:
         if page != self._page_name:
@@ -242,7 +249,8 @@ class MainScreen(Screen[None]):
         summary = build_summary(snapshot, now)
         self._bell_and_title.update(summary, repo_label.plain)
         shows_summary = self._page_name == "lanes" and snapshot.workers and not page.zoomed
-        self._summary_lines.show(summary if shows_summary else None, now)
+        unseen = f"{format_count(summary.unseen, 'change')} unseen: press {key_hint('inbox')}" if summary.unseen else ""
+        self._summary_lines.show(summary if shows_summary else None, now, unseen)
 
         label = [Paragraph(self._label, "info")] if self._label and not label_fits else []
         self._banner.show([*_problem_banners(snapshot, self._read_failure), *label, *_notice_banners(snapshot)])
@@ -252,14 +260,12 @@ class MainScreen(Screen[None]):
         marked = sorted(context.marked)
         modes = [
             f"{len(marked)} marked: {format_names(marked, 2)}" if marked else "",
+            page.status,
             page.filter and f"/{page.filter}",
         ]
-        totals = headline(summary, snapshot, context.lanes, self.app.size.width - 3)
+        totals = headline(summary, snapshot, context.lanes, self.app.size.width - 3 - len(page.status))
         self._totals_bar.show(totals, span("  ".join(filter(None, modes)), "accent"))
-        hints = [
-            (keys[0], action.label) for action in ACTIONS if action.in_footer(context) and (keys := keys_of(action))
-        ]
-        self._footer.show(hints, [(key_hint(name), name) for name in ("help", "quit")])
+        self._footer.show(footer_hints(context), [(key_hint(name), name) for name in ("help", "quit")])
 
     def _count_undecided(self) -> int:
         """Count the inbox rows that still need a decision.

@@ -7,6 +7,7 @@ from benchmarks.figures import Measurement
 from benchmarks.rows import (
     cancel,
     confinement,
+    diff,
     floods,
     growth,
     hook,
@@ -31,6 +32,7 @@ ROWS: dict[str, Callable[[BenchContext], Iterator[Measurement]]] = {
     "tail": long_log.end_of_log,
     "plan": plan.large_plan,
     "spend": spend.month_of_spending,
+    "diff": diff.large_diff,
     "cancel": cancel.cancel,
     "sandbox": confinement.added_to_a_start,
     "hook": hook.hook_call,

@@ -33,6 +33,16 @@ class LineComment(Struct, frozen=True):
         return "\n".join([self.place + (" (removed by the change)" if self.is_removed else ""), *quoted, self.text])
 
 
+class Review(Struct, frozen=True):
+    """What the operator says about a change: a general note, and comments on its lines. It is false if it is empty."""
+
+    note: str = ""
+    comments: tuple[LineComment, ...] = ()
+
+    def __bool__(self) -> bool:
+        return bool(self.note or self.comments)
+
+
 def review_text(text: str, comments: tuple[LineComment, ...]) -> str:
     """Return a general note and the comments, each with its lines, as one text."""
     return "\n\n".join(filter(None, (text.strip(), *map(str, comments))))

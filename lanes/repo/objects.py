@@ -44,13 +44,26 @@ def read_messages(git: Git, commits: Sequence[str]) -> list[CommitMessage]:
     return list(found.values())
 
 
-def read_patch(git: Git, old: str, new: str, pathspecs: Sequence[str]) -> str:
+def read_patch(git: Git, old: str, new: str, pathspecs: Sequence[str], context: int = 3) -> str:
     """Return the hunks and the changes of mode between two commits, for the files that match."""
     with suppress(*_UNREADABLE), _opened(git) as repo:
-        diffs = repo.commit(old).diff(repo.commit(new), list(pathspecs), create_patch=True, no_textconv=True)
+        diffs = repo.commit(old).diff(
+            repo.commit(new), list(pathspecs), create_patch=True, no_textconv=True, unified=context
+        )
         return "".join(map(_patch_text, diffs)).rstrip("\n")
     return git(
-        "diff-tree", "-r", "-M", "-p", "--no-ext-diff", "--no-textconv", "--no-color", old, new, "--", *pathspecs
+        "diff-tree",
+        "-r",
+        "-M",
+        "-p",
+        f"-U{context}",
+        "--no-ext-diff",
+        "--no-textconv",
+        "--no-color",
+        old,
+        new,
+        "--",
+        *pathspecs,
     )
 
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from msgspec import Struct, structs
 
+from lanes.views.change_text import title_text
 from lanes.views.inbox_item import InboxItem
 from lanes.views.items import ItemView
 from lanes.views.snapshot import Snapshot, WorkerView
@@ -30,6 +31,12 @@ class InboxRow(Struct, frozen=True):
         return self.worker.label
 
     @property
+    def title(self) -> str:
+        """What the row leads with: its item's title or its change's subject, or else its lane."""
+        known = title_text(self.worker.item_title if self.worker.is_item else "", self.item.change)
+        return known or (f"{self.owner} run {self.item.number}" if self.item.number else self.owner)
+
+    @property
     def stacked_candidates(self) -> tuple[list[InboxItem], list[InboxItem]]:
         """The earlier candidates that this one is built on, and the later ones that are built on it."""
         candidates = [each for each in self.worker.inbox_items if each.kind == "candidate"]
@@ -48,6 +55,11 @@ def inbox_rows(snapshot: Snapshot) -> list[InboxRow]:
             key = f"{InboxRow('', worker, item).owner} {item.kind} {subject}"
             rows.setdefault(key, InboxRow(key, _with_whole_lane(worker, snapshot), item, plans.get(worker.name)))
     return sorted(rows.values(), key=lambda row: row.item.since or 0)
+
+
+def in_dependency_order(rows: Sequence[InboxRow]) -> list[InboxRow]:
+    """Return the rows of held work with each after those that it needs. An item's chain includes those that need it."""
+    return sorted(rows, key=lambda row: (-row.plan_item.chain_length if row.plan_item else 0, len(row.worker.built_on)))
 
 
 def _with_whole_lane(worker: WorkerView, snapshot: Snapshot) -> WorkerView:

@@ -4,6 +4,7 @@ from typing import Literal
 
 from msgspec import Struct
 
+from lanes.model.review import ChangeSummary
 from lanes.record.facts import EvidenceRecorded, ReportLine
 
 # "halt" covers anything else that needs the operator, such as a stall or an unreadable task.
@@ -23,6 +24,9 @@ class InboxItem(Struct, frozen=True):
     number: int = 0  # of that run
     commit: str = ""
     evidence: EvidenceRecorded | None = None
+    change: ChangeSummary | None = None
+    is_revised: bool = False  # the work answers the operator's comments
+    has_draft: bool = False  # the operator has written comments on it, and not sent them
     proposal: str = ""  # the id of a proposed plan
     is_awaited: bool = False  # the planner made that proposal, so the operator is likely to be waiting for it
     scope: str = ""  # of a budget

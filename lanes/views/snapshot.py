@@ -19,6 +19,7 @@ from lanes.record.run import PLAN
 from lanes.views.change_text import WorkView
 from lanes.views.inbox_item import InboxItem
 from lanes.views.items import ItemView
+from lanes.views.landed import LandedChange
 from lanes.views.timeline import RunTimeline
 
 # "off" by a setting or for the lane's last start; "unavailable" if it is wanted and the kernel has no Landlock.
@@ -283,6 +284,7 @@ class Snapshot(Struct, frozen=True, kw_only=True):
     has_unreadable_files: bool = False  # such as the settings or a spec, so there may be lanes that are not known
     notices: tuple[str, ...] = ()  # apply to several lanes, and need no action from the operator
     timeline: RunTimeline | None = None
+    landed: tuple[LandedChange, ...] = ()  # to review; with several repositories, only in `parts`
     host: str = ""  # of a repository that is seen over SSH
     outage: str | None = None  # why the repository cannot be reached now; this is not repeated in `problems`
     is_connecting: bool = False  # the outage is only that the first connection is still being made
@@ -298,6 +300,11 @@ class Snapshot(Struct, frozen=True, kw_only=True):
     def reachable_prefixes(self) -> list[str]:
         """The prefixes of the repositories that can be reached now."""
         return [part.prefix for part in self.repositories if not part.outage]
+
+    @property
+    def unseen(self) -> int:
+        """How many landed changes the operator has not seen."""
+        return sum(not each.is_seen for part in self.repositories for each in part.landed)
 
     def repository_of(self, name: str) -> "Snapshot":
         """Return the snapshot of the repository that has this lane or worker."""

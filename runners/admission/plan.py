@@ -75,6 +75,7 @@ class Plan:
         """Yield the ready items in the order in which to start them, without any whose paths overlap a running one's.
 
         Those that the operator moved up come first, then those that are begun, then those on the longest chain.
+        A revision starts whatever it overlaps, because the operator is waiting for it.
         """
         taken = [path for row in self.in_state("running", "verifying") for path in row.item.listed("paths")]
 
@@ -83,7 +84,8 @@ class Plan:
             return -history.item_history.moved_up_at, not history.has_unlanded_work, -self.chain_lengths[row.item.id]
 
         for row in sorted(self.in_state("ready"), key=place):
-            if not _overlap(paths := row.item.listed("paths"), taken):
+            paths = row.item.listed("paths")
+            if row.history.review.is_revising or not _overlap(paths, taken):
                 taken += paths
                 yield row
 

@@ -2,17 +2,16 @@
 
 from msgspec import structs
 
-from lanes.model.worker_names import is_item_worker, item_label, worker_label
+from lanes.model.worker_names import worker_label
 from lanes.reader.repo_reader import RepoReader
 from lanes.record.facts import AutonomyChosen, Signal, StartOptions
-from lanes.record.history import DECISION_SIGNALS, WorkerHistory
+from lanes.record.history import DECISION_SIGNALS
 from lanes.views.snapshot import Reply, StartPlan
 from lanes.views.wording import receipt_text
 from runners.admission.missing_sandbox import is_sandbox_missing
 from runners.api.base import Query, Request
 from runners.api.no_sandbox import consent_needed
 from runners.git.base_choice import choose_base, follow_operator
-from runners.git.lane_diff import lane_diff_text
 from runners.git.loop_commits import LoopChange, files_committed_by
 from runners.remote.sync import sync_before_start
 from runners.snapshot.build import signal_view
@@ -25,26 +24,6 @@ class GetStartPlan(Query[StartPlan], frozen=True):
         from runners.doctor.start_plan import build_start_plan
 
         return build_start_plan(reader, self.lane, now)
-
-
-class GetWorkerDiff(Query[str], frozen=True):
-    """Asks for the diff of a worker's unlanded commits, up to the candidate of `run`, or else of its last landing."""
-
-    run: str = ""
-    patch: bool = True
-
-    def answer(self, reader: RepoReader, now: float) -> str:
-        from runners.workspace.carried.diff import carried_diff_text  # the first frame does not need workspaces
-
-        repo_state = reader.read_repo()
-        name, history = self.lane, repo_state.histories.get(self.lane) or WorkerHistory()
-        if not (is_item_worker(name) or history.has_unlanded_work or history.open_runs):  # its latest item stands in
-            of_lane = repo_state.histories_of(name).items()
-            with_work = (pair for pair in of_lane if pair[1].last_landing or pair[1].has_unlanded_work)
-            name, history = max(with_work, key=lambda pair: pair[1].settled_at, default=(name, history))
-        commits = lane_diff_text(reader.repo, repo_state.base, name, history, run=self.run, patch=self.patch)
-        heading = "" if name == self.lane else f"The latest item, {item_label(name, history.item)}. "
-        return heading + commits + carried_diff_text(reader.repo, name, history, run=self.run, patch=self.patch)
 
 
 class GetCommittedFiles(Query[tuple[str, ...]], frozen=True):

@@ -1,12 +1,24 @@
-"""The requests of a review: asking for changes, and marking landed work as seen."""
+"""The requests of a review: keeping a draft, asking for changes, and marking landed work as seen."""
 
-from lanes.model.review import LineComment
+from lanes.model.review import LineComment, Review
 from lanes.model.worker_names import lane_of
 from lanes.reader.repo_reader import RepoReader
 from lanes.record.facts import LandingMarked
 from lanes.views.snapshot import Reply
 from runners.api.base import Request
 from runners.api.lanes import SendSignal
+from runners.signals.review_drafts import save_draft
+
+
+class SaveDraft(Request, frozen=True):
+    """Keeps what the operator has written about a run's work until they send it."""
+
+    run: str
+    draft: Review
+
+    def execute(self, reader: RepoReader, now: float) -> list[Reply]:
+        save_draft(reader.repo, self.run, self.draft)
+        return []
 
 
 class RequestChanges(Request, frozen=True):
@@ -17,6 +29,12 @@ class RequestChanges(Request, frozen=True):
     comments: tuple[LineComment, ...] = ()
 
     def execute(self, reader: RepoReader, now: float) -> list[Reply]:
+        replies = self._send(reader, now)
+        if all(reply.ok for reply in replies):
+            save_draft(reader.repo, self.run, Review())
+        return replies
+
+    def _send(self, reader: RepoReader, now: float) -> list[Reply]:
         from runners.commands.plan_edits import editing_plan
         from runners.commands.revise import find_landed_run, follow_up_signals, revise_signal
 

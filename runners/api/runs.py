@@ -7,10 +7,9 @@ from lanes.reader.repo_reader import RepoReader
 from lanes.record.run import NESTED, Run, UnverifiedRun
 from lanes.repo.git import Git
 from lanes.util.errors import LoopError
-from lanes.util.text import format_count, one_line
+from lanes.util.text import one_line
 from lanes.views.runs import RunDetail, RunPage
 from runners.api.base import Query
-from runners.git.lane_diff import MAX_DIFF_LENGTH
 from runners.logs.activity import ActivityReader
 from runners.logs.external_runs import all_runs, read_external_runs
 from runners.process.run_files import PROMPT, TRIMMED
@@ -49,8 +48,8 @@ class GetRunDetail(Query[RunDetail], frozen=True):
     run: str
 
     def answer(self, reader: RepoReader, now: float) -> RunDetail:
-        run = reader.read_repo().as_it_stands(_find_run(reader, self.lane, self.run))
-        commits = tuple(_log_commits(reader.repo.git, run.commits, "--no-patch", "--format=%h %s").splitlines())
+        run = reader.read_repo().as_it_stands(find_run(reader, self.lane, self.run))
+        commits = _commit_headings(reader.repo.git, run.commits)
         if isinstance(run, UnverifiedRun):
             fields = {name: value for name, value in structs.asdict(run).items() if name != "past_run"}
             return RunDetail(Run(**fields), source=run.past_run.source, commits=commits)
@@ -84,43 +83,18 @@ class GetRunActivity(Query[EventPage], frozen=True):
         return activity.page_before(self.cursor, self.count) if self.earlier else activity.page_after(self.cursor)
 
 
-class GetRunPatches(Query[str], frozen=True):
-    """Asks for the patches of one run's commits, or a sentence that says why there are none."""
-
-    run: str
-
-    def answer(self, reader: RepoReader, now: float) -> str:
-        run = _find_run(reader, self.lane, self.run)
-        if not run.commits:
-            return "It made no commit." if run.ended else "Its commits are shown once it has ended."
-        return format_patches(reader.repo.git, run.commits) or "Its commits are no longer in the repository."
-
-
-def format_patches(git: Git, commits: tuple[str, ...]) -> str:
-    """Return the commits' subjects, statistics and patches as text, truncated with a note if too long."""
-    text = (
-        _log_commits(git, commits, "--format=%ncommit %h  %s", "--stat=72,,20", "--patch")
-        .replace("\n---\n", "\n")
-        .strip()
-    )
-    if len(text) > MAX_DIFF_LENGTH:
-        text = text[:MAX_DIFF_LENGTH] + "\n\nThe rest is left out."
-    if len(commits) > MAX_COMMITS:
-        text += f"\n\n{format_count(len(commits) - MAX_COMMITS, 'later commit')} left out."
-    return text
-
-
-def _log_commits(git: Git, commits: tuple[str, ...], *options: str) -> str:
-    """Return `git log` of exactly these commits.
+def _commit_headings(git: Git, commits: tuple[str, ...]) -> tuple[str, ...]:
+    """Return the short id and the subject of each of these commits.
 
     Some ids come from external runners' files, so only those that look like an id are passed to git.
     """
     ids = [each for each in commits[:MAX_COMMITS] if each.isalnum()]
-    flags = ("--no-walk=unsorted", "--ignore-missing", "--no-ext-diff", "--no-textconv")
-    return git.log(*flags, *options, *ids, "--").text if ids else ""
+    options = ("--no-walk=unsorted", "--ignore-missing", "--format=%h %s")
+    return tuple(git.log(*options, *ids, "--").text.splitlines()) if ids else ()
 
 
-def _find_run(reader: RepoReader, worker: str, name: str) -> Run:
+def find_run(reader: RepoReader, worker: str, name: str) -> Run:
+    """Return one of our runs or of an external runner's. Raises LoopError if there is none of this name."""
     if run := reader.record.run(name):
         return run
     if run := next((each for each in all_runs(reader, reader.read_repo(), worker) if each.id == name), None):

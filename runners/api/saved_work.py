@@ -15,7 +15,6 @@ from lanes.util.text import first_line, one_line
 from lanes.views.runs import DiffSize, SavedRef
 from lanes.views.snapshot import Reply
 from runners.api.base import Query, Request
-from runners.api.runs import format_patches
 from runners.git.saved_changes import index_changes
 
 SAVED_REF_PREFIX = "refs/loop/saved/"
@@ -122,15 +121,6 @@ class GetSavedSizes(Query[dict[str, DiffSize]], frozen=True):
         return {commit: _measure(reader, commit) for commit in self.commits}
 
 
-class GetSavedPatches(Query[str], frozen=True):
-    """Asks for the patches of a piece of saved work."""
-
-    commit: str
-
-    def answer(self, reader: RepoReader, now: float) -> str:
-        return format_patches(reader.repo.git, _commits_not_on_base(reader, self.commit) or (self.commit,))
-
-
 class RestoreSavedWork(Request, frozen=True):
     """Creates a branch at a saved ref. The ref is kept, and nothing is checked out."""
 
@@ -154,7 +144,7 @@ class RestoreSavedWork(Request, frozen=True):
         return [Reply(f"restored to the branch {name}")]
 
 
-def _commits_not_on_base(reader: RepoReader, commit: str) -> tuple[str, ...]:
+def commits_not_on_base(reader: RepoReader, commit: str) -> tuple[str, ...]:
     git = reader.repo.git
     base = git.resolve(f"refs/heads/{reader.read_repo().base}")
     return git.commits_between(base, commit) if base else ()
@@ -162,7 +152,7 @@ def _commits_not_on_base(reader: RepoReader, commit: str) -> tuple[str, ...]:
 
 def _measure(reader: RepoReader, commit: str) -> DiffSize:
     """Measure the commits that the base lacks or, if it has them all, the last commit."""
-    commits = _commits_not_on_base(reader, commit)
+    commits = commits_not_on_base(reader, commit)
     ends = (f"{commits[0]}^", commit) if commits else ("--root", "--no-commit-id", commit)
     rows = [
         line.split("\t") for line in reader.repo.git.try_run("diff-tree", "-r", "--numstat", *ends).text.splitlines()

@@ -81,7 +81,9 @@ planner:
 
 CART-1:
   - pause: 0.4
-    finished: Adding a product again raises its quantity. Nothing limits a quantity from above.
+    finished: |-
+      Adding a product again now raises its quantity. The new test failed before the change.
+      Doubt: nothing limits a quantity from above, so 9,999 mugs are accepted. The brief names no limit.
     steps:
       - read: shop/cart.py
       - say: Adding a product twice overwrites its quantity. A test first, to see it fail.
@@ -101,7 +103,9 @@ CART-1:
 
 CART-2:
   - pause: 2
-    finished: Cart.remove() takes a product out, and a second call is harmless.
+    finished: |-
+      Cart.remove() takes a product out, and a second call is harmless.
+      Choice: it removes all of the product, not one unit. Say so if you want a quantity there.
     steps:
       - read: .ai/task.md
       - say: Next is removal. A double click sends it twice, so removing what is not there must be harmless.
@@ -178,7 +182,9 @@ TAX-1:
       - run: python -m unittest
       - commit: Round VAT on each line
   - pause: 0.35
-    finished: Each line is rounded half up, in whole pence. An order of several lines may cost a penny more.
+    finished: |-
+      Each line is rounded half up, in whole pence. My first try changed a test's figure; I put that back.
+      Doubt: an order of several lines may now cost a penny more than it did. One line costs the same.
     steps:
       - say: That was sent back, because the test as it stood still fails. The test was right, so I am restoring it.
       - edit: tests/test_checkout.py
@@ -313,7 +319,9 @@ SHIP-2:
 
 PRINT-1:
   - pause: 1.2
-    finished: A receipt lists each line and what is to pay. A name of over 24 letters pushes its price out of line.
+    finished: |-
+      A receipt lists each line and what is to pay, with no float.
+      Doubt: a name of over 24 letters pushes its price out of line. VAT and shipping have no rows yet.
     steps:
       - say: Prices are pence, so divmod() prints them with no float.
       - read: shop/checkout.py
@@ -349,7 +357,9 @@ PRINT-1:
 
 SEARCH-1:
   - pause: 0.6
-    finished: Queries and names both go through fold().
+    finished: |-
+      Queries and names both go through fold(), so COFFEE finds the beans and the grinder.
+      Choice: casefold(), not lower(), so that German ß matches ss. Accents still count.
     steps:
       - read: .ai/task.md
       - delegate: Find out what depends on search
@@ -381,7 +391,9 @@ SEARCH-1:
 
 SEARCH-2:
   - pause: 2
-    finished: Each word of a query must begin some word of the name.
+    finished: |-
+      Each word of a query must begin some word of the name, in any order.
+      Doubt: "pot" no longer finds the teapot, and an empty query still lists everything.
     steps:
       - read: shop/search.py
       - say: The query is matched as one phrase. Each of its words should begin some word of the name.

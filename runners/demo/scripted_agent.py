@@ -24,6 +24,10 @@ Json = dict[str, Any]
 MODEL = "stand-in"
 SIMULATED_STEP = 200  # the least number of simulated seconds that a step takes at night
 GREETING = "I am a stand-in that follows a script, and I call no model."
+REVIEW_HEADING, REVIEW_PAUSE = "The review of your work\n", 0.6
+# A comment as the prompt has it: its file, its quoted lines and its text.
+COMMENT = re.compile(r"^(`{3,})\n([^\n]+?):\d+[^\n]*\n((?:>[^\n]*\n)+)(.*?)\n\1$", re.MULTILINE | re.DOTALL)
+REPLACEMENT = re.compile(r"Replace this with:\n(`{3,})\n(.*)\n\1", re.DOTALL)
 # Each kind of token: its name in a result, and its invented price in dollars per million.
 PRICES = {
     "input_tokens": ("inputTokens", 5.0),
@@ -227,13 +231,38 @@ def marking_steps(item: str) -> list[Json]:
     return [step] if step["old"] in read_file(task) else []
 
 
+def answer_review(player: ScenePlayer, review: str, item: str) -> str:
+    """Act on each comment as far as a script can, and return the last message.
+
+    An edit that the operator made in their editor is applied. Any other comment is noted above its line.
+    """
+    player.play([{"say": "Your comments are in my prompt, each with its lines. I will go through them."}])
+    report = []
+    for _, name, quoted, text in COMMENT.findall(review):
+        old = "\n".join(each[2:] for each in quoted.splitlines()).strip("\n")
+        if not (name.endswith(".py") and old.strip() and f"\n{old}\n" in f"\n{read_file(name)}"):
+            report.append(f"{name}: I left it as it is.")
+            continue
+        indent, edit = old[: len(old) - len(old.lstrip(" "))], REPLACEMENT.fullmatch(text)
+        new = edit[2] if edit else f"{indent}# From the review: {' '.join(text.split())}\n{old}"
+        player.play([{"read": name}, {"edit": name, "old": f"{old}\n", "text": f"{new}\n"}])
+        report.append(f"{name}: I {'made your edit' if edit else 'noted your comment above its line'}.")
+    has_edits = run_shell("git status --porcelain").stdout.strip()
+    player.play([{"run": "python -m unittest"}, {"commit": "Answer the review"}] if has_edits else [])
+    player.play(marking_steps(item))
+    return "\n".join([*report, "A real agent would do what you asked; I can only keep to my script."])
+
+
 def play_next_scene(stream: ClaudeStreamWriter, script: Json, pace: float) -> str:
     """Read the prompt and play the run's scene, if it has one. Return the last message."""
     stream.emit("system", subtype="init", model=MODEL, cwd=str(Path.cwd()))
     stream.say(GREETING)
-    if b"\nA message, " in sys.stdin.buffer.read():
+    prompt = sys.stdin.buffer.read().decode(errors="replace")
+    if "\nA message, " in prompt:
         stream.say("Your message is in my prompt. A real agent would act on it; I can only keep to the script.")
     is_planner, item = os.environ["LOOP_ROLE"] == "plan", os.environ.get("LOOP_ITEM", "")
+    if REVIEW_HEADING in prompt:
+        return answer_review(ScenePlayer(stream, REVIEW_PAUSE * pace), prompt.partition(REVIEW_HEADING)[2], item)
     scenes = script.get("planner" if is_planner else item or "last")
     if not scenes:
         return "My script has nothing for this item."

@@ -11,7 +11,7 @@ from datetime import datetime
 from lanes.model.worker_names import item_worker
 from lanes.reader.discovery import MAIN_LANE
 from lanes.reader.repo_reader import RepoReader
-from lanes.record.facts import Fact, ProcessSpawned, RunSettled, Signal, StartOptions, StoredFact
+from lanes.record.facts import Fact, LandingMarked, ProcessSpawned, RunSettled, Signal, StartOptions, StoredFact
 from lanes.record.store import Record
 from lanes.repo.paths import Repo
 from lanes.state.external_processes import ExternalProcess
@@ -134,6 +134,7 @@ class HistorySimulation:
             for item in ACCEPTED_ITEMS:
                 send(item_worker(MAIN_LANE, item), Signal("accept"))
             self._supervise(reader, clock, StartOptions(runs=0))
+            _leave_landings_unseen(reader)
 
     def _supervise(self, reader: RepoReader, clock: Clock, options: StartOptions) -> None:
         with reader.supervisor_lock(MAIN_LANE).acquired():
@@ -144,6 +145,13 @@ class HistorySimulation:
             stopped = supervisor.supervise()
         if stopped.refused or self._time.aborted:
             raise LoopError(f"the demo could not play its night: {stopped.reason}")
+
+
+def _leave_landings_unseen(reader: RepoReader) -> None:
+    """Mark the accepted items as unseen, since the person who opens the demo has not read them."""
+    for run in reader.record.runs():
+        if run.verdict == "accepted" and run.item in ACCEPTED_ITEMS:
+            reader.record.add(run.lane, LandingMarked(run.id, is_seen=False))
 
 
 def _backdate_questions(reader: RepoReader) -> None:

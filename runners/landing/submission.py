@@ -214,7 +214,7 @@ class Submission:
         if not self.context.worker.checks:
             return "no checks, so only your word lands it"
         if self.context.history().review.revision:
-            return "checks pass; revised after your comments"
+            return "revised after your comments"
         if self.context.worker.settings.land == "review":
             return "ready for review"
         reviewed = self._review is not None

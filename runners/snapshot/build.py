@@ -129,11 +129,13 @@ def _build_snapshot(
     problems += (f"{text}; see `loop-tui doctor`" for text in missed_start_messages(views, now))
     problems += refused_start_messages(views)
     limits = [limit.fact for limit in repo_state.history.usage_limits.values() if limit.fact.until > now]
-    timeline = None
-    if since is not None:
-        from runners.snapshot.timeline import build_timeline  # `status` starts sooner without it
+    timeline, landed = None, None
+    if since is not None:  # `status` starts sooner without these
+        from runners.snapshot.landed import find_landed_changes
+        from runners.snapshot.timeline import build_timeline
 
         timeline = build_timeline(reader, repo_state, since)
+        landed = find_landed_changes(reader, repo_state, timeline)
     return Snapshot(
         path=str(reader.repo.root),
         state_dir=str(reader.repo.state_dir),
@@ -147,6 +149,7 @@ def _build_snapshot(
         balance=repo_state.balance,
         lessons=tuple(lessons),
         timeline=timeline,
+        landed=landed or (),
         problems=(
             *problems,
             *filter(None, [_red_base_problem(reader, repo_state), repo_state.history.push_error]),

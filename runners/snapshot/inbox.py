@@ -13,6 +13,7 @@ from lanes.state.worker import Worker
 from lanes.util.text import first_line
 from lanes.views.inbox_item import InboxItem, InboxKind
 from lanes.views.snapshot import ResumeRequirement
+from runners.signals.review_drafts import runs_with_drafts
 
 # If no supervisor takes a signal about a crash within this many seconds, the operator can send another.
 CRASH_SIGNAL_TIMEOUT = 30
@@ -73,11 +74,13 @@ def _only_item(record: Record, worker: Worker, status: WorkerStatus) -> InboxIte
 
 
 def _candidate_items(record: Record, history: WorkerHistory) -> Iterator[InboxItem]:
+    revision, drafts = history.review.revision, runs_with_drafts(record.repo) if history.candidates else ()
     for name, candidate in history.candidates.items():
         item = InboxItem("candidate", candidate.reason, history.since, run=name, commit=candidate.commit)
         if run := record.run(name):
-            item = structs.replace(item, since=run.ended, number=run.number, evidence=run.evidence)
-        yield item
+            item = structs.replace(item, since=run.ended, number=run.number, evidence=run.evidence, change=run.change)
+        is_revised = revision is not None and name not in revision.still_held
+        yield structs.replace(item, is_revised=is_revised, has_draft=name in drafts)
 
 
 def _proposal_items(worker: Worker) -> Iterator[InboxItem]:

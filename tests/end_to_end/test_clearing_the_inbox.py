@@ -59,12 +59,10 @@ def test_a_morning(project):
         terminal.press("a")
         fill("Answer auth", "SQLite will do")
 
-        select("risky")
         terminal.wait_for("+ DROP TABLE orders;")
         terminal.press("R")
         fill("Reject run 1 of risky?", "Keep the orders")
 
-        select("search")
         terminal.wait_for("+ CREATE INDEX by_name;")
         terminal.press("A")
         terminal.wait_for("Accept run 1 of search?")
@@ -73,7 +71,7 @@ def test_a_morning(project):
         select("feeds")
         terminal.press("r")
         fill("feeds made no progress", "Read the supplier's schema first")
-        terminal.wait_for("Nothing needs you")
+        terminal.wait_for("nothing needs you")
 
         terminal.type("1/billinx\x7fg\rmRound per line\r")  # in one burst, as over a slow link
         terminal.wait_for("for the next tool call of run 2")

@@ -114,3 +114,8 @@ async def until(pilot, wanted, timeout=TIMEOUT):
 def row(screen, lane):
     """Return the lane's line in the table, or "" if there is none."""
     return next((line for line in screen.split("\n") if line[1:].startswith(f"{lane} ") and line[0] in " ▌"), "")
+
+
+def patches_of(answer):
+    """Return the commits and the patches of an answer to the diff viewer, as one text."""
+    return "\n".join(text for each in answer for text in (*each.commits, *(file.patch for file in each.files)))

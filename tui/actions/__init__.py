@@ -1,10 +1,11 @@
 """The table of all actions. The keys, footer, help, palette and key reference are all built from it."""
 
-from tui.actions import inbox, lanes, logs, manual, plan, runs, screen
+from tui.actions import diffs, inbox, lanes, logs, manual, plan, runs, screen
 from tui.actions.base import Action, ActionContext
 
 ACTIONS: tuple[Action, ...] = (
     *lanes.ACTIONS,
+    *diffs.ACTIONS,
     *plan.ACTIONS,
     *inbox.ACTIONS,
     *manual.ACTIONS,

@@ -26,6 +26,7 @@ class ActionContext(Struct, frozen=True):
     marked: frozenset[str] = frozenset()  # the names of the marked lanes
     selection: object = None  # the value of the page's selected row
     modes: frozenset[str] = frozenset()  # flags that the page sets, such as `searching`
+    hints: Mapping[str, str] = {}  # the actions with which the footer begins, by id, each with its label there
     outages: Mapping[str, str] = {}  # repository prefix -> why it is unreachable
 
     @property

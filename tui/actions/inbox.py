@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from lanes.views.inbox import InboxRow
-from tui.actions.base import Action, ActionContext, Check, only_on
+from tui.actions.base import Action, ActionContext, Check, on_page, only_on
 
 GROUP = "The inbox"
 
@@ -48,15 +48,32 @@ def _require_mode(mode: str, reason: str) -> Check:
     return lambda context: only_on("inbox")(context) or (None if mode in context.modes else reason)
 
 
-def _resume_key_action(id: str, help: str, reason: str) -> Action:
+def _resume_key_action(id: str, label: str, help: str, reason: str) -> Action:
     """Build an action that takes the `r` key from resume when it applies to the selected row."""
     return Action(
-        id, ("r",), id, help, GROUP, _require_mode(id, reason), is_mutating=True, footer=True, claims_key=_has_mode(id)
+        id,
+        ("r",),
+        label,
+        help,
+        GROUP,
+        _require_mode(id, reason),
+        is_mutating=True,
+        footer=True,
+        claims_key=_has_mode(id),
     )
 
 
 _check_has_guess = _require_mode("best_guess", "select a question that comes with one")
-_check_has_files = _require_mode("files", "select a candidate that changes several files")
+_check_markable = _require_mode("markable", "select a change that is ready for review")
+_check_has_marked = _require_mode("marked", "mark some changes first")
+_check_landed = _require_mode("landed", "select a change that has landed")
+
+
+def _review_action(
+    id: str, key: str, label: str, help: str, check: Check, claims_key: Callable[[ActionContext], bool]
+) -> Action:
+    return Action(id, (key,), label, help, GROUP, check, is_mutating=True, claims_key=claims_key)
+
 
 ACTIONS = (
     Action(
@@ -69,9 +86,24 @@ ACTIONS = (
         is_mutating=True,
         footer=True,
     ),
-    _resume_key_action("approve", "Approve a checkpoint", "select a checkpoint"),
-    _resume_key_action("refund", "Refund a paused lane", "select a no-reward pause or a spent budget"),
-    _resume_key_action("recover", "Recover a crashed lane", "select a crash"),
-    Action("next_file", ("}",), "next file", "Next file of the diff", GROUP, _check_has_files, footer=True),
-    Action("previous_file", ("{",), "previous file", "Previous file of the diff", GROUP, _check_has_files),
+    _resume_key_action("approve", "approve", "Approve a checkpoint", "select a checkpoint"),
+    _resume_key_action(
+        "refund", "add to budget", "Let a stopped lane go on", "select a lane that made no progress or spent its budget"
+    ),
+    _resume_key_action("recover", "recover", "Recover a crashed lane", "select a crash"),
+    _review_action("mark_change", "Space", "mark", "Mark a change, and move on", _check_markable, on_page("inbox")),
+    _review_action(
+        "accept_marked", "A", "accept marked", "Accept all marked changes", _check_has_marked, _has_mode("marked")
+    ),
+    _review_action("seen", "s", "mark seen", "Mark landed work as seen", _check_landed, _has_mode("landed")),
+    Action("next_entry", ("J",), "next entry", "Next entry, also when zoomed", GROUP, only_on("inbox")),
+    Action(
+        "previous_entry",
+        ("K",),
+        "previous entry",
+        "Previous entry, likewise",
+        GROUP,
+        only_on("inbox"),
+        claims_key=on_page("inbox"),
+    ),
 )

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from lanes.record.signals.types import SIGNAL_TYPES
+from lanes.views.inbox_landed import LandedRow
 from lanes.views.runs import SavedRef
 from lanes.views.timeline import RunRow
 from tui.actions.base import Action, ActionContext, on_page, only_on
@@ -13,8 +14,10 @@ _check_runs_page = only_on("runs")
 
 def _check_undoable(context: ActionContext) -> str | None:
     run = context.selection
+    if isinstance(run, LandedRow):
+        return "select one change" if run.only is None else None if context.worker else "its lane is gone"
     if not isinstance(run, RunRow) or context.page != "runs":
-        return "select a run on the Runs screen"
+        return "select landed work in the Inbox, or a run on the Runs screen"
     if not run.verified:
         return "another runner made it, so nothing says for certain which commits are its own"
     if run.verdict != "accepted":

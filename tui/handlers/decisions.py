@@ -1,23 +1,32 @@
-"""Handlers for the operator's decisions on a lane's question, its held work and its claim to be done."""
+"""Handlers for the operator's decisions on a lane's question, its held or landed work and its claim to be done."""
 
 import asyncio
+from collections.abc import Sequence
 
 from msgspec import structs
 
+from lanes.model.worker_names import worker_label
 from lanes.record.facts import Signal
+from lanes.record.signal_parsing import make_signal
 from lanes.util.text import first_line
+from lanes.views.change_text import work_text
 from lanes.views.snapshot import WorkerView
-from runners.api.lanes import GetWorkerDiff, SendSignal
+from runners.api.changes import GetWorkerChanges
+from runners.api.lanes import SendSignal
+from runners.api.runs import GetRunDetail
 from tui.actions.base import ActionContext
 from tui.dialogs import forms
-from tui.dialogs.base import ChoiceDialog, DialogOption, FormField
+from tui.dialogs.base import ChoiceDialog, DialogOption, FormDialog, FormField
 from tui.handlers.base import NO, BaseHandlers, selected_lane, selected_subject
 from widgets.base.document import Paragraph, labelled
+from widgets.diffs.drawing import file_size_text
 from widgets.lanes.rows import item_heading, stack_rows
+
+MAX_LISTED = 6  # commits or files in a dialog
 
 
 class DecisionHandlers(BaseHandlers):
-    """Answers a question, accepts or rejects work, and verifies or reopens a lane."""
+    """Answers a question, accepts, rejects or undoes work, and verifies or reopens a lane."""
 
     async def answer(self, context: ActionContext) -> None:
         asker = context.item_worker or next(each for each in selected_lane(context).workers if each.question)
@@ -37,7 +46,7 @@ class DecisionHandlers(BaseHandlers):
         result = worker.workspace_kind.on_accept
         text = [
             *await self._describe_work(worker, run),
-            Paragraph(f"This waives the gates. It {result} if it passes the checks on the base."),
+            Paragraph(f"It {result} if the checks still pass, whatever a gate says."),
         ]
         if await self._app.push_screen_wait(
             ChoiceDialog(f"Accept the work of {worker.label}?", text, [DialogOption("y", "Accept"), NO])
@@ -56,12 +65,39 @@ class DecisionHandlers(BaseHandlers):
             worker, forms.reason_form("reject", f"Reject the work of {worker.label}?", text, reason, "reject")
         )
 
+    async def undo_run(self, worker: str, run: str) -> None:
+        """Ask why a landed run is to be reverted, and send the `undo`."""
+        detail = await asyncio.to_thread(self._repos.query, GetRunDetail(worker, run))
+        effect = (
+            "The revert lands only if the checks pass. Items that the run finished are opened again, and the task no "
+            "longer counts as done."
+        )
+        text = [
+            *labelled("Work", [work_text(detail.run)], "text.bold"),
+            *labelled("Reverts", _first_few(detail.commits)),
+            Paragraph(),
+            Paragraph(effect, "muted"),
+        ]
+        form = FormDialog(
+            f"Undo run {detail.run.number} of {worker_label(worker, detail.run.item)}?",
+            "undo",
+            text,
+            [FormField(placeholder="Why? The next run reads it")],
+            parse=lambda values: make_signal("undo", run=run, reason=values[0]),
+            danger=True,
+        )
+        if signal := await self._app.push_screen_wait(form):
+            await self.request([SendSignal(worker, signal)])
+
     async def verify(self, context: ActionContext) -> None:
         await self.request([SendSignal(selected_subject(context).name, Signal("verify"))])
 
     async def reopen(self, context: ActionContext) -> None:
         lane = selected_lane(context)
-        text = [Paragraph(lane.reason, "text.bold"), Paragraph("Its claim is set aside.")]
+        text = [
+            Paragraph(lane.reason, "text.bold"),
+            Paragraph("It no longer counts as done, and its next run goes on with the task."),
+        ]
         text += await self._commit_rows(lane.name, "reopen")
         if await self._app.push_screen_wait(
             ChoiceDialog(f"Reopen {lane.name}?", text, [DialogOption("y", "Reopen"), NO])
@@ -70,18 +106,26 @@ class DecisionHandlers(BaseHandlers):
 
     async def _describe_work(self, worker: WorkerView, run: str) -> list[Paragraph]:
         """Describe the worker's unlanded work for a dialog: why it is held, and a summary of its diff."""
-        summary = await asyncio.to_thread(self._repos.query, GetWorkerDiff(worker.name, run, patch=False))
+        [changes] = await asyncio.to_thread(self._repos.query, GetWorkerChanges(worker.name, run, whole=True))
+        files = [f"{file.path}  {file_size_text(file).plain}" for file in changes.files]
         reasons = dict.fromkeys(candidate.reason for candidate in worker.candidates)
         return [
             *item_heading(worker),
             *(
-                Paragraph(text, "", "Held") if worker.is_item and reasons else Paragraph(text, "text.bold")
+                Paragraph(text, "", "Waits") if worker.is_item and reasons else Paragraph(text, "text.bold")
                 for text in reasons or [worker.unlanded]
             ),
             *stack_rows(worker),
-            Paragraph(summary, "muted"),
+            Paragraph(changes.title, "muted"),
+            *labelled("Commits", _first_few(changes.commits), "muted"),
+            *labelled("Files", _first_few(files, changes.omitted_files), "muted"),
             Paragraph(),
         ]
+
+
+def _first_few(texts: Sequence[str], left_out: int = 0) -> list[str]:
+    more = len(texts[MAX_LISTED:]) + left_out
+    return [*texts[:MAX_LISTED], *([f"and {more} more"] if more else [])]
 
 
 def _worker_with_work(context: ActionContext) -> WorkerView:

@@ -14,7 +14,8 @@ from lanes.util.text import clip, format_count, one_line
 from lanes.views.snapshot import Reply
 from runners.client.log_source import LogSource
 from tui.keymap import key_hint
-from tui.pages.base import ALL_THE_WAY, Page, PageHost
+from tui.pages.base import ALL_THE_WAY, PageHost
+from tui.pages.diff import DiffPage
 from tui.terminal import clipboard
 from widgets.base.canvas import span
 from widgets.base.text_input import TextInput
@@ -25,8 +26,8 @@ from widgets.logs.page_buffer import LogViewEntry
 MAX_LANE_WIDTH = 20
 
 
-class ActivityPage(Page):
-    """Base class of the pages that have an Activity tab."""
+class ActivityPage(DiffPage):
+    """Base class of the pages that have an Activity tab beside a Diff tab."""
 
     def __init__(self, host: PageHost, *, id: str) -> None:
         super().__init__(host, id=id)

@@ -18,6 +18,7 @@ from widgets.logs.log_view import LogView
 
 if TYPE_CHECKING:
     from tui.handlers import ActionHandlers
+    from tui.review.drafts import Drafts
 
 ALL_THE_WAY = 10**6
 MIN_DETAIL_LINES = 5  # lines, including its rule
@@ -31,6 +32,9 @@ class PageHost(Protocol):
 
     @property
     def handlers(self) -> "ActionHandlers": ...
+
+    @property
+    def drafts(self) -> "Drafts": ...
 
     @property
     def context(self) -> ActionContext: ...
@@ -65,6 +69,15 @@ class Page(Vertical):
     def add_selection(self, context: ActionContext) -> ActionContext:
         """Return the action context with this page's selection added."""
         return structs.replace(context, selection=self.table.selected)
+
+    def add_detail(self, context: ActionContext) -> ActionContext:
+        """Return the action context with the state of the detail pane added."""
+        return context
+
+    @property
+    def status(self) -> str:
+        """A few words on the whole page, for the top of the screen."""
+        return ""
 
     def enter(self) -> None:
         """Handle becoming the visible page."""
@@ -138,10 +151,13 @@ class Page(Vertical):
         self.move(ALL_THE_WAY)
 
     def do_page_down(self) -> None:
-        self.detail.move(max(1, self.detail.size.height - 1))
+        self.scroll_detail(1)
 
     def do_page_up(self) -> None:
-        self.detail.move(-max(1, self.detail.size.height - 1))
+        self.scroll_detail(-1)
+
+    def scroll_detail(self, pages: int) -> None:
+        self.detail.move(pages * max(1, self.detail.size.height - 1))
 
     def do_zoom(self) -> None:
         self.zoom(not self.zoomed)

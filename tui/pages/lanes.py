@@ -8,10 +8,12 @@ from lanes.views import wording
 from lanes.views.items import ItemView
 from lanes.views.snapshot import LaneView, Snapshot, WorkerView
 from lanes.views.workers import group_by_lane, listed_workers, work_in_diff, workers_with_activity
+from runners.api.changes import GetWorkerChanges
 from tui.actions.base import ActionContext
 from tui.keymap import key_hint
+from tui.pages.activity import ActivityPage
 from tui.pages.base import PageHost
-from tui.pages.worker import WorkerPage
+from tui.pages.diff import work_heading
 from widgets.base.bar import DIVIDER_PADDING, tab_title
 from widgets.base.canvas import line, span
 from widgets.base.document import Document, Paragraph
@@ -20,7 +22,6 @@ from widgets.diffs.diff_view import DiffView
 from widgets.lanes.checks_tab import checks_tab
 from widgets.lanes.rows import host_note, lane_cells, lane_columns, needs_you_note
 from widgets.lanes.tabs import signals_tab, task_tab
-from widgets.lanes.work import work_heading
 from widgets.logs.log_view import LogView
 from widgets.plan.details import item_details
 from widgets.spend.budget_tab import budget_tab
@@ -28,7 +29,7 @@ from widgets.spend.budget_tab import budget_tab
 TABS = ("activity", "task", "checks", "budget", "diff", "signals")
 
 
-class LanesPage(WorkerPage):
+class LanesPage(ActivityPage):
     """Lists the lanes and their workers, with tabs for the selected one's details."""
 
     def __init__(self, host: PageHost) -> None:
@@ -141,11 +142,9 @@ class LanesPage(WorkerPage):
             if worker and free_lines >= 6 and self.tab not in ("checks", "budget", "diff") and not merged
             else []
         )
-        if worker and self.tab == "diff" and free_lines >= 6:
-            note = work_heading(work_in_diff(worker))
         note = [*host_note(worker, now), *note] if worker and free_lines >= 6 and not merged else note
         self._attention_note.display = bool(note)
-        self._attention_note.styles.max_height = max(3, free_lines // (3 if self.tab == "diff" else 2))
+        self._attention_note.styles.max_height = max(3, free_lines // 2)
         self._attention_note.show([*note, Paragraph()] if note else [])
         if worker is None:
             return
@@ -163,7 +162,11 @@ class LanesPage(WorkerPage):
         if has_log:
             self.show_log(log_tokens)
         elif self.tab == "diff":
-            self.diff_view.show(worker.name, f"{worker.diff_token} {worker.candidates}")
+            self.show_diff(
+                GetWorkerChanges(worker.name),
+                f"{worker.diff_token} {worker.candidates}",
+                work_heading(work_in_diff(worker)),
+            )
         else:
             self.text.show(self._tab_text(worker, now), rewind=self._shown != (worker.name, self.tab))
         self._shown = worker.name, self.tab

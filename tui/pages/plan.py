@@ -8,18 +8,19 @@ from lanes.views import wording
 from lanes.views.items import ItemView, deciding_chain
 from lanes.views.snapshot import LaneView, Snapshot, WorkerView
 from lanes.views.workers import group_by_lane, worker_of_item
+from runners.api.changes import GetWorkerChanges
 from tui.actions.base import ActionContext
 from tui.actions.plan import suited_actions
 from tui.keymap import key_hint
+from tui.pages.activity import ActivityPage
 from tui.pages.base import PageHost
-from tui.pages.worker import WorkerPage
+from tui.pages.diff import work_heading
 from widgets.base.bar import Bar, tab_title
 from widgets.base.canvas import line, span
 from widgets.base.document import Document, Paragraph
 from widgets.base.table import Cell, Table
 from widgets.diffs.diff_view import DiffView
 from widgets.lanes.rows import host_note
-from widgets.lanes.work import work_heading
 from widgets.logs.log_view import LogView
 from widgets.plan.details import item_details, whole_lane_details
 from widgets.plan.rows import WIDE, PlanRow, chain_line, item_cells, plan_columns, progress_line, whole_lane_cells
@@ -30,7 +31,7 @@ MIN_DETAIL_LINES = 7  # including its rule
 MIN_WIDTH_FOR_LOG = 140  # from this width on, the log is shown beside the details
 
 
-class PlanPage(WorkerPage):
+class PlanPage(ActivityPage):
     """Lists the items in the order of their plans. A lane that has none gets one row."""
 
     def __init__(self, host: PageHost) -> None:
@@ -38,7 +39,6 @@ class PlanPage(WorkerPage):
         self.table: Table[PlanRow] = Table(self._cells)
         self.tab = TABS[0]
         self._progress_bar, self._chain_bar = Bar(), Bar()
-        self._heading = Document()
         self._panes = Horizontal(self.text, self.log_view, self.diff_view, id="panes")
         self._lanes: dict[str, LaneView] = {}
         self._listed_workers: dict[str, WorkerView] = {}  # those that the snapshot lists
@@ -52,7 +52,6 @@ class PlanPage(WorkerPage):
             self._chain_bar,
             self.table,
             self.rule,
-            self._heading,
             self._panes,
             self.search_field,
         )
@@ -161,7 +160,6 @@ class PlanPage(WorkerPage):
         row, now = self.table.selected, self.now()
         self._show_summary(self._lanes[row.lane] if row else None)
         self.rule.display = self._panes.display = row is not None
-        self._show_heading(row)
         if row is None:
             return
         lane, worker = self._lanes[row.lane], self._worker_of(row)
@@ -177,24 +175,15 @@ class PlanPage(WorkerPage):
         if token and self.log_view.display:
             self.show_log({worker.name: token})
         if self.diff_view.display:
-            self.diff_view.show(worker.name, worker.diff_token)
+            self.show_diff(
+                GetWorkerChanges(worker.name), worker.diff_token, work_heading(row.item.work if row.item else lane.work)
+            )
         if self.text.display:
             text = [Paragraph("It has had no run yet.", "muted")]
             if self.tab == "details":
                 text = item_details(row.item, worker, lane, now) if row.item else whole_lane_details(lane)
             self.text.show([*host_note(lane, now), *text], rewind=self._shown != (row.key, self.tab))
         self._shown = row.key, self.tab
-
-    def _show_heading(self, row: PlanRow | None) -> None:
-        """Show what was built, and what its agent said of it, above the diff."""
-        heading = (
-            work_heading(row.item.work if row.item else self._lanes[row.lane].work)
-            if row and self.tab == "diff"
-            else []
-        )
-        self._heading.display = bool(heading)
-        self._heading.styles.max_height = max(2, self.size.height // (3 if self.zoomed else 8))
-        self._heading.show(heading, rewind=row is not None and self._shown[0] != row.key)
 
     def _show_summary(self, lane: LaneView | None) -> None:
         """Sum up the plan of the selected row's lane. The lines stay if it has none, so the table keeps still."""

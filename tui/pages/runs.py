@@ -9,18 +9,16 @@ from textual.app import ComposeResult
 
 from lanes.model.worker_names import is_item_worker, lane_of
 from lanes.record.run import PLAN, REVIEW
-from lanes.record.signal_parsing import make_signal
 from lanes.util.errors import HostUnreachable, LoopError
 from lanes.util.text import format_count
 from lanes.util.times import format_clock_time
-from lanes.views.change_text import joined
 from lanes.views.runs import DiffSize, RunDetail, RunPage, SavedRef
 from lanes.views.snapshot import Reply, Snapshot
 from lanes.views.timeline import RunRow, RunTimeline
 from runners.api.base import Answer, Query
-from runners.api.lanes import SendSignal
-from runners.api.runs import GetRunDetail, GetRunPatches
-from runners.api.saved_work import GetSavedPatches, GetSavedSizes, ListSavedWork, RestoreSavedWork
+from runners.api.changes import GetRunChanges, GetSavedChanges
+from runners.api.runs import GetRunDetail
+from runners.api.saved_work import GetSavedSizes, ListSavedWork, RestoreSavedWork
 from runners.client.multi_repo import local_name, repo_prefix
 from tui.actions.base import ActionContext
 from tui.dialogs.base import FormDialog, FormField
@@ -30,7 +28,7 @@ from tui.pages.base import PageHost
 from tui.run_history import RunHistory, run_key
 from widgets.base.bar import DIVIDER_PADDING, Divider, tab_title
 from widgets.base.canvas import line, span
-from widgets.base.document import Document, Paragraph, labelled
+from widgets.base.document import Document, Paragraph
 from widgets.base.table import Cell, Table
 from widgets.diffs.diff_view import DiffView
 from widgets.logs.log_view import LogView
@@ -41,7 +39,6 @@ from widgets.runs.timeline import MIN_AXIS_SECONDS, TIMELINE_EXTRA_LINES, Timeli
 TABS = ("prompt", "activity", "checks", "diff", "evidence", "cost")
 MIN_HEIGHT_FOR_DETAIL = 32  # from this height on, the selected run is shown below the history
 PRELOAD_ROWS = 30  # the next page is loaded when the selection is within this many rows of the end
-MAX_LISTED_COMMITS = 6
 
 
 class RunsPage(ActivityPage):
@@ -55,7 +52,6 @@ class RunsPage(ActivityPage):
         )
         self.table = self._runs_table
         self.tab = "activity"
-        self.diff_view = DiffView(classes="detail")
         self._timeline, self._title, self._heading = TimelineView(), Divider(), Document()
         self._history: RunHistory | None = None
         self._rows: dict[str, RunRow] = {}  # those that pass the filter
@@ -69,7 +65,6 @@ class RunsPage(ActivityPage):
         self._requested_run: RunRow | None = None
         self._run_detail: RunDetail | None = None
         self._shown: Hashable = None
-        self._diff_sources: dict[str, RunRow | SavedRef] = {}  # by the key that was passed to the diff view
 
     def compose(self) -> ComposeResult:
         yield from (self._timeline, self._title, self._runs_table, self._saved_table, self.rule, self._heading)
@@ -136,28 +131,7 @@ class RunsPage(ActivityPage):
     async def do_undo(self) -> None:
         run = self._runs_table.selected
         assert run
-        commits = (await asyncio.to_thread(self.host.repos.query, GetRunDetail(run.lane, run.id))).commits
-        more = [f"and {len(commits) - MAX_LISTED_COMMITS} more"] if len(commits) > MAX_LISTED_COMMITS else []
-        text = [
-            *labelled("Work", [joined(run.title, run.size)], "text.bold"),
-            *labelled("Reverts", [*commits[:MAX_LISTED_COMMITS], *more]),
-            Paragraph(),
-            Paragraph(
-                "The revert lands only if the checks pass. Items that the run finished are opened again, and the task "
-                "no longer counts as done.",
-                "muted",
-            ),
-        ]
-        form = FormDialog(
-            f"Undo run {run.number} of {run.label}?",
-            "undo",
-            text,
-            [FormField(placeholder="Why? The next run reads it")],
-            parse=lambda values: make_signal("undo", run=run.id, reason=values[0]),
-            danger=True,
-        )
-        if signal := await self.app.push_screen_wait(form):
-            await self.host.handlers.request([SendSignal(run.lane, signal)])
+        await self.host.handlers.undo_run(run.lane, run.id)
 
     async def do_restore(self) -> None:
         saved = self._saved_table.selected
@@ -333,8 +307,7 @@ class RunsPage(ActivityPage):
         self.text.display = tab not in ("", "activity", "diff")
         if isinstance(subject, SavedRef):
             self.rule.show(span(subject.ref, "text.bold"))
-            self._diff_sources = {subject.ref: subject}
-            self.diff_view.show(subject.ref, subject.commit)
+            self.show_diff(GetSavedChanges(subject.lane, subject.commit), "")
         elif subject:
             self._fill_run(subject)
 
@@ -350,12 +323,11 @@ class RunsPage(ActivityPage):
             tabs = tab_title("Activity", current=True)
         beside = modes or span(format_clock_time(run.started, self.now()), "muted")
         self.rule.show(line(name, span(" ─ ", "faint"), tabs), beside)
-        self._heading.styles.max_height = max(2, self.size.height // (3 if self.zoomed and self.tab == "diff" else 5))
+        self._heading.styles.max_height = max(2, self.size.height // 5)
         self._heading.show(
-            run_heading(run, appearance_of(run, self._crashed), detail, with_summary=self.tab == "diff"),
+            run_heading(run, appearance_of(run, self._crashed), detail),
             rewind=self._shown != (key, self.tab),
         )
-        self._diff_sources = {key: run}
         # The outage is part of the change tokens below, so that the log and the diff are reloaded when it ends.
         outage = self.snapshot.repository_of(run.lane).outage if self.snapshot else None
         if self.tab == "activity":
@@ -363,7 +335,7 @@ class RunsPage(ActivityPage):
             token = next((worker.activity_token for worker in workers if worker.name == run.lane), run.reason)
             self.show_log({run.lane: f"{token} {outage}"}, run.id)
         elif self.tab == "diff":
-            self.diff_view.show(key, f"{run.ended} {run.verdict} {run.commits} {outage}")
+            self.show_diff(GetRunChanges(run.lane, run.id), f"{run.ended} {run.verdict} {run.commits} {outage}")
         else:
             text = run_tab(self.tab, detail, shows_reward=lane_of(run.lane) in self._reward_lanes) if detail else []
             self.text.show(text, rewind=self._shown != (key, self.tab))
@@ -374,18 +346,6 @@ class RunsPage(ActivityPage):
         if run == self._requested_run:
             self._run_detail = detail
             self._redraw_if_shown()
-
-    def on_diff_view_diff_requested(self, request: DiffView.DiffRequested) -> None:
-        self.run_worker(self._read_diff(request))
-
-    async def _read_diff(self, request: DiffView.DiffRequested) -> None:
-        if each := self._diff_sources.get(request.subject):
-            query = (
-                GetSavedPatches(each.lane, each.commit)
-                if isinstance(each, SavedRef)
-                else GetRunPatches(each.lane, each.id)
-            )
-            self.diff_view.receive(request, await self._ask(query) or "")
 
     async def _ask(self, query: Query[Answer]) -> Answer | None:
         """Return the query's answer, or None if it fails. The failure is shown to the operator."""

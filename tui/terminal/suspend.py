@@ -14,9 +14,9 @@ from runners.ssh.connection import SSH_FAILED
 from tui.editor import edit_file, wait_ignoring_keyboard
 
 
-def run_editor(app: App[None], file: Path) -> None:
+def run_editor(app: App[None], file: Path, line: int = 0) -> None:
     """Open the file in the operator's editor, and wait for it. Raises EditorFailed."""
-    edit_file(file, lambda argv: _run_suspended(app, argv))
+    edit_file(file, lambda argv: _run_suspended(app, argv), line)
 
 
 def run_shell(app: App[None], folder: str, greeting: str) -> None:

@@ -1,1 +1,1 @@
-"""Widgets that show diffs."""
+"""The diff viewer, which every page uses for held, landed and saved work."""

@@ -8,7 +8,6 @@ from lanes.views.runs import RunDetail
 from lanes.views.timeline import RunRow
 from widgets.base.document import Paragraph, labelled
 from widgets.lanes.checks_tab import run_checks_tab
-from widgets.lanes.work import summary_quote
 from widgets.runs.rows import RunAppearance
 
 _COST_BASIS_LABELS = {
@@ -19,9 +18,7 @@ _COST_BASIS_LABELS = {
 _PROGRESS_WORDS = {"primary": "yes", "secondary": "yes", "weak": "a little", None: "known once you decide"}
 
 
-def run_heading(
-    row: RunRow, appearance: RunAppearance, detail: RunDetail | None, *, with_summary: bool
-) -> list[Paragraph]:
+def run_heading(row: RunRow, appearance: RunAppearance, detail: RunDetail | None) -> list[Paragraph]:
     """Return the run's work and its result, and warn if its files were trimmed or an external runner made it."""
     has_word = row.change or row.reason.startswith(appearance.word)
     result_text = row.reason if has_word else ": ".join(filter(None, (appearance.word, row.reason)))
@@ -30,8 +27,7 @@ def run_heading(
     caveat = detail and (
         detail.trim_note or (detail.source and f"Another runner made it; {detail.source} tells of it.")
     )
-    summary = summary_quote(detail.run.summary) if detail and with_summary else []
-    return [result, *([Paragraph(caveat, "warn", None, " ")] if caveat else []), *summary]
+    return [result, *([Paragraph(caveat, "warn", None, " ")] if caveat else [])]
 
 
 def run_tab(tab: str, detail: RunDetail, *, shows_reward: bool) -> list[Paragraph]:

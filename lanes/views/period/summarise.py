@@ -43,6 +43,7 @@ def build_summary(snapshot: Snapshot, now: float) -> Summary:
         partial=cost.partial,
         estimated=cost.estimated,
         envelope=snapshot.balance,
+        unseen=snapshot.unseen,
         limited_seconds=_covered_seconds([wait for wait in timeline.waits if wait.state == "limited"], now),
         leftovers=tuple(each for lane in unsorted for each in _find_leftovers(lane)),
     )

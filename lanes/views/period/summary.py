@@ -66,6 +66,7 @@ class Summary(Struct, frozen=True, kw_only=True):
     envelope: BudgetBalance | None
     limited_seconds: float
     leftovers: tuple[Leftover, ...]
+    unseen: int = 0  # landed changes that the operator has not seen, however old
 
     @property
     def active(self) -> ActiveCounts:

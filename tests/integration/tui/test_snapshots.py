@@ -37,6 +37,7 @@ ITEM_VIEWS = {
     "plan": (["6", "j"], "once the payment"),
     "lanes": (["j"], "Reading the code"),
     "inbox": (["2", "j"], "def charge"),
+    "comment": (["2", "j", "enter", "c", *"Why?", "enter"], "Your comment"),
 }
 COSTLY_VIEWS = {
     "workers": (["G", "k", "]", "]", "]"], "Bought"),
@@ -91,7 +92,7 @@ def test_budget_screen(project, snap_compare, view):
 @pytest.mark.parametrize(
     ("view", "size"),
     [*((view, (80, 24)) for view in ITEM_VIEWS), ("plan", (160, 48))],
-    ids=["plan", "lanes", "inbox", "plan-160x48"],
+    ids=["plan", "lanes", "inbox", "comment", "plan-160x48"],
 )
 def test_item_screen(project, snap_compare, view, size):
     with item_history(project) as sample:

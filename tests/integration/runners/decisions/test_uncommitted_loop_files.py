@@ -7,11 +7,12 @@ import time
 import pytest
 
 from lanes.record.facts import Signal
-from runners.api.lanes import GetWorkerDiff
+from runners.api.changes import GetWorkerChanges
 from runners.commands.add_lane import add_lane
 from runners.signals.send import send_to_worker
 from runners.signals.task_drafts import TaskEdit
 from tests.support.project import TASK
+from tests.support.screen import patches_of
 
 PRD = json.dumps({"userStories": [{"id": f"S{n}", "title": f"story {n}", "passes": False} for n in (1, 2)]}, indent=1)
 TICK = """sed -i '0,/"passes": false/s//"passes": true/' prd.json; commit "f$N" """
@@ -46,7 +47,7 @@ def test_undo_reopen_and_an_edit_change_an_edited_task_and_never_commit_it(proje
     project.commit({"prd.json": PRD.replace("story", "draft"), "progress.txt": ""})
     project.write({"prd.json": PRD})
     project.agent(TICK).cli("run")
-    assert '+   "passes": true' in GetWorkerDiff("main").answer(project.reader(), 0)
+    assert '+   "passes": true' in patches_of(GetWorkerChanges("main").answer(project.reader(), 0))
 
     decide(project, "reopen")
     assert passes(project) == [True, False]

@@ -9,10 +9,10 @@ from pathlib import Path
 from lanes.model.worker_names import branch_of
 from lanes.repo.paths import Repo
 from lanes.util.masking import forget_secrets
+from runners.api.changes import GetRunChanges, GetWorkerChanges
 from runners.api.control import LocalControl
-from runners.api.lanes import GetWorkerDiff
-from runners.api.runs import GetRunPatches
 from tests.support.project import LOOP_TUI
+from tests.support.screen import patches_of
 from tests.support.waiting import wait_for
 
 IN_SHELL, IN_SETTINGS, IN_FILE, LOGIN = "Zq8vLm2RtY7wKp4N", "Hs3dPw9KxB5nVe1T", "Jc6yGu4MaF8rQz2W", "Tn5bXk7EoD3hSv9L"
@@ -92,10 +92,10 @@ def test_a_known_value_is_never_committed_by_the_engine_and_is_held_if_the_agent
     assert "README.md holds the value of SHOP_TOKEN" in run["reason"]
     forget_secrets()
     control = LocalControl(Repo(project.root))
-    patches = control.query(GetRunPatches("main", run["id"]))
+    patches = patches_of(control.query(GetRunChanges("main", run["id"])))
     assert "Log in as [secret]" in patches
     assert "+[secret]" in patches
-    assert not leaked(patches, control.query(GetWorkerDiff("main", patch=True)), repr(control.snapshot()))
+    assert not leaked(patches, repr(control.query(GetWorkerChanges("main"))), repr(control.snapshot()))
 
 
 def test_the_local_settings_are_ignored_in_every_clone_and_a_secret_in_a_task_is_not_committed(project):

@@ -5,11 +5,11 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from lanes.repo.paths import CHECKOUT_POINTER, Repo
+from runners.api.changes import GetWorkerChanges
 from runners.api.control import LocalControl
-from runners.api.lanes import GetWorkerDiff
 from runners.workspace.clones.clone import git_dir_beside
 from tests.support.machines import TOKEN, run_once
-from tests.support.screen import drive, row, until
+from tests.support.screen import drive, patches_of, row, until
 from tests.support.waiting import wait_for
 
 LEDGER = "refs/loop/shared/ledger"
@@ -100,7 +100,7 @@ def test_a_candidate_is_read_and_accepted_on_another_machine_and_undone_on_a_thi
     first = machines.set_up("commit f 'the change'; echo '- [x] One' >> .ai/task.md", land="review")
     run_once(machines.clone(), code=1)
     assert (first.lane()["state"], first.lane()["items"]["total"]) == ("review", 1)
-    assert "+the change" in LocalControl(Repo(first.root)).query(GetWorkerDiff("main"))
+    assert "+the change" in patches_of(LocalControl(Repo(first.root)).query(GetWorkerChanges("main")))
     first.cli("accept", "--lane", "main")
     assert "f" in machines.files()
 

@@ -10,11 +10,12 @@ from lanes.record import facts
 from lanes.record.facts import Signal
 from lanes.repo.paths import Repo
 from lanes.util.errors import HostUnreachable, LoopError
-from runners.api import inbox, runs
+from runners.api import runs
+from runners.api.changes import GetRunChanges, GetWorkerChanges
 from runners.api.control import LocalControl
 from runners.api.editing import GetNextPrompt, GetTaskText, GetWorkspaceInfo
 from runners.api.items import GetItem
-from runners.api.lanes import GetStartPlan, GetWorkerDiff, SendSignal
+from runners.api.lanes import GetStartPlan, SendSignal
 from runners.api.lessons import GetLessonFirings, GetLessonUpdates
 from runners.api.logs import GetLogPosition, GetLogSize, SearchLog
 from runners.api.saved_work import ListSavedWork
@@ -76,12 +77,12 @@ def test_a_far_repository_answers_as_a_near_one_does(project, monkeypatch):
             for query in (
                 *(
                     GetStartPlan("export"),
-                    GetWorkerDiff("search"),
+                    GetWorkerChanges("search"),
                     GetTaskText("auth"),
                     GetNextPrompt("export"),
                     ListSavedWork(""),
                 ),
-                *(inbox.GetCandidateChanges("search", run), runs.GetRunPatches("search", run)),
+                *(GetRunChanges("search", run), GetRunChanges("search", run, by_commit=True)),
                 *(
                     runs.GetRunDetail("search", run),
                     runs.GetRunPage("", NOW, True),
@@ -144,7 +145,7 @@ def test_a_silent_link_is_greyed_given_up_and_made_anew(project, monkeypatch):
         assert quiet.workers[0].cut_off
         assert quiet.workers[0].known_at <= time.time() - 1
         with pytest.raises(HostUnreachable):
-            there.query(GetWorkerDiff("main"))
+            there.query(GetWorkerChanges("main"))
 
         with monkeypatch.context() as patch:
             patch.setattr(connection, "DEAD_AFTER", 1)

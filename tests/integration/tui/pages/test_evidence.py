@@ -47,10 +47,10 @@ def test_the_diff_tab_follows_the_work_from_held_to_landed(project):
 
     async def script(pilot):
         await pilot.press("[", "[")
-        screen = await until(pilot, "Not landed: 1 commit on loop/main/0")
-        assert "▍odd [name].txt" in screen
-        assert "+[/] text" in screen
+        screen = await until(pilot, "Not landed yet: 1 commit on loop/main/0")
+        assert "▾ odd [name].txt" in screen
+        assert "+ [/] text" in screen
         project.cli("accept")
-        assert "+[/] text" in await until(pilot, "Nothing waits. The last landing")
+        assert "+ [/] text" in await until(pilot, "Nothing waits. The last landing")
 
     watch(project, script)

@@ -10,8 +10,8 @@ from lanes.record import facts
 from lanes.repo.paths import Repo
 from lanes.state.worker import claim_digest
 from lanes.views.inbox import inbox_rows
+from runners.api.changes import GetRunChanges
 from runners.api.control import LocalControl
-from runners.api.inbox import GetCandidateChanges, GetFilePatch
 from runners.client.multi_repo import MultiRepo
 from tests.support.project import Project
 from tests.support.samples.history import HOUR, MINUTE, NOW, costly_history, sample_history
@@ -86,10 +86,10 @@ def test_a_morning_is_cleared_in_a_few_keys(sample, spawn):
         await until(pilot, "Inbox 6")
         await pilot.press("2")
         text = await until(pilot, "SQLite: the shop runs on one server.")
-        assert row(text, "auth").split()[1:4] == ["?", "question", "5h50m"]
+        assert row(text, "auth").split()[-2:] == ["?", "question"]
         await pilot.press("b")
         text = await until(pilot, "+ CREATE INDEX products_by_name")
-        assert "! gate" in selected(text)
+        assert "! held by a gate" in selected(text)
         assert "pytest -q: flaky" in text
         await pilot.press("j", "R")
         text = await until(pilot, "Reject run 7 of search?")
@@ -98,11 +98,11 @@ def test_a_morning_is_cleared_in_a_few_keys(sample, spawn):
         await pilot.press("r")
         await on(pilot, "checkpoint")
         await pilot.press("r")
-        text = await on(pilot, "false claim")
-        assert "refunds.md is missing" in await until(pilot, "Disproved")
+        text = await on(pilot, "not really done")
+        assert "refunds.md is missing" in await until(pilot, "Not done")
         await pilot.press("o")
         await typed(pilot, "Reopen docs?", "y")
-        await on(pilot, "run 6")
+        await on(pilot, "Index products by name")
         await pilot.press("A")
         await typed(pilot, "Accept run 6 of search?", "y")
         text = await until(pilot, lambda text: "accepting" in text and len(recorded(sample, facts.Signal)) == 6)
@@ -157,7 +157,7 @@ def test_refunds_in_a_second_repository(sample, tmp_path):
         async def script(pilot):
             await pilot.press("2", "j")
             text = await until(pilot, "CREATE INDEX")
-            assert any("query.py" in line and "@@" in line for line in text.split("\n")), "side by side"
+            assert any("│ src/search/query.py" in line for line in text.split("\n")), "the files stand beside the diff"
             await pilot.press("}")
             await until(pilot, "1 + def find(db, text):")
             await pilot.press("j")
@@ -187,20 +187,20 @@ def test_what_all_workers_wait_for_is_one_entry(project):
 
 
 def test_huge_binary_renamed_and_passing_files(sample):
-    first = {"logo.png": b"\0\1" * 50, "big.txt": b"x\n" * 6000, "key*.env": b"TOKEN=1\n", "a\tb.txt": b"\x1b[2Jhi\n"}
+    first = {"logo.png": b"\0\1" * 50, "big.txt": b"x\n" * 21_000, "key*.env": b"TOKEN=1\n", "a\tb.txt": b"\x1b[2Jhi\n"}
     first[".ai/lanes/search/task.md"] = b"# Lane: Search\n"
     moved = (sample.project.root / "db/migrations/004.sql").read_bytes()
     run = offer(sample, HOUR, 7, first, {"key*.env": None, "db/migrations/004.sql": None, "moved.sql": moved})
     repos = MultiRepo([sample.control()])
-    changes = repos.query(GetCandidateChanges("search", run))
+    [changes] = repos.query(GetRunChanges("search", run))
     files = {each.path: each for each in changes.files}
 
     def patch(path):
-        return repos.query(GetFilePatch("search", changes.old, changes.new, files[path]))
+        return files[path].patch
 
     assert changes.files[-1].path == ".ai/lanes/search/task.md"
     assert patch("logo.png") == "A binary file of 100 bytes."
-    assert patch("big.txt").startswith("Too large to show: 6,000 changed lines, 12,000 bytes.")
+    assert patch("big.txt").startswith("Too large to show: 21,000 changed lines, 42,000 bytes.")
     assert files["key*.env"].change == "passing"
     assert "+TOKEN=1" in patch("key*.env")
     assert (files["moved.sql"].change, files["moved.sql"].old_path) == ("renamed", "db/migrations/004.sql")
@@ -252,7 +252,7 @@ def test_a_decision_never_goes_to_a_question_that_the_operator_has_not_seen(samp
         await pilot.press("y", "enter")
         await until(pilot, "asks something else")
 
-        await until(pilot, "6h  Drop the table?")
+        await until(pilot, "auth · Drop the table?")
         await pilot.press("g")
         await on(pilot, "Drop the table?")
         (sample.project.root / ".ai/lanes/auth/BLOCKED.md").unlink()

@@ -125,7 +125,7 @@ def test_a_read_only_screen_shows_every_item_by_its_own_name_and_changes_none(sa
         await pilot.press("-")
         await until(pilot, "Cannot skip: this screen is read-only")
         await pilot.press("c")
-        await until(pilot, "+def charge(order):")
+        await until(pilot, "+ def charge(order):")
         await pilot.press("escape", "G")
         assert "Carts" in await until(pilot, "One agent works through this lane's task")
         for key in "12356":
@@ -147,8 +147,7 @@ def test_the_inbox_and_lanes_send_each_decision_to_its_item(sample):
         assert "2 Inbox 4" in (screen := await until(pilot, "Let customers log in by link"))
         assert "4 need you" in screen
         await pilot.press("b")
-        await until(pilot, "W-4, if you reject it")
-        await submit(pilot, "R", "Reject shop W-3?", "Use pence")
+        await submit(pilot, "R", "W-4, if you reject it", "Use pence")
         await until(pilot, "W-3, which must be accepted first")
         await pilot.press("j", "r")
 

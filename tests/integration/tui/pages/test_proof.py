@@ -46,7 +46,7 @@ def test_every_view_has_the_same_proof_and_the_lane_ends_verified(project):
         await pilot.press("]", "]")
         assert "test_two" in await until(pilot, PROOF)
         await pilot.press("2")
-        assert PROOF in await until(pilot, "◆ candidate")
+        assert PROOF in await until(pilot, "Checks")
 
     watch(project, script)
     project.cli("accept")

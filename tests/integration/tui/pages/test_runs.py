@@ -4,11 +4,12 @@ from contextlib import ExitStack
 
 from lanes.record import facts
 from lanes.repo.paths import Repo
+from runners.api.changes import GetRunChanges
 from runners.api.control import LocalControl
-from runners.api.runs import PAGE_SIZE, GetRunDetail, GetRunPage, GetRunPatches
+from runners.api.runs import PAGE_SIZE, GetRunDetail, GetRunPage
 from runners.api.saved_work import RestoreSavedWork
 from tests.support.samples.history import HOUR, MINUTE, SampleHistory
-from tests.support.screen import drive, text_of, until
+from tests.support.screen import drive, patches_of, text_of, until
 
 
 def line_with(screen, *words):
@@ -63,7 +64,7 @@ def test_the_timeline_shows_results_and_a_limit_and_a_run_opens_and_is_undone(pr
             await until(pilot, "Copied 1 line: a note of number 2")
             await pilot.press("E")
             await until(pilot, lambda text: "errors only" in text and "number 2" not in text.partition("Copied")[0])
-            for sign in ("48 passed", "+the change", "Write file 2", "$1.25, as the agent reported", "# Prompt [/2]"):
+            for sign in ("48 passed", "+ the change", "Write file 2", "$1.25, as the agent reported", "# Prompt [/2]"):
                 await pilot.press("]")
                 await until(pilot, sign)
             await pilot.press("u")
@@ -105,7 +106,7 @@ def test_a_run_that_only_git_tells_of_is_marked_unverified(project):
     control = LocalControl(Repo(project.root))
     (run,) = control.query(GetRunPage("", 0, first=True)).runs
     assert control.query(GetRunDetail("main", run.id)).source == "git"
-    assert "+by hand" in control.query(GetRunPatches("main", run.id))
+    assert "+by hand" in patches_of(control.query(GetRunChanges("main", run.id)))
 
     async def script(pilot):
         await pilot.press("3")
@@ -127,7 +128,7 @@ def test_saved_work_is_listed_and_restored_and_no_branch_is_overwritten(project)
         await pilot.press("3", "B")
         await until(pilot, lambda text: line_with(text, "main", "1 file +2 −0", "Half a feature"))
         await pilot.press("enter")
-        await until(pilot, "+two")
+        await until(pilot, "+ two")
         await pilot.press("b")
         await until(pilot, "Restore work of main")
         await pilot.press("enter")

@@ -1,0 +1,187 @@
+"""Builds the columns and the cells of the inbox's table."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from rich.cells import cell_len
+from rich.text import Text
+
+from lanes.model.review import ChangeSummary
+from lanes.record.facts import Proof
+from lanes.util.text import format_names
+from lanes.util.times import format_duration
+from lanes.views.change_text import joined, short_proof_text, size_text
+from lanes.views.inbox import InboxRow
+from lanes.views.inbox_item import InboxItem, InboxKind
+from lanes.views.inbox_landed import LandedRow
+from widgets.base.canvas import line, span
+from widgets.base.table import Cell, Column
+
+WIDE = 130  # columns, from which the size, the proof and the remark have columns of their own
+STATE_WIDTH, MAX_TITLE_WIDTH, MAX_OWNER_WIDTH = 18, 50, 24
+
+AnyRow = InboxRow | LandedRow
+
+_KIND_MARKS: dict[InboxKind, tuple[str, str, str]] = {
+    "question": ("?", "question", "warn"),
+    "candidate": ("◆", "ready for review", "info"),
+    "plan": ("◆", "plan to approve", "info"),
+    "red": ("✗", "fails its checks", "bad"),
+    "checkpoint": ("‖", "checkpoint", "info"),
+    "no_reward": ("‖", "no progress", "warn"),
+    "budget": ("‖", "budget spent", "warn"),
+    "claim": ("?", "says it is done", "info"),
+    "crash": ("✗", "crashed", "bad"),
+    "halt": ("!", "", "warn"),
+}
+_IN_PROGRESS_WORDS = {
+    "answer": "answering",
+    "approve_plan": "approving",
+    "replan": "replanning",
+    "attach": "talking",
+    "accept": "accepting",
+    "reject": "rejecting",
+    "revise": "revising",
+    "resume": "resuming",
+    "cancel": "cancelling",
+    "verify": "verifying",
+    "reopen": "reopening",
+    "retry_item": "retrying",
+    "skip_item": "skipping",
+}
+
+
+class _Texts(NamedTuple):
+    """What a row says, before it is fitted to a width."""
+
+    title: str
+    size: str
+    proof: Text
+    state: Text
+    remark: Text
+    flag: Text  # must stay in view, however narrow the screen is
+    since: float | None
+    is_dim: bool
+
+
+def kind_mark(row: AnyRow) -> tuple[str, str, str]:
+    """Return the symbol, the words and the style for the row's state."""
+    if isinstance(row, LandedRow):
+        return ("✓", "landed, seen", "muted") if row.is_seen else ("●", "landed, not seen", "good")
+    item = row.item
+    if item.blocking_gates:
+        return "!", "held by a gate", "warn"
+    if item.is_revised:
+        return "◆", "revised", "info"
+    if item.kind == "claim" and item.report:
+        return "✗", "not really done", "bad"
+    symbol, word, style = _KIND_MARKS[item.kind]
+    return symbol, word or row.worker.state, style
+
+
+def reason_text(row: InboxRow) -> str:
+    """Return why the row's work waits, or "" if that would only repeat its state."""
+    return "" if row.item.summary == kind_mark(row)[1] else row.item.summary
+
+
+def in_progress_text(item: InboxItem) -> str:
+    """Return the word, such as "accepting", for the decision that is being carried out."""
+    return _IN_PROGRESS_WORDS.get(item.pending_signal, item.pending_signal)
+
+
+def inbox_columns(rows: Sequence[AnyRow], width: int) -> list[Column]:
+    owner = Column("LANE", _widest([row.owner for row in rows], 4, MAX_OWNER_WIDTH), min_table_width=100)
+    state, age = Column("STATE", STATE_WIDTH), Column("FOR", 6, right=True, min_table_width=100)
+    if width < WIDE:
+        return [Column("WHAT"), state, owner, age]
+    figures = [_figures(row) for row in rows]
+    return [
+        Column("WHAT", _widest([row.title for row in rows], 4, MAX_TITLE_WIDTH) + 2),
+        Column("SIZE", _widest([size_text(change) for change, _ in figures], 4, 16)),
+        Column("PROOF", _widest([short_proof_text(proof) for _, proof in figures], 5, 20)),
+        state,
+        Column(""),
+        owner,
+        age,
+    ]
+
+
+def inbox_cells(row: AnyRow, now: float, *, is_wide: bool, is_marked: bool) -> list[Cell]:
+    texts = _landed_texts(row) if isinstance(row, LandedRow) else _waiting_texts(row)
+    title = line(
+        span("✓ " if is_marked else "", "accent.bold"), span(texts.title, "muted" if texts.is_dim else "text.bold")
+    )
+    age = span("" if texts.since is None else format_duration(max(0, now - texts.since)), "muted")
+    size, owner = span(texts.size, "muted" if texts.is_dim else ""), span(row.owner, "muted")
+    if is_wide:
+        return [title, size, texts.proof, texts.state, _dotted(texts.flag, texts.remark), owner, age]
+    if isinstance(row, InboxRow) and row.item.kind != "candidate":
+        return [(_dotted(title, texts.remark), _after_dot(texts.flag)), texts.state, owner, age]
+    return [(title, _after_dot(_dotted(size, texts.proof, texts.flag))), texts.state, owner, age]
+
+
+def _waiting_texts(row: InboxRow) -> _Texts:
+    item, worker, (symbol, word, style) = row.item, row.worker, kind_mark(row)
+    remark = item.summary
+    if item.kind == "candidate":
+        built_on = f"built on {format_names(worker.built_on)}" if worker.built_on else ""
+        risks = "changes existing tests" if item.change and item.change.changes_tests else ""
+        remark = joined(built_on, reason_text(row), risks)
+    state = span(f"◐ {in_progress_text(item)}", "accent") if item.pending_signal else span(f"{symbol} {word}", style)
+    flag = _dotted(
+        span("cut off" if worker.cut_off else "", "warn"),
+        span("refused" if item.refusal else "", "bad"),
+        _draft_flag(item.has_draft and not item.pending_signal),
+    )
+    change, proof = _figures(row)
+    is_dim = bool(item.pending_signal or worker.cut_off)
+    remark_text = span(remark, "muted" if is_dim or (item.kind == "candidate" and not item.blocking_gates) else "")
+    state = span(state.plain, "faint") if worker.cut_off else state
+    return _Texts(
+        row.title, size_text(change), _proof_text(proof, is_dim), state, remark_text, flag, item.since, is_dim
+    )
+
+
+def _landed_texts(row: LandedRow) -> _Texts:
+    (change, proof), (symbol, word, style), only = _figures(row), kind_mark(row), row.only
+    return _Texts(
+        row.title,
+        size_text(change),
+        _proof_text(proof, row.is_seen),
+        span(f"{symbol} {word}", style),
+        span(joined(*only.risks) if only else "", "muted" if row.is_seen else "warn"),
+        _draft_flag(bool(only and only.has_draft)),
+        only.ended if only else None,
+        row.is_seen,
+    )
+
+
+def _figures(row: AnyRow) -> tuple[ChangeSummary | None, Proof | None]:
+    if isinstance(row, InboxRow):
+        evidence = row.item.evidence if row.item.kind == "candidate" else None
+        return row.item.change, evidence.proof if evidence else None
+    if row.only:
+        return row.only.change, row.only.proof
+    sizes = [(each.change.files, each.change.added, each.change.removed) for each in row.changes]
+    files, added, removed = map(sum, zip(*sizes, strict=True))
+    return ChangeSummary("", files, added, removed), None
+
+
+def _proof_text(proof: Proof | None, is_dim: bool) -> Text:
+    return span(short_proof_text(proof), "muted" if is_dim else "good" if proof and proof.holds else "warn")
+
+
+def _draft_flag(has_draft: bool) -> Text:
+    return span("comments not sent" if has_draft else "", "warn")
+
+
+def _dotted(*parts: Text) -> Text:
+    return line(span(" · ", "faint")).join(filter(None, parts))
+
+
+def _after_dot(text: Text) -> Text:
+    return line(span(" · ", "faint"), text) if text else text
+
+
+def _widest(texts: Sequence[str], least: int, most: int) -> int:
+    return min(most, max([least, *map(cell_len, texts)]))
