@@ -249,7 +249,7 @@ class MainScreen(Screen[None]):
         summary = build_summary(snapshot, now)
         self._bell_and_title.update(summary, repo_label.plain)
         shows_summary = self._page_name == "lanes" and snapshot.workers and not page.zoomed
-        unseen = f"{format_count(summary.unseen, 'change')} unseen: press {key_hint('inbox')}" if summary.unseen else ""
+        unseen = f"{format_count(summary.unseen, 'change')} unseen" if summary.unseen else ""
         self._summary_lines.show(summary if shows_summary else None, now, unseen)
 
         label = [Paragraph(self._label, "info")] if self._label and not label_fits else []

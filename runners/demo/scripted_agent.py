@@ -240,13 +240,15 @@ def answer_review(player: ScenePlayer, review: str, item: str) -> str:
     report = []
     for _, name, quoted, text in COMMENT.findall(review):
         old = "\n".join(each[2:] for each in quoted.splitlines()).strip("\n")
-        if not (name.endswith(".py") and old.strip() and f"\n{old}\n" in f"\n{read_file(name)}"):
+        if not (name.endswith(".py") and (code := read_file(name).rstrip("\n"))):
             report.append(f"{name}: I left it as it is.")
             continue
+        if not (old.strip() and f"\n{old}\n" in f"\n{code}\n"):  # a blank line, or one that is gone
+            old, text = code.rpartition("\n")[2], text.partition("\n")[0]
         indent, edit = old[: len(old) - len(old.lstrip(" "))], REPLACEMENT.fullmatch(text)
         new = edit[2] if edit else f"{indent}# From the review: {' '.join(text.split())}\n{old}"
         player.play([{"read": name}, {"edit": name, "old": f"{old}\n", "text": f"{new}\n"}])
-        report.append(f"{name}: I {'made your edit' if edit else 'noted your comment above its line'}.")
+        report.append(f"{name}: I {'made your edit' if edit else 'noted your comment in the code'}.")
     has_edits = run_shell("git status --porcelain").stdout.strip()
     player.play([{"run": "python -m unittest"}, {"commit": "Answer the review"}] if has_edits else [])
     player.play(marking_steps(item))

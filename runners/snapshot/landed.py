@@ -28,7 +28,9 @@ def find_landed_changes(reader: RepoReader, repo_state: RepoState, timeline: Run
     if missing := [run for run in (*unseen, *seen) if run not in known]:
         known |= dict.fromkeys(missing) | {run.id: _landing_of(run) for run in reader.record.runs_by_id(missing)}
     by_commit: dict[str, LandedChange] = {}
-    for commit, change in sorted(filter(None, map(known.get, (*unseen, *seen))), key=lambda each: each[1].ended):
+    for commit, change in sorted(
+        filter(None, map(known.get, (*unseen, *seen))), key=lambda each: (each[1].ended, each[1].run)
+    ):
         earlier = by_commit.get(commit)
         by_commit[commit] = structs.replace(change, runs=(*earlier.runs, change.run)) if earlier else change
     drafts = runs_with_drafts(reader.repo)

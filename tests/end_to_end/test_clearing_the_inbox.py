@@ -99,4 +99,4 @@ def test_a_morning(project):
     project.reach("feeds-again")
     assert "Read the supplier's schema first" in project.prompt(2, "feeds")
     signals = project.reader().record.facts_of_kind(facts.Signal)
-    assert [each.fact.refund for each in signals if each.lane == "feeds"] == [{"usd": 3}]
+    assert [each.fact.refund for each in signals if each.lane == "feeds"] == [{}]  # it has no budget of its own

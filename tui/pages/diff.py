@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from msgspec import structs
 
 from lanes.model.review import LineComment, Review
-from lanes.util.errors import LoopError
+from lanes.util.errors import HostUnreachable, LoopError
 from lanes.util.text import format_count
 from lanes.views.change_text import WorkView
 from lanes.views.changes import Changes
@@ -81,8 +81,9 @@ class DiffPage(Page):
         query, prefix = wanted[0], repo_prefix(wanted[0].lane)
         try:
             works, drafts = await asyncio.to_thread(self._query_diff, query)
-        except (LoopError, OSError) as error:  # what is being read stays, as when the connection drops
-            works, drafts = list(self.diff_view.works) or parse_changes([Changes(title=str(error))]), []
+        except (LoopError, OSError) as error:
+            kept = list(self.diff_view.works) if isinstance(error, HostUnreachable) else []  # the banner says so
+            works, drafts = kept or parse_changes([Changes(title=str(error))]), []
         finally:
             self._reading_diffs.discard(prefix)
         if subject == self._diff_subject:

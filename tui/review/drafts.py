@@ -22,6 +22,7 @@ class Drafts:
         self._edited: set[tuple[str, str]] = set()  # an answer to a query may be older than these
         self._unsaved: dict[tuple[str, str], SaveDraft] = {}
         self._unsaved_lock, self._saving_lock = threading.Lock(), threading.Lock()
+        self._next_saving: asyncio.Future[Reply | None] | None = None  # has yet to take what is unsaved
         self._has_warned = False
 
     def get(self, worker: str, run: str) -> Review:
@@ -49,16 +50,18 @@ class Drafts:
 
     def save(self) -> "asyncio.Future[Reply | None]":
         """Save all that is unsaved. The result is the failure, if there is one."""
-        # Unlike a Textual worker, this is waited for when the screen closes.
-        saving = asyncio.get_running_loop().run_in_executor(None, self._save_all)
-        saving.add_done_callback(self._after_saving)
-        return saving
+        with self._unsaved_lock:
+            if self._next_saving is None:
+                # Unlike a Textual worker, this is waited for when the screen closes.
+                self._next_saving = asyncio.get_running_loop().run_in_executor(None, self._save_all)
+                self._next_saving.add_done_callback(self._after_saving)
+            return asyncio.shield(self._next_saving)
 
     def _save_all(self) -> Reply | None:
         """Save the latest version of each draft. Keys that are typed meanwhile go together in the next request."""
         with self._saving_lock:
             with self._unsaved_lock:
-                requests = dict(self._unsaved)
+                requests, self._next_saving = dict(self._unsaved), None
             failure = None
             for key, request in requests.items():
                 failed = next((reply for reply in self._repos.execute(request) if not reply.ok), None)

@@ -17,6 +17,7 @@ from widgets.diffs.rows import MIN_WIDTH_FOR_SIDES, CodeRow, CommentRow, FileRow
 
 FILE_LIST_WIDTH = 32
 MIN_WIDTH_FOR_FILE_LIST = MIN_WIDTH_FOR_SIDES + FILE_LIST_WIDTH
+MIN_LISTED_FILES = 4  # not counting notes; with fewer, the room is better spent on long lines
 SCROLL_MARGIN = 2  # lines that stay in view beyond the cursor
 LINES_AROUND_VIEW = 8  # about what the bars take of the screen when the viewer has all the rest
 
@@ -217,12 +218,12 @@ class DiffView(Canvas):
         return index
 
     def _cursor_to_first_change(self) -> None:
-        """Put a cursor that is not on code on the next changed line, if that will be in view."""
+        """Put a cursor that is not on code on the first added line that will be in view, or else on a removed one."""
         if self.has_cursor and (rows := self._layout()) and not isinstance(self.row, CodeRow):
             end = self._row_at(self._top + self.app.size.height - LINES_AROUND_VIEW)
             later = enumerate(rows[self._cursor : end + 1], self._cursor)
-            changed = (index for index, row in later if isinstance(row, CodeRow) and row.is_changed)
-            self._cursor = next(changed, self._cursor)
+            changed = [(index, row) for index, row in later if isinstance(row, CodeRow) and row.is_changed]
+            self._cursor = min(changed, key=lambda each: each[1].new is None, default=(self._cursor,))[0]
         self.repaint()
 
     def _selected_rows(self) -> slice:
@@ -238,7 +239,10 @@ class DiffView(Canvas):
     @property
     def _code_width(self) -> int:
         width = self.size.width or self.app.size.width
-        has_list = width >= MIN_WIDTH_FOR_FILE_LIST and sum(len(work.files) for work in self.works) > 1
+        has_list = (
+            width >= MIN_WIDTH_FOR_FILE_LIST
+            and sum(not each.change.is_notes for each in self.files) >= MIN_LISTED_FILES
+        )
         return width - FILE_LIST_WIDTH if has_list else width
 
     def _clamped(self, top: int) -> int:

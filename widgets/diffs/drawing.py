@@ -29,6 +29,8 @@ def file_size_text(file: FileChange) -> Text:
 def totals_text(works: Sequence[ShownChanges]) -> Text:
     """Return the number of changed files with their lines. As in every other view, the loop's notes do not count."""
     files = [file for work in works for file in work.changes.files]
+    if files and all(file.is_notes for file in files):
+        return span("notes only", "muted")
     files = [file for file in files if file.new and not file.is_notes and file.change != "passing"] or files
     if omitted := sum(work.changes.omitted_files for work in works):
         return line(span(format_count(len(files) + omitted, "file"), "muted"), span(f" ({omitted} not listed)", "warn"))
@@ -114,7 +116,7 @@ def _side(
     text = line(
         span(_CURSOR if is_selected else " ", "accent"),
         span(f"{'' if piece else number:>{row.digits}} ", "accent.bold" if is_selected else "faint"),
-        span(f"{each.sign} ", sign_style),
+        span("↳ " if 0 < piece < len(pieces) else "  ", "faint") if piece else span(f"{each.sign} ", sign_style),
         code,
     )
     text.pad_right(width - text.cell_len)

@@ -224,7 +224,14 @@ def code_room(width: int, digits: int, *, is_split: bool) -> int:
 
 def code_pieces(text: str, room: int) -> list[str]:
     """Return a line of code in pieces that fit. Nothing is cut off, because it would be accepted unseen."""
-    return [text] if len(text) <= room and text.isascii() else chop_cells(text, room) or [""]
+    if not text.isascii():
+        return chop_cells(text, room)
+    pieces = []
+    while len(text) > room:
+        end = text.rfind(" ", room * 2 // 3, room) + 1 or room  # after a space, unless that wastes much of the line
+        pieces.append(text[:end])
+        text = text[end:]
+    return [*pieces, text]
 
 
 def _height(each: PatchLine | None, room: int) -> int:

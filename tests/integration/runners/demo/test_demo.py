@@ -11,12 +11,14 @@ from pathlib import Path
 
 import pytest
 
+from lanes.model.review import LineComment
 from lanes.record.facts import Signal
 from runners.agents.claude.events import parse_events
 from runners.demo import DEMO_LABEL, demo_repository, scripted_agent
 from runners.demo.scratch_repo import build_shop, demo_environment
 from runners.demo.simulated_clock import MAX_JUMP
 from runners.demo.simulated_history import HISTORY_SECONDS, NIGHT_RUNS
+from runners.execution.prompt_text import fenced
 from runners.process.run_files import STDOUT
 from runners.signals.send import send_to_worker
 from runners.snapshot.build import take_snapshot
@@ -24,6 +26,7 @@ from tests import ROOT
 from tests.support.project import LOOP_TUI
 from tests.support.terminal import Pty
 from tests.support.waiting import wait_for
+from tui.review.editing import comments_for_edit
 
 HOLD_THE_DEMO = """
 import time
@@ -265,3 +268,15 @@ def test_leaving_the_screen_ends_the_demo(project, temp, ending):
             screen.send("q" if ending == "q" else "\x03")
         wait_for(lambda: screen.process.poll() is not None, lambda: f"the demo to end: {screen.output()[-2000:]}")
         assert "Traceback" not in screen.output()
+
+
+def test_the_stand_in_answers_a_review(tmp_path, monkeypatch):
+    monkeypatch.setenv("GIT_CONFIG_GLOBAL", demo_environment(tmp_path)["GIT_CONFIG_GLOBAL"])
+    monkeypatch.setenv("LOOP_TASK_FILE", ".ai/task.md")
+    monkeypatch.chdir(root := build_shop(tmp_path, 0, time.time()).root)
+    edit = next(comments_for_edit("shop/shipping.py", "FLAT_RATE = 395", "FLAT_RATE = 400"))
+    comments = edit, LineComment("shop/shipping.py", 7, "Why?", code="    return FLAT_RATE")
+    player = scripted_agent.ScenePlayer(scripted_agent.ClaudeStreamWriter(), 0)
+    scripted_agent.answer_review(player, "\n".join(fenced(str(each)) for each in comments), "SHIP-1")
+    committed = subprocess.check_output(["git", "show", "HEAD:shop/shipping.py"], cwd=root, text=True)
+    assert all(text in committed for text in ("FLAT_RATE = 400\n", "    # From the review: Why?\n    return"))

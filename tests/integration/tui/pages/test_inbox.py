@@ -1,5 +1,6 @@
 """The inbox. No supervisor is started: what is checked is what each decision leaves in the record."""
 
+import re
 from unittest.mock import Mock
 
 import pytest
@@ -156,8 +157,9 @@ def test_refunds_in_a_second_repository(sample, tmp_path):
 
         async def script(pilot):
             await pilot.press("2", "j")
-            text = await until(pilot, "CREATE INDEX")
-            assert any("│ src/search/query.py" in line for line in text.split("\n")), "the files stand beside the diff"
+            await until(pilot, "CREATE INDEX")
+            await pilot.press("|")
+            assert re.search(r"CREATE TABLE .*│ 1   CREATE TABLE", text_of(pilot.app)), "side by side"
             await pilot.press("}")
             await until(pilot, "1 + def find(db, text):")
             await pilot.press("j")

@@ -146,14 +146,14 @@ def test_comments_outlast_the_connection_and_the_revision_is_accepted_with_what_
         assert "line4" not in await until(pilot, "11 + eleven")
         await pilot.press("+")
         await until(pilot, "line4")
-        await pilot.press("v", "j", "c", *"Why", "enter", "j", "j", "j", "e")
+        await pilot.press("k", "k", "v", "j", "c", *"Why", "enter", "j", "j", "j", "e")
         await until(pilot, "Your edit is now 1 comment")
         await pilot.press("c", *"Half a")
 
     async def send(pilot):
         await pilot.press("2", "enter")
         assert "on removed lines 10-11" in await until(pilot, "Half a")
-        await pilot.press("n", "d", "n", "n", "c", *"ll", "enter", "C", *"Go", "enter")
+        await pilot.press("N", "d", "n", "n", "c", *"ll", "enter", "C", *"Go", "enter")
         await until(pilot, "◆ revised")
         text = await until(pilot, "Only what changed since your review")
         assert all(each in text for each in ("- eleven", "+ ELEVEN", "You asked", "Half all"))

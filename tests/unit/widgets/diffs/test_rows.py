@@ -7,7 +7,7 @@ from lanes.views.changes import Changes, FileChange
 from widgets.diffs.document import parse_changes
 from widgets.diffs.drawing import code_line
 from widgets.diffs.highlight import changed_words
-from widgets.diffs.rows import CodeRow, CommentRow, RowBuilder, TextRow
+from widgets.diffs.rows import CodeRow, CommentRow, RowBuilder, TextRow, code_pieces
 
 PATCH = """\
 --- a/cart.py
@@ -53,7 +53,7 @@ def test_a_long_line_wraps_and_loses_nothing(width):
     [row] = (row for row in rows_of(f"@@ -1 +1 @@\n-a\n+{code}", width) if isinstance(row, CodeRow) and row.new)
     lines = [code_line(row, piece, width, is_selected=False, prefer_old=False) for piece in range(row.height)]
     assert {each.cell_len for each in lines} == {width}
-    assert "".join(each.plain.partition("+ ")[2].strip() for each in lines) == code
+    assert "".join(each.plain.replace("↳", "+").partition("+ ")[2].strip() for each in lines) == code
 
 
 def test_a_comment_follows_its_text_and_is_never_dropped():
@@ -67,3 +67,7 @@ def test_a_comment_follows_its_text_and_is_never_dropped():
     places = {row.comment and row.comment.text: index for index, row in enumerate(rows) if isinstance(row, CommentRow)}
     assert list(places) == [None, "no such file", "outside the hunks", "moved", "folded"]
     assert rows[places["moved"] - 1].new.new == 12
+
+
+def test_code_wraps_after_a_space_where_one_is_near():
+    assert code_pieces("return a + bcdefghijklmnopq", 12) == ["return a + ", "bcdefghijklm", "nopq"]
