@@ -249,8 +249,7 @@ class MainScreen(Screen[None]):
         summary = build_summary(snapshot, now)
         self._bell_and_title.update(summary, repo_label.plain)
         shows_summary = self._page_name == "lanes" and snapshot.workers and not page.zoomed
-        unseen = f"{format_count(summary.unseen, 'change')} unseen" if summary.unseen else ""
-        self._summary_lines.show(summary if shows_summary else None, now, unseen)
+        self._summary_lines.show(summary if shows_summary else None, now)
 
         label = [Paragraph(self._label, "info")] if self._label and not label_fits else []
         self._banner.show([*_problem_banners(snapshot, self._read_failure), *label, *_notice_banners(snapshot)])
@@ -258,12 +257,13 @@ class MainScreen(Screen[None]):
         page.show(snapshot)
         context = self.context
         marked = sorted(context.marked)
+        status = page.status or (f"{summary.unseen} unseen" if shows_summary and summary.unseen else "")
         modes = [
             f"{len(marked)} marked: {format_names(marked, 2)}" if marked else "",
-            page.status,
+            status,
             page.filter and f"/{page.filter}",
         ]
-        totals = headline(summary, snapshot, context.lanes, self.app.size.width - 3 - len(page.status))
+        totals = headline(summary, snapshot, context.lanes, self.app.size.width - 3 - len(status))
         self._totals_bar.show(totals, span("  ".join(filter(None, modes)), "accent"))
         self._footer.show(footer_hints(context), [(key_hint(name), name) for name in ("help", "quit")])
 

@@ -67,12 +67,10 @@ class SummaryLines(Canvas):
         self._rows: list[tuple[str, list[_Phrase]]] = []
         self._shown: object = None
 
-    def show(self, summary: Summary | None, now: float, unseen_text: str = "") -> None:
+    def show(self, summary: Summary | None, now: float) -> None:
         self._rows = []
         if summary:
             self._rows.append((f"since {format_clock_time(summary.since, now)}", _summary_phrases(summary)))
-            if unseen_text:
-                self._rows[0][1].append(_Phrase(span(unseen_text, "accent"), _REST))
             if leftovers := leftovers_text(summary):
                 self._rows.append(("left over", [_Phrase(span(text, "warn"), _WARNING) for text in leftovers]))
         shown = self.app.size, [(label, [text_key(part.text) for part in parts]) for label, parts in self._rows]

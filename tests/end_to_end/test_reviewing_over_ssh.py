@@ -50,7 +50,7 @@ def test_read_comment_accept_mark_as_seen_and_attach(project, tmp_path):
                 terminal.type(f"{text}\r")
                 terminal.wait_gone(title)
 
-            terminal.wait_for("2 changes unseen")
+            terminal.wait_for("2 unseen")
             terminal.press("2")
             terminal.wait_for(
                 lambda screen: "Agent says  I doubt the rate" in screen and "Build part 3 · +2 −0" in screen

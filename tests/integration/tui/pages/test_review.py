@@ -93,7 +93,7 @@ def test_landed_work_comes_riskiest_first_however_old_and_stays_seen(sample, mon
     use_editor(sample.project, monkeypatch, "true")
 
     async def script(pilot):
-        await until(pilot, "4 changes unseen")
+        await until(pilot, "4 unseen")
         await pilot.press("2")
         text = await until(pilot, "I doubt part 4.")
         assert re.findall(r"^.Part (\d)", text, re.MULTILINE) == list("4321")
