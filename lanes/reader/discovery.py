@@ -114,6 +114,12 @@ def discover_lanes(
     for name, spec in (inventory.specs | inventory.on_demand).items():
         inventory.lane_settings[name] = _effective_settings(inventory, spec, settings, histories)
     _add_item_workers(inventory, histories, list_names(root / block_file.FOLDER))
+    for name, each in inventory.lane_settings.items():
+        if each.opens_pull_requests and each.workspace_kind.commits_to_base:
+            remedy = "does not work with `workspace: in-place`; set `workspace: worktree`"
+            inventory.errors.append(UsageError(f"lane {name}: `land: pr` {remedy}"))
+        elif each.opens_pull_requests and not each.may_push:
+            inventory.errors.append(UsageError(f"lane {name}: `land: pr` pushes branches, so it needs `autonomy: L4`"))
     if settings.remote:
         inventory.errors += _remote_errors(inventory.lane_settings)
     return inventory
@@ -191,7 +197,7 @@ def _add_item_workers(
 def _is_active_or_stopped(history: WorkerHistory) -> bool:
     has_work = history.supervisor or history.has_unlanded_work or history.candidates or history.pending_signals()
     is_stopped = history.hold or history.lane_history.shared_block or (history.last_stop and history.last_stop.refused)
-    return bool(has_work or is_stopped)
+    return bool(has_work or is_stopped or history.forge.pull_request)
 
 
 def _add_discovered(inventory: LaneInventory, discovered: DiscoveredLanes) -> None:

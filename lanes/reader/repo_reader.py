@@ -223,7 +223,8 @@ class RepoReader:
             in_checkout = self._with_remote(repo_state, spec, history, in_checkout)
         settings = _with_workspace_mode_in_force(repo_state.settings_of(spec.name), history)
         files = in_checkout if spec.is_item else self._with_workspace(repo_state, spec, history, in_checkout)
-        if spec.shares_checklist and not repo_state.on_base and (tip := self.base_tip(repo_state)):
+        is_in_checkout = repo_state.on_base or settings.opens_pull_requests  # whose ticks are in no commit
+        if spec.shares_checklist and not is_in_checkout and (tip := self.base_tip(repo_state)):
             files = with_task_at(files, self.repo.git, tip, spec, self.cache)
         files = self._with_implied_claim(spec, history, files)
         if repo_state.toolchain_problem and settings.checks is None and not files.problem:
@@ -378,7 +379,7 @@ class RepoReader:
         if not (spec.shares_checklist and files.task):
             return files, ()
         copies, path, parse = self._remote_task_copies(repo_state), spec.paths.task, LAYOUTS[spec.layout].parse_items
-        is_in_checkout = copies or repo_state.on_base
+        is_in_checkout = copies or repo_state.on_base or repo_state.settings_of(spec.lane).opens_pull_requests
         on_base = None if is_in_checkout else self.repo.git.read_file(f"refs/heads/{repo_state.base}", path)
         try:
             if on_base is None:

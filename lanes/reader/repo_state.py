@@ -5,6 +5,7 @@ from msgspec import Struct, structs
 from lanes.layouts import DEFAULT_LAYOUT, LAYOUTS
 from lanes.model.budget import BudgetBalance
 from lanes.model.ownership import PathRules
+from lanes.model.pull_request import FORGE_BRANCHES
 from lanes.model.types import LaneSpec
 from lanes.model.worker_names import lane_of
 from lanes.reader.discovery import MAIN_LANE, effective_variables, item_spec
@@ -69,6 +70,10 @@ class RepoState(Struct, frozen=True, kw_only=True):
     def settings_of(self, lane: str) -> EffectiveSettings:
         """Return the effective settings of a lane, given its name or that of one of its workers."""
         return self.lane_settings.get(lane_of(lane)) or self.settings.settings_of(lane)
+
+    def base_ref_of(self, worker: str) -> str:
+        """Return the ref of the branch on which the worker's work is built: the base, or our copy of the forge's."""
+        return f"{FORGE_BRANCHES if self.settings_of(worker).opens_pull_requests else 'refs/heads'}/{self.base}"
 
     def spec_of(self, worker: str) -> LaneSpec | None:
         """Return the spec of a lane's own worker or of an item's, also of one that is not among `workers`."""

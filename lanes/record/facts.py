@@ -10,6 +10,7 @@ from msgspec import Struct
 from lanes.model.budget import Amounts, Budget, Lease
 from lanes.model.conversation import Parting
 from lanes.model.plan_changes import PlanChanges, ProposalOrigin
+from lanes.model.pull_request import MergedPullRequest, PullRequest, PullRequestStatus
 from lanes.model.review import ChangeSummary, LineComment
 from lanes.model.reward import Reward, RewardEvidence
 from lanes.model.types import Block, Outcome, RunCount, Tokens, Verdict, WorkerState
@@ -110,6 +111,7 @@ class Candidate(Struct, frozen=True):
     checked: CheckedCommit | None = None
     unreviewed: bool = False  # held only because the review failed, so a later review may pass it
     since_review: str = ""  # after a `revise`, a commit whose own diff is what has changed since the operator looked
+    is_delivered: bool = False  # it is in an open pull request, where the forge decides on it
 
 
 class RewardWithdrawal(Struct, frozen=True):
@@ -465,6 +467,26 @@ class RunSettled(_Fact, tag="settled", frozen=True):
     saved_ref: str = ""  # where rejected work is kept
     reverted: bool = False  # the base has both the rejected commits and their revert
     change: ChangeSummary | None = None  # None if it has no commits; release 0.1 stored none
+    merged: MergedPullRequest | None = None  # if it landed on the forge, and not on the local base
+
+
+class PullRequestChanged(_Fact, tag="pullrequest", frozen=True):
+    """loop-tui took a step with the worker's pull request, or is about to. None says that it has been closed."""
+
+    pull_request: PullRequest | None
+
+
+class PullRequestPolled(_Fact, tag="polled", frozen=True):
+    """The forge said something new of the worker's pull request."""
+
+    status: PullRequestStatus
+
+
+class ForgeContacted(_Fact, tag="forge", frozen=True):
+    """A call to the forge failed, or succeeded after a failure. `error` is empty if it succeeded."""
+
+    error: str = ""
+    retry_at: float = 0  # when a rate limit ends
 
 
 class ConversationClosed(_Fact, tag="conversed", frozen=True):
@@ -480,7 +502,7 @@ class RevisionRequested(_Fact, tag="revision", frozen=True):
     """The operator asked for changes to held work, which stays on the branch for the next run."""
 
     run: str
-    signal: str  # the id of the `revise`
+    signal: str  # the id of the `revise`; empty if the comments come from the forge
     onto: str  # the commit on which the work lay
     commit: str  # the work as it was reviewed
     text: str = ""
@@ -758,6 +780,9 @@ Fact = (
     | ClaimVerified
     | LandingStarted
     | RunSettled
+    | PullRequestChanged
+    | PullRequestPolled
+    | ForgeContacted
     | ConversationClosed
     | RevisionRequested
     | LandingMarked

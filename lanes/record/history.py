@@ -10,6 +10,7 @@ from lanes.model.types import OUTAGE_OUTCOMES, UNCOUNTED_OUTCOMES, RunCount
 from lanes.record import facts, release_0_1
 from lanes.record.conversation_history import ConversationHistory
 from lanes.record.facts import HoldCause, ReceiptState, StartOptions, StoredFact
+from lanes.record.forge_history import ForgeHistory
 from lanes.record.item_history import ItemHistory
 from lanes.record.landings import is_landing
 from lanes.record.lane_history import LaneHistory
@@ -181,6 +182,7 @@ class WorkerHistory(Struct, gc=False):
     item_history: ItemHistory = field(default_factory=ItemHistory)
     review: ReviewHistory = field(default_factory=ReviewHistory)
     conversations: ConversationHistory = field(default_factory=ConversationHistory)
+    forge: ForgeHistory = field(default_factory=ForgeHistory)
     settled_at: float = 0  # when a run of its last got a verdict
     needs_sync: bool = False  # its latest run may have left work that `workspace` does not show yet
 
@@ -239,6 +241,11 @@ class WorkerHistory(Struct, gc=False):
         return bool(self.item_offered and self.candidates and not has_more_to_do)
 
     @property
+    def awaits_operator(self) -> bool:
+        """Whether it has held work that is not in a pull request."""
+        return any(not each.is_delivered for each in self.candidates.values())
+
+    @property
     def has_held_secret(self) -> bool:
         gates = self.evidence.gates if self.evidence and self.candidates else ()
         return any((each.gate, each.decision) == ("secret_exposure", "held") for each in gates)
@@ -287,6 +294,7 @@ class WorkerHistory(Struct, gc=False):
         fold_run(self.open_runs, stored)
         self.lane_history.apply(stored)
         self.review.apply(stored)
+        self.forge.apply(stored.fact)
         match fact := stored.fact:
             case facts.SupervisorStarted():
                 self._apply_start(stored, fact)
@@ -382,9 +390,9 @@ class WorkerHistory(Struct, gc=False):
                     proof = self.evidence.proof if self.evidence and self.evidence.run == fact.run else None
                     self.item_history.apply_verdict(fact, proof)
                 is_finished = self.item_offered or not self.item
-                self.review.apply_verdict(
-                    fact, is_finished=is_finished, by_operator=bool(self.pending_signals("accept"))
-                )
+                is_reviewed = bool(self.pending_signals("accept") or fact.merged)
+                self.review.apply_verdict(fact, is_finished=is_finished, by_operator=is_reviewed)
+                self.forge.apply_verdict(fact, has_held_work=bool(self.candidates))
             case facts.ConversationClosed():
                 self._apply_parting(fact, stored.at)
             case facts.RevisionRequested():
@@ -400,7 +408,9 @@ class WorkerHistory(Struct, gc=False):
             case facts.WorkspaceSynced():
                 self.workspace, self.needs_sync = fact, False
                 for run in fact.moved.keys() & self.candidates.keys():
-                    self.candidates[run] = structs.replace(self.candidates[run], commit=fact.moved[run], checked=None)
+                    held = self.candidates[run]
+                    checked = held.checked if held.cleared and held.checked and held.checked.old == fact.onto else None
+                    self.candidates[run] = structs.replace(held, commit=fact.moved[run], checked=checked)
             case facts.BlockWritten() if fact.asks_leave:
                 self.written_block, self.asked_permission = fact, True
             case facts.BlockWritten():

@@ -41,7 +41,7 @@ def is_landing(verdict: Verdict | None, commits: int) -> bool:
 
 
 def read_landings(stored_facts: Iterable[StoredFact], notes: tuple[str, ...] = ()) -> list[Landing]:
-    """Return the runs whose latest verdict is a landing, in the order in which they landed.
+    """Return the runs whose latest verdict is a landing on the local base, in the order in which they landed.
 
     `replaced` is filled in from any rewards among the facts, without the files that match `notes`.
     """
@@ -60,7 +60,7 @@ def read_landings(stored_facts: Iterable[StoredFact], notes: tuple[str, ...] = (
     return [
         Landing(run, stored.lane, stored.at, fact.commits, replaced.get(run, {}))
         for run, (stored, fact) in verdicts.items()
-        if is_landing(fact.verdict, len(fact.commits))
+        if is_landing(fact.verdict, len(fact.commits)) and not fact.merged
     ]
 
 

@@ -29,6 +29,7 @@ class RepoHistory(Struct):
     usage_limits: dict[str, UsageLimit] = {}
     schedules: dict[str, dict[str, facts.ScheduleChanged]] = {}  # by lane, then by scheduler
     push_error: str | None = None
+    forge_failure: facts.ForgeContacted | None = None
     notify_error: str | None = None
     stop_files: dict[str, facts.StopFileWritten] = {}
 
@@ -57,6 +58,8 @@ class RepoHistory(Struct):
                         del self.schedules[lane][fact.scheduler]
             case facts.PushEnded():
                 self.push_error = fact.error or None
+            case facts.ForgeContacted():
+                self.forge_failure = fact if fact.error else None
             case facts.NotificationEnded():
                 self.notify_error = fact.error or None
             case facts.StopFileWritten():

@@ -17,6 +17,11 @@ class ReviewHistory(Struct, gc=False):
     is_revising: bool = False  # the revised work is not held yet
     unseen: list[str] = []  # the runs that landed without the operator, oldest first
 
+    @property
+    def is_from_forge(self) -> bool:
+        """Whether the revision under way answers a pull request's CI or comments, and not the operator."""
+        return self.is_revising and self.revision is not None and not self.revision.signal
+
     def apply(self, stored: StoredFact) -> None:
         """Update the history with one fact other than a verdict."""
         match fact := stored.fact:

@@ -4,6 +4,7 @@ from msgspec import Struct, structs
 
 from lanes.model.budget import Amounts, Lease, sum_amounts
 from lanes.model.cost import CostTotal
+from lanes.model.pull_request import MergedPullRequest
 from lanes.model.review import ChangeSummary
 from lanes.model.types import Outcome, PastRun, Tokens, Verdict
 from lanes.record import facts
@@ -59,6 +60,7 @@ class Run(Struct, kw_only=True, gc=False):
     reason: str = ""
     commits: tuple[str, ...] = ()
     change: ChangeSummary | None = None
+    merged: MergedPullRequest | None = None
     retry_at: float | None = None  # when its checks are tried again, if it has no verdict for that reason
 
     @property
@@ -103,6 +105,7 @@ def fold_run(runs: dict[str, Run], stored: StoredFact) -> None:
                 verdict=fact.verdict,
                 reason=fact.reason,
                 commits=fact.commits,
+                merged=fact.merged,
                 change=fact.change or runs[fact.run].change,
                 retry_at=fact.retry_at or None,
             )

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
 OLDEST_VERSION = (2, 38)  # the first with `merge-tree --write-tree`
 TIMEOUT = 300.0
+ABORT_POLL_SECONDS = 0.5
 
 _OPTIONS = (
     "merge.autoStash=false",
@@ -47,7 +48,6 @@ REDIRECTING_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMM
 _NOT_INSTALLED = "git is not installed, or not on PATH"
 _FULL_ID = re.compile("[0-9a-f]{40}|[0-9a-f]{64}")
 _PLAIN_BRANCH = re.compile(r"refs/heads(/[\w-]+)+")
-_ABORT_POLL_SECONDS = 0.5
 _MAX_RESULT_BYTES, _MAX_CACHE_BYTES, _ENTRY_BYTES = 32 * 1024, 1024 * 1024, 1024
 
 
@@ -60,7 +60,7 @@ class GitError(LoopError):
 
 
 class GitAborted(GitError):
-    """A git command was ended because its worker was cancelled."""
+    """A git command, or a call to the forge, was ended because its worker was cancelled."""
 
 
 # A supervisor sets this for its thread. It is given the seconds for which a command has run, and returns why to end it.
@@ -147,7 +147,10 @@ class Git:
                 process = self.start_process(self.command(*args, hooks=hooks), environment, source)
             except (FileNotFoundError, PermissionError) as error:
                 raise GitError(_NOT_INSTALLED) from error
-        output, errors = self._wait(process, args[0], timeout or TIMEOUT)
+        if (printed := collect_output(process, timeout or TIMEOUT)) is None:
+            timed_out = f"git {args[0]} did not finish within {timeout or TIMEOUT:.0f}s"
+            raise GitError(f"{timed_out} in {self.folder}", without_folder=timed_out)
+        output, errors = printed
         return GitResult(process.returncode, output, errors.decode("utf-8", "replace").strip())
 
     def start_process(self, argv: Sequence[str], env: Mapping[str, str], stdin: IO[bytes]) -> "subprocess.Popen[bytes]":
@@ -158,24 +161,6 @@ class Git:
         return subprocess.Popen(
             argv, cwd=self.folder, env=env, stdin=stdin, stdout=pipe, stderr=pipe, start_new_session=True
         )
-
-    def _wait(self, process: "subprocess.Popen[bytes]", name: str, timeout: float) -> tuple[bytes, bytes]:
-        """Return git's output and errors. After the timeout, or when `should_abort` says so, end it and raise."""
-        import subprocess
-
-        began, check = time.monotonic(), should_abort.get()
-        while True:
-            try:
-                return process.communicate(timeout=min(timeout, _ABORT_POLL_SECONDS))
-            except subprocess.TimeoutExpired:
-                seconds = time.monotonic() - began
-            if seconds >= timeout:
-                _end_process_group(process)
-                timed_out = f"git {name} did not finish within {timeout:.0f}s"
-                raise GitError(f"{timed_out} in {self.folder}", without_folder=timed_out)
-            if check and (reason := check(seconds)):
-                _end_process_group(process)
-                raise GitAborted(reason)
 
     def log(self, *args: str) -> GitResult:
         """Run `git log` and return its result, whatever its exit status."""
@@ -286,6 +271,27 @@ class Git:
 def config_overrides(*, hooks: bool = False) -> tuple[str, ...]:
     """Return the `name=value` settings that every git command is given."""
     return _OPTIONS if hooks else (*_OPTIONS, f"core.hooksPath={os.devnull}")
+
+
+def collect_output(process: "subprocess.Popen[bytes]", timeout: float) -> tuple[bytes, bytes] | None:
+    """Return the output and errors of a process that leads its session, or None if it was ended at the timeout.
+
+    When `should_abort` says so, end it and raise GitAborted.
+    """
+    import subprocess
+
+    began, check = time.monotonic(), should_abort.get()
+    while True:
+        try:
+            return process.communicate(timeout=min(timeout, ABORT_POLL_SECONDS))
+        except subprocess.TimeoutExpired:
+            seconds = time.monotonic() - began
+        if seconds >= timeout:
+            _end_process_group(process)
+            return None
+        if check and (reason := check(seconds)):
+            _end_process_group(process)
+            raise GitAborted(reason)
 
 
 def _end_process_group(process: "subprocess.Popen[bytes]") -> None:

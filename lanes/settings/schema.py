@@ -151,6 +151,13 @@ def _read_remote(node: YamlNode) -> str | None:
     return name
 
 
+def _read_forge_url(node: YamlNode) -> str | None:
+    url = read.optional_text(node)
+    if url is not None and not re.fullmatch(r"https?://[^\s/@?#]+(/[^\s?#]*)?", url):
+        raise read.InvalidValue(node, "expected the address of the forge's site, such as https://git.example.com")
+    return url and url.rstrip("/")
+
+
 class EffectiveSettings(Struct, frozen=True):
     """The effective settings of one lane: all those that may differ from lane to lane."""
 
@@ -166,7 +173,7 @@ class EffectiveSettings(Struct, frozen=True):
     pass_env: Annotated[tuple[str, ...], _read_pass_env] = ()  # variables to pass although they look secret
     sandbox: Annotated[SandboxSettings | None, _read_sandbox] = SandboxSettings()  # None is `false`
     workspace: WorkspaceName = "worktree"
-    land: Literal["auto", "review"] = "auto"
+    land: Literal["auto", "review", "pr"] = "auto"
 
     # When runs start and stop
     wait: Annotated[float | None, read.duration] = None  # see `wait_after`
@@ -226,6 +233,15 @@ class EffectiveSettings(Struct, frozen=True):
     def workspace_kind(self) -> WorkspaceKind:
         return WORKSPACE_KINDS[self.workspace]
 
+    @property
+    def opens_pull_requests(self) -> bool:
+        return self.land == "pr"
+
+    @property
+    def is_reviewed_by_people(self) -> bool:
+        """Whether all the lane's work waits for a person, so that held work is no sign of trouble."""
+        return self.land != "auto"
+
     def wait_after(self, *, landed: bool) -> float:
         """Return the seconds to wait after a run. Unless `wait` is set, work that landed is followed at once."""
         return self.wait if self.wait is not None else 0 if landed else DEFAULT_WAIT
@@ -265,6 +281,9 @@ class RepoSettings(Struct, frozen=True):
     remote: Annotated[str | None, _read_remote] = None
     sync_every: Annotated[float, read.positive_duration] = 15
     lock_expiry: Annotated[float, read.positive_duration] = 600
+    forge: Annotated[str | None, read.optional(read.choice("github", "gitea"))] = None  # None: told by the remote
+    forge_url: Annotated[str | None, _read_forge_url] = None  # of the forge's site, if the remote's does not tell it
+    poll_every: Annotated[float, read.positive_duration] = 60
     notify: Annotated[tuple[str, ...], _read_notify] = ()  # a command's arguments
 
     @property

@@ -38,5 +38,5 @@ def _is_held_as_asked(worker: Worker, run: Run) -> bool:
     That is so if it only waits for the checkout, or if the operator reviews all of the lane's work and no gate objects.
     """
     candidate = worker.history.candidates[run.id]
-    reviews_all = worker.settings.land == "review" or not worker.checks
+    reviews_all = worker.settings.is_reviewed_by_people or not worker.checks
     return candidate.cleared or (reviews_all and not run.is_held_by_gate)

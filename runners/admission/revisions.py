@@ -16,7 +16,7 @@ def owed_revisions(lane: Worker, options: StartOptions, now: float) -> list[str]
     owed = [
         name
         for name, history in lane.histories.items()
-        if history.is_owed_a_run
+        if history.is_owed_a_run and not history.review.is_from_forge
         if options.revisions_only or (history.review.requested_at >= supervisor.since and not options.scheduled)
     ]
     if not (owed and lane.spec.shares_checklist):

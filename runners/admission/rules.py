@@ -8,6 +8,7 @@ from lanes.record.history import HOLD_SIGNALS, WorkerHistory
 from lanes.settings.schema import AUTONOMY_ASK_FIRST
 from lanes.state.items import LaneItems
 from lanes.state.planning import awaiting_text, is_planner_requested, needs_first_plan, waiting_proposals
+from lanes.state.pull_requests import run_to_deliver
 from lanes.state.status import assurance_text, done_text, exhausted_balance, limit_text, not_before_text, spent_text
 from lanes.state.worker import LOCK_FRESH_FOR, Worker
 from lanes.util.text import first_line, format_count
@@ -75,6 +76,8 @@ def admit(worker: Worker, inputs: AdmissionInput, now: float) -> StopDecision | 
         return finished
     if worker.spec.is_item and (item_stop := _stop_for_item(worker)):
         return item_stop
+    if (files.claim or worker.is_run_budget_spent) and (forge_wait := _wait_for_forge(worker, inputs.options)):
+        return forge_wait
     if (files.claim or worker.is_run_budget_spent) and (landing_wait := _wait_for_landing(worker.history)):
         return StopDecision(landing_wait.reason, failed=True) if inputs.options.once else landing_wait
     if files.claim:
@@ -145,7 +148,7 @@ def _stop_if_finished(worker: Worker, inputs: AdmissionInput, now: float) -> Sto
     if options.revisions_only:
         return StopDecision("it was started only for the changes that you asked for", idle=True)
     if options.until is not None and now >= options.until:
-        has_held_work = any(each.candidates for each in worker.worker_histories)
+        has_held_work = any(each.awaits_operator for each in worker.worker_histories)
         return StopDecision(f"it is past {format_clock_time(options.until, now)}", failed=has_held_work)
     if options.runs == 0:
         return StopDecision("it has done what you asked")
@@ -155,10 +158,22 @@ def _stop_if_finished(worker: Worker, inputs: AdmissionInput, now: float) -> Sto
         return StopDecision(prefix + stop.reason, failed=stop.failed)
     if last and options.runs and inputs.runs >= options.runs:
         prefix = f"done: {assurance_text(worker)} · " if worker.is_done else ""
-        return StopDecision(prefix + last.reason, failed=bool(history.consecutive_failures or history.candidates))
+        return StopDecision(prefix + last.reason, failed=bool(history.consecutive_failures or history.awaits_operator))
     if is_too_late(options, now):
         return StopDecision("half of the job's time went by before a run could begin", failed=True, idle=True)
     return None
+
+
+def _wait_for_forge(worker: Worker, options: StartOptions) -> StopDecision | PhaseChanged | None:
+    """Return a wait while the lane has pull requests to follow, or a stop for a start that must not wait."""
+    if worker.spec.is_item or not worker.settings.opens_pull_requests:
+        return None
+    histories = worker.worker_histories
+    open_count = sum(bool(each.forge.pull_request and each.forge.pull_request.number) for each in histories)
+    if not (open_count or any(each.forge.pull_request or run_to_deliver(each) for each in histories)):
+        return None
+    reason = f"{format_count(open_count, 'pull request')} open" if open_count else "its work waits to be pushed"
+    return StopDecision(reason, idle=True) if options.once else PhaseChanged("waiting", reason)
 
 
 def _wait_for_landing(history: WorkerHistory) -> PhaseChanged | None:
@@ -272,6 +287,8 @@ def _check_items(worker: Worker, inputs: AdmissionInput, now: float) -> StopDeci
         until, reason = min(waits)
         due = f"its next run is due at {format_clock_time(until, now)}"
         return StopDecision(due, idle=True) if once else PhaseChanged("waiting", reason, until)
+    if forge_wait := _wait_for_forge(worker, inputs.options):
+        return forge_wait
     unable_to_land = (row for row in plan.in_state("waiting") if not row.status.waits_for)
     if landing_wait := next(filter(None, (_wait_for_landing(row.history) for row in unable_to_land)), None):
         return StopDecision(landing_wait.reason, failed=True) if once else landing_wait

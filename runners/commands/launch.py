@@ -103,7 +103,7 @@ def reason_not_to_start(worker: Worker, options: StartOptions, now: float) -> St
     if any(sent.signal.name not in MESSAGE_SIGNALS for sent in pending) and not worker.runner_process:
         return None
     has_work_to_land = any(candidate.cleared for each in histories for candidate in each.candidates.values())
-    if has_work_to_land or any(each.supervisor or each.check_retry for each in histories):
+    if has_work_to_land or any(each.supervisor or each.check_retry or each.forge.pull_request for each in histories):
         return None
     shares_plan = worker.spec.paths.scope is not None  # another lane of this start may make an item ready
     admission = admit(worker, AdmissionInput(options, others=OtherWorkers(may_unblock_items=shares_plan)), now)

@@ -13,6 +13,7 @@ from lanes.settings.schema import SETTINGS_FILES
 from lanes.state.worker import Worker
 from lanes.util.errors import LoopError
 from runners.admission.scheduler_deadline import fit_to_deadline
+from runners.git.base_branch import BaseBranch, ForgeBase
 from runners.process.clock import Clock
 from runners.sandbox.policy import Sandbox, sandbox_of
 
@@ -76,9 +77,17 @@ class WorkerContext:
             raise LoopError(f"{name} is on {base} but not in your checkout; restore it, or commit its removal")
 
     @property
+    def base(self) -> BaseBranch:
+        """The branch on which the worker's work is built, and lands."""
+        kind = ForgeBase if self.worker.settings.opens_pull_requests else BaseBranch
+        return kind(self.repo, self.repo_state.base)
+
+    @property
     def pushes(self) -> bool:
         """Whether the base is pushed after a landing."""
-        return (self.repo_state.settings.push or bool(self.remote)) and self.worker.settings.may_push
+        settings = self.worker.settings
+        is_wanted = self.repo_state.settings.push or bool(self.remote)
+        return is_wanted and settings.may_push and not settings.opens_pull_requests
 
     @property
     def sandbox(self) -> Sandbox:

@@ -17,7 +17,10 @@ from runners.context.cancellable_git import fetch_upstream
 from runners.context.services import WorkerServices
 from runners.decisions.approve_plan import approve_plan
 from runners.decisions.attach import hold_conversation
+from runners.decisions.delivery import Delivery
 from runners.decisions.discard import discard_skipped_work, discard_work
+from runners.decisions.pull_requests.delivery import PullRequestDelivery
+from runners.decisions.pull_requests.polling import ForgeConnection
 from runners.decisions.revise import request_revision
 from runners.decisions.split import split_lane
 from runners.decisions.task_edits import apply_task_edit
@@ -43,8 +46,14 @@ class _BaseDiverged(Exception):
     """The base and its upstream each have commits that the other lacks."""
 
 
+def delivery_of(services: WorkerServices) -> Delivery:
+    """Return the way in which the worker's checked work reaches the base, as its `land` setting says."""
+    kind = PullRequestDelivery if services.context.worker.settings.opens_pull_requests else Delivery
+    return kind(services)
+
+
 def carry_out_decisions(services: WorkerServices) -> None:
-    """Carry out each pending decision with its receipt, discard skipped work, then retry any blocked landing."""
+    """Carry out each pending decision with its receipt, discard skipped work, then deliver the work that waits."""
     context = services.context
     for sent in context.history().pending_signals(*DECISION_SIGNALS):
         if must_make_way(context.reload().history, context.options, is_item=context.spec.is_item):
@@ -66,8 +75,7 @@ def carry_out_decisions(services: WorkerServices) -> None:
             raise
         services.recorder.add(receipt)
     discard_skipped_work(services)
-    if not (context.history().item and context.reload().is_item_closed):  # such work lands only by `accept`
-        _retry_blocked_landing(services)
+    delivery_of(services).catch_up()
     _retry_checks(services)
 
 
@@ -77,7 +85,10 @@ def _accept(settlement: Settlement, sent: SentSignal, history: WorkerHistory) ->
         return Receipt(sent.id, "in_effect", named_run.reason)  # it landed with later work, or just before a crash
     if reason := why_not_decide(history, sent.signal.run):
         return Receipt(sent.id, "refused", reason)
-    if not (foundation := settlement.queue.foundation()).is_base:
+    if result := delivery_of(settlement.services).accept(sent.signal.run or next(reversed(history.candidates), "")):
+        return Receipt(sent.id, "in_effect" if result.succeeded else "refused", result.reason)
+    foundation = settlement.queue.foundation()
+    if not (foundation.is_base or foundation.branch):
         built_on = f"is built on {format_names(foundation.built_on)}, which must land first"
         return Receipt(sent.id, "refused", f"it {foundation.problem or built_on}")
     settlement.disown_uncommitted()
@@ -194,7 +205,11 @@ def _reopen(settlement: Settlement, sent: SentSignal, history: WorkerHistory) ->
 def _force_sync(settlement: Settlement, sent: SentSignal, history: WorkerHistory) -> Receipt:
     """Fast-forward the base to its upstream, and bring the workspace up to date with it."""
     base = settlement.base
-    upstream, error = fetch_upstream(settlement.services.processes, base.name)
+    upstream: str | None
+    if settlement.context.worker.settings.opens_pull_requests:
+        upstream, error = ForgeConnection(settlement.context).fetch_base(), None
+    else:
+        upstream, error = fetch_upstream(settlement.services.processes, base.name)
     if upstream:
         try:
             _fast_forward_base(settlement, upstream)
@@ -238,33 +253,6 @@ HANDLERS: dict[SignalName, Callable[[Settlement, SentSignal, WorkerHistory], Rec
     "edit_task": apply_task_edit,
     "approve_plan": approve_plan,
 }
-
-
-def _retry_blocked_landing(services: WorkerServices) -> None:
-    """Try again to land the latest candidate that needs no approval and was only blocked from landing."""
-    context = services.context
-    history = context.history()
-    cleared = [run for run, candidate in history.candidates.items() if candidate.cleared]
-    if not cleared or history.check_retry or (history.hold and history.hold.state == "cancelled"):
-        return
-    run, settlement = cleared[-1], settlement_of(services)
-    if not settlement.queue.foundation().is_base:
-        return
-    # A fresh clone has no workspace yet, and work that was built on other items has yet to be put on the base.
-    if history.workspace and (history.workspace.is_on_other_host or history.workspace.built_on):
-        settlement.sync()
-    if (candidate := context.history().candidates.get(run)) is None:
-        return
-    try:
-        fork = context.repo.git("merge-base", settlement.base.tip(), candidate.commit)
-        settlement.queue.require_clear(fork, candidate.commit)
-    except LandingBlocked:
-        return
-    settled = settlement.submit(run, candidate.commit, waived=True, checked=candidate.checked)
-    if settled.candidate != candidate:  # otherwise each retry would store the same fact again
-        settlement.record_verdict(settled)
-        settlement.sync()
-        land_bookkeeping(settlement)
 
 
 def _retry_checks(services: WorkerServices) -> None:

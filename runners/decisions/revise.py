@@ -1,6 +1,6 @@
 """Implements `revise`: takes held work out of the Inbox, and leaves it on the branch for the next run to change."""
 
-from lanes.record.facts import Receipt, RevisionRequested, RunSettled, Signal
+from lanes.record.facts import Fact, Receipt, RevisionRequested, RunSettled, Signal
 from lanes.record.history import SentSignal, WorkerHistory
 from runners.landing.second_look import keep_first_look
 from runners.settlement.base import Settlement
@@ -18,14 +18,24 @@ def request_revision(settlement: Settlement, sent: SentSignal, history: WorkerHi
         return Receipt(sent.id, "in_effect", _EFFECT)
     if reason := why_not_revise(context.worker, history, signal.run):
         return Receipt(sent.id, "refused", reason)
+    begin_revision(settlement, signal, sent.id, "you asked for changes; its work is kept")
+    return Receipt(sent.id, "in_effect", _EFFECT)
+
+
+def begin_revision(settlement: Settlement, request: Signal, signal_id: str, reason: str, *also: Fact) -> None:
+    """Send held work back with the request, and clear the way for its next run. `also` is recorded with that."""
+    context = settlement.context
+    history = context.history()
     if context.reload().files.claim:
         withdraw_claim(settlement.workspace, settlement.base.tip())
     extend_spent_run_budget(context.record, context.worker)
     if context.worker.block_is_ours:
         lift_block(context.record, context.worker)
-    take_back_held_work(settlement, history, sent.id, signal, "you asked for changes; its work is kept")
-    settlement.recorder.note(list(history.candidates)[-1], "note", "you asked for changes")
-    return Receipt(sent.id, "in_effect", _EFFECT)
+    with context.record.transaction():
+        take_back_held_work(settlement, history, signal_id, request, reason)
+        for fact in also:
+            settlement.recorder.add(fact)
+    settlement.recorder.note(list(history.candidates)[-1], "note", reason)
 
 
 def take_back_held_work(

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from lanes.model.pull_request import FORGE_BRANCHES
 from lanes.repo.git import Git, git_dir_of
 from lanes.repo.paths import Repo
 from lanes.util.errors import LoopError
@@ -25,6 +26,8 @@ class LandingBlocked(Exception):
 
 class BaseBranch:
     """The branch on which work lands."""
+
+    takes_loop_files = True  # those that are committed land on it; otherwise all of them are carried
 
     def __init__(self, repo: Repo, name: str | None) -> None:
         if name is None:
@@ -102,3 +105,27 @@ class BaseBranch:
             if pointer := read_text(git_dir, "gitdir"):
                 found.append((git_dir, (git_dir / pointer.strip()).resolve().parent))
         return found
+
+
+class ForgeBase(BaseBranch):
+    """The base as the forge has it, which only a merge there moves. No checkout has it, so none can be in its way."""
+
+    takes_loop_files = False
+
+    def __init__(self, repo: Repo, name: str | None) -> None:
+        super().__init__(repo, name)
+        self.ref = f"{FORGE_BRANCHES}/{name}"
+
+    def tip(self) -> str:
+        if commit := self.repo.git.resolve(self.ref):
+            return commit
+        raise LoopError(f"`{self.name}` has not been fetched from the forge yet; `loop-tui doctor` shows why")
+
+    def checkout_path(self) -> Path | None:
+        return None
+
+    def require_clear(self, old: str, new: str) -> None:
+        return
+
+    def advance(self, old: str, new: str) -> bool:
+        raise LandingBlocked("a pull request, since `land: pr` never moves the base")

@@ -63,7 +63,7 @@ class CommitChecker:
 
     @property
     def _base_ref(self) -> str:
-        return f"refs/heads/{self._context.repo_state.base}"
+        return self._context.base.ref
 
     def report_of(self, commit: str) -> TestReport | None:
         """Return the report with which the commit passed these checks, if it is stored."""

@@ -16,7 +16,7 @@ from runners.context.cancellable_git import run_post_merge_hook
 from runners.context.services import WorkerServices
 from runners.context.shell import CheckFailure
 from runners.execution.lesson_counts import helped_counts
-from runners.git.base_branch import BaseBranch, LandingBlocked
+from runners.git.base_branch import LandingBlocked
 from runners.git.bookkeeping import LandingEdits
 from runners.git.merging.rebase import Rebaser, RebaseResult
 from runners.landing.commit_checks import CommitChecker
@@ -32,7 +32,7 @@ class MergeQueue:
     def __init__(self, services: WorkerServices) -> None:
         context = services.context
         self.services, self.context, self.recorder, self.git = services, context, services.recorder, context.repo.git
-        self.base = BaseBranch(context.repo, context.repo_state.base)
+        self.base = context.base
         self._is_tick_left_out = False  # the work was last rebased while its dependencies had not landed
 
     @cached_property

@@ -202,7 +202,7 @@ class Submission:
             except LandingBlocked as blocked:
                 reason = f"landing waits for {blocked}"
         self.workspace.save_commit(self.source)
-        since_review = "" if cleared else commit_since_review(self.context, checked)
+        since_review = commit_since_review(self.context, checked)
         candidate = Candidate(self.source, reason, cleared, checked, unreviewed, since_review)
         commits = self.queue.own_commits(checked.old, self.source)
         return RunSettled(self.run, "candidate", reason, commits, candidate=candidate)
@@ -213,13 +213,14 @@ class Submission:
             return reason
         if not self.context.worker.checks:
             return "no checks, so only your word lands it"
-        if self.context.history().review.revision:
+        history = self.context.history()
+        if history.review.revision and not history.forge.pull_request:  # there, the second look is on the forge
             return "revised after your comments"
         if self.context.worker.settings.land == "review":
             return "ready for review"
         reviewed = self._review is not None
-        waiting = self.context.history().candidates.values()
-        if any(not (each.cleared or (each.unreviewed and reviewed)) for each in waiting):
+        waiting = history.candidates.values()
+        if any(not (each.cleared or each.is_delivered or (each.unreviewed and reviewed)) for each in waiting):
             return "checks pass, but it builds on work that awaits you"
         return None
 

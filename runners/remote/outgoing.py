@@ -43,6 +43,8 @@ SHARED_KINDS = (
         facts.RunSettled,
         facts.ConversationClosed,
         facts.RevisionRequested,
+        facts.PullRequestChanged,
+        facts.PullRequestPolled,
         facts.LandingMarked,
         facts.LandingRemoved,
         facts.LandingRestored,

@@ -24,7 +24,8 @@ def withheld_variables(env: Mapping[str, str], sandbox: Sandbox) -> list[str]:
     return sorted(
         name
         for name, value in env.items()
-        if _gives_access(name, value) and not any(fnmatchcase(name, each) for each in sandbox.pass_env)
+        if name in sandbox.never_passed
+        or (_gives_access(name, value) and not any(fnmatchcase(name, each) for each in sandbox.pass_env))
     )
 
 

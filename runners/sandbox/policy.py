@@ -10,6 +10,7 @@ from pathlib import Path
 
 from msgspec import Struct, structs
 
+from lanes.model.pull_request import FORGE_TOKENS
 from lanes.record.facts import StartOptions
 from lanes.repo.paths import Repo
 from lanes.settings.agent_programs import AGENT_PROGRAMS
@@ -58,6 +59,7 @@ class Sandbox(Struct, frozen=True, kw_only=True):
     read: tuple[Path, ...] = ()
     temp: Path | None = None  # its own temporary folder, if the usual one holds something that is protected
     pass_env: tuple[str, ...] = ()
+    never_passed: tuple[str, ...] = ()  # variables that are withheld whatever `pass_env` or an agent's login needs
 
     def allowing(self, *paths: Path) -> "Sandbox":
         """Return a sandbox in which all in these paths can be written too."""
@@ -166,8 +168,9 @@ def sandbox_of(repo: Repo, settings: EffectiveSettings, options: StartOptions | 
         real_path(repo.root),
         (*settings.pass_env, *settings.env, *(options.variables if options else ())),
     )
+    never_passed = FORGE_TOKENS if settings.opens_pull_requests else ()
     if not is_wanted(settings, options):
-        return Sandbox(is_enabled=False, checkout=checkout, pass_env=pass_env)
+        return Sandbox(is_enabled=False, checkout=checkout, pass_env=pass_env, never_passed=never_passed)
     variables = dict(os.environ)
     env, chosen = {**variables, **settings.env}, settings.sandbox or SandboxSettings()
     write, read, hide = (
@@ -201,6 +204,7 @@ def sandbox_of(repo: Repo, settings: EffectiveSettings, options: StartOptions | 
         read=(*read, *(path for path in write if is_inside(path, stores)), real_path(repo.common_dir)),
         temp=own_temp,
         pass_env=pass_env,
+        never_passed=never_passed,
     )
 
 

@@ -174,7 +174,14 @@ class Settlement(ABC):
             self.recorder.add(settled)
             for run in earlier:
                 self.recorder.add(
-                    RunSettled(run, "accepted", "landed with later work", settled.commits, settled.failure)
+                    RunSettled(
+                        run,
+                        "accepted",
+                        "landed with later work",
+                        settled.commits,
+                        settled.failure,
+                        merged=settled.merged,
+                    )
                 )
         if history.review.revision and not context.history().review.revision:
             forget_first_look(context)

@@ -22,13 +22,13 @@ from runners.context.services import WorkerServices
 from runners.context.shell import CheckFailure, CloneShell
 from runners.execution.bypass_detection import detect_bypass
 from runners.gates.known_secrets import find_added_known_secret
-from runners.git.base_branch import BaseBranch
 from runners.git.commits import describe_commits
 from runners.git.hooked_commit import commit_with_retries
 from runners.landing.change_summary import leftovers_subject
 from runners.landing.clone_queue import CloneQueue
 from runners.landing.items.backlog_ticks import is_ticked_in, mark_source_in_checkout
 from runners.landing.items.stacking import Foundation
+from runners.landing.pull_request_queue import PullRequestQueue
 from runners.landing.revert import revert_commits
 from runners.landing.rewards.evidence import RunEffects
 from runners.settlement.base import DiscardedWork, ReopenTask, Settlement
@@ -46,9 +46,9 @@ class CloneSettlement(Settlement):
 
     def __init__(self, services: WorkerServices) -> None:
         context = services.context
-        base = BaseBranch(context.repo, context.repo_state.base)
-        workspace = CloneWorkspace(context.record, context.spec, base.name, context.sandbox)
-        super().__init__(CloneQueue(services, workspace.carried), workspace)
+        workspace = CloneWorkspace(context.record, context.spec, context.base, context.sandbox)
+        queue = PullRequestQueue if context.worker.settings.opens_pull_requests else CloneQueue
+        super().__init__(queue(services, workspace.carried), workspace)
         self._nested_work: list[NestedWork] = []  # as the agent left it
 
     def prepare(self) -> str | None:
@@ -76,7 +76,9 @@ class CloneSettlement(Settlement):
         base = foundation.commit[:12] if foundation.built_on else self.base.name
         # A plain rebase would bring back commits that have landed, or that the operator has removed.
         landed_commits = self.context.history().landed_commits
-        forks = [each for each in landed_commits if git.contains(head, each) and not git.contains(base, each)]
+        forks = [
+            each for each in landed_commits if git.contains(head, each) and not git.contains(foundation.commit, each)
+        ]
         fork = forks and git("merge-base", "--independent", *forks).split()[0]
         rebase = f"git rebase --onto {base} {fork[:12]}" if fork else f"git rebase {base}"
         return (
@@ -123,6 +125,8 @@ class CloneSettlement(Settlement):
         )
 
     def detect_tampering(self, run: str, inherited: Collection[str] = ()) -> BlockRequest | None:
+        if self.context.history().forge.pull_request:  # a merge puts these on the base, as it should
+            inherited = ()
         return detect_bypass(self.context, run, self.base.tip(), inherited)
 
     def handle_uncommitted(self, run: str) -> RunSettled | None:

@@ -218,6 +218,8 @@ def why_not_undo(run: Run | None) -> str | None:
         return "name the run to undo"
     if run.verdict == "undone":
         return f"run {run.number} is undone already"
+    if run.merged:
+        return f"run {run.number} was merged as pull request #{run.merged.number}; revert that on the forge"
     if run.verdict == "candidate":
         return f"run {run.number} has not landed; reject its work instead"
     if run.verdict != "accepted":

@@ -4,7 +4,6 @@ from lanes.model.reward import dimension_at_threshold
 from runners.admission import held_work, no_reward
 from runners.admission.checkpoints import commit_count_start, counted_commits, due_pause
 from runners.context.services import WorkerServices
-from runners.git.base_branch import BaseBranch
 from runners.git.commits import describe_commits
 from runners.settlement.factory import settlement_of
 from runners.settlement.write_back import write_stop_summary
@@ -19,9 +18,7 @@ def pause_if_no_reward(services: WorkerServices) -> None:
         worker = context.reload()
         if no_reward.is_pause_due(worker) and worker.is_working and not (worker.history.hold or worker.files.claim):
             unrewarded_runs = list(filter(None, map(context.record.run, worker.lane_history.unrewarded_runs)))
-            services.recorder.add(
-                no_reward.build_pause(worker, unrewarded_runs, BaseBranch(context.repo, context.repo_state.base).tip())
-            )
+            services.recorder.add(no_reward.build_pause(worker, unrewarded_runs, context.base.tip()))
 
 
 def pause_if_work_is_held(services: WorkerServices) -> None:

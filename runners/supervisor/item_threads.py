@@ -22,7 +22,7 @@ from runners.budget.grant import count_free_slots
 from runners.context.machine_lock import WorkerHeldElsewhere
 from runners.context.signal_watcher import SignalWatcher
 from runners.context.worker_context import WorkerContext
-from runners.git.base_branch import BaseBranch, LandingBlocked
+from runners.decisions.delivery import Delivery
 from runners.process.clock import Clock
 from runners.process.wakeup import wake
 
@@ -94,8 +94,10 @@ class _ItemThread(threading.Thread):
 class ItemThreads:
     """The items that one lane's supervisor has at work. Each thread makes one run, and then frees its slot."""
 
-    def __init__(self, context: WorkerContext, make: MakeSupervisor, open_thread: OpenThread) -> None:
-        self._context, self._make, self._open = context, make, open_thread
+    def __init__(
+        self, context: WorkerContext, make: MakeSupervisor, open_thread: OpenThread, delivery: Callable[[], Delivery]
+    ) -> None:
+        self._context, self._make, self._open, self._delivery = context, make, open_thread, delivery
         self._threads: dict[str, _ItemThread] = {}
         self._runs_by_slot = Counter[int]()
         self._has_started_runs = False
@@ -200,7 +202,8 @@ class ItemThreads:
         if history.pending_signals(*DECISION_SIGNALS) or has_leftovers or has_skipped_work:
             return True
         is_cancelled = any(each.hold and each.hold.state == "cancelled" for each in (history, lane.history))
-        return not (is_cancelled or needed or (is_closed and history.item)) and self._can_land(history)
+        is_dropped = is_closed and history.item and not history.forge.pull_request  # such work lands only by `accept`
+        return not (is_cancelled or is_dropped) and self._delivery().has_pending_step(lane, history)
 
     def _is_being_decided(self, items: LaneItems, item_id: str) -> bool:
         """Return whether an open item is about to land, so that an `accept` of what is built on it should wait."""
@@ -209,20 +212,9 @@ class ItemThreads:
             return False
         if items.worker_of(item_id) in self._threads or history.pending_signals("accept"):
             return True
-        return any(self._is_being_decided(items, each) for each in needed) if needed else self._can_land(history)
-
-    def _can_land(self, history: WorkerHistory) -> bool:
-        """Return whether the worker has work that needs no decision, and nothing is known to keep it from landing."""
-        cleared = [each for each in history.candidates.values() if each.cleared]
-        if not cleared or (history.check_retry and self._context.clock.now() < history.check_retry.at):
-            return False
-        git, base = self._context.repo.git, BaseBranch(self._context.repo, self._context.repo_state.base)
-        try:
-            if fork := git.try_run("merge-base", base.tip(), cleared[-1].commit).text:
-                base.require_clear(fork, cleared[-1].commit)
-        except LandingBlocked:
-            return False
-        return True
+        if needed:
+            return any(self._is_being_decided(items, each) for each in needed)
+        return self._delivery().has_pending_step(self._context.worker, history)
 
     def _may_start(self, name: str, *, runs: int) -> bool:
         if name in self._threads:
@@ -236,7 +228,8 @@ class ItemThreads:
         concerned = (histories.get(each) or WorkerHistory() for each in (name, self._context.name))
         signals = [each.sent_signals[-1].id if each.sent_signals else "" for each in concerned]
         others = max((each.settled_at for other, each in histories.items() if other != name), default=0)
-        return runs, signals, others, self._context.worker.block
+        forge = histories[name].forge if name in histories else None
+        return runs, signals, others, self._context.worker.block, forge and (forge.pull_request, forge.status)
 
     def _begin_task(self) -> None:
         """Have the workers of the finished task start afresh, since the new one may use the same ids."""
@@ -252,7 +245,10 @@ class ItemThreads:
     def _start(self, name: str, options: StartOptions) -> None:
         spec = self._context.repo_state.spec_of(name)
         assert spec
-        self._last_starts[name] = self._context.clock.monotonic() + RETRY_SECONDS, self._state(name, options.runs or 0)
+        context = self._context
+        is_polled = context.worker.settings.opens_pull_requests and options.runs == 0
+        retry_at = context.clock.monotonic() + (context.repo_state.settings.poll_every if is_polled else RETRY_SECONDS)
+        self._last_starts[name] = retry_at, self._state(name, options.runs or 0)
         self._threads[name] = thread = _ItemThread(self._context, spec, options, self._make, self._open)
         thread.start()
         thread.has_started.wait()

@@ -52,8 +52,9 @@ from runners.context.services import WorkerServices
 from runners.context.session_lock import SessionLockFile
 from runners.context.signal_watcher import Interrupted, SignalWatcher
 from runners.context.worker_context import WorkerContext
-from runners.decisions.apply import carry_out_decisions
+from runners.decisions.apply import carry_out_decisions, delivery_of
 from runners.decisions.close_item import close_item
+from runners.decisions.pull_requests.watcher import ForgeWatcher
 from runners.git.base_choice import record_base
 from runners.landing.merge_queue import MergeQueue
 from runners.landing.removed_work import record_removed_work
@@ -97,7 +98,7 @@ class Supervisor:
         self._session_lock = SessionLockFile(reader.record, spec.name, "" if spec.is_item else spec.paths.lock)
         self._lock = lock = RemoteMachineLock(context, context.remote) if context.remote else MachineLock(context)
         self.recorder = Recorder(context, lock)
-        self._items = ItemThreads(context, Supervisor, open_thread)
+        self._items = ItemThreads(context, Supervisor, open_thread, lambda: delivery_of(self.services))
         self.signals = SignalWatcher(
             context,
             lock,
@@ -109,11 +110,11 @@ class Supervisor:
         coordinator = (
             RemoteCoordinator(processes, lock) if isinstance(lock, RemoteMachineLock) else Coordinator(context)
         )
-        self.services = WorkerServices(context, self.recorder, self.signals, processes, coordinator)
+        self.services: WorkerServices = WorkerServices(context, self.recorder, self.signals, processes, coordinator)
         self._notifications, self._notifier_launcher = NotificationQueue(reader.record), NotifierLauncher(reader.repo)
         self._is_set_up = False
         self._awaited_signal = "" if spec.is_item else options.for_signal
-        self._base_check = BaseCheck(self.services)
+        self._base_check, self._forge = BaseCheck(self.services), ForgeWatcher(self.services)
         self._wait: tuple[float, PhaseChanged] | None = None  # the current wait: its monotonic end time, and its phase
         self._runs = 0
         self._has_planned = False
@@ -270,7 +271,7 @@ class Supervisor:
             return StopDecision("you opened its conversation")
         if context.options.runs != 0 and is_sandbox_missing(context.worker.settings, context.options):
             return StopDecision(MISSING_SANDBOX, failed=True, refused=True)
-        if remote_problem := self.services.coordinator.catch_up(MergeQueue(self.services)):
+        if remote_problem := self._forge.catch_up() or self.services.coordinator.catch_up(MergeQueue(self.services)):
             if context.options.runs == 0:
                 return StopDecision(remote_problem, failed=True, refused=True)
         else:
@@ -414,7 +415,8 @@ class Supervisor:
         context = self.context
         context.require_settings()
         base = MergeQueue(self.services).base
-        base.tip()
+        if not context.worker.settings.opens_pull_requests:  # the forge's base may not be fetched yet
+            base.tip()
         if context.repo_state.history.base != base.name:
             record_base(context.reader, base.name)
         context.repo.exclude(
@@ -439,7 +441,7 @@ class Supervisor:
         wait = context.clock.wait_beside_work if self._items.is_busy else context.clock.wait_readable
         if self._items.is_busy:  # a time that has passed is no reason to wake before they end
             ends = [end for end in ends if end > 0]
-        wait(self.signals.fileno(), min([STOP_FILE_POLL_SECONDS, *ends]))
+        wait(self.signals.fileno(), min([STOP_FILE_POLL_SECONDS, self._forge.seconds_left, *ends]))
 
     def _plan(self) -> StopDecision | None:
         """Have the planner make a proposal. The next step finds whether the lane must wait for its approval."""

@@ -110,7 +110,7 @@ class RemoteCoordinator(Coordinator):
 
     @property
     def _base(self) -> BaseBranch:
-        return BaseBranch(self.context.repo, self.context.repo_state.base)
+        return self.context.base
 
     def _why_base_unpushable(self) -> str | None:
         """Return why this clone's base must not be pushed, or None if it may be."""

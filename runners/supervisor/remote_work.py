@@ -44,7 +44,7 @@ def _why_withheld(
     if any(git.contains(commit, tip) for tip in synced.foreign):
         return "it has commits from elsewhere, which are not the lane's to send"
     # The agent may have rebased on a newer base, whose commits are not its work.
-    fork = git.try_run("merge-base", f"refs/heads/{context.repo_state.base}", commit).text
+    fork = git.try_run("merge-base", context.base.ref, commit).text
     # Held work that it is built on would be sent with it, and so is judged too.
     onto = fork if fork and (synced.built_on or git.contains(fork, synced.onto)) else synced.onto
     decisions = evaluate_gates(

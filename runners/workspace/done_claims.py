@@ -74,7 +74,7 @@ def reopen_lane(repo: Repo, worker: Worker, now: float) -> str:
         write_bytes(repo.root / name, LAYOUTS[worker.spec.layout].without_done_claim(claim, None))
     else:
         (repo.root / name).unlink()
-    if worker.settings.workspace_kind.engine_commits and is_committed:
+    if worker.settings.workspace_kind.engine_commits and is_committed and not worker.settings.opens_pull_requests:
         try:
             commit_in_checkout(repo.git, f"Reopen lane {worker.name}", [name])
         except LoopError as error:

@@ -20,6 +20,7 @@ from lanes.repo.paths import Repo
 from lanes.repo.trailers import BOOKKEEPING_TRAILER
 from lanes.util.files import read_text, write_text
 from lanes.util.masking import knows_secrets, mask_added
+from runners.git.base_branch import BaseBranch
 from runners.git.merging.rebase import RUN_COMMITTER, RebaseConflict, Rebaser
 from runners.git.trees import TreeChanges
 from runners.sandbox.policy import Sandbox
@@ -50,17 +51,17 @@ class CloneWorkspace(Clone, Workspace):
     Every commit that a method returns has been copied into the repository.
     """
 
-    def __init__(self, record: Record, spec: LaneSpec, base_name: str, sandbox: Sandbox) -> None:
+    def __init__(self, record: Record, spec: LaneSpec, base: BaseBranch, sandbox: Sandbox) -> None:
         super().__init__(record.repo, worktree_of(spec.name), sandbox, is_sparse=True)
         self.record, self.spec, self.branch = record, spec, spec.branch
         self.rebaser = Rebaser(self.repo.git, spec)
-        self.carried = CarriedFiles(self.repo, spec, self.git, base_name)
+        self.carried = CarriedFiles(self.repo, spec, self.git, base)
         self.saved_refs: list[str] = []  # the refs of work that had to be taken off the branch
         self.unfit_files: dict[str, str] = {}  # what `repair` has kept out of git, with the reason for each
         self.displaced: list[KeptFiles] = []  # nested repositories that had to make way for the base's files
         self.foreign_tips: list[str] = []  # of the commits from elsewhere that `repair` has found on the branch
         self.renumbered: dict[str, str] = {}  # lessons that the last `sync` renumbered, old id to new
-        self._ref, self._base_ref = f"refs/heads/{spec.branch}", f"refs/heads/{base_name}"
+        self._ref, self._base = f"refs/heads/{spec.branch}", base
         self._lane_branch = LaneBranch(self.repo, spec)
         self._carried_at_start: Contents | None = None
 
@@ -117,7 +118,7 @@ class CloneWorkspace(Clone, Workspace):
                 tree = trees.edit(trees.tree_of(commit), masked)
                 commit = git("commit-tree", "-m", "Uncommitted work", "-p", head, tree, env=git.fallback_identity)
         if self.carried.paths:
-            commit = self.rebaser.without_paths(commit, [git.resolve(self._base_ref) or head], self.carried.paths)
+            commit = self.rebaser.without_paths(commit, [git.resolve(self._base.ref) or head], self.carried.paths)
         return super().save_commit(commit)
 
     def save_other_branches(self) -> None:
@@ -329,6 +330,12 @@ class CloneWorkspace(Clone, Workspace):
         self.git("reset", "--quiet", "--hard", commit)
         self.carried.restore()
 
+    def replace_branch(self, commit: str) -> None:
+        """Set the branch and the files to a commit of the repository. The caller must have saved the work."""
+        self.prefetch(commit)
+        self.reset_to(commit)
+        self._lane_branch.move_to(commit)
+
     def discard(self, commit: str, last_kept_run: str | None) -> tuple[str, list[KeptFiles]]:
         """Remove the clone, so that the next run has a new one at `commit`. Return where all that it held is now."""
         saved = self.save_work()
@@ -343,7 +350,7 @@ class CloneWorkspace(Clone, Workspace):
 
         After a conflict nothing has changed.
         """
-        self.inheritance.update_refs(self._base_ref)
+        self.inheritance.update_refs({f"refs/heads/{self._base.name}": self._base.tip()})
         self.prefetch(base)
         head = self.head()
         landed = [commit for commit in history.landed_commits if self.repo.git.contains(head, commit)]

@@ -24,6 +24,7 @@ AGENTS = {
     "gemini": ".bin/gemini",
     "opencode": "opencode-*/bin/opencode",
 }
+FORGE_PROGRAMS = ("gh", "gitea")
 
 
 def unavailable(reason):
@@ -40,6 +41,9 @@ def require(name):
     if name in AGENTS:
         # Never from PATH: that one is the developer's own. The shortest name is the plain build, not musl or baseline.
         found = min(map(str, NODE_MODULES.glob(AGENTS[name])), key=len, default=None)
+        return found or unavailable(f"{name} is not in .tools/; .ci/run installs it")
+    if name in FORGE_PROGRAMS:  # never from PATH either
+        found = shutil.which(name, path=TOOLS / name / "bin")
         return found or unavailable(f"{name} is not in .tools/; .ci/run installs it")
     found = shutil.which(name) or shutil.which(name, path=f"/usr/sbin:/sbin:{TOOLS}/actionlint/bin")
     return found or unavailable(f"{name} is not installed")

@@ -4,6 +4,7 @@ from functools import partial
 from typing import NamedTuple
 
 from lanes.state.items import LaneItems
+from lanes.state.pull_requests import parent_pull_request
 from lanes.util.text import format_names
 from runners.context.worker_context import WorkerContext
 from runners.git.merging.rebase import RebaseConflict, Rebaser, SourceCommit
@@ -15,6 +16,7 @@ class Foundation(NamedTuple):
     commit: str
     built_on: tuple[str, ...] = ()  # the items whose held work it has
     problem: str | None = None  # why the dependencies cannot be built on now; the work then stays where it is
+    branch: str | None = None  # on the forge, if `commit` is the head of the pull request that has all of `built_on`
 
     @property
     def is_base(self) -> bool:
@@ -37,6 +39,11 @@ def find_foundation(context: WorkerContext, base: str) -> Foundation:
     dependencies, tip = items.dependencies_of(item.id), base
     if dependencies.unmet:
         return unchanged(dependencies.reason)
+    if (parent := parent_pull_request(items, item.id)) and parent.pushed:
+        git, head = context.repo.git, parent.pushed.head
+        merges = (items.history_of(each).forge.merged for each in item.needs if items.is_closed(each))
+        if git.has_commit(head) and all(git.contains(head, each.commit) for each in merges if each):
+            return Foundation(head, dependencies.held, branch=parent.branch)
     rebaser = _RepeatableRebaser(context.repo.git, context.spec)
     for item_id in dependencies.held:
         history = items.history_of(item_id)

@@ -27,6 +27,7 @@ from lanes.util.errors import FileError
 from lanes.util.files import MAX_BYTES, list_names, read_bytes, write_bytes
 from lanes.util.globs import matches
 from lanes.util.masking import mask_added
+from runners.git.base_branch import BaseBranch
 from runners.git.bookkeeping import task_without_bookkeeping
 from runners.git.fast_forward import fast_forward_lock
 from runners.git.journals import with_journal_of, with_new_entries
@@ -53,9 +54,10 @@ class _State(msgspec.Struct):
 class CarriedFiles:
     """One worker's carried files. Their versions are stored outside the workspace, where `git clean` cannot reach."""
 
-    def __init__(self, repo: Repo, spec: LaneSpec, git: Git, base: str) -> None:
+    def __init__(self, repo: Repo, spec: LaneSpec, git: Git, base: BaseBranch) -> None:
         self._repo, self._spec, self._git, self._folder = repo, spec, git, git.folder
-        self._base, self._base_ref = base, f"refs/heads/{base}"
+        self._base, self._base_ref = base.name, base.ref
+        self._carries_all = not base.takes_loop_files
         self._file, self._state = repo.worker_file(spec.name, _STATE_FILE), _load(repo, spec.name)
         self.kept: list[KeptFiles] = []  # versions that lost a conflict, for the caller to report
         self.notices: list[str] = []  # where other versions were kept, and why, for the caller to report
@@ -316,7 +318,7 @@ class CarriedFiles:
     def _uncommitted_paths(self) -> set[str]:
         """Return the loop files in the checkout that are untracked, ignored, changed or removed."""
         paths = self._spec.paths
-        globs = (*self._written_globs(), *paths.inputs, *paths.blueprints, *paths.also_carried, BRIEFS_FOLDER)
+        globs = (*written_globs(self._spec), *paths.inputs, *paths.blueprints, *paths.also_carried, BRIEFS_FOLDER)
         status = ("status", "--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignored")
         rows = self._repo.git.list_paths(*status, "--", *_pathspecs(globs))
         if any(row[:2] != "!!" and row[3:] not in self.paths for row in rows):
@@ -324,17 +326,27 @@ class CarriedFiles:
             with fast_forward_lock(self._repo).acquired():
                 rows = self._repo.git.list_paths(*status, "--", *_pathspecs(globs))
         found = {row[3:] for row in rows if self._may_carry(self._repo.root, row[3:], is_removed="D" in row[:2])}
+        if self._carries_all:
+            return found | self._committed_loop_files(globs)
         if self._repo.current_branch() == self._base:
             return found
         return {path for path in found if self._committed(path) is None}
+
+    def _committed_loop_files(self, globs: Collection[str]) -> set[str]:
+        """Return the checkout's committed files that runs write, and the others among `globs` that the base lacks."""
+        git = self._repo.git
+        written = git.list_paths("ls-files", "-z", "--", *_pathspecs(written_globs(self._spec)))
+        added = ("diff", "-z", "--name-only", "--no-renames", "--diff-filter=A", self._base_ref, "HEAD")
+        unpushed = git.list_paths(*added, "--", *_pathspecs(globs))
+        return {path for path in (*written, *unpushed) if self._may_carry(self._repo.root, path)}
 
     def _new_paths(self) -> set[str]:
         """Return the loop files that a run has made and that are not to be committed.
 
         These are the ignored ones, or all of them if the task file itself is not in git. Lessons follow their index.
         """
-        pathspecs, task = _pathspecs(self._written_globs()), self._spec.paths.task
-        if task in self.paths and self._committed(task) is None:
+        pathspecs, task = _pathspecs(written_globs(self._spec)), self._spec.paths.task
+        if self._carries_all or (task in self.paths and self._committed(task) is None):
             listed = set(self._git.list_paths("ls-files", "-z", "--cached", "--others", "--", *pathspecs))
             if listed - {*self.paths}:
                 listed -= {*self._repo.git.list_paths("ls-tree", "-rz", "--name-only", self._base_ref)}
@@ -350,10 +362,6 @@ class CarriedFiles:
             listed -= {*lessons_in_git}
         return {path for path in listed - {*self.paths} if self._may_carry(self._folder, path)}
 
-    def _written_globs(self) -> tuple[str, ...]:
-        paths = self._spec.paths
-        return paths.task, *paths.notes, *paths.own_files, *paths.done, *LAYOUTS[self._spec.layout].common_globs
-
     def _may_carry(self, root: Path, path: str, *, is_removed: bool = False) -> bool:
         paths = self._spec.paths
         if matches(
@@ -368,6 +376,12 @@ class CarriedFiles:
     def _save(self) -> None:
         if self._state.checkout or self._file.exists():
             write_bytes(self._file, msgspec.json.encode(self._state))
+
+
+def written_globs(spec: LaneSpec) -> tuple[str, ...]:
+    """Return the globs of the loop's files that the lane's runs may write."""
+    paths = spec.paths
+    return paths.task, *paths.notes, *paths.own_files, *paths.done, *LAYOUTS[spec.layout].common_globs
 
 
 def unchanged_carried_paths(repo: Repo, worker: str, workspace: Path) -> list[str]:

@@ -3,7 +3,7 @@
 import os
 import re
 import shutil
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
 from lanes.repo.git import Git
@@ -72,12 +72,13 @@ class Inheritance:
         rows = os.fsdecode((self._git_dir / _REFS).read_bytes()) if (self._git_dir / _REFS).exists() else ""
         return _parse_refs(rows)
 
-    def update_refs(self, *always: str) -> None:
-        """Copy the branches, tags and remote-tracking branches that have changed, and the refs named in `always`."""
+    def update_refs(self, always: Mapping[str, str] = {}) -> None:
+        """Copy the branches, tags and remote-tracking branches that have changed, and set the refs in `always`."""
         patterns = ("refs/heads", "refs/tags", "refs/remotes")
         rows = self._repo.git("for-each-ref", "--format=%(objectname) %(refname)", *patterns)
         before = self.mirrored_refs()
         after = {name: commit for name, commit in _parse_refs(rows).items() if not name.startswith("refs/heads/loop/")}
+        after |= always
         deletions = [f"delete {name}\n" for name in before.keys() - after.keys()]
         updates = [
             f"update {name} {commit}\n"

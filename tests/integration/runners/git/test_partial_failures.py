@@ -121,7 +121,10 @@ def test_a_rebase_that_fails_half_way_leaves_no_torn_file_as_the_lanes_work(proj
     reader = project.reader()
     reader.repo.make_state_dir()
     workspace = CloneWorkspace(
-        reader.record, reader.read_named_worker("main").spec, "main", Sandbox(is_enabled=False, checkout=project.root)
+        reader.record,
+        reader.read_named_worker("main").spec,
+        BaseBranch(reader.repo, "main"),
+        Sandbox(is_enabled=False, checkout=project.root),
     )
     workspace.repair(project.git("rev-parse", "HEAD"))
     (workspace.path / "draft").write_text("draft\n")

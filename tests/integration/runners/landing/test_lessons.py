@@ -6,6 +6,7 @@ from lanes.knowledge.read import INDEX_FILE, LOG_FILE
 from lanes.model.types import RunCount
 from lanes.record.history import WorkerHistory
 from lanes.repo.git import Git
+from runners.git.base_branch import BaseBranch
 from runners.git.bookkeeping import LandingEdits
 from runners.git.merging.rebase import RUN_COMMITTER, RebaseConflict, Rebaser
 from runners.sandbox.policy import Sandbox
@@ -30,7 +31,7 @@ class Fork:
         reader = project.reader()
         self.spec = reader.read_named_worker("main").spec
         self.workspace = CloneWorkspace(
-            reader.record, self.spec, "main", Sandbox(is_enabled=False, checkout=project.root)
+            reader.record, self.spec, BaseBranch(reader.repo, "main"), Sandbox(is_enabled=False, checkout=project.root)
         )
         reader.repo.make_state_dir()
         self.workspace.repair(project.git("rev-parse", "main"))

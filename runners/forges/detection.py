@@ -1,0 +1,53 @@
+"""Works out which forge a repository is on."""
+
+from collections.abc import Callable
+from functools import cache
+
+from lanes.settings.schema import SETTINGS_FILES, RepoSettings
+from runners.forges.address import RepoAddress, parse_address
+from runners.forges.base import Forge, ForgeError, ForgeRefused
+from runners.forges.branches import ForgeRemote
+from runners.forges.gitea import Gitea
+from runners.forges.github import GitHub
+from runners.forges.http_client import HttpClient
+
+FORGES: dict[str, Callable[[RepoAddress], Forge]] = {"github": GitHub, "gitea": Gitea}
+_KNOWN_HOSTS = {"github.com": "github", "codeberg.org": "gitea", "gitea.com": "gitea"}
+
+
+def open_forge(remote: ForgeRemote, settings: RepoSettings) -> Forge:
+    """Return the forge of the remote. Raises ForgeRefused, with the way on, if it cannot be told."""
+    address = address_of(remote, settings)
+    return FORGES[settings.forge or _detect(address)](address)
+
+
+def address_of(remote: ForgeRemote, settings: RepoSettings) -> RepoAddress:
+    """Return where the remote's repository is on the web. Raises ForgeRefused if its URL does not tell."""
+    git = remote.repo.git
+    written = git.try_run("config", f"remote.{remote.name}.url").text
+    if not written:
+        raise ForgeRefused(
+            f"`land: pr` needs a git remote, and there is no `{remote.name}`; add it with `git remote add`"
+        )
+    address = parse_address(git("remote", "get-url", "--", remote.name)) or parse_address(
+        written
+    )  # `insteadOf` applied
+    if address is None:
+        raise ForgeRefused(f"`land: pr` needs a remote on GitHub, Gitea or Forgejo, and `{remote.name}` is on none")
+    return address._replace(site=settings.forge_url or address.site)
+
+
+@cache
+def _detect(address: RepoAddress) -> str:
+    """Return the name of the forge. An unknown host is asked for Gitea's version, without any token."""
+    if name := _KNOWN_HOSTS.get(address.host) or ("github" if address.host.endswith(".ghe.com") else None):
+        return name
+    try:
+        reply = HttpClient(address).send("GET", "version", None)
+    except ForgeError as error:
+        raise ForgeError(f"{error}; if its site has another address, set `forge_url:`") from None
+    if reply.status == 200 and reply.body.startswith(b'{"version":'):
+        return "gitea"
+    raise ForgeRefused(
+        f"cannot tell which forge {address.host} is; put `forge: github` or `forge: gitea` in {SETTINGS_FILES[0]}"
+    )

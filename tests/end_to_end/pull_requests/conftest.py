@@ -1,0 +1,21 @@
+import pytest
+
+from tests.support.forges.gitea import GiteaServer, GiteaTeam
+
+
+@pytest.fixture(scope="session")
+def gitea_server(tmp_path_factory):
+    with GiteaServer(tmp_path_factory.mktemp("gitea")) as server:
+        yield server
+
+
+@pytest.fixture
+def gitea(project, gitea_server):
+    """Return a function that puts the project, as it is then, on Gitea."""
+    return lambda: GiteaTeam(project, gitea_server)
+
+
+@pytest.fixture(params=["gitea"])
+def each_forge(request):
+    """Like `gitea`, for each forge in turn."""
+    return request.getfixturevalue(request.param)
