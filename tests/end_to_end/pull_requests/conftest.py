@@ -1,6 +1,9 @@
+from contextlib import ExitStack
+
 import pytest
 
 from tests.support.forges.gitea import GiteaServer, GiteaTeam
+from tests.support.forges.github.team import GitHubTeam
 
 
 @pytest.fixture(scope="session")
@@ -15,7 +18,14 @@ def gitea(project, gitea_server):
     return lambda: GiteaTeam(project, gitea_server)
 
 
-@pytest.fixture(params=["gitea"])
+@pytest.fixture
+def github(project):
+    """Return a function that puts the project, as it is then, on a stand-in for GitHub."""
+    with ExitStack() as stack:
+        yield lambda: GitHubTeam(project, stack)
+
+
+@pytest.fixture(params=["gitea", "github"])
 def each_forge(request):
     """Like `gitea`, for each forge in turn."""
     return request.getfixturevalue(request.param)
