@@ -10,7 +10,8 @@ from msgspec import Struct, structs
 from lanes.util.text import alnum_key, clip
 
 # Nothing waits for an entry that is `dropped`. One that is `postponed` keeps all that depends on it out of the plan.
-EntryState = Literal["open", "started", "done", "dropped", "postponed"]
+# One that is `unapproved` is a stranger's issue, and has no text.
+EntryState = Literal["open", "started", "done", "dropped", "postponed", "unapproved"]
 
 _STATES: dict[EntryState, str] = {
     "done": "done complete completed closed finished resolved shipped released merged review inreview",

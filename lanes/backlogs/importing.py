@@ -23,6 +23,7 @@ class Import(NamedTuple):
     items: tuple[ImportedItem, ...]
     known: int  # open entries that the plan has already, or that have landed
     left_out: tuple[str, ...]  # the names of the entries that are optional or postponed, or wait for such a one
+    unapproved: tuple[str, ...] = ()  # the keys of the issues that are left out until the operator approves them
 
     @property
     def summary(self) -> str:
@@ -33,6 +34,9 @@ class Import(NamedTuple):
             parts.append(f"{self.known} imported before")
         if self.left_out:
             parts.append(f"left out as optional or postponed, or waiting for such: {format_names(self.left_out)}")
+        if self.unapproved:
+            numbers = format_names([f"#{key}" for key in self.unapproved], 10)
+            parts.append(f"left out, as by people without write access and not approved at a terminal: {numbers}")
         return "; ".join(parts)
 
 
@@ -48,7 +52,7 @@ def plan_import(backlog: Backlog, rows: Collection[Item], landed: Iterable[Sourc
     known = {entry.key for entry in matched.values()}
     missing = [each for each in backlog.entries if each.key not in known and each.state not in ("done", "dropped")]
     left_out = _postponed_keys(missing)
-    new = [entry for entry in missing if entry.key not in left_out]
+    new = [entry for entry in missing if entry.key not in left_out and entry.state != "unapproved"]
     require_item_count(len(new), shown_path(backlog.path))
     _validate(backlog, new)
     ids = {entry.key: in_plan[source] for source, entry in matched.items() if source in in_plan}
@@ -70,6 +74,7 @@ def plan_import(backlog: Backlog, rows: Collection[Item], landed: Iterable[Sourc
         tuple(items),
         sum(entry.key in known and entry.state != "done" for entry in backlog.entries),
         tuple(one_line(entry.id or entry.title, 30) for entry in missing if entry.key in left_out),
+        tuple(entry.key for entry in missing if entry.state == "unapproved"),
     )
 
 

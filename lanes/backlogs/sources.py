@@ -16,6 +16,7 @@ ListTool = Literal["Kiro", "Spec Kit", "OpenSpec", "Markdown"]
 
 LIST_FOLDERS: dict[ListTool, str] = {"Kiro": ".kiro/specs", "OpenSpec": "openspec/changes", "Spec Kit": "specs"}
 PASTED = "(pasted)"  # the path of a checklist that has no file
+ISSUES = "(issues)"  # the path of the forge's issues, whatever their label, so that none is imported twice
 
 _LANDED_FILE = "landed-sources.json"
 
@@ -52,7 +53,7 @@ def tool_of_list(path: str) -> ListTool:
 
 def shown_path(path: str) -> str:
     """Return a backlog's path for the operator, without the mark that tells files outside the repository apart."""
-    return "the checklist" if path == PASTED else re.sub(r"^\(outside \w+\) ", "", path)
+    return {PASTED: "the checklist", ISSUES: "the issues"}.get(path) or re.sub(r"^\(outside \w+\) ", "", path)
 
 
 def source_of(item: Item) -> Source | None:

@@ -8,6 +8,7 @@ from msgspec import structs
 
 from lanes.formats.checklist import QUOTED_FIELD, describe_cycle, describe_unknown, find_cycle
 from lanes.formats.markdown_escape import code_span
+from lanes.model.issue import ID_PREFIX
 from lanes.model.new_item import ImportedItem, NewItem
 from lanes.model.types import DEPENDS_WORD, Item
 from lanes.util.errors import FileError
@@ -28,8 +29,11 @@ def is_valid_id(item_id: str) -> bool:
 
 
 def free_ids(taken: Sequence[str]) -> Iterator[str]:
-    """Yield ids that go on from the last numbered one in `taken`, as `US-004` does from `US-003`, or from `W-1`."""
-    numbered = [found for each in taken if (found := _NUMBERED_ID.fullmatch(each))]
+    """Yield ids that go on from the last numbered one in `taken`, as `US-004` does from `US-003`, or from `W-1`.
+
+    Only the forge numbers issues, so none goes on from an issue's id.
+    """
+    numbered = [found for each in taken if (found := _NUMBERED_ID.fullmatch(each)) and found[1] != ID_PREFIX]
     prefix, width = (numbered[-1][1], len(numbered[-1][2]) * numbered[-1][2].startswith("0")) if numbered else ("W-", 0)
     highest = max((int(found[2]) for found in numbered if found[1].lower() == prefix.lower()), default=0)
     return (f"{prefix}{number:0{width}}" for number in count(highest + 1))

@@ -489,6 +489,12 @@ class ForgeContacted(_Fact, tag="forge", frozen=True):
     retry_at: float = 0  # when a rate limit ends
 
 
+class IssuesImported(_Fact, tag="issues", frozen=True):
+    """The operator made issues into items. Only this entitles an item's pull request to close an issue."""
+
+    numbers: dict[str, int]  # by the name of the item's worker
+
+
 class ConversationClosed(_Fact, tag="conversed", frozen=True):
     """The operator left a conversation. The worker's next prompts say what happened in it."""
 
@@ -783,6 +789,7 @@ Fact = (
     | PullRequestChanged
     | PullRequestPolled
     | ForgeContacted
+    | IssuesImported
     | ConversationClosed
     | RevisionRequested
     | LandingMarked

@@ -4,6 +4,10 @@ import re
 
 _ESCAPE_SEQUENCE = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)")
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+# Python calls these printable, but they draw nothing: fillers, joiners, variation selectors and blank symbols.
+_INVISIBLE = (
+    "[\u034f\u115f\u1160\u17b4\u17b5\u180b-\u180f\u2800\u3164\ufe00-\ufe0f\uffa0\ufffc\U0001d159\U000e0100-\U000e01ef]"
+)
 
 
 def to_printable(text: str, *, keep_tabs: bool = False) -> str:
@@ -15,6 +19,12 @@ def to_printable(text: str, *, keep_tabs: bool = False) -> str:
         return text
     text = _ESCAPE_SEQUENCE.sub("", text).replace("\r\n", "\n")
     return _UNPRINTABLE.sub("\ufffd", text if keep_tabs else text.expandtabs(4))
+
+
+def with_invisible_shown(line: str) -> str:
+    """Return the line with each character that cannot be seen, other than a space, written out as in `<U+200B>`."""
+    hidden = set(re.findall(_INVISIBLE, line))
+    return "".join(each if each.isprintable() and each not in hidden else f"<U+{ord(each):04X}>" for each in line)
 
 
 def clip(text: str, limit: int) -> str:

@@ -4,6 +4,8 @@ from typing import Literal
 
 from msgspec import Struct
 
+from lanes.model.issue import Issue
+
 
 class TaskText(Struct, frozen=True):
     """The path and contents of a lane's task file."""
@@ -52,12 +54,13 @@ class BriefOptions(Struct, frozen=True, kw_only=True):
     places: tuple[BriefPlace, ...]  # the default first
     backlogs: dict[str, int] = {}  # how many open items each of the repository's backlogs has, by path
     base: str = ""
+    forge_remote: str = ""  # the remote that would get pull requests, if there is one
 
 
 class BriefDraft(Struct, frozen=True):
     """What the operator has filled in on the form for a brief. An empty field keeps its default."""
 
-    text: str  # the brief, or the path of a file that has it
+    text: str  # the brief, the path of a file that has it, or `issues:LABEL`
     backlog: str = ""
     placement: Placement = "new"
     lane: str = ""
@@ -68,6 +71,8 @@ class BriefDraft(Struct, frozen=True):
     more_checks: tuple[str, ...] = ()
     cap: float | None = None
     until: float | None = None
+    approved: tuple[tuple[int, str], ...] = ()  # the issues that the operator approved, each with its text's digest
+    declined: tuple[int, ...] = ()
 
 
 class BriefOutline(Struct, frozen=True):
@@ -77,3 +82,4 @@ class BriefOutline(Struct, frozen=True):
     workers: int = 1  # unless the operator types a number
     problem: str | None = None  # why it would be refused
     is_taken: bool = False  # a lane has this brief already
+    issues_to_approve: tuple[Issue, ...] = ()  # as they are to be shown; the rest is known once each is decided

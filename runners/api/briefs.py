@@ -19,6 +19,23 @@ class GetBriefOptions(Query[BriefOptions], frozen=True):
         return Places(reader, reader.read_repo()).options(self.lane)
 
 
+class IsBaseProtected(Query[bool], frozen=True):
+    """Asks whether the forge protects the base. It may take long, and is False if the forge does not tell."""
+
+    base: str
+
+    def answer(self, reader: RepoReader, now: float) -> bool:
+        from runners.forges.base import ForgeError
+        from runners.forges.branches import ForgeRemote
+        from runners.forges.detection import open_forge_unasked
+
+        remote = ForgeRemote.of(reader.repo, self.base, reader.read_repo().settings.remote)
+        try:
+            return open_forge_unasked(remote).is_protected(self.base)
+        except ForgeError:
+            return False
+
+
 class GetBriefOutline(Query[BriefOutline], frozen=True):
     """Asks what would become of a draft. `lane` only selects the repository."""
 

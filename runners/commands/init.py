@@ -31,6 +31,7 @@ from runners.commands.init_ignore import ignore_local_settings, keep_out_of_git
 from runners.commands.init_instructions import add_operating_card
 from runners.commands.init_settings import LaneChoices, add_setting, chosen_settings, edit_settings, validate_task
 from runners.commands.init_writer import InitWriter
+from runners.commands.issues import record_imported_issues
 from runners.git.base_choice import follow_operator, next_base, require_base
 
 
@@ -192,6 +193,8 @@ class LoopInitializer:
             configured = settings.settings_of(name or name_of_new_lane(repo_state, layout)).checks
             configured = repo_state.settings_of(name).checks if name in existing else configured
             effective_checks = repo_state.toolchain.checks if configured is None else configured
+            lane = name or name_of_new_lane(repo_state, layout)
+            record_imported_issues(self.reader.record, lane, self._items)
             self._write_task(name, existing.get(name), goal, checks or self._choices.checks or effective_checks)
         self._write_shared_files(self.reader.read_repo())
 

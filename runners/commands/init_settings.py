@@ -10,6 +10,7 @@ from msgspec import Struct, structs
 from lanes.formats.yaml_tree import parse_yaml
 from lanes.layouts import DEFAULT_LAYOUT
 from lanes.layouts.base import Layout
+from lanes.model.worker_names import lane_of
 from lanes.reader.repo_state import RepoState
 from lanes.repo.own_writes import logging_writes
 from lanes.settings.agent import AgentSettings, agent_from_variables
@@ -105,10 +106,24 @@ def chosen_settings(
     if choices.model and choices.model != settings.agent.model:
         yield (*section, "agent"), _with_model(settings.agent, choices.model)
     if choices.land and choices.land != settings.land:
+        _require_land_can_change(repo_state, lane, settings, choices.land)
         yield (*section, "land"), choices.land
     if choices.checks and choices.checks != settings.checks:
         validate_task("", choices.checks)
         yield (*section, "checks"), choices.checks
+
+
+def _require_land_can_change(repo_state: RepoState, lane: str, settings: EffectiveSettings, land: str) -> None:
+    """Raise UsageError if the lane cannot open pull requests, or has work that is built on the other base."""
+    if land == "pr" and settings.workspace_kind.commits_to_base:
+        raise UsageError("pull requests do not work with `workspace: in-place`; set `workspace: worktree`")
+    if land == "pr" and not settings.may_push:
+        raise UsageError("pull requests push branches, so they need `autonomy: L4`")
+    histories = (history for name, history in repo_state.histories.items() if lane_of(name) == lane)
+    if "pr" in (land, settings.land) and any(each.supervisor or each.has_unlanded_work for each in histories):
+        raise UsageError(
+            f"lane {lane} is at work, or has work that has not landed, so it keeps `land: {settings.land}`"
+        )
 
 
 def _with_model(agent: AgentSettings, model: str) -> dict[str, object]:

@@ -1,6 +1,6 @@
 """Changes the items of a lane's plan. Each change is an `edit_task` signal, so it may be made while agents work."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from typing import NamedTuple
 
@@ -24,6 +24,7 @@ from lanes.util.files import decode, edit_text, line_end, with_lf
 from lanes.util.locks import Lock
 from lanes.util.masking import mask_added, mask_fields
 from lanes.util.text import one_line
+from runners.commands.issues import record_imported_issues
 from runners.signals.task_drafts import TaskEdit, current_task_text
 
 
@@ -54,10 +55,15 @@ class PlanEditor:
 
     def __init__(self, reader: RepoReader, lane: str) -> None:
         self._repo, self.worker = reader.repo, reader.read_named_worker(lane_of(lane))
+        self._record = reader.record
         self._layout, self.path = LAYOUTS[self.worker.spec.layout], self.worker.spec.paths.task
         if (task := current_task_text(reader.repo, reader.read_repo(), self.worker)) is None:
             raise LoopError(f"{self.worker.name} has no {self.path}; begin a task with `loop-tui init --goal TEXT`")
         self._task = task
+
+    @property
+    def rows(self) -> Collection[Item]:
+        return self._layout.all_rows(self._task)
 
     def add(self, items: Sequence[NewItem]) -> PlanChange:
         """Add the items. One whose id is "" gets the next free one, and a dependency may be in any letter case."""
@@ -76,6 +82,7 @@ class PlanEditor:
     def add_backlog(self, backlog: Backlog) -> PlanChange:
         """Add the entries of the backlog that the plan lacks."""
         task, imported = with_backlog(self._repo, self._layout, self._task, self.path, backlog)
+        record_imported_issues(self._record, self.worker.name, imported.items)
         return self._store(task, imported.summary, [item.id for item in imported.items])
 
     def find(self, item_id: str) -> Item:

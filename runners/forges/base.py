@@ -1,8 +1,8 @@
 """The interface of a forge. Nothing outside this package knows which one is in use."""
 
 from abc import ABC, abstractmethod
-from typing import NamedTuple
 
+from lanes.model.issue import Issue
 from lanes.model.pull_request import FailedJob, ForgeComment, PullRequestStatus
 from lanes.util.errors import LoopError
 
@@ -21,17 +21,6 @@ class ForgeRefused(ForgeError):
     def __init__(self, message: str, *, status: int | None = None) -> None:
         super().__init__(message)
         self.status = status  # of HTTP
-
-
-class ForgeIssue(NamedTuple):
-    """An open issue."""
-
-    number: int
-    url: str
-    title: str
-    body: str
-    author: str
-    may_write: bool  # its author has write access
 
 
 class Forge(ABC):
@@ -78,5 +67,5 @@ class Forge(ABC):
         """Close it without a merge."""
 
     @abstractmethod
-    def list_issues(self, label: str) -> list[ForgeIssue]:
+    def list_issues(self, label: str) -> list[Issue]:
         """Return the open issues with this label, oldest first, without pull requests."""

@@ -6,7 +6,8 @@ from lanes.model.pull_request import FORGE_BRANCHES
 from lanes.repo.git import GitAborted, GitError
 from lanes.repo.paths import Repo
 from lanes.util.locks import Lock
-from runners.forges.base import ForgeError
+from runners.forges.address import RepoAddress, parse_address
+from runners.forges.base import ForgeError, ForgeRefused
 from runners.git.half_made_worktrees import fetch_environment
 from runners.git.push_errors import summarise_git_error
 
@@ -26,6 +27,19 @@ class ForgeRemote(NamedTuple):
         """Return the remote of the `remote` setting, or else the one that the base tracks, or else `origin`."""
         tracked = "" if configured else repo.git.try_run("config", f"branch.{base}.remote").text
         return cls(repo, configured or (tracked if tracked not in ("", ".") else "origin"))
+
+    def address(self) -> RepoAddress | None:
+        """Return where its repository is on the web, or None if there is no such remote or its URL does not tell."""
+        git = self.repo.git
+        if not (written := git.try_run("config", f"remote.{self.name}.url").text):
+            return None
+        return parse_address(git("remote", "get-url", "--", self.name)) or parse_address(written)  # `insteadOf` first
+
+    def fetch_base(self, base: str) -> str:
+        """Fetch the base, and return its commit. Raises ForgeError."""
+        if (tip := self.fetch(base)) is None:
+            raise ForgeRefused(f"{self.name} has no branch `{base}`; push it, or name another with `base:`")
+        return tip
 
     def fetch(self, branch: str) -> str | None:
         """Fetch a branch, and return its commit, or None if the remote lacks it. Raises ForgeError."""

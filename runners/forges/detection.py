@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import cache
 
 from lanes.settings.schema import SETTINGS_FILES, RepoSettings
-from runners.forges.address import RepoAddress, parse_address
+from runners.forges.address import RepoAddress
 from runners.forges.base import Forge, ForgeError, ForgeRefused
 from runners.forges.branches import ForgeRemote
 from runners.forges.gitea import Gitea
@@ -21,19 +21,22 @@ def open_forge(remote: ForgeRemote, settings: RepoSettings) -> Forge:
     return FORGES[settings.forge or _detect(address)](address)
 
 
+def open_forge_unasked(remote: ForgeRemote) -> Forge:
+    """Return the forge for a question that the operator has not asked, perhaps in a stranger's repository.
+
+    It ignores the settings, which that may have written, and leaves out GITEA_TOKEN, which may be another host's.
+    """
+    address = address_of(remote, RepoSettings())
+    return GitHub(address) if _detect(address) == "github" else Gitea(address, is_anonymous=True)
+
+
 def address_of(remote: ForgeRemote, settings: RepoSettings) -> RepoAddress:
     """Return where the remote's repository is on the web. Raises ForgeRefused if its URL does not tell."""
-    git = remote.repo.git
-    written = git.try_run("config", f"remote.{remote.name}.url").text
-    if not written:
-        raise ForgeRefused(
-            f"`land: pr` needs a git remote, and there is no `{remote.name}`; add it with `git remote add`"
-        )
-    address = parse_address(git("remote", "get-url", "--", remote.name)) or parse_address(
-        written
-    )  # `insteadOf` applied
-    if address is None:
-        raise ForgeRefused(f"`land: pr` needs a remote on GitHub, Gitea or Forgejo, and `{remote.name}` is on none")
+    if (address := remote.address()) is None:
+        needs = "pull requests and issues need"
+        if remote.repo.git.try_run("config", f"remote.{remote.name}.url").text:
+            raise ForgeRefused(f"{needs} a remote on GitHub, Gitea or Forgejo, and `{remote.name}` is on none")
+        raise ForgeRefused(f"{needs} a git remote, and there is no `{remote.name}`; add it with `git remote add`")
     return address._replace(site=settings.forge_url or address.site)
 
 

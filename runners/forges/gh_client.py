@@ -76,7 +76,7 @@ class GhClient(RestClient):
                     ["gh", *args], env=env, stdin=source, stdout=pipe, stderr=pipe, start_new_session=True
                 )
             except OSError:
-                raise ForgeRefused("`land: pr` on GitHub needs gh; install it, and run `gh auth login`") from None
+                raise ForgeRefused("GitHub needs gh; install it, and run `gh auth login`") from None
         if (printed := collect_output(process, TIMEOUT)) is None:
             raise ForgeError(f"{self.address.host} did not answer within {TIMEOUT:.0f}s")
         return subprocess.CompletedProcess(args, process.returncode, *printed)

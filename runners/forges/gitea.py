@@ -8,9 +8,10 @@ from functools import cached_property
 
 from msgspec import Struct, field
 
+from lanes.model.issue import Issue
 from lanes.model.pull_request import GITEA_TOKEN, CiState, FailedJob, ForgeComment
 from runners.forges.address import RepoAddress
-from runners.forges.base import ForgeIssue, ForgeRefused
+from runners.forges.base import ForgeRefused
 from runners.forges.http_client import HttpClient
 from runners.forges.rest_forge import Job, Pull, Remark, RestForge, Review, User
 
@@ -90,8 +91,9 @@ class _LineComment(Struct):
 class Gitea(RestForge):
     """A repository on Gitea or Forgejo."""
 
-    def __init__(self, address: RepoAddress) -> None:
-        if not (token := os.environ.get(GITEA_TOKEN, "").strip()):
+    def __init__(self, address: RepoAddress, *, is_anonymous: bool = False) -> None:
+        token = "" if is_anonymous else os.environ.get(GITEA_TOKEN, "").strip()
+        if not (token or is_anonymous):
             raise ForgeRefused(f"there is no login for {address.host}; {HttpClient.login_advice}")
         if not (token.isascii() and token.isprintable()):
             raise ForgeRefused(f"{GITEA_TOKEN} has characters that no token has; {HttpClient.login_advice}")
@@ -142,7 +144,7 @@ class Gitea(RestForge):
         )
         return next((each.number for each in ours), None)
 
-    def list_issues(self, label: str) -> list[ForgeIssue]:
+    def list_issues(self, label: str) -> list[Issue]:
         """Return the issues that really have the label. For a label that it does not know, Gitea lists them all."""
         listed = self.client.get_all("issues", _Labelled, state="open", type="issues", labels=label)
         labelled = {each.number for each in listed if _Label(label) in each.labels}

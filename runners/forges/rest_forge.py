@@ -13,9 +13,10 @@ from urllib.parse import quote
 from msgspec import Struct, structs
 
 from lanes.formats.markdown_escape import code_span
+from lanes.model.issue import Issue
 from lanes.model.pull_request import CiState, FailedJob, ForgeComment, PullRequestStatus, ReviewState
 from lanes.util.text import one_line, to_printable
-from runners.forges.base import Forge, ForgeIssue, ForgeRefused
+from runners.forges.base import Forge, ForgeRefused
 from runners.forges.rest import Reply, RestClient, Value
 
 MAX_LOG_BYTES = 1024 * 1024
@@ -167,10 +168,10 @@ class RestForge(Forge):
         heading = f"To the comment of {code_span(comment.author)}{place}:"
         self.client.request("POST", f"issues/{number}/comments", {"body": f"{heading}\n\n{text}"})
 
-    def list_issues(self, label: str) -> list[ForgeIssue]:
+    def list_issues(self, label: str) -> list[Issue]:
         may_write = self._access_checker()
         return [
-            ForgeIssue(each.number, each.html_url, each.title, each.body or "", _name(each.user), may_write(each.user))
+            Issue(each.number, each.html_url, each.title, each.body or "", _name(each.user), may_write(each.user))
             for each in sorted(
                 self.client.get_all("issues", _Issue, state="open", labels=label), key=lambda it: it.number
             )

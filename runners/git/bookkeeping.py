@@ -27,6 +27,7 @@ class LandingEdits(Struct, frozen=True):
     accepted_item: str = ""  # the item that this landing accepts
     source: Source | None = None  # that item's entry in a committed backlog
     other_sources: tuple[Source, ...] = ()  # those of the plan's other items
+    closes_no_issue: bool = False  # words such as `Fixes #7` in the commits' messages are made harmless
 
 
 def apply_landing_edits(trees: TreeEditor, layout: Layout, edits: LandingEdits, start: str, end: str) -> str:

@@ -16,7 +16,7 @@ class PullRequestQueue(CloneQueue):
 
     def _rebase_with(self, onto: str, source: str, edits: LandingEdits) -> tuple[RebaseResult, LessonCounts]:
         spec = self.context.spec
-        rebased, _ = super()._rebase_with(onto, source, LandingEdits())
+        rebased, _ = super()._rebase_with(onto, source, LandingEdits(closes_no_issue=True))
         changed = self.git.list_paths("log", "-z", "--format=", "--name-only", "--no-renames", f"{onto}..{rebased.tip}")
         if loop_files := {path for path in changed if matches(path, written_globs(spec))}:
             rebased.tip = Rebaser(self.git, spec).without_paths(rebased.tip, [onto], loop_files)

@@ -52,6 +52,7 @@ SHARED_KINDS = (
         facts.ItemNotesKept,
         facts.TaskBegun,
         facts.PlanProposed,
+        facts.IssuesImported,
         facts.ToolChangeApproved,
         facts.LessonsFired,
     ),

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Iterable
+from contextlib import suppress
 from datetime import datetime
 from typing import ClassVar
 
@@ -10,6 +11,7 @@ from textual.binding import Binding, BindingType
 from textual.containers import Horizontal, Vertical
 from textual.widget import Widget
 
+from lanes.backlogs.issues import digest_of_text
 from lanes.settings.schema import MAX_WORKERS
 from lanes.util.errors import LoopError, UsageError
 from lanes.util.text import format_names, one_line
@@ -18,6 +20,7 @@ from lanes.views.dialogs import BriefDraft, BriefOptions, BriefOutline, BriefPla
 from lanes.views.snapshot import StartPlan
 from tui.dialogs.base import Dialog
 from tui.dialogs.forms import parse_cap
+from tui.dialogs.issue_approval import IssueApprovalDialog
 from widgets.base.choice import Choice
 from widgets.base.document import Document, Paragraph, labelled
 from widgets.base.text_box import TextBox
@@ -26,7 +29,7 @@ from widgets.base.text_input import TextInput
 OUTLINE_DELAY = 0.3  # seconds without a key before the brief is looked at
 LABEL_WIDTH = 12
 MAX_LINTERS_SHOWN = 45  # characters, in their field
-_LAND_VALUES = ("auto", "review")
+_LAND_VALUES = ("auto", "review", "pr")
 _HOW_TO_FILL_IN = "One line starts at once. More becomes a plan, which you approve first."
 
 # Returns what would become of a draft. With True, it makes every check that a start would make.
@@ -45,18 +48,27 @@ class BriefForm(Dialog[BriefDraft]):
     ]
 
     def __init__(
-        self, title: str, plan: StartPlan, options: BriefOptions, get_outline: GetOutline, *, text: str = ""
+        self,
+        title: str,
+        plan: StartPlan,
+        options: BriefOptions,
+        get_outline: GetOutline,
+        is_base_protected: Callable[[], Awaitable[bool]],
+        *,
+        text: str = "",
     ) -> None:
         super().__init__(title, "Enter start · Tab next field · ^J new line · PgDn more · Esc close")
         self._plan, self._options, self._get_outline = plan, options, get_outline
-        self._brief = TextBox(text, "Type a goal, paste a brief or a checklist, or name a file")
+        self._ask_if_protected, self._is_protected = is_base_protected, False
+        ways = "name a file, or type issues:LABEL" if options.forge_remote else "or name a file"
+        self._brief = TextBox(text, f"Type a goal, paste a brief or a checklist, {ways}")
         self._summary, self._details = Document(id="summary"), Document(id="details")
-        linters, base = " && ".join(plan.offered_checks), options.base
+        linters = " && ".join(plan.offered_checks)
         self._are_linters_below = len(linters) > MAX_LINTERS_SHOWN
         found = [f"{path} ({count} open)" for path, count in options.backlogs.items()]
         self._backlog = Choice([f"none; found {format_names(list(options.backlogs))}", *found])
         self._place = Choice(list(map(_place_text, options.places)))
-        self._land = Choice([f"onto {base}, as soon as the checks pass", f"to you for review, and then onto {base}"])
+        self._land = Choice(_land_texts(options))
         self._linters = Choice(
             [
                 f"{word} {'those below' if self._are_linters_below else linters}"
@@ -95,6 +107,17 @@ class BriefForm(Dialog[BriefDraft]):
         self._show_place()
         self._show_outline(BriefOutline())
         self._update_outline()
+        if self._options.forge_remote and self._chosen_place.land != "pr":
+            self.run_worker(self._offer_pull_requests())
+
+    async def _offer_pull_requests(self) -> None:
+        """Point to pull requests once the forge says that it protects the base.
+
+        The answer may come at any moment, so it changes no field: Enter does what the operator has seen.
+        """
+        with suppress(LoopError):
+            self._is_protected = await self._ask_if_protected()
+            self._show_details()
 
     def on_text_area_changed(self) -> None:
         self._update_outline()
@@ -106,6 +129,8 @@ class BriefForm(Dialog[BriefDraft]):
     def on_choice_changed(self, event: Choice.Changed) -> None:
         if event.choice is self._place:
             self._show_place()
+        if event.choice is self._land:
+            self._show_details()
         if event.choice in (self._place, self._backlog):
             self._update_outline()
 
@@ -123,15 +148,35 @@ class BriefForm(Dialog[BriefDraft]):
 
     async def _submit(self) -> None:
         try:
-            draft = self._draft()
-            problem = self._plan.refusal or (await self._get_outline(draft, True)).problem
+            if draft := await self._checked(self._draft()):
+                self.finish(draft)
+            else:
+                self._show_outline(BriefOutline("Nothing was started, and no issue is approved."))
         except LoopError as error:
-            problem = str(error)
+            self._show_problem(str(error))
         self._is_submitting = False
-        if problem:
-            self._show_problem(problem)
-        else:
-            self.finish(draft)
+
+    async def _checked(self, draft: BriefDraft) -> BriefDraft | None:
+        """Return the draft with the operator's decisions on issues, or None if they go back to the form.
+
+        Raise LoopError if it would be refused.
+        """
+        if self._plan.refusal:
+            raise LoopError(self._plan.refusal)
+        while issues := (outline := await self._get_outline(draft, True)).issues_to_approve:
+            for position, issue in enumerate(issues, 1):
+                is_approved = await self.app.push_screen_wait(
+                    IssueApprovalDialog(issue, f"{position} of {len(issues)}")
+                )
+                if is_approved is None:
+                    return None
+                if is_approved:
+                    draft = structs.replace(draft, approved=(*draft.approved, (issue.number, digest_of_text(issue))))
+                else:
+                    draft = structs.replace(draft, declined=(*draft.declined, issue.number))
+        if outline.problem:
+            raise LoopError(outline.problem)
+        return draft
 
     @property
     def _chosen_place(self) -> BriefPlace:
@@ -192,18 +237,25 @@ class BriefForm(Dialog[BriefDraft]):
             f"{checks}  (type to replace it)" if checks else "none was found, so all work waits for you; type a command"
         )
         self._land.select(_LAND_VALUES.index(place.land))
-        self._details.show(self._detail_rows(place))
+        self._show_details()
+
+    def _show_details(self) -> None:
+        self._details.show(self._detail_rows(self._chosen_place))
 
     def _detail_rows(self, place: BriefPlace) -> list[Paragraph]:
-        plan = self._plan
+        plan, base, remote = self._plan, self._options.base, self._options.forge_remote
+        opens_pull_requests = _LAND_VALUES[self._land.index] == "pr"
+        offer = f"{remote} protects {base}; under Work goes, choose pull requests"
         commits = ", ".join(place.commits)
         if plan.makes_first_commit:
             commits = "an empty first commit, which agents need; they see none of your files until you commit them"
         changes = f"changes {', '.join(place.changes)}, and commits nothing" if place.changes else ""
         is_private = not (commits or changes)
-        first = f"the check runs on {self._options.base}; if it fails, nothing is spent"
+        checked = f"the forge's {base}" if opens_pull_requests else base
+        first = f"the check runs on {checked}; if it fails, nothing is spent"
         rows = [
             *labelled("Problem", [plan.refusal], "bad"),
+            *labelled("Protected", [offer if self._is_protected and not opens_pull_requests else ""], "warn"),
             *labelled("Sandbox", ["" if plan.is_confined else plan.sandbox], "warn"),
             *labelled("Billing", plan.payers),
             *labelled("Budget", [*plan.budgets, *plan.default_budgets]),
@@ -225,6 +277,15 @@ def _label(text: str) -> Document:
     label = Document([Paragraph(text, "text.bold")], classes="label")
     label.styles.width = LABEL_WIDTH + 1
     return label
+
+
+def _land_texts(options: BriefOptions) -> list[str]:
+    """Return the wording of `_LAND_VALUES`, without pull requests where there can be none."""
+    base = options.base
+    texts = [f"onto {base}, as soon as the checks pass", f"to you for review, and then onto {base}"]
+    if options.forge_remote or any(place.land == "pr" for place in options.places):
+        texts.append(f"into pull requests for {base} on {options.forge_remote or 'the forge'}")
+    return texts
 
 
 def _place_text(place: BriefPlace) -> str:

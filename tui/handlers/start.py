@@ -1,12 +1,14 @@
 """Handlers that start lanes: the start plan shown beforehand, the form for a new task, and adding a lane."""
 
 import asyncio
+import threading
 from collections.abc import Callable, Iterator, Sequence
 
 from msgspec import structs
 
 from lanes.model.budget import USD
 from lanes.record.facts import StartOptions
+from lanes.repo.git import should_abort
 from lanes.util.errors import HostUnreachable, LoopError
 from lanes.util.text import first_line, format_count, format_names
 from lanes.util.times import format_clock_time
@@ -14,7 +16,8 @@ from lanes.views.dialogs import BriefDraft, BriefOutline
 from lanes.views.snapshot import ExternalRunnerDifference, Reply, StartPlan
 from lanes.views.wording import budget_limit_text
 from runners.admission.autonomy import HOW_TO_CHANGE, LEVELS
-from runners.api.briefs import GetBriefOptions, GetBriefOutline, StartNewTask
+from runners.api.base import Answer, Query
+from runners.api.briefs import GetBriefOptions, GetBriefOutline, IsBaseProtected, StartNewTask
 from runners.api.editing import AddLane, GetNewLanePreview, GetNextPrompt
 from runners.api.lanes import ChooseAutonomy, GetStartPlan, StartLanes
 from runners.client.multi_repo import local_name, repo_prefix
@@ -170,12 +173,15 @@ class StartHandlers(LaneSignalHandlers):
         prefix = repo_prefix(plan.lane)
 
         async def get_outline(draft: BriefDraft, is_final: bool) -> BriefOutline:
-            return await asyncio.to_thread(self._repos.query, GetBriefOutline(prefix, draft, is_final))
+            return await self._query_while_wanted(GetBriefOutline(prefix, draft, is_final))
+
+        async def is_base_protected() -> bool:
+            return await self._query_while_wanted(IsBaseProtected(prefix, options.base))
 
         options = await asyncio.to_thread(self._repos.query, GetBriefOptions(plan.lane))
         title = "A new brief" if any(place.lane for place in options.places) else "Begin a loop"
         title += f" in {plan.project or prefix.rstrip('/')}" if plan.project or prefix else ""
-        form = BriefForm(title, plan, options, get_outline, text=self._unsent_brief)
+        form = BriefForm(title, plan, options, get_outline, is_base_protected, text=self._unsent_brief)
         draft = await self._app.push_screen_wait(form)
         self._unsent_brief = form.text
         if draft is None:
@@ -189,6 +195,16 @@ class StartHandlers(LaneSignalHandlers):
         else:
             replies.append(Reply("Your brief is kept; `new brief` opens it again.", ok=False))
         self._show_replies(replies)
+
+    async def _query_while_wanted(self, query: Query[Answer]) -> Answer:
+        """Answer a query that may ask the forge. A cancel ends that call, so that quitting does not wait for it."""
+        is_over = threading.Event()
+        token = should_abort.set(lambda _: "nobody waits for it" if is_over.is_set() else None)  # the thread copies it
+        try:
+            return await asyncio.to_thread(self._repos.query, query)
+        finally:
+            is_over.set()
+            should_abort.reset(token)
 
 
 def _last_cap(plans: Sequence[StartPlan]) -> float | None:

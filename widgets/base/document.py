@@ -71,6 +71,7 @@ class Document(Canvas):
         self._paragraphs = list(paragraphs)
         self._laid_out: tuple[int, list[Text]] | None = None
         self._top = 0
+        self.has_shown_end = False  # its last line has been drawn
 
     def show(self, paragraphs: Sequence[Paragraph], *, rewind: bool = False) -> None:
         """Replace the paragraphs. With `rewind`, also scroll to the top."""
@@ -95,6 +96,7 @@ class Document(Canvas):
     def draw(self, width: int, height: int) -> list[Text]:
         lines = self._lines(width)
         self._top = max(0, min(self._top, len(lines) - height))
+        self.has_shown_end |= self._top + height >= len(lines)
         return with_more_below(lines[self._top : self._top + height], len(lines) - self._top - height, width)
 
     def _lines(self, width: int) -> list[Text]:

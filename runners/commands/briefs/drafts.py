@@ -1,16 +1,20 @@
 """Checks and carries out what the operator has filled in on the form for a brief."""
 
+from functools import cached_property
+
+from lanes.backlogs.importing import Import
 from lanes.layouts import DEFAULT_LAYOUT, LAYOUTS
 from lanes.reader.repo_reader import RepoReader
 from lanes.record.facts import Signal
 from lanes.util.errors import LoopError
-from lanes.util.text import format_count
+from lanes.util.text import format_count, one_line
 from lanes.views.dialogs import BriefDraft, BriefOutline
 from runners.commands.briefs.adding import PlanAddition
 from runners.commands.briefs.placement import Places
-from runners.commands.briefs.reading import brief_from_form
+from runners.commands.briefs.reading import brief_from_form, brief_from_issues
 from runners.commands.init import LoopInitializer
 from runners.commands.init_settings import LaneChoices, settings_for
+from runners.commands.issues import fetch_issues
 from runners.commands.subproject import find_subproject, is_first_loop
 
 DEFAULT_WORKERS = 4
@@ -19,10 +23,15 @@ DEFAULT_WORKERS = 4
 def outline_of(reader: RepoReader, draft: BriefDraft, *, is_final: bool) -> BriefOutline:
     """Say what would become of the draft. If it `is_final`, make every check that carrying it out would make."""
     try:
-        task = DraftedTask(reader, draft)
+        task = DraftedTask(reader, draft, asks_forge=is_final)
         if holder := task.other_holder:
             advice = "choose it under Lane to add what is new" if task.brief.backlog else "press s on it to start it"
             return BriefOutline(problem=f"lane {holder} has this brief already; {advice}", is_taken=True)
+        if task.brief.label and not is_final:
+            plan = f"The open issues labelled {one_line(task.brief.label, 60)} become the plan"
+            return BriefOutline(f"{plan}. They are closed only if work goes into pull requests.", task.workers or 1)
+        if issues := task.issues_to_approve:
+            return BriefOutline(issues_to_approve=issues)
         if is_final:
             task.validate()
         return BriefOutline(task.describe(), task.workers or 1)
@@ -33,11 +42,14 @@ def outline_of(reader: RepoReader, draft: BriefDraft, *, is_final: bool) -> Brie
 class DraftedTask:
     """A draft, with its brief read and its lane chosen. Only `write` changes anything."""
 
-    def __init__(self, reader: RepoReader, draft: BriefDraft) -> None:
+    def __init__(self, reader: RepoReader, draft: BriefDraft, *, asks_forge: bool = True) -> None:
         self._reader, self._draft, self._repo_state = reader, draft, reader.read_repo()
         self._repo_state.raise_if_errors()
         self._subproject = find_subproject(reader.repo.root, reader.repo.opened_in)
         brief, places = brief_from_form(reader.repo, draft.text, draft.backlog), Places(reader, self._repo_state)
+        if brief.label and asks_forge:
+            issues = fetch_issues(reader, brief.label)
+            brief = brief_from_issues(brief.label, issues).with_approvals(dict(draft.approved))
         self.brief = brief._replace(goal=self._subproject.goal(brief.goal)) if self._subproject else brief
         holder = places.lane_that_has(self.brief)
         self._is_added = draft.placement == "after"
@@ -48,7 +60,14 @@ class DraftedTask:
         self._lanes = [lane.name] if lane else places.new_lanes(brief, private=True)
         self._settings = settings_for(self._repo_state, self._layout, self._lanes[0] if self._lanes else "main")
         self._is_running = bool(lane and lane.is_working)
-        self._import = None if self._is_added or self.other_holder else brief.first_import(reader.repo)
+        waiting = brief.issues_to_approve(reader, draft.lane if self._is_added else None)
+        self.issues_to_approve = tuple(each for each in waiting if each.number not in draft.declined)
+
+    @cached_property
+    def _import(self) -> Import | None:
+        """The items with which it begins a task. Raises LoopError if it is a list that has none."""
+        is_unfetched = self.brief.label and not self.brief.issues
+        return None if self._is_added or is_unfetched else self.brief.first_import(self._reader.repo)
 
     @property
     def workers(self) -> int:

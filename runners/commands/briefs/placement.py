@@ -18,6 +18,7 @@ from runners.commands.init import has_goal, takes_goal
 from runners.commands.init_settings import takes_model
 from runners.commands.init_writer import InitWriter
 from runners.commands.subproject import find_subproject, is_first_loop
+from runners.forges.branches import ForgeRemote
 from runners.git.base_choice import next_base
 from runners.git.loop_commits import files_committed_by
 from runners.signals.task_drafts import current_task_text
@@ -73,17 +74,23 @@ class Places:
         places += [self._place("after", lane) for lane in unfinished if lane.files.task and not needs_first_plan(lane)]
         backlogs = {each.path: each.open_count for each in find_backlogs(self._reader.repo.root)}
         base = next_base(self._reader, for_new_task=True).branch or "the base"
-        return BriefOptions(places=tuple(places), backlogs=backlogs, base=base)
+        return BriefOptions(places=tuple(places), backlogs=backlogs, base=base, forge_remote=self._forge_remote(base))
+
+    def _forge_remote(self, base: str) -> str:
+        """Return the remote that would get pull requests, or "" if its URL cannot be a forge's."""
+        remote = ForgeRemote.of(self._reader.repo, base, self._repo_state.settings.remote)
+        return remote.name if remote.address() else ""
 
     def _place(self, placement: Placement, lane: Worker | None) -> BriefPlace:
         settings = lane.settings if lane else self._repo_state.settings.lane_defaults
         # Whoever has asked to review one lane's work must not be surprised by the next one's.
-        is_reviewed = not lane and any(each.settings.land == "review" for each in (*self.finished, *self.unfinished))
+        others = () if lane else (each.settings.land for each in (*self.finished, *self.unfinished))
+        in_use = {settings.land, *others}
         return BriefPlace(
             placement=placement,
             lane=lane.name if lane else "",
             model=(settings.agent.model or "") if takes_model(settings.agent) else None,
-            land="review" if is_reviewed else settings.land,
+            land=next((each for each in ("pr", "review") if each in in_use), settings.land),
             checks=self._checks(settings),
             changes=tuple(self.tracked_files(lane)) if lane and placement == "next" else (),
             commits=files_committed_by(self._reader.repo.git, lane, "edit") if lane and placement == "after" else (),

@@ -2,18 +2,24 @@
 
 import os
 import re
+from collections.abc import Mapping
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
 from lanes.backlogs.entries import Backlog
 from lanes.backlogs.importing import Import, plan_import
+from lanes.backlogs.issues import backlog_of_issues, issues_to_approve
 from lanes.backlogs.reading import parse_pasted, read_backlog
 from lanes.backlogs.sources import landed_sources
+from lanes.model.issue import Issue
+from lanes.reader.repo_reader import RepoReader
 from lanes.repo.paths import Repo
 from lanes.util.errors import FileError, LoopError, UsageError
 from lanes.util.files import MAX_BYTES, decode, read_bytes
 from lanes.util.text import first_line, one_line
 from runners.commands.init_settings import validate_task
+from runners.commands.issues import label_in
+from runners.commands.plan_edits import PlanEditor
 
 MAX_PLAIN_GOAL_CHARS = 500  # a longer line is a paragraph, which is planned
 _MAX_NAME_LENGTH = 20
@@ -26,6 +32,8 @@ class Brief(NamedTuple):
 
     goal: str  # the whole text, or what a backlog says besides its entries
     backlog: Backlog | None = None
+    label: str = ""  # of the issues, if the backlog is made of those
+    issues: tuple[Issue, ...] = ()  # as the forge gave them; only what the backlog has of them may be written
 
     @property
     def is_plain_goal(self) -> bool:
@@ -44,6 +52,18 @@ class Brief(NamedTuple):
             )
         words = [each for each in re.findall(r"[a-z][a-z0-9]+", first_line(title).lower()) if each not in _FILLER_WORDS]
         return "-".join(words[:2])[:_MAX_NAME_LENGTH].strip("-") or "task"
+
+    def with_approvals(self, approved: Mapping[int, str]) -> "Brief":
+        """Return the brief with these of its issues approved. Each has the digest of the text that was shown."""
+        return self._replace(backlog=backlog_of_issues(self.label, self.issues, approved)) if self.label else self
+
+    def issues_to_approve(self, reader: RepoReader, lane: str | None) -> tuple[Issue, ...]:
+        """Return the issues that need approval, as they are to be shown. `lane` is the one to whose plan they go."""
+        if not (self.backlog and self.issues):
+            return ()
+        rows = PlanEditor(reader, lane).rows if lane else ()
+        imported = plan_import(self.backlog, rows, landed_sources(reader.repo.state_dir))
+        return issues_to_approve(self.issues, imported.unapproved)
 
     def first_import(self, repo: Repo) -> Import | None:
         """Return the items with which it begins a task, or None if it is no list. Raise LoopError if it has none."""
@@ -76,14 +96,26 @@ def brief_from_path(root: Path, path: Path) -> Brief:
     return Brief(text.strip())
 
 
+def brief_from_issues(label: str, issues: tuple[Issue, ...]) -> Brief:
+    """Return the brief for the issues with this label, of which none is approved yet."""
+    backlog = backlog_of_issues(label, issues, {})
+    return Brief(backlog.goal, backlog, label, issues)
+
+
 def brief_from_form(repo: Repo, text: str, backlog: str) -> Brief:
-    """Return the brief for what was typed, which may be a file's path. Beside a backlog, it is a note on that."""
+    """Return the brief for what was typed, which may be a file's path. Beside a backlog, it is a note on that.
+
+    For `issues:LABEL` it has no issues yet, so that the forge is not asked while the operator types.
+    """
     if backlog:
         brief = brief_from_path(repo.root, repo.root / backlog)
         note = brief_from_form(repo, text, "") if text.strip() else None
         if note and note.backlog:
             raise UsageError("that is two lists of items; choose no backlog, or clear the brief")
         return brief._replace(goal=f"{note.goal}\n\n{brief.goal}") if note else brief
+    is_sentence = "\n" in text.strip() or text.partition(":")[2].startswith(" ")
+    if not is_sentence and (label := label_in(text.strip())):
+        return brief_from_issues(label, ())
     name = text.strip().strip("'\"")  # as a file that is dropped on a terminal arrives
     if name and name.isprintable():
         for path in (folder / os.path.expanduser(name) for folder in (repo.opened_in, repo.root)):  # noqa: PTH111

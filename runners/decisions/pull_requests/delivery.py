@@ -169,7 +169,7 @@ class PullRequestDelivery(Delivery):
         assert ours.pushed
         run = context.record.run(ours.pushed.run)
         assert run
-        body = body_of_work(context, run, ours.key, status.body if status else None)
+        body = body_of_work(context, run, ours.key, base, status.body if status else None)
         if status is None:
             number = forge.open_pull_request(ours.branch, base, title_of_work(context, run), body)
         elif (number := status.number) and (status.base, status.body) != (base, body):

@@ -3,9 +3,12 @@
 import re
 import textwrap
 
+from lanes.backlogs.issues import number_of
 from lanes.formats.markdown_blocks import MarkdownBlocks
 from lanes.formats.markdown_escape import code_span, escape_markdown
 from lanes.model.cost import CostTotal
+from lanes.model.issue import without_closing_words
+from lanes.record.facts import IssuesImported
 from lanes.record.run import Run
 from lanes.util.files import decode
 from lanes.util.masking import mask
@@ -14,6 +17,7 @@ from lanes.views.change_text import title_text
 from lanes.views.proof import proof_text_of
 from runners.context.worker_context import WorkerContext
 from runners.execution.prompt_text import fenced
+from runners.landing.items.backlog_ticks import own_source
 
 MAX_TITLE_CHARS, MAX_REPLY_CHARS = 200, 1500
 MAX_SUMMARY_CHARS, MAX_TEMPLATE_CHARS = 20_000, 30_000  # GitHub refuses a body of more than 65,536
@@ -31,11 +35,15 @@ def start_mark(key: str) -> str:
 
 def title_of_work(context: WorkerContext, run: Run) -> str:
     """Return the item's title or, in a lane without items, the subject of the change."""
-    return one_line(mask(title_text(run.title, run.change) or f"Work of lane {context.spec.lane}"), MAX_TITLE_CHARS)
+    title = mask(title_text(run.title, run.change) or f"Work of lane {context.spec.lane}")
+    return clip(without_closing_words(one_line(title)), MAX_TITLE_CHARS)
 
 
-def body_of_work(context: WorkerContext, run: Run, key: str, body: str | None) -> str:
-    """Return the body with our part in it. `body` is the present one, whose other parts people may have written."""
+def body_of_work(context: WorkerContext, run: Run, key: str, base: str, body: str | None) -> str:
+    """Return the body with our part in it. `body` is the present one, whose other parts people may have written.
+
+    `base` is the branch into which it is to be merged.
+    """
     history = context.history()
     totals = history.item_history.totals.get(history.item)
     cost = (
@@ -51,8 +59,9 @@ def body_of_work(context: WorkerContext, run: Run, key: str, body: str | None) -
         *(f"- **Check:** {code_span(one_line(mask(each.line)))} {each.state.replace('_', ' ')}" for each in checks),
         f"- **Proof:** {escape_markdown(proof_text_of(run.evidence) or 'none was looked for')}",
         f"- **Cost:** {escape_markdown(cost.text())}",
-        _END_MARK,
     ]
+    # A squash may make the body a commit message, in which a code block protects nothing.
+    lines = [without_closing_words("\n".join(lines)), *_closing_lines(context, base), _END_MARK]
     if body is None:
         before, after = _split_template(context)
     else:
@@ -61,6 +70,19 @@ def body_of_work(context: WorkerContext, run: Run, key: str, body: str | None) -
             return body
         after = rest.rpartition(_END_MARK)[2]
     return before + "\n".join(lines) + after
+
+
+def _closing_lines(context: WorkerContext, base: str) -> list[str]:
+    """Return the lines that close the item's issue, if the plan and the record agree that it was imported from one.
+
+    A stacked pull request's differ, so that the forge reads the body again when that is moved to the base.
+    """
+    number = number_of(own_source(context))
+    facts = (each.fact for each in context.record.facts_of_kind(IssuesImported)) if number else ()
+    if not any(isinstance(each, IssuesImported) and each.numbers.get(context.name) == number for each in facts):
+        return []
+    when = "" if base == context.base.name else f" when it reaches {code_span(context.base.name)}"
+    return ["", f"Closes #{number}{when}"]
 
 
 def _split_template(context: WorkerContext) -> tuple[str, str]:

@@ -11,7 +11,7 @@ from lanes.record.facts import REPOSITORY, ForgeContacted, PullRequestPolled
 from lanes.record.store import masked_fact
 from lanes.util.text import clip
 from runners.context.worker_context import WorkerContext
-from runners.forges.base import Forge, ForgeError, ForgeRefused
+from runners.forges.base import Forge, ForgeError
 from runners.forges.branches import ForgeRemote
 from runners.forges.detection import open_forge
 
@@ -53,10 +53,7 @@ class ForgeConnection:
 
     def fetch_base(self) -> str:
         """Fetch the base, and return its commit."""
-        base = self.context.base.name
-        if (tip := self.remote.fetch(base)) is None:
-            raise ForgeRefused(f"{self.remote.name} has no branch `{base}`; push it, or name another with `base:`")
-        return tip
+        return self.remote.fetch_base(self.context.base.name)
 
     def poll(self, worker: str, *, whole: bool = False) -> PullRequestStatus | None:
         """Return the status of the worker's pull request, or None if it has none. Record it if it is new.

@@ -12,6 +12,7 @@ from msgspec import Struct, structs
 
 from lanes.backlogs.ticking import with_marks_of
 from lanes.layouts import LAYOUTS
+from lanes.model.issue import without_closing_words
 from lanes.model.types import LaneSpec
 from lanes.repo.git import Git, GitError, split_names
 from lanes.repo.trailers import with_trailer
@@ -214,7 +215,7 @@ class Rebaser:
                 final = tree
                 if edits and index == changes[-1]:
                     final = apply_landing_edits(self.trees, self.layout, edits, start, tree)
-                result.tip, previous = self._commit(original, final, result.tip), tree
+                result.tip, previous = self._commit(original, final, result.tip, edits), tree
                 result.commits.append(result.tip)
             result.moved[original.sha] = result.tip
         result.has_dropped_commits = len(changes) < len(originals)
@@ -271,8 +272,9 @@ class Rebaser:
             )
         return originals
 
-    def _commit(self, original: SourceCommit, tree: str, parent: str) -> str:
+    def _commit(self, original: SourceCommit, tree: str, parent: str, edits: LandingEdits | None = None) -> str:
         message = with_trailer(original.message, self.spec.lane)
+        message = without_closing_words(message) if edits and edits.closes_no_issue else message
         unchanged = (original.parents, original.tree, original.message) == ((parent,), tree, message)
         unchanged &= not original.committer.startswith(RUN_COMMITTER)
         if unchanged and self._signing_flags:  # nothing is signed in a workspace

@@ -25,7 +25,7 @@ def test_six_items_become_six_pull_requests_and_the_plan_ends_true(project, each
         assert pull.base == (pulls[1].branch if number == 2 else "main")
     before, ours = pulls[3].body.split("## Summary")
     assert before == "<!--\n# What to write\n-->\n"
-    assert "```\nBuilt W-3, as @everyone asked. Closes #1\n```" in ours
+    assert "```\nBuilt W-3, as @everyone asked. Closes issue #1\n```" in ours
     assert all(part in ours for part in ("`test ! -e broken` passed", "**Proof:**", "**Cost:**"))
     assert ours.endswith("## Checklist\n- [ ] Docs")
     assert "_TOKEN=" not in (project.scratch / "env-W-3").read_text()

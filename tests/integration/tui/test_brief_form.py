@@ -1,6 +1,7 @@
 """The form that takes a brief."""
 
 import shutil
+import socket
 import time
 
 from textual.events import Paste
@@ -12,6 +13,7 @@ from runners.api.control import LocalControl
 from runners.api.editing import GetNewLanePreview
 from runners.api.lanes import GetCommittedFiles, GetStartPlan
 from runners.commands.add_lane import add_lane
+from runners.forges.rest import TIMEOUT as FORGE_TIMEOUT
 from tests.support.plans import ITEM_PRELUDE, states, write_plan
 from tests.support.screen import drive, row, until
 
@@ -47,6 +49,24 @@ def test_a_refused_brief_stays_and_each_field_reaches_the_start(project):
         LocalControl(Repo(project.root)).query(GetStartPlan("")).default_budgets
     )  # a second lane has no part in the cap
     assert project.git("status", "--porcelain") == ""
+
+
+def test_a_forge_that_hangs_holds_up_neither_the_form_nor_quitting(project):
+    project.agent("true").write({".ai/PAUSED": "", ".git/info/exclude": "/.ai/\n"})
+
+    async def fill_in(pilot):
+        await until(pilot, "Begin a loop")
+        await pilot.press("a", "enter", wait_for_queries=False)
+        await until(pilot, lambda _: (project.root / ".ai/task.md").exists())
+
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        project.git("remote", "add", "origin", f"http://127.0.0.1:{silent.getsockname()[1]}/team/shop.git")
+        began = time.monotonic()
+        drive(LocalControl(Repo(project.root)), fill_in)
+        assert time.monotonic() - began < FORGE_TIMEOUT
+        silent.settimeout(FORGE_TIMEOUT)
+        with silent.accept()[0] as asked:
+            assert asked.recv(100).startswith(b"GET /api/v1/version")
 
 
 def test_a_repository_with_no_commit_gets_an_empty_one_and_no_check_holds_the_work(project):

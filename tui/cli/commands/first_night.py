@@ -28,8 +28,11 @@ COMMANDS = {
         '--goal "Add CSV export"',
         (
             Argument("--goal", metavar="TEXT", help="what should be true when the task is finished"),
-            Argument("--from", dest="source", metavar="PATH", help="a brief, a checklist or a backlog; - for stdin"),
+            Argument("--from", dest="source", metavar="PATH", help="a brief, a backlog or issues:LABEL; - for stdin"),
             Argument("--workers", type=parse_positive_int, metavar="N", help="plan it as items, for N agents at once"),
+            Argument(
+                "--land", choices=["auto", "review", "pr"], metavar="HOW", help="auto, review, or pr for pull requests"
+            ),
             flag("--private", "keep the loop's files out of git, and change no tracked file"),
             Argument("--check", action="append", dest="checks", metavar="CMD", help="must pass for work to land"),
             Argument("--lanes", metavar="a,b", help="give each of these lanes a task"),

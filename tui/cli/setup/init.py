@@ -17,6 +17,7 @@ from lanes.state.planning import needs_first_plan
 from lanes.state.worker import Worker
 from lanes.util.errors import LoopError, UsageError
 from lanes.util.files import write_bytes
+from lanes.views.issues import closing_text
 from runners.commands.briefs.placement import Places
 from runners.commands.init import (
     LoopInitializer,
@@ -39,6 +40,7 @@ from tui.cli.common import open_reader, print_text
 from tui.cli.deleted_base import ask_if_base_is_deleted
 from tui.cli.questions import ask_text, confirm
 from tui.cli.setup.init_brief import add_to_plan, default_workers, lane_to_add_to, lanes_for_task, read_brief
+from tui.cli.setup.init_issues import with_approved_issues
 from tui.cli.setup.personas import offer_personas, validate_personas
 
 
@@ -60,13 +62,15 @@ def init(args: Namespace) -> int:
     if subproject and (checks or is_first_loop(before)):
         checks = subproject.checks(checks)
     private = args.private or is_private_loop(reader.repo, before)
-    brief, imported, workers = read_brief(args, reader.repo.root, subproject), None, args.workers
+    brief, imported, workers = read_brief(args, reader, subproject), None, args.workers
     if brief:
         places = Places(reader, before)
-        if lane := lane_to_add_to(args, places, brief, lanes):
+        lane = lane_to_add_to(args, places, brief, lanes)
+        brief = with_approved_issues(reader, brief, lane)
+        if lane:
             if args.private and InitWriter(reader.repo).tracked(task := before.specs[lane].paths.task):
                 raise LoopError(f"nothing was written: {task} is in git, so --private cannot add to its plan")
-            return add_to_plan(reader, lane, brief, LaneChoices(workers, checks=tuple(checks)))
+            return add_to_plan(reader, lane, brief, LaneChoices(workers, land=args.land or "", checks=tuple(checks)))
         layout, lanes = lanes_for_task(args, before, places, brief, lanes, private=private)
         imported = brief.first_import(reader.repo)
         settings = settings_for(before, layout, lanes[0] if lanes else name_of_new_lane(before, layout))
@@ -96,7 +100,7 @@ def init(args: Namespace) -> int:
         private=private,
         beside=brief is not None,
         items=imported.items if imported else (),
-        choices=LaneChoices(workers, checks=own_checks),
+        choices=LaneChoices(workers, land=args.land or "", checks=own_checks),
     )
     initializer.initialize(subproject.goal(goal) if subproject else goal, [] if own_checks else checks, lanes)
     if subproject:
@@ -122,6 +126,9 @@ def init(args: Namespace) -> int:
         print_text("The loop's files are kept out of git, through .git/info/exclude.")
     if imported:
         print_text(f"The plan has {imported.summary}.")
+    if brief and brief.label:
+        settings = settings_for(reader.read_repo(), layout, lanes[0] if lanes else name_of_new_lane(before, layout))
+        print_text(closing_text(opens_pull_requests=settings.opens_pull_requests))
     _offer_never_rules(initializer, before.settings.lane_defaults.never)
     repo_state = reader.read_repo()
     offer_personas(initializer.files, repo_state, layout, args.personas or (), suggest=is_new or bool(args.layout))

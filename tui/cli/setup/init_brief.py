@@ -13,16 +13,23 @@ from lanes.util.errors import LoopError, UsageError
 from lanes.util.text import format_names
 from runners.commands.briefs.adding import PlanAddition
 from runners.commands.briefs.placement import Places
-from runners.commands.briefs.reading import Brief, brief_from_path, brief_from_stream, brief_from_text
+from runners.commands.briefs.reading import (
+    Brief,
+    brief_from_issues,
+    brief_from_path,
+    brief_from_stream,
+    brief_from_text,
+)
 from runners.commands.init import layout_for
 from runners.commands.init_settings import LaneChoices
+from runners.commands.issues import fetch_issues, label_in
 from runners.commands.plan_edits import plan_lock
 from runners.commands.subproject import Subproject
 from tui.cli.common import print_text
 from tui.cli.sending import send_and_report
 
 
-def read_brief(args: Namespace, root: Path, subproject: Subproject | None) -> Brief | None:
+def read_brief(args: Namespace, reader: RepoReader, subproject: Subproject | None) -> Brief | None:
     """Return the brief of `--from`, or the goal if `--beside` or `--after` places it. Otherwise return None."""
     if args.source is None and not (args.beside or args.after):
         return None
@@ -33,14 +40,16 @@ def read_brief(args: Namespace, root: Path, subproject: Subproject | None) -> Br
     if args.source is None:
         brief = brief_from_text(args.goal)
     else:
-        brief = _read_source(args.source, root, args.folder)
+        brief = _read_source(args.source, reader, args.folder)
         brief = brief._replace(goal=f"{args.goal.strip()}\n\n{brief.goal}") if args.goal else brief
     return brief._replace(goal=subproject.goal(brief.goal)) if subproject else brief
 
 
-def _read_source(source: str, root: Path, folder: Path) -> Brief:
+def _read_source(source: str, reader: RepoReader, folder: Path) -> Brief:
     if not source:
-        raise UsageError("--from needs a path, or - for standard input")
+        raise UsageError("--from needs a path, issues:LABEL, or - for standard input")
+    if label := label_in(source):
+        return brief_from_issues(label, fetch_issues(reader, label))
     if source == "-":
         if sys.stdin.isatty():
             print_text("Paste the brief, then press Ctrl+D on an empty line.")
@@ -49,7 +58,7 @@ def _read_source(source: str, root: Path, folder: Path) -> Brief:
     if path.is_fifo():  # such as `<(gh issue view 7)`
         with path.open("rb") as stream:
             return brief_from_stream(stream, source)
-    return brief_from_path(root, path)
+    return brief_from_path(reader.repo.root, path)
 
 
 def lane_to_add_to(args: Namespace, places: Places, brief: Brief, lanes: list[str]) -> str | None:
