@@ -22,6 +22,7 @@ from lanes.util.files import read_text
 from lanes.util.private_data import find_leaks
 from lanes.util.text import format_count, format_names, one_line
 from runners.doctor.confinement import check_sandbox
+from runners.doctor.forge import check_forge
 from runners.doctor.local_settings import check_local_settings
 from runners.doctor.spending import check_payers, check_spending
 from runners.doctor.start_plan import workdir_of
@@ -60,6 +61,7 @@ def diagnose(reader: RepoReader, now: float, *, tries_checks: bool = False) -> l
         ]
         workers = [reader.read_worker(repo_state, spec) for spec in repo_state.specs.values()]
         findings += check_sandbox(reader.repo, workers, repo_state.settings.lane_defaults)
+        findings += check_forge(reader.repo, repo_state, workers)  # it fetches the base for the workspace
         findings += check_workspace(reader, repo_state, workers, tries_checks=tries_checks)
         findings += check_payers(workers, reader.repo.root)
         findings += check_spending(workers, now)

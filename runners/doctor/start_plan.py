@@ -190,12 +190,13 @@ def _landing_text(repo_state: RepoState, settings: EffectiveSettings, has_checks
         if has_checks and settings.land == "review":
             who_judges += ", then you do"
         return f"at once: it works in your checkout and commits on {repo_state.base}; {who_judges} afterwards"
+    where = f"on {repo_state.base},"
+    if settings.opens_pull_requests:
+        where = f"through pull requests for the forge's {repo_state.base}, each opened"
     if not has_checks:
-        return f"on {repo_state.base}, only when you accept it"
+        return f"{where} only when you accept it"
     requirements = "the checks, the gates and the reviewer" if settings.reviewer else "the checks and the gates"
-    return f"on {repo_state.base}, when {requirements} pass" + (
-        " and you accept it" if settings.land == "review" else ""
-    )
+    return f"{where} when {requirements} pass" + (" and you accept it" if settings.land == "review" else "")
 
 
 def _review_text(settings: EffectiveSettings) -> str:

@@ -23,12 +23,18 @@ from runners.sandbox.policy import Sandbox
 from runners.workspace.clones.clone import Clone
 
 
+def base_label(context: WorkerContext) -> str:
+    """Name the base on which the worker builds, so that the forge's is not taken for the operator's."""
+    base = context.repo_state.base
+    return f"the forge's {base}" if context.worker.settings.opens_pull_requests else str(base)
+
+
 def try_commands(context: WorkerContext, clone: Clone, sandbox: Sandbox, log: Path) -> DoctorFinding:
     """Run the set-up and then the checks, up to the first that fails. A red check stops only a lane's first run.
 
     As at a start, a red check gets a second try, on a clean tree.
     """
-    worker, base = context.worker, context.repo_state.base
+    worker, base = context.worker, base_label(context)
     setup, commit = worker.settings.setup, clone.git("rev-parse", "HEAD")
     setup = detect_toolchain(clone.path).setup_for(worker.checks) if setup is None else setup
 

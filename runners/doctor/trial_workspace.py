@@ -24,7 +24,7 @@ from runners.admission.missing_sandbox import is_sandbox_missing
 from runners.admission.rules import needs_preflight
 from runners.context.failure_fingerprint import fingerprint
 from runners.context.worker_context import WorkerContext
-from runners.doctor.trial_commands import try_commands
+from runners.doctor.trial_commands import base_label, try_commands
 from runners.landing.commit_checks import recipe_of
 from runners.process.clock import Clock
 from runners.process.kept_process import KeeperError
@@ -55,27 +55,29 @@ def check_workspace(
     beside a running lane, whose own checks they might disturb.
     """
     repo, base = reader.repo, repo_state.base
-    tip = repo.git.resolve(f"refs/heads/{base}")
     parent = next(path for path in (repo.worktrees_dir, *repo.worktrees_dir.parents) if os.path.lexists(path))
-    if not (base and tip and parent.is_dir() and os.access(parent, os.W_OK)):
+    if not (base and parent.is_dir() and os.access(parent, os.W_OK)):
         return  # other findings say so
-    lanes = {worker.spec.lane: worker for worker in workers if not is_sandbox_missing(worker.settings, None)}
+    tips = {each.name: tip for each in workers if (tip := repo.git.resolve(repo_state.base_ref_of(each.name)))}
+    usable = (each for each in workers if each.name in tips and not is_sandbox_missing(each.settings, None))
+    lanes = {worker.spec.lane: worker for worker in usable}
     missing = {lane: list(_check_programs(repo, worker)) for lane, worker in lanes.items()}
     # Of lanes that check alike, one that has not run yet is taken, because a red base stops only such a lane.
     ordered = sorted(lanes.values(), key=lambda worker: needs_preflight(worker))
-    distinct = {repr((each.settings.sandbox, recipe_of(each))): each for each in ordered}
+    distinct = {repr((tips[each.name], each.settings.sandbox, recipe_of(each))): each for each in ordered}
     may_try = tries_checks and not repo_state.errors and not any(worker.is_working for worker in workers)
     findings = []
     for worker in distinct.values():
         options = StartOptions(variables=repo_state.variables_of(worker.spec.layout))
         context = WorkerContext(reader, worker.spec, options, Clock())
-        findings.append(_try_workspace(context, tip, parent, tries_checks=may_try and not missing[worker.spec.lane]))
+        tries = may_try and not missing[worker.spec.lane]
+        findings.append(_try_workspace(context, tips[worker.name], parent, tries_checks=tries))
     yield from {finding.text: finding for finding in findings}.values()
     yield from chain.from_iterable(missing.values())
 
 
 def _try_workspace(context: WorkerContext, tip: str, parent: Path, *, tries_checks: bool) -> DoctorFinding:
-    repo, worker, base = context.repo, context.worker, context.repo_state.base
+    repo, worker, base = context.repo, context.worker, base_label(context)
     has_passed = fingerprint(tip, recipe_of(worker)) in context.repo_state.history.base_passes
     folder = Path(tempfile.mkdtemp(prefix=".loop-tui-doctor-", dir=parent))
     try:

@@ -82,11 +82,8 @@ def _propose(context: WorkerContext, rows: Sequence[Item], item: str) -> PlanCha
     """Record a proposal of the rows that are in neither the plan nor another proposal, and were not declined."""
     lane = context.reader.read_named_worker(context.spec.lane)
     base_text = context.repo.git.read_file(f"refs/heads/{context.repo_state.base}", lane.spec.paths.task)
-    text = (
-        read_bytes(context.repo.root, lane.spec.paths.task)
-        if context.repo_state.on_base or not base_text
-        else base_text
-    )
+    is_in_checkout = context.repo_state.on_base or lane.settings.opens_pull_requests  # whose ticks are in no commit
+    text = read_bytes(context.repo.root, lane.spec.paths.task) if is_in_checkout or not base_text else base_text
     if lane.lane_history.frozen or lane.files.problem or not text:
         return PlanChanges()
     plan = CurrentPlan(lane, text, context.clock.now())

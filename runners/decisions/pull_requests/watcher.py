@@ -10,6 +10,7 @@ from lanes.views.items import title_of
 from runners.context.services import WorkerServices
 from runners.decisions.pull_requests.polling import ForgeConnection
 from runners.forges.base import ForgeError, ForgeRefused
+from runners.forges.push_access import require_push_access
 
 
 class ForgeWatcher:
@@ -53,9 +54,11 @@ class ForgeWatcher:
 
     def _poll(self) -> None:
         context, connection = self._context, self._connection
-        if not self._has_access:
+        if self._has_access:
+            connection.fetch_base()
+        else:
             connection.forge.require_access()
-        connection.fetch_base()
+            require_push_access(connection.remote, connection.fetch_base())
         self._has_access = True
         context.reload()
         for name, history in context.worker.histories.items():
