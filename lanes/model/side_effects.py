@@ -19,6 +19,7 @@ GATES = (*DIFF_GATES, WEAKENED_TESTS)
 GATE_BY_RULE = {
     "push": "push_or_publish",
     "publish": "push_or_publish",
+    "ci_change": "push_or_publish",
     "stash": "dangerous_command",
     "other_branch": "dangerous_command",
     "download_to_shell": "dangerous_command",

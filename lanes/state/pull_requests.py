@@ -24,7 +24,7 @@ class Step(Enum):
 def next_step(history: WorkerHistory, items: LaneItems, base: str) -> Step | None:
     """Return the next step, or None if the pull request only waits for people or for the worker's agent."""
     ours, status = history.forge.pull_request, history.forge.status
-    has_open_needs = history.item in items.by_id and bool(items.open_needs(history.item))
+    has_open_needs = _has_open_needs(history, items)
     if ours and status and status.state == "merged" and (status.base == base or not ours.is_withdrawn):
         # One that was merged into the pull request below it lands with that one.
         return Step.LAND if status.base == base or (history.candidates and not has_open_needs) else _redone(history)
@@ -62,6 +62,15 @@ def run_to_deliver(history: WorkerHistory) -> str | None:
     if not runs or history.review.is_revising or (history.item and runs[-1] != next(reversed(history.candidates))):
         return None
     return runs[-1]
+
+
+def is_waiting_to_open(history: WorkerHistory, items: LaneItems) -> bool:
+    """Return whether the worker has work for a pull request that waits for no other item, but only for the forge."""
+    return run_to_deliver(history) is not None and not _has_open_needs(history, items)
+
+
+def _has_open_needs(history: WorkerHistory, items: LaneItems) -> bool:
+    return history.item in items.by_id and bool(items.open_needs(history.item))
 
 
 def parent_pull_request(items: LaneItems, item_id: str) -> PullRequest | None:

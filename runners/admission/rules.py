@@ -8,7 +8,7 @@ from lanes.record.history import HOLD_SIGNALS, WorkerHistory
 from lanes.settings.schema import AUTONOMY_ASK_FIRST
 from lanes.state.items import LaneItems
 from lanes.state.planning import awaiting_text, is_planner_requested, needs_first_plan, waiting_proposals
-from lanes.state.pull_requests import run_to_deliver
+from lanes.state.pull_requests import is_waiting_to_open
 from lanes.state.status import assurance_text, done_text, exhausted_balance, limit_text, not_before_text, spent_text
 from lanes.state.worker import LOCK_FRESH_FOR, Worker
 from lanes.util.text import first_line, format_count
@@ -168,9 +168,9 @@ def _wait_for_forge(worker: Worker, options: StartOptions) -> StopDecision | Pha
     """Return a wait while the lane has pull requests to follow, or a stop for a start that must not wait."""
     if worker.spec.is_item or not worker.settings.opens_pull_requests:
         return None
-    histories = worker.worker_histories
+    histories, items = worker.worker_histories, LaneItems(worker)
     open_count = sum(bool(each.forge.pull_request and each.forge.pull_request.number) for each in histories)
-    if not (open_count or any(each.forge.pull_request or run_to_deliver(each) for each in histories)):
+    if not (open_count or any(is_waiting_to_open(each, items) for each in histories)):
         return None
     reason = f"{format_count(open_count, 'pull request')} open" if open_count else "its work waits to be pushed"
     return StopDecision(reason, idle=True) if options.once else PhaseChanged("waiting", reason)

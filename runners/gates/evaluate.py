@@ -19,6 +19,7 @@ from runners.gates.findings import GateContext, GateFinding
 _GATE_FUNCTIONS = (
     protected_paths.check_protected_paths,
     protected_paths.check_identity_writes,
+    protected_paths.check_ci_changes,
     secrets.check_files,
     diff_size.check_size,
     data_loss.check_data_loss,

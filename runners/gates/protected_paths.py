@@ -1,4 +1,4 @@
-"""The gates that need only a path: protected_path and identity_level_write."""
+"""The gates that need only a path: protected_path, identity_level_write, and the rule ci_change."""
 
 from collections.abc import Iterator
 
@@ -16,6 +16,11 @@ _IDENTITY = (
     *("opencode.json", "opencode.jsonc", ".aider.conf.yml", ".roo/**", ".vscode/mcp.json"),
     *(".ai/method.md", ".ai/loop-prompt.md", ".github/copilot-instructions.md", ".github/instructions/**"),
     *("codeowners", ".github/codeowners", ".gitlab/codeowners", "docs/codeowners", ".github/agents/**"),
+)
+_CI_DEFINITIONS = (
+    *(f".{forge}/{folder}/**" for forge in ("github", "gitea", "forgejo") for folder in ("workflows", "actions")),
+    *(".circleci/**", ".buildkite/**", ".woodpecker/**", ".woodpecker.y*ml", ".drone.yml", ".travis.yml"),
+    *("jenkinsfile", "azure-pipelines.y*ml", ".gitlab-ci.yml"),
 )
 
 
@@ -43,6 +48,17 @@ def check_identity_writes(context: GateContext, diff: CommitDiff) -> Iterator[Ga
             matches(path, context.worker.spec.paths.own_files) or context.commit_range.is_operator_change(diff, path)
         ):
             yield context.finding("identity_level_write", f"touches {path}, which governs agents")
+
+
+def check_ci_changes(context: GateContext, diff: CommitDiff) -> Iterator[GateFinding]:
+    """Yield findings for changes to CI in a lane that opens pull requests.
+
+    The push would run them with the repository's secrets before anyone has read them. And an agent that is told to
+    mend failing CI must not do so by turning it off.
+    """
+    for path in (path for change in diff.changes for path in change.paths):
+        if context.worker.settings.opens_pull_requests and matches(path.lower(), _CI_DEFINITIONS):
+            yield context.finding("ci_change", f"changes {path}, which CI would run as soon as it is pushed")
 
 
 def _is_identity_file(path: str) -> bool:

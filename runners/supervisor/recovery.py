@@ -59,7 +59,8 @@ def close_open_runs(services: WorkerServices, cause: str) -> None:
         settlement.workspace.repair(base)
         if history.open_runs:
             settlement.after_agent()
-        if (landing := history.pending_landing) and context.repo.git.contains(base, landing.checked.new):
+        landing = None if history.forge.pull_request else history.pending_landing  # its delivery records a merge
+        if landing and context.repo.git.contains(base, landing.checked.new):
             settlement.record_verdict(accepted_verdict(settlement.queue, landing.run, landing.checked))
         if history.workspace and history.workspace.is_on_other_host:
             settlement.sync()  # this fetches the work from the other machine

@@ -25,12 +25,8 @@ class PullRequestBranch:
     """The branch of one worker's pull request. A push replaces only the commit that we last saw there."""
 
     def __init__(self, settlement: CloneSettlement, remote: ForgeRemote) -> None:
-        self._settlement, self._context, self._git, self._remote = (
-            settlement,
-            settlement.context,
-            settlement.git,
-            remote,
-        )
+        self._settlement, self._remote = settlement, remote
+        self._context, self._git = settlement.context, settlement.git
 
     def push(self, run: str, checked: CheckedCommit, base: str) -> PullRequest:
         """Push the work, and return the pull request as it is recorded then. Raises ForgeError or PushRefused."""
@@ -61,14 +57,18 @@ class PullRequestBranch:
         if ours.pushed is None or head == ours.pushed.head:
             return
         self._keep(ours, head)
-        self._merge_into_workspace(ours.pushed, head)
-        self._save(structs.replace(ours, pushed=structs.replace(ours.pushed, head=head), has_other_commits=True))
-        self._settlement.recorder.note(
-            ours.pushed.run, "note", f"took in the commits that were pushed to {ours.branch}"
-        )
+        pushed = ours.pushed
+        if not self._merge_into_workspace(pushed, head):  # so the comments that our later work answered are open again
+            taken = tuple(each for each in ours.taken_comments if each not in ours.unanswered)
+            ours = structs.replace(ours, taken_comments=taken, unanswered=())
+        self._save(structs.replace(ours, pushed=structs.replace(pushed, head=head), has_other_commits=True))
+        self._settlement.recorder.note(pushed.run, "note", f"took in the commits that were pushed to {ours.branch}")
 
-    def _merge_into_workspace(self, pushed: PushedWork, head: str) -> None:
-        """Put the commits after `pushed` on top of the workspace's. If they do not fit there, they replace those."""
+    def _merge_into_workspace(self, pushed: PushedWork, head: str) -> bool:
+        """Put the commits after `pushed` on top of the workspace's, and return whether they fit there.
+
+        If they do not, they replace the workspace's commits, which are saved.
+        """
         settlement, workspace, git = self._settlement, self._settlement.workspace, self._git
         settlement.sync()
         history = self._context.history()
@@ -93,6 +93,7 @@ class PullRequestBranch:
             commits = settlement.queue.own_commits(settlement.queue.starting_commit(), again.commit)
             settlement.recorder.add(RunSettled(run, "candidate", held.reason, commits, candidate=again))
         settlement.sync()
+        return tip is not None
 
     def _base_of(self, head: str) -> list[str]:
         """Return the part of the base that `head` has, as it does after the forge's "Update branch"."""

@@ -41,6 +41,8 @@ class PullRequestDelivery(Delivery):
         self._connection = ForgeConnection(services.context)
 
     def has_pending_step(self, lane: Worker, history: WorkerHistory) -> bool:
+        if self._context.record.repo_history().forge_failure:  # until the lane's next poll succeeds
+            return False
         return next_step(history, LaneItems(lane), self._context.base.name) is not None
 
     def catch_up(self) -> None:
@@ -159,6 +161,8 @@ class PullRequestDelivery(Delivery):
             ours = branch.push(run, settled.candidate.checked, base)
             number = self._open_or_update(ours, base, status)
         except (PushRefused, ForgeRefused) as refusal:
+            if isinstance(refusal, ForgeRefused) and refusal.status in (None, 401):  # the work waits for a new login
+                raise
             self._hold_for_operator(run, str(refusal))
             return
         self._mark_as_delivered(run, f"pull request #{number} is open")
@@ -171,11 +175,20 @@ class PullRequestDelivery(Delivery):
         assert run
         body = body_of_work(context, run, ours.key, base, status.body if status else None)
         if status is None:
-            number = forge.open_pull_request(ours.branch, base, title_of_work(context, run), body)
+            number = self._open(ours, base, title_of_work(context, run), body)
         elif (number := status.number) and (status.base, status.body) != (base, body):
             forge.update_pull_request(number, base=None if status.base == base else base, body=body)
         self._recorder.add(PullRequestChanged(structs.replace(ours, number=number, base=base)))
         return number
+
+    def _open(self, ours: PullRequest, base: str, title: str, body: str) -> int:
+        forge = self._connection.forge
+        try:
+            return forge.open_pull_request(ours.branch, base, title, body)
+        except ForgeRefused:  # as a duplicate, if a request from before a crash has been carried out since we looked
+            if number := forge.find_pull_request(ours.branch, start_mark(ours.key)):
+                return number
+            raise
 
     def _mark_as_delivered(self, last_run: str, reason: str) -> None:
         runs = list(self._context.history().candidates)
