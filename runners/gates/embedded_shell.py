@@ -9,16 +9,11 @@ import yaml
 
 from lanes.util.globs import matches
 from runners.gates.commit_range import FileVersion
-from runners.gates.file_kinds import file_name, in_any_folder
+from runners.gates.file_kinds import CI_FILES, file_name, in_any_folder
 from runners.gates.parsers.makefile import MAKEFILES, Makefile
 from runners.gates.parsers.shell_statements import HEREDOC, ShellStatement, split_statements
 from runners.gates.pinned_checks import package_scripts
 
-_CI_FILES = (
-    *(".github/workflows/*.yml", ".github/workflows/*.yaml", ".gitea/workflows/*", ".forgejo/workflows/*"),
-    *(".gitlab/**.yml", ".circleci/*.yml", ".buildkite/*.yml", ".travis.yml", ".drone.yml", ".woodpecker.yml"),
-    *in_any_folder("action.yml", "action.yaml", "*.gitlab-ci.yml", "azure-pipelines.yml", "bitbucket-pipelines.yml"),
-)
 _HOOK_SETTINGS = (".pre-commit-config.yaml", "lefthook.yml", ".lefthook.yml")
 _DOCKERFILES = in_any_folder("Dockerfile", "Dockerfile.*", "*.Dockerfile", "*.dockerfile", "Containerfile")
 _SCRIPTS = (*in_any_folder("*.sh", "*.bash", "*.zsh", "*.ksh", ".envrc"), ".husky/*", ".githooks/*")
@@ -27,7 +22,7 @@ _SHEBANG = re.compile(r"#!.*\b(?:ba|da|z|k|a)?sh\b")
 
 
 def is_ci(path: str) -> bool:
-    return matches(path, _CI_FILES)
+    return matches(path, CI_FILES)
 
 
 def is_dockerfile(path: str) -> bool:

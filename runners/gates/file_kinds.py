@@ -28,6 +28,13 @@ def in_any_folder(*globs: str) -> tuple[str, ...]:
     return tuple(f"**/{glob}" for glob in globs)
 
 
+CI_FILES = (  # those in YAML
+    *(".github/workflows/*.yml", ".github/workflows/*.yaml", ".gitea/workflows/*", ".forgejo/workflows/*"),
+    *(".gitlab/**.yml", ".circleci/*.yml", ".buildkite/*.yml", ".travis.yml", ".drone.yml", ".woodpecker.yml"),
+    *in_any_folder("action.yml", "action.yaml", "*.gitlab-ci.yml", "azure-pipelines.yml", "bitbucket-pipelines.yml"),
+)
+
+
 def file_name(path: str) -> str:
     return path.rpartition("/")[2]
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from lanes.util.globs import matches
 from runners.gates.commit_range import CommitDiff
-from runners.gates.file_kinds import in_any_folder, is_test
+from runners.gates.file_kinds import CI_FILES, in_any_folder, is_test
 from runners.gates.findings import GateContext, GateFinding
 
 # Matched in lower case, because some file systems ignore case.
@@ -17,11 +17,7 @@ _IDENTITY = (
     *(".ai/method.md", ".ai/loop-prompt.md", ".github/copilot-instructions.md", ".github/instructions/**"),
     *("codeowners", ".github/codeowners", ".gitlab/codeowners", "docs/codeowners", ".github/agents/**"),
 )
-_CI_DEFINITIONS = (
-    *(f".{forge}/{folder}/**" for forge in ("github", "gitea", "forgejo") for folder in ("workflows", "actions")),
-    *(".circleci/**", ".buildkite/**", ".woodpecker/**", ".woodpecker.y*ml", ".drone.yml", ".travis.yml"),
-    *("jenkinsfile", "azure-pipelines.y*ml", ".gitlab-ci.yml"),
-)
+_CI_DEFINITIONS = (*CI_FILES, ".github/actions/**", ".woodpecker/**", "Jenkinsfile")
 
 
 def check_protected_paths(context: GateContext, diff: CommitDiff) -> Iterator[GateFinding]:
@@ -57,7 +53,7 @@ def check_ci_changes(context: GateContext, diff: CommitDiff) -> Iterator[GateFin
     mend failing CI must not do so by turning it off.
     """
     for path in (path for change in diff.changes for path in change.paths):
-        if context.worker.settings.opens_pull_requests and matches(path.lower(), _CI_DEFINITIONS):
+        if context.worker.settings.opens_pull_requests and matches(path, _CI_DEFINITIONS):
             yield context.finding("ci_change", f"changes {path}, which CI would run as soon as it is pushed")
 
 

@@ -13,6 +13,7 @@ from lanes.settings.agent_programs import AGENT_PROGRAMS
 from lanes.settings.values import suggestion
 from lanes.state.items import LaneItems
 from lanes.state.planning import find_proposal, is_planner_at_work, planner_requests
+from lanes.state.pull_requests import parent_pull_request
 from lanes.state.status import pending_hold_text
 from lanes.state.worker import Worker
 from lanes.util.text import first_line, format_names
@@ -180,6 +181,8 @@ def takes_model(agent: AgentSettings) -> bool:
 def why_not_accept_yet(worker: Worker) -> str | None:
     """Return why an item's work cannot be accepted before that of the items it depends on, or None if it can."""
     items = LaneItems(worker)
+    if worker.item and worker.history.awaits_operator and parent_pull_request(items, worker.item.id):
+        return None  # it is only pushed, on top of that
 
     def is_on_its_way(item_id: str) -> bool:
         history = items.history_of(item_id)

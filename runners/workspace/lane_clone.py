@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 
 from msgspec import structs
@@ -365,9 +365,24 @@ class CloneWorkspace(Clone, Workspace):
         self.carried.refresh(lambda path: path in self.repo.git.changed_paths(onto, self.make_work_commit()))
         commits = self._count_commits_above(base, *landed)
         files = len(self.uncommitted_paths()) + len(self.carried.changed_paths())
+        if history.workspace and history.workspace.onto not in landed and not conflicts:
+            moved |= self._find_moved_candidates(base, history)
         candidates = {run: moved[each.commit] for run, each in history.candidates.items() if each.commit in moved}
         foreign = history.workspace.foreign if conflicts and history.workspace else ()
         return WorkspaceSynced(os.fspath(self.path), onto, commits, files, candidates, foreign), conflicts
+
+    def _find_moved_candidates(self, base: str, history: WorkerHistory) -> dict[str, str]:
+        """Return where held commits are now, after a rebase that a crash kept from being recorded.
+
+        Left where they were, they would bring along the old version of the work that they were built on.
+        """
+        git, rebaser = self.repo.git, self.rebaser
+        by_tree = {rebaser.tree(commit): commit for commit in git.commits_between(base, self.head())}
+        moved = {}
+        for held in (each.commit for each in history.candidates.values() if git.has_commit(each.commit)):
+            with suppress(RebaseConflict, KeyError):
+                moved[held] = by_tree[rebaser.tree(rebaser.rebase(base, held, landed=history.landed_commits).tip)]
+        return {old: new for old, new in moved.items() if old != new}
 
     def _count_commits_above(self, *excluded: str) -> int:
         if (head := self.head()) in excluded:

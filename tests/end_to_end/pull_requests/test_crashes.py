@@ -15,6 +15,7 @@ from tests.support.plans import item_agent, prompts, states, write_plan
 
 # A call that only reads is broken off once. With this variable, it is at each place where it occurs.
 EVERY_READ = bool(os.environ.get("LOOP_TUI_TEST_EVERY_READ"))
+AGENT = 'if grep -q "Say two" "$SCRATCH/prompt-$LOOP_LANE-$N"; then finish mended; else finish built; fi'
 
 
 class Killer:
@@ -62,7 +63,7 @@ def proxy(gitea_server):
 
 @pytest.mark.timeout(3600 if EVERY_READ else 480)
 def test_a_kill_at_any_call_doubles_and_loses_nothing(project, gitea_server, proxy):
-    item_agent(write_plan(project, {1: [], 2: [1]}), "finish", workers=1)
+    item_agent(write_plan(project, {1: [], 2: [1]}), AGENT, workers=1)
     team, killer = GiteaTeam(project, gitea_server, proxy.url), Killer(project)
     project.configure(poll_every=60)
     proxy.may_pass = killer.may_pass
@@ -84,15 +85,19 @@ def test_a_kill_at_any_call_doubles_and_loses_nothing(project, gitea_server, pro
     ]
     assert len(team.call("GET", "branches?limit=2&page=2")) == 1  # main and those two
     assert states(project) == {"W-1": "landed", "W-2": "skipped"}
-    assert (team.files()["W-1.txt"], project.saved("W-2.txt")) == ("2\n", {"1"})
+    assert (team.files()["W-1.txt"], project.saved("W-2.txt")) == ("mended\n", {"built"})
     assert len(team.comments(first)) == 1
-    assert [len(prompts(project, item)) for item in ("W-1", "W-2")] == [2, 1]
-    assert all(text in prompts(project, "W-1")[1] for text in ("the total is 41", "Say two here"))
+    assert all(text in prompts(project, "W-1")[-1] for text in ("the total is 41", "Say two here"))
     record = project.reader().record
+    # A kill may cut short the run of the other item, which then runs again.
+    assert [run.item for run in record.runs() if run.item and not run.reason.startswith("lost")] == [
+        "W-1",
+        "W-2",
+        "W-1",
+    ]
     assert len(list(record.facts_of_kind(RevisionRequested))) == 1
     assert [each.fact.reward for each in record.facts_of_kind(RunRewarded)].count("primary") == 1
     writes = {(moment, method, path.rpartition("/")[2]) for moment, method, path, *_ in killer.kills if method != "GET"}
     for moment in ("before", "after"):
         assert {(moment, "POST", end) for end in ("git-receive-pack", "pulls", "comments", "merge")} <= writes
         assert (moment, "PATCH", "2") in writes
-    print(f"{len(killer.kills)} kills")

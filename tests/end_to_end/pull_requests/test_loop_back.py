@@ -63,7 +63,7 @@ def test_a_persons_commit_stays_through_a_revision_and_a_conflict_with_the_base(
 
 
 def test_held_work_is_pushed_only_when_accepted_and_a_refused_merge_says_why(project, gitea):
-    script = 'if [ "$I" = W-1 ]; then commit .github/workflows/ci.yml; fi; finish'
+    script = 'commit ".github/workflows/$I.yml"; finish'
     item_agent(write_plan(project, {1: [], 2: [1]}), script, workers=1)
     team = gitea()
     team.require_approval()
@@ -72,8 +72,10 @@ def test_held_work_is_pushed_only_when_accepted_and_a_refused_merge_says_why(pro
     assert [each["name"] for each in team.call("GET", "branches")] == ["main"]
 
     project.cli("accept", "--item", "W-1")
-    first, second = team.pull_of("W-1"), team.pull_of("W-2")
-    assert "merge that first" in project.cli("accept", "--item", "W-2", code=1).stdout
+    first = team.pull_of("W-1")
+    project.cli("accept", "--item", "W-2")
+    second = team.pull_of("W-2")
+    assert "W-1, which must land first" in project.cli("accept", "--item", "W-2", code=1).stdout
     assert "approvals" in project.cli("accept", "--item", "W-1", code=1).stdout
     team.approve(first)
     team.merge(first, "rebase", delete_branch=True)
@@ -81,8 +83,8 @@ def test_held_work_is_pushed_only_when_accepted_and_a_refused_merge_says_why(pro
     project.cli("run", "--once", "--resume", code=None)
 
     moved = team.pull_of("W-2", lambda pull: pull.state == "open")
-    assert (moved.base, team.changed_files(moved)) == ("main", ["W-2.txt"])
-    project.cli("reject", "--item", "W-2", "Not like this")
+    assert (moved.base, team.changed_files(moved)) == ("main", [".github/workflows/W-2.yml", "W-2.txt"])
+    project.cli("reject", "--item", "W-2", "--reason", "Not like this")
     team.pull_of("W-2", lambda _: team.pulls()[second.number - 1].state == "closed")
     assert states(project)["W-1"] == "landed"
 
