@@ -35,10 +35,18 @@ def parse_address(url: str) -> RepoAddress | None:
     except ValueError:
         return None
     *folders, name = parts.path.strip("/").removesuffix(".git").split("/")
-    if not (folders and parts.hostname and parts.scheme in ("http", "https", "ssh", "git+ssh", "ssh+git")):
+    if not (
+        folders
+        and folders[-1]
+        and name
+        and parts.hostname
+        and parts.scheme in ("http", "https", "ssh", "git+ssh", "ssh+git")
+    ):
         return None
+    host = parts.netloc.rpartition("@")[2].lower()
     if parts.scheme.startswith("http"):  # a forge may be served below a path
-        site = "/".join([f"{parts.scheme}://{parts.netloc.rpartition('@')[2].lower()}", *folders[:-1]])
+        host = host.removesuffix(":443" if parts.scheme == "https" else ":80")
+        site = "/".join([f"{parts.scheme}://{host}", *folders[:-1]])
     else:
-        site = f"https://{parts.hostname}"
+        site = "https://" + re.sub(r":\d*$", "", host)
     return RepoAddress(re.sub(r"//(ssh|www)\.github\.com$", "//github.com", site), folders[-1], name)

@@ -49,6 +49,8 @@ def _detect(address: RepoAddress) -> str:
         reply = HttpClient(address).send("GET", "version", None)
     except ForgeError as error:
         raise ForgeError(f"{error}; if its site has another address, set `forge_url:`") from None
+    if reply.status >= 500 or reply.status == 429:
+        raise ForgeError(f"{address.host} does not answer just now (HTTP {reply.status})")
     if reply.status == 200 and reply.body.startswith(b'{"version":'):
         return "gitea"
     raise ForgeRefused(

@@ -57,7 +57,8 @@ class GhClient(RestClient):
         return [_RAW_OUTPUT] if _RAW_OUTPUT.encode() in self._run("api", "--help").stdout else []
 
     def _read_reply(self, done: "subprocess.CompletedProcess[bytes]") -> Reply:
-        if head := _HEAD.match(done.stdout):
+        head = _HEAD.match(done.stdout)
+        if head and not (done.returncode and head[1].startswith(b"2")):  # else the body broke off
             fields = (line.partition(":") for line in head[2].decode(errors="replace").splitlines())
             headers = {name.lower(): value.strip() for name, _, value in fields}
             return Reply(int(head[1]), headers, done.stdout[head.end() :])
@@ -75,8 +76,10 @@ class GhClient(RestClient):
                 process = subprocess.Popen(
                     ["gh", *args], env=env, stdin=source, stdout=pipe, stderr=pipe, start_new_session=True
                 )
-            except OSError:
+            except FileNotFoundError:
                 raise ForgeRefused("GitHub needs gh; install it, and run `gh auth login`") from None
+            except OSError as error:
+                raise ForgeError(f"gh could not be started: {error.strerror}") from None
         if (printed := collect_output(process, TIMEOUT)) is None:
             raise ForgeError(f"{self.address.host} did not answer within {TIMEOUT:.0f}s")
         return subprocess.CompletedProcess(args, process.returncode, *printed)

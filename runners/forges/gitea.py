@@ -4,11 +4,9 @@ import os
 import time
 from contextlib import suppress
 from datetime import datetime
-from functools import cached_property
 
 from msgspec import Struct, field
 
-from lanes.model.issue import Issue
 from lanes.model.pull_request import GITEA_TOKEN, CiState, FailedJob, ForgeComment
 from runners.forges.address import RepoAddress
 from runners.forges.base import ForgeRefused
@@ -21,10 +19,10 @@ _MERGE_TRIES, _MERGE_WAIT_SECONDS = 20, 0.5
 
 class _Rights(Struct):
     push: bool = False
-    admin: bool = False
 
 
 class _Repository(Struct):
+    created_at: datetime
     archived: bool = False
     has_pull_requests: bool = True
     permissions: _Rights = field(default_factory=_Rights)
@@ -32,21 +30,14 @@ class _Repository(Struct):
 
 
 class _Team(Struct):
+    id: int
     permission: str = ""
     units_map: dict[str, str] | None = None
 
     @property
     def may_write(self) -> bool:
-        return (self.units_map or {}).get("repo.code", self.permission) in ("write", "admin", "owner")
-
-
-class _Label(Struct):
-    name: str
-
-
-class _Labelled(Struct):
-    number: int
-    labels: list[_Label]
+        on_code = self.units_map.get("repo.code") if self.units_map else self.permission
+        return self.permission in ("admin", "owner") or on_code in ("write", "admin", "owner")
 
 
 class _Status(Struct):
@@ -100,32 +91,44 @@ class Gitea(RestForge):
         super().__init__(HttpClient(address, token))
 
     def require_access(self) -> str:
-        login, repository = self.client.get("/user", User).login, self._repository
+        login, repository = self.client.get("/user", User).login, self.get_repository(_Repository)
         if repository.archived or not repository.has_pull_requests:
             raise ForgeRefused(f"{self.client.address} takes no pull requests: it is archived, or has them turned off")
         if not repository.permissions.push:
             raise self.no_write_access(login)
+        self._require_write_scopes()
         self.may_write(login)  # raises if the login cannot tell whose comments to obey
         return login
 
-    @cached_property
-    def _repository(self) -> _Repository:
-        return self.get_repository(_Repository)
+    def _require_write_scopes(self) -> None:
+        """Raise if the token may only read. It cannot list its scopes, so it tries to edit what cannot exist."""
+        for path in ("pulls/0", "issues/0"):
+            try:
+                self.client.request("PATCH", path, {})
+            except ForgeRefused as refusal:
+                if refusal.status == 403:
+                    raise
 
     def may_write(self, login: str) -> bool:
         """Return whether this user has write access.
 
-        Gitea tells a user's rights only to an admin. Others can list who may be assigned, which is those with write
-        access and the members of any team that may read pull requests.
+        Anyone can list who may be assigned: those with write access, but also members of teams that only read.
+        Where there is such a team, it takes the members of the others, which only an owner can list, and a user's own
+        rights, which leave out those from teams.
         """
-        if self._repository.permissions.admin:
-            return super().may_write(login)
-        if not all(team.may_write for team in self._list_teams()):
-            raise ForgeRefused(
-                f"only an admin of {self.client.address} can tell who may write to it, and so whose comments to obey; "
-                f"set {GITEA_TOKEN} to an admin's token"
-            )
-        return any(each.login == login for each in self.client.get("assignees", list[User]))
+        teams = self._list_teams()
+        if all(team.may_write for team in teams):
+            return any(each.login == login for each in self.client.get("assignees", list[User]))
+        try:
+            members = [self.client.get_all(f"/teams/{team.id}/members", User) for team in teams if team.may_write]
+            return any(each.login == login for team in members for each in team) or super().may_write(login)
+        except ForgeRefused as refusal:
+            if refusal.status not in (403, 404):
+                raise
+        raise ForgeRefused(
+            f"{self.client.address} has a team that may only read, so only an owner of {self.client.address.owner} can "
+            f"tell whose comments to obey; set {GITEA_TOKEN} to an owner's token with the scope read:organization"
+        )
 
     def _list_teams(self) -> list[_Team]:
         try:
@@ -144,11 +147,9 @@ class Gitea(RestForge):
         )
         return next((each.number for each in ours), None)
 
-    def list_issues(self, label: str) -> list[Issue]:
-        """Return the issues that really have the label. For a label that it does not know, Gitea lists them all."""
-        listed = self.client.get_all("issues", _Labelled, state="open", type="issues", labels=label)
-        labelled = {each.number for each in listed if _Label(label) in each.labels}
-        return [each for each in super().list_issues(label) if each.number in labelled] if labelled else []
+    def imported_before(self) -> datetime:
+        """Return when the repository was made. An older issue was imported, and has the importer as its author."""
+        return self.get_repository(_Repository).created_at
 
     def list_jobs(self, commit: str) -> list[Job]:
         statuses = self.client.get_all_within(f"commits/{commit}/status", _Statuses, lambda page: page.statuses or [])
@@ -180,16 +181,17 @@ class Gitea(RestForge):
         ]
 
     def merge(self, number: int, head: str) -> None:
-        """Merge it. For some seconds after any push, Gitea is still looking for conflicts and asks for another try."""
-        fields = {"Do": self._repository.default_merge_style, "head_commit_id": head}
-        for tries_left in reversed(range(_MERGE_TRIES)):
+        """Merge it. Gitea asks for another try while it looks for conflicts after a push, and if it has found one."""
+        fields = {"Do": self.get_repository(_Repository).default_merge_style, "head_commit_id": head}
+        for _ in range(_MERGE_TRIES):
             try:
                 self.client.request("POST", f"pulls/{number}/merge", fields)
                 return
             except ForgeRefused as refusal:
-                if not (tries_left and "try again later" in str(refusal).lower()):
+                if "try again later" not in (words := str(refusal)).lower():
                     raise
             time.sleep(_MERGE_WAIT_SECONDS)
+        raise ForgeRefused(f"{words}. It says so too of a conflict with the base", status=405)
 
 
 def _line_comment(comment: _LineComment) -> ForgeComment:

@@ -1,5 +1,7 @@
 """GitHub and GitHub Enterprise."""
 
+from collections.abc import Iterator
+from contextlib import suppress
 from datetime import datetime
 
 from msgspec import Struct, field
@@ -70,7 +72,14 @@ class _WorkflowRuns(Struct):
 
 class _WorkflowJob(Struct):
     id: int
+    name: str
     check_run_url: str
+    conclusion: str | None = None
+    html_url: str | None = None
+
+    @property
+    def check_run_id(self) -> str:
+        return self.check_run_url.rpartition("/")[2]
 
 
 class _WorkflowJobs(Struct):
@@ -102,13 +111,16 @@ class GitHub(RestForge):
         if repository.archived:
             raise ForgeRefused(f"{self.client.address} is archived, so it takes no pull requests")
         try:
-            login = self.client.get("/user", User).login
+            reply = self.client.request("GET", "/user")
         except ForgeRefused as refusal:
             if refusal.status == 403:  # an app's token has no user, and GitHub does not tell its rights
                 return "an app's token"
             raise
+        login, scopes = self.client.decode(reply, User).login, reply.headers.get("x-oauth-scopes")
         if not repository.permissions.push:
             raise self.no_write_access(login)
+        if scopes is not None and not {"repo", "public_repo"} & {*scopes.replace(",", " ").split()}:  # a classic token
+            raise ForgeRefused(f"the token of {login} lacks the scope `repo`; {self.client.login_advice}")
         return login
 
     def find_pull_request(self, branch: str, mark: str) -> int | None:
@@ -117,20 +129,28 @@ class GitHub(RestForge):
 
     def list_jobs(self, commit: str) -> list[Job]:
         statuses = self.client.get_all_within(f"commits/{commit}/status", _Statuses, lambda page: page.statuses)
-        runs = self.client.get_all_within(f"commits/{commit}/check-runs", _CheckRuns, lambda page: page.check_runs)
-        return [*map(_job_of_status, statuses), *map(_job_of_check_run, runs)]
+        return [*map(_job_of_status, statuses), *self._list_checks(commit)]
+
+    def _list_checks(self, commit: str) -> list[Job]:
+        """Return the check runs. A token that may not read those, such as a fine-grained one, gets those of Actions."""
+        try:
+            runs = self.client.get_all_within(f"commits/{commit}/check-runs", _CheckRuns, lambda page: page.check_runs)
+        except ForgeRefused as refusal:
+            if refusal.status != 403:
+                raise
+            return [*map(_job_of_workflow_job, self._workflow_jobs(commit))]
+        return [*map(_job_of_check_run, runs)]
+
+    def _workflow_jobs(self, commit: str) -> Iterator[_WorkflowJob]:
+        get = self.client.get_all_within
+        for run in get("actions/runs", _WorkflowRuns, lambda page: page.workflow_runs, head_sha=commit):
+            yield from get(f"actions/runs/{run.id}/jobs", _WorkflowJobs, lambda page: page.jobs)
 
     def read_job_log(self, commit: str, job: FailedJob) -> str:
-        if not job.id:
-            return ""
-        get = self.client.get_all_within
-        try:
-            for run in get("actions/runs", _WorkflowRuns, lambda page: page.workflow_runs, head_sha=commit):
-                for each in get(f"actions/runs/{run.id}/jobs", _WorkflowJobs, lambda page: page.jobs):
-                    if each.check_run_url.endswith(f"/{job.id}"):
-                        return self.read_log(f"actions/jobs/{each.id}/logs")
-        except ForgeRefused:  # the login may not read Actions
-            pass
+        with suppress(ForgeRefused):  # the login may not read Actions
+            for each in self._workflow_jobs(commit) if job.id else ():
+                if each.check_run_id == job.id:
+                    return self.read_log(f"actions/jobs/{each.id}/logs")
         return ""
 
     def list_line_comments(self, number: int, reviews: list[Review]) -> list[Remark]:
@@ -162,6 +182,11 @@ def _job_of_check_run(run: _CheckRun) -> Job:
     summary = ": ".join(filter(None, (run.output.title, run.output.summary)))
     details = FailedJob(name=run.name, url=run.html_url or "", summary=summary[:1000], id=str(run.id))
     return Job(_CONCLUSIONS.get(run.conclusion, "pending"), details)
+
+
+def _job_of_workflow_job(job: _WorkflowJob) -> Job:
+    details = FailedJob(name=job.name, url=job.html_url or "", id=job.check_run_id)
+    return Job(_CONCLUSIONS.get(job.conclusion, "pending"), details)
 
 
 def _line_comment(comment: _LineComment) -> ForgeComment:

@@ -14,6 +14,8 @@ from runners.forges.address import RepoAddress
 from runners.forges.base import ForgeError
 from runners.forges.rest import TIMEOUT, Reply, RestClient
 
+SCOPES = ("write:repository", "write:issue", "read:user", "read:organization")
+
 
 class _NoRedirects(HTTPRedirectHandler):
     """Follows no redirect, which would turn a POST into a GET, and could take the token to another host."""
@@ -26,7 +28,7 @@ class HttpClient(RestClient):
     """Sends each request with the token, if there is one."""
 
     page_size = MappingProxyType({"limit": 50})
-    login_advice = f"set {GITEA_TOKEN} to a token that may write the repository and its issues, and read its user"
+    login_advice = f"set {GITEA_TOKEN} to a token with the scopes {', '.join(SCOPES)}"
 
     def __init__(self, address: RepoAddress, token: str = "") -> None:
         super().__init__(address)

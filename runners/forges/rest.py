@@ -17,6 +17,7 @@ from runners.forges.base import ForgeError, ForgeRefused
 
 TIMEOUT = 60.0  # seconds for one request
 DEFAULT_RATE_LIMIT_SECONDS = 60.0  # if the forge does not say how long to wait
+MAX_RATE_LIMIT_SECONDS = 3600.0  # a longer wait comes from a wrong clock or header, and would outlast a restart
 
 Value = TypeVar("Value")
 Row = TypeVar("Row")
@@ -68,7 +69,12 @@ class RestClient(ABC):
             reply = self.request("GET", path, None, **query, **self.page_size, page=number)
             rows += (page := rows_of(self.decode(reply, kind)))
             total = reply.headers.get("x-total-count", "")  # Gitea has no links on some lists
-            has_more = 'rel="next"' in reply.headers.get("link", "") or (total.isdecimal() and int(total) > len(rows))
+            has_more = (
+                'rel="next"' in reply.headers.get("link", "")
+                or (total.isdecimal() and int(total) > len(rows))
+                # A full page that GitHub calls "not modified" need not tell that another has come after it.
+                or (not total and len(page) in self.page_size.values())
+            )
             if not (page and has_more):
                 break
         return rows
@@ -81,7 +87,8 @@ class RestClient(ABC):
 
     def _error_of(self, reply: Reply) -> ForgeError:
         host, cause = self.address.host, _message_of(reply)
-        if retry_at := _rate_limit_end(reply, cause):
+        if (seconds := _rate_limit_seconds(reply, cause)) is not None:
+            retry_at = time.time() + min(max(seconds, 1), MAX_RATE_LIMIT_SECONDS)
             until = format_clock_time(retry_at, time.time())
             return ForgeError(f"{host} limits our requests until {until}", retry_at=retry_at)
         if reply.status >= 500 or reply.status == 408:
@@ -111,14 +118,14 @@ def _message_of(reply: Reply) -> str:
     return one_line(": ".join(filter(None, parts))) or f"HTTP {reply.status}"
 
 
-def _rate_limit_end(reply: Reply, message: str) -> float | None:
-    """Return when the rate limit ends that a reply tells of, or None if it tells of none."""
+def _rate_limit_seconds(reply: Reply, message: str) -> float | None:
+    """Return how long the rate limit lasts that a reply tells of, or None if it tells of none."""
     if reply.status not in (403, 429):
         return None
     wait, reset = reply.headers.get("retry-after", ""), reply.headers.get("x-ratelimit-reset", "")
     if wait.isdecimal():
-        return time.time() + int(wait)
+        return float(wait)
     if reply.headers.get("x-ratelimit-remaining") == "0" and reset.isdecimal():
-        return float(reset)
+        return float(reset) - time.time()
     is_limit = reply.status == 429 or "rate limit" in message.lower()  # GitHub's secondary limit has only its words
-    return time.time() + DEFAULT_RATE_LIMIT_SECONDS if is_limit else None
+    return DEFAULT_RATE_LIMIT_SECONDS if is_limit else None

@@ -94,13 +94,23 @@ class Remark(NamedTuple):
     comment: ForgeComment
 
 
+class _Label(Struct):
+    name: str = ""
+
+
 class _Issue(Struct):
     number: int
     html_url: str
     title: str
+    created_at: datetime
+    labels: list[_Label | str] | None = None
     user: User | None = None
     body: str | None = None
     pull_request: dict[str, object] | None = None
+
+    def has_label(self, label: str) -> bool:
+        names = (each if isinstance(each, str) else each.name for each in self.labels or ())
+        return label.casefold() in map(str.casefold, names)
 
 
 class _Protection(Struct):
@@ -169,14 +179,25 @@ class RestForge(Forge):
         self.client.request("POST", f"issues/{number}/comments", {"body": f"{heading}\n\n{text}"})
 
     def list_issues(self, label: str) -> list[Issue]:
-        may_write = self._access_checker()
-        return [
-            Issue(each.number, each.html_url, each.title, each.body or "", _name(each.user), may_write(each.user))
-            for each in sorted(
-                self.client.get_all("issues", _Issue, state="open", labels=label), key=lambda it: it.number
+        """Return the issues that really have the label, in any case.
+
+        Both forges split the filter at commas, and Gitea ignores it if it does not know the label.
+        """
+        listed = self.client.get_all("issues", _Issue, state="open", **({} if "," in label else {"labels": label}))
+        issues = {each.number: each for each in listed if each.pull_request is None and each.has_label(label)}
+        may_write, imported_before = self._access_checker(), self.imported_before()
+        found = []
+        for number, each in sorted(issues.items()):
+            is_imported = imported_before is not None and each.created_at < imported_before
+            author, is_obeyed = (
+                ("an unknown author", False) if is_imported else (_name(each.user), may_write(each.user))
             )
-            if each.pull_request is None
-        ]
+            found.append(Issue(number, each.html_url, each.title, each.body or "", author, is_obeyed))
+        return found
+
+    def imported_before(self) -> datetime | None:
+        """Return the time before which an issue does not name its real author, if there is one."""
+        return None
 
     def read_pull_request(self, number: int, known: PullRequestStatus | None = None) -> PullRequestStatus:
         reply = self.client.request("GET", f"pulls/{number}")
@@ -224,9 +245,10 @@ class RestForge(Forge):
             remarks += [Remark(each.submitted_at, each.user, comment)] if each.submitted_at else []
         remarks += self.list_line_comments(number, reviews)
         may_write = self._access_checker()
+        distinct = {each.comment.id: each for each in remarks}  # a list that changes between its pages repeats rows
         comments = tuple(
             structs.replace(comment, author=_name(user), may_write=may_write(user))
-            for _, user, comment in sorted(remarks, key=lambda remark: remark.at)
+            for _, user, comment in sorted(distinct.values(), key=lambda remark: remark.at)
             if comment.text.strip()
         )
         return _review_state(each for each in reviews if may_write(each.user)), comments

@@ -2,6 +2,11 @@ from contextlib import ExitStack
 
 import pytest
 
+from lanes.model.pull_request import FORGE_TOKENS
+from lanes.repo.paths import Repo
+from lanes.settings.schema import RepoSettings
+from runners.forges.branches import ForgeRemote
+from runners.forges.detection import open_forge
 from tests.support.forges.gitea import GiteaServer, GiteaTeam
 from tests.support.forges.github.team import GitHubTeam
 
@@ -29,3 +34,17 @@ def github(project):
 def each_forge(request):
     """Like `gitea`, for each forge in turn."""
     return request.getfixturevalue(request.param)
+
+
+@pytest.fixture
+def adapter(project, monkeypatch):
+    """Return a function that opens the project's Forge in this process, with the project's variables and `changes`."""
+
+    def connect(**changes):
+        for name in FORGE_TOKENS:
+            monkeypatch.delenv(name, raising=False)
+        for name, value in (project.env | changes).items():
+            monkeypatch.setenv(name, value)
+        return open_forge(ForgeRemote(Repo(project.root), "origin"), RepoSettings())
+
+    return connect

@@ -17,7 +17,7 @@ def test_six_items_become_six_pull_requests_and_the_plan_ends_true(project, each
     write_plan(project, {1: [], 2: [1], 3: [], 4: [], 5: [], 6: []})
     item_agent(project, AGENT, workers=3, pass_env=["*_TOKEN"])
     team, local_main = each_forge(), project.git("rev-parse", "main")
-    project.start()
+    project.configure(poll_every=2).start()  # polling six of them all the time would take most of the CPU
 
     pulls = {number: team.pull_of(f"W-{number}") for number in range(1, 7)}
     for number, pull in pulls.items():

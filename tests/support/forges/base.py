@@ -36,7 +36,7 @@ class Team(ABC):
         """Return every Pull, oldest first."""
 
     @abstractmethod
-    def report_ci(self, pull, *, passed, output=""):
+    def report_ci(self, pull, *, passed, output="", job="tests"):
         """Report a job's result on the pull request's head. `output` is its log, where the forge has logs."""
 
     @abstractmethod
@@ -71,6 +71,14 @@ class Team(ABC):
     @abstractmethod
     def push_to_main(self, files):
         """Change main as the maintainer, past its protection."""
+
+    def open_pull(self, forge, branch="work", base="main"):
+        """Push a commit that adds BRANCH.txt, open a pull request for it through the Forge, and return its Pull."""
+        self.project.git("switch", "--quiet", "--create", branch, base)
+        self.project.commit({f"{branch}.txt": "one\ntwo\n"})
+        self.project.git("push", "--quiet", "origin", branch)
+        number = forge.open_pull_request(branch, base, f"Add {branch}", f"<!-- {branch} -->")
+        return next(each for each in self.pulls() if each.number == number)
 
     def pull_of(self, item, condition=lambda pull: True):
         """Wait until the item has a pull request for which `condition` holds, and return its latest."""

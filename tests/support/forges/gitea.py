@@ -1,12 +1,15 @@
 """A real Gitea on loopback, with throw-away accounts."""
 
+import base64
 import getpass
 import itertools
 import json
 import os
+import shlex
 import socket
+import sqlite3
 import subprocess
-from contextlib import suppress
+from contextlib import closing, suppress
 from pathlib import Path
 from urllib.error import HTTPError
 from urllib.request import ProxyHandler, Request, build_opener
@@ -17,6 +20,8 @@ from tests.support.forges.base import BOT, MAINTAINER, STRANGER, Pull, Team
 from tests.support.programs import kill_session, require
 from tests.support.waiting import wait_for
 
+ADMIN, PASSWORD = "site-admin", "a-dummy-password"
+SCOPES = ("write:repository", "write:issue", "read:user", "read:organization")  # those that the manual names
 CONFIG = """\
 RUN_USER = {user}
 I_AM_BEING_UNSAFE_RUNNING_AS_ROOT = true
@@ -45,6 +50,19 @@ ISSUE_INDEXER_TYPE = db
 ENABLED = false
 [log]
 LEVEL = Warn
+[git.config]
+core.hooksPath = {folder}/hooks
+fetch.writeCommitGraph = false
+receive.autogc = false
+"""
+# Each of Gitea's own hooks starts bash twice and Gitea once, which is most of what a push costs. These run the same
+# commands, but not for Gitea's internal pushes, for which they do nothing. Its `update` hook only guards refs/pull/.
+HOOK = '#!/bin/sh\n[ "$GITEA_INTERNAL_PUSH" = true ] || GOGC=off exec {gitea} hook {name}\n'
+PULLS = """
+SELECT issue."index", issue.name, content, head_branch, base_branch,
+    CASE WHEN has_merged THEN 'merged' WHEN is_closed THEN 'closed' ELSE 'open' END
+FROM pull_request JOIN issue ON issue.id = issue_id JOIN repository ON repository.id = repo_id
+WHERE owner_name = ? AND repository.name = ? ORDER BY 1
 """
 
 
@@ -66,11 +84,10 @@ class GiteaServer:
             port = probe.getsockname()[1]
         self.url = f"http://127.0.0.1:{port}"
         (self.folder / "app.ini").write_text(CONFIG.format(user=self._env["USER"], port=port, folder=self.folder))
-        self._run("migrate")
-        for name in (MAINTAINER, BOT, STRANGER):
-            account = ("--username", name, "--email", f"{name}@example.com", "--password", "a-dummy-password")
-            printed = self._run("admin", "user", "create", *account, "--must-change-password=false", "--access-token")
-            self.tokens[name] = printed.split("Access token was successfully created...")[1].split()[0]
+        (self.folder / "hooks").mkdir()
+        for name in ("pre-receive", "post-receive"):
+            (self.folder / "hooks" / name).write_text(HOOK.format(gitea=shlex.join(self._argv), name=name))
+            (self.folder / "hooks" / name).chmod(0o755)
         with (self.folder / "web.log").open("wb") as log:
             self._process = subprocess.Popen(
                 [*self._argv, "web"], cwd=self.folder, env=self._env, stdout=log, stderr=log, start_new_session=True
@@ -78,6 +95,10 @@ class GiteaServer:
         self._started = psutil.Process(self._process.pid).create_time()
         try:
             wait_for(self._answers, lambda: f"Gitea; its log has {(self.folder / 'web.log').read_text()}", 120)
+            account = ("--username", ADMIN, "--email", "admin@example.com", "--password", PASSWORD)
+            self.run("admin", "user", "create", "--admin", *account, "--must-change-password=false")
+            for name in (MAINTAINER, BOT, STRANGER):
+                self.add_user(name, SCOPES if name == BOT else ["all"])
         except BaseException:
             self.__exit__()
             raise
@@ -87,17 +108,29 @@ class GiteaServer:
         kill_session(self._process.pid, self._started)
         self._process.wait()
 
-    def _run(self, *args):
+    def run(self, *args):
+        """Run a command of Gitea's."""
         done = subprocess.run([*self._argv, *args], cwd=self.folder, env=self._env, capture_output=True, text=True)
         assert done.returncode == 0, done.stdout + done.stderr
-        return done.stdout
+
+    def add_user(self, name, scopes=("all",)):
+        account = {"username": name, "email": f"{name}@example.com", "password": PASSWORD}
+        self.call("POST", "admin/users", account | {"must_change_password": False}, by=ADMIN)
+        self.tokens[name] = self.new_token(name, scopes)
+
+    def new_token(self, name, scopes):
+        return self.call("POST", f"users/{name}/tokens", {"name": self.new_name(), "scopes": scopes}, by=ADMIN)["sha1"]
 
     def _answers(self):
         with suppress(OSError):
-            return self.call("GET", "version")
+            return self.call("GET", "version", by=None)
 
     def call(self, method, path, body=None, *, by=MAINTAINER):
-        headers = {"Authorization": f"token {self.tokens[by]}", "Content-Type": "application/json"}
+        headers = {"Content-Type": "application/json"}
+        if by == ADMIN:  # no token may make tokens
+            headers["Authorization"] = "Basic " + base64.b64encode(f"{ADMIN}:{PASSWORD}".encode()).decode()
+        elif by:
+            headers["Authorization"] = f"token {self.tokens[by]}"
         data = None if body is None else json.dumps(body).encode()
         request = Request(f"{self.url}/api/v1/{path}", data, headers, method=method)
         try:
@@ -112,12 +145,16 @@ class GiteaServer:
 
 
 class GiteaTeam(Team):
-    """A new repository on the server. `site` is the address through which loop-tui reaches that, if not its own."""
+    """A new repository on the server, of the maintainer or of an organisation of theirs.
 
-    def __init__(self, project, server, site=None):
+    `site` is the address through which loop-tui reaches the server, if not its own.
+    """
+
+    def __init__(self, project, server, site=None, organisation=None):
         super().__init__(project)
-        self.server, self.name = server, f"{MAINTAINER}/{server.new_name()}"
-        server.call("POST", "user/repos", {"name": self.name.partition("/")[2], "default_branch": "main"})
+        self.server, self.name = server, f"{organisation or MAINTAINER}/{server.new_name()}"
+        owner = f"orgs/{organisation}" if organisation else "user"
+        server.call("POST", f"{owner}/repos", {"name": self.name.partition("/")[2], "default_branch": "main"})
         self.call("PUT", f"collaborators/{BOT}", {"permission": "write"})
         project.git("push", "--quiet", self.git_url, "main")
         self.call("POST", "branch_protections", {"rule_name": "main", **self._pushers(MAINTAINER)})
@@ -146,21 +183,19 @@ class GiteaTeam(Team):
         )
 
     def pulls(self):
-        return [
-            Pull(
-                each["number"],
-                each["title"],
-                each["body"],
-                each["head"]["label"],
-                each["base"]["ref"],
-                each["head"]["sha"],
-                "merged" if each["merged"] else each["state"],
-            )
-            for each in self._list("pulls?state=all&sort=oldest&")
-        ]
+        """Read them from the server's files. Tests poll this, and Gitea's list runs git several times for each."""
+        with closing(sqlite3.connect(self.server.folder / "gitea.db", timeout=20)) as database:
+            rows = database.execute(PULLS, self.name.split("/")).fetchall()
+        folder = self.server.folder / f"data/gitea-repositories/{self.name}.git"
+        listed = self.project.git("for-each-ref", "--format=%(refname) %(objectname)", cwd=folder)
+        refs, pulls = dict(map(str.split, listed.splitlines())), []
+        for number, title, body, branch, base, state in rows:
+            head = (state == "open" and refs.get(f"refs/heads/{branch}")) or refs.get(f"refs/pull/{number}/head", "")
+            pulls.append(Pull(number, title, body, branch, base, head, state))
+        return pulls
 
-    def report_ci(self, pull, *, passed, output=""):
-        status = {"context": "tests", "state": "success" if passed else "failure", "description": output}
+    def report_ci(self, pull, *, passed, output="", job="tests"):
+        status = {"context": job, "state": "success" if passed else "failure", "description": output}
         self.call("POST", f"statuses/{pull.head}", status)
 
     def comment(self, pull, text, *, by=MAINTAINER, path="", line=0):
