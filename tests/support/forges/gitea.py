@@ -53,6 +53,7 @@ LEVEL = Warn
 [git.config]
 core.hooksPath = {folder}/hooks
 fetch.writeCommitGraph = false
+maintenance.auto = false
 receive.autogc = false
 """
 # Each of Gitea's own hooks starts bash twice and Gitea once, which is most of what a push costs. These run the same
