@@ -57,7 +57,7 @@ def as_text(report: Report) -> Iterator[str]:
     for section in report.sections:
         yield from ("", section.title)
         for entry in section.entries:
-            yield f"  {one_line(mask(joined(entry.title, entry.text)), LONGEST_LINE)}"
+            yield f"  {one_line(_without_secrets(joined(entry.title, entry.text)), LONGEST_LINE)}"
             if entry.summary.strip():
                 yield f"    │ {one_line(_without_secrets(entry.summary), MAX_BRIEF_SUMMARY_LENGTH)}"
 
@@ -100,5 +100,5 @@ def _without_secrets(text: str) -> str:
 
 def _escaped(text: str, limit: int = LONGEST_LINE) -> str:
     """Return one line that stays text, even at the start of a block, where it could become a heading or a list."""
-    escaped = escape_markdown(one_line(mask(text), limit))
+    escaped = escape_markdown(one_line(_without_secrets(text), limit))
     return re.sub(r"^(\d+(?=[.)](?: |$))|(?=#|[-+] |[-+= ]+$))", r"\1\\", escaped)

@@ -6,7 +6,7 @@ from lanes.model.review import ChangeSummary
 from lanes.record.facts import Proof, RunSettled
 from lanes.record.item_history import ItemHistory
 from lanes.views.change_text import figures_text, item_work
-from lanes.views.period.report import Entry, Report, Section, as_markdown
+from lanes.views.period.report import Entry, Report, Section, as_markdown, as_text
 
 
 def test_a_size_and_a_proof_say_only_what_is_known():
@@ -42,3 +42,9 @@ def test_an_agents_summary_stays_text_in_markdown():
     assert blocks == ["h1", "p", "h2", "ul", "li", "p", "blockquote", "p", "li", "p"]
     texts = [child.content for each in tokens for child in each.children or () if child.type == "text"]
     assert {*map(str.strip, lines), "**A** #", "# B"} <= {*texts}
+
+
+def test_a_token_in_a_commits_subject_is_not_in_the_report():
+    token = "ghp_" + "Zq8Lk3Vn7Rt2Yw9Xc4Bm6Hd1Jf5Gs0PaUe7Qi"
+    report = Report("shop", "1 run", "", [Section("Needs you", [Entry(f"Use {token}", f"asks about {token}")])], [])
+    assert not any(token[4:] in line for line in (*as_markdown(report), *as_text(report)))
