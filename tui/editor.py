@@ -16,6 +16,7 @@ from lanes.util.text import one_line
 _KEYBOARD_SIGNALS = (signal.SIGINT, signal.SIGQUIT)
 _EDITORS_WITH_GOTO = ("code", "code-insiders", "codium", "cursor", "windsurf")
 _EDITORS_WITH_COLON = ("hx", "subl", "zed")
+_WINDOWED_EDITORS = (*_EDITORS_WITH_GOTO, "subl", "zed")
 
 
 class EditorFailed(LoopError):
@@ -50,11 +51,13 @@ def edit_file(file: Path, run: Callable[[list[str]], int] = _run, line: int = 0)
 def _arguments(editor: str, file: Path, line: int) -> list[str]:
     """Return the arguments that open the file at the line. Most editors take vi's `+LINE`."""
     program = Path(editor.split()[0].strip("'\"")).name
+    # These would return at once, and a copy would be removed before it is edited.
+    wait = ["--wait"] if program in _WINDOWED_EDITORS and not {"-w", "--wait"} & {*editor.split()} else []
     if not line:
-        return [str(file)]
+        return [*wait, str(file)]
     if program in _EDITORS_WITH_GOTO:
-        return ["--goto", f"{file}:{line}"]
-    return [f"{file}:{line}"] if program in _EDITORS_WITH_COLON else [f"+{line}", str(file)]
+        return [*wait, "--goto", f"{file}:{line}"]
+    return [*wait, f"{file}:{line}"] if program in _EDITORS_WITH_COLON else [f"+{line}", str(file)]
 
 
 class EditedCopy:

@@ -16,7 +16,8 @@ def test_each_edit_becomes_a_comment_on_its_lines():
 
 
 @pytest.mark.parametrize(
-    ("editor", "arguments"), [("vim", "+7 '/a b'"), ("/bin/code --wait", "--goto '/a b:7'"), ("hx", "'/a b:7'")]
+    ("editor", "arguments"),
+    [("vim", "+7 '/a b'"), ("/bin/code --wait", "--goto '/a b:7'"), ("hx", "'/a b:7'"), ("zed", "--wait '/a b:7'")],
 )
 def test_the_editor_is_told_the_line_in_its_own_way(monkeypatch, editor, arguments):
     monkeypatch.setenv("VISUAL", editor)
