@@ -26,7 +26,9 @@ def resolving_actions(entry: InboxRow) -> tuple[str, ...]:
             return ("approve",)
         case "budget" if item.scope == "cap":
             return ("cancel",) if worker.supervisor_pid else ("start",)
-        case "no_reward" | "budget":
+        case "no_reward":
+            return ("new_approach",)
+        case "budget":
             return ("refund",)
         case "claim":
             return ("reopen", "verify") if item.report else ("verify", "reopen")
@@ -88,8 +90,9 @@ ACTIONS = (
     ),
     _resume_key_action("approve", "approve", "Approve a checkpoint", "select a checkpoint"),
     _resume_key_action(
-        "refund", "add to budget", "Let a stopped lane go on", "select a lane that made no progress or spent its budget"
+        "new_approach", "new approach", "Give a lane a new approach", "select one that made no progress"
     ),
+    _resume_key_action("refund", "add to budget", "Add to a spent budget", "select a lane that has spent its own"),
     _resume_key_action("recover", "recover", "Recover a crashed lane", "select a crash"),
     _review_action("mark_change", "Space", "mark", "Mark a change, and move on", _check_markable, on_page("inbox")),
     _review_action(

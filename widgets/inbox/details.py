@@ -161,7 +161,8 @@ def _choices(row: InboxRow, keys: Mapping[str, str]) -> list[Paragraph]:
         "approve": "reset the count of commits, and let it go on"
         if row.worker.resume_requirement
         else "approve, and let it go on",
-        "refund": "give it a new approach" if row.item.kind == "no_reward" else "add to its budget",
+        "new_approach": "give it a new approach",
+        "refund": "add to its budget",
         "recover": "recover: end what is left, keep the work, and go on",
         "verify": "check again that it is done" if row.item.report else "check that it is done",
         "reopen": "reopen it, and let it go on",

@@ -81,6 +81,9 @@ class InboxDecisions(InboxListing):
     def do_refund(self) -> Awaitable[None] | None:
         return self._run_handler("resume")
 
+    def do_new_approach(self) -> Awaitable[None] | None:
+        return self._run_handler("resume")
+
     def do_approve(self) -> Awaitable[None] | None:
         return self._run_handler("resume")
 
@@ -104,7 +107,7 @@ class InboxDecisions(InboxListing):
             return self._refuse(name, "this work has landed; select an entry that needs a decision")
         if row.item.pending_signal and name != "cancel":
             return self._refuse(name, f"{row.owner} is {in_progress_text(row.item)} already")
-        resolves = {name, *(("approve", "refund") if name == "resume" else ())} & context.modes
+        resolves = {name, *(("approve", "new_approach", "refund") if name == "resume" else ())} & context.modes
         handlers = (
             _InboxHandlers(self, lambda requests: self._send([row], requests)) if resolves else self.host.handlers
         )

@@ -60,8 +60,7 @@ class InboxPage(InboxDecisions):
             return structs.replace(context, worker=worker, selection=row, modes=frozenset({*modes, "landed"}))
         modes |= {*resolving_actions(row), *(["markable"] if is_acceptable(row) else [])}
         tab = self.tab if row.item.kind == "candidate" else ""
-        hints = {"refund": "new approach"} if row.item.kind == "no_reward" else {}
-        return structs.replace(context, worker=row.worker, selection=row, tab=tab, modes=frozenset(modes), hints=hints)
+        return structs.replace(context, worker=row.worker, selection=row, tab=tab, modes=frozenset(modes))
 
     def decision_hints(self) -> Mapping[str, str]:
         row, count = self.table.selected, len(self.marked_rows)
@@ -119,7 +118,7 @@ class InboxPage(InboxDecisions):
 
     def _show_waiting(self, row: InboxRow) -> None:
         if row.item.kind == "candidate":
-            token = row.item.commit + row.worker.diff_token
+            token = f"{row.item.commit} {row.worker.diff_token} {row.item.refusal}"  # a refusal gives comments back
             self.show_diff(GetRunChanges(row.worker.name, row.item.run), token, held_intro(row))
         if self.text.display:
             offered = () if self.host.repos.read_only or self.host.context.outage else resolving_actions(row)
