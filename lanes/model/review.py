@@ -1,6 +1,6 @@
 """What a review is about and what it says: a change in brief, and the operator's comments on its lines."""
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 
 class ChangeSummary(Struct, frozen=True):
@@ -41,6 +41,16 @@ class Review(Struct, frozen=True):
 
     def __bool__(self) -> bool:
         return bool(self.note or self.comments)
+
+    def with_earlier(self, earlier: "Review") -> "Review":
+        """Return both reviews as one. Of the earlier one, a text is left out if this one repeats or continues it."""
+
+        def is_continued(old: LineComment) -> bool:
+            return any(structs.replace(old, text=new.text) == new and old.text in new.text for new in self.comments)
+
+        notes = (self.note,) if earlier.note in self.note else (earlier.note, self.note)
+        kept = (each for each in earlier.comments if not is_continued(each))
+        return Review("\n\n".join(filter(None, notes)), (*kept, *self.comments))
 
 
 def review_text(text: str, comments: tuple[LineComment, ...]) -> str:

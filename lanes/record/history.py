@@ -391,7 +391,7 @@ class WorkerHistory(Struct, gc=False):
                     self.item_history.apply_verdict(fact, proof)
                 is_finished = self.item_offered or not self.item
                 is_reviewed = bool(self.pending_signals("accept") or fact.merged)
-                self.review.apply_verdict(fact, is_finished=is_finished, by_operator=is_reviewed)
+                self.review.apply_verdict(fact, self.last_run, is_finished=is_finished, by_operator=is_reviewed)
                 self.forge.apply_verdict(fact, has_held_work=bool(self.candidates))
             case facts.ConversationClosed():
                 self._apply_parting(fact, stored.at)

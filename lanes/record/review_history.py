@@ -5,6 +5,7 @@ from msgspec import Struct
 from lanes.record import facts
 from lanes.record.facts import StoredFact
 from lanes.record.landings import is_landing
+from lanes.record.run import Run
 
 KEPT_UNSEEN = 500
 
@@ -29,21 +30,24 @@ class ReviewHistory(Struct, gc=False):
                 self.revision, self.requested_at, self.is_revising = fact, stored.at, True
             case facts.LandingMarked():
                 self._mark(fact.run, is_seen=fact.is_seen)
-            case facts.LandingRemoved():
-                self._mark(fact.run, is_seen=True)
             case facts.TaskBegun():
                 self.revision, self.is_revising = None, False
 
-    def apply_verdict(self, fact: facts.RunSettled, *, is_finished: bool, by_operator: bool) -> None:
-        """Update the history with a verdict. `is_finished` is false while an item needs another run."""
-        if is_landing(fact.verdict, len(fact.commits)) and fact.change:
+    def apply_verdict(self, fact: facts.RunSettled, last: Run | None, *, is_finished: bool, by_operator: bool) -> None:
+        """Update the history with a verdict.
+
+        `last` is the worker's latest settled run, and `is_finished` is false while an item needs another run.
+        """
+        if is_landing(fact.verdict, len(fact.commits)) and fact.change and fact.change.files:
             self._mark(fact.run, is_seen=by_operator)
         elif fact.verdict == "undone":
             self._mark(fact.run, is_seen=True)
         if self.revision is None or not fact.run:
             return
         is_about_revision = fact.run not in self.revision.still_held
-        if fact.verdict == "rejected" or (fact.verdict == "accepted" and is_about_revision):
+        ended_well = last is not None and last.id == fact.run and last.outcome == "success" and not last.attach
+        is_withdrawn = fact.verdict == "unchanged" and ended_well and is_finished  # the agent took all of it out
+        if fact.verdict == "rejected" or is_withdrawn or (fact.verdict == "accepted" and is_about_revision):
             self.revision, self.is_revising = None, False
         elif fact.verdict == "candidate" and is_about_revision and is_finished:
             self.is_revising = False

@@ -75,7 +75,7 @@ class Plan:
         """Yield the ready items in the order in which to start them, without any whose paths overlap a running one's.
 
         Those that the operator moved up come first, then those that are begun, then those on the longest chain.
-        A revision starts whatever it overlaps, because the operator is waiting for it.
+        A revision, or an item that is handed back, starts whatever it overlaps, because the operator is waiting for it.
         """
         taken = [path for row in self.in_state("running", "verifying") for path in row.item.listed("paths")]
 
@@ -85,7 +85,7 @@ class Plan:
 
         for row in sorted(self.in_state("ready"), key=place):
             paths = row.item.listed("paths")
-            if row.history.review.is_revising or not _overlap(paths, taken):
+            if row.history.is_owed_a_run or not _overlap(paths, taken):
                 taken += paths
                 yield row
 
@@ -170,7 +170,7 @@ class Plan:
             rest = rest_after(last, history, self.lane.settings)
             if last.ended + rest.seconds > self._now:
                 return ItemStatus("waiting", rest.reason, until=last.ended + rest.seconds)
-        return ItemStatus("ready")
+        return ItemStatus("ready", "its next run gets the comments" if history.review.is_revising else "")
 
     def _unanswered_stop(self, worker: str, history: WorkerHistory) -> SupervisorStopped | None:
         """Return how the item's last supervisor stopped, unless a start or a signal has come since."""

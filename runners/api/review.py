@@ -7,7 +7,7 @@ from lanes.record.facts import LandingMarked
 from lanes.views.snapshot import Reply
 from runners.api.base import Request
 from runners.api.lanes import SendSignal
-from runners.signals.review_drafts import save_draft
+from runners.signals.review_drafts import read_draft, save_draft
 
 
 class SaveDraft(Request, frozen=True):
@@ -15,9 +15,11 @@ class SaveDraft(Request, frozen=True):
 
     run: str
     draft: Review
+    is_late: bool = False  # an earlier screen could not save it, so what has been written since stays too
 
     def execute(self, reader: RepoReader, now: float) -> list[Reply]:
-        save_draft(reader.repo, self.run, self.draft)
+        since = read_draft(reader.repo, self.run) if self.is_late else Review()
+        save_draft(reader.repo, self.run, self.draft.with_earlier(since))
         return []
 
 
@@ -30,8 +32,10 @@ class RequestChanges(Request, frozen=True):
 
     def execute(self, reader: RepoReader, now: float) -> list[Reply]:
         replies = self._send(reader, now)
-        if all(reply.ok for reply in replies):
-            save_draft(reader.repo, self.run, Review())
+        with reader.record.transaction():  # a supervisor that refuses the signal gives the draft back
+            sent = reader.record.history(self.lane).find_signal(replies[0].signal)
+            if all(reply.ok for reply in replies) and not (sent and sent.state == "refused"):
+                save_draft(reader.repo, self.run, Review())
         return replies
 
     def _send(self, reader: RepoReader, now: float) -> list[Reply]:
@@ -45,10 +49,12 @@ class RequestChanges(Request, frozen=True):
         with editing_plan(reader, lane) as editor:
             item, signals = follow_up_signals(editor, git, landed, self.text, self.comments)
             for signal in signals:
-                if refused := [each for each in SendSignal(lane, signal).execute(reader, now) if not each.ok]:
-                    return refused
+                if not (reply := SendSignal(lane, signal).execute(reader, now)[0]).ok:
+                    return [reply]
         reader.record.add(landed.lane, LandingMarked(landed.id))
-        return [Reply(f"Your comments are now item {item} of the plan")]
+        sent = reader.record.history(lane).find_signal(reply.signal)
+        follow_up = f"; {sent.follow_up}" if sent and sent.follow_up else ""
+        return [Reply(f"Your comments are now item {item} of the plan{follow_up}")]
 
 
 class MarkSeen(Request, frozen=True):

@@ -1,9 +1,11 @@
 """Carries out the operator's decisions, and retries landings that were only waiting for the checkout."""
 
 from collections.abc import Callable
+from contextlib import suppress
 
 from msgspec import structs
 
+from lanes.model.review import Review
 from lanes.record.database import RecordDamaged
 from lanes.record.facts import CheckedCommit, ClaimVerified, Receipt
 from lanes.record.history import DECISION_SIGNALS, SentSignal, WorkerHistory
@@ -35,6 +37,7 @@ from runners.landing.verification import CLAIM_WITHOUT_CHANGE, FalseClaim, Verif
 from runners.settlement.base import Settlement
 from runners.settlement.bookkeeping import land_bookkeeping
 from runners.settlement.factory import settlement_of
+from runners.signals.review_drafts import add_to_draft
 from runners.signals.validate import why_not_decide, why_not_reopen
 from runners.workspace.base import Workspace
 from runners.workspace.done_claims import reopen_lane
@@ -71,12 +74,22 @@ def carry_out_decisions(services: WorkerServices) -> None:
         except RecordDamaged:
             raise  # the decision may be half done, so leave it pending for the start that rebuilds the record
         except Exception as error:
-            services.recorder.add(Receipt(sent.id, "refused", str(error)))
+            _record_receipt(services, sent, Receipt(sent.id, "refused", str(error)))
             raise
-        services.recorder.add(receipt)
+        _record_receipt(services, sent, receipt)
     discard_skipped_work(services)
     delivery_of(services).catch_up()
     _retry_checks(services)
+
+
+def _record_receipt(services: WorkerServices, sent: SentSignal, receipt: Receipt) -> None:
+    """Record a decision's result. The comments of a `revise` that is refused become a draft again."""
+    signal = sent.signal
+    with services.context.record.transaction():
+        if signal.name == "revise" and receipt.state == "refused":
+            with suppress(OSError):  # the receipt matters more
+                add_to_draft(services.context.repo, signal.run, Review(signal.text, signal.comments))
+        services.recorder.add(receipt)
 
 
 def _accept(settlement: Settlement, sent: SentSignal, history: WorkerHistory) -> Receipt:

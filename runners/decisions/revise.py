@@ -1,5 +1,6 @@
 """Implements `revise`: takes held work out of the Inbox, and leaves it on the branch for the next run to change."""
 
+from lanes.model.review import Review
 from lanes.record.facts import Fact, Receipt, RevisionRequested, RunSettled, Signal
 from lanes.record.history import SentSignal, WorkerHistory
 from runners.landing.second_look import keep_first_look
@@ -44,12 +45,16 @@ def take_back_held_work(
     """Record that held work is being changed, so that its next version is held too, with what has changed since."""
     context = settlement.context
     runs = list(history.candidates)
-    first = 0 if context.spec.is_item else runs.index(signal.run or runs[-1])
-    commit, onto = history.candidates[runs[-1]].commit, history.workspace.onto if history.workspace else ""
+    reviewed = signal.run or runs[-1]  # the operator has not read the later runs, so the second look must show them
+    first = 0 if context.spec.is_item else runs.index(reviewed)
+    commit, onto = history.candidates[reviewed].commit, history.workspace.onto if history.workspace else ""
+    review = Review(signal.text, signal.comments)
+    if history.review.is_revising and (unfinished := history.review.revision):
+        review = review.with_earlier(Review(unfinished.text, unfinished.comments))
     keep_first_look(context, commit)
     with context.record.transaction():
         settlement.recorder.add(
-            RevisionRequested(runs[-1], signal_id, onto, commit, signal.text, signal.comments, tuple(runs[:first]))
+            RevisionRequested(runs[-1], signal_id, onto, commit, review.note, review.comments, tuple(runs[:first]))
         )
         for run in context.record.runs_by_id(runs[first:]):
             settlement.recorder.add(RunSettled(run.id, None, reason, run.commits))

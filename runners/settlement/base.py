@@ -28,7 +28,7 @@ from runners.landing.merge_queue import MergeQueue
 from runners.landing.removed_work import record_removed_work
 from runners.landing.rewards.evidence import RunEffects
 from runners.landing.rewards.recording import record_reward
-from runners.landing.second_look import forget_first_look
+from runners.landing.second_look import carry_over_drafts, forget_first_look
 from runners.landing.submission import Submission
 from runners.signals.task_drafts import TaskEdit
 from runners.workspace.base import Workspace
@@ -185,6 +185,9 @@ class Settlement(ABC):
                 )
         if history.review.revision and not context.history().review.revision:
             forget_first_look(context)
+        if settled.run and settled.commits and settled.verdict in ("accepted", "candidate"):
+            with suppress(OSError):  # they then stay where they are
+                carry_over_drafts(context, settled.run, earlier)
         kind: EventKind = "good" if accepted else "bad" if settled.failure else "note"
         judged = context.record.run(settled.run) if settled.change else None
         self.recorder.note(settled.run, kind, joined(work_text(judged) if judged else "", settled.reason))

@@ -37,6 +37,11 @@ def save_draft(repo: Repo, run: str, draft: Review) -> None:
             _file_of(repo, run).unlink(missing_ok=True)
 
 
+def add_to_draft(repo: Repo, run: str, earlier: Review) -> None:
+    """Add comments to the draft for the run's work, which keeps its own."""
+    save_draft(repo, run, read_draft(repo, run).with_earlier(earlier))
+
+
 def runs_with_drafts(repo: Repo) -> set[str]:
     names = list_names(repo.state_dir / _FOLDER)
     return {unquote(name.removesuffix(_SUFFIX)) for name in names if name.endswith(_SUFFIX)}

@@ -14,6 +14,7 @@ from lanes.record.history import HOLD_SIGNALS, Hold, SentSignal, WorkerHistory
 from lanes.record.signal_parsing import apply_budget_values
 from lanes.record.signals.types import SignalKind
 from lanes.state.planning import find_proposal, needs_first_plan, planner_requests, planners_proposal
+from lanes.state.status import exhausted_balance, spent_text
 from lanes.state.worker import Worker
 from lanes.util.text import first_line
 from runners.admission.no_reward import budget_to_refund
@@ -250,7 +251,8 @@ def _restart_options(
         note = "the lane had crashed, so this is left for the next start or cancel" if worker.has_crashed else None
         return None, note
     last_options, hold = worker.history.options, worker.history.hold
-    is_for_revision = signal.name == "revise" or recipient.history.is_owed_a_run
+    concerned = worker.worker_histories if signal.name == "resume" and recipient is worker else [recipient.history]
+    is_for_revision = signal.name == "revise" or any(each.is_owed_a_run for each in concerned)
     if hold and not _lifts_hold(signal, hold):
         why_not = f"it is {hold.state}"
     elif worker.external_runner(now):
@@ -269,8 +271,10 @@ def _restart_options(
         why_not = "it was last started with the sandbox"
     else:
         for_signal = sent.id if declared.kind is SignalKind.DECISION else ""
-        is_over = last_options.once or last_options.is_past_until(now)
+        is_over = last_options.once or last_options.is_past_until(now) or bool(last_options.runs and is_for_revision)
         options = structs.replace(last_options, followed=False, for_signal=for_signal, revisions_only=is_over)
+        if is_for_revision and (spent := exhausted_balance(worker)):
+            return options, f"the lane waits, as {spent_text(spent, now)}"
         return options, "the lane starts again"
     needs_cleanup = worker.has_crashed or is_decision
     return cleanup if needs_cleanup else None, f"the lane does not start by itself, as {why_not}"

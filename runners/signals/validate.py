@@ -211,8 +211,10 @@ def why_not_revise(worker: Worker, history: WorkerHistory, run: str) -> str | No
     if worker.settings.workspace_kind.commits_to_base:
         return "`revise` does not work with `workspace: in-place`; set `workspace: worktree`"
     if history.review.is_revising and not history.candidates:
-        return "it is working on your earlier comments; wait, or send it a message"
-    return why_not_decide(history, run) if history.candidates else "none of its work waits for your review"
+        return "it has yet to finish your earlier comments; wait, or send it a message"
+    if not history.candidates:
+        return "none of its work waits for your review; to comment on work that has landed, name its run"
+    return why_not_decide(history, run)
 
 
 def why_not_undo(run: Run | None) -> str | None:

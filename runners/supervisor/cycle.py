@@ -240,7 +240,9 @@ class Cycle:
         is_idle = not changed and self._has_nothing_to_judge()
         if succeeded and self.context.worker.settings.verify_run and not self._asked_question:
             settled = self._settle_with_verify_run(is_idle=is_idle)
-        elif is_idle or not (changed or succeeded):
+        elif history.review.is_revising and succeeded and self._asked_question:
+            settled = settlement.keep_unchecked(run, "asked a question")  # held work would count as the revision
+        elif is_idle or (not succeeded and (history.review.is_revising or not changed)):
             settled = RunSettled(run, "unchanged", "changed nothing")
         elif (
             not changed

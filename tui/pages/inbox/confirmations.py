@@ -28,6 +28,15 @@ def accept_dialog(rows: Sequence[InboxRow], with_drafts: Sequence[InboxRow]) -> 
         text.append(Paragraph(f"This overrules the {'gates' if gates[1:] else 'gate'} {', '.join(gates)}.", "warn"))
     if below := list(dict.fromkeys(each for row in rows for each in row.worker.built_on if each not in items)):
         text.append(Paragraph(f"Built on {format_names(below, 6)}, which must be accepted first.", "warn"))
+    unmarked = {
+        each.run: each
+        for row in rows
+        for each in row.stacked_candidates[0]
+        if all(each.run != other.item.run for other in rows)
+    }
+    if unmarked and not is_one:
+        runs = runs_text(list(unmarked.values()))
+        text.append(Paragraph(f"The work of {runs} is not marked, but is part of these and lands too.", "warn"))
     if with_drafts:
         names = "" if is_one else f" on {format_names([row.title for row in with_drafts], 2)}"
         text.append(Paragraph(f"Your comments{names} are not sent. They are kept, to send once it has landed.", "warn"))

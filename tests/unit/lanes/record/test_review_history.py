@@ -13,8 +13,8 @@ def fold(*sequence):
     return history
 
 
-def landed(run):
-    return facts.RunSettled(run, "accepted", "landed", ("abc",), change=ChangeSummary("Export as CSV"))
+def landed(run, files=1):
+    return facts.RunSettled(run, "accepted", "landed", ("abc",), change=ChangeSummary("Export as CSV", files))
 
 
 def test_a_landing_is_unseen_until_it_is_marked_accepted_or_undone():
@@ -25,6 +25,11 @@ def test_a_landing_is_unseen_until_it_is_marked_accepted_or_undone():
     assert fold(*night).review.unseen == ["a", "b", "c"]
     assert fold(*night, *morning).review.unseen == ["c"]
     assert fold(*night, *morning, facts.LandingMarked("a", is_seen=False)).review.unseen == ["c", "a"]
+
+
+def test_notes_are_never_unseen_and_work_that_comes_back_to_the_base_still_is():
+    away_and_back = (facts.LandingRemoved("a"), facts.LandingRestored("a"))
+    assert fold(landed("a"), landed("notes", files=0), *away_and_back).review.unseen == ["a"]
 
 
 def test_a_skip_holds_in_the_new_task_only_if_it_was_sent_after_the_old_one_ended():
