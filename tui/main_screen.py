@@ -103,6 +103,8 @@ class MainScreen(Screen[None]):
         for control in self.repos.ssh_controls:
             control.on_change = self._feed.refresh
         self.call_after_refresh(self._feed.start)  # its thread would slow the first frame
+        if self.repos.ssh_controls:  # an earlier screen may have left comments for them
+            self.call_after_refresh(lambda: self.drafts.keep_saving())
         self.set_interval(1, self._tick)
         if not (self.snapshot.workers or self.snapshot.problems or self.repos.ssh_controls or self.repos.read_only):
             self.perform("start")

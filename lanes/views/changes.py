@@ -23,6 +23,7 @@ class FileChange(Struct, frozen=True):
     old_path: str = ""
     old: str = ""  # the commit before the change; "" before a first commit
     new: str = ""  # the commit after it; "" for a loop file that is not in git
+    blobs: tuple[str, ...] = ()  # the ids of its contents before and after; unused if it is "passing"
     heading: str = ""  # its commit's short id and subject, where commits are shown one by one
     is_notes: bool = False  # one of the loop's own notes, which is not why the work is held
     patch: str | None = None  # its hunks, or why they cannot be shown; None if they have not been read
@@ -36,6 +37,7 @@ class Changes(Struct, frozen=True, kw_only=True):
     commits: tuple[str, ...] = ()  # each as its short id and subject, oldest first
     files: tuple[FileChange, ...] = ()
     omitted_files: int = 0  # how many more files changed than are listed
+    scope: str = ""  # among several pieces of work: says which of its files are shown together with the others'
 
     # These are set only for work that takes comments.
     state: Literal["held", "landed"] | None = None

@@ -47,7 +47,7 @@ class GetLandedChanges(ChangesQuery, frozen=True):
 
     def read(self, reader: RepoReader, changes: "ChangesReader") -> tuple[Changes, ...]:
         found = {run.id: run for run in reader.record.runs_by_id(self.runs)}
-        return tuple(changes.of_landing(found[run]) for run in self.runs if run in found)
+        return changes.of_landings([found[run] for run in self.runs if run in found])
 
 
 class GetWorkerChanges(ChangesQuery, frozen=True):

@@ -65,6 +65,10 @@ class DiffReader:
         files, omitted = self._files(commits[0].parent, commits[-1].id, "", has_several_commits=len(commits) > 1)
         return Changes(commits=_headings(commits), files=tuple(files), omitted_files=omitted)
 
+    def net_files(self, old: str, new: str, paths: Sequence[str]) -> list[FileChange]:
+        """Return what the commits after `old`, up to `new`, do to these files, taken together."""
+        return self._files(old, new, "", has_several_commits=True, only=[f":(literal){path}" for path in paths])[0]
+
     def _log(self, *options: str, stdin: bytes = b"") -> list[_Commit]:
         rows = (text.partition("\t") for text in self._git("log", _LOG_FORMAT, *options, "--", stdin=stdin).split("\n"))
         return [_Commit(ids.split(" ")[0], ids.split(" ")[1], heading) for ids, _, heading in rows if ids]
@@ -84,11 +88,14 @@ class DiffReader:
             omitted_files=omitted + len(files[MAX_FILES:]),
         )
 
-    def _files(self, old: str, new: str, reason: str, *, has_several_commits: bool) -> tuple[list[FileChange], int]:
-        """Return the changed files, with the loop's notes last, and how many more there are."""
-        listed = list(_parse_listing(self._git("diff-tree", "-r", "-M", *_LISTING_FLAGS, *_ends(old, new))))
+    def _files(
+        self, old: str, new: str, reason: str, *, has_several_commits: bool, only: Sequence[str] = ()
+    ) -> tuple[list[FileChange], int]:
+        """Return the changed files, with the loop's notes last, and how many more there are. `only` are pathspecs."""
+        listing = self._git("diff-tree", "-r", "-M", *_LISTING_FLAGS, *_ends(old, new), "--", *only)
+        listed = list(_parse_listing(listing))
         if has_several_commits:
-            listed += _passing_files(self._git, old, new, listed)
+            listed += _passing_files(self._git, old, new, listed, only)
         named = {file.path for file, _ in listed if _names_path(reason, file.path)}
         notes = {file.path for file, _ in listed if self._is_notes(file)} - named
         listed.sort(key=lambda each: (each[0].path not in named, each[0].path in notes))
@@ -96,7 +103,12 @@ class DiffReader:
         sizes = _blob_sizes(self._git, {blob for _, blobs in kept for blob in blobs})
         files = [
             structs.replace(
-                file, size=max(sizes.get(blob, 0) for blob in blobs), old=old, new=new, is_notes=file.path in notes
+                file,
+                size=max(sizes.get(blob, 0) for blob in blobs),
+                old=old,
+                new=new,
+                blobs=tuple(blobs[:2]),
+                is_notes=file.path in notes,
             )
             for file, blobs in kept
         ]
@@ -173,12 +185,12 @@ def _pathspecs(file: FileChange) -> list[str]:
     return [f":(literal){path}" for path in (file.old_path, file.path) if path]
 
 
-def _passing_files(git: Git, old: str, new: str, listed: Sequence[_Listed]) -> list[_Listed]:
+def _passing_files(git: Git, old: str, new: str, listed: Sequence[_Listed], only: Sequence[str]) -> list[_Listed]:
     """Return the files whose changes a later commit undoes. They would land in the history too."""
     seen = {path for file, _ in listed for path in (file.path, file.old_path)}
     passing: dict[str, _Listed] = {}
     for file, blobs in _parse_listing(
-        git("log", "--format=", "--no-renames", *_LISTING_FLAGS, _range_of(old, new), "--")
+        git("log", "--format=", "--no-renames", *_LISTING_FLAGS, _range_of(old, new), "--", *only)
     ):
         if file.path not in seen:
             before, known = passing.get(file.path, (FileChange(file.path, "passing"), []))

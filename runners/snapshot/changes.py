@@ -3,6 +3,8 @@
 Uncommitted files are left out, because git would run the repository's filters to compare them.
 """
 
+from collections.abc import Collection, Sequence
+
 from msgspec import structs
 
 from lanes.model.review import Review
@@ -16,6 +18,7 @@ from lanes.views.change_text import joined, title_text, work_text
 from lanes.views.changes import Changes
 from runners.git.file_changes import DiffReader
 from runners.signals.review_drafts import read_draft
+from runners.snapshot.one_diff import as_one_diff
 from runners.workspace.carried.diff import carried_file_changes
 
 
@@ -37,10 +40,18 @@ class ChangesReader:
             return Changes(title="It made no commit." if run.ended else "Its commits are shown once it has ended.")
         return self._for_review(self._diffs.of_commits(run.commits), run)
 
-    def of_landing(self, run: Run) -> Changes:
-        """Return the run's work under its title, as one of several changes."""
-        changes = self.of_run(run)
-        return structs.replace(changes, title=joined(work_text(run), changes.title))
+    def of_landings(self, runs: Sequence[Run]) -> tuple[Changes, ...]:
+        """Return the work of each run under its title. Unless it is wanted by commit, they make one diff together."""
+        pairs = ((run, self.of_run(run)) for run in runs)
+        works = [structs.replace(changes, title=joined(work_text(run), changes.title)) for run, changes in pairs]
+        ends = {run.commits[-1]: index for index, run in enumerate(runs) if run.commits}
+        return as_one_diff(self._diffs, works, [ends[commit] for commit in self._oldest_first(ends)])
+
+    def _oldest_first(self, commits: Collection[str]) -> list[str]:
+        """Return these commits in the order of their history, which dates do not tell. Pruned ones give no order."""
+        root = self._git.try_run("merge-base", "--octopus", *commits).text if len(commits) > 1 else ""
+        later = self._git("rev-list", "--reverse", "--topo-order", *commits, "--not", root).split() if root else []
+        return [commit for commit in (root, *later) if commit in commits]
 
     def of_saved_work(self, commits: tuple[str, ...]) -> Changes:
         return self._diffs.of_commits(commits)

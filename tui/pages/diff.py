@@ -1,6 +1,7 @@
 """The base class of the pages that show a diff: reads it, and carries out the diff viewer's actions."""
 
 import asyncio
+import time
 from collections.abc import Awaitable, Callable, Hashable, Mapping, Sequence
 from typing import TYPE_CHECKING
 
@@ -78,7 +79,7 @@ class DiffPage(Page):
             self.run_worker(self._read_diff(self._wanted_diff, self._diff_subject))
 
     async def _read_diff(self, wanted: tuple[ChangesQuery, str], subject: Hashable) -> None:
-        query, prefix = wanted[0], repo_prefix(wanted[0].lane)
+        query, prefix, asked_at = wanted[0], repo_prefix(wanted[0].lane), time.monotonic()
         try:
             works, drafts = await asyncio.to_thread(self._query_diff, query)
         except (LoopError, OSError) as error:
@@ -89,7 +90,7 @@ class DiffPage(Page):
         if subject == self._diff_subject:
             for work, draft in zip(works, drafts, strict=False):
                 if work.changes.run:
-                    self.host.drafts.adopt(work.changes, draft)
+                    self.host.drafts.adopt(work.changes, draft, asked_at)
             if [work.changes for work in works] != self.shown_changes:  # otherwise what is unfolded stays so
                 self.diff_view.show(works)
             if self.display:

@@ -2,6 +2,7 @@
 
 import asyncio
 import threading
+import time
 from collections.abc import Callable, Sequence
 
 from lanes.model.review import Review
@@ -9,44 +10,68 @@ from lanes.views.changes import Changes
 from lanes.views.snapshot import Reply
 from runners.api.review import SaveDraft
 from runners.client.multi_repo import MultiRepo, repo_prefix
+from tui.review.local_copies import LocalCopies
 
 RETRY_SECONDS = 2
 
+_Key = tuple[str, str]  # a repository's prefix, and a run
+
 
 class Drafts:
-    """The drafts of all repositories. A draft that cannot be saved, as during an outage, is tried again."""
+    """The drafts of all repositories. A draft that cannot be saved, as during an outage, is tried again.
+
+    Until another host has a draft, a copy is kept on this machine, from which the next screen takes it up.
+    """
 
     def __init__(self, repos: MultiRepo, show_replies: Callable[[Sequence[Reply]], None]) -> None:
         self._repos, self._show_replies = repos, show_replies
-        self._latest: dict[tuple[str, str], Review] = {}  # by repository and run
-        self._edited: set[tuple[str, str]] = set()  # an answer to a query may be older than these
-        self._unsaved: dict[tuple[str, str], SaveDraft] = {}
+        self._copies = {
+            prefix: LocalCopies(control.identity)
+            for prefix, control in repos.controls.items()
+            if control in repos.ssh_controls and not repos.read_only
+        }
+        self._unsaved = {
+            (prefix, run): SaveDraft(prefix, run, draft, is_late=True)
+            for prefix, copies in self._copies.items()
+            for run, draft in copies.read_all()
+        }
+        self._latest = {key: request.draft for key, request in self._unsaved.items()}
+        self._taken_up = set(self._unsaved)  # from an earlier screen, and not edited on this one
+        self._saved_at: dict[_Key, float] = {}  # an answer to a query that was made before is out of date
         self._unsaved_lock, self._saving_lock = threading.Lock(), threading.Lock()
         self._next_saving: asyncio.Future[Reply | None] | None = None  # has yet to take what is unsaved
-        self._has_warned = False
+        self._has_copy = False  # of the latest edit
+        self._has_warned = bool(self._unsaved)  # the banner says enough about what an earlier screen left
 
     def get(self, worker: str, run: str) -> Review:
         return self._latest.get((repo_prefix(worker), run), Review())
 
-    def adopt(self, changes: Changes, draft: Review) -> None:
-        """Take the draft that the repository has for this work, unless it has been edited on this screen."""
-        if (key := (repo_prefix(changes.worker), changes.run)) not in self._edited:
-            self._latest[key] = draft
+    def adopt(self, changes: Changes, draft: Review, asked_at: float) -> None:
+        """Take the draft that the repository had for this work at a monotonic time, unless ours is newer."""
+        key = repo_prefix(changes.worker), changes.run
+        with self._unsaved_lock:
+            if key not in self._unsaved and asked_at > self._saved_at.get(key, 0):
+                self._latest[key] = draft
+            elif key in self._taken_up:  # this is what the repository makes of the two
+                self._latest[key] = self._latest[key].with_earlier(draft)
 
     def put(self, changes: Changes, draft: Review) -> None:
         """Replace the draft for this work, and begin to save it."""
-        key = repo_prefix(changes.worker), changes.run
-        self._latest[key] = draft
-        self._edited.add(key)
+        key = prefix, run = repo_prefix(changes.worker), changes.run
         with self._unsaved_lock:
-            self._unsaved[key] = SaveDraft(changes.worker, changes.run, draft)
+            self._latest[key], self._unsaved[key] = draft, SaveDraft(prefix, run, draft)
+            self._taken_up.discard(key)
+            # Not in the saving thread, which may be waiting for a connection that is dead.
+            self._has_copy = prefix in self._copies and self._copies[prefix].keep(run, draft)
         self.save()
 
     def forget(self, changes: Changes) -> None:
         """Drop a draft that has been sent. The repository has removed its own."""
         key = repo_prefix(changes.worker), changes.run
-        self._latest[key] = Review()
-        self._edited.add(key)
+        with self._unsaved_lock:
+            self._latest[key] = Review()
+            self._taken_up.discard(key)
+            self._mark_saved(key)
 
     def save(self) -> "asyncio.Future[Reply | None]":
         """Save all that is unsaved. The result is the failure, if there is one."""
@@ -67,9 +92,16 @@ class Drafts:
                 failed = next((reply for reply in self._repos.execute(request) if not reply.ok), None)
                 with self._unsaved_lock:
                     if not failed and self._unsaved.get(key) is request:
-                        del self._unsaved[key]
+                        self._mark_saved(key)
                 failure = failure or failed
             return failure
+
+    def _mark_saved(self, key: _Key) -> None:
+        prefix, run = key
+        self._unsaved.pop(key, None)
+        self._saved_at[key] = time.monotonic()
+        if prefix in self._copies:
+            self._copies[prefix].remove(run)
 
     def _after_saving(self, saving: "asyncio.Future[Reply | None]") -> None:
         if saving.cancelled():
@@ -79,9 +111,14 @@ class Drafts:
         elif not self._has_warned:
             self._has_warned = True
             text = f"Your comment is not saved yet: {failure.text}. Keep this screen open; it tries again."
-            self._show_replies([Reply(text, ok=False)])
-            self._retry()
+            if self._has_copy:
+                text = "Your comment is kept on this machine until its host can be reached, even if you quit."
+            self._show_replies([Reply(text, ok=self._has_copy)])
+            self.keep_saving()
 
-    def _retry(self) -> None:
+    def keep_saving(self) -> None:
+        """Try to save what is unsaved, again and again, until nothing is left."""
         if self._unsaved:
-            self.save().add_done_callback(lambda _: asyncio.get_running_loop().call_later(RETRY_SECONDS, self._retry))
+            self.save().add_done_callback(
+                lambda _: asyncio.get_running_loop().call_later(RETRY_SECONDS, self.keep_saving)
+            )

@@ -129,7 +129,7 @@ class RowBuilder:
             commits = []
         elif len(commits) > MAX_LISTED_COMMITS:
             commits[: 1 - MAX_LISTED_COMMITS] = [f"{len(commits) + 1 - MAX_LISTED_COMMITS} earlier ones, and"]
-        scope = ""
+        scope = changes.scope
         if changes.is_since_review:
             has_changed = any(not file.change.is_notes for file in work.files)
             scope = "Only what changed since your review." if has_changed else "No code has changed since your review."

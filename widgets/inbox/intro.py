@@ -41,7 +41,10 @@ def landed_intro(row: LandedRow) -> list[Paragraph]:
     if (only := row.only) is None:
         left_out = row.among - len(row.changes)
         more = f" The other {format_count(left_out, 'change')} follow once these are seen." if left_out else ""
-        return [Paragraph(f"One change after another, the riskiest first.{more}", "muted"), Paragraph()]
+        return [
+            Paragraph(f"The riskiest first. A file that several of them edit is shown once.{more}", "muted"),
+            Paragraph(),
+        ]
     proof = only.proof
     return [
         Paragraph(only.title, "text.bold", "Landed"),

@@ -6,15 +6,18 @@ from pathlib import Path
 from unittest.mock import Mock
 
 import pytest
+from msgspec import structs
 
 from lanes.model.review import ChangeSummary
 from lanes.record import facts
+from runners.api.changes import GetLandedChanges
 from runners.api.control import LocalControl
+from runners.api.review import SaveDraft
 from runners.signals.review_drafts import read_draft
 from tests.support.plans import item_agent, prompts, states, write_plan
 from tests.support.samples.history import HOUR, SampleHistory
 from tests.support.screen import drive, text_of, until
-from tests.support.ssh_hosts import ssh_control, use_piped_ssh, wait_for_snapshot, write_script
+from tests.support.ssh_hosts import ssh_control, ssh_servers, use_piped_ssh, wait_for_snapshot, write_script
 
 DAY = 24 * HOUR
 
@@ -183,3 +186,51 @@ def test_comments_outlast_the_connection_and_the_revision_is_accepted_with_what_
     drive(LocalControl(project.reader().repo), accept, size=(100, 44))
     project.wait_stopped()
     assert [states(project)[item] for item in ("W-1", "W-2")] == ["landed", "landed"]
+
+
+def test_a_comment_that_is_typed_while_the_host_is_out_of_reach_outlasts_the_screen(sample, monkeypatch):
+    project, run = sample.project, add_work(sample, 1)
+    use_piped_ssh(project, monkeypatch)
+
+    async def write(pilot):
+        await pilot.press("2", "enter", "c", *"Half")
+        (project.scratch / "rc").write_text("exit 255")
+        project.kill(*(each.pid for each in ssh_servers(project)))
+        await pilot.press(*" a thought")
+        await pilot.press("enter")
+        await until(pilot, "kept on this machine")
+
+    async def come_back(pilot):
+        await until(pilot, lambda _: read_draft(sample.repo, run).comments[0].text == "Half a thought")
+        await pilot.press("2")
+        await until(pilot, "Half a thought")
+
+    for script in (write, come_back):
+        with ssh_control(f"box:{project.root}") as there:
+            wait_for_snapshot(there)
+            drive(there, script)
+        if script is write:
+            (project.scratch / "rc").unlink()
+            LocalControl(sample.repo).execute(
+                SaveDraft("", run, structs.replace(read_draft(sample.repo, run), note="Go"))
+            )
+
+    draft = read_draft(sample.repo, run)
+    assert (draft.note, [each.text for each in draft.comments]) == ("Go", ["Half a thought"])
+    assert not list(project.folder.glob("state/loop-tui/unsent/*/*"))
+
+
+def test_as_one_diff_a_file_stands_once_unless_someone_else_edited_it_in_between(sample):
+    project, runs = sample.project, []
+    project.commit({"a": "0\n", "b": "0\n"})
+    for number in (1, 2, 3):
+        project.commit({"a": f"{number}\n", "b": f"{number}\n"})
+        runs.append(run := sample.begin_run(f"main@W-{number}", HOUR, 1, f"W-{number}"))
+        sample.add(f"main@W-{number}", 1, facts.RunSettled(run, "accepted", "", (project.git("rev-parse", "HEAD"),)))
+        if number == 2:
+            project.commit({"b": "mine\n"})
+
+    works = sample.control().query(GetLandedChanges("", (runs[1], runs[2], runs[0])))
+    edits = [{file.path: file.patch.split("\n")[-2:] for file in work.files} for work in works]
+    assert edits == [{"a": ["-0", "+3"], "b": ["-0", "+2"]}, {"b": ["-mine", "+3"]}, {}]
+    assert [work.run for work in works] == [runs[1], runs[2], runs[0]]
