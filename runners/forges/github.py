@@ -154,7 +154,7 @@ class GitHub(RestForge):
         return ""
 
     def list_line_comments(self, number: int, reviews: list[Review]) -> list[Remark]:
-        submitted = {None, *(each.id for each in reviews)}
+        submitted = {each.id for each in reviews}
         return [
             Remark(each.created_at, each.user, _line_comment(each))
             for each in self.client.get_all(f"pulls/{number}/comments", _LineComment)

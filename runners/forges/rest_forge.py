@@ -243,7 +243,7 @@ class RestForge(Forge):
             asks_nothing = each.dismissed or each.state in ("APPROVED", "DISMISSED")
             comment = ForgeComment(id=f"review-{each.id}", author="", text=each.body or "", asks_nothing=asks_nothing)
             remarks += [Remark(each.submitted_at, each.user, comment)] if each.submitted_at else []
-        remarks += self.list_line_comments(number, reviews)
+        remarks += self.list_line_comments(number, reviews) if reviews else []
         may_write = self._access_checker()
         distinct = {each.comment.id: each for each in remarks}  # a list that changes between its pages repeats rows
         comments = tuple(

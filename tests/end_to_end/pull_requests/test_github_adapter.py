@@ -134,6 +134,14 @@ def test_a_merge_takes_a_way_that_is_allowed(github, adapter):
     assert (status.state, status.merged_as) == ("closed", "")
 
 
+def test_the_button_that_deletes_a_merged_branch_moves_the_pull_request_on_it(github, adapter):
+    team, forge = github(), adapter()
+    pull, above = team.open_pull(forge), team.open_pull(forge, "more", base="work")
+    team.merge(pull, "merge", delete_branch=True)
+    status = forge.read_pull_request(above.number)
+    assert (status.state, status.base, team.changed_files(team.pulls()[1])) == ("open", "main", ["more.txt"])
+
+
 def test_what_breaks_the_description_fails_a_test(github, adapter):
     server, client = github().server, adapter().client
     for arguments, query in (

@@ -42,6 +42,7 @@ class GitHubTeam(Team):
             "GH_CONFIG_DIR": str(home / ".config/gh"),
             "GH_TOKEN": token_of(BOT),
             "GH_TELEMETRY": "0",
+            "GOGC": "off",  # each call of gh then takes a sixth less CPU
             "GH_NO_UPDATE_NOTIFIER": "1",
         }
         subprocess.run([gh, "config", "set", "http_unix_socket", self.server.socket], env=project.env, check=True)
