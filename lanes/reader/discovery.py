@@ -113,6 +113,10 @@ def discover_lanes(
             inventory.specs[name] = structs.replace(inventory.specs[name], owns=())
     for name, spec in (inventory.specs | inventory.on_demand).items():
         inventory.lane_settings[name] = _effective_settings(inventory, spec, settings, histories)
+    if any(each.opens_pull_requests for each in inventory.lane_settings.values()) and (login := settings.forge_login):
+        for name, each in inventory.lane_settings.items():  # it is for loop-tui, and for no lane's commands
+            env = {variable: value for variable, value in each.env.items() if login.get(variable) != value}
+            inventory.lane_settings[name] = structs.replace(each, env=env)
     _add_item_workers(inventory, histories, list_names(root / block_file.FOLDER))
     for name, each in inventory.lane_settings.items():
         if each.opens_pull_requests and each.workspace_kind.commits_to_base:

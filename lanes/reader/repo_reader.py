@@ -378,7 +378,8 @@ class RepoReader:
             files = structs.replace(files, task=structs.replace(files.task, goal=spec.goal))
         if not (spec.shares_checklist and files.task):
             return files, ()
-        copies, path, parse = self._remote_task_copies(repo_state), spec.paths.task, LAYOUTS[spec.layout].parse_items
+        copies = self._remote_task_copies(repo_state, spec.lane)
+        path, parse = spec.paths.task, LAYOUTS[spec.layout].parse_items
         is_in_checkout = copies or repo_state.on_base or repo_state.settings_of(spec.lane).opens_pull_requests
         on_base = None if is_in_checkout else self.repo.git.read_file(f"refs/heads/{repo_state.base}", path)
         try:
@@ -445,7 +446,7 @@ class RepoReader:
         self, repo_state: RepoState, spec: LaneSpec, history: WorkerHistory, files: LaneFiles
     ) -> LaneFiles:
         """Add the task changes and blocks from other machines that this checkout does not show yet."""
-        if folder := self._remote_task_copies(repo_state):
+        if folder := self._remote_task_copies(repo_state, spec.lane):
             remote_files = LAYOUTS[spec.layout].read_lane_files(folder, spec.paths, self.cache)
             files = (
                 files
@@ -458,16 +459,17 @@ class RepoReader:
             block = structs.replace(shared.block, path=spec.paths.blocked[0])
         return structs.replace(files, block=block)
 
-    def _remote_task_copies(self, repo_state: RepoState) -> Path | None:
-        """Return the folder of copies of the remote's task files, if our base is behind the remote's."""
-        if not (
-            repo_state.remote_state
-            and repo_state.remote_state.behind
-            and repo_state.remote_state.behind == self.base_tip(repo_state)
-        ):
+    def _remote_task_copies(self, repo_state: RepoState, lane: str) -> Path | None:
+        """Return the folder of copies of the remote's task files, if they are newer than the checkout's."""
+        if (remote := repo_state.remote_state) is None:
             return None
-        folder = task_copies_dir(self.repo, repo_state.remote_state.base)
-        return folder if folder.is_dir() else None
+        if repo_state.settings_of(lane).opens_pull_requests:  # the base has none of its progress
+            history = repo_state.histories.get(lane)
+            commit = remote.files if history and history.host else ""
+        else:
+            commit = remote.base if remote.behind and remote.behind == self.base_tip(repo_state) else ""
+        folder = task_copies_dir(self.repo, commit)
+        return folder if commit and folder.is_dir() else None
 
     def base_signature(self, repo_state: RepoState) -> Hashable:
         """Return a value that changes when the base moves."""

@@ -35,6 +35,7 @@ class RemoteState(Struct, frozen=True):
     removed: tuple[str, ...] = ()  # former tips of the remote's base, which someone has since rewound
     locks: dict[str, RemoteLockInfo] = {}
     work: dict[str, str] = {}  # the commit that holds each worker's unlanded work
+    files: str = ""  # the commit that holds the uncommitted loop files of the lanes that open pull requests
 
     @property
     def error(self) -> str | None:

@@ -20,6 +20,7 @@ from lanes.formats.yaml_tree import YamlNode
 from lanes.model.budget import DEFAULT_BUDGET, Amounts, Budget
 from lanes.model.local_settings import LOCAL_SETTINGS_FILE
 from lanes.model.metrics import PRECONDITIONS, RESUME_EVENTS, Metric, RunTrigger, Surface
+from lanes.model.pull_request import FORGE_TOKENS
 from lanes.model.reward import Reward
 from lanes.model.side_effects import GATE_BY_RULE, GATES
 from lanes.model.types import Price
@@ -290,6 +291,11 @@ class RepoSettings(Struct, frozen=True):
     def lane_defaults(self) -> EffectiveSettings:
         """The lane settings that the top level of the files gives, before any lane's own."""
         return EffectiveSettings(**self.lane_values)
+
+    @property
+    def forge_login(self) -> dict[str, str]:
+        """The forge's tokens under the top level's `env`, which is where a scheduler's job gets them."""
+        return {name: value for name, value in self.lane_defaults.env.items() if name in FORGE_TOKENS}
 
     def settings_of(
         self,

@@ -8,7 +8,7 @@ from lanes.record.history import HOLD_SIGNALS, WorkerHistory
 from lanes.settings.schema import AUTONOMY_ASK_FIRST
 from lanes.state.items import LaneItems
 from lanes.state.planning import awaiting_text, is_planner_requested, needs_first_plan, waiting_proposals
-from lanes.state.pull_requests import is_waiting_to_open
+from lanes.state.pull_requests import is_waiting_to_open, run_to_deliver
 from lanes.state.status import assurance_text, done_text, exhausted_balance, limit_text, not_before_text, spent_text
 from lanes.state.worker import LOCK_FRESH_FOR, Worker
 from lanes.util.text import first_line, format_count
@@ -158,7 +158,9 @@ def _stop_if_finished(worker: Worker, inputs: AdmissionInput, now: float) -> Sto
         return StopDecision(prefix + stop.reason, failed=stop.failed)
     if last and options.runs and inputs.runs >= options.runs:
         prefix = f"done: {assurance_text(worker)} · " if worker.is_done else ""
-        return StopDecision(prefix + last.reason, failed=bool(history.consecutive_failures or history.awaits_operator))
+        waits_for_forge = worker.settings.opens_pull_requests and run_to_deliver(history) == last.id
+        needs_operator = history.awaits_operator and not waits_for_forge
+        return StopDecision(prefix + last.reason, failed=bool(history.consecutive_failures or needs_operator))
     if is_too_late(options, now):
         return StopDecision("half of the job's time went by before a run could begin", failed=True, idle=True)
     return None

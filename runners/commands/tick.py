@@ -1,17 +1,19 @@
 """Runs one pass of the scheduler for lanes of any layout, with its steps in Looper's order."""
 
+import math
 import time
 from collections.abc import Callable, Collection, Iterator
 from itertools import islice
 from pathlib import Path
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from lanes.model.worker_names import worker_label
 from lanes.reader.repo_reader import RepoReader
 from lanes.record.facts import PhaseChanged, SlotRequested, StartOptions
 from lanes.record.history import DECISION_SIGNALS, WorkerHistory
 from lanes.repo.paths import Repo
+from lanes.state.pull_requests import run_to_deliver
 from lanes.state.status import is_waiting_for_other_items
 from lanes.state.worker import Worker
 from lanes.util.locks import Lock
@@ -43,6 +45,7 @@ from runners.signals.send import cleanup_options
 
 RECOVERY_TIMEOUT = 10.0  # seconds to wait for crashed workers to be recovered
 START_TIMEOUT = 120.0  # seconds to wait for a started worker to take its slot, while others are queued
+FORGE_TIMEOUT = 120.0  # seconds to wait for lanes to catch up with the forge, while others may want to start
 
 
 class TickStep(Struct, frozen=True):
@@ -95,6 +98,8 @@ class Tick(Struct):
                 "reclaim", [f"run {run} is booked as lost" for run in reclaim_leases(self.reader, time.time())]
             )
             yield TickStep("refresh", self._recover_workers())
+            if any(each.opens_pull_requests for each in repo_state.lane_settings.values()):
+                yield TickStep("forge", self._catch_up_with_forge())
             passed_over = self._build_queue()
             yield TickStep(
                 "refill", [f"{worker.name}: {item}" for worker in self._queue for item in self._next_items(worker)]
@@ -118,6 +123,9 @@ class Tick(Struct):
     def _lanes(self) -> list[Worker]:
         """Return each lane's own worker, whose supervisor starts those of its items."""
         return [worker for worker in self._workers() if not worker.spec.is_item]
+
+    def _chosen_lanes(self) -> list[Worker]:
+        return [worker for worker in self._lanes() if not self.only_lanes or worker.spec.lane in self.only_lanes]
 
     def _next_items(self, lane: Worker) -> list[str]:
         rows = Plan(lane, time.time(), self.options).next_to_start()
@@ -153,11 +161,40 @@ class Tick(Struct):
         options = cleanup_options(worker.history, no_sandbox=self.options.no_sandbox)
         return DetachedSupervisor(self.reader.repo, worker.name, options)
 
+    def _catch_up_with_forge(self) -> list[str]:
+        """Have each lane without a supervisor act on its pull requests, short of any run. Return its results.
+
+        It comes before the ranking, since a merge or a comment may give a lane something to run.
+        """
+        lanes, now = self._chosen_lanes(), time.time()
+        due = [
+            each
+            for each in lanes
+            if _has_forge_work(each) and not (each.history.supervisor or each.external_runner(now))
+        ]
+        if not due:
+            return []
+        names, options = [each.name for each in due], structs.replace(self.options, runs=0)
+        launches = launch(self.reader, names, options, resume=False, commit_task=False)
+        locks = [self.reader.supervisor_lock(name) for name in names]
+        _wait_until(lambda: not any(each.is_held() for each in locks), FORGE_TIMEOUT if len(lanes) > 1 else math.inf)
+        lines: list[str] = []
+        for before, launched in zip(due, launches, strict=True):
+            lane = self.reader.read_named_worker(before.name)
+            lines += _forge_news(before, lane)
+            stop = lane.history.last_stop if launched.supervisor_id else None
+            if lane.history.supervisor and launched.supervisor_id:  # it is still checking work, or has crashed
+                self.launches[lane.name] = launched
+            elif launched.failed or (stop and stop.failed):
+                reason = stop.reason if stop else launched.reason
+                self.launches[lane.name], self.failed = LaunchResult(lane.name, None, reason, failed=True), True
+                lines.append(f"{lane.name}: {reason}")
+        return lines
+
     def _build_queue(self) -> list[str]:
         """Queue the workers that may start, best first. Return a line for each other worker, saying why it may not."""
-        workers, passed_over = self._lanes(), []
+        workers, passed_over = self._chosen_lanes(), []
         runs_started = self._count_runs_started()
-        workers = [worker for worker in workers if not self.only_lanes or worker.spec.lane in self.only_lanes]
         for worker in sorted(workers, key=lambda worker: rank_key(slot_bid(worker, runs_started), runs_started)):
             if reason := self._reason_to_skip(worker, time.time()):
                 passed_over.append(f"{worker_label(worker.name)} is passed over: {reason}")
@@ -179,6 +216,8 @@ class Tick(Struct):
         """Return why the worker may not start now, or None if it may."""
         if worker.history.supervisor:
             return "it is running already"
+        if worker.name in self.launches:
+            return "it has not caught up with the forge"
         others = read_other_workers(self.reader, self.reader.read_repo(), worker, now)
         admission = admit(worker, AdmissionInput(self.options, others=others), now)
         # A stop that raises a block is no reason to skip, because only a supervisor writes the block.
@@ -188,7 +227,8 @@ class Tick(Struct):
             is_open_wait = isinstance(admission, PhaseChanged) and admission.state == "waiting" and not admission.until
             return f"it waits {admission.reason}" if is_open_wait else admission.reason
         last = None if runs_items(worker) else worker.history.last_run
-        wait = decide_after_run(last, worker) if last and last.ended and not worker.history.wake_signal else None
+        is_woken = worker.history.wake_signal or (last and worker.history.review.requested_at > last.started)
+        wait = decide_after_run(last, worker) if last and last.ended and not is_woken else None
         if last and last.ended and isinstance(wait, RestPeriod) and now < last.ended + wait.seconds:
             return f"its next run is due at {format_clock_time(last.ended + wait.seconds, now)}"
         return None
@@ -198,6 +238,7 @@ class Tick(Struct):
         if self._queue and (reason := self._start_refusal or ensure_disk_space(self.reader, time.time())):
             self.failed = True
             return [f"nothing starts: {reason}"]
+        earlier = set(self.launches)
         while batch := self._take_next_batch():
             launches = launch(self.reader, batch, self.options, resume=False, commit_task=False)
             self.launches |= {each.lane: each for each in launches}
@@ -209,6 +250,7 @@ class Tick(Struct):
         lines = [
             ": ".join(filter(None, (each.lane, "started" if each.supervisor_id else "not started", each.reason)))
             for each in self.launches.values()
+            if each.lane not in earlier
         ]
         self.failed |= any(each.failed for each in self.launches.values())
         is_full = self._free_slots(self._workers()) <= 0
@@ -245,7 +287,7 @@ class Tick(Struct):
         """
         lines = []
         for worker in self._lanes():
-            actions = filter(None, map(_pending_action, worker.worker_histories))
+            actions = filter(None, (_pending_action(worker, each) for each in worker.worker_histories))
             action = None if worker.history.supervisor or worker.name in self.launches else next(actions, None)
             if (
                 action
@@ -257,13 +299,27 @@ class Tick(Struct):
         return lines
 
 
-def _pending_action(history: WorkerHistory) -> str | None:
+def _has_forge_work(lane: Worker) -> bool:
+    """Return whether the lane has a pull request to follow, or work to open one with."""
+    histories = lane.worker_histories if lane.settings.opens_pull_requests else ()
+    return any(each.forge.pull_request or run_to_deliver(each) for each in histories)
+
+
+def _forge_news(before: Worker, after: Worker) -> Iterator[str]:
+    """Yield a line for each of the lane's workers whose work has fared differently since `before`."""
+    for name, history in after.histories.items():
+        earlier = before.histories.get(name)
+        if (run := history.last_run) and earlier and earlier.settled_at != history.settled_at:
+            yield f"{worker_label(name)}: {run.reason}"
+
+
+def _pending_action(lane: Worker, history: WorkerHistory) -> str | None:
     """Describe the pending decision or landing that needs a supervisor, or return None if there is none."""
     if decisions := history.pending_signals(*DECISION_SIGNALS):
         return f"carrying out {decisions[0].signal.name}"
     is_cancelled = history.hold is not None and history.hold.state == "cancelled"
     has_work_to_land = any(candidate.cleared for candidate in history.candidates.values())
-    has_work_to_land &= not is_waiting_for_other_items(history)
+    has_work_to_land &= not (is_waiting_for_other_items(history) or lane.settings.opens_pull_requests)
     return "trying again to land work that waited for the checkout" if has_work_to_land and not is_cancelled else None
 
 

@@ -55,6 +55,10 @@ class Coordinator:
             started = decide()
             return self.context.record.add(self.context.name, started) if started else None
 
+    def share_facts(self) -> str | None:
+        """Send the recorded facts to the other machines now. Return the error, or None on success."""
+        return None
+
     def pull_base(self, queue: BaseMover) -> None:
         """Fast-forward the base to include what other machines have landed."""
 

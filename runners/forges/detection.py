@@ -1,6 +1,6 @@
 """Works out which forge a repository is on."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import cache
 
 from lanes.settings.schema import SETTINGS_FILES, RepoSettings
@@ -11,14 +11,14 @@ from runners.forges.gitea import Gitea
 from runners.forges.github import GitHub
 from runners.forges.http_client import HttpClient
 
-FORGES: dict[str, Callable[[RepoAddress], Forge]] = {"github": GitHub, "gitea": Gitea}
+FORGES: dict[str, Callable[[RepoAddress, Mapping[str, str]], Forge]] = {"github": GitHub, "gitea": Gitea}
 _KNOWN_HOSTS = {"github.com": "github", "codeberg.org": "gitea", "gitea.com": "gitea"}
 
 
 def open_forge(remote: ForgeRemote, settings: RepoSettings) -> Forge:
     """Return the forge of the remote. Raises ForgeRefused, with the way on, if it cannot be told."""
     address = address_of(remote, settings)
-    return FORGES[settings.forge or _detect(address)](address)
+    return FORGES[settings.forge or _detect(address)](address, settings.forge_login)
 
 
 def open_forge_unasked(remote: ForgeRemote) -> Forge:

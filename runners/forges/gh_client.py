@@ -4,6 +4,7 @@ import os
 import re
 import subprocess
 import tempfile
+from collections.abc import Mapping
 from functools import cached_property
 from types import MappingProxyType
 
@@ -30,8 +31,9 @@ class GhClient(RestClient):
     login_advice = "run `gh auth login`, or set GH_TOKEN"
     MAX_KEPT_REPLIES = 200
 
-    def __init__(self, address: RepoAddress) -> None:
+    def __init__(self, address: RepoAddress, login: Mapping[str, str] = {}) -> None:
         super().__init__(address)
+        self._login = dict(login)
         self._replies: dict[str, Reply] = {}  # by path
 
     def send(self, method: str, path: str, body: bytes | None) -> Reply:
@@ -67,7 +69,7 @@ class GhClient(RestClient):
         raise ForgeError(f"{self.address.host} cannot be reached: {first_line(done.stderr.decode(errors='replace'))}")
 
     def _run(self, *args: str, stdin: bytes = b"") -> "subprocess.CompletedProcess[bytes]":
-        env = {name: value for name, value in os.environ.items() if name not in _CHANGING_OUTPUT} | _QUIET
+        env = {name: value for name, value in os.environ.items() if name not in _CHANGING_OUTPUT} | _QUIET | self._login
         pipe = subprocess.PIPE
         with tempfile.TemporaryFile() as source:
             source.write(stdin)

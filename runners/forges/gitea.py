@@ -2,6 +2,7 @@
 
 import os
 import time
+from collections.abc import Mapping
 from contextlib import suppress
 from datetime import datetime
 
@@ -82,8 +83,8 @@ class _LineComment(Struct):
 class Gitea(RestForge):
     """A repository on Gitea or Forgejo."""
 
-    def __init__(self, address: RepoAddress, *, is_anonymous: bool = False) -> None:
-        token = "" if is_anonymous else os.environ.get(GITEA_TOKEN, "").strip()
+    def __init__(self, address: RepoAddress, login: Mapping[str, str] = {}, *, is_anonymous: bool = False) -> None:
+        token = "" if is_anonymous else {**os.environ, **login}.get(GITEA_TOKEN, "").strip()
         if not (token or is_anonymous):
             raise ForgeRefused(f"there is no login for {address.host}; {HttpClient.login_advice}")
         if not (token.isascii() and token.isprintable()):

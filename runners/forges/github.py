@@ -1,6 +1,6 @@
 """GitHub and GitHub Enterprise."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from datetime import datetime
 
@@ -103,8 +103,8 @@ class _LineComment(Struct):
 class GitHub(RestForge):
     """A repository on GitHub."""
 
-    def __init__(self, address: RepoAddress) -> None:
-        super().__init__(GhClient(address))
+    def __init__(self, address: RepoAddress, login: Mapping[str, str] = {}) -> None:
+        super().__init__(GhClient(address, login))
 
     def require_access(self) -> str:
         repository = self.get_repository(_Repository)

@@ -15,7 +15,8 @@ from runners.git.trees import TreeChanges, TreeEditor
 from runners.landing.copied_work import describe_copied_work
 from runners.landing.landed_tasks import save_landed_task
 from runners.landing.merge_queue import MergeQueue
-from runners.workspace.carried.files import CarriedFiles, Contents, write_into_clone
+from runners.workspace.carried.files import CarriedFiles, write_into_clone
+from runners.workspace.carried.versions import Contents
 
 
 class CloneQueue(MergeQueue):

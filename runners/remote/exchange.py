@@ -10,15 +10,16 @@ import msgspec
 from msgspec import structs
 
 from lanes.reader.repo_reader import RepoReader
-from lanes.record.facts import RunSettled, StoredFact, WorkspaceSynced
+from lanes.record.facts import PullRequestChanged, RunSettled, StoredFact, WorkspaceSynced
 from lanes.record.remote_state import RemoteLockInfo, RemoteState, load_remote_state, save_remote_state
 from lanes.util.errors import LoopError
 from lanes.util.locks import Lock
 from runners.git.push_errors import PushError
 from runners.process.wakeup import wake
 from runners.remote import ledger, refs
+from runners.remote.checkout_files import unsent_checkout_files
 from runners.remote.outgoing import SHARED_KINDS, OutgoingFilter
-from runners.remote.refs import LEDGER, LOCKS, MIRROR, SAVED, SHARED, WORK, GitRemoteError, RefUpdate
+from runners.remote.refs import FILES, LEDGER, LOCKS, MIRROR, PUSHED, SAVED, SHARED, WORK, GitRemoteError, RefUpdate
 from runners.remote.sharing import SharedFactIndex
 from runners.remote.task_copies import refresh_task_copies
 
@@ -76,10 +77,12 @@ class RemoteSync:
                 if proposal is None:
                     return None
                 stored_facts = [*unshared, *filter(None, [proposal.stored])]
-                error = self._send(stored_facts, proposal, upto)
+                files = unsent_checkout_files(self.git, remote_state)
+                error = self._send(stored_facts, proposal, upto, files)
                 # The rule may be against a file in the work. Runs and their cost must reach the ledger all the same.
-                if error and error.is_lasting and (bare := self._without_work(stored_facts, error)) != stored_facts:
-                    error = self._send(bare, proposal, upto)
+                if error and error.is_lasting:
+                    bare = self._without_work(stored_facts, error)
+                    error = self._send(bare, proposal, upto, None) if files or bare != stored_facts else error
                 if not error:
                     return proposal
                 if (remote_state.ledger, remote_state.locks) == (self.remote_state.ledger, self.remote_state.locks):
@@ -107,8 +110,10 @@ class RemoteSync:
 
         return list(map(withhold, stored_facts))
 
-    def _send(self, stored_facts: list[StoredFact], proposal: PushProposal, upto: int) -> PushError | None:
-        """Make one attempt to push the facts and the proposal. Return the error, or None on success."""
+    def _send(
+        self, stored_facts: list[StoredFact], proposal: PushProposal, upto: int, files: str | None
+    ) -> PushError | None:
+        """Make one attempt to push the facts, the proposal and the loop's files. Return the error, or None."""
         remote_state = self.remote_state
         outgoing = (
             map(OutgoingFilter(self.record, self.reader.read_repo()).prepare, stored_facts) if stored_facts else ()
@@ -118,6 +123,9 @@ class RemoteSync:
         ref_updates = list(proposal.ref_updates)
         if tip != remote_state.ledger:
             ref_updates.append(RefUpdate(f"{SHARED}/{LEDGER}", tip, remote_state.ledger))
+        if files:
+            ref_updates.append(RefUpdate(f"{SHARED}/{FILES}", files, remote_state.files))
+        ref_updates += self._pushed_work_updates(stored_facts)
         rejected = {
             each.lane for each in stored_facts if isinstance(each.fact, RunSettled) and each.fact.verdict == "rejected"
         }
@@ -137,13 +145,25 @@ class RemoteSync:
         elif ref_updates:
             if tip:
                 self.git("update-ref", f"{MIRROR}/shared/{LEDGER}", tip)
-            self._update_state(ledger=tip, work=remote_state.work)
+            self._update_state(ledger=tip, work=remote_state.work, files=files or remote_state.files)
         with self.record.transaction():
             if proposal.stored:
                 self.record.store(proposal.stored)
             self._sharing.mark_sent(tip, stored_facts, upto)
         self._update_state(push_error="")
         return None
+
+    def _pushed_work_updates(self, stored_facts: list[StoredFact]) -> list[RefUpdate]:
+        """Return a ref for each new head of a pull request, whose branch may be deleted once it is squashed."""
+        changes = (
+            (each.lane, each.fact.pull_request) for each in stored_facts if isinstance(each.fact, PullRequestChanged)
+        )
+        heads = {(worker, ours.pushed.head) for worker, ours in changes if ours and ours.pushed}
+        return [
+            RefUpdate(f"{SHARED}/{PUSHED}/{worker}/{head[:12]}", head)
+            for worker, head in heads
+            if self.git.has_commit(head)
+        ]
 
     def _fetch(self) -> None:
         began, base = self.record.now(), self.reader.read_repo().base
@@ -165,7 +185,8 @@ class RemoteSync:
                 locks[worker] = RemoteLockInfo("", "", 0, 0, commit)  # an unreadable lock has no holder
                 with suppress(msgspec.DecodeError):
                     locks[worker] = structs.replace(msgspec.json.decode(subject, type=RemoteLockInfo), commit=commit)
-        tip, remote_tip = (mirror.get(name, ("", ""))[0] for name in (f"shared/{LEDGER}", f"heads/{base}"))
+        names = f"shared/{LEDGER}", f"shared/{FILES}", f"heads/{base}"
+        tip, files, remote_tip = (mirror.get(name, ("", ""))[0] for name in names)
         local_tip = self.git.resolve(f"refs/heads/{base}") or ""
         behind = (
             local_tip if remote_tip and remote_tip != local_tip and not self.git.contains(local_tip, remote_tip) else ""
@@ -180,6 +201,7 @@ class RemoteSync:
             removed=removed,
             locks=locks,
             work=work,
+            files=files,
         )
 
     def _removed_tips(self, base: str | None, remote_tip: str) -> tuple[str, ...]:

@@ -56,6 +56,10 @@ def _is_safe_to_store(stored: StoredFact) -> bool:
     """
     fact = stored.fact
     names = [stored.lane, *(getattr(fact, field, None) or "" for field in ("run", "root", "parent"))]
+    if isinstance(fact, facts.PullRequestChanged) and (ours := fact.pull_request):
+        if not ours.branch.startswith("loop/"):  # it is pushed to, by force
+            return False
+        names.append(ours.key)
     is_plain = all(map(_NAME.fullmatch, names)) and all(map(_COMMIT.fullmatch, _commits_in(fact)))
     return is_plain and isinstance(fact, SHARED_KINDS) and is_valid_timestamp(stored.at) and _has_valid_times(fact)
 
@@ -75,7 +79,13 @@ def _has_valid_times(fact: facts.Fact) -> bool:
 def _commits_in(fact: facts.Fact) -> tuple[str, ...]:
     match fact:
         case facts.RunSettled():
-            return *fact.commits, fact.candidate.commit if fact.candidate else ""
+            merge = fact.merged.commit if fact.merged else ""
+            return *fact.commits, fact.candidate.commit if fact.candidate else "", merge
+        case facts.PullRequestChanged() if fact.pull_request:
+            pushes = filter(None, (fact.pull_request.pushed, fact.pull_request.pushing))
+            return tuple(commit for each in pushes for commit in (each.onto, each.head))
+        case facts.PullRequestPolled():
+            return fact.status.head, fact.status.merged_as, *(each.commit for each in fact.status.comments)
         case facts.LandingStarted():
             return fact.source, fact.checked.old, fact.checked.new
         case facts.WorkspaceSynced():

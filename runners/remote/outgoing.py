@@ -69,6 +69,11 @@ SHARED_KINDS = (
 )
 # Other machines act on these, so only secrets are masked in them.
 _DATA_FIELDS = frozenset(("branch", "paths", "rollback", "checks", "files", "item", "built_on", "lessons", "heeded"))
+_DATA_KINDS = (
+    # The operator's text is an instruction, and may depend on a path in it.
+    *(facts.Signal, facts.RevisionRequested, facts.SettingsInherited, facts.PlanProposed),
+    *(facts.PullRequestChanged, facts.PullRequestPolled),  # the forge shows the same to all who can read the remote
+)
 
 
 class OutgoingFilter:
@@ -86,10 +91,10 @@ class OutgoingFilter:
             return None
         history = self._repo_state.histories.get(stored.lane)
         fact = without_local_details(self._mark_late(stored.fact) if history and history.host else stored.fact)
-        # The operator's text is an instruction, and may depend on a path in it.
-        is_data = isinstance(
-            fact, facts.Signal | facts.RevisionRequested | facts.SettingsInherited | facts.PlanProposed
-        )
+        # A summary is a part of the transcript, but another machine may have to write it into a pull request.
+        if isinstance(fact, facts.RunEnded) and not self._repo_state.settings_of(stored.lane).opens_pull_requests:
+            fact = structs.replace(fact, summary="")
+        is_data = isinstance(fact, _DATA_KINDS)
         # The fact may be older than a secret's setting, or than masking in the record.
         cleaned = self._redact(msgspec.to_builtins(mask_fields(fact)), is_data=is_data)
         return structs.replace(stored, fact=msgspec.convert(cleaned, type(fact)))
@@ -111,6 +116,7 @@ class OutgoingFilter:
 
     def _redact(self, value: Any, key: str = "", *, is_data: bool) -> Any:
         if isinstance(value, dict):
+            is_data |= key == "merged"  # its title is compared with the plan's
             return {name: self._redact(each, name, is_data=is_data) for name, each in value.items()}
         if isinstance(value, list | tuple):
             return [self._redact(each, key, is_data=is_data) for each in value]
@@ -136,8 +142,8 @@ def without_local_details(fact: Fact) -> Fact:
             return facts.WorkspaceSynced(
                 "", fact.onto, *counts, fact.moved, built_on=fact.built_on, shared=fact.shared, withheld=fact.withheld
             )
-        case facts.RunEnded():  # its summary is a part of the transcript
-            return structs.replace(fact, summary="", session="")
+        case facts.RunEnded():
+            return structs.replace(fact, session="")
         case facts.ConversationClosed():
             return structs.replace(fact, dialogue="")
         case facts.BlockShared():

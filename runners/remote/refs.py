@@ -10,7 +10,7 @@ from runners.git.half_made_worktrees import fetch_environment
 from runners.git.push_errors import PushError, read_push_error, summarise_git_error
 
 SHARED, MIRROR = "refs/loop/shared", "refs/loop/remote"
-LEDGER, LOCKS, WORK, SAVED = "ledger", "locks", "work", "saved"
+LEDGER, LOCKS, WORK, SAVED, FILES, PUSHED = "ledger", "locks", "work", "saved", "files", "pushed"
 TIMEOUT = 60.0
 SHORT_TIMEOUT = 8.0  # for when the operator is waiting and the answer is optional
 

@@ -65,23 +65,29 @@ def push_remote(reader: RepoReader) -> str | None:
 
 
 def sync_before_start(reader: RepoReader) -> str | None:
-    """Exchange facts before lanes start, and fast-forward the base if possible. Return the error, or None."""
+    """Exchange facts and loop files before lanes start. Return the error, or None.
+
+    Also fast-forward the base if possible, unless all lanes open pull requests.
+    """
     if (remote_sync := _remote_sync(reader)) is None:
         return None
     from runners.git.base_branch import BaseBranch, LandingBlocked
     from runners.remote.base_sync import follow_remote_base
+    from runners.remote.checkout_files import exchange_checkout_files
     from runners.remote.shared_blocks import share_block
 
     if error := fetch_remote(reader):
         return error
-    base = BaseBranch(reader.repo, reader.read_repo().base)
-    lock = base.landing_lock()
-    if lock.try_acquire():
+    repo_state = reader.read_repo()
+    base = BaseBranch(reader.repo, repo_state.base)
+    lock, lanes = base.landing_lock(), repo_state.lane_settings.values() or [repo_state.settings.lane_defaults]
+    if not all(each.opens_pull_requests for each in lanes) and lock.try_acquire():
         try:
             with suppress(LandingBlocked):  # the supervisor reports it
                 follow_remote_base(base, remote_sync.remote, remote_sync.remote_state.base, base.require_clear)
         finally:
             lock.release()
+    exchange_checkout_files(reader, remote_sync.remote_state)
     for spec in reader.read_repo().specs.values():
         share_block(reader, spec)
     return push_remote(reader)

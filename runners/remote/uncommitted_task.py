@@ -1,4 +1,4 @@
-"""Warns of a task that other machines will never get. Only commits travel through the remote."""
+"""Warns of a task that other machines will never get. Without `land: pr`, only commits travel."""
 
 from lanes.reader.repo_state import RepoState
 from lanes.repo.paths import Repo
@@ -12,7 +12,7 @@ def uncommitted_task_warnings(repo: Repo, repo_state: RepoState, lane: str) -> l
     task = spec.paths.task
     if repo.git.read_file("HEAD", task) is None:
         problem = f"{task} is not committed"
-    elif repo.git.dirty_paths(f":(literal){task}"):
+    elif not repo_state.settings_of(lane).opens_pull_requests and repo.git.dirty_paths(f":(literal){task}"):
         problem = f"{task} has uncommitted edits"
     else:
         return []

@@ -4,6 +4,7 @@ import os
 import re
 import shlex
 from collections.abc import Iterator
+from copy import deepcopy
 from functools import cached_property
 from itertools import pairwise
 from typing import Any
@@ -36,6 +37,7 @@ MAX_JOB_SECONDS = 6 * 3600  # on GitHub's own runners
 INSTALL_SECONDS = 600  # seconds of a job's time that are reserved for the steps before loop-tui runs
 MIN_INTERVAL_MINUTES = 5  # minutes
 CHECK_JOB = "check-lanes"
+TOKEN_SECRET = "LOOP_TUI_TOKEN"  # with which a lane opens pull requests; those of the job's own token start no CI
 
 _PROGRAM = '"$RUNNER_TEMP/loop-tui/bin/loop-tui"'
 # The venv stays off PATH, where it would shadow the project's own Python.
@@ -47,14 +49,30 @@ _IDENTITY = """\
 git config user.name 'github-actions[bot]'
 git config user.email '41898282+github-actions[bot]@users.noreply.github.com'
 """
+# git asks for the token when it needs it, so no file holds it, and only the step that runs the lane can push.
+_GIT_LOGIN = """\
+git config "credential.$GITHUB_SERVER_URL.username" x-access-token
+git config "credential.$GITHUB_SERVER_URL.helper" '!reply() { test "$1" != get || echo "password=$GH_TOKEN"; }; reply'
+"""
+_TOKEN_ADVICE = (
+    f"add the secret {TOKEN_SECRET}, a personal access token with the scope repo, "
+    "since the pull requests of a job's own token start no CI"
+)
+_REQUIRE_TOKEN = {
+    "name": f"Require the secret {TOKEN_SECRET}",
+    "env": {"HAS_TOKEN": f"${{{{ secrets.{TOKEN_SECRET} != '' }}}}"},
+    "run": f'if [ "$HAS_TOKEN" != true ]; then\n  echo "::error::No lane was run: {_TOKEN_ADVICE}."\n  exit 1\nfi\n',
+}
 _PACKAGES = {name: adapter.npm_package for name, adapter in AGENTS.items() if adapter.npm_package}
 # The package managers that GitHub's runners may lack, with what installs each.
 _TOOL_INSTALLERS = {
     **dict.fromkeys(("uv", "poetry", "pdm", "pipenv", "hatch", "tox"), "pipx install"),
     **dict.fromkeys(("pnpm", "bun"), "npm install --global"),
 }
+_OWN_TOKEN_LIMIT = (
+    "the job's token cannot push to a protected branch or change a workflow file, and its pushes start no other CI"
+)
 _LIMITS = (
-    "the job's token cannot push to a protected branch or change a workflow file, and its pushes start no other CI",
     "a job with nothing to do still bills its minutes, so remove the schedule when the lanes are done",
     "GitHub turns off a public repository's schedules after 60 days without activity",
 )
@@ -112,6 +130,12 @@ class GitHubActions(Scheduler):
     def notes(self) -> Iterator[str]:
         yield f"commit {WORKFLOW_PATH} and push it to the repository's default branch"
         lane_settings = [self.repo_state.settings_of(job.name) for job in self.jobs]
+        if any(settings.opens_pull_requests for settings in lane_settings):
+            yield _TOKEN_ADVICE
+        local_state = self.reader.read_repo()
+        for job, settings in zip(self.jobs, lane_settings, strict=True):
+            if local_state.settings_of(job.name).opens_pull_requests and not settings.opens_pull_requests:
+                yield f"`land: pr` is not committed, so {job.name} would push to the base; commit it and install again"
         if secrets := list(dict.fromkeys(name for settings in lane_settings for name in self._secret_names(settings))):
             yield f"of the secrets {format_names(secrets, 9)}, add to the repository those that you use"
         if others := sorted(
@@ -124,6 +148,8 @@ class GitHubActions(Scheduler):
             yield f"a job will not have your shell's {format_names(lost, len(lost))}; {advice}"
         if self._source.startswith(("/", "git+file:", "file:")):
             yield "the source is a path on this machine, which GitHub's runners do not have"
+        if not all(settings.opens_pull_requests for settings in lane_settings):
+            yield _OWN_TOKEN_LIMIT
         yield from _LIMITS
 
     @cached_property
@@ -157,26 +183,29 @@ class GitHubActions(Scheduler):
         settings = self.repo_state.settings_of(job.name)
         remote = self.repo_state.settings.remote or ""
         timeout = self.timeout(job)
-        steps = self._setup_steps(pushes=True)
+        has_own_login = settings.opens_pull_requests
+        steps = [*([deepcopy(_REQUIRE_TOKEN)] if has_own_login else []), *self._setup_steps(pushes=not has_own_login)]
         if packages := [_PACKAGES[name] for name in _agent_programs(settings) if name in _PACKAGES]:
             steps.append({"name": "Install the agent", "run": f"npm install --global {' '.join(packages)}"})
         if tools := self._package_managers(settings):
             lines = (f"command -v {name} || {_TOOL_INSTALLERS[name]} {name}\n" for name in tools)
             steps.append({"name": "Install the project's package managers", "run": "".join(lines)})
-        git_setup = _IDENTITY
+        git_setup = _IDENTITY + (_GIT_LOGIN if has_own_login else "")
         if remote != "origin":
             git_setup += (
                 f'git remote add -- {shlex.quote(_require_plain_text(remote))} "$(git remote get-url origin)"\n'
             )
         steps.append({"name": "Set up git", "run": git_setup})
         secrets = {name: f"${{{{ secrets.{name} }}}}" for name in self._secret_names(settings)}
+        if has_own_login:
+            secrets["GH_TOKEN"] = f"${{{{ secrets.{TOKEN_SECRET} }}}}"
         command = f"exec {_PROGRAM} {shlex.join(job.arguments(self.name, timeout - INSTALL_SECONDS))}"
         steps.append({"name": f"Run lane {job.name}", **({"env": secrets} if secrets else {}), "run": command})
         return {
             "if": job_condition(job.cron.text),
             "runs-on": "ubuntu-latest",
             "timeout-minutes": int(timeout // 60),
-            "permissions": {"contents": "write"},
+            "permissions": {"contents": "read" if has_own_login else "write"},
             "concurrency": {"group": f"loop-tui-{job.name}", "cancel-in-progress": False},
             "steps": steps,
         }
@@ -190,7 +219,7 @@ class GitHubActions(Scheduler):
         return [name for name in _TOOL_INSTALLERS if name in words]
 
     def _setup_steps(self, *, pushes: bool) -> list[YamlMapping]:
-        """Return the steps that check out the repository and install loop-tui."""
+        """Return the steps that check out the repository and install loop-tui. `pushes` keeps the job's token."""
         checkout = {
             "ref": _require_plain_text(self.repo_state.base or ""),
             "fetch-depth": 0,
@@ -206,6 +235,8 @@ class GitHubActions(Scheduler):
         for name in self.options.secrets:
             if not re.fullmatch(r"[A-Z_][A-Z0-9_]{0,60}", name):  # it is not shown, as it may be the secret itself
                 raise UsageError("--secret takes the name of a secret, such as OPENAI_API_KEY, and never its value")
+            if name == TOKEN_SECRET:
+                raise UsageError(f"--secret {name}: a lane with `land: pr` has it anyway, and no agent may be given it")
         agents = filter(None, (settings.agent, settings.reviewer))
         usual = [name for agent in agents for name in AGENTS[agent.use].secret_variables]
         return list(dict.fromkeys([*usual, *self.options.secrets]))

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import ClassVar
 
 from lanes.layouts import LAYOUTS
+from lanes.model.pull_request import FORGE_TOKENS
 from lanes.util.errors import LoopError
 from lanes.util.files import decode, list_names, read_bytes, write_bytes
 from lanes.util.text import format_names, one_line
@@ -60,13 +61,16 @@ class LocalScheduler(Scheduler):
         for folder in (*os.get_exec_path(), *os.defpath.split(os.pathsep)):
             if Path(folder).is_absolute() and folder.isprintable() and os.access(folder, os.X_OK):
                 folders.setdefault(Path(folder).resolve(), folder)
+        names = (*COPIED_VARIABLES, *(["GH_CONFIG_DIR"] if self._opens_pull_requests else []))
         copied = {
-            name: _require_printable(str(Path(os.environ[name]).absolute()))
-            for name in COPIED_VARIABLES
-            if os.environ.get(name)
+            name: _require_printable(str(Path(os.environ[name]).absolute())) for name in names if os.environ.get(name)
         }
         provider = provider_settings(os.environ, self.repo_state.settings.lane_defaults.env)
         return {"PATH": os.pathsep.join(folders.values()), **copied, **provider}
+
+    @property
+    def _opens_pull_requests(self) -> bool:
+        return any(self.repo_state.settings_of(lane).opens_pull_requests for job in self.jobs for lane in job.lanes)
 
     def shell_line(self, job: ScheduledJob) -> str:
         """Return the job's environment and command as one line for sh."""
@@ -75,10 +79,13 @@ class LocalScheduler(Scheduler):
 
     def notes(self) -> Iterator[str]:
         loop_variables = {name for layout in LAYOUTS for name in self.repo_state.variables_of(layout)}
-        wanted = provider_variables(os.environ) | {name for name in loop_variables if os.environ.get(name)}
+        tokens = FORGE_TOKENS if self._opens_pull_requests else ()
+        wanted = provider_variables(os.environ) | {name for name in (*loop_variables, *tokens) if os.environ.get(name)}
         if lost := sorted(wanted - self.environment.keys() - self.repo_state.settings.lane_defaults.env.keys()):
             advice = "set what it needs under `env:` in .ai/loop.local.yaml"
             yield f"a job will not have your shell's {format_names(lost, len(lost))}; {advice}"
+        if self._opens_pull_requests:
+            yield "git and the forge each need a login that works without ssh-agent and a keyring, as a job must"
 
 
 class FileScheduler(LocalScheduler):

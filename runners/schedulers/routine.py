@@ -55,6 +55,9 @@ class ClaudeRoutines(Scheduler):
         worker = self.reader.read_worker(
             self.repo_state, (self.repo_state.specs | self.repo_state.on_demand)[job.lanes[0]]
         )
+        if worker.settings.opens_pull_requests:
+            cause = "a routine pushes to the base, and only loop-tui follows the pull requests of `land: pr`"
+            raise UsageError(f"lane {worker.name}: {cause}; try `schedule github`")
         if job.runs_tick or worker.spec.shares_checklist:
             raise UsageError(f"lane {worker.name}: only loop-tui can hand out its work; try `schedule github`")
         if len(job.cron.minutes) > 1:

@@ -1,5 +1,6 @@
 """Starts the supervisors of a lane's items, each in a thread of the lane's own supervisor."""
 
+import math
 import threading
 import traceback
 from collections import Counter
@@ -150,6 +151,9 @@ class ItemThreads:
         revisions = owed_revisions(lane, options, now)
         if lane.history.pending_signals(*HOLD_SIGNALS) or (is_over and not revisions):
             return
+        is_catching_up = any(thread.options.runs == 0 for thread in self._threads.values())
+        if options.once and lane.settings.opens_pull_requests and is_catching_up:
+            return  # its one round is to have the revisions, and the items that a merge makes ready
         if any(each.verified_claim for each in lane.worker_histories):
             self._begin_task()
         plan = Plan(context.worker, now)
@@ -248,6 +252,7 @@ class ItemThreads:
         context = self._context
         is_polled = context.worker.settings.opens_pull_requests and options.runs == 0
         retry_at = context.clock.monotonic() + (context.repo_state.settings.poll_every if is_polled else RETRY_SECONDS)
+        retry_at = math.inf if is_polled and options.once else retry_at  # or a forge that hangs would keep it going
         self._last_starts[name] = retry_at, self._state(name, options.runs or 0)
         self._threads[name] = thread = _ItemThread(self._context, spec, options, self._make, self._open)
         thread.start()

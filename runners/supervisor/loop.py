@@ -188,6 +188,7 @@ class Supervisor:
         if self._items.is_busy:
             self._wait_for_items()
             return None
+        stop = self._forge.with_failure(stop)
         self._queue_notifications(supervised=True)  # some states are no longer visible once the supervisor has stopped
         if stop.block_request:
             raise_block(self.recorder, stop.block_request)

@@ -18,6 +18,7 @@ from runners.git.base_branch import BaseBranch, LandingBlocked
 from runners.git.push_errors import PushError
 from runners.remote import refs
 from runners.remote.base_sync import follow_remote_base, is_behind, why_not_push
+from runners.remote.checkout_files import exchange_checkout_files
 from runners.remote.exchange import PushProposal
 from runners.remote.refs import GitRemoteError, RefUpdate
 from runners.remote.shared_blocks import share_block
@@ -28,7 +29,10 @@ from runners.workspace.lane_clone import CloneWorkspace
 
 
 class RemoteCoordinator(Coordinator):
-    """Makes each grant of a lease and each landing depend on a successful push."""
+    """Makes each grant of a lease and each landing depend on a successful push.
+
+    With `land: pr` it leaves the base alone, and shares the loop's files, which are then in no commit.
+    """
 
     def __init__(self, processes: ProcessRunner, lock: RemoteMachineLock) -> None:
         super().__init__(processes.context)
@@ -48,9 +52,12 @@ class RemoteCoordinator(Coordinator):
         if not context.worker.settings.workspace_kind.allows_remote:
             raise LoopError("it has work in your checkout; accept or reject that before you set `remote:`")
         share_block(context.reader, context.spec)
+        if not context.spec.is_item:
+            exchange_checkout_files(context.reader, exchange.remote_state)
+        remote_work.fall_back_to_pushed_work(self.recorder)
         remote_work.drop_missing_candidates(self.recorder)
         try:
-            if is_behind(queue.base, exchange.remote_state.base):
+            if self._is_behind():
                 with queue.locked():
                     self.pull_base(queue)
         except LandingBlocked as blocked:
@@ -65,7 +72,7 @@ class RemoteCoordinator(Coordinator):
     def grant_run(self, decide: Callable[[], RunStarted | None]) -> StoredFact | None:
         def propose() -> PushProposal | None:
             started = None if self.lock.why_lost() else decide()
-            if started and started.role == IMPLEMENT and is_behind(self._base, self.exchange.remote_state.base):
+            if started and started.role == IMPLEMENT and self._is_behind():
                 return None  # its item may have landed meanwhile
             return PushProposal(self.context.record.draft(self.context.name, started)) if started else None
 
@@ -75,13 +82,23 @@ class RemoteCoordinator(Coordinator):
             return None
         return accepted.stored if accepted else None
 
+    def share_facts(self) -> str | None:
+        try:
+            self.exchange.push()
+        except GitRemoteError as error:
+            return str(error)
+        return self.lock.why_lost()
+
     def pull_base(self, queue: BaseMover) -> None:
-        follow_remote_base(queue.base, self.remote, self.exchange.remote_state.base, queue.require_clear)
+        if self._moves_base:
+            follow_remote_base(queue.base, self.remote, self.exchange.remote_state.base, queue.require_clear)
 
     def advance_base(self, queue: BaseMover, old: str, new: str) -> bool:
         base = queue.base
         if base.tip() != old:
             return False
+        if not self._moves_base:
+            return super().advance_base(queue, old, new)
         if not self._push_base(base, new):
             self.pull_base(queue)
             return False
@@ -90,6 +107,8 @@ class RemoteCoordinator(Coordinator):
         return True
 
     def publish_base(self, base: BaseBranch) -> None:
+        if not self._moves_base:
+            return
         tip, remote_tip = base.tip(), self.exchange.remote_state.base
         if tip != remote_tip and base.repo.git.contains(tip, remote_tip):
             with suppress(LandingBlocked):  # `catch_up` reports it
@@ -100,6 +119,9 @@ class RemoteCoordinator(Coordinator):
             remote_work.adopt_shared_work(self.context, workspace, recorded, base)
 
     def package_work(self, workspace: CloneWorkspace, synced: WorkspaceSynced) -> WorkspaceSynced:
+        if not self._moves_base and (recorded := self.context.history().workspace) and synced.files < recorded.files:
+            # They have gone into the checkout, and must reach the remote from there before the packed ones are dropped.
+            exchange_checkout_files(self.context.reader, self.exchange.remote_state)
         return remote_work.pack_work(self.context, workspace, synced, self._why_base_unpushable())
 
     def share_unsettled_work(self, workspace: Workspace) -> None:
@@ -112,8 +134,17 @@ class RemoteCoordinator(Coordinator):
     def _base(self) -> BaseBranch:
         return self.context.base
 
+    @property
+    def _moves_base(self) -> bool:
+        return not self.context.worker.settings.opens_pull_requests
+
+    def _is_behind(self) -> bool:
+        return self._moves_base and is_behind(self._base, self.exchange.remote_state.base)
+
     def _why_base_unpushable(self) -> str | None:
-        """Return why this clone's base must not be pushed, or None if it may be."""
+        """Return why this clone's base must not be pushed, or None if it may be or never is."""
+        if not self._moves_base:
+            return None
         context, base, remote_state = self.context, self._base, self.exchange.remote_state
         secrets = partial(find_secret, context.repo.git, context.repo_state, context.worker)
         version = base.tip(), remote_state.base, remote_state.removed, context.worker.settings.allow

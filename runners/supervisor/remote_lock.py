@@ -8,6 +8,7 @@ from lanes.util.errors import LoopError
 from runners.context.machine_lock import MachineLock, WorkerHeldElsewhere
 from runners.context.worker_context import WorkerContext
 from runners.remote import refs
+from runners.remote.checkout_files import exchange_checkout_files
 from runners.remote.exchange import PushProposal, RemoteSync
 from runners.remote.heartbeat import RemoteHeartbeat
 from runners.remote.refs import GitRemoteError
@@ -70,8 +71,15 @@ class RemoteMachineLock(MachineLock):
                 return
             time.sleep(attempt / 2)
             with suppress(LoopError, OSError):
-                self.exchange.push(lambda: PushProposal(None, self.ref.release_updates(self.exchange.remote_state)))
+                self.exchange.push(self._propose_release)
                 return
+
+    def _propose_release(self) -> PushProposal:
+        """Return the last push, having merged the loop's files with what the remote has now so that they go with it."""
+        remote_state = self.exchange.remote_state
+        with suppress(LoopError, OSError):
+            exchange_checkout_files(self.context.reader, remote_state)
+        return PushProposal(None, self.ref.release_updates(remote_state))
 
     def request_push(self) -> None:
         self._heartbeat.request_sync()

@@ -9,6 +9,8 @@ from runners.context.recorder import Recorder
 from runners.context.worker_context import WorkerContext
 from runners.gates import evaluate_gates
 from runners.landing.copied_work import describe_copied_work
+from runners.remote.file_versions import may_share
+from runners.remote.packed_files import pack_files, read_packed_files
 from runners.remote.refs import deterministic_commit
 from runners.workspace.lane_clone import CloneWorkspace
 
@@ -27,13 +29,20 @@ def pack_work(
     if not (synced.commits or synced.files):
         return synced
     tree = workspace.rebaser.tree(workspace.make_work_commit())
-    commit = deterministic_commit(git, f"Pending work of lane {context.name}\n", workspace.head(), tree=tree)
+    commit = work = _work_commit(context, tree, workspace.head())
+    if not context.base.takes_loop_files:
+        files = pack_files(context.repo, context.spec, workspace.carried.export_changes())
+        commit = _work_commit(context, tree, workspace.head(), files)
     if git.resolve(ref) != commit:
-        if withheld_reason := why_not_push or _why_withheld(context, workspace, synced, commit):
+        if withheld_reason := why_not_push or _why_withheld(context, workspace, synced, work):
             earlier = context.history().workspace
             return structs.replace(synced, shared=earlier.shared if earlier else "", withheld=withheld_reason)
         git("update-ref", ref, commit)
     return structs.replace(synced, shared=commit)
+
+
+def _work_commit(context: WorkerContext, tree: str, *parents: str) -> str:
+    return deterministic_commit(context.repo.git, f"Pending work of lane {context.name}\n", *parents, tree=tree)
 
 
 def _why_withheld(
@@ -80,7 +89,7 @@ def current_workspace_state(
         recorded.workdir,
         recorded.onto,
         commits,
-        len(workspace.uncommitted_paths()),
+        len(workspace.uncommitted_paths()) + len(workspace.carried.changed_paths()),
         foreign=recorded.foreign,
         built_on=recorded.built_on,
     )
@@ -97,6 +106,29 @@ def adopt_shared_work(context: WorkerContext, workspace: CloneWorkspace, theirs:
     workspace.reset_to(packed or base)
     if packed:
         workspace.git("reset", "--quiet", "--mixed", f"{packed}^")
+    if not context.base.takes_loop_files:
+        changes = read_packed_files(git, packed)
+        paths = [path for path in changes.checkout if may_share(context.repo.root, context.spec, path)]
+        workspace.carried.adopt_changes(changes, paths)
+
+
+def fall_back_to_pushed_work(recorder: Recorder) -> None:
+    """Take the pull request's head as the worker's work, if the machine that pushed it has not sent the work itself.
+
+    That is so when the operator has accepted what a gate held, or has set `remote:` only since.
+    """
+    context, git, history = recorder.context, recorder.context.repo.git, recorder.context.history()
+    theirs, ours = history.workspace, history.forge.pull_request
+    if not (theirs and theirs.is_on_other_host and ours and ours.pushed) or (theirs.shared and not theirs.withheld):
+        return
+    head, onto = ours.pushed.head, ours.pushed.onto
+    if ours.is_withdrawn or not git.has_commit(head):
+        return
+    if not (theirs.shared and any(git.contains(theirs.shared, each.commit) for each in history.candidates.values())):
+        moved = {run: head for run, each in history.candidates.items() if each.is_delivered}
+        packed = _work_commit(context, git("rev-parse", f"{head}^{{tree}}"), head)
+        commits = len(git.commits_between(onto, head))
+        recorder.add(WorkspaceSynced("", onto, commits, 0, moved, built_on=theirs.built_on, shared=packed))
 
 
 def drop_missing_candidates(recorder: Recorder) -> None:

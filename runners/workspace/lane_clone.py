@@ -25,7 +25,8 @@ from runners.git.merging.rebase import RUN_COMMITTER, RebaseConflict, Rebaser
 from runners.git.trees import TreeChanges
 from runners.sandbox.policy import Sandbox
 from runners.workspace.base import Workspace
-from runners.workspace.carried.files import CarriedFiles, Contents, carried_contents, write_into_clone
+from runners.workspace.carried.files import CarriedFiles, carried_contents, write_into_clone
+from runners.workspace.carried.versions import Contents
 from runners.workspace.clones.clone import Clone
 from runners.workspace.clones.inheritance import ignore_pattern
 from runners.workspace.clones.kept_files import KeptFiles, keep_work_outside_git, move_out

@@ -133,4 +133,6 @@ class PullRequestBranch:
     def _save(self, ours: PullRequest) -> PullRequest:
         if ours != self._context.history().forge.pull_request:
             self._settlement.recorder.add(PullRequestChanged(ours))
+        if error := self._settlement.services.coordinator.share_facts():  # or another machine would open a second one
+            raise ForgeError(error)
         return ours

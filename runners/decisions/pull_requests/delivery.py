@@ -115,6 +115,8 @@ class PullRequestDelivery(Delivery):
                 self._recorder.add(PullRequestChanged(structs.replace(ours, number=number)))
 
     def _take(self, step: Step, settlement: CloneSettlement, status: PullRequestStatus | None) -> None:
+        if (work := self._context.history().workspace) and work.is_on_other_host:
+            settlement.sync()
         ours, forge = self._context.history().forge.pull_request, self._connection.forge
         if step is Step.PUBLISH:
             self._publish(settlement, status)

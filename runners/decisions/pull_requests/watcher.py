@@ -2,11 +2,14 @@
 
 import math
 
+from msgspec import structs
+
 from lanes.formats.checklist import DONE
 from lanes.repo.own_writes import logging_writes
 from lanes.state.items import LaneItems
 from lanes.util.files import read_bytes, write_bytes
 from lanes.views.items import title_of
+from runners.admission.rules import StopDecision
 from runners.context.services import WorkerServices
 from runners.decisions.pull_requests.polling import ForgeConnection
 from runners.forges.base import ForgeError, ForgeRefused
@@ -48,9 +51,19 @@ class ForgeWatcher:
                 self._problem = None
             except ForgeError as error:
                 self._problem = str(error) if isinstance(error, ForgeRefused) or not self._has_access else None
-            self._due_at = context.clock.monotonic() + context.repo_state.settings.poll_every
+            interval = math.inf if context.options.once else context.repo_state.settings.poll_every
+            self._due_at = context.clock.monotonic() + interval
         self._tick_merged_items()
         return self._problem
+
+    def with_failure(self, stop: StopDecision) -> StopDecision:
+        """Return the stop, as a failure if a single start could not catch up with the forge. Nothing tries again."""
+        context = self._context
+        failure = context.record.repo_history().forge_failure if self._is_needed and context.options.once else None
+        if failure is None:
+            return stop
+        reason = stop.reason if failure.error in stop.reason else f"{stop.reason}; {failure.error}"
+        return structs.replace(stop, reason=reason, failed=True, summary="")
 
     def _poll(self) -> None:
         context, connection = self._context, self._connection

@@ -7,15 +7,13 @@ the operator has changed meanwhile. Journals and the state of a loop's scripts g
 import os
 import shutil
 import time
-from collections import Counter
 from collections.abc import Callable, Collection
-from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 import msgspec
 
-from lanes.knowledge.edit import merge_lines as merge_entries
-from lanes.knowledge.read import INDEX_FILE, KNOWLEDGE_DIR, LOG_FILE
+from lanes.knowledge.read import INDEX_FILE, KNOWLEDGE_DIR
 from lanes.layouts import LAYOUTS
 from lanes.layouts.shared.goal_text import BRIEFS_FOLDER
 from lanes.model.types import LaneSpec
@@ -23,22 +21,27 @@ from lanes.repo.git import Git
 from lanes.repo.own_writes import logging_writes
 from lanes.repo.paths import Repo
 from lanes.settings.schema import SETTINGS_FILES
-from lanes.util.errors import FileError
-from lanes.util.files import MAX_BYTES, list_names, read_bytes, write_bytes
+from lanes.util.files import MAX_BYTES, list_names, write_bytes
 from lanes.util.globs import matches
 from lanes.util.masking import mask_added
 from runners.git.base_branch import BaseBranch
 from runners.git.bookkeeping import task_without_bookkeeping
 from runners.git.fast_forward import fast_forward_lock
 from runners.git.journals import with_journal_of, with_new_entries
-from runners.git.merging.line_merge import merge_lines
 from runners.workspace.carried.lessons import CarriedLessonRenumbering, is_lesson
+from runners.workspace.carried.versions import (
+    Contents,
+    as_pathspecs,
+    count_lines,
+    distance,
+    merge_versions,
+    read_version,
+    write_version,
+)
 from runners.workspace.clones.kept_files import KeptFiles, keep_copies, new_kept_folder
 
 _STATE_FILE = "carried.json"
 REPLACED_FOLDER = "replaced"  # among a worker's files; a copy that lasts is in a folder named after its time
-
-Contents = dict[str, bytes | None]  # by path; None for a file that does not exist
 
 
 class _State(msgspec.Struct):
@@ -49,6 +52,14 @@ class _State(msgspec.Struct):
     by_run: dict[str, Contents] = {}  # `workspace` as it was when each run's work was submitted
     landing: tuple[Contents, Contents, Contents] | None = None  # what is landing: as submitted, before and after
     last_landed: tuple[Contents, Contents] = ({}, {})  # the files that the last landing changed, before and after
+
+
+class CarriedChanges(NamedTuple):
+    """A worker's unlanded changes to the carried files. All the versions have the same paths."""
+
+    checkout: Contents
+    workspace: Contents
+    by_run: dict[str, Contents]
 
 
 class CarriedFiles:
@@ -86,7 +97,7 @@ class CarriedFiles:
         for path in self._new_paths():
             state.checkout[path] = state.workspace[path] = None
         for path, known in self.contents.items():
-            found = _read(self._folder, path)
+            found = read_version(self._folder, path)
             if found is None and self._move_out_if_too_large(path):
                 continue
             if found != known and (path in edited_by_engine or not self._was_reset(path, found)):
@@ -118,9 +129,9 @@ class CarriedFiles:
         restored = committed
         if path == self._spec.paths.task:  # finishing a reopened item also brings the task nearer to the committed one
             restored = LAYOUTS[self._spec.layout].with_items_reopened(committed, known)
-        if _distance(found, restored) >= min(_distance(found, known), _distance(found, ours)):
+        if distance(found, restored) >= min(distance(found, known), distance(found, ours)):
             return found
-        merged, has_conflict = _merge(path, committed, found, known)
+        merged, has_conflict = merge_versions(path, committed, found, known)
         if has_conflict:
             self._keep(path, found)
         return merged
@@ -131,7 +142,7 @@ class CarriedFiles:
         if found is not None and (found != committed or found == ours):
             return False
         if found is not None and ours is None:  # a new round may end with the same done claim as the last one
-            return _read(self._folder, paths.task) == self._committed(paths.task)
+            return read_version(self._folder, paths.task) == self._committed(paths.task)
         if found is not None and ours:  # finishing an item that the operator has reopened gives the committed version
             return path != paths.task or LAYOUTS[self._spec.layout].with_items_reopened(found, ours) != ours
         if ours is None:
@@ -143,7 +154,7 @@ class CarriedFiles:
         """Return whether a carried file is left that a `git clean` would have removed together with this one."""
         files = self._state.checkout.items()
         left = {each for each, data in files if data is not None and (self._folder / each).exists()}
-        left -= {*self._git.list_paths("ls-files", "-z", "--", *_pathspecs(left))} if left else set()
+        left -= {*self._git.list_paths("ls-files", "-z", "--", *as_pathspecs(left))} if left else set()
         names = os.fsencode("\0".join([path, *left]))
         ignored = self._git.try_run("check-ignore", "-z", "--no-index", "--stdin", stdin=names).text.split("\0")
         return any((each in ignored) == (path in ignored) for each in left)
@@ -165,9 +176,9 @@ class CarriedFiles:
         state, uncommitted = self._state, self._uncommitted_paths()
         for path in uncommitted - state.checkout.keys():
             if not is_in_unlanded_work(path):  # the landing will wait for the operator's edit
-                state.checkout[path] = state.workspace[path] = _read(self._folder, path)
+                state.checkout[path] = state.workspace[path] = read_version(self._folder, path)
         for path, known in list(state.checkout.items()):
-            latest = _read(self._repo.root, path) if path in uncommitted else self._committed(path)
+            latest = read_version(self._repo.root, path) if path in uncommitted else self._committed(path)
             self._move_onto(path, known, latest)
         task = self._spec.paths.task
         if (ours := state.workspace.get(task)) and (theirs := state.checkout[task]):
@@ -184,7 +195,7 @@ class CarriedFiles:
         if not any(map(is_lesson, self.changed_paths())):
             return
         listed = (f"{KNOWLEDGE_DIR}/{name}" for name in list_names(root / KNOWLEDGE_DIR))
-        theirs = {path: _read(root, path) for path in (INDEX_FILE, *listed) if is_lesson(path)}
+        theirs = {path: read_version(root, path) for path in (INDEX_FILE, *listed) if is_lesson(path)}
         committed = {path: data for path in theirs.keys() - self.paths if (data := self._committed(path))}
         origin = committed | state.checkout
         if all(data == origin.get(path) for path, data in theirs.items()):
@@ -229,11 +240,35 @@ class CarriedFiles:
         self._save()
         return kept
 
+    def export_changes(self) -> CarriedChanges:
+        """Return the versions of the task file and of each file with unlanded changes, for another machine."""
+        state = self._state
+        versions = [state.checkout, state.workspace, *map(self.as_of, state.by_run)]
+        changed = [path for path in self.paths if len({each[path] for each in versions}) > 1]
+        paths = state.workspace.keys() & {self._spec.paths.task, *changed}
+        checkout, workspace, *of_runs = ({path: each[path] for path in paths} for each in versions)
+        return CarriedChanges(checkout, workspace, dict(zip(state.by_run, of_runs, strict=True)))
+
+    def adopt_changes(self, changes: CarriedChanges, paths: Collection[str]) -> None:
+        """Replace the unlanded changes with another machine's to these paths, and keep a copy of any that differ."""
+        state = self._state
+        lost = {path: data for path in self.changed_paths() if (data := state.workspace[path])}
+        lost = {path: data for path, data in lost.items() if data != changes.workspace.get(path)}
+        if kept := keep_copies(self._repo, self._spec.name, lost):
+            self.notices.append(
+                f"another machine has gone on with the work; the loop's files as they were here are in {kept.folder}"
+            )
+        state.workspace = state.checkout | {path: changes.workspace[path] for path in paths}
+        state.checkout |= {path: changes.checkout[path] for path in paths}
+        state.by_run = {run: {path: files[path] for path in paths} for run, files in changes.by_run.items()}
+        self.restore()
+        self._save()
+
     def merged_with_checkout(self, submitted: Contents) -> tuple[Contents, Contents]:
         """Return the files as they are in the checkout now, and as they would be once `submitted` has landed."""
-        before = {path: _read(self._repo.root, path) for path in submitted}
+        before = {path: read_version(self._repo.root, path) for path in submitted}
         origin = self._state.checkout
-        after = {path: _merge(path, origin[path], data, before[path])[0] for path, data in submitted.items()}
+        after = {path: merge_versions(path, origin[path], data, before[path])[0] for path, data in submitted.items()}
         return before, after
 
     def begin_landing(self, submitted: Contents, before: Contents, after: Contents) -> None:
@@ -276,16 +311,16 @@ class CarriedFiles:
         for path in submitted.keys() & self.paths:
             if not (is_on_base or self._repo.git.read_file("HEAD", path) is None):
                 continue  # the checkout has another branch's version
-            found = _read(self._repo.root, path)
-            merged, has_conflict = _merge(path, before[path], after[path], found)
-            if has_conflict or _merge(path, self._state.checkout[path], submitted[path], before[path])[1]:
+            found = read_version(self._repo.root, path)
+            merged, has_conflict = merge_versions(path, before[path], after[path], found)
+            if has_conflict or merge_versions(path, self._state.checkout[path], submitted[path], before[path])[1]:
                 self._keep(path, submitted[path])
             if found and found != merged:
                 self._keep_replaced(path, found, merged or b"")
             if found is None and merged is not None and self._repo.is_private(self._spec.paths.task):
                 self._repo.exclude_paths([path])
             with logging_writes(self._repo.root, path):
-                _write(self._repo.root, os.path.realpath(self._repo.root / path), merged)  # it may be a link
+                write_version(self._repo.root, os.path.realpath(self._repo.root / path), merged)  # it may be a link
             self._move_onto(path, submitted[path], merged)
         self.restore()
         self._save()
@@ -293,9 +328,9 @@ class CarriedFiles:
     def _keep_replaced(self, path: str, old: bytes, new: bytes) -> None:
         """Copy the checkout's version before it is replaced. The copy lasts if uncommitted lines are being removed."""
         folder = self._repo.worker_file(self._spec.name, REPLACED_FOLDER)
-        removed, added = _lines(old) - _lines(new), _lines(new) - _lines(old)
+        removed, added = count_lines(old) - count_lines(new), count_lines(new) - count_lines(old)
         is_shortened = removed.total() > added.total() and path not in self._spec.paths.run_state
-        if is_shortened and removed - _lines(self._committed(path) or b""):
+        if is_shortened and removed - count_lines(self._committed(path) or b""):
             folder /= str(time.time_ns())
             self.notices.append(f"the lane removed uncommitted lines from {path}; they are in {folder / path}")
         write_bytes(folder / path, old)
@@ -305,8 +340,8 @@ class CarriedFiles:
         state = self._state
         for files in state.by_run.values():
             if path in files:
-                files[path] = _merge(path, old, files[path], new)[0]
-        merged, has_conflict = _merge(path, old, state.workspace[path], new)
+                files[path] = merge_versions(path, old, files[path], new)[0]
+        merged, has_conflict = merge_versions(path, old, state.workspace[path], new)
         if has_conflict:
             self._keep(path, state.workspace[path])
         state.checkout[path], state.workspace[path] = new, merged
@@ -320,11 +355,11 @@ class CarriedFiles:
         paths = self._spec.paths
         globs = (*written_globs(self._spec), *paths.inputs, *paths.blueprints, *paths.also_carried, BRIEFS_FOLDER)
         status = ("status", "--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignored")
-        rows = self._repo.git.list_paths(*status, "--", *_pathspecs(globs))
+        rows = self._repo.git.list_paths(*status, "--", *as_pathspecs(globs))
         if any(row[:2] != "!!" and row[3:] not in self.paths for row in rows):
             # Half-way through another lane's landing, its files look like uncommitted edits.
             with fast_forward_lock(self._repo).acquired():
-                rows = self._repo.git.list_paths(*status, "--", *_pathspecs(globs))
+                rows = self._repo.git.list_paths(*status, "--", *as_pathspecs(globs))
         found = {row[3:] for row in rows if self._may_carry(self._repo.root, row[3:], is_removed="D" in row[:2])}
         if self._carries_all:
             return found | self._committed_loop_files(globs)
@@ -335,9 +370,9 @@ class CarriedFiles:
     def _committed_loop_files(self, globs: Collection[str]) -> set[str]:
         """Return the checkout's committed files that runs write, and the others among `globs` that the base lacks."""
         git = self._repo.git
-        written = git.list_paths("ls-files", "-z", "--", *_pathspecs(written_globs(self._spec)))
+        written = git.list_paths("ls-files", "-z", "--", *as_pathspecs(written_globs(self._spec)))
         added = ("diff", "-z", "--name-only", "--no-renames", "--diff-filter=A", self._base_ref, "HEAD")
-        unpushed = git.list_paths(*added, "--", *_pathspecs(globs))
+        unpushed = git.list_paths(*added, "--", *as_pathspecs(globs))
         return {path for path in (*written, *unpushed) if self._may_carry(self._repo.root, path)}
 
     def _new_paths(self) -> set[str]:
@@ -345,7 +380,7 @@ class CarriedFiles:
 
         These are the ignored ones, or all of them if the task file itself is not in git. Lessons follow their index.
         """
-        pathspecs, task = _pathspecs(written_globs(self._spec)), self._spec.paths.task
+        pathspecs, task = as_pathspecs(written_globs(self._spec)), self._spec.paths.task
         if self._carries_all or (task in self.paths and self._committed(task) is None):
             listed = set(self._git.list_paths("ls-files", "-z", "--cached", "--others", "--", *pathspecs))
             if listed - {*self.paths}:
@@ -368,7 +403,7 @@ class CarriedFiles:
             path, (*filter(None, (paths.lock, paths.stop)), *paths.blocked, *paths.not_carried, *SETTINGS_FILES)
         ):
             return False
-        return _read(root, path) is not None or (is_removed and not os.path.lexists(root / path))
+        return read_version(root, path) is not None or (is_removed and not os.path.lexists(root / path))
 
     def _committed(self, path: str) -> bytes | None:
         return self._repo.git.read_file(self._repo.git.resolve(self._base_ref) or self._base_ref, path)
@@ -386,13 +421,13 @@ def written_globs(spec: LaneSpec) -> tuple[str, ...]:
 
 def unchanged_carried_paths(repo: Repo, worker: str, workspace: Path) -> list[str]:
     """Return the carried files that are in the workspace as they were in the checkout."""
-    return [path for path, data in _load(repo, worker).checkout.items() if data == _read(workspace, path)]
+    return [path for path, data in _load(repo, worker).checkout.items() if data == read_version(workspace, path)]
 
 
 def write_into_clone(repo: Repo, folder: Path, files: Contents) -> None:
     """Write versions of the carried files into a clone."""
     for path, data in files.items():
-        _write(folder, path, data)
+        write_version(folder, path, data)
         if data is not None and os.access(repo.root / path, os.X_OK):  # a loop's own scripts
             (folder / path).chmod(0o755)
 
@@ -411,52 +446,3 @@ def carried_changes(repo: Repo, worker: str, run: str, *, landed: bool) -> tuple
 def _load(repo: Repo, worker: str) -> _State:
     file = repo.worker_file(worker, _STATE_FILE)
     return msgspec.json.decode(file.read_bytes(), type=_State) if file.exists() else _State()
-
-
-def _pathspecs(globs: Collection[str]) -> list[str]:
-    return [f":(glob){glob}" if "*" in glob else f":(literal){glob}" for glob in dict.fromkeys(globs)]
-
-
-def _merge(path: str, origin: bytes | None, ours: bytes | None, theirs: bytes | None) -> tuple[bytes | None, bool]:
-    """Return the merge of two versions, and whether they conflicted. `theirs`, the checkout's, wins a conflict."""
-    if ours in (origin, theirs):
-        return theirs, False
-    if theirs == origin:
-        return ours, False
-    is_list = path in (INDEX_FILE, LOG_FILE)
-    if (
-        is_list
-        and ours
-        and theirs
-        and (both := merge_entries(origin or b"", ours, theirs, is_index=path == INDEX_FILE))
-    ):
-        return both, False
-    if ours is None or theirs is None or origin is None:
-        return theirs, True
-    merged = merge_lines(origin, ours, theirs, adds_anywhere=True)
-    return merged.data, bool(merged.conflicts)
-
-
-def _lines(data: bytes) -> Counter[bytes]:
-    return Counter(data.splitlines())
-
-
-def _distance(one: bytes, other: bytes) -> int:
-    """Return the number of lines that only one of the two versions has."""
-    first, second = _lines(one), _lines(other)
-    return (first - second).total() + (second - first).total()
-
-
-def _read(root: Path, path: str) -> bytes | None:
-    with suppress(FileError):  # too large, or no regular file
-        return read_bytes(root, path)
-    return None
-
-
-def _write(root: Path, path: str, data: bytes | None) -> None:
-    if data == _read(root, path):
-        return
-    if data is None:
-        (root / path).unlink()
-    else:
-        write_bytes(root / path, data)

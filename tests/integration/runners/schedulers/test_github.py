@@ -83,6 +83,7 @@ def test_the_workflow_passes_actionlint_with_least_permissions_and_secrets_by_na
         (("--source", "git+https://hunter2@example.com/x"), "holds a credential"),
         (("--source", "./${{ secrets.X }}"), "cannot stand in a workflow"),
         ((*SOURCE, "--secret", "KEY=hunter2"), "never its value"),
+        ((*SOURCE, "--secret", "LOOP_TUI_TOKEN"), "no agent may be given it"),
         ((*SOURCE, "--timeout", "7h"), "from 20m to 6h"),
         ((*SOURCE, "--lane", "web"), "at most every 5 minutes"),
     ],

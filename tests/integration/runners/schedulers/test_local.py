@@ -254,3 +254,11 @@ def test_files_are_installed_and_removed_once_and_others_are_left(project, capsy
     assert change("--remove", "--lane", "web") == (False, ["api"])
     assert (change("--remove"), change("--remove")) == ((True, []), (False, []))
     assert sorted(folder.iterdir()) == theirs
+
+
+def test_the_forges_token_under_env_is_given_to_no_lane(project):
+    token = {"GH_TOKEN": "a-token-for-the-jobs"}
+    project.loop("api", "web").configure(env={"MODE": "test", **token}, lanes={"api": {"land": "pr"}})
+    repo_state = project.reader().read_repo()
+    assert repo_state.settings.forge_login == token
+    assert [repo_state.settings_of(lane).env for lane in ("api", "web")] == [{"MODE": "test"}] * 2
