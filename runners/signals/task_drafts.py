@@ -78,7 +78,10 @@ def current_task_text(repo: Repo, repo_state: RepoState, worker: Worker) -> byte
             else read_bytes(Path(work.workdir), path)
         )
     if text is None:
-        in_checkout = repo_state.on_base or not worker.settings.workspace_kind.copies_loop_files
+        settings = worker.settings
+        in_checkout = (
+            repo_state.on_base or settings.opens_pull_requests or not settings.workspace_kind.copies_loop_files
+        )
         committed = None if in_checkout else repo.git.read_file(f"refs/heads/{repo_state.base}", path)
         text = read_bytes(repo.root, path) if committed is None else committed
     for sent in history.pending_signals("edit_task"):

@@ -29,7 +29,7 @@ REPORTED_AT = datetime.fromisoformat(json.loads(REPORTS)["at"]).timestamp()
 # Sentences that are composed when a report is asked for. They may be reworded, but may not go missing.
 COMPOSED = re.compile(
     r"(status\.repos\.\d+|brief)\.problems\.\d+"
-    r"|status\.repos\.\d+\.lanes\.\d+(\.workers\.\d+)?\.(reason|unlanded|lock\.holder)"
+    r"|status\.repos\.\d+\.lanes\.\d+(\.workers\.\d+)?\.(reason|unlanded|lock\.holder|no_reward\.report)"
     r"|brief\.\w+\.\d+\.text"
     r"|logs --run [\w-]+\.0\.text"
 )

@@ -207,11 +207,11 @@ def test_held_work_is_accepted_or_rejected_beside_its_summary(project):
     project.cli("run", "--once", code=1)
     with room(project) as terminal:
         terminal.press("A")
-        terminal.wait_for("api.txt | 1 +")
+        terminal.wait_for("api.txt  +1 −0")
         terminal.press("y")
         shows(terminal, "api", "idle")
         terminal.press("g", "R")
-        terminal.wait_for("web.txt | 1 +")
+        terminal.wait_for("web.txt  +1 −0")
         terminal.type("Wrong file")
         terminal.press("Enter")
         shows(terminal, "web", "rejected (Wrong file)")

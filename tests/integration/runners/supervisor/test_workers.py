@@ -2,6 +2,9 @@
 
 import pytest
 
+from lanes.record.facts import WorkspaceSynced
+from lanes.util.errors import LoopError
+from runners.context.recorder import Recorder
 from tests.support.clock import FakeClock
 from tests.support.operator import Operator
 from tests.support.plans import TASK, item_agent, prompts, states, ticked, write_plan
@@ -93,6 +96,27 @@ def test_held_items_are_built_on_three_deep_and_decided_one_by_one(project, priv
     assert [project.read(f"W-{each}.txt") for each in (1, 2, 3)] == ["1\n", "2\n", "2\n"]
     assert project.git("status", "--porcelain") == ""
     assert project.landed(".ai") is not private
+
+
+def test_held_work_whose_rebase_was_not_recorded_leaves_the_old_version_of_its_dependency_behind(project, monkeypatch):
+    script = '[ "$TRY" = 1 ] || git reset -q --hard main; finish'
+    night(item_agent(write_plan(project, {1: [], 2: [1]}), script, workers=1, land="review"))
+    operator, add = Operator(project), Recorder.add
+    decide(operator, "revise", "W-1", reason="Say two")
+    operator.run()
+    decide(operator, "accept", "W-1")
+
+    def crash_after_the_rebase(recorder, fact):
+        if isinstance(fact, WorkspaceSynced) and fact.moved:
+            raise LoopError("as if it had crashed")
+        return add(recorder, fact)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Recorder, "add", crash_after_the_rebase)
+        assert decide(operator, "accept", "W-2").state == "refused"
+
+    assert decide(operator, "accept", "W-2").state == "in_effect"
+    assert (project.read("W-1.txt"), project.read("W-2.txt")) == ("2\n", "1\n")
 
 
 def test_work_built_on_a_gates_hold_lands_after_it_and_nothing_is_built_on_a_secret(project):
