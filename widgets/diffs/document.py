@@ -69,7 +69,7 @@ def parse_changes(answer: Sequence[Changes]) -> list[ShownChanges]:
     """Parse the patches and load their lexers. That may take a while, so call it outside the screen's thread."""
     shown, count = [], 0
     for changes in answer:
-        has_work = changes.is_since_review or any(not file.is_notes for file in changes.files)
+        has_work = changes.is_since_review or bool(changes.scope) or any(not file.is_notes for file in changes.files)
         files = [
             ShownFile(file, number, file.patch is None or (file.is_notes and has_work), tokenizer_for(file.path))
             for number, file in enumerate(changes.files, count + 1)

@@ -162,9 +162,7 @@ def _figures(row: AnyRow) -> tuple[ChangeSummary | None, Proof | None]:
         return row.item.change, evidence.proof if evidence else None
     if row.only:
         return row.only.change, row.only.proof
-    sizes = [(each.change.files, each.change.added, each.change.removed) for each in row.changes]
-    files, added, removed = map(sum, zip(*sizes, strict=True))
-    return ChangeSummary("", files, added, removed), None
+    return None, None  # the sum of their sizes is not that of their net diff
 
 
 def _proof_text(proof: Proof | None, is_dim: bool) -> Text:
