@@ -98,7 +98,8 @@ def test_the_workflow_finishes_a_plan_with_a_fresh_clone_for_each_job(project, g
     write_plan(project, {1: [], 2: [1], 3: []})
     agent = f"""
         [ $I$TRY = W-11 ] && mkdir -p .ai/knowledge && echo "# Parts are small" > {LESSON}
-        (env; cat /proc/[0-9]*/environ .git/*config "$SCRATCH"/../machine-*/shop/.git/config) >> "$SCRATCH/seen" 2>&1
+        supervisor=/proc/$(awk '/^PPid/ {{print $2}}' /proc/$PPID/status)
+        (env; cat $supervisor/environ .git/*config "$SCRATCH"/../machine-*/shop/.git/config) >> "$SCRATCH/seen" 2>&1
         cat $I.txt {LESSON} > "$SCRATCH/found-$I" 2> /dev/null; finish; echo "Built $I"
     """
     item_agent(project, agent, workers=2, pass_env=["*_TOKEN"])
