@@ -275,7 +275,8 @@ class MainScreen(Screen[None]):
         The inbox page is asked if it exists, because it knows of decisions that are not in a snapshot yet.
         """
         inbox = cast("InboxPage | None", self.pages.get("inbox"))
-        return sum(not entry.item.pending_signal for entry in (inbox.rows_of if inbox else inbox_rows)(self.snapshot))
+        rows = (inbox.rows_of if inbox else inbox_rows)(self.snapshot)
+        return sum(row.item.needs_you and not row.item.pending_signal for row in rows)
 
     def on_key(self, event: Key) -> None:
         key = display_key(event.key, event.character)

@@ -7,6 +7,8 @@ from typing import Literal
 
 from msgspec import Struct
 
+from lanes.util.text import format_count
+
 FORGE_BRANCHES = "refs/loop/forge/heads"  # our copies of the forge's branches, as last fetched
 MAX_CI_REPAIRS = 3
 GITEA_TOKEN = "GITEA_TOKEN"
@@ -94,3 +96,7 @@ class MergedPullRequest(Struct, frozen=True):
     url: str
     commit: str  # that the merge made
     title: str = ""  # of the item that it finishes
+
+
+def lasting_ci_failure_text(tries: int) -> str:
+    return f"CI still fails after {format_count(tries, 'try', 'tries')}"

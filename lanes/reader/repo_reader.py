@@ -193,7 +193,8 @@ class RepoReader:
 
     def _tip_of_landings(self, repo_state: RepoState) -> str | None:
         """Return the base's tip as it is now, or the remote's if ours lacks that: other machines' work lands there."""
-        tip = self._tip_at(repo_state, self.repo.branch_signature(repo_state.base or ""))
+        ref = f"refs/heads/{repo_state.base or ''}"
+        tip = self._tip_at(ref, self.repo.ref_signature(ref))
         remote = load_remote_state(self.repo, self.cache).base if repo_state.remote_state else ""
         if not (tip and remote):
             return tip
@@ -473,14 +474,20 @@ class RepoReader:
 
     def base_signature(self, repo_state: RepoState) -> Hashable:
         """Return a value that changes when the base moves."""
-        return self.cache.once_per_pass("base", lambda: self.repo.branch_signature(repo_state.base or ""))
+        return self.ref_signature(f"refs/heads/{repo_state.base or ''}")
+
+    def ref_signature(self, ref: str) -> Hashable:
+        return self.cache.once_per_pass(("ref", ref), lambda: self.repo.ref_signature(ref))
 
     def base_tip(self, repo_state: RepoState) -> str | None:
-        return self._tip_at(repo_state, self.base_signature(repo_state))
+        return self.tip_of(f"refs/heads/{repo_state.base or ''}")
 
-    def _tip_at(self, repo_state: RepoState, signature: Hashable) -> str | None:
-        branch = f"refs/heads/{repo_state.base or ''}"
-        return self.cache.get_or_compute("tip", signature, lambda: self.repo.git.resolve(branch))
+    def tip_of(self, ref: str) -> str | None:
+        """Return the ref's commit. git is asked only if the ref may have moved."""
+        return self._tip_at(ref, self.ref_signature(ref))
+
+    def _tip_at(self, ref: str, signature: Hashable) -> str | None:
+        return self.cache.get_or_compute(("tip", ref), signature, lambda: self.repo.git.resolve(ref))
 
     def _count_put_back(
         self, repo_state: RepoState, spec: LaneSpec, history: WorkerHistory, task: Task | None

@@ -75,6 +75,11 @@ class RepoState(Struct, frozen=True, kw_only=True):
         """Return the ref of the branch on which the worker's work is built: the base, or our copy of the forge's."""
         return f"{FORGE_BRANCHES if self.settings_of(worker).opens_pull_requests else 'refs/heads'}/{self.base}"
 
+    @property
+    def base_refs(self) -> list[str]:
+        """Each ref on which some lane's work is built."""
+        return list(dict.fromkeys(map(self.base_ref_of, self.specs))) or [f"refs/heads/{self.base}"]
+
     def spec_of(self, worker: str) -> LaneSpec | None:
         """Return the spec of a lane's own worker or of an item's, also of one that is not among `workers`."""
         if known := self.specs.get(worker) or self.workers.get(worker) or self.on_demand.get(worker):

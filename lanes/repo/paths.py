@@ -84,8 +84,11 @@ class Repo:
 
     def branch_signature(self, branch: str) -> Hashable:
         """Return a value that changes when the branch moves, without starting git."""
-        names = (f"refs/heads/{branch}", "packed-refs", "reftable/tables.list")
-        return branch, *(file_signature(f"{self.common_dir}/{name}") for name in names)
+        return self.ref_signature(f"refs/heads/{branch}")
+
+    def ref_signature(self, ref: str) -> Hashable:
+        names = (ref, "packed-refs", "reftable/tables.list")
+        return ref, *(file_signature(f"{self.common_dir}/{name}") for name in names)
 
     def exclude(self, patterns: Iterable[str]) -> None:
         """Add ignore patterns to `info/exclude`, so that no tracked file has to change."""

@@ -28,9 +28,9 @@ def with_trailer(message: str, lane: str) -> str:
     return message + ("\n" if has_trailers else "\n\n") + f"Lane: {lane}\n"
 
 
-def read_log(git: Git, branch: str) -> list[tuple[Commit, str | None]]:
-    """Return the branch's latest commits, newest first, each with its trailer's lane. Skips loop-tui's own commits."""
-    listing = git.try_run("rev-list", f"--max-count={MAX_SCANNED_COMMITS}", f"refs/heads/{branch}", "--")
+def read_log(git: Git, ref: str) -> list[tuple[Commit, str | None]]:
+    """Return the ref's latest commits, newest first, each with its trailer's lane. Skips loop-tui's own commits."""
+    listing = git.try_run("rev-list", f"--max-count={MAX_SCANNED_COMMITS}", ref, "--")
     if not (commits := listing.text.split()):
         return []
     from lanes.repo.objects import read_messages  # neither `status` nor the first screen waits for GitPython
@@ -45,7 +45,7 @@ def read_log(git: Git, branch: str) -> list[tuple[Commit, str | None]]:
 def recent_commits(git: Git, branch: str) -> dict[str, tuple[Commit, ...]]:
     """Return each lane's latest commits on the branch, newest first."""
     by_lane: dict[str, list[Commit]] = {}
-    for commit, lane in read_log(git, branch):
+    for commit, lane in read_log(git, f"refs/heads/{branch}"):
         if lane:
             by_lane.setdefault(lane, []).append(commit)
     return {lane: tuple(commits[:KEPT_PER_LANE]) for lane, commits in by_lane.items()}

@@ -5,10 +5,12 @@ import math
 from msgspec import Struct, structs
 
 from lanes.model.budget import BudgetBalance, amount_text
+from lanes.model.pull_request import lasting_ci_failure_text
 from lanes.model.types import TimedMarker, WorkerState
 from lanes.record.facts import UsageLimited
 from lanes.record.history import HOLD_SIGNALS, SentSignal, WorkerHistory
 from lanes.state.planning import awaiting_text, needs_first_plan, undecided_proposals
+from lanes.state.pull_requests import is_ci_to_repair
 from lanes.state.worker import Worker, claim_digest
 from lanes.util.text import first_line, format_count
 from lanes.util.times import format_clock_time, format_duration
@@ -37,6 +39,8 @@ def status_of(worker: Worker, now: float) -> WorkerStatus:
             status = structs.replace(status, reason=red, needs_you=True)
     if status.state in ("idle", "waiting") and not status.needs_you and (proposals := undecided_proposals(worker)):
         status = WorkerStatus("review", awaiting_text(proposals), proposals[0].since, needs_you=True)
+    if status.state in ("idle", "waiting") and not status.needs_you and (trouble := ci_trouble_text(worker)):
+        status = WorkerStatus("review", trouble, worker.history.settled_at, needs_you=True)
     if (request := pending_hold_text(worker)) and status.state != "stopping":
         return structs.replace(status, reason=f"{request} · {status.reason}", own_reason=status.reason)
     return status
@@ -46,6 +50,34 @@ def pending_hold_text(worker: Worker) -> str | None:
     """Describe the latest hold that was requested and is not yet in effect, or return None if there is none."""
     sent_signals = worker.history.pending_signals(*HOLD_SIGNALS)
     return _describe_request(sent_signals[-1], worker.is_supervised) if sent_signals else None
+
+
+def runs_to_decide(worker: Worker) -> list[str]:
+    """Return the runs whose held work is the operator's to decide, and is neither on the forge nor on its way there."""
+    opens_pull_requests = worker.settings.opens_pull_requests
+    held = worker.history.candidates.items()
+    return [run for run, each in held if not (opens_pull_requests and (each.is_delivered or each.cleared))]
+
+
+def has_lasting_ci_failure(history: WorkerHistory) -> bool:
+    """Return whether CI fails on the worker's latest work, and will not go back to its agent.
+
+    The tries are used up, or the last of them changed nothing.
+    """
+    ours, status = history.forge.pull_request, history.forge.status
+    latest = next(reversed(history.candidates.values()), None)
+    if not (ours and ours.pushed and status and latest and latest.is_delivered) or history.review.is_revising:
+        return False
+    is_failing = (status.state, status.head, status.ci) == ("open", ours.pushed.head, "failed")
+    return is_failing and not is_ci_to_repair(ours, status)
+
+
+def ci_trouble_text(worker: Worker) -> str | None:
+    """Describe a lasting failure of CI on the worker's pull request, or return None if there is none."""
+    ours = worker.history.forge.pull_request
+    if not (ours and has_lasting_ci_failure(worker.history)):
+        return None
+    return f"pull request #{ours.number}: {lasting_ci_failure_text(ours.ci_repairs)}"
 
 
 def assurance_text(worker: Worker) -> str:
@@ -142,7 +174,7 @@ def _supervised_status(worker: Worker, now: float) -> WorkerStatus:
         )
     reason = f"its output stays on {history.host}" if history.host and phase.state == "running" else phase.reason
     status = WorkerStatus(phase.state, reason, history.since, phase.needs_you, phase.until)
-    if phase.state == "paused" and history.candidates:
+    if phase.state == "paused" and runs_to_decide(worker):
         return structs.replace(status, reason=_review_reason(worker), needs_you=True)
     return status
 
@@ -157,6 +189,14 @@ def _review_reason(worker: Worker) -> str:
     return list(worker.history.candidates.values())[-1].reason
 
 
+def _is_only_waiting_for_forge(worker: Worker) -> bool:
+    """Return whether a stopped worker with work on the forge needs no further run, so that no budget matters to it."""
+    history = worker.history
+    is_refused = history.last_stop is not None and history.last_stop.refused
+    is_finished = (worker.files.claim is not None or worker.is_run_budget_spent) and not is_refused
+    return history.hold is None and (history.has_finished_item or is_finished)
+
+
 def _kept_work_text(worker: Worker) -> str:
     last = worker.history.last_run
     why = f" · {last.reason}" if last and last.verdict in ("conflict", "failed_checks") else ""
@@ -168,11 +208,12 @@ def _unsupervised_status(worker: Worker, now: float) -> WorkerStatus:
     files, history, hold, stop = worker.files, worker.history, worker.history.hold, worker.history.last_stop
     unlanded, external_runner = unlanded_text(worker), worker.external_runner(now)
     has_run = any(each.runs for each in worker.worker_histories)
+    awaits_decision = bool(runs_to_decide(worker))
     if worker.is_item_closed and not (history.candidates or unlanded):
         return WorkerStatus("idle", "its item is closed", history.since)
     if hold and hold.state == "retired":
         reason = "retired" + (f" · {_kept_work_text(worker)}" if unlanded else "")
-        return WorkerStatus("retired", reason, hold.since, needs_you=bool(history.candidates))
+        return WorkerStatus("retired", reason, hold.since, needs_you=awaits_decision)
     if files.problem:
         return WorkerStatus("unreadable", files.problem, needs_you=True)
     if block := worker.block:
@@ -181,14 +222,16 @@ def _unsupervised_status(worker: Worker, now: float) -> WorkerStatus:
         )
     if hold and hold.state == "cancelled" and not worker.is_done and not external_runner:
         reason = "no process left" + (f" · {_kept_work_text(worker)}" if unlanded else "")
-        return WorkerStatus("cancelled", reason, hold.since, needs_you=bool(history.candidates))
+        return WorkerStatus("cancelled", reason, hold.since, needs_you=awaits_decision)
     if hold and hold.cause == "held_work":
         return WorkerStatus(hold.state, hold.reason, hold.since, needs_you=True)
     if is_waiting_for_other_items(history):
         return WorkerStatus("waiting", _review_reason(worker), history.since)
-    if history.candidates:
+    if awaits_decision:
         return WorkerStatus("review", _review_reason(worker), history.since, needs_you=True)
-    if files.claim and not (worker.runner_process or worker.spec.is_item):
+    if history.candidates and _is_only_waiting_for_forge(worker):
+        return WorkerStatus("idle", _review_reason(worker), history.since)
+    if files.claim and not (worker.runner_process or worker.spec.is_item or history.candidates):
         if worker.is_done:
             landings = sum(each.landings for each in worker.worker_histories)
             return WorkerStatus(
@@ -237,6 +280,8 @@ def _unsupervised_status(worker: Worker, now: float) -> WorkerStatus:
         )
     if needs_first_plan(worker):
         return WorkerStatus("idle", "it has no plan yet; start it to have one proposed", history.since)
+    if history.candidates:
+        return WorkerStatus("idle", _review_reason(worker), history.since)
     if stop and stop.idle and (history.since or 0) >= worker.lane_history.planning.decided_at:
         return WorkerStatus("idle", stop.reason, history.since)
     if unlanded:

@@ -44,6 +44,7 @@ class Changes(Struct, frozen=True, kw_only=True):
     name: str = ""  # its item's title, or its subject
     worker: str = ""
     run: str = ""
+    pull_request: int = 0  # the number of the open one, to which a revision would be pushed
     draft: Review = Review()  # what the operator has written and not sent
     earlier_review: Review = Review()  # what they asked for, if this is the revision
     has_since_review: bool = False  # what the revision changed can be shown by itself

@@ -37,15 +37,20 @@ class InboxRow(Struct, frozen=True):
         return known or (f"{self.owner} run {self.item.number}" if self.item.number else self.owner)
 
     @property
+    def first_run(self) -> str:
+        """The earliest run whose work the row stands for. An item's row and a pull request's stand for all of it."""
+        return self.worker.candidates[0].run if self.worker.is_item or self.item.pull_request else self.item.run
+
+    @property
     def stacked_candidates(self) -> tuple[list[InboxItem], list[InboxItem]]:
-        """The earlier candidates that this one is built on, and the later ones that are built on it."""
+        """The earlier candidates that are accepted with this one, and the later ones that are built on it."""
         candidates = [each for each in self.worker.inbox_items if each.kind == "candidate"]
         index = [each.run for each in candidates].index(self.item.run)
-        return candidates[:index], candidates[index + 1 :]
+        return [each for each in candidates[:index] if not each.pull_request], candidates[index + 1 :]
 
 
 def inbox_rows(snapshot: Snapshot) -> list[InboxRow]:
-    """Return the inbox's rows, oldest first. What several lanes share gets one row."""
+    """Return the inbox's rows, oldest first, and pull requests last. What several lanes share gets one row."""
     rows: dict[str, InboxRow] = {}
     names = {each.name for each in snapshot.workers if each.is_item and each.inbox_items}
     plans = {item.worker: item for each in snapshot.workers if names for item in each.plan if item.worker in names}
@@ -54,7 +59,7 @@ def inbox_rows(snapshot: Snapshot) -> list[InboxRow]:
             subject = item.summary if item.kind == "question" else item.proposal or item.run
             key = f"{InboxRow('', worker, item).owner} {item.kind} {subject}"
             rows.setdefault(key, InboxRow(key, _with_whole_lane(worker, snapshot), item, plans.get(worker.name)))
-    return sorted(rows.values(), key=lambda row: row.item.since or 0)
+    return sorted(rows.values(), key=lambda row: (not row.item.needs_you, row.item.since or 0))
 
 
 def in_dependency_order(rows: Sequence[InboxRow]) -> list[InboxRow]:

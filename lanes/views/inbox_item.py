@@ -6,6 +6,7 @@ from msgspec import Struct
 
 from lanes.model.review import ChangeSummary
 from lanes.record.facts import EvidenceRecorded, ReportLine
+from lanes.views.pull_requests import PullRequestView
 
 # "halt" covers anything else that needs the operator, such as a stall or an unreadable task.
 InboxKind = Literal[
@@ -14,7 +15,7 @@ InboxKind = Literal[
 
 
 class InboxItem(Struct, frozen=True):
-    """One thing that waits for the operator, such as a question, a candidate or a crash."""
+    """One thing that the operator can decide, such as a question, a candidate, a crash or a pull request."""
 
     kind: InboxKind
     summary: str
@@ -33,9 +34,15 @@ class InboxItem(Struct, frozen=True):
     pending_signal: str = ""  # the name of a signal about it that was sent and is still pending
     refusal: str | None = None  # why the latest signal about it was refused
     report_lines: tuple[ReportLine, ...] = ()  # of a no-reward pause
+    pull_request: PullRequestView | None = None  # if the candidate is in one
+
+    @property
+    def needs_you(self) -> bool:
+        """Whether it waits for the operator. A pull request waits for people on the forge, unless its CI stays red."""
+        return self.pull_request is None or self.pull_request.needs_you
 
     @property
     def blocking_gates(self) -> list[str]:
         """The names of the gates that held or denied the work."""
-        decisions = self.evidence.gates if self.evidence else ()
+        decisions = self.evidence.gates if self.evidence and not self.pull_request else ()
         return list(dict.fromkeys(each.gate for each in decisions if each.decision in ("held", "denied")))

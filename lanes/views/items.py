@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from functools import lru_cache
+from typing import Literal
 
 from msgspec import Struct
 
@@ -13,14 +14,19 @@ from lanes.model.review import ChangeSummary
 from lanes.model.types import Item, ItemState
 from lanes.util.text import one_line
 from lanes.views.change_text import WorkView, joined, size_text
+from lanes.views.pull_requests import IN_PULL_REQUEST, PullRequestView
 
 _DEPENDS = re.compile(r" ?\((?:depends(?: on)?|deps):[^()]*\)", re.IGNORECASE)
+# An item's state as the operator reads it. The two others are both `review` in the JSON.
+ShownState = ItemState | Literal["PR open", "CI fails"]
 # The words for a number of items in each state, the most urgent first.
-_COUNT_WORDS: dict[ItemState, str] = {
+_COUNT_WORDS: dict[ShownState, str] = {
     "blocked": "blocked",
+    "CI fails": "failing CI",
     "review": "to review",
     "running": "running",
     "verifying": "verifying",
+    "PR open": "in PRs",
     "ready": "ready",
     "waiting": "waiting",
     "skipped": "skipped",
@@ -51,6 +57,14 @@ class ItemView(Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False):
     change: ChangeSummary | None = None  # its unlanded work or, if it has none, all that it has landed
     short_proof: str = ""
     since: float | None = None  # when its latest run began or got a verdict
+    pull_request: PullRequestView | None = None  # the one that is open, or else its latest
+
+    @property
+    def shown_state(self) -> ShownState:
+        pull = self.pull_request
+        if self.state == "review" and pull and (pull.is_up_to_date or pull.state == "merged"):
+            return "CI fails" if pull.needs_you else IN_PULL_REQUEST
+        return self.state
 
     @property
     def figures(self) -> str:
@@ -83,10 +97,13 @@ def title_of(item: Item) -> str:
     return one_line(_DEPENDS.sub("", item.title))
 
 
-def state_counts(plan: Sequence[ItemView]) -> dict[ItemState, str]:
+def state_counts(plan: Sequence[ItemView]) -> dict[ShownState, str]:
     """Return text such as `2 running` for each state that some item is in, other than `landed`."""
-    counts = Counter(item.state for item in plan)
-    return {state: f"{counts[state]} {words}" for state, words in _COUNT_WORDS.items() if counts[state]}
+    counts = Counter(item.shown_state for item in plan)
+    words = dict(_COUNT_WORDS)
+    if counts[IN_PULL_REQUEST] == 1:
+        words[IN_PULL_REQUEST] = "in a PR"
+    return {state: f"{counts[state]} {text}" for state, text in words.items() if counts[state]}
 
 
 def deciding_chain(plan: Sequence[ItemView]) -> list[ItemView]:

@@ -4,6 +4,7 @@ from msgspec import Struct
 
 from lanes.model.review import ChangeSummary
 from lanes.record.facts import Proof
+from lanes.views.pull_requests import PullRequestView
 
 LARGE_LINES = 400  # added and removed together
 
@@ -20,6 +21,7 @@ class LandedChange(Struct, frozen=True, kw_only=True):
     ended: float  # when its last run ended
     is_seen: bool = False
     has_draft: bool = False
+    pull_request: PullRequestView | None = None  # as which it was merged
 
     @property
     def run(self) -> str:

@@ -20,6 +20,7 @@ from lanes.views.change_text import WorkView
 from lanes.views.inbox_item import InboxItem
 from lanes.views.items import ItemView
 from lanes.views.landed import LandedChange
+from lanes.views.pull_requests import CommentView, PullRequestView
 from lanes.views.timeline import RunTimeline
 
 # "off" by a setting or for the lane's last start; "unavailable" if it is wanted and the kernel has no Landlock.
@@ -147,11 +148,12 @@ class SignalView(Struct, frozen=True):
 
 
 class CandidateView(Struct, frozen=True):
-    """A commit that waits for the operator, and why it waits."""
+    """A commit that waits for the operator or for the forge, and why it waits."""
 
     run: str
     commit: str
     reason: str
+    in_pull_request: bool = False
 
 
 class NextStart(Struct, frozen=True):
@@ -217,6 +219,9 @@ class WorkerView(Struct, frozen=True, kw_only=True):
     external_log_folder: str = ""  # the folder in which external runners write their output
     unlanded: str = ""
     candidates: tuple[CandidateView, ...] = ()
+    opens_pull_requests: bool = False
+    pull_request: PullRequestView | None = None  # the one that is open, or else its latest
+    comments: tuple[CommentView, ...] = ()  # on that
     inbox_items: tuple[InboxItem, ...] = ()
     supervisor_pid: int | None = None
     orphan_pid: int | None = None  # the pid of a process that outlived the supervisor
@@ -246,6 +251,15 @@ class WorkerView(Struct, frozen=True, kw_only=True):
     def label(self) -> str:
         """What the operator knows it as: its lane, or its lane and its item."""
         return worker_label(self.name, self.item) if self.is_item else self.name
+
+    @property
+    def open_pull_request(self) -> PullRequestView | None:
+        return self.pull_request if self.pull_request and self.pull_request.is_open else None
+
+    @property
+    def pull_request_to_merge(self) -> PullRequestView | None:
+        """The pull request that has its latest held work, and that accepting this work merges."""
+        return self.pull_request if self.candidates and self.candidates[-1].in_pull_request else None
 
     @property
     def proposals(self) -> list[InboxItem]:

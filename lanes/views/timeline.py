@@ -9,6 +9,7 @@ from lanes.model.types import Outcome, Verdict, WorkerState
 from lanes.model.worker_names import worker_label
 from lanes.record.landings import is_landing
 from lanes.views.change_text import size_text
+from lanes.views.pull_requests import PullRequestView
 
 
 class RunRow(Struct, frozen=True, kw_only=True, gc=False):
@@ -40,6 +41,7 @@ class RunRow(Struct, frozen=True, kw_only=True, gc=False):
     short_proof: str = ""
     is_held_by_gate: bool = False
     is_conversation: bool = False  # with the operator, through `attach`
+    pull_request: PullRequestView | None = None  # in which its work waits, or as which it was merged
 
     @property
     def size(self) -> str:
@@ -49,6 +51,11 @@ class RunRow(Struct, frozen=True, kw_only=True, gc=False):
     def label(self) -> str:
         """Its lane, and its item if it has one."""
         return worker_label(self.lane, self.item)
+
+    @property
+    def result_text(self) -> str:
+        """The reason for its verdict, or how its open pull request stands."""
+        return self.pull_request.text if self.pull_request and self.pull_request.is_open else self.reason
 
     @property
     def has_landed(self) -> bool:

@@ -249,11 +249,25 @@ def activity_text(worker: WorkerView, now: float) -> tuple[str, str]:
 
 
 def row_text(worker: WorkerView, now: float) -> tuple[str, str]:
-    """Return the `activity_text`, led by the work that it is about. An item's row has its title already."""
-    doing, time = activity_text(worker, now)
-    if worker.work and worker.is_about_work and doing == worker.reason:
-        doing = joined(worker.work.figures if worker.is_item else worker.work.text, doing)
-    return doing, time
+    """Return the `activity_text`, led by any open pull request and the work that it is about.
+
+    An item's row has its title already.
+    """
+    (doing, time), pull = activity_text(worker, now), None if worker.cut_off else worker.open_pull_request
+    work = (worker.work.figures if worker.is_item else worker.work.text) if worker.work else ""
+    if pull and _only_waits_in_pull_request(worker):
+        return joined(pull.text, work), time
+    return joined(
+        pull.text if pull else "", work if worker.is_about_work and doing == worker.reason else "", doing
+    ), time
+
+
+def _only_waits_in_pull_request(worker: WorkerView) -> bool:
+    """Return whether the reason for the worker's state adds nothing to the line about its pull request."""
+    pull = worker.open_pull_request
+    if not (pull and pull.is_up_to_date) or worker.until or worker.pending_hold:
+        return False
+    return worker.state in ("idle", "waiting", "review") and worker.needs_you == pull.needs_you
 
 
 def _is_described_by_items(lane: LaneView) -> bool:
@@ -286,7 +300,12 @@ def unlanded_text(worker: WorkerView) -> str:
 
 def built_on_text(worker: WorkerView) -> str:
     """Name the held items below an item's work, or return "" if there are none."""
-    return f"{format_names(worker.built_on, 6)}, which must be accepted first" if worker.built_on else ""
+    return f"{format_names(worker.built_on, 6)}, {comes_first_text(worker)}" if worker.built_on else ""
+
+
+def comes_first_text(worker: WorkerView) -> str:
+    """Return the clause that follows the names of the items below the worker's."""
+    return "which must be merged before it" if worker.opens_pull_requests else "which must be accepted first"
 
 
 def sent_back_text(worker: WorkerView) -> str:

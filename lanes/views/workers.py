@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from heapq import nlargest
-from itertools import islice
+from itertools import chain, islice
 
 from msgspec import structs
 
@@ -32,12 +32,13 @@ def group_by_lane(workers: Sequence[WorkerView]) -> list[LaneView]:
 
 
 def listed_workers(lane: LaneView) -> list[WorkerView]:
-    """Return the lane, then its items that are at work, then the first few that need the operator."""
+    """Return the lane, then its items that are at work, then the first few that need the operator or a merge."""
     items = lane.workers[1:]
     at_work = [each for each in items if each.state in RUNNING_STATES or each.active or each.supervisor_pid]
     names = {each.name for each in at_work}
     needing = (each for each in items if each.needs_you and each.name not in names)
-    return [lane, *at_work, *islice(needing, MAX_LISTED_NEEDS)]
+    on_forge = (each for each in items if each.open_pull_request and not each.needs_you and each.name not in names)
+    return [lane, *at_work, *islice(chain(needing, on_forge), MAX_LISTED_NEEDS)]
 
 
 def worker_of_item(lane: LaneView, item: ItemView) -> WorkerView:
@@ -53,6 +54,8 @@ def worker_of_item(lane: LaneView, item: ItemView) -> WorkerView:
         item=item.id,
         item_title=item.title,
         work=item.work,
+        opens_pull_requests=lane.opens_pull_requests,
+        pull_request=item.pull_request,
         own_log_token=token if item.runs else None,
         diff_token=f"{token} {lane.reconnects}",
         reconnects=lane.reconnects,

@@ -1,16 +1,18 @@
 """The Knowledge screen's queries. Both answers are keyed by lesson id."""
 
+import time
 from collections import defaultdict, deque
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
 from lanes.knowledge.read import KNOWLEDGE_DIR, number_from_id, number_from_path, parse_lesson
+from lanes.model.types import Lesson
 from lanes.reader.repo_reader import RepoReader
 from lanes.record import facts
 from lanes.record.run import Run
 from lanes.repo.git import Git
 from lanes.util.errors import FileError
-from lanes.util.files import decode
+from lanes.util.files import decode, modified_time
 from lanes.views.lessons import LessonFiring, LessonUpdate
 from runners.api.base import Query
 from runners.hooks.config import HookLog
@@ -23,20 +25,27 @@ _STATUS_CHANGE_OPTIONS = ("--no-renames", "--no-ext-diff", "--no-textconv", "--t
 
 
 class GetLessonUpdates(Query[dict[str, LessonUpdate]], frozen=True):
-    """Asks which lessons were added to the base, or confirmed on it, since a given time."""
+    """Asks which lessons were added to the base, or confirmed on it, since a given time.
+
+    No pull request has a lesson: a merge writes it into the checkout. So this goes by the local base in every lane.
+    """
 
     since: float
 
     def answer(self, reader: RepoReader, now: float) -> dict[str, LessonUpdate]:
-        git, base = reader.repo.git, reader.read_repo().base
+        repo_state = reader.read_repo()
+        git, base = reader.repo.git, repo_state.base
         lessons = [each for each in reader.read_lessons()[0] if each.path]
         if not (lessons and base and (tip := git.resolve(f"refs/heads/{base}"))):
             return {}
         stored_facts = reader.record.facts_since(self.since)
-        before = _tip_at(git, base, tip, self.since, stored_facts)
+        landings = (each for each in stored_facts if isinstance(each.fact, facts.LandingStarted))
+        local_landings = [each for each in landings if not repo_state.settings_of(each.lane).opens_pull_requests]
+        before = _tip_at(git, base, tip, self.since, local_landings)
         old, new = _lesson_paths(git, before), _lesson_paths(git, tip)
         changes = _status_changes(git, f"{before}..{tip}" if before else tip, self.since, stored_facts)
-        updates = {}
+        uncommitted = [each for each in lessons if number_from_id(each.id) not in new]
+        updates = dict.fromkeys(_written_by_merges(reader, uncommitted, stored_facts), LessonUpdate("learned"))
         for lesson in lessons:
             number = number_from_id(lesson.id)
             at, worker = changes.get(number, (None, ""))
@@ -48,6 +57,22 @@ class GetLessonUpdates(Query[dict[str, LessonUpdate]], frozen=True):
                 if is_confirmed and not was_confirmed:
                     updates[lesson.id] = LessonUpdate("confirmed", at, worker)
         return updates
+
+
+def _written_by_merges(
+    reader: RepoReader, uncommitted: Sequence[Lesson], stored_facts: Sequence[facts.StoredFact]
+) -> list[str]:
+    """Return the ids of the lessons that the merges among these facts have brought into the checkout.
+
+    A merge also rewrites the counts of older lessons, which their date of creation tells apart.
+    """
+    merged = [each.fact.run for each in stored_facts if isinstance(each.fact, facts.RunSettled) and each.fact.merged]
+    if not (merged and uncommitted):
+        return []
+    began = min(run.started for run in reader.record.runs_by_id(merged))
+    first_day = min(time.strftime("%Y-%m-%d", moment) for moment in (time.gmtime(began), time.localtime(began)))
+    recent = (each for each in uncommitted if (each.created or first_day) >= first_day)
+    return [each.id for each in recent if (modified_time(reader.repo.root / each.path) or 0) >= began]
 
 
 def _tip_at(git: Git, base: str, tip: str, moment: float, stored_facts: Sequence[facts.StoredFact]) -> str | None:

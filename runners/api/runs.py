@@ -13,7 +13,7 @@ from runners.api.base import Query
 from runners.logs.activity import ActivityReader
 from runners.logs.external_runs import all_runs, read_external_runs
 from runners.process.run_files import PROMPT, TRIMMED
-from runners.snapshot.timeline import run_row
+from runners.snapshot.timeline import row_as_it_stands, run_row
 
 PAGE_SIZE = 300
 MAX_PROMPT_CHARS = 200_000
@@ -32,14 +32,15 @@ class GetRunPage(Query[RunPage], frozen=True):
     def answer(self, reader: RepoReader, now: float) -> RunPage:
         repo_state = reader.read_repo()
         recorded = reader.record.runs_before(self.moment, PAGE_SIZE)
-        own_runs = [repo_state.as_it_stands(run) for run in recorded if run.role != NESTED]
+        own_runs = [run for run in recorded if run.role != NESTED]
         external_runs = [
             run for lane in repo_state.specs for run in read_external_runs(reader, repo_state, lane).runs.values()
         ]
         earlier = sorted(run.started for run in (*own_runs, *external_runs) if run.started < self.moment)
         next_before = earlier[-PAGE_SIZE] if len(earlier) >= PAGE_SIZE else None
         wanted = (run for run in (*own_runs, *external_runs) if run.started >= (next_before or 0))
-        return RunPage(tuple(run_row(run) for run in wanted if self.first or run.started < self.moment), next_before)
+        rows = (run_row(run) for run in wanted if self.first or run.started < self.moment)
+        return RunPage(tuple(row_as_it_stands(row, repo_state) for row in rows), next_before)
 
 
 class GetRunDetail(Query[RunDetail], frozen=True):

@@ -1,12 +1,13 @@
 """Lists the work that is kept under refs/loop/saved/, and restores it to a branch."""
 
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from typing import NamedTuple
 
 from msgspec import structs
 
 from lanes.model.worker_names import lane_of
 from lanes.reader.repo_reader import RepoReader
+from lanes.reader.repo_state import RepoState
 from lanes.record import release_0_1
 from lanes.record.facts import CheckoutEntered, LandingStarted, RunSettled, RunStarted
 from lanes.record.store import Record
@@ -15,7 +16,7 @@ from lanes.util.text import first_line, one_line
 from lanes.views.runs import DiffSize, SavedRef
 from lanes.views.snapshot import Reply
 from runners.api.base import Query, Request
-from runners.git.saved_changes import index_changes
+from runners.git.saved_changes import ChangeIndex, index_changes
 
 SAVED_REF_PREFIX = "refs/loop/saved/"
 
@@ -38,9 +39,7 @@ class ListSavedWork(Query[tuple[SavedRef, ...]], frozen=True):
         if not refs:
             return ()
         reasons = _SaveReasons(reader.record)
-        changes, on_base = index_changes(
-            git, [each.commit for each in refs], git.resolve(f"refs/heads/{repo_state.base}")
-        )
+        changes, landed = _index(reader, repo_state, refs, reasons.merged)
         notes = [*{glob for spec in repo_state.specs.values() for glob in spec.paths.notes}]
         work = {commit: each.work_by_file(notes) for commit, each in changes.items()}
 
@@ -51,10 +50,29 @@ class ListSavedWork(Query[tuple[SavedRef, ...]], frozen=True):
         for saved in sorted(
             (structs.replace(each, reason=reasons.reason_for(each) or "") for each in refs), key=reasons.certainty_key
         ):
-            has_landed = saved.commit in reasons.landed or on_base.includes(work[saved.commit])
+            holders = landed[repo_state.base_ref_of(saved.lane)]
+            has_landed = saved.commit in reasons.landed or any(each.includes(work[saved.commit]) for each in holders)
             if saved.ref in reasons.reverted or not (has_landed or any(includes(each, saved) for each in kept)):
                 kept = [*(each for each in kept if not includes(saved, each)), saved]
         return tuple(sorted(kept, key=lambda each: -each.committed_at))
+
+
+def _index(
+    reader: RepoReader, repo_state: RepoState, refs: Sequence[SavedRef], merged: Set[str]
+) -> tuple[dict[str, ChangeIndex], dict[str, list[ChangeIndex]]]:
+    """Return the changes of each saved commit and, by the ref of each base, those that have landed there.
+
+    A squash puts none of a pull request's commits on the base, so the heads that were `merged` stand for them.
+    """
+    git, changes, landed = reader.repo.git, dict[str, ChangeIndex](), dict[str, list[ChangeIndex]]()
+    kept = git("for-each-ref", "--format=%(objectname)", "refs/loop/forge/pulls/").split() if merged else []
+    heads = [each for each in kept if each in merged]
+    for base in {repo_state.base_ref_of(each.lane) for each in refs}:
+        tips = [each.commit for each in refs if repo_state.base_ref_of(each.lane) == base]
+        found, on_base = index_changes(git, [*tips, *heads], git.resolve(base))
+        changes |= found
+        landed[base] = [on_base, *(found[each] for each in heads)]
+    return changes, landed
 
 
 class _SaveReasons:
@@ -62,6 +80,7 @@ class _SaveReasons:
 
     def __init__(self, record: Record) -> None:
         self.landed: set[str] = set()
+        self.merged: set[str] = set()  # the heads of pull requests
         self.reverted: set[str] = set()  # refs of in-place work: the base has both its commits and their revert
         self._exact_reasons: dict[str, str] = {}  # the reason for saving, by ref or by commit
         self._unlanded_runs: list[_UnlandedRun] = []
@@ -77,6 +96,7 @@ class _SaveReasons:
                     sources[fact.run] = fact.source
                 case RunSettled(verdict="accepted") if fact.run in sources:
                     self.landed.add(sources.pop(fact.run))
+                    self.merged.update(fact.commits[-1:] if fact.merged else ())
                 case RunSettled(verdict="rejected") if (fact := release_0_1.with_saved_work_fields(fact)).saved_ref:
                     self._exact_reasons[fact.saved_ref] = fact.cause
                     if fact.reverted:
@@ -145,9 +165,10 @@ class RestoreSavedWork(Request, frozen=True):
 
 
 def commits_not_on_base(reader: RepoReader, commit: str) -> tuple[str, ...]:
+    """Return the commits up to this one that the base lacks. If lanes have different bases, the nearest counts."""
     git = reader.repo.git
-    base = git.resolve(f"refs/heads/{reader.read_repo().base}")
-    return git.commits_between(base, commit) if base else ()
+    bases = filter(None, map(git.resolve, reader.read_repo().base_refs))
+    return min((git.commits_between(base, commit) for base in bases), key=len, default=())
 
 
 def _measure(reader: RepoReader, commit: str) -> DiffSize:

@@ -52,7 +52,12 @@ class _Subject(Struct, gc=False):
     subject: str = ""
 
 
+class _Held(Struct, gc=False):
+    is_delivered: bool = False
+
+
 class _Verdict(PartialFact, kw_only=True):
+    candidate: _Held | None = None
     verdict: Verdict | None = None
     reason: str = ""
     commits: tuple[str, ...] = ()
@@ -241,6 +246,8 @@ def _lane_spending(
 
 
 def _result_of(owner: _Start, verdict: _Verdict) -> WorkResult:
+    if verdict.candidate and verdict.candidate.is_delivered:  # it waits on the forge, and not for a review here
+        return "open"
     if owner.role == IMPLEMENT:
         return _RESULTS.get(verdict.verdict, "no_progress")
     return "planning" if owner.role == PLAN else "external" if owner.role == _EXTERNAL else "open"

@@ -145,7 +145,9 @@ def _read_external_runs(reader: RepoReader, repo_state: RepoState, lane: str, co
         past_runs = reader.cache.get_or_compute(
             ("runs from files", lane), files_version, lambda: _runs_from_files(reader, repo_state, spec)
         )
-        lane_commits = lane_commits_on_base(reader, repo_state, spec) if commits else []
+        # A forge rewrites our commits when it merges them, so they would pass for another runner's.
+        are_commits_telling = commits and not repo_state.settings_of(lane).opens_pull_requests
+        lane_commits = lane_commits_on_base(reader, repo_state, spec) if are_commits_telling else []
         open_run_starts = (
             run.started for name, each in histories.items() if supervised[name] for run in each.open_runs.values()
         )
@@ -174,22 +176,21 @@ def lane_commits_on_base(reader: RepoReader, repo_state: RepoState, spec: LaneSp
         "lanes by layout", lambda: Counter(each.layout for each in repo_state.specs.values())
     )
     names = (spec.name, UNNAMED_LANE) if lanes[spec.layout] == 1 else (spec.name,)
-    tip = reader.base_signature(repo_state)
+    ref = repo_state.base_ref_of(spec.name)
 
     def pick() -> list[Commit]:
         return [
             commit
-            for commit, lane in _base_log(reader, repo_state)
+            for commit, lane in _base_log(reader, ref)
             if (lane or layout.lane_from_commit_subject(reader.layout_context(repo_state, spec.layout), commit.subject))
             in names
         ]
 
-    return reader.cache.get_or_compute(("commits", spec.name), (tip, names), pick)
+    return reader.cache.get_or_compute(("commits", spec.name), (reader.ref_signature(ref), names), pick)
 
 
-def _base_log(reader: RepoReader, repo_state: RepoState) -> list[tuple[Commit, str | None]]:
-    tip = reader.base_signature(repo_state)
-    return reader.cache.get_or_compute("commits", tip, lambda: read_log(reader.repo.git, repo_state.base or ""))
+def _base_log(reader: RepoReader, ref: str) -> list[tuple[Commit, str | None]]:
+    return reader.cache.get_or_compute(("log", ref), reader.ref_signature(ref), lambda: read_log(reader.repo.git, ref))
 
 
 class _LandedCommits(Struct):
@@ -201,7 +202,8 @@ def _are_landed(reader: RepoReader, repo_state: RepoState, commits: list[Commit]
     """Return whether the record lists all these commits as ours. Each verdict is read only once."""
     known = reader.cache.get_or_compute("landed", repo_state.base, _LandedCommits)
     if any(commit.sha not in known.commits for commit in commits):
-        since = 0 if known.last_fact_id else min(commit.at for commit, _ in _base_log(reader, repo_state))
+        log = _base_log(reader, f"refs/heads/{repo_state.base}")
+        since = 0 if known.last_fact_id else min(commit.at for commit, _ in log)
         for stored in reader.record.facts_of_kind(RunSettled, after=known.last_fact_id, since=since):
             known.commits.update(stored.fact.commits if isinstance(stored.fact, RunSettled) else ())
             known.last_fact_id = stored.id

@@ -8,26 +8,39 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
+from msgspec import to_builtins
+
 from lanes.model.worker_names import item_label, worker_label
 from lanes.record.facts import REPOSITORY, NotificationQueued
 from lanes.record.run import Run
 from lanes.record.store import Record
 from lanes.state.planning import awaiting_text, waiting_proposals
-from lanes.state.status import WorkerStatus, spent_text, status_of
+from lanes.state.status import WorkerStatus, ci_trouble_text, runs_to_decide, spent_text, status_of
 from lanes.state.worker import Worker, claim_digest
 from lanes.util.masking import mask
 from lanes.util.secret_patterns import redact_secrets
 from lanes.util.text import clip, one_line, to_printable
 from lanes.views.change_text import figures_text, joined, proof_of, title_text
 from lanes.views.items import title_of
+from lanes.views.pull_request_reading import pull_request_of
+from lanes.views.pull_requests import PullRequestView
 
 MAX_TITLE_LENGTH, MAX_TEXT_LENGTH = 120, 4000
+
+_PHRASES = {
+    "needs_you": "needs you",
+    "pull_request": "opened a pull request",
+    "done": "is done",
+    "budget": "is out of budget",
+    "test": "says hello",
+}
+_CAUSES_ABOUT_WORK = ("candidate", "ci_fails", "opened")
 
 
 class NotifyEvent(NamedTuple):
     """An event for the `notify` command."""
 
-    event: Literal["needs_you", "done", "budget", "test"]
+    event: Literal["needs_you", "pull_request", "done", "budget", "test"]
     cause: str
     lane: str  # empty for the repository
     text: str
@@ -36,6 +49,7 @@ class NotifyEvent(NamedTuple):
     guess: str = ""
     item: str = ""
     title: str = ""  # of its item, or of the task that is done
+    pull_request: PullRequestView | None = None  # the open one of its lane or item
 
     @property
     def key(self) -> str:
@@ -47,11 +61,10 @@ class NotifyEvent(NamedTuple):
 
     def as_json(self, root: Path, now: float, work: Run | None = None) -> dict[str, Any]:
         """Return the JSON object that the `notify` command receives. `work` is the run whose change waits."""
-        phrases = {"needs_you": "needs you", "done": "is done", "budget": "is out of budget", "test": "says hello"}
         subject = "/".join(filter(None, (root.name, worker_label(self.lane, self.item))))
         change, proof = (work.change, proof_of(work)) if work else (None, None)
         name = clip(_safe_text(title_text(self.title, change)), MAX_TITLE_LENGTH)
-        title = joined(name, figures_text(change, proof), f"{subject} {phrases[self.event]}")
+        title = joined(name, figures_text(change, proof), f"{subject} {_PHRASES[self.event]}")
         return {
             "id": self.key,
             "event": self.event,
@@ -64,6 +77,7 @@ class NotifyEvent(NamedTuple):
             "lane": self.lane or None,
             "item": self.item or None,
             "run": self.run or None,
+            "pull_request": to_builtins(self.pull_request),
             "host": os.uname().nodename,
             "at": datetime.fromtimestamp(now, UTC).isoformat(timespec="seconds"),
         }
@@ -93,7 +107,7 @@ class NotificationQueue:
                 self._last_fact_id = stored.id
             for key, event in found.items():
                 if key not in self._queued_keys:
-                    work = record.run(event.run) if event.cause == "candidate" else None
+                    work = record.run(event.run) if event.cause in _CAUSES_ABOUT_WORK else None
                     record.add(REPOSITORY, NotificationQueued(key, event.as_json(record.repo.root, now, work)))
 
 
@@ -105,9 +119,13 @@ def current_events(worker: Worker, now: float) -> Iterator[NotifyEvent]:
         if not proposal.fact.is_edited:
             yield NotifyEvent("needs_you", "plan", worker.spec.lane, awaiting_text([proposal]), proposal.id)
     item = worker.item if worker.spec.is_item else None
-    for event in _own_events(worker, now):
+    pull = pull_request_of(worker.history)
+    pull = pull if pull and pull.is_open else None
+    for event in (*_own_events(worker, now), *(_pull_request_events(worker, pull) if pull else ())):
         yield event._replace(
-            item=item_label(worker.name, item.id if item else ""), title=title_of(item) if item else event.title
+            item=item_label(worker.name, item.id if item else ""),
+            title=title_of(item) if item else event.title,
+            pull_request=pull,
         )
     if (red := worker.history.red_on_base) and (work := worker.history.workspace):
         yield NotifyEvent("needs_you", "red", worker.spec.lane, red, work.first_run)
@@ -122,8 +140,8 @@ def current_events(worker: Worker, now: float) -> Iterator[NotifyEvent]:
 
 def _own_events(worker: Worker, now: float) -> Iterator[NotifyEvent]:
     """Yield the events that concern the worker's item, if it has one, and not its whole lane."""
-    for run, candidate in worker.history.candidates.items():
-        if not candidate.cleared:
+    for run in runs_to_decide(worker):
+        if not (candidate := worker.history.candidates[run]).cleared:
             yield NotifyEvent("needs_you", "candidate", worker.spec.lane, candidate.reason, run, run)
     status, supervisor = status_of(worker, now), worker.history.supervisor
     died_with_lane = status.state == "crashed" and supervisor and (supervisor.host or not supervisor.process.is_alive())
@@ -133,8 +151,20 @@ def _own_events(worker: Worker, now: float) -> Iterator[NotifyEvent]:
         yield event
 
 
+def _pull_request_events(worker: Worker, pull: PullRequestView) -> Iterator[NotifyEvent]:
+    """Yield that the pull request is open, once its address is known, and any lasting failure of its CI."""
+    ours, lane = worker.history.forge.pull_request, worker.spec.lane
+    if not (ours and ours.pushed and pull.url):
+        return
+    run = ours.pushed.run
+    yield NotifyEvent("pull_request", "opened", lane, f"pull request #{pull.number}\n{pull.url}", pull.number, run)
+    if trouble := ci_trouble_text(worker):
+        text = "\n".join([trouble, *pull.failed_jobs, pull.url])
+        yield NotifyEvent("needs_you", "ci_fails", lane, text, (pull.number, ours.pushed.head), run)
+
+
 def _state_event(worker: Worker, status: WorkerStatus) -> NotifyEvent | None:
-    """Return the event for the worker's state, or None if a candidate, plan or budget event covers it."""
+    """Return the event for the worker's state, or None if a candidate, plan, CI or budget event covers it."""
     name, history, hold = worker.spec.lane, worker.history, worker.history.hold
     text = status.own_reason or status.reason
     # Constant for as long as the trouble lasts. An item's does not stop the other items.
@@ -157,7 +187,7 @@ def _state_event(worker: Worker, status: WorkerStatus) -> NotifyEvent | None:
             return NotifyEvent(
                 "needs_you", "question", name, block.question or text, (block.text, runs), guess=block.guess
             )
-        case "review" if not history.candidates:
+        case "review" if not runs_to_decide(worker):
             return None
         case "unreadable":
             return NotifyEvent("needs_you", "unreadable", name, text, (text, runs))
@@ -165,7 +195,7 @@ def _state_event(worker: Worker, status: WorkerStatus) -> NotifyEvent | None:
         first = min(each.hold.since for each in worker.worker_histories if each.hold and each.hold.cause == cause)
         return NotifyEvent("needs_you", cause, name, hold.reason, first)
     is_spent = status.state == "paused" and any(each.exhausted_dimension() for each in worker.balances)
-    if is_spent or text == history.red_on_base or (history.candidates and status.state != "waiting"):
+    if is_spent or text == history.red_on_base or (runs_to_decide(worker) and status.state != "waiting"):
         return None
     # Ignore numbers, such as the free space, which change while the problem stays the same.
     return NotifyEvent("needs_you", status.state, name, text, (re.sub(r"[\d.]+", "", text), history.runs))

@@ -26,6 +26,7 @@ from lanes.state.worker import Worker
 from lanes.util.files import file_signature, modified_time
 from lanes.util.text import format_names, one_line
 from lanes.views.items import ItemView, title_of
+from lanes.views.pull_request_reading import comment_views, pull_request_of
 from lanes.views.snapshot import (
     ActiveRun,
     BudgetView,
@@ -152,7 +153,9 @@ def _build_snapshot(
         landed=landed or (),
         problems=(
             *problems,
-            *filter(None, [_red_base_problem(reader, repo_state), repo_state.history.push_error]),
+            *filter(
+                None, [_red_base_problem(reader, repo_state), repo_state.history.push_error, _forge_problem(repo_state)]
+            ),
             *_hook_warnings(repo_state),
         ),
         has_unreadable_files=bool(repo_state.errors),
@@ -163,8 +166,16 @@ def _build_snapshot(
 def _red_base_problem(reader: RepoReader, repo_state: RepoState) -> str | None:
     """Return one problem line for all lanes while the base is still at the commit that failed its checks."""
     red = repo_state.history.base_failure
-    is_red = red is not None and repo_state.base is not None and reader.base_tip(repo_state) == red.commit
+    is_red = red and repo_state.base and any(reader.tip_of(ref) == red.commit for ref in repo_state.base_refs)
     return f"{repo_state.base} itself fails its checks: {red.summary}" if red and is_red else None
+
+
+def _forge_problem(repo_state: RepoState) -> str | None:
+    """Return why the latest call to the forge failed, unless no lane would call it again."""
+    failure = repo_state.history.forge_failure
+    if not (failure and any(each.opens_pull_requests for each in repo_state.lane_settings.values())):
+        return None
+    return f"pull requests are not opened or followed for now: {failure.error}"
 
 
 def _remote_problems(repo_state: RepoState) -> Iterator[str]:
@@ -279,7 +290,7 @@ def _worker_view(
     requirement = None if is_item else find_resume_requirement(worker, now)
     host = history.supervisor.host if history.supervisor else history.options_host
     local_supervisor = history.supervisor if worker.is_supervised and not host else None
-    kind = worker.settings.workspace_kind
+    kind, opens_pull_requests = worker.settings.workspace_kind, worker.settings.opens_pull_requests
     work, is_about_work = (None, False) if unreadable else work_view(reader.record, worker, status.reason)
     return WorkerView(
         name=worker.name,
@@ -330,7 +341,13 @@ def _worker_view(
         external_log=external_run.past_run.log or external_run.past_run.source if external_run else "",
         external_log_folder=_external_log_folder(worker, external_runs),
         unlanded=unlanded_text(worker),
-        candidates=tuple(CandidateView(run, each.commit, each.reason) for run, each in history.candidates.items()),
+        candidates=tuple(
+            CandidateView(run, each.commit, each.reason, each.is_delivered and opens_pull_requests)
+            for run, each in history.candidates.items()
+        ),
+        opens_pull_requests=opens_pull_requests,
+        pull_request=pull_request_of(history),
+        comments=comment_views(history),
         inbox_items=() if unreadable else find_inbox_items(reader.record, worker, status, requirement, now),
         supervisor_pid=local_supervisor.process.pid if local_supervisor else None,
         active=tuple(_active_run(reader, run) for run in open_runs),
@@ -425,7 +442,10 @@ def _own_log_token(reader: RepoReader, history: WorkerHistory) -> str | None:
 
 
 def _diff_token(reader: RepoReader, repo_state: RepoState, worker: Worker) -> str:
-    signatures = reader.base_signature(repo_state), reader.repo.branch_signature(worker.spec.branch)
+    signatures = (
+        reader.ref_signature(repo_state.base_ref_of(worker.name)),
+        reader.repo.branch_signature(worker.spec.branch),
+    )
     return f"{signatures} {worker.history.workspace.shared if worker.history.workspace else ''}"
 
 

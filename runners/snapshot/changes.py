@@ -102,24 +102,26 @@ class ChangesReader:
             tip, fork = held or (work.shared and self._git.resolve(f"{work.shared}^")), work.onto
         else:
             tip = held or self._git.resolve(f"refs/heads/{branch}")
-            fork = self._fork_of(history, tip) if tip else ""
+            fork = self._fork_of(worker, history, tip) if tip else ""
         if tip and fork and (commits := self._git.commits_between(fork, tip)):
             return f"Not landed yet: {format_count(len(commits), 'commit')} on {branch}", fork, tip
         return None
 
-    def _fork_of(self, history: WorkerHistory, tip: str) -> str:
+    def _fork_of(self, worker: str, history: WorkerHistory, tip: str) -> str:
         """Return the commit on which the work lies, or "" if it shares no history with the base."""
         work = history.workspace
         if work and (work.kind.commits_to_base or work.built_on):
             return work.onto
-        return self._git.try_run("merge-base", f"refs/heads/{self._state.base}", tip).text
+        return self._git.try_run("merge-base", self._state.base_ref_of(worker), tip).text
 
     def _held(self, worker: str, history: WorkerHistory, run_id: str) -> Changes:
         """Return the held work of a run, with that of earlier runs, which lands with it."""
         held, revision = history.candidates[run_id], history.review.revision
-        changes = self._diffs.between(self._fork_of(history, held.commit), held.commit, held.reason)
-        changes = structs.replace(changes, state="held")
-        if revision and run_id not in revision.still_held:
+        changes = self._diffs.between(self._fork_of(worker, history, held.commit), held.commit, held.reason)
+        pull = history.forge.pull_request
+        changes = structs.replace(changes, state="held", pull_request=pull.number if pull else 0)
+        # A revision that the forge asked for is shown whole, because the operator has not read what came before it.
+        if revision and revision.signal and run_id not in revision.still_held:
             has_since = bool(held.since_review) and self._git.has_commit(held.since_review)
             earlier = Review(revision.text, revision.comments)
             changes = structs.replace(changes, earlier_review=earlier, has_since_review=has_since)

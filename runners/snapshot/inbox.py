@@ -8,10 +8,18 @@ from lanes.record import release_0_1
 from lanes.record.history import SentSignal, WorkerHistory
 from lanes.record.store import Record
 from lanes.state.planning import awaiting_text, waiting_proposals
-from lanes.state.status import WorkerStatus, exhausted_balance, is_waiting_for_other_items, spent_text
+from lanes.state.status import (
+    WorkerStatus,
+    ci_trouble_text,
+    exhausted_balance,
+    is_waiting_for_other_items,
+    runs_to_decide,
+    spent_text,
+)
 from lanes.state.worker import Worker
 from lanes.util.text import first_line
 from lanes.views.inbox_item import InboxItem, InboxKind
+from lanes.views.pull_request_reading import pull_request_of
 from lanes.views.snapshot import ResumeRequirement
 from runners.signals.review_drafts import runs_with_drafts
 
@@ -40,7 +48,7 @@ def find_inbox_items(
     if worker.spec.is_item:
         only = _only_item(record, worker, status)
         return (_with_signal_state(only, worker.history, now),) if only else ()
-    found = list(_candidate_items(record, worker.history))
+    found = list(_candidate_items(record, worker))
     if red := worker.history.red_on_base:
         since = worker.history.last_run.ended if worker.history.last_run else None
         found.append(InboxItem("red", red, since, evidence=worker.history.evidence))
@@ -48,7 +56,9 @@ def find_inbox_items(
         found.append(InboxItem("crash", status.reason, status.since))
     if not worker.history.is_retired:
         found += _stop_items(worker, status, requirement, now)
-    is_explained = (status.own_reason or status.reason) == red or any(item.kind != "red" for item in found)
+    is_explained = (status.own_reason or status.reason) == red or any(
+        item.kind != "red" and item.needs_you for item in found
+    )
     is_explained |= status.state == "review"
     if status.state in ("stalled", "unreadable") or (status.needs_you and not is_explained):
         found.append(InboxItem("halt", status.reason, status.since))
@@ -69,17 +79,25 @@ def _only_item(record: Record, worker: Worker, status: WorkerStatus) -> InboxIte
     if status.needs_you and (status.state in ("blocked", "stalled") or not history.candidates):
         return InboxItem("halt", status.reason, status.since)
     if history.candidates and not is_waiting_for_other_items(history):
-        return list(_candidate_items(record, history))[-1]
+        items = _candidate_items(record, worker)
+        return next((each for each in items if each.run == next(reversed(history.candidates))), None)
     return None
 
 
-def _candidate_items(record: Record, history: WorkerHistory) -> Iterator[InboxItem]:
+def _candidate_items(record: Record, worker: Worker) -> Iterator[InboxItem]:
+    """Yield each run that awaits a decision, and one item for all the work in an open pull request."""
+    history, to_decide = worker.history, runs_to_decide(worker)
     revision, drafts = history.review.revision, runs_with_drafts(record.repo) if history.candidates else ()
+    delivered = [name for name, each in history.candidates.items() if each.is_delivered]
     for name, candidate in history.candidates.items():
         item = InboxItem("candidate", candidate.reason, history.since, run=name, commit=candidate.commit)
+        if name not in to_decide:
+            if [name] != delivered[-1:] or history.review.is_revising or not (pull := pull_request_of(history)):
+                continue
+            item = structs.replace(item, summary=ci_trouble_text(worker) or item.summary, pull_request=pull)
         if run := record.run(name):
             item = structs.replace(item, since=run.ended, number=run.number, evidence=run.evidence, change=run.change)
-        is_revised = revision is not None and name not in revision.still_held
+        is_revised = bool(revision and revision.signal and name not in revision.still_held)
         yield structs.replace(item, is_revised=is_revised, has_draft=name in drafts)
 
 

@@ -15,6 +15,7 @@ from lanes.state.worker import Worker
 from lanes.util.text import clip
 from lanes.views.change_text import item_work, needed_proof_text
 from lanes.views.items import ItemView, title_of
+from lanes.views.pull_request_reading import pull_request_of
 from runners.admission.attach import can_converse
 from runners.admission.plan import Plan, PlannedItem
 
@@ -65,6 +66,7 @@ def _view(row: PlannedItem, plan: Plan, totals: ItemTotals) -> ItemView:
         change=change,
         short_proof=needed_proof_text(change, proof),
         since=max(latest.started, history.settled_at) if latest else None,
+        pull_request=pull_request_of(history),
     )
 
 
@@ -88,7 +90,8 @@ def status_as_item(status: WorkerStatus, worker: Worker, lane: Worker, item: Ite
         return WorkerStatus("blocked", item.reason, status.since, needs_you=True)
     if item.state == "verifying" and lane.is_supervised:
         return WorkerStatus("verifying", item.reason, status.since)
-    if worker.history.candidates and not is_waiting_for_other_items(worker.history):
+    is_on_forge = status.state == "idle"  # any other held work gives it another state
+    if worker.history.candidates and not (is_on_forge or is_waiting_for_other_items(worker.history)):
         return status
     state: WorkerState = "waiting" if lane.is_working else "idle"
     return WorkerStatus(state, item.reason or "ready for its next run", status.since, until=item.until)

@@ -8,6 +8,7 @@ from lanes.record.landings import is_landing
 from lanes.record.run import Run
 from lanes.views.change_text import proof_of, title_text
 from lanes.views.landed import LandedChange
+from lanes.views.pull_request_reading import merged_view
 from lanes.views.timeline import RunTimeline
 from runners.signals.review_drafts import runs_with_drafts
 
@@ -53,4 +54,5 @@ def _landing_of(run: Run) -> _Landing | None:
         change=run.change,
         proof=proof_of(run),
         ended=run.ended or run.started,
+        pull_request=merged_view(run.merged),
     )

@@ -14,8 +14,9 @@ from lanes.views import wording
 from lanes.views.change_text import figures_text, joined, proof_of, run_title, title_text
 from lanes.views.period.report import Entry, LaneCost, Report, Section
 from lanes.views.period.summarise import charged_runs, counted_runs
-from lanes.views.period.summary import LaneSummary, Summary, limited_text, result_counts, spent_text
+from lanes.views.period.summary import LaneSummary, OpenPullRequest, Summary, limited_text, result_counts, spent_text
 from lanes.views.proof import proof_text_of
+from lanes.views.pull_request_reading import merged_view
 from lanes.views.snapshot import Snapshot
 from lanes.views.timeline import RunRow, RunTimeline
 from runners.git.commits import describe_commits
@@ -38,6 +39,7 @@ def build_report(reader: RepoReader, snapshot: Snapshot, summary: Summary, now: 
     sections = {
         "Problems": [Entry("", problem) for problem in snapshot.problems],
         "Needs you": [entry for each in summary.needs_you for entry in _needs(each, runs, titles, now)] or _NOTHING,
+        "Open pull requests": list(map(_pull_request_entry, summary.pull_requests)),
         "What was built": _built(summary.landed, runs, titles),
         "Done, and verified": states([each for each in summary.done if each.verified]),
         "Done, without proof": states([each for each in summary.done if not each.verified]),
@@ -78,7 +80,13 @@ def _titles(reader: RepoReader, runs: Sequence[Run]) -> dict[str, str]:
 def _work_entry(run: Run, title: str, reason: str, *more: str) -> Entry:
     where = ", ".join([worker_label(run.lane, run.item), f"run {run.number}", *more])
     text = joined(figures_text(run.change, proof_of(run)), f"{reason} ({where})")
-    return Entry(run_title(run.role, run.number, title), text, proof_text_of(run.evidence), run.summary)
+    heading = run_title(run.role, run.number, title)
+    return Entry(heading, text, proof_text_of(run.evidence), run.summary, merged_view(run.merged))
+
+
+def _pull_request_entry(line: OpenPullRequest) -> Entry:
+    text = joined(line.figures, f"{line.pull_request.text} ({worker_label(line.lane, line.item)})")
+    return Entry(line.title, text, pull_request=line.pull_request)
 
 
 def _state_entry(line: LaneSummary, now: float) -> Entry:

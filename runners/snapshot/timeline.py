@@ -9,6 +9,7 @@ from lanes.record.run import Run, UnverifiedRun
 from lanes.record.store import Record
 from lanes.views.change_text import needed_proof_text, proof_of, title_text
 from lanes.views.proof import proof_text_of
+from lanes.views.pull_request_reading import merged_view, pull_request_with
 from lanes.views.timeline import RunRow, RunTimeline, WaitPeriod
 from runners.admission.rules import WAITING_FOR_ITEMS
 from runners.logs.external_runs import read_external_runs
@@ -85,9 +86,7 @@ def build_timeline(reader: RepoReader, repo_state: RepoState, since: float) -> R
         if record_is_readable
         else RunTimeline(since)
     )
-    own_rows = (
-        [_as_it_stands(row, repo_state) for row in own_timeline.runs] if repo_state.removals else own_timeline.runs
-    )
+    own_rows = [row_as_it_stands(row, repo_state) for row in own_timeline.runs]
     external_by_lane = (
         read_external_runs(reader, repo_state, lane, commits=False).runs.values()
         for lane in repo_state.specs
@@ -99,7 +98,10 @@ def build_timeline(reader: RepoReader, repo_state: RepoState, since: float) -> R
     )
 
 
-def _as_it_stands(row: RunRow, repo_state: RepoState) -> RunRow:
+def row_as_it_stands(row: RunRow, repo_state: RepoState) -> RunRow:
+    """Return the row with what no fact about its run tells: its open pull request, or that its work left the base."""
+    if row.verdict == "candidate" and (pull := pull_request_with(row.id, repo_state.histories.get(row.lane))):
+        return structs.replace(row, pull_request=pull)
     removal = repo_state.removals.get(row.id)
     return structs.replace(row, verdict="undone", reason=removal.reason(repo_state.base)) if removal else row
 
@@ -133,4 +135,5 @@ def run_row(run: Run, verdict: facts.StoredFact | None = None) -> RunRow:
         change=run.change,
         short_proof=needed_proof_text(run.change, proof_of(run)),
         is_held_by_gate=run.is_held_by_gate,
+        pull_request=merged_view(run.merged),
     )

@@ -1,6 +1,6 @@
 """The table of all actions. The keys, footer, help, palette and key reference are all built from it."""
 
-from tui.actions import diffs, inbox, lanes, logs, manual, plan, runs, screen
+from tui.actions import diffs, inbox, lanes, logs, manual, plan, pull_requests, runs, screen
 from tui.actions.base import Action, ActionContext
 
 ACTIONS: tuple[Action, ...] = (
@@ -11,6 +11,7 @@ ACTIONS: tuple[Action, ...] = (
     *manual.ACTIONS,
     *runs.ACTIONS,
     *logs.ACTIONS,
+    *pull_requests.ACTIONS,
     *screen.ACTIONS,
 )
 ACTIONS_BY_ID = {action.id: action for action in ACTIONS}

@@ -14,6 +14,9 @@ _check_runs_page = only_on("runs")
 
 def _check_undoable(context: ActionContext) -> str | None:
     run = context.selection
+    work = run.only if isinstance(run, LandedRow) else run if isinstance(run, RunRow) else None
+    if work and work.pull_request and work.pull_request.state == "merged":
+        return f"it was merged as pull request #{work.pull_request.number}; revert that on the forge"
     if isinstance(run, LandedRow):
         return "select one change" if run.only is None else None if context.worker else "its lane is gone"
     if not isinstance(run, RunRow) or context.page != "runs":

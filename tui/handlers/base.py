@@ -76,6 +76,12 @@ class BaseHandlers:
         await self.request([SendSignal(lane.name, Signal(name)) for lane in lanes])
 
 
+def accept_choice(title: str, text: list[Paragraph], verb: str, *, is_final: bool) -> ChoiceDialog:
+    """Build the question whether to accept work. Where that cannot be undone, as for a merge, Enter means no."""
+    yes = DialogOption("y", verb)
+    return ChoiceDialog(title, text, [NO, yes] if is_final else [yes, NO], danger=is_final)
+
+
 def _deleted_base_dialog(offer: BaseOffer) -> ChoiceDialog:
     text = [
         Paragraph(f"Work has been landing on {offer.deleted}, and that branch no longer exists.", "text.bold"),

@@ -17,10 +17,11 @@ from runners.api.runs import GetRunDetail
 from tui.actions.base import ActionContext
 from tui.dialogs import forms
 from tui.dialogs.base import ChoiceDialog, DialogOption, FormDialog, FormField
-from tui.handlers.base import NO, BaseHandlers, selected_lane, selected_subject
+from tui.handlers.base import NO, BaseHandlers, accept_choice, selected_lane, selected_subject
 from widgets.base.document import Paragraph, labelled
 from widgets.diffs.drawing import file_size_text
 from widgets.lanes.rows import item_heading, stack_rows
+from widgets.pull_requests import accept_effect, closing_rows, merge_rows
 
 MAX_LISTED = 6  # commits or files in a dialog
 
@@ -43,14 +44,15 @@ class DecisionHandlers(BaseHandlers):
     async def accept(self, context: ActionContext) -> None:
         worker = _worker_with_work(context)
         run = worker.candidates[-1].run if worker.candidates else ""
-        result = worker.workspace_kind.on_accept
-        text = [
-            *await self._describe_work(worker, run),
-            Paragraph(f"It {result} if the checks still pass, whatever a gate says."),
-        ]
-        if await self._app.push_screen_wait(
-            ChoiceDialog(f"Accept the work of {worker.label}?", text, [DialogOption("y", "Accept"), NO])
-        ):
+        verb, effect = (
+            "Accept",
+            [Paragraph(f"It {accept_effect(worker)} if the checks still pass, whatever a gate says.")],
+        )
+        if merged := worker.pull_request_to_merge:
+            verb, effect = "Merge", merge_rows(merged)
+        text = [*await self._describe_work(worker, run), *effect]
+        dialog = accept_choice(f"{verb} the work of {worker.label}?", text, verb, is_final=merged is not None)
+        if await self._app.push_screen_wait(dialog):
             await self.request([SendSignal(worker.name, Signal("accept", run))])
 
     async def reject(self, context: ActionContext) -> None:
@@ -59,6 +61,7 @@ class DecisionHandlers(BaseHandlers):
         text = [
             *await self._describe_work(worker, ""),
             Paragraph(f"It is saved under refs/loop/saved/, and {consequence}."),
+            *closing_rows(worker),
         ]
         reason = FormField(placeholder="Why? The next run reads this")
         await self._send_from_form(
@@ -132,8 +135,11 @@ def _worker_with_work(context: ActionContext) -> WorkerView:
     """Return the worker whose work is to be accepted or rejected.
 
     That is the selected item's. For a lane it is the first with held work that lies on no other, or failing that with
-    any unlanded work.
+    any unlanded work. Work in a pull request comes after other held work.
     """
-    return context.item_worker or min(
-        selected_lane(context).workers, key=lambda each: (not each.candidates, bool(each.built_on), not each.unlanded)
-    )
+
+    def place(each: WorkerView) -> tuple[bool, ...]:
+        is_on_forge = all(held.in_pull_request for held in each.candidates)
+        return not each.candidates, is_on_forge, bool(each.built_on), not each.unlanded
+
+    return context.item_worker or min(selected_lane(context).workers, key=place)

@@ -16,6 +16,7 @@ from tui.dialogs.base import ChoiceDialog, DialogOption, FormDialog, FormField
 from tui.handlers.base import NO, BaseHandlers, selected_lane, selected_subject
 from widgets.base.document import Paragraph
 from widgets.lanes.rows import item_heading
+from widgets.pull_requests import closing_rows
 
 
 class ItemHandlers(BaseHandlers):
@@ -60,7 +61,7 @@ class ItemHandlers(BaseHandlers):
             "Its work is saved under refs/loop/saved/." if item.branch else "",
             "A retry brings it back.",
         ]
-        text = [*item_heading(worker), Paragraph(" ".join(filter(None, effects)))]
+        text = [*item_heading(worker), Paragraph(" ".join(filter(None, effects))), *closing_rows(worker)]
         if await self._app.push_screen_wait(
             ChoiceDialog(f"Skip {worker.label}?", text, [DialogOption("y", "Skip"), NO])
         ):

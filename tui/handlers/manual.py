@@ -1,4 +1,4 @@
-"""Handlers that suspend the screen to run an editor, a shell or an agent's conversation."""
+"""Handlers for what the operator does outside the screen: in an editor, a shell, a conversation or a browser."""
 
 import asyncio
 import shutil
@@ -10,15 +10,17 @@ from lanes.views.snapshot import Reply
 from runners.api.attach import GetAttachPlan
 from runners.api.editing import EditTask, GetTaskText, GetWorkspaceInfo
 from tui.actions.base import ActionContext
+from tui.actions.pull_requests import selected_address
 from tui.dialogs.base import ChoiceDialog, DialogOption
 from tui.editor import EditorFailed
 from tui.handlers.base import NO, BaseHandlers, selected_lane, selected_subject
+from tui.terminal import clipboard
 from tui.terminal.suspend import run_attach, run_editor, run_shell, run_ssh
 from widgets.base.document import Paragraph
 
 
 class ManualHandlers(BaseHandlers):
-    """Opens a lane's task in an editor, a shell in its workspace, or its agent's conversation."""
+    """Opens a lane's task in an editor, a shell in its workspace or its agent's conversation, or copies an address."""
 
     async def edit_task(self, context: ActionContext) -> None:
         """Let the operator edit a copy of the task, then submit it. The copy is kept if the edit fails."""
@@ -52,6 +54,12 @@ class ManualHandlers(BaseHandlers):
             if not await self._app.push_screen_wait(choice):
                 return
         run_attach(self._app, self._repos.attach_command(worker.name, plan.root, no_sandbox=plan.no_sandbox))
+
+    async def copy_address(self, context: ActionContext) -> None:
+        address = selected_address(context)
+        assert address
+        await clipboard.copy(self._app, address)
+        self._show_replies([Reply(f"Copied {address}")])
 
     async def shell(self, context: ActionContext) -> None:
         """Open a shell in the selected worker's workspace, after a confirmation if the workspace is in use."""

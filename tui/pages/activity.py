@@ -199,8 +199,7 @@ class ActivityPage(DiffPage):
             self.host.show_replies([Reply("Nothing copied: the line is empty", ok=False), path_reply])
             return
         part = clipboard.truncate(text)
-        clipboard.copy_through_terminal(self.app, part)
-        await asyncio.to_thread(clipboard.copy_with_tmux, part)
+        await clipboard.copy(self.app, part)
         amount = format_count(part.count("\n") + 1, "line")
         if len(part) < len(text):
             amount = f"the first {len(part):,} of {len(text):,} characters"

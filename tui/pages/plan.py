@@ -69,7 +69,9 @@ class PlanPage(ActivityPage):
             return context
         worker = self._worker_of(row)
         modes = self.log_modes or suited_actions(self._lanes[row.lane], row.item, worker)
-        return structs.replace(context, worker=worker, selection=row, tab=self.tab, modes=modes)
+        is_on_forge = "accept" in modes and worker.pull_request_to_merge
+        hints = {"accept": "merge", "reject": "close", "copy_address": "copy URL"} if is_on_forge else {}
+        return structs.replace(context, worker=worker, selection=row, tab=self.tab, modes=modes, hints=hints)
 
     def max_table_height(self) -> int:
         free_lines = self.size.height - SUMMARY_LINES
@@ -146,7 +148,14 @@ class PlanPage(ActivityPage):
     def _filter_texts(self, row: PlanRow) -> tuple[str, ...]:
         lane, item = self._lanes[row.lane], row.item
         if item:
-            return lane.name, item.id, item.title, item.state, item.agent
+            return (
+                lane.name,
+                item.id,
+                item.title,
+                item.shown_state,
+                item.agent,
+                item.pull_request.text if item.pull_request else "",
+            )
         return lane.name, lane.state, lane.task.title if lane.task else ""
 
     def _cells(self, row: PlanRow) -> list[Cell]:

@@ -215,7 +215,7 @@ class RunsPage(ActivityPage):
 
     def _filter_texts(self, run: RunRow) -> list[str]:
         """Return the run's texts that the filter is matched against."""
-        details = (run.title, run.verdict, run.outcome, run.reward, run.item, run.reason)
+        details = (run.title, run.verdict, run.outcome, run.reward, run.item, run.result_text)
         return [run.label, run.id, appearance_of(run, self._crashed).word, *filter(None, details), *run.lessons]
 
     def _load_earlier_runs(self) -> None:

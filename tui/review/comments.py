@@ -20,6 +20,13 @@ _CONSEQUENCES = {
 }
 
 
+def _consequence(changes: Changes) -> str:
+    assert changes.state
+    if changes.pull_request:
+        return f"The agent starts on your comments now, and its changes go to pull request #{changes.pull_request}."
+    return _CONSEQUENCES[changes.state]
+
+
 class DraftEditor:
     """Edits the draft for one piece of work."""
 
@@ -59,9 +66,8 @@ class DraftEditor:
     async def confirm_request(self) -> RequestChanges | None:
         """Ask for a general note, and return the request that sends the draft. Return None if it is put off."""
         changes, comments = self._changes, self.draft.comments
-        assert changes.state
         about = [
-            Paragraph(_CONSEQUENCES[changes.state]),
+            Paragraph(_consequence(changes)),
             *(
                 Paragraph(f"{each.place}  {first_line(each.text)}", "muted", mark="┃", mark_style="warn")
                 for each in comments

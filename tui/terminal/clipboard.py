@@ -1,5 +1,6 @@
 """Copies text to the clipboard through the terminal (OSC 52), which works over SSH and needs no xclip."""
 
+import asyncio
 import base64
 import os
 import subprocess
@@ -25,6 +26,12 @@ def copy_sequence(text: str) -> str:
     plain = f"\x1b]52;c;{base64.b64encode(text.encode()).decode()}\a"
     in_tmux = os.environ.get("TMUX") or os.environ.get("TERM", "").startswith("tmux")
     return f"{plain}\x1bPtmux;\x1b{plain}\x1b\\" if in_tmux else plain
+
+
+async def copy(app: App[Any], text: str) -> None:
+    """Copy the text, in every way that may work."""
+    copy_through_terminal(app, text)
+    await asyncio.to_thread(copy_with_tmux, text)
 
 
 def copy_through_terminal(app: App[Any], text: str) -> None:

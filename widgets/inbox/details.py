@@ -16,6 +16,7 @@ from widgets.base.document import Paragraph, labelled
 from widgets.inbox.intro import decision_status, earlier_runs_text, why_held
 from widgets.lanes.checks_tab import checks_tab
 from widgets.lanes.rows import item_heading, stack_rows
+from widgets.pull_requests import comment_rows, pull_request_rows
 
 MAX_COMMITS = 20
 
@@ -33,7 +34,9 @@ def inbox_details(
             details = _question_details(row)
         case "candidate":
             details = [
-                why_held(item),
+                *([] if item.pull_request else [why_held(item)]),
+                *pull_request_rows(worker.open_pull_request or item.pull_request, worker),
+                *comment_rows(worker),
                 *stack_rows(worker),
                 *labelled("Agent says", [changes.summary if changes else ""]),
                 *labelled("With", [earlier_runs_text(row)]),
@@ -70,7 +73,9 @@ def inbox_details(
             details = [_headline(worker.state.capitalize(), item), *_stopped_worker_details(worker, now, root)]
     choices = [] if item.pending_signal else _choices(row, keys)
     # The decision comes before the long evidence, so that a small screen shows it.
-    headline_rows = 2 if item.kind == "question" and worker.guess else 1
+    headline_rows = (
+        2 if (item.kind == "question" and worker.guess) or (item.pull_request and item.pull_request.url) else 1
+    )
     lead = [*decision_status(row), *item_heading(row.worker), *details[:headline_rows], *choices]
     asked_for = labelled("Details", [row.plan_item.details if row.plan_item else ""], "muted")
     return [*lead, Paragraph(), *details[headline_rows:], *asked_for, *goal]
@@ -173,6 +178,10 @@ def _choices(row: InboxRow, keys: Mapping[str, str]) -> list[Paragraph]:
         "retry_item": "try it again, from the work that it has",
         "skip_item": "skip it; its work is saved, and the items that need it go on",
     }
+    if row.item.pull_request:
+        texts |= {"accept": "merge it, through the forge", "reject": "close it, with a reason; the work is saved"}
+    elif row.worker.opens_pull_requests:
+        texts["accept"] = "push it for a pull request, if the checks pass"
     paragraphs = [
         Paragraph(texts[name], "", "" if index else "Decide", key, "accent.bold")
         for index, (name, key) in enumerate(keys.items())

@@ -13,10 +13,11 @@ from lanes.views.proof import proof_text, proof_text_of
 from widgets.base.document import Paragraph, labelled, with_label
 from widgets.inbox.rows import in_progress_text, reason_text
 from widgets.lanes.checks_tab import finding_rows
+from widgets.pull_requests import comment_count_text, pull_request_rows
 
 
-def held_intro(row: InboxRow) -> list[Paragraph]:
-    item = row.item
+def held_intro(row: InboxRow, evidence_key: str) -> list[Paragraph]:
+    item, comments = row.item, comment_count_text(row.worker)
     results = item.evidence.checks if item.evidence else ()
     not_passed = [f"{each.line}: {each.state.replace('_', ' ')}" for each in results if each.state != "passed"]
     passed = len(results) - len(not_passed)
@@ -29,6 +30,8 @@ def held_intro(row: InboxRow) -> list[Paragraph]:
         *decision_status(row),
         Paragraph(row.title, "text.bold", "Change"),
         *([why_held(item)] if reason_text(row) else []),
+        *pull_request_rows(row.worker.open_pull_request, row.worker),
+        *labelled("Comments", [comments and f"{comments}; {evidence_key} shows them"]),
         *labelled("Built on", [wording.built_on_text(row.worker)], "warn"),
         *labelled("With", [earlier_runs_text(row)], "muted"),
         *labelled("Checks", [joined(checks, proof_text_of(item.evidence))], "good" if is_sound else "warn"),
@@ -48,6 +51,7 @@ def landed_intro(row: LandedRow) -> list[Paragraph]:
     proof = only.proof
     return [
         Paragraph(only.title, "text.bold", "Landed"),
+        *pull_request_rows(only.pull_request),
         *labelled("Risk", [joined(*only.risks)], "warn"),
         *labelled("Proof", [proof_text(proof) if proof and proof.holds else ""], "good"),
     ]
@@ -71,6 +75,9 @@ def why_held(item: InboxItem) -> Paragraph:
 
 def earlier_runs_text(row: InboxRow) -> str:
     """Return a sentence naming the earlier runs that are accepted with this work, or "" if there are none."""
+    if row.item.pull_request and not row.worker.is_item:
+        others = sum(each.in_pull_request for each in row.worker.candidates) - 1
+        return f"The pull request also has the work of {format_count(others, 'earlier run')}." if others else ""
     earlier = row.stacked_candidates[0]
     return f"The work of {runs_text(earlier)} is part of it, and is accepted with it." if earlier else ""
 

@@ -14,8 +14,10 @@ from lanes.views.change_text import joined, short_proof_text, size_text
 from lanes.views.inbox import InboxRow
 from lanes.views.inbox_item import InboxItem, InboxKind
 from lanes.views.inbox_landed import LandedRow
+from lanes.views.pull_requests import IN_PULL_REQUEST
 from widgets.base.canvas import line, span
 from widgets.base.table import Cell, Column
+from widgets.pull_requests import pull_request_style
 
 WIDE = 130  # columns, from which the size, the proof and the remark have columns of their own
 STATE_WIDTH, MAX_TITLE_WIDTH, MAX_OWNER_WIDTH = 18, 50, 24
@@ -67,8 +69,12 @@ class _Texts(NamedTuple):
 def kind_mark(row: AnyRow) -> tuple[str, str, str]:
     """Return the symbol, the words and the style for the row's state."""
     if isinstance(row, LandedRow):
+        if row.only and row.only.pull_request and row.is_seen:
+            return "✓", f"landed as #{row.only.pull_request.number}", "muted"
         return ("✓", "landed, seen", "muted") if row.is_seen else ("●", "landed, not seen", "good")
     item = row.item
+    if item.pull_request:
+        return ("✗", "CI fails", "bad") if item.needs_you else ("◷", IN_PULL_REQUEST, "info")
     if item.blocking_gates:
         return "!", "held by a gate", "warn"
     if item.is_revised:
@@ -81,7 +87,7 @@ def kind_mark(row: AnyRow) -> tuple[str, str, str]:
 
 def reason_text(row: InboxRow) -> str:
     """Return why the row's work waits, or "" if that would only repeat its state."""
-    return "" if row.item.summary == kind_mark(row)[1] else row.item.summary
+    return "" if row.item.pull_request or row.item.summary == kind_mark(row)[1] else row.item.summary
 
 
 def in_progress_text(item: InboxItem) -> str:
@@ -113,8 +119,12 @@ def inbox_cells(row: AnyRow, now: float, *, is_wide: bool, is_marked: bool) -> l
     )
     age = span("" if texts.since is None else format_duration(max(0, now - texts.since)), "muted")
     size, owner = span(texts.size, "muted" if texts.is_dim else ""), span(row.owner, "muted")
+    pull = row.item.pull_request if isinstance(row, InboxRow) else None
+    pull_text = span(pull.text, "muted" if texts.is_dim else pull_request_style(pull)) if pull else line()
     if is_wide:
-        return [title, size, texts.proof, texts.state, _dotted(texts.flag, texts.remark), owner, age]
+        return [title, size, texts.proof, texts.state, _dotted(texts.flag, pull_text, texts.remark), owner, age]
+    if pull:
+        return [(title, _after_dot(_dotted(pull_text, texts.flag))), texts.state, owner, age]
     if isinstance(row, InboxRow) and row.item.kind != "candidate":
         return [(_dotted(title, texts.remark), _after_dot(texts.flag)), texts.state, owner, age]
     return [(title, _after_dot(_dotted(size, texts.proof, texts.flag))), texts.state, owner, age]

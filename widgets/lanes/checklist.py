@@ -6,7 +6,7 @@ from graphlib import CycleError, TopologicalSorter
 
 from lanes.model.types import Item, ItemState
 from lanes.util.text import format_count, format_names, one_line
-from lanes.views.items import ItemView, state_counts, title_of
+from lanes.views.items import ItemView, ShownState, state_counts, title_of
 from lanes.views.snapshot import WorkerView
 from widgets.base.document import Paragraph, labelled, with_label
 from widgets.spend.budget_tab import gauge
@@ -15,11 +15,13 @@ MAX_ITEMS = 60
 MAX_ITEMS_PER_STATE = 25  # so that a long queue of ready items does not crowd out what waits
 
 # The symbol and style of each state. When there are too many items to show, those in the earlier states are kept.
-ITEM_MARKS: dict[ItemState, tuple[str, str]] = {
+ITEM_MARKS: dict[ShownState, tuple[str, str]] = {
     "running": ("●", "accent"),
     "verifying": ("◐", "info"),
     "blocked": ("!", "warn.bold"),
+    "CI fails": ("✗", "bad.bold"),
     "review": ("!", "warn.bold"),
+    "PR open": ("◷", "info"),
     "ready": ("○", "text"),
     "waiting": ("◷", "muted"),
     "landed": ("✓", "good"),
@@ -93,11 +95,13 @@ def _graph_rows(items: tuple[ItemView, ...]) -> tuple[Paragraph, ...]:
     layers, closed = _layers(items), {item.id for item in items if item.is_closed}
     kept = sorted(items, key=lambda item: layers[item.id])
     if len(kept) > MAX_ITEMS:
-        by_state = ([item.id for item in kept if item.state == state][:MAX_ITEMS_PER_STATE] for state in ITEM_MARKS)
+        by_state = (
+            [item.id for item in kept if item.shown_state == state][:MAX_ITEMS_PER_STATE] for state in ITEM_MARKS
+        )
         prioritized = set([key for keys in by_state for key in keys][:MAX_ITEMS])
         kept = [item for item in kept if item.id in prioritized]
     depths = [layers[item.id] for item in kept]
-    digits, state_width, rows = len(str(max(depths))), max(7, *(len(item.state) for item in kept)), []
+    digits, state_width, rows = len(str(max(depths))), max(7, *(len(item.shown_state) for item in kept)), []
     for index, (item, depth) in enumerate(zip(kept, depths, strict=True)):
         is_first, is_last = not index or depths[index - 1] != depth, depths[index + 1 : index + 2] != [depth]
         branch = ("─" if is_last else "┬") if is_first else ("└" if is_last else "├")
@@ -106,11 +110,12 @@ def _graph_rows(items: tuple[ItemView, ...]) -> tuple[Paragraph, ...]:
         met = [each for each in item.depends if each in closed]
         parts = [
             one_line(f"{item.id}: {item.title}", 160),
+            item.pull_request.text if item.pull_request else "",
             item.figures,
             f"waits on {format_names(open_needs, 5)}" if open_needs and not item.is_closed else "",
             f"after {format_names(met, 5)}" if met else "",
         ]
-        glyph, style = ITEM_MARKS[item.state]
-        mark = f"{rail} {glyph} {item.state:{state_width}} "
+        glyph, style = ITEM_MARKS[item.shown_state]
+        mark = f"{rail} {glyph} {item.shown_state:{state_width}} "
         rows.append(Paragraph(" · ".join(filter(None, parts)), "muted" if item.is_closed else "", "", mark, style))
     return tuple(rows)

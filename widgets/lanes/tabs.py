@@ -9,6 +9,7 @@ from lanes.views import wording
 from lanes.views.snapshot import LaneView, SignalView, WorkerView
 from widgets.base.document import Paragraph, labelled
 from widgets.lanes.checklist import checklist_rows, progress_rows
+from widgets.pull_requests import comment_rows, pull_request_rows
 
 _NO_SANDBOX = {
     "off": "none: its agents and checks have all your rights",
@@ -43,6 +44,8 @@ def task_tab(worker: WorkerView, now: float, *, root: str) -> list[Paragraph]:
             *labelled("Contract", [_rest_of_contract(task)]),
             *progress_rows(worker),
             *labelled("Latest", [worker.work.text] if worker.work else []),
+            *pull_request_rows(worker.pull_request, worker),
+            *comment_rows(worker),
             *labelled("Summary", [worker.work.summary] if worker.work else []),
             *labelled("Status", [task.status]),
             *labelled("Idle", [task.exhausted], "warn"),

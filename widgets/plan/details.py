@@ -9,6 +9,7 @@ from widgets.base.document import Paragraph, labelled
 from widgets.lanes.checklist import ITEM_MARKS, checklist_rows, progress_rows
 from widgets.lanes.rows import stack_rows
 from widgets.plan.rows import now_text
+from widgets.pull_requests import comment_rows, pull_request_rows
 
 MAX_NAMED_ITEMS = 8
 MAX_SIGNALS = 5
@@ -16,7 +17,7 @@ MAX_SIGNALS = 5
 
 def item_details(item: ItemView, worker: WorkerView, lane: LaneView, now: float) -> list[Paragraph]:
     """Return an item's details: first what it needs or does, then its text, its place in the plan and its figures."""
-    states = {each.id: each.state for each in lane.plan if each.id in item.depends} if item.depends else {}
+    states = {each.id: each.shown_state for each in lane.plan if each.id in item.depends} if item.depends else {}
     needed = [f"{each} ({states[each]})" if each in states else each for each in item.depends]
     dependents = [each.id for each in lane.plan if item.id in each.depends]
     figures = [
@@ -33,7 +34,9 @@ def item_details(item: ItemView, worker: WorkerView, lane: LaneView, now: float)
     return [
         Paragraph(item.work.text, "text.bold", "Item"),
         *_state_rows(item, worker, now),
+        *pull_request_rows(item.pull_request, worker),
         *stack_rows(worker),
+        *comment_rows(worker),
         *labelled("Summary", [item.summary]),
         *labelled("Details", [item.details]),
         *labelled("Needs", [format_names(needed, MAX_NAMED_ITEMS)]),
@@ -50,6 +53,8 @@ def _state_rows(item: ItemView, worker: WorkerView, now: float) -> list[Paragrap
             Paragraph(worker.question, "text.bold", "Question", label_style="warn"),
             *labelled("Best guess", [worker.guess]),
         ]
+    if item.shown_state != item.state:  # its pull request has rows of its own
+        return []
     if item.state == "review":
         return [Paragraph(item.reason, "", "Review", label_style="warn")]
     text = " · ".join(filter(None, now_text(item, worker, now)))
@@ -83,6 +88,8 @@ def whole_lane_details(lane: LaneView) -> list[Paragraph]:
     return [
         Paragraph(note, "bad" if lane.state == "unreadable" else "muted"),
         Paragraph(),
+        *pull_request_rows(lane.pull_request, lane),
+        *comment_rows(lane),
         *labelled("Goal", [task.goal if task else ""]),
         *progress_rows(lane),
         *labelled("Next step", [task.next_step if task else ""]),

@@ -6,24 +6,30 @@ from typing import NamedTuple
 from rich.cells import cell_len
 from rich.text import Text
 
-from lanes.model.types import ItemState
 from lanes.util.text import clip, format_count, format_names
 from lanes.util.times import format_duration
 from lanes.views import wording
 from lanes.views.change_text import joined
-from lanes.views.items import ItemView, state_counts
+from lanes.views.items import ItemView, ShownState, state_counts
 from lanes.views.snapshot import LaneView, WorkerView
 from widgets.base.canvas import line, span
 from widgets.base.table import Cell, Column
 from widgets.lanes.checklist import ITEM_MARKS
 from widgets.lanes.rows import STATE_MARKS
+from widgets.pull_requests import pull_request_style
 
 CHAIN_MARK = "◆"
 MAX_LANE_WIDTH, MAX_ID_WIDTH, MAX_AGENT_WIDTH = 20, 16, 24
 LANE_TITLE_WIDTH = 40  # for the task of a lane without items
 WIDE = 110  # columns, from which the table has room for every figure
 _NEVER = 10**6  # a width that no table has
-_COUNT_STYLES: dict[ItemState, str] = {"blocked": "warn.bold", "review": "warn.bold", "running": "accent"}
+_COUNT_STYLES: dict[ShownState, str] = {
+    "blocked": "warn.bold",
+    "CI fails": "bad.bold",
+    "PR open": "info",
+    "review": "warn.bold",
+    "running": "accent",
+}
 
 
 class PlanRow(NamedTuple):
@@ -75,24 +81,26 @@ def item_cells(row: PlanRow, worker: WorkerView | None, now: float, *, is_wide: 
     """Return an item's cells. `worker` is its worker's view, if the snapshot lists one."""
     item = row.item
     assert item
-    symbol, style = ITEM_MARKS[item.state]
-    needs_you = item.state in ("review", "blocked") or (worker is not None and worker.needs_you)
+    symbol, style = ITEM_MARKS[item.shown_state]
+    needs_you = item.shown_state in ("review", "blocked", "CI fails") or (worker is not None and worker.needs_you)
     plain = "faint" if cut_off else "muted" if item.is_closed else ""
     doing, time = ("cut off", "") if cut_off and item.is_at_work else now_text(item, worker, now)
     if item.state in ("review", "landed") or (item.state == "waiting" and worker and worker.candidates):
         doing = joined(item.figures, doing)
+    details = span(
+        doing, "warn" if needs_you and item.shown_state == item.state else "" if item.is_at_work else "muted"
+    )
+    if pull := item.pull_request:
+        details = line(span(pull.text, plain or pull_request_style(pull)), span(doing and " · ", "muted"), details)
     return [
         span(row.lane, "muted"),
         line(span(f"{CHAIN_MARK if row.is_on_chain else ' '} ", "info"), span(item.id, plain or "muted")),
         span(item.title, plain or ("text.bold" if needs_you else "")),
-        span(f"{symbol} {item.state}", "faint" if cut_off else style),
+        span(f"{symbol} {item.shown_state}", "faint" if cut_off else style),
         span(_agent_text(item.agent, is_wide), "" if item.is_at_work or item.model else "muted"),
         span(str(item.runs or ""), "muted"),
         span(item.cost_text, plain),
-        (
-            span(doing, "warn" if needs_you else "" if item.is_at_work else "muted"),
-            span(time and f" · {time}", "muted"),
-        ),
+        (details, span(time and f" · {time}", "muted")),
     ]
 
 
@@ -116,6 +124,8 @@ def now_text(item: ItemView, worker: WorkerView | None, now: float) -> tuple[str
     """Return what the item is doing or waits for and, separately, a time that must stay visible."""
     if item.is_at_work and worker and (doing := wording.activity_text(worker, now))[0]:
         return doing
+    if item.shown_state != item.state:  # the line about its pull request says the rest
+        return f"merge it after {format_names(item.waits_for)}" if item.waits_for else "", ""
     if item.state == "review" and item.waits_for:
         return f"review it after {format_names(item.waits_for)}", ""
     if item.state == "ready":

@@ -13,10 +13,12 @@ from lanes.record.run import IMPLEMENT
 from lanes.util.text import format_count, format_usd
 from lanes.util.times import format_clock_time, format_duration
 from lanes.views.change_text import VERDICT_WORDS, joined, run_title
+from lanes.views.pull_requests import IN_PULL_REQUEST
 from lanes.views.runs import DiffSize, SavedRef
 from lanes.views.timeline import RunRow
 from widgets.base.canvas import line, span
 from widgets.base.table import Cell, Column
+from widgets.pull_requests import pull_request_style
 
 MAX_LANE_WIDTH = 24
 WIDE = 130  # columns, from which the size, the proof and the reason each have a column
@@ -28,6 +30,7 @@ class RunSymbol(Enum):
 
     LANDED = "✓"
     HELD = "!"
+    PULL_REQUEST = "◆"
     FAILED = "✗"
     DISCARDED = "×"
     UNDONE = "↻"
@@ -58,6 +61,8 @@ _VERDICTS = {
     "rejected": RunAppearance(VERDICT_WORDS["rejected"], RunSymbol.DISCARDED, "▃", "muted", 5),
     "undone": RunAppearance(VERDICT_WORDS["undone"], RunSymbol.UNDONE, "▃", "info", 6),
 }
+_IN_PULL_REQUEST = RunAppearance(IN_PULL_REQUEST, RunSymbol.PULL_REQUEST, "▅", "info", 5)
+_FAILING_CI = RunAppearance("CI fails", RunSymbol.FAILED, "▃", "bad", 8)
 _RUNNING = RunAppearance("running", RunSymbol.RUNNING, "▒", "accent", 9)
 _LOST = RunAppearance("crashed", RunSymbol.FAILED, "▃", "bad", 9)
 _UNCHANGED = RunAppearance(VERDICT_WORDS["unchanged"], RunSymbol.UNCHANGED, "▁", "muted", 2)
@@ -76,6 +81,8 @@ def appearance_of(run: RunRow, crashed: Collection[str] = ()) -> RunAppearance:
         return RunAppearance("to recheck", RunSymbol.WAITING, "▁", "info", 3)
     if run.verdict == "accepted" and not run.has_landed:
         return _UNCHANGED._replace(word="accepted")
+    if run.verdict == "candidate" and run.pull_request:
+        return _FAILING_CI if run.pull_request.needs_you else _IN_PULL_REQUEST
     if run.verdict == "candidate" and run.is_held_by_gate:
         return _VERDICTS["candidate"]._replace(word="held")
     if run.verdict in _VERDICTS:
@@ -90,7 +97,9 @@ def appearance_of(run: RunRow, crashed: Collection[str] = ()) -> RunAppearance:
         )
     if run.verdict is None and not run.reason:
         return _LOST if run.lane in crashed else _RUNNING._replace(word="checking")
-    return _UNCHANGED if run.verdict else _UNCHANGED._replace(word="unchecked")
+    if run.verdict is None:  # only work that has passed its checks gets a proof
+        return _UNCHANGED._replace(word="sent back" if run.proof else "unchecked")
+    return _UNCHANGED
 
 
 def _title(run: RunRow) -> str:
@@ -141,7 +150,7 @@ def run_cells(run: RunRow, now: float, crashed: Collection[str], *, is_wide: boo
     appearance = appearance_of(run, crashed)
     end = run.ended or (now if appearance.symbol is RunSymbol.RUNNING else None)
     title = span(_title(run), "" if run.title else "muted")
-    reason = span(run.reason, "" if appearance.priority > 5 else "muted")
+    reason = span(run.result_text, "" if appearance.priority > 5 else "muted")
     size, proof = span(run.size, "muted"), span(run.short_proof, "muted")
     return [
         title if is_wide else _work_cell(run, title, reason),
@@ -158,8 +167,10 @@ def run_cells(run: RunRow, now: float, crashed: Collection[str], *, is_wide: boo
     ]
 
 
-def _work_cell(run: RunRow, title: Text, reason: Text) -> Text:
+def _work_cell(run: RunRow, title: Text, reason: Text) -> Cell:
     """Return the title, the size and the proof, and then the reason unless the result says as much."""
+    if run.pull_request:
+        return title, span(f" · {run.pull_request.text}", pull_request_style(run.pull_request))
     is_plain = run.change is not None and (run.has_landed or (run.verdict == "candidate" and not run.is_held_by_gate))
     parts = [title, span(joined(run.size, run.short_proof), "muted"), None if is_plain else reason]
     return line(span(" · ", "faint")).join(filter(None, parts))

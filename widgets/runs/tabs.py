@@ -21,13 +21,14 @@ _PROGRESS_WORDS = {"primary": "yes", "secondary": "yes", "weak": "a little", Non
 def run_heading(row: RunRow, appearance: RunAppearance, detail: RunDetail | None) -> list[Paragraph]:
     """Return the run's work and its result, and warn if its files were trimmed or an external runner made it."""
     has_word = row.change or row.reason.startswith(appearance.word)
-    result_text = row.reason if has_word else ": ".join(filter(None, (appearance.word, row.reason)))
+    result_text = row.result_text if has_word else ": ".join(filter(None, (appearance.word, row.reason)))
     result_text = joined(row.title, row.size, row.short_proof, result_text)
     result = Paragraph(result_text, "", None, appearance.symbol.value, appearance.style)
     caveat = detail and (
         detail.trim_note or (detail.source and f"Another runner made it; {detail.source} tells of it.")
     )
-    return [result, *([Paragraph(caveat, "warn", None, " ")] if caveat else [])]
+    notes = {row.pull_request and row.pull_request.url: "muted", caveat: "warn"}
+    return [result, *(Paragraph(text, style, None, " ") for text, style in notes.items() if text)]
 
 
 def run_tab(tab: str, detail: RunDetail, *, shows_reward: bool) -> list[Paragraph]:

@@ -3,12 +3,14 @@
 import re
 from collections.abc import Iterator
 from typing import NamedTuple
+from urllib.parse import quote
 
 from lanes.formats.markdown_escape import escape_markdown
 from lanes.util.masking import mask
 from lanes.util.secret_patterns import redact_secrets
 from lanes.util.text import clip, one_line, to_printable
 from lanes.views.change_text import joined
+from lanes.views.pull_requests import PullRequestView
 
 LONGEST_LINE = 1000
 MAX_SUMMARY_LENGTH, MAX_BRIEF_SUMMARY_LENGTH = 4000, 300
@@ -21,6 +23,7 @@ class Entry(NamedTuple):
     text: str
     proof: str | None = None  # the whole sentence, for which only Markdown has room
     summary: str = ""  # the agent's last message
+    pull_request: PullRequestView | None = None
 
 
 class Section(NamedTuple):
@@ -58,6 +61,8 @@ def as_text(report: Report) -> Iterator[str]:
         yield from ("", section.title)
         for entry in section.entries:
             yield f"  {one_line(_without_secrets(joined(entry.title, entry.text)), LONGEST_LINE)}"
+            if entry.pull_request and entry.pull_request.url:
+                yield f"    {mask(entry.pull_request.url)}"
             if entry.summary.strip():
                 yield f"    │ {one_line(_without_secrets(entry.summary), MAX_BRIEF_SUMMARY_LENGTH)}"
 
@@ -84,7 +89,7 @@ def as_markdown(report: Report) -> Iterator[str]:
 
 def _markdown_entry(entry: Entry) -> Iterator[str]:
     title = _escaped(entry.title)
-    yield f"- {joined(title and f'**{title}**', _escaped(entry.text))}"
+    yield f"- {joined(title and f'**{title}**', _escaped(entry.text), _link(entry.pull_request))}"
     if entry.proof:
         yield from ("", f"  Proof: {_escaped(entry.proof)}")
     summary = clip(_without_secrets(to_printable(entry.summary)).strip(), MAX_SUMMARY_LENGTH)
@@ -92,6 +97,13 @@ def _markdown_entry(entry: Entry) -> Iterator[str]:
         yield ""
         for line, following in zip(lines, [*lines[1:], ""], strict=True):
             yield f"  > {line}".rstrip() + ("  " if line and following else "")  # two spaces keep the line break
+
+
+def _link(pull: PullRequestView | None) -> str:
+    """Return a link to the pull request, or "" unless it has the address of a web page."""
+    if not (pull and pull.url and pull.url.startswith(("https://", "http://"))):
+        return ""
+    return f"[pull request #{pull.number}]({quote(mask(pull.url), safe=':/%?#=@+')})"
 
 
 def _without_secrets(text: str) -> str:

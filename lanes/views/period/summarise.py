@@ -8,7 +8,8 @@ from msgspec import structs
 from lanes.model.cost import sum_costs
 from lanes.record.run import IMPLEMENT
 from lanes.views import wording
-from lanes.views.period.summary import LaneSummary, Leftover, Summary
+from lanes.views.change_text import WorkView
+from lanes.views.period.summary import LaneSummary, Leftover, OpenPullRequest, Summary
 from lanes.views.proof import proof_text_of
 from lanes.views.snapshot import LaneView, Snapshot, WorkerView
 from lanes.views.timeline import RunRow, RunTimeline, WaitPeriod
@@ -44,6 +45,7 @@ def build_summary(snapshot: Snapshot, now: float) -> Summary:
         estimated=cost.estimated,
         envelope=snapshot.balance,
         unseen=snapshot.unseen,
+        pull_requests=tuple(filter(None, map(_open_pull_request, snapshot.workers))),
         limited_seconds=_covered_seconds([wait for wait in timeline.waits if wait.state == "limited"], now),
         leftovers=tuple(each for lane in unsorted for each in _find_leftovers(lane)),
     )
@@ -69,12 +71,20 @@ def _moving(lane: LaneView) -> Sequence[WorkerView]:
 
 
 def _count_held(runs: Sequence[RunRow], snapshot: Snapshot) -> int:
-    """Count the held runs. Those of one item count once, and not at all if they will land without a decision."""
+    """Count the held runs. Those of one item count once, and not at all if they go on without a decision."""
     held = Counter(run.lane for run in runs if run.verdict == "candidate")
     for worker in snapshot.workers:
-        if worker.is_item and held[worker.name]:
-            held[worker.name] = int(any(each.kind == "candidate" for each in worker.inbox_items))
+        if worker.is_item or worker.opens_pull_requests:
+            to_decide = sum(each.kind == "candidate" and not each.pull_request for each in worker.inbox_items)
+            held[worker.name] = min(held[worker.name], to_decide)
     return held.total()
+
+
+def _open_pull_request(worker: WorkerView) -> OpenPullRequest | None:
+    if (pull := worker.open_pull_request) is None:
+        return None
+    work = worker.work or WorkView()
+    return OpenPullRequest(worker.lane, worker.item if worker.is_item else "", work.title, work.figures, pull)
 
 
 def _needs_you_line(worker: WorkerView, now: float) -> LaneSummary | None:
@@ -83,14 +93,16 @@ def _needs_you_line(worker: WorkerView, now: float) -> LaneSummary | None:
     That includes one that keeps working on top of a candidate or a red commit, and a lane whose cap is spent or
     whose plan has a proposed change.
     """
-    held = [each for each in worker.inbox_items if each.kind == "candidate"]
+    held = [each for each in worker.inbox_items if each.kind == "candidate" and each.needs_you]
     candidate = next((each for each in held if not each.pending_signal), None)
     other = next((each for each in worker.inbox_items if each.kind == "red" or each.scope == "cap"), None)
     other = other or next(iter(worker.proposals), None)
     if not (worker.needs_you or candidate or other):
         return None
     line = _lane_summaries([worker], now)[0]
-    line = structs.replace(line, held_runs=tuple(each.run for each in held if not each.pending_signal))
+    line = structs.replace(
+        line, held_runs=tuple(each.run for each in held if not (each.pending_signal or each.pull_request))
+    )
     if worker.needs_you:
         return structs.replace(
             line, proof=proof_text_of(held[-1].evidence) if held and line.state == "review" else None

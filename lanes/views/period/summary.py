@@ -9,6 +9,7 @@ from lanes.model.budget import BudgetBalance
 from lanes.model.worker_names import worker_label
 from lanes.util.text import format_count, format_names, format_usd
 from lanes.util.times import format_duration
+from lanes.views.pull_requests import PullRequestView
 from lanes.views.timeline import RunRow
 from lanes.views.totals import ActiveCounts
 
@@ -28,6 +29,16 @@ class LaneSummary(Struct, frozen=True):
     title: str = ""  # of the item, of the change that waits, or of the task that is done
     figures: str = ""  # the size and the proof of the change that waits
     held_runs: tuple[str, ...] = ()  # those that wait for a decision, oldest first
+
+
+class OpenPullRequest(Struct, frozen=True):
+    """A lane's or an item's open pull request, with the work that it has."""
+
+    lane: str
+    item: str
+    title: str
+    figures: str
+    pull_request: PullRequestView
 
 
 class Leftover(Struct, frozen=True):
@@ -67,6 +78,7 @@ class Summary(Struct, frozen=True, kw_only=True):
     limited_seconds: float
     leftovers: tuple[Leftover, ...]
     unseen: int = 0  # landed changes that the operator has not seen, however old
+    pull_requests: tuple[OpenPullRequest, ...] = ()  # however old
 
     @property
     def active(self) -> ActiveCounts:
@@ -90,6 +102,7 @@ def result_counts(summary: Summary) -> list[ResultCount]:
         (ResultCount(f"{len(summary.claimed)} only claimed done", "warn"), summary.claimed),
         (ResultCount(format_count(summary.false_claims, "false claim"), "bad"), summary.false_claims),
         (ResultCount(f"{summary.held} to review", "warn"), summary.held),
+        (ResultCount(f"{format_count(len(summary.pull_requests), 'PR')} open", "info"), summary.pull_requests),
         (ResultCount(f"{summary.red} failed", "bad"), summary.red),
         (ResultCount(f"{summary.unverified} unverified", "muted"), summary.unverified),
     ]

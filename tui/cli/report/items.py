@@ -39,7 +39,9 @@ def items(args: Namespace) -> int:
 
 def _as_row(item: ItemView) -> list[str]:
     names = one_line(item.title, 60), one_line(item.id, 24), lane_of(item.worker)
-    return [*names, item.state, str(item.runs or ""), item.cost_text, joined(item.figures, one_line(item.reason, 100))]
+    pull, reason = item.pull_request, one_line(item.reason, 100) if item.shown_state == item.state else ""
+    details = joined(pull.text if pull else "", item.figures, reason, pull.url if pull and pull.is_open else "")
+    return [*names, item.shown_state, str(item.runs or ""), item.cost_text, details]
 
 
 def _as_json(item: ItemView) -> dict[str, object]:
@@ -56,5 +58,5 @@ def _as_json(item: ItemView) -> dict[str, object]:
         "summary": item.summary or None,
         "change": to_builtins(item.change),
         "short_proof": item.short_proof or None,
-        "pull_request": None,
+        "pull_request": to_builtins(item.pull_request),
     }

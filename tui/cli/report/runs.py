@@ -12,6 +12,8 @@ from lanes.repo.paths import Repo
 from lanes.util.text import format_usd, one_line
 from lanes.util.times import format_clock_time, format_exact_duration, format_optional_iso
 from lanes.views.change_text import VERDICT_WORDS, needed_proof_text, proof_of, run_title, size_text, title_text
+from lanes.views.pull_request_reading import pull_request_of_run
+from lanes.views.pull_requests import IN_PULL_REQUEST, PullRequestView
 from runners.logs.external_runs import all_runs
 from tui.cli.common import evidence_json, open_synced_reader, print_json, print_table, print_text
 
@@ -30,11 +32,12 @@ def runs(args: Namespace) -> int:
         (repo_state.as_it_stands(run) for name in names for run in all_runs(reader, repo_state, name)),
         key=lambda run: run.started,
     )
+    pulls = {run.id: pull for run in found if (pull := pull_request_of_run(run, repo_state.histories.get(run.lane)))}
     if args.json:
-        print_json(runs=[_as_json(reader.repo, run) for run in found])
+        print_json(runs=[_as_json(reader.repo, run, pulls.get(run.id)) for run in found])
     elif found:
         layouts = {name: LAYOUTS[spec.layout] for name, spec in repo_state.specs.items()}
-        _print_runs(found, {name for name, layout in layouts.items() if layout.shows_roi})
+        _print_runs(found, pulls, {name for name, layout in layouts.items() if layout.shows_roi})
         if any(run.usd_estimated for run in found):
             print_text("~ estimated from its tokens, or else charged at its spending limit")
         if any(run.subscription for run in found):
@@ -44,15 +47,15 @@ def runs(args: Namespace) -> int:
     return 0
 
 
-def _print_runs(found: list[Run], reward_lanes: set[str]) -> None:
+def _print_runs(found: list[Run], pulls: dict[str, PullRequestView], reward_lanes: set[str]) -> None:
     """Print the table, without the columns that are empty in every row."""
-    rows = [_as_row(run, shows_reward=lane_of(run.lane) in reward_lanes) for run in found]
+    rows = [_as_row(run, pulls.get(run.id), shows_reward=lane_of(run.lane) in reward_lanes) for run in found]
     header = [title for title in rows[0] if any(row[title] for row in rows)]
     right_aligned = [index for index, title in enumerate(header) if title in ("TOOK", "COST")]
     print_table([header, *([row[title] for title in header] for row in rows)], right_aligned=right_aligned)
 
 
-def _as_row(run: Run, *, shows_reward: bool) -> dict[str, str]:
+def _as_row(run: Run, pull: PullRequestView | None, *, shows_reward: bool) -> dict[str, str]:
     origin = f"nested in {run.parent}" if run.role == NESTED else run.persona
     return {
         "WORK": one_line(
@@ -60,7 +63,7 @@ def _as_row(run: Run, *, shows_reward: bool) -> dict[str, str]:
         ),
         "SIZE": size_text(run.change),
         "PROOF": needed_proof_text(run.change, proof_of(run)),
-        "RESULT": _result_word(run),
+        "RESULT": IN_PULL_REQUEST if pull and pull.is_open else _result_word(run),
         "LANE": lane_of(run.lane),
         "ITEM": one_line(item_label(run.lane, run.item), 24),
         "STARTED": format_clock_time(run.started, time.time()),
@@ -69,7 +72,7 @@ def _as_row(run: Run, *, shows_reward: bool) -> dict[str, str]:
         "OUTCOME": run.outcome or "",
         "REWARD": run.rewarded.reward or "" if run.rewarded and shows_reward else "",
         "ID": run.id,
-        "DETAILS": ": ".join(filter(None, (origin, run.reason))),
+        "DETAILS": ": ".join(filter(None, (origin, pull.text if pull and pull.is_open else run.reason))),
     }
 
 
@@ -81,7 +84,7 @@ def _result_word(run: Run) -> str:
     return VERDICT_WORDS[run.verdict] if run.verdict else "to recheck" if run.retry_at else ""
 
 
-def _as_json(repo: Repo, run: Run) -> dict[str, object]:
+def _as_json(repo: Repo, run: Run, pull: PullRequestView | None) -> dict[str, object]:
     external = run.past_run if isinstance(run, UnverifiedRun) else None
     # External and old runs have only the flag, and no basis of their own.
     basis = "estimated" if run.usd_estimated and run.basis == "reported" else run.basis
@@ -120,6 +123,7 @@ def _as_json(repo: Repo, run: Run) -> dict[str, object]:
         "parent": run.parent,
         "host": run.host or None,
         "commits": run.commits,
+        "pull_request": to_builtins(pull),
         "dir": None if external else str(repo.run_dir(run.id)),
         "denials": run.denials,
         "lessons": run.lessons_fired.lessons if run.lessons_fired else [],

@@ -164,6 +164,7 @@ def _worker_fields_json(worker: WorkerView) -> dict[str, object]:
         "unlanded": worker.unlanded or None,
         "work": worker.work and structs.asdict(worker.work),
         "candidates": to_builtins(worker.candidates),
+        "pull_request": to_builtins(worker.pull_request),
         "supervisor_pid": worker.supervisor_pid,
         "active": [
             {**to_builtins(run), "started": format_optional_iso(run.started), "item": run.item or None}

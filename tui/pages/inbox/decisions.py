@@ -135,10 +135,8 @@ class InboxDecisions(InboxListing):
             await self._send(rows, [SendSignal(row.worker.name, Signal("accept", row.item.run)) for row in rows])
 
     async def _reject(self, row: InboxRow) -> None:
-        item, worker = row.item, row.worker
         if signal := await self.app.push_screen_wait(reject_form(row)):
-            first_run = worker.candidates[0].run if worker.is_item else item.run  # an item's row is all its work
-            await self._send([row], [SendSignal(worker.name, structs.replace(signal, run=first_run))])
+            await self._send([row], [SendSignal(row.worker.name, structs.replace(signal, run=row.first_run))])
 
     def review_sender(self) -> Callable[[RequestChanges], Awaitable[bool]]:
         row = self.table.selected

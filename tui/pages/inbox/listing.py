@@ -92,12 +92,12 @@ class InboxListing(DiffPage):
         return self.size.height // 3
 
     def select_next(self, after: AnyRow | None, test: Callable[[AnyRow], bool]) -> None:
-        """Select the next row that passes the test, wrapping around. All decisions come before any landed work."""
+        """Select the next row that passes the test, wrapping around. It stays in its part of the list if it can."""
         keys = [row.key for row in self.rows]
         start = keys.index(after.key) + 1 if after and after.key in keys else 0
         following = [row for row in (*self.rows[start:], *self.rows[:start]) if test(row)]
-        is_reading_landed = isinstance(after, LandedRow)
-        if found := min(following, key=lambda row: isinstance(row, LandedRow) != is_reading_landed, default=None):
+        own_part = _part_of(after) if after else 0
+        if found := min(following, key=lambda row: (_part_of(row) != own_part, _part_of(row)), default=None):
             self.table.select(found.key)
         self.tab = TABS[0]
 
@@ -120,5 +120,12 @@ class InboxListing(DiffPage):
         return super().back()
 
 
+def _part_of(row: AnyRow) -> int:
+    """Return 0 for what needs the operator, 1 for other open pull requests, and 2 for landed work."""
+    return 2 if isinstance(row, LandedRow) else int(not row.item.needs_you)
+
+
 def _filter_texts(row: AnyRow) -> tuple[str, ...]:
-    return row.owner, row.title, kind_mark(row)[1], row.item.summary if isinstance(row, InboxRow) else ""
+    item = row.item if isinstance(row, InboxRow) else None
+    remarks = (item.summary, item.pull_request.text if item.pull_request else "") if item else ()
+    return row.owner, row.title, kind_mark(row)[1], *remarks

@@ -13,7 +13,7 @@ from runners.api.changes import GetLandedChanges, GetRunChanges
 from tui.actions import ACTIONS_BY_ID
 from tui.actions.base import ActionContext
 from tui.actions.inbox import resolving_actions
-from tui.keymap import keys_of
+from tui.keymap import key_hint, keys_of
 from tui.pages.base import PageHost
 from tui.pages.inbox.decisions import InboxDecisions
 from tui.pages.inbox.listing import TABS, is_acceptable
@@ -60,13 +60,18 @@ class InboxPage(InboxDecisions):
             return structs.replace(context, worker=worker, selection=row, modes=frozenset({*modes, "landed"}))
         modes |= {*resolving_actions(row), *(["markable"] if is_acceptable(row) else [])}
         tab = self.tab if row.item.kind == "candidate" else ""
-        return structs.replace(context, worker=row.worker, selection=row, tab=tab, modes=frozenset(modes))
+        hints = {"accept": "merge", "reject": "close"} if row.item.pull_request and is_acceptable(row) else {}
+        return structs.replace(context, worker=row.worker, selection=row, tab=tab, modes=frozenset(modes), hints=hints)
 
     def decision_hints(self) -> Mapping[str, str]:
         row, count = self.table.selected, len(self.marked_rows)
         further = {"next_entry": "next change"} if self.zoomed else {}
         if isinstance(row, LandedRow):
-            return {"seen": "mark unseen" if row.is_seen else "mark seen", "undo": "undo"} | further
+            return {
+                "seen": "mark unseen" if row.is_seen else "mark seen",
+                "undo": "undo",
+                "copy_address": "copy URL",
+            } | further
         if not (row and is_acceptable(row)):
             return further
         if count:
@@ -75,6 +80,13 @@ class InboxPage(InboxDecisions):
                 "mark_change": "mark",
                 "reject": "reject",
             }
+        if row.item.pull_request:
+            return {
+                "accept": "merge",
+                "reject": "close",
+                "copy_address": "copy URL",
+                "mark_change": "mark",
+            } | further
         return {"accept": "accept", "reject": "reject", "mark_change": "mark"} | further
 
     def switch_tab(self, step: int) -> None:
@@ -119,7 +131,7 @@ class InboxPage(InboxDecisions):
     def _show_waiting(self, row: InboxRow) -> None:
         if row.item.kind == "candidate":
             token = f"{row.item.commit} {row.worker.diff_token} {row.item.refusal}"  # a refusal gives comments back
-            self.show_diff(GetRunChanges(row.worker.name, row.item.run), token, held_intro(row))
+            self.show_diff(GetRunChanges(row.worker.name, row.item.run), token, held_intro(row, key_hint("next_tab")))
         if self.text.display:
             offered = () if self.host.repos.read_only or self.host.context.outage else resolving_actions(row)
             keys = {name: (keys_of(ACTIONS_BY_ID[name]) or keys_of(ACTIONS_BY_ID["palette"]))[0] for name in offered}
