@@ -80,6 +80,7 @@ class PullRequest(Struct, frozen=True, kw_only=True):
     number: int = 0  # 0 until it is known to be open
     pushed: PushedWork | None = None
     pushing: PushedWork | None = None  # from just before a push until that is known to have succeeded
+    pushed_before: PushedWork | None = None  # what `pushed` replaced; a merge may have come between the two
     has_other_commits: bool = False  # a person has pushed to the branch, so its history is never rewritten
     is_withdrawn: bool = False  # its work was rejected or skipped, so it is to be closed
     ci_repairs: int = 0
@@ -87,6 +88,11 @@ class PullRequest(Struct, frozen=True, kw_only=True):
     revised_head: str = ""  # the head that was last sent back, for any reason
     taken_comments: tuple[str, ...] = ()  # the ids of those that went to the agent
     unanswered: tuple[str, ...] = ()  # those of them that have no reply yet
+
+    @property
+    def pushes(self) -> list[PushedWork]:
+        """The versions of the work that the forge may have, newest first."""
+        return [each for each in (self.pushing, self.pushed, self.pushed_before) if each]
 
 
 class MergedPullRequest(Struct, frozen=True):

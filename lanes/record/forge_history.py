@@ -22,8 +22,8 @@ class ForgeHistory(Struct, gc=False):
                     self.status = None
             case facts.PullRequestPolled() if self.pull_request and self.pull_request.number == fact.status.number:
                 self.status = fact.status
-            case facts.TaskBegun() if self.pull_request is None:
-                self.status, self.merged = None, None
+            case facts.TaskBegun():
+                self.status, self.merged = self.status if self.pull_request else None, None
 
     def apply_verdict(self, fact: facts.RunSettled, *, has_held_work: bool) -> None:
         """Update the history with a verdict. `has_held_work` is whether any of the worker's work still waits."""

@@ -8,7 +8,7 @@ from lanes.record.history import HOLD_SIGNALS, WorkerHistory
 from lanes.settings.schema import AUTONOMY_ASK_FIRST
 from lanes.state.items import LaneItems
 from lanes.state.planning import awaiting_text, is_planner_requested, needs_first_plan, waiting_proposals
-from lanes.state.pull_requests import is_waiting_to_open, run_to_deliver
+from lanes.state.pull_requests import is_sent_back, is_waiting_to_open, run_to_deliver
 from lanes.state.status import assurance_text, done_text, exhausted_balance, limit_text, not_before_text, spent_text
 from lanes.state.worker import LOCK_FRESH_FOR, Worker
 from lanes.util.text import first_line, format_count
@@ -169,6 +169,8 @@ def _stop_if_finished(worker: Worker, inputs: AdmissionInput, now: float) -> Sto
 def _wait_for_forge(worker: Worker, options: StartOptions) -> StopDecision | PhaseChanged | None:
     """Return a wait while the lane has pull requests to follow, or a stop for a start that must not wait."""
     if worker.spec.is_item or not worker.settings.opens_pull_requests:
+        return None
+    if worker.is_run_budget_spent and is_sent_back(worker.history):  # so the operator is asked for more runs
         return None
     histories, items = worker.worker_histories, LaneItems(worker)
     open_count = sum(bool(each.forge.pull_request and each.forge.pull_request.number) for each in histories)

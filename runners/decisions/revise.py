@@ -19,19 +19,20 @@ def request_revision(settlement: Settlement, sent: SentSignal, history: WorkerHi
         return Receipt(sent.id, "in_effect", _EFFECT)
     if reason := why_not_revise(context.worker, history, signal.run):
         return Receipt(sent.id, "refused", reason)
+    worker = context.reload()
+    extend_spent_run_budget(context.record, worker)
+    if worker.block_is_ours:
+        lift_block(context.record, worker)
     begin_revision(settlement, signal, sent.id, "you asked for changes; its work is kept")
     return Receipt(sent.id, "in_effect", _EFFECT)
 
 
 def begin_revision(settlement: Settlement, request: Signal, signal_id: str, reason: str, *also: Fact) -> None:
-    """Send held work back with the request, and clear the way for its next run. `also` is recorded with that."""
+    """Send held work back with the request, and withdraw its done claim. `also` is recorded in the same transaction."""
     context = settlement.context
     history = context.history()
     if context.reload().files.claim:
         withdraw_claim(settlement.workspace, settlement.base.tip())
-    extend_spent_run_budget(context.record, context.worker)
-    if context.worker.block_is_ours:
-        lift_block(context.record, context.worker)
     with context.record.transaction():
         take_back_held_work(settlement, history, signal_id, request, reason)
         for fact in also:

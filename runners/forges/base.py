@@ -22,6 +22,11 @@ class ForgeRefused(ForgeError):
         super().__init__(message)
         self.status = status  # of HTTP
 
+    @property
+    def is_about_login(self) -> bool:
+        """Whether the login is missing or no longer valid, so that the forge would refuse any other call too."""
+        return self.status in (None, 401)
+
 
 class Forge(ABC):
     """One repository on a code host. Every method may raise ForgeError, and reads all pages of a list."""

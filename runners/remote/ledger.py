@@ -82,8 +82,7 @@ def _commits_in(fact: facts.Fact) -> tuple[str, ...]:
             merge = fact.merged.commit if fact.merged else ""
             return *fact.commits, fact.candidate.commit if fact.candidate else "", merge
         case facts.PullRequestChanged() if fact.pull_request:
-            pushes = filter(None, (fact.pull_request.pushed, fact.pull_request.pushing))
-            return tuple(commit for each in pushes for commit in (each.onto, each.head))
+            return tuple(commit for each in fact.pull_request.pushes for commit in (each.onto, each.head))
         case facts.PullRequestPolled():
             return fact.status.head, fact.status.merged_as, *(each.commit for each in fact.status.comments)
         case facts.LandingStarted():

@@ -19,6 +19,7 @@ from runners.decisions.discard import discard_work
 from runners.decisions.pull_requests.branch import PullRequestBranch, PushRefused
 from runners.decisions.pull_requests.description import body_of_work, start_mark, title_of_work
 from runners.decisions.pull_requests.feedback import reply_to_comments, send_back
+from runners.decisions.pull_requests.merged_work import find_merged_work, has_landed_with_parent
 from runners.decisions.pull_requests.polling import ForgeConnection
 from runners.forges.base import ForgeError, ForgeRefused
 from runners.landing.pull_request_queue import PullRequestQueue
@@ -46,6 +47,9 @@ class PullRequestDelivery(Delivery):
         return next_step(history, LaneItems(lane), self._context.base.name) is not None
 
     def catch_up(self) -> None:
+        is_polling = not (self._context.spec.is_item or self._context.options.once)
+        if is_polling and self._context.record.repo_history().forge_failure:  # or it would try every few seconds
+            return
         with suppress(ForgeError):  # it is on the screen, and the step is taken at a later poll
             self._take_steps(frozenset(Step))
 
@@ -82,6 +86,7 @@ class PullRequestDelivery(Delivery):
         return DecisionResult(recorded.verdict == "accepted", recorded.reason)
 
     def _next_step(self) -> Step | None:
+        """Return the step that is due. After a cancel, only those that the operator has asked for are taken."""
         if not (self._context.history().forge.pull_request or self._context.history().candidates):
             return None
         worker = self._context.reload()
@@ -89,12 +94,11 @@ class PullRequestDelivery(Delivery):
             each.hold and each.hold.state == "cancelled" for each in (worker.history, worker.history_of_lane)
         )
         step = next_step(worker.history, LaneItems(worker), self._context.base.name)
-        return (
-            None if is_cancelled and step is not Step.CLOSE and not worker.history.pending_signals("accept") else step
-        )
+        is_asked_for = step is Step.CLOSE or worker.history.pending_signals("accept")
+        return step if is_asked_for or not is_cancelled else None
 
     def _take_steps(self, allowed: frozenset[Step]) -> None:
-        """Take each step that is due, at most once. The forge is asked anew before each, as the record may be stale."""
+        """Take each step that is due, once for each pull request. The forge is asked anew before each."""
         left = set(allowed)
         while self._next_step() in left:
             with self._connection.noting_failures():
@@ -104,6 +108,8 @@ class PullRequestDelivery(Delivery):
                     return
                 left.remove(step)
                 self._take(step, CloneSettlement(self.services), status)
+            if step is Step.LAND:  # the work that the merge lacks needs a new pull request
+                left |= allowed & {Step.PUBLISH}
             self._recorder.wake_other_workers()
 
     def _find_lost_number(self) -> None:
@@ -150,6 +156,7 @@ class PullRequestDelivery(Delivery):
         if (run := run_to_deliver(context.history())) is None:
             return
         held = context.history().candidates[run]
+        # The gates have passed this work, or the operator has accepted it.
         settled = settlement.submit(run, held.commit, waived=True, checked=held.checked)
         if settled.candidate is None or settled.candidate.checked is None:
             settlement.record_verdict(settled)
@@ -163,7 +170,7 @@ class PullRequestDelivery(Delivery):
             ours = branch.push(run, settled.candidate.checked, base)
             number = self._open_or_update(ours, base, status)
         except (PushRefused, ForgeRefused) as refusal:
-            if isinstance(refusal, ForgeRefused) and refusal.status in (None, 401):  # the work waits for a new login
+            if isinstance(refusal, ForgeRefused) and refusal.is_about_login:  # the work waits for a new one
                 raise
             self._hold_for_operator(run, str(refusal))
             return
@@ -196,38 +203,47 @@ class PullRequestDelivery(Delivery):
         runs = list(self._context.history().candidates)
         with self._context.record.transaction():
             for run in runs[: runs.index(last_run) + 1]:
-                self._restate(run, reason, is_delivered=True)
+                self._record_held_work(run, reason, is_delivered=True)
         self._recorder.note(last_run, "good", reason)
 
     def _hold_for_operator(self, run: str, reason: str) -> None:
         """Put work that the forge will not take into the Inbox. An `accept` tries again."""
-        self._restate(run, reason, is_delivered=False)
+        self._record_held_work(run, reason)
         self._recorder.note(run, "bad", reason)
 
-    def _restate(self, run_id: str, reason: str, *, is_delivered: bool) -> None:
+    def _record_held_work(
+        self, run_id: str, reason: str, *, is_delivered: bool = False, is_cleared: bool = False
+    ) -> None:
+        """Record why held work waits. Work that is neither delivered nor cleared waits for the operator."""
         history, run = self._context.history(), self._context.record.run(run_id)
-        held = structs.replace(history.candidates[run_id], reason=reason, cleared=False, is_delivered=is_delivered)
+        held = structs.replace(history.candidates[run_id], reason=reason, cleared=is_cleared, is_delivered=is_delivered)
         if held != history.candidates[run_id]:
             commits = run.commits if run else ()
             self._recorder.add(RunSettled(run_id, "candidate", reason, commits, history.failure, candidate=held))
 
     def _land(self, settlement: CloneSettlement, ours: PullRequest, status: PullRequestStatus) -> None:
         """Record the merged work as landed, once the base that later work will be built on has it."""
-        context, queue = self._context, settlement.queue
+        context, queue, base = self._context, settlement.queue, settlement.base.name
         tip = self._connection.fetch_base()
-        if status.base == settlement.base.name and not settlement.git.contains(tip, status.merged_as):
-            raise ForgeError(f"pull request #{status.number} is merged, but {status.base} does not have it yet")
-        work = ours.pushing if ours.pushing and ours.pushing.head == status.head else ours.pushed
-        assert work
+        if status.base == base and not settlement.git.contains(tip, status.merged_as):
+            raise ForgeError(f"pull request #{status.number} is merged, but {base} does not have it yet")
+        commit = status.merged_as if status.base == base else tip
+        work = find_merged_work(context, ours, status.head, commit)
+        is_stacked = base not in (ours.base, status.base)
+        if is_stacked and not has_landed_with_parent(context, work, status, tip):
+            PullRequestBranch(settlement, self._connection.remote).take_pushed_commits()
+            self._recorder.add(PullRequestChanged(None))
+            text = f"pull request #{status.number} was merged into {status.base}, and never reached {base}"
+            self._recorder.note(work.run, "retry", f"{text}; its work gets a new one")
+            return
         assert isinstance(queue, PullRequestQueue)
         settlement.workspace.repair(tip)
         if work.run not in context.history().candidates or (context.spec.is_item and context.history().awaits_operator):
             self._set_later_work_aside(settlement, status)
+        self._mark_later_work_as_undelivered(work.run, f"pull request #{status.number} was merged without this work")
         held, item = context.history().candidates.get(work.run), context.worker.item
         title = title_of(item) if item else ""
-        merged = MergedPullRequest(
-            status.number, status.url, status.merged_as if status.base == settlement.base.name else tip, title
-        )
+        merged = MergedPullRequest(status.number, status.url, commit, title)
         checked = CheckedCommit(work.onto, work.head, work.claim)
         queue.begin_merged_landing(work.run, held.commit if held else work.head, checked, item.id if item else "")
         landed = accepted_verdict(queue, work.run, checked)
@@ -236,7 +252,7 @@ class PullRequestDelivery(Delivery):
         settlement.sync()
 
     def _set_later_work_aside(self, settlement: CloneSettlement, status: PullRequestStatus) -> None:
-        """Deal with changes that were made after the last push. A merged item is closed, so its changes are saved."""
+        """Take back the verdicts on work that the merge lacks. An item is closed by the merge, so its work is saved."""
         context, history = self._context, self._context.history()
         reason = f"pull request #{status.number} was merged without this work"
         if context.spec.is_item and history.has_unlanded_work:
@@ -244,6 +260,14 @@ class PullRequestDelivery(Delivery):
             self._recorder.note(history.latest_run_id, "retry", reason)
         for run in context.record.runs_by_id(history.candidates):
             self._recorder.add(RunSettled(run.id, None, reason, run.commits))
+
+    def _mark_later_work_as_undelivered(self, merged_run: str, reason: str) -> None:
+        """Have the work that was pushed after the merge published again."""
+        for run, held in reversed(list(self._context.history().candidates.items())):
+            if run == merged_run:
+                return
+            if held.is_delivered:
+                self._record_held_work(run, reason, is_cleared=True)
 
     def _reject(self, settlement: CloneSettlement, ours: PullRequest, status: PullRequestStatus) -> None:
         """Save the work of a pull request that somebody has closed, and ask before any more is spent on it."""

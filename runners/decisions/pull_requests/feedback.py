@@ -11,14 +11,14 @@ from lanes.util.files import decode
 from lanes.util.text import format_count, one_line
 from runners.decisions.pull_requests.description import reply_text
 from runners.decisions.revise import begin_revision
-from runners.forges.base import Forge
+from runners.forges.base import Forge, ForgeRefused
 from runners.settlement.base import Settlement
 
 MAX_JOBS, MAX_LOG_CHARS, MAX_QUOTED_LINES = 3, 6000, 30
 
 
 def send_back(settlement: Settlement, forge: Forge, ours: PullRequest, status: PullRequestStatus) -> None:
-    """Begin a revision with all that is new. It is recorded together with what it has, so nothing is sent twice."""
+    """Begin a revision with the new comments and failures. The same transaction marks them as sent."""
     assert ours.pushed
     run = ours.pushed.run
     comments, is_red = new_comments(ours, status), is_ci_to_repair(ours, status)
@@ -48,8 +48,14 @@ def reply_to_comments(settlement: Settlement, forge: Forge, ours: PullRequest, s
     text = reply_text(ours.pushed.head, run.summary if run else "", is_changed=ours.pushed.head != ours.revised_head)
     for comment in (each for each in status.comments if each.id in ours.unanswered):
         mark = REPLY_MARK.format(comment.id)
-        if not any(each.endswith(mark) for each in replies):
+        if any(each.endswith(mark) for each in replies):
+            continue
+        try:
             forge.reply(status.number, comment, f"{text}\n\n{mark}")
+        except ForgeRefused as refusal:  # as in a locked conversation; the pull request's other steps must go on
+            if refusal.is_about_login:
+                raise
+            settlement.recorder.note(ours.pushed.run, "bad", f"could not reply to {comment.author}: {refusal}")
     settlement.recorder.add(PullRequestChanged(structs.replace(ours, unanswered=())))
 
 

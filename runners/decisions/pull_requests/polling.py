@@ -6,12 +6,13 @@ from functools import cached_property
 
 from msgspec import structs
 
-from lanes.model.pull_request import FORGE_BRANCHES, PullRequestStatus
+from lanes.model.pull_request import FORGE_BRANCHES, PullRequest, PullRequestStatus
 from lanes.record.facts import REPOSITORY, ForgeContacted, PullRequestPolled
 from lanes.record.store import masked_fact
 from lanes.util.text import clip
 from runners.context.worker_context import WorkerContext
-from runners.forges.base import Forge, ForgeError
+from runners.decisions.pull_requests.description import start_mark
+from runners.forges.base import Forge, ForgeError, ForgeRefused
 from runners.forges.branches import ForgeRemote
 from runners.forges.detection import open_forge
 
@@ -64,7 +65,7 @@ class ForgeConnection:
         history = record.history(worker).forge
         if not (history.pull_request and history.pull_request.number):
             return None
-        status = self.forge.read_pull_request(history.pull_request.number, None if whole else history.status)
+        status = self._read(history.pull_request, None if whole else history.status)
         status = structs.replace(status, has_conflict=status.state == "open" and self._has_conflict(status))
         comments = tuple(structs.replace(each, text=_shortened(each.text)) for each in status.comments)
         fact = masked_fact(PullRequestPolled(structs.replace(status, body="", comments=comments)))
@@ -73,6 +74,16 @@ class ForgeConnection:
             if latest.pull_request == history.pull_request and latest.status != fact.status:  # else it may be stale
                 record.add(worker, fact)
         return status
+
+    def _read(self, ours: PullRequest, known: PullRequestStatus | None) -> PullRequestStatus:
+        """Return the forge's status. A deleted pull request counts as closed, or it would stop the whole lane."""
+        try:
+            return self.forge.read_pull_request(ours.number, known)
+        except ForgeRefused as refusal:
+            if refusal.status != 404 or self.forge.find_pull_request(ours.branch, start_mark(ours.key)) == ours.number:
+                raise
+        head = ours.pushed.head if ours.pushed else ""
+        return PullRequestStatus(number=ours.number, url="", state="closed", head=head, base=ours.base)
 
     def _has_conflict(self, status: PullRequestStatus) -> bool:
         context, git = self.context, self.context.repo.git

@@ -46,6 +46,8 @@ def record_reward(
     is_excused = not landed and (
         run.outcome in _EXCUSED_OUTCOMES or bool(run.attach) or (settled.verdict is None and run.outcome == "success")
     )
+    if run.rewarded and settled.verdict in ("conflict", "failed_checks") and context.history().forge.pull_request:
+        is_excused = True  # it had passed, and other work has come in while it waited for people
     if not (is_held or is_excused):
         evidence = _with_metrics(queue, run, landed, evidence)
     events = evidence.events or (() if is_held or is_excused else ("cost_without_new_evidence",))
