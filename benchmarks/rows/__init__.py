@@ -17,6 +17,7 @@ from benchmarks.rows import (
     spend,
     start,
     streams,
+    throughput,
     workspace,
 )
 
@@ -33,6 +34,8 @@ ROWS: dict[str, Callable[[BenchContext], Iterator[Measurement]]] = {
     "plan": plan.large_plan,
     "spend": spend.month_of_spending,
     "diff": diff.large_diff,
+    "queue": throughput.merge_queue,
+    "levels": throughput.dependent_levels,
     "cancel": cancel.cancel,
     "sandbox": confinement.added_to_a_start,
     "hook": hook.hook_call,

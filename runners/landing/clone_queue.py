@@ -126,14 +126,26 @@ class CloneQueue(MergeQueue):
     def add_loop_files_to_clone(self) -> None:
         write_into_clone(self.context.repo, self.clone.path, self._after or self.carried.as_of(None))
 
-    def land(self, run: str, source: str, checked: CheckedCommit) -> bool:
+    @property
+    def lands_batches(self) -> bool:
+        """With `remote:` it may not, since each landing is pushed together with its own worker's lock."""
+        return not (self.context.remote or self.context.worker.settings.opens_pull_requests)
+
+    def adds_uncommitted_lessons(self) -> bool:
+        added = (path for path, data in self._after.items() if data and not self._before[path])
+        return any(number_from_path(path) is not None for path in added)
+
+    def begin_landing(self, run: str, source: str, checked: CheckedCommit) -> None:
         if run or self._carried_ranges:
             self.carried.begin_landing(self._submitted, self._before, self._after)
         task = self.context.spec.paths.task
         if run and (before := self._before.get(task)) and before != self._after[task]:
             save_landed_task(self.context.repo, self.context.name, run, before, self._after[task])
+        super().begin_landing(run, source, checked)
+
+    def land(self, run: str, source: str, checked: CheckedCommit) -> bool:
         if not super().land(run, source, checked):
             return False
         # The next lane in the queue must see which lesson numbers are taken. The task is written with the verdict.
-        self.carried.finish_landing(other_than=[task])
+        self.carried.finish_landing(other_than=[self.context.spec.paths.task])
         return True

@@ -53,6 +53,13 @@ class CommitChecker:
             self._store(commit, shell.report)
         return failed
 
+    def check_once(self, shell: CloneShell, commit: str) -> CheckFailure | None:
+        """Do as `check` does, without a second try after a failure."""
+        failed = shell.set_up() or shell.run_all(self._context.worker.checks, "check")
+        if failed is None:
+            self._store(commit, shell.report)
+        return failed
+
     def run_suite(self, commit: str, purpose: str) -> SuiteRun:
         """Run the set-up and every check once, also after a failure, to see what becomes of each test."""
         shell = self.shell_at(commit)

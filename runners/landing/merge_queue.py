@@ -1,4 +1,4 @@
-"""The merge queue: one worker at a time rebases, runs the checks, and lands the exact commit that it checked."""
+"""The merge queue: one worker at a time holds it, runs the checks, and lands the exact commit that it checked."""
 
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
@@ -6,7 +6,7 @@ from functools import cached_property
 
 from lanes.knowledge.read import KNOWLEDGE_DIR, number_from_id, number_from_path
 from lanes.model.types import MarkerFile
-from lanes.record.facts import CheckedCommit, LandingStarted, LessonCounts
+from lanes.record.facts import CheckedCommit, LandingStarted, LessonCounts, PhaseChanged
 from lanes.record.repo_history import add_lesson_counts
 from lanes.state.worker import implied_done_claim
 from lanes.util.files import FileCache
@@ -24,6 +24,8 @@ from runners.landing.items.backlog_ticks import own_source, plan_sources
 from runners.landing.items.checklist_items import item_to_tick
 from runners.landing.items.stacking import Foundation, find_foundation
 from runners.workspace.clones.clone import QUEUE_CLONE, Clone
+
+WAITING_IN_QUEUE = PhaseChanged("verifying", "in the merge queue, behind another lane")
 
 
 class MergeQueue:
@@ -44,12 +46,21 @@ class MergeQueue:
         """Hold the queue's lock, waiting for it if necessary. Rebasing, checking and landing all need it."""
         lock = self.base.landing_lock()
         if not lock.try_acquire():
-            self.recorder.set_phase("verifying", "in the merge queue, behind another lane")
+            self.recorder.enter_phase(WAITING_IN_QUEUE)
             self.services.signals.wait_for(lock.try_acquire)
         try:
             yield
         finally:
             lock.release()
+
+    @property
+    def lands_batches(self) -> bool:
+        """Whether the work may be checked and landed together with other workers'."""
+        return False
+
+    def adds_uncommitted_lessons(self) -> bool:
+        """Return whether the work adds lessons that are in no commit, whose numbers a later change could not see."""
+        return False
 
     def foundation(self) -> Foundation:
         return find_foundation(self.context, self.base.tip())
@@ -197,6 +208,12 @@ class MergeQueue:
         """Move the base from `old` to `new`. Return False if it is no longer at `old`."""
         return self.services.coordinator.advance_base(self, old, new)
 
+    def begin_landing(self, run: str, source: str, checked: CheckedCommit) -> None:
+        """Record what is about to land, so that a new supervisor can finish the landing after a crash."""
+        landing = LandingStarted(run, source, checked, self.is_progress(checked.old, checked.new))
+        if self.context.history().pending_landing != landing:
+            self.recorder.add(landing)
+
     def land(self, run: str, source: str, checked: CheckedCommit) -> bool:
         """Move the base to the checked commit. Return False if the base has moved meanwhile."""
         old, new = checked.old, checked.new
@@ -207,9 +224,7 @@ class MergeQueue:
             return False
         self.require_clear(old, new)
         self.services.signals.raise_if_cancelled()
-        landing = LandingStarted(run, source, checked, self.is_progress(old, new))
-        if self.context.history().pending_landing != landing:
-            self.recorder.add(landing)
+        self.begin_landing(run, source, checked)
         self.recorder.set_phase("verifying", "landing")
         if old == new:  # only carried files land
             return True

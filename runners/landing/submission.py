@@ -1,16 +1,20 @@
 """Takes one piece of work through the merge queue: checks, review, gates, and then a landing or a hold."""
 
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 
 from msgspec import structs
 
 from lanes.formats.checklist import DONE
 from lanes.record.facts import Candidate, CheckedCommit, RunSettled
 from lanes.util.errors import LoopError
+from lanes.util.text import format_count
 from runners.context.failure_fingerprint import fingerprint
 from runners.context.signal_watcher import Interrupted
 from runners.execution.review import ReviewResult, run_review
 from runners.git.base_branch import LandingBlocked
+from runners.landing.batch.member import BatchMember
+from runners.landing.batch.turn import QueueTurn
 from runners.landing.change_summary import summarise_change
 from runners.landing.hold_reasons import reasons_to_hold
 from runners.landing.items.checklist_items import item_checks
@@ -21,6 +25,8 @@ from runners.landing.verification import FalseClaim, Verifier
 from runners.workspace.base import Workspace
 from runners.workspace.done_claims import withdraw_claim
 from runners.workspace.lane_clone import CloneWorkspace
+
+MAX_RESTARTS = 3  # of the checks because the base has moved, before the work waits where the operator sees it
 
 
 class Submission:
@@ -47,6 +53,8 @@ class Submission:
         self._review = review
         self._checked: CheckedCommit | None = None
         self._done_checks: list[str] = []
+        self._batch_tip: str | None = None  # at which the work was checked, if that was together with other changes
+        self._restarts = 0
         self.verifier.review = review.findings if review else ()
 
     def settle(self, checked: CheckedCommit | None = None) -> RunSettled:
@@ -72,7 +80,9 @@ class Submission:
 
     def _settle(self, checked: CheckedCommit | None) -> RunSettled:
         while True:
-            with self.queue.locked():
+            with self._turn_in_queue(checked) as landed:
+                if landed:
+                    return landed
                 with suppress(LandingBlocked):  # the landing will report the same problem
                     self.queue.services.coordinator.pull_base(self.queue)
                 if problem := self.queue.foundation().problem:
@@ -102,6 +112,39 @@ class Submission:
                 return self._blocker_verdict(self._review, checked)
             if self._commit_review_notes(self._review.notes):
                 checked = None
+
+    @contextmanager
+    def _turn_in_queue(self, checked: CheckedCommit | None) -> Iterator[RunSettled | None]:
+        """Yield the verdict if the work has landed in a batch. Otherwise yield None, holding the queue's lock."""
+        needs_checks = self.context.worker.checks and not (checked and self.verifier.is_still_valid(checked))
+        if not (needs_checks and self.run and self.queue.lands_batches):
+            with self.queue.locked():
+                yield None
+            return
+        member = BatchMember(self.verifier, self.workspace, self.source, self._would_land)
+        with (turn := QueueTurn(member)).taken():
+            if not (member.joined and member.has_landed):
+                self.verifier.gates = ()  # those of a batch that it has left say nothing of a check that may fail
+                yield None
+                return
+            self._checked, self._done_checks = member.joined, item_checks(self.context, self.run)
+            if passed := turn.passed:
+                self._batch_tip, self.verifier.checks = passed.tip, list(passed.checks)
+                others = format_count(passed.size - 1, "other change")
+                self.queue.recorder.note(self.run, "note", f"the checks pass, together with {others}")
+            yield self._landed_verdict(member.joined)
+
+    def _would_land(self, work: CheckedCommit) -> bool:
+        """Return whether the work would land without a review or a decision, if it passed the checks."""
+        review = self._review
+        if self._wants_review(work) or (review and (review.blockers or review.error)):
+            return False
+        return self._why_held(work) is None
+
+    def _why_held(self, checked: CheckedCommit) -> str | None:
+        """Run the gates, and return why the work must wait for the operator, or None if it need not."""
+        held = self.verifier.run_gates(checked, self.source, waived=self.waived)
+        return held[0].reason if held else None if self.waived else self._why_approval_needed(checked)
 
     def _kept_for_later(self, problem: str) -> RunSettled:
         """Return the verdict on work whose dependencies were rejected, undone or changed while it was being made."""
@@ -145,7 +188,9 @@ class Submission:
         """Add the proof to the evidence, unless it has one. The verdict stands even if that fails or is cancelled."""
         if self.verifier.evidence().proof is None and self.context.worker.checks:
             with suppress(Interrupted, LoopError, OSError):
-                self.verifier.proof = gather_proof(self.queue.services, self.run, checked, self._done_checks)
+                self.verifier.proof = gather_proof(
+                    self.queue.services, self.run, checked, self._done_checks, self._batch_tip
+                )
 
     def _with_false_claim(self, settled: RunSettled) -> RunSettled:
         """Return the verdict, amended to report a false done claim if there was one."""
@@ -190,15 +235,13 @@ class Submission:
 
     def _land_or_hold(self, checked: CheckedCommit) -> RunSettled | None:
         """Land the work or make it a candidate, and return the verdict. Return None if the base has moved."""
-        held = self.verifier.run_gates(checked, self.source, waived=self.waived)
-        reason = held[0].reason if held else None if self.waived else self._why_approval_needed(checked)
-        unreviewed = False
+        reason, unreviewed = self._why_held(checked), False
         if reason is None and self._review and self._review.error:
             reason, unreviewed = self._review.error, True
         cleared = reason is None
         if reason is None:
             try:
-                return self._landed_verdict(checked) if self.queue.land(self.run, self.source, checked) else None
+                return self._land(checked)
             except LandingBlocked as blocked:
                 reason = f"landing waits for {blocked}"
         self.workspace.save_commit(self.source)
@@ -224,9 +267,20 @@ class Submission:
             return "checks pass, but it builds on work that awaits you"
         return None
 
+    def _land(self, checked: CheckedCommit) -> RunSettled | None:
+        """Land the work, and return the verdict. Return None if the base has moved, and raise if it keeps moving."""
+        if self.queue.land(self.run, self.source, checked):
+            if self.context.worker.checks:
+                self.verifier.record_base_passed(checked.new)
+            return self._landed_verdict(checked)
+        base = self.queue.base.name
+        self._restarts += 1
+        if self._restarts >= MAX_RESTARTS:
+            raise LandingBlocked(f"{base} to stay as it is while the checks run; it moved during {MAX_RESTARTS} tries")
+        self.queue.recorder.note(self.run, "retry", f"{base} moved during the checks, so they run again")
+        return None
+
     def _landed_verdict(self, checked: CheckedCommit) -> RunSettled:
-        if self.context.worker.checks:
-            self.verifier.record_base_passed(checked.new)
         settled = accepted_verdict(self.queue, self.run, checked)
         remarks = [f"{old} was taken, so it is now {new}" for old, new in self.verifier.renumbered.items()]
         if (history := self.context.history()).is_offered_with(self.run):

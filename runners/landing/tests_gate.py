@@ -17,6 +17,7 @@ from runners.weakening import find_proof, find_weakened_tests
 from runners.workspace.clones.clone import Clone
 
 MAX_DETAIL_CHARS = 12_000
+TESTS_PASSED = GateDecision(WEAKENED_TESTS, "passed", "the tests are no weaker")
 
 
 def judge_tests(context: WorkerContext, checker: CommitChecker, old: str, new: str, after: TestReport) -> GateDecision:
@@ -35,26 +36,31 @@ def judge_tests(context: WorkerContext, checker: CommitChecker, old: str, new: s
         may_change=context.worker.item.listed("changes tests") if context.worker.item else [],
     )
     if not findings:
-        return GateDecision(WEAKENED_TESTS, "passed", "the tests are no weaker")
+        return TESTS_PASSED
     more = f" (and {len(findings) - 1} more)" if findings[1:] else ""
     detail = clip("\n\n".join(f"{each.summary}\n{each.detail}".strip() for each in findings), MAX_DETAIL_CHARS)
     return GateDecision(WEAKENED_TESTS, "held", f"it weakens the tests: {findings[0].summary}{more}", detail)
 
 
-def gather_proof(services: WorkerServices, run: str, checked: CheckedCommit, done_checks: list[str]) -> Proof:
+def gather_proof(
+    services: WorkerServices, run: str, checked: CheckedCommit, done_checks: list[str], batch_tip: str | None
+) -> Proof:
     """Run the work's new tests on the code before it, and any done checks on the code before the task.
 
-    This uses the worker's own review clone, so the merge queue does not wait for it.
+    This uses the worker's own review clone, so the merge queue does not wait for it. `batch_tip` is the commit
+    at which the checks ran, if the work was checked together with other changes.
     """
     context = services.context
     clone = Clone(context.repo, review_worktree_of(context.name), context.sandbox)
     checker, proof = CommitChecker(services.processes, clone, run), Proof()
-    if (after := checker.report_of(checked.new)) and checked.old != checked.new:
+    if (after := checker.report_of(batch_tip or checked.new)) and checked.old != checked.new:
+        # The report of a batch has the others' new tests too, so there only the source tells which are this work's.
+        before = None if batch_tip else checker.report_of(checked.old) or checker.latest_report_before(checked.old)
         found = find_proof(
             context.repo.git,
             checked.old,
             checked.new,
-            before=checker.report_of(checked.old) or checker.latest_report_before(checked.old),
+            before=before,
             after=after,
             run_suite=partial(checker.run_suite, purpose=PROOF),
         )

@@ -26,7 +26,7 @@ from runners.landing.items.checklist_items import item_checks
 from runners.landing.merge_queue import MergeQueue
 from runners.landing.tests_gate import judge_tests
 from runners.landing.unfinished_work import Unfinished, find_unfinished, find_unpushed_pointer
-from runners.landing.unlandable import find_flaw
+from runners.landing.unlandable import Flaw, find_flaw
 from runners.workspace.base import Workspace
 
 
@@ -58,7 +58,7 @@ CLAIM_WITHOUT_CHANGE = FalseClaim(
 class Verifier:
     """Runs the checks and gates on one piece of work, and collects the evidence.
 
-    Every method except `evidence` needs the merge queue's lock.
+    Every method that runs a command needs the merge queue's lock.
     """
 
     def __init__(self, queue: MergeQueue, run: str) -> None:
@@ -118,9 +118,9 @@ class Verifier:
 
     def is_still_valid(self, checked: CheckedCommit) -> bool:
         """Return whether an earlier pass is still valid: the base and the check settings have not changed."""
-        return (checked.old, checked.recipe) == (self.queue.starting_commit(), self._settings_digest())
+        return (checked.old, checked.recipe) == (self.queue.starting_commit(), self.settings_digest())
 
-    def _settings_digest(self) -> str:
+    def settings_digest(self) -> str:
         """Return a digest of the settings that determine what the checks do."""
         worker, settings = self.context.worker, self.context.worker.settings
         return fingerprint(repr((worker.setup, worker.checks, settings.done_when, settings.env, settings.copy)))
@@ -149,12 +149,11 @@ class Verifier:
         if self.queue.is_empty(old, rebased.tip):
             return RunSettled(self.run, "unchanged", "changed nothing")
         self.renumbered, work = rebased.renumbered, CheckedCommit(old, rebased.tip)
-        for commit_range in self.queue.own_ranges(old, rebased.tip):
-            if flaw := find_flaw(self.git, *commit_range) or find_unpushed_pointer(self.queue, workspace, work):
-                commits, failure = self.queue.own_commits(old, source), f"{flaw.summary}. {flaw.remedy}"
-                return RunSettled(
-                    self.run, "failed_checks", flaw.summary, commits, failure, fingerprint=fingerprint(flaw.summary)
-                )
+        if flaw := self.find_flaw(workspace, work):
+            commits, failure = self.queue.own_commits(old, source), f"{flaw.summary}. {flaw.remedy}"
+            return RunSettled(
+                self.run, "failed_checks", flaw.summary, commits, failure, fingerprint=fingerprint(flaw.summary)
+            )
         shell, worker = self.checker.shell_at(rebased.tip), self.context.worker
         self.checks = shell.results
         checks_after = shell.detect_toolchain().checks if worker.settings.checks is None else worker.checks
@@ -179,7 +178,12 @@ class Verifier:
         if worker.checks and old != rebased.tip and not waived:
             tests_gate = judge_tests(self.context, self.checker, old, rebased.tip, shell.report)
         digest = claim_digest(claim) if claim else None
-        return CheckedCommit(old, rebased.tip, digest, lesson_counts, self._settings_digest(), dropped, tests_gate)
+        return CheckedCommit(old, rebased.tip, digest, lesson_counts, self.settings_digest(), dropped, tests_gate)
+
+    def find_flaw(self, workspace: Workspace, work: CheckedCommit) -> Flaw | None:
+        """Return what keeps the work from landing whatever the checks say, or None if nothing does."""
+        flaws = (find_flaw(self.git, *each) for each in self.queue.own_ranges(work.old, work.new))
+        return next(filter(None, flaws), None) or find_unpushed_pointer(self.queue, workspace, work)
 
     def done_check_lines(self, base: str) -> list[str]:
         """Return the commands that must pass for the task to be done, other than the checks.

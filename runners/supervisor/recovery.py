@@ -11,6 +11,7 @@ from runners.budget.grant import record_lost_run
 from runners.context.blocks import raise_block
 from runners.context.recorder import Recorder
 from runners.context.services import WorkerServices
+from runners.landing.batch.tickets import move_lock
 from runners.landing.submission import accepted_verdict
 from runners.process.kill_orphans import kill_orphans
 from runners.process.log_masker import LogMasker
@@ -55,7 +56,8 @@ def close_open_runs(services: WorkerServices, cause: str) -> None:
         return
     try:
         settlement = settlement_of(services)
-        base = settlement.base.tip()
+        with move_lock(context.repo).acquired():  # a batch with its change may be landing at this moment
+            base = settlement.base.tip()
         settlement.workspace.repair(base)
         if history.open_runs:
             settlement.after_agent()

@@ -1,0 +1,108 @@
+"""Decides whether a change may be checked together with others, and prepares it for that.
+
+Only a change that would land at once if its checks passed may. Any other is checked alone, so a batch never decides a
+hold, a done claim or a verdict against a change.
+"""
+
+from collections.abc import Callable
+from typing import NoReturn
+
+from lanes.record.facts import CheckedCommit
+from lanes.repo.git import Git
+from lanes.state.items import LaneItems
+from lanes.util.files import FileCache
+from runners.context.failure_fingerprint import fingerprint
+from runners.git.base_branch import LandingBlocked
+from runners.git.merging.rebase import RebaseConflict
+from runners.landing.batch.tickets import Link
+from runners.landing.commit_checks import recipe_of
+from runners.landing.items.checklist_items import item_checks
+from runners.landing.tests_gate import TESTS_PASSED
+from runners.landing.verification import Verifier
+from runners.test_reports import TestReport
+from runners.weakening import find_weakened_tests
+from runners.workspace.base import Workspace
+
+
+class _NeedsOwnRun(Exception):
+    """The tests can be judged only by running earlier ones on the new code."""
+
+
+def surely_keeps_tests(git: Git, old: str, new: str, before: TestReport, after: TestReport) -> bool:
+    """Return whether the source and the two reports show, without any further run, that the tests are no weaker."""
+
+    def refuse(commit: str) -> NoReturn:
+        raise _NeedsOwnRun
+
+    try:
+        return not find_weakened_tests(git, old, new, after=after, before=before, earlier=None, run_suite=refuse)
+    except _NeedsOwnRun:
+        return False
+
+
+class BatchMember:
+    """One submission's part in a batch. `would_land` says whether checked work needs no review and no decision."""
+
+    def __init__(
+        self, verifier: Verifier, workspace: Workspace, source: str, would_land: Callable[[CheckedCommit], bool]
+    ) -> None:
+        self.verifier, self.queue, self.context = verifier, verifier.queue, verifier.context
+        self._workspace, self._source, self._would_land = workspace, source, would_land
+        self.joined: CheckedCommit | None = None  # the change as it is in the latest batch that it joined
+        self.must_go_alone = False
+
+    @property
+    def recipe(self) -> str:
+        """A digest of all that makes the checks do the same, whichever worker runs them."""
+        settings, variables = self.context.worker.settings, self.context.options.variables
+        limits = self.context.sandbox.is_enabled, settings.sandbox, settings.pass_env, settings.check_timeout
+        return fingerprint(self.queue.base.name, recipe_of(self.context.worker)) + repr((limits, variables))
+
+    @property
+    def has_landed(self) -> bool:
+        return self.joined is not None and self.queue.git.contains(self.queue.base.tip(), self.joined.new)
+
+    def join(self, base: str, onto: str) -> Link | None:
+        """Rebase the change onto the batch, judge it, and record that it is about to land. None if it may not."""
+        run = self.verifier.run
+        lines = tuple(each for each in item_checks(self.context, run) if each not in self.context.worker.checks)
+        work = self._prepare(base, onto) if self._can_share_checks(lines) else None
+        if work is None:
+            self.must_go_alone = True
+            return None
+        self.queue.begin_landing(run, self._source, work)  # so that a crash after the batch has landed loses nothing
+        self.joined = work
+        return Link(work.old, work.new, lines)
+
+    def _can_share_checks(self, item_lines: tuple[str, ...]) -> bool:
+        worker = self.context.worker
+        names_its_run = any("LOOP_" in line for line in (*worker.setup, *worker.checks, *item_lines))
+        return not (names_its_run or self._may_finish_task()) and self.queue.foundation().is_base
+
+    def _may_finish_task(self) -> bool:
+        """Return whether the change may bring a done claim, which is tested on the very commit that has it."""
+        context, paths = self.context, self.context.spec.paths
+        files = context.layout.read_lane_files(self._workspace.path, paths, FileCache())
+        if files.claim or files.task is None:
+            return True
+        if not context.spec.is_item or paths.done or paths.needs_last_run:
+            return False
+        # Here the last tick is the claim. Keeping the last open item out of every batch keeps that tick out too.
+        items = LaneItems(context.reader.read_worker(context.reader.read_repo(), context.spec))
+        return [item.id for item in items.own if not items.is_closed(item.id)][-1:] == [context.history().item]
+
+    def _prepare(self, base: str, onto: str) -> CheckedCommit | None:
+        queue, verifier = self.queue, self.verifier
+        try:
+            rebased, lesson_counts = queue.rebase(onto, self._source, verifier.run)
+            queue.require_clear(onto, rebased.tip)
+        except (RebaseConflict, LandingBlocked):
+            return None
+        work = CheckedCommit(onto, rebased.tip, None, lesson_counts, verifier.settings_digest(), (), TESTS_PASSED)
+        if onto == work.new or queue.adds_uncommitted_lessons() or verifier.find_flaw(self._workspace, work):
+            return None
+        report = verifier.checker.report_of(base)
+        if not (report and surely_keeps_tests(queue.git, onto, work.new, report, report) and self._would_land(work)):
+            return None
+        verifier.renumbered = rebased.renumbered
+        return work

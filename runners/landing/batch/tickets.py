@@ -1,0 +1,121 @@
+"""The files through which the workers that wait for the merge queue talk with the one that holds it.
+
+Workers may be in different processes, and any may die. So each file has one writer, and a ticket counts only while
+its worker holds the ticket's lock.
+"""
+
+import time
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import msgspec
+from msgspec import Struct
+
+from lanes.record.facts import CheckResult
+from lanes.repo.paths import Repo
+from lanes.util.files import list_names, read_bytes, write_bytes
+from lanes.util.locks import Lock
+
+
+class Link(Struct, frozen=True):
+    """One worker's change in a batch, rebased on the change before it."""
+
+    old: str
+    new: str
+    item_checks: tuple[str, ...] = ()  # the commands that its item must pass too
+
+
+class Request(Struct, frozen=True):
+    """What a waiting worker says."""
+
+    worker: str
+    recipe: str  # a digest of how it runs the checks; a batch has only one
+    link: Link | None = None  # its answer to the invitation `answers`
+    answers: str = ""
+
+
+class Invitation(Struct, frozen=True, tag=True):
+    """Asks a worker to rebase its change onto the batch so far."""
+
+    id: str
+    leader: str
+    base: str
+    onto: str
+
+
+class Passed(Struct, frozen=True, tag=True):
+    """Tells a worker that its change has landed, as one of `size` that were checked at `tip`."""
+
+    tip: str
+    size: int
+    checks: tuple[CheckResult, ...]
+
+
+class Failed(Struct, frozen=True, tag=True):
+    """Tells a worker that its change is the first with which the batch fails, so it must be checked alone."""
+
+
+Notice = Invitation | Passed | Failed
+
+
+class Ticket:
+    """One worker's place among those that wait."""
+
+    def __init__(self, path: Path) -> None:
+        self._path, self.name = path, path.name
+        self.lock = Lock(path.with_suffix(".lock"))
+
+    def read_request(self) -> Request | None:
+        """Return the worker's request, or None if it has left or died."""
+        data = self._read(".request") if self.lock.is_held() else None
+        return msgspec.json.decode(data, type=Request) if data else None
+
+    def write_request(self, request: Request) -> None:
+        write_bytes(self._path.with_suffix(".request"), msgspec.json.encode(request))
+
+    def read_notice(self) -> Notice | None:
+        data = self._read(".notice")
+        return msgspec.json.decode(data, type=Notice) if data else None
+
+    def write_notice(self, notice: Notice) -> None:
+        write_bytes(self._path.with_suffix(".notice"), msgspec.json.encode(notice))
+
+    def remove(self) -> None:
+        for suffix in (".request", ".notice", ".lock"):
+            self._path.with_suffix(suffix).unlink(missing_ok=True)
+
+    def _read(self, suffix: str) -> bytes | None:
+        return read_bytes(self._path.parent, self._path.with_suffix(suffix).name)
+
+
+def move_lock(repo: Repo) -> Lock:
+    """Return the lock under which a batch lands and a worker leaves it, so that no change lands after it has left."""
+    return Lock(repo.state_dir / "batch.lock")
+
+
+@contextmanager
+def hold_ticket(repo: Repo, request: Request) -> Iterator[Ticket]:
+    """Wait in the queue with this request for the `with` block."""
+    ticket = Ticket(repo.state_dir / "queue" / f"{time.time_ns()}-{uuid.uuid4().hex[:8]}")
+    ticket.lock.try_acquire()
+    try:
+        ticket.write_request(request)
+        yield ticket
+    finally:
+        with move_lock(repo).acquired():
+            ticket.remove()
+            ticket.lock.release()
+
+
+def waiting_tickets(repo: Repo, recipe: str) -> list[Ticket]:
+    """Return the tickets of the workers that wait with this recipe, oldest first. Remove those of dead workers."""
+    folder, found = repo.state_dir / "queue", []
+    for stem in sorted({Path(name).stem for name in list_names(folder) if name.endswith((".request", ".notice"))}):
+        ticket = Ticket(folder / stem)
+        if not ticket.lock.is_held():
+            ticket.remove()
+        elif (request := ticket.read_request()) and request.recipe == recipe:
+            found.append(ticket)
+    return found
