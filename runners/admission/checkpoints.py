@@ -81,5 +81,8 @@ def _stop_on_reason(worker: Worker) -> str | None:
     failed_to_commit = run.verdict is None and run.outcome not in ("success", "cancelled", "lost", *UNCOUNTED_OUTCOMES)
     if "red" in stop_on and (run.verdict in ("failed_checks", "conflict") or failed_to_commit):
         return f"gate failure: {run.reason}"
+    held = history.candidates.get(run.id)
+    if worker.settings.opens_pull_requests and held and (held.cleared or held.is_delivered):
+        return None  # it only waits for the forge
     is_for_review = worker.spec.is_item and worker.settings.is_reviewed_by_people and not run.is_held_by_gate
     return f"blocker: {run.reason}" if "held" in stop_on and run.verdict == "candidate" and not is_for_review else None

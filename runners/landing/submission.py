@@ -172,6 +172,8 @@ class Submission:
         gate, history = checked.tests_gate, self.context.history()
         if gate is None or gate.decision != "held" or self.waived or history.was_warned_of_weakening or not self.run:
             return None
+        if history.forge.pull_request and history.forge.pull_request.has_other_commits:
+            return None  # a person may have changed the tests, and the agent must not be told to undo that
         self.verifier.run_gates(checked, self.source, waived=False)
         failure = (
             f"Your work passes the checks, but {gate.reason}.\n\n{gate.detail}\n\n"

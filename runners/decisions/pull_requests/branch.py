@@ -7,10 +7,11 @@ from contextlib import suppress
 from msgspec import structs
 
 from lanes.model.pull_request import PullRequest, PushedWork
-from lanes.record.facts import Candidate, CheckedCommit, PullRequestChanged, RunSettled
+from lanes.record.facts import Candidate, CheckedCommit, PullRequestChanged, RunSettled, Signal
 from lanes.repo.commit_style import styled
 from lanes.util.globs import matches
 from runners.context.cancellable_git import run_push
+from runners.decisions.revise import begin_revision
 from runners.forges.base import ForgeError
 from runners.forges.branches import ForgeRemote
 from runners.git.merging.rebase import RebaseConflict
@@ -62,11 +63,23 @@ class PullRequestBranch:
         self._keep(ours, head)
         pushed = ours.pushed
         is_our_work_kept = self._merge_into_workspace(pushed, head)
-        if not (is_our_work_kept or self._context.history().review.is_revising):  # its comments are to be sent again
+        is_revision_lost = not (is_our_work_kept or self._context.history().review.is_revising)
+        if is_revision_lost:  # so the comments that it answered are sent again
             taken = tuple(each for each in ours.taken_comments if each not in ours.unanswered)
             ours = structs.replace(ours, taken_comments=taken, unanswered=())
         self._save(structs.replace(ours, pushed=structs.replace(pushed, head=head), has_other_commits=True))
         self._settlement.recorder.note(pushed.run, "note", f"took in the commits that were pushed to {ours.branch}")
+        if is_revision_lost:
+            self._repeat_operators_revision(pushed)
+
+    def _repeat_operators_revision(self, pushed: PushedWork) -> None:
+        """Send the work back again if the operator asked for changes to `pushed`, and those had to be dropped."""
+        history = self._context.history()
+        revision = history.review.revision
+        if revision and revision.signal and revision.run == pushed.run and history.candidates:
+            request = Signal("revise", text=revision.text, comments=revision.comments)
+            reason = "a person's commits conflict with the changes that you asked for, so those are made again"
+            begin_revision(self._settlement, request, revision.signal, reason)
 
     def _merge_into_workspace(self, pushed: PushedWork, head: str) -> bool:
         """Add the commits after `pushed` to the workspace, and return whether they fit there.

@@ -19,8 +19,8 @@ from runners.decisions.discard import discard_work
 from runners.decisions.pull_requests.branch import PullRequestBranch, PushRefused
 from runners.decisions.pull_requests.description import body_of_work, start_mark, title_of_work
 from runners.decisions.pull_requests.feedback import reply_to_comments, send_back
-from runners.decisions.pull_requests.merged_work import find_merged_work, has_landed_with_parent
 from runners.decisions.pull_requests.polling import ForgeConnection
+from runners.decisions.pull_requests.work_versions import find_merged_work, has_landed_with_parent
 from runners.forges.base import ForgeError, ForgeRefused
 from runners.landing.pull_request_queue import PullRequestQueue
 from runners.landing.submission import accepted_verdict

@@ -105,7 +105,6 @@ def _as_plain_text(text: str, limit: int) -> str:
     return fenced("\n".join(textwrap.fill(line, _BLOCK_WIDTH, break_long_words=False) for line in lines))
 
 
-def reply_text(head: str, summary: str, *, is_changed: bool) -> str:
-    """Return our reply to a comment that the agent has acted on."""
-    lead = f"Addressed in {head}." if is_changed else f"The agent changed nothing, so the head is still {head}."
-    return "\n\n".join(filter(None, (lead, _as_plain_text(summary, MAX_REPLY_CHARS))))
+def reply_text(result: str, summary: str) -> str:
+    """Return our reply to a comment: our own sentence on the result, and then the agent's summary."""
+    return "\n\n".join(filter(None, (result, _as_plain_text(summary, MAX_REPLY_CHARS))))

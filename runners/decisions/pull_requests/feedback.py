@@ -9,7 +9,9 @@ from lanes.repo.git import Git
 from lanes.state.pull_requests import REPLY_MARK, is_ci_to_repair, is_our_reply, new_comments
 from lanes.util.files import decode
 from lanes.util.text import format_count, one_line
+from runners.context.worker_context import WorkerContext
 from runners.decisions.pull_requests.description import reply_text
+from runners.decisions.pull_requests.work_versions import is_only_rebased
 from runners.decisions.revise import begin_revision
 from runners.forges.base import Forge, ForgeRefused
 from runners.settlement.base import Settlement
@@ -45,7 +47,7 @@ def reply_to_comments(settlement: Settlement, forge: Forge, ours: PullRequest, s
     assert ours.pushed
     run = settlement.context.record.run(ours.pushed.run)
     replies = [each.text.rstrip() for each in status.comments if is_our_reply(each)]
-    text = reply_text(ours.pushed.head, run.summary if run else "", is_changed=ours.pushed.head != ours.revised_head)
+    text = reply_text(_result_of_revision(settlement.context, ours), run.summary if run else "")
     for comment in (each for each in status.comments if each.id in ours.unanswered):
         mark = REPLY_MARK.format(comment.id)
         if any(each.endswith(mark) for each in replies):
@@ -57,6 +59,17 @@ def reply_to_comments(settlement: Settlement, forge: Forge, ours: PullRequest, s
                 raise
             settlement.recorder.note(ours.pushed.run, "bad", f"could not reply to {comment.author}: {refusal}")
     settlement.recorder.add(PullRequestChanged(structs.replace(ours, unanswered=())))
+
+
+def _result_of_revision(context: WorkerContext, ours: PullRequest) -> str:
+    """Return the sentence that tells a reviewer whether the agent changed anything, and in which commit."""
+    assert ours.pushed
+    head, before = ours.pushed.head, ours.pushed_before
+    if head == ours.revised_head:
+        return f"The agent changed nothing, so the head is still {head}."
+    if before and before.head == ours.revised_head and is_only_rebased(context, before, ours.pushed):
+        return f"The agent changed nothing. {head} is the same work on a newer base."
+    return f"Addressed in {head}."
 
 
 def _ci_report(forge: Forge, status: PullRequestStatus) -> str:

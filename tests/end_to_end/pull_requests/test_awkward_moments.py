@@ -2,7 +2,7 @@
 
 from tests.support.forges.gitea import GiteaTeam
 from tests.support.forges.proxy import Proxy
-from tests.support.plans import TASK, item_agent, states, write_plan
+from tests.support.plans import TASK, item_agent, prompts, states, write_plan
 from tests.support.waiting import wait_for
 
 
@@ -53,7 +53,7 @@ def test_a_persons_push_takes_no_unjudged_work_along_and_outlives_a_rejection(pr
 
 
 def test_work_that_is_pushed_just_after_the_merge_gets_a_pull_request_of_its_own(project, gitea_server):
-    project.loop(limit=2).agent('commit "$N.txt"')
+    project.loop(limit=2).agent('commit "$N.txt"', stop_on=["held"])
     with Proxy(gitea_server.url) as proxy:
         team = GiteaTeam(project, gitea_server, proxy.url)
         project.configure(poll_every=60)
@@ -77,7 +77,8 @@ def test_work_that_is_pushed_just_after_the_merge_gets_a_pull_request_of_its_own
 
 
 def test_a_conflict_counts_towards_no_pause_and_a_deleted_pull_request_stops_nothing(project, gitea):
-    item_agent(write_plan(project, {1: [], 2: []}), 'git rebase -X theirs main; finish "try $TRY"', workers=2)
+    script = '[ $TRY = 3 ] || { git rebase -X theirs main; finish "try $TRY"; }'
+    item_agent(write_plan(project, {1: [], 2: []}), script, workers=2)
     team = gitea()
     project.configure(poll_every=60)
     catch_up(project)
@@ -90,3 +91,28 @@ def test_a_conflict_counts_towards_no_pause_and_a_deleted_pull_request_stops_not
     assert states(project) == {"W-1": "review", "W-2": "blocked"}
     assert team.files(first.branch)["W-1.txt"] == "try 2\n"
     assert [run.rewarded.counts for run in project.reader().record.runs() if run.item == "W-1"] == [False, False]
+
+    team.push_to_main({"other.txt": "newer\n"})
+    team.comment(first, "Thanks")
+    catch_up(project)
+    catch_up(project)
+    [reply] = team.comments(first)
+    assert f"changed nothing. {team.pulls()[0].head} is the same work" in reply
+
+
+def test_a_revision_that_conflicts_with_a_persons_push_is_made_again_on_top_of_it(project, gitea):
+    item_agent(write_plan(project, {1: []}), "[ $TRY != 2 ] || barrier revising; finish", workers=1)
+    team = gitea()
+    project.configure(poll_every=1).start()
+    pull = team.pull_of("W-1")
+    project.wait_until(lambda lane: not lane.histories["main@W-1"].awaits_operator)
+    project.cli("revise", "--item", "W-1", "Count on")
+    project.reach("revising")
+    theirs = team.push(pull.branch, {"W-1.txt": "mine\n"})
+    project.open("revising")
+
+    team.pull_of("W-1", lambda each: each.head not in (pull.head, theirs))
+    project.cli("signal", "drain", "--all", "--wait")
+    assert "Count on" in prompts(project, "W-1")[2]
+    assert project.git("log", "--format=%H", "-2", cwd=team.clone(pull.branch)).split()[1] == theirs
+    assert "2" in project.saved("W-1.txt")

@@ -1,4 +1,4 @@
-"""Works out which of a worker's work a merge has really put on the base.
+"""Compares the pushed versions of a worker's work with each other, and with what a merge has put on the base.
 
 The forge says only that a pull request is merged. That may have been just before our last push, or into a branch that
 had itself been merged already.
@@ -33,14 +33,26 @@ def has_landed_with_parent(context: WorkerContext, work: PushedWork, status: Pul
     return any(_has_changes(context, commit, work) for commit in (tip, *merges))
 
 
+def is_only_rebased(context: WorkerContext, earlier: PushedWork, later: PushedWork) -> bool:
+    """Return whether the later version is the earlier one on another base."""
+    tree = _tree_with_work(context, later.onto, earlier)
+    return tree is not None and tree == context.repo.git("rev-parse", f"{later.head}^{{tree}}")
+
+
 def _has_changes(context: WorkerContext, commit: str, work: PushedWork) -> bool:
     """Return whether the commit has all of the work's changes, so that applying them again would change nothing."""
+    tree = _tree_with_work(context, commit, work)
+    return tree is not None and tree == context.repo.git("rev-parse", f"{commit}^{{tree}}")
+
+
+def _tree_with_work(context: WorkerContext, commit: str, work: PushedWork) -> str | None:
+    """Return the commit's tree with the work's changes applied, or None if they conflict or a commit is not here."""
     git = context.repo.git
     if not all(map(git.has_commit, (commit, work.onto, work.head))):
-        return False
+        return None
     rebaser = Rebaser(git, context.spec)
     squashed = SourceCommit(work.head, (work.onto,), rebaser.tree(work.head), author={}, committer="", message="")
     try:
-        return rebaser.apply_commit(squashed, rebaser.tree(commit), None) == rebaser.tree(commit)
+        return rebaser.apply_commit(squashed, rebaser.tree(commit), None)
     except RebaseConflict:
-        return False
+        return None
