@@ -505,7 +505,7 @@ class ConversationClosed(_Fact, tag="conversed", frozen=True):
 
 
 class RevisionRequested(_Fact, tag="revision", frozen=True):
-    """The operator asked for changes to held work, which stays on the branch for the next run."""
+    """The operator or a pull request asked for changes to held work, which stays on the branch for the next run."""
 
     run: str
     signal: str  # the id of the `revise`; empty if the comments come from the forge
