@@ -107,7 +107,9 @@ def ledger_leftovers(repo: Repo) -> list[Leftover]:
 def unlanded_work(reader: RepoReader, repo_state: RepoState, name: str) -> Iterator[str]:
     """Describe the worker's work that has not landed, unless it has a supervisor."""
     spec, history = repo_state.spec_of(name), repo_state.histories.get(name) or WorkerHistory()
-    yield from (f"the work of run {run} is ready for review; `accept` or `reject` it" for run in history.candidates)
+    for run, held in history.candidates.items():
+        state = "in an open pull request" if held.is_delivered else "ready for review"
+        yield f"the work of run {run} is {state}; `accept` or `reject` it"
     if not (history.supervisor or history.candidates):
         control_files = (spec.paths.lock, *spec.paths.blocked) if spec else ()
         yield from filter(None, [describe_unlanded_work(reader.repo, repo_state, name, history, control_files)])

@@ -24,7 +24,7 @@ class PullRequestQueue(CloneQueue):
 
     def land(self, run: str, source: str, checked: CheckedCommit) -> bool:
         if checked.old != checked.new:
-            raise LandingBlocked("its pull request")
+            raise LandingBlocked("a pull request to be opened and merged")
         return super().land(run, source, checked)
 
     def begin_merged_landing(self, run: str, source: str, merged: CheckedCommit, item: str) -> None:

@@ -146,7 +146,8 @@ def _why_not_for_item(worker: Worker, signal: Signal) -> str | None:
     if history.item_history.is_skipped and signal.name not in ("retry_item", "use_model"):
         return f"{item.id} is skipped; retry it to bring it back"
     if signal.name in ("retry_item", "cancel") and history.has_finished_item and not (worker.block or history.hold):
-        return f"{item.id} is ready for review; accept it, reject it or request changes"
+        state = "ready for review" if history.awaits_operator else "finished"
+        return f"{item.id} is {state}; accept it, reject it or request changes"
     if signal.name == "use_model" and signal.text.strip() and not takes_model(worker.settings.agent):
         return "the lane's agent takes no `model`"
     return None
