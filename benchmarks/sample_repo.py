@@ -87,4 +87,4 @@ def key_delays(screen: BenchTerminal, count: int) -> list[float]:
 
     That key lays the activity out again, and its effect is visible in the rule above the log.
     """
-    return screen.measure_delays(screen.press, [("W", "no wrap"), ("W", "lock: ")] * (count // 2), gap=0.3)
+    return screen.measure_delays(screen.press, [("W", "no wrap"), ("W", "─" * len("no wrap"))] * (count // 2), gap=0.3)

@@ -82,7 +82,11 @@ def footer_hints(context: ActionContext) -> list[tuple[str, str]]:
     """Return the key and the label of each action for the footer. One whose key another has claimed is left out."""
     labels = {
         **context.hints,
-        **{each.id: each.label for each in ACTIONS if each.id not in context.hints and each.in_footer(context)},
+        **{
+            each.id: each.footer_label or each.label
+            for each in ACTIONS
+            if each.id not in context.hints and each.in_footer(context)
+        },
     }
     shown = ((action, keys_of(action)) for action in map(ACTIONS_BY_ID.__getitem__, labels))
     return [
@@ -90,6 +94,15 @@ def footer_hints(context: ActionContext) -> list[tuple[str, str]]:
         for action, keys in shown
         if keys and not action.unavailable_reason(context) and action_for(keys[0], context) is action
     ]
+
+
+def stray_key_text(key: str, action: Action, context: ActionContext) -> str | None:
+    """Return what to say of a key whose action belongs to another place, or None if it belongs here."""
+    refusal = action.unavailable_reason(context)
+    if not refusal or action.claims_key is None or action.claims_key(context):
+        return None
+    offers = " or ".join(f"{each} ({label})" for each, label in footer_hints(context)[:2])
+    return f"The key {key} ({action.label}) does nothing here: {refusal}." + (offers and f" Try {offers}.")
 
 
 def read_keys(node: YamlNode) -> KeyOverrides:

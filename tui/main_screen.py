@@ -24,7 +24,7 @@ from runners.api.feed import ReadFailure, SnapshotFeed
 from runners.client.multi_repo import MultiRepo
 from tui.actions import ACTIONS_BY_ID
 from tui.actions.base import ActionContext, PageName
-from tui.keymap import action_for, display_key, footer_hints, key_hint
+from tui.keymap import action_for, display_key, footer_hints, key_hint, stray_key_text
 from tui.pages import PAGES, page_class
 from tui.pages.base import Page
 from tui.receipts import ReceiptTracker
@@ -259,7 +259,12 @@ class MainScreen(Screen[None]):
         page.show(snapshot)
         context = self.context
         marked = sorted(context.marked)
-        status = page.status or (f"{summary.unseen} unseen" if shows_summary and summary.unseen else "")
+        status, unseen = page.status, page.count_unseen(snapshot)
+        if unseen and not (status or marked or page.filter):
+            room = self.app.size.width - 3 - headline(summary, snapshot, context.lanes, 0).cell_len
+            status = next(
+                (each for each in (f"{unseen} landed, not seen", f"{unseen} not seen") if len(each) <= room), ""
+            )
         modes = [
             f"{len(marked)} marked: {format_names(marked, 2)}" if marked else "",
             status,
@@ -284,7 +289,10 @@ class MainScreen(Screen[None]):
         if action := (ACTIONS_BY_ID["back"] if key == "Esc" else None) if typing else action_for(key, self.context):
             event.stop()
             event.prevent_default()
-            self.perform(action.id)
+            if not typing and (text := stray_key_text(key, action, self.context)):
+                self._show_flash([Reply(text, ok=False)], brief=True)
+            else:
+                self.perform(action.id)
 
     def perform(self, name: str) -> None:
         """Run the action with this id, or show why it is unavailable."""

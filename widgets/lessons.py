@@ -16,9 +16,9 @@ from widgets.base.table import Cell, Column
 _RESULT_MARKS = {
     "helped": ("✓", "good", "helped"),
     "recurred": ("✗", "bad", "the error came again"),
-    "not_landed": ("○", "muted", "the run has not landed"),
-    "in_flight": ("●", "accent", "in flight"),
-    "untold": ("○", "muted", ""),
+    "not_landed": ("·", "muted", "the run has not landed"),
+    "in_flight": ("●", "accent", "running now"),
+    "untold": ("·", "muted", ""),
 }
 
 
@@ -36,7 +36,7 @@ def lesson_columns(rows: Sequence[LessonRow], width: int) -> list[Column]:
         Column("NEW", 5, min_table_width=0 if any(row.update for row in rows) else width + 1),
         Column("STATUS", 12),
         Column("USED", 5, right=True, min_table_width=70),
-        Column("HELPED", 6, right=True, min_table_width=70),
+        Column("HELPED", 6, right=True, min_table_width=70 if any(row.lesson.helped for row in rows) else width + 1),
         Column("LAST USED", 22, min_table_width=140),
         Column("TRIGGER", max(16, width // 5), min_table_width=100),
         Column("LESSON"),
@@ -55,7 +55,7 @@ def lesson_cells(row: LessonRow, now: float) -> list[Cell]:
         status = span(f"? {lesson.status or 'unmarked'}", "warn")
     counts = [
         span(str(count) if lesson.path and not lesson.problem else "", "muted")
-        for count in (lesson.fired, lesson.helped)
+        for count in (lesson.fired, lesson.helped or "")
     ]
     last = "".join(f"{format_clock_time(each.at, now)} {worker_label(each.worker)}" for each in row.firings[:1])
     return [
@@ -77,21 +77,28 @@ def lesson_details(row: LessonRow, now: float) -> list[Paragraph]:
     if not lesson.path:
         return [Paragraph(lesson.summary), Paragraph(), Paragraph("The index lists it, but it has no entry.", "muted")]
     triggers = [
-        each for kind, words in lesson.triggers.items() for each in labelled(kind.capitalize()[:12], [", ".join(words)])
+        each for kind, words in lesson.triggers.items() for each in labelled(f"For {kind}"[:12], [", ".join(words)])
     ]
     return [
         Paragraph(lesson.text),
         Paragraph(),
         *labelled("New", [_update_text(row.update, now) if row.update else ""], "info"),
-        *labelled("Used", [f"in {format_count(lesson.fired, 'run')}, and helped in {lesson.helped}"]),
+        *labelled("Used", [_use_text(row)]),
         *with_label("Runs", _firing_rows(row.firings, now)),
         *labelled("Runs", ["none in this clone's record"] if lesson.fired and not row.firings else [], "muted"),
         *triggers,
         *labelled("Evidence", [lesson.evidence]),
         *labelled("Created", [lesson.created]),
         *labelled("Type", [lesson.type]),
-        *labelled("File", [lesson.path], "muted"),
+        *labelled("Saved in", [lesson.path], "muted"),
     ]
+
+
+def _use_text(row: LessonRow) -> str:
+    """Say how often the lesson was used. Its own count has only the runs that have ended."""
+    lesson, running = row.lesson, sum(each.result == "in_flight" for each in row.firings)
+    text = f"in {format_count(lesson.fired, 'run')}" + (f", and in {running} more running now" if running else "")
+    return text + (f"; it helped in {lesson.helped}" if lesson.helped else "")
 
 
 def _update_text(update: LessonUpdate, now: float) -> str:
@@ -106,6 +113,6 @@ def _firing_rows(firings: Sequence[LessonFiring], now: float) -> list[Paragraph]
     for firing, head in zip(firings, heads, strict=True):
         mark, style, result = _RESULT_MARKS[firing.result]
         columns = "  ".join(word.ljust(width) for word, width in zip(head, widths, strict=True))
-        outcome = " · ".join(filter(None, (firing.cause and f"on {firing.cause}", result)))
+        outcome = " · ".join(filter(None, (firing.cause and f"matched {firing.cause}", result)))
         rows.append(Paragraph(outcome, "", "", f"{mark} {columns} ", style))
     return rows

@@ -6,7 +6,6 @@ from typing import NamedTuple
 from rich.text import Text
 
 from lanes.util.text import format_count
-from lanes.util.times import format_clock_time
 from lanes.views import wording
 from lanes.views.period.summary import Summary, leftovers_text, limited_text, result_counts, spent_text
 from lanes.views.snapshot import LaneView, Snapshot
@@ -70,7 +69,7 @@ class SummaryLines(Canvas):
     def show(self, summary: Summary | None, now: float) -> None:
         self._rows = []
         if summary:
-            self._rows.append((f"since {format_clock_time(summary.since, now)}", _summary_phrases(summary)))
+            self._rows.append((wording.period_text(summary.since, now), _summary_phrases(summary)))
             if leftovers := leftovers_text(summary):
                 self._rows.append(("left over", [_Phrase(span(text, "warn"), _WARNING) for text in leftovers]))
         shown = self.app.size, [(label, [text_key(part.text) for part in parts]) for label, parts in self._rows]

@@ -29,6 +29,11 @@ class Event(Struct, frozen=True, omit_defaults=True):
     is_chunk: bool = False  # a piece of streamed text, which the activity joins with the pieces beside it
 
     @property
+    def is_in_time_order(self) -> bool:
+        """Whether its place in the log goes by its time. The prompt's lessons stand after the agent's output."""
+        return self.kind != "lesson"
+
+    @property
     def is_error(self) -> bool:
         """Whether the event reports a failure. Plain text is judged by its words."""
         has_error_words = self.kind in ("text", "raw") and re.search(_ERROR_WORDS, self.text)

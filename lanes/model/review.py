@@ -2,6 +2,8 @@
 
 from msgspec import Struct, structs
 
+READY_FOR_REVIEW = "ready for review"  # the reason of work that is held only because the settings say so
+
 
 class ChangeSummary(Struct, frozen=True):
     """What a piece of work changes, without the loop's own notes. It is stored, so its field names stay."""

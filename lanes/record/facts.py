@@ -466,6 +466,7 @@ class RunSettled(_Fact, tag="settled", frozen=True):
     cause: str = ""  # of rejected or unchecked work: the reason, without what became of the work
     saved_ref: str = ""  # where rejected work is kept
     reverted: bool = False  # the base has both the rejected commits and their revert
+    only_asked: bool = False  # the run changed nothing, because it asked the operator a question
     change: ChangeSummary | None = None  # None if it has no commits; release 0.1 stored none
     merged: MergedPullRequest | None = None  # if it landed on the forge, and not on the local base
 

@@ -15,7 +15,7 @@ import msgspec
 from lanes.model.worker_names import is_item_worker
 from lanes.record.backup import FactRow, is_gapless
 from lanes.record.database import RecordDamaged, RecordDatabase
-from lanes.record.facts import REPOSITORY, Fact, StoredFact
+from lanes.record.facts import REPOSITORY, Fact, RunSettled, StoredFact
 from lanes.record.history import WorkerHistory
 from lanes.record.repo_history import RepoHistory
 from lanes.record.run import Run, fold_nested, fold_run
@@ -164,6 +164,11 @@ class Record:
 
     def runs_by_id(self, ids: Collection[str]) -> list[Run]:
         return self._runs_where("run IN (SELECT value FROM json_each(?))", _encode(list(ids)))
+
+    def verdict_times(self, ids: Collection[str]) -> dict[str, float]:
+        """Return when each of these runs got its latest verdict."""
+        sql = "SELECT run, at FROM facts WHERE run IN (SELECT value FROM json_each(?)) AND kind = ? ORDER BY seq"
+        return dict(self._query(sql, _encode(list(ids)), RunSettled.__struct_config__.tag))
 
     def add(self, worker: str, fact: Fact) -> StoredFact:
         """Store a new fact and return it with its id and time."""

@@ -15,6 +15,8 @@ from lanes.state.worker import Worker, claim_digest
 from lanes.util.text import first_line, format_count
 from lanes.util.times import format_clock_time, format_duration
 
+LAST_RUN = "last run: "  # leads the reason of an idle worker that has nothing else to say
+
 
 class WorkerStatus(Struct, frozen=True):
     """A worker's state, with the reason to show and whether it needs the operator."""
@@ -288,7 +290,7 @@ def _unsupervised_status(worker: Worker, now: float) -> WorkerStatus:
         return WorkerStatus("idle", _kept_work_text(worker), history.since)
     if last := history.last_run:
         reason = "its work is no longer on the base" if last.id in history.removed_runs else last.reason
-        return WorkerStatus("idle", f"last run: {reason}", history.since)
+        return WorkerStatus("idle", LAST_RUN + reason, history.since)
     if not files.task.notice and (done := sum(item.done for item in files.task.items)):
         return WorkerStatus("idle", f"{done} of {format_count(len(files.task.items), 'item')} done", history.since)
     return WorkerStatus("idle", files.task.notice or ("no item has landed yet" if has_run else "not started"))

@@ -12,9 +12,10 @@ from lanes.record.item_history import ItemHistory
 from lanes.record.run import PLAN, REVIEW, Run
 from lanes.util.text import format_count, one_line
 
+TO_REVIEW, QUESTION = "to review", "question"  # as a state, on every screen
 VERDICT_WORDS: dict[Verdict, str] = {
     "accepted": "landed",
-    "candidate": "to review",
+    "candidate": TO_REVIEW,
     "failed_checks": "failed",
     "conflict": "conflict",
     "rejected": "rejected",

@@ -13,7 +13,7 @@ from lanes.model.new_item import MAX_ITEMS
 from lanes.model.review import ChangeSummary
 from lanes.model.types import Item, ItemState
 from lanes.util.text import one_line
-from lanes.views.change_text import WorkView, joined, size_text
+from lanes.views.change_text import QUESTION, TO_REVIEW, WorkView, joined, size_text
 from lanes.views.pull_requests import IN_PULL_REQUEST, PullRequestView
 
 _DEPENDS = re.compile(r" ?\((?:depends(?: on)?|deps):[^()]*\)", re.IGNORECASE)
@@ -23,7 +23,7 @@ ShownState = ItemState | Literal["PR open", "CI fails"]
 _COUNT_WORDS: dict[ShownState, str] = {
     "blocked": "blocked",
     "CI fails": "failing CI",
-    "review": "to review",
+    "review": TO_REVIEW,
     "running": "running",
     "verifying": "verifying",
     "PR open": "in PRs",
@@ -42,6 +42,7 @@ class ItemView(Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False):
     worker: str  # signals for the item go to this name
     details: str = ""  # the lines below its row in the plan
     reason: str = ""  # what it is doing, or what it waits for
+    has_question: bool = False  # that is why it is blocked
     depends: tuple[str, ...] = ()
     waits_for: tuple[str, ...] = ()
     until: float | None = None  # when its wait ends by itself
@@ -65,6 +66,11 @@ class ItemView(Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False):
         if self.state == "review" and pull and (pull.is_up_to_date or pull.state == "merged"):
             return "CI fails" if pull.needs_you else IN_PULL_REQUEST
         return self.state
+
+    @property
+    def state_word(self) -> str:
+        """Its state, in the word that every screen has for it."""
+        return QUESTION if self.has_question else TO_REVIEW if self.shown_state == "review" else self.shown_state
 
     @property
     def figures(self) -> str:
@@ -103,6 +109,8 @@ def state_counts(plan: Sequence[ItemView]) -> dict[ShownState, str]:
     words = dict(_COUNT_WORDS)
     if counts[IN_PULL_REQUEST] == 1:
         words[IN_PULL_REQUEST] = "in a PR"
+    if counts["blocked"] and all(item.has_question for item in plan if item.state == "blocked"):
+        words["blocked"] = QUESTION if counts["blocked"] == 1 else f"{QUESTION}s"
     return {state: f"{counts[state]} {text}" for state, text in words.items() if counts[state]}
 
 

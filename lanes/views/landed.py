@@ -19,6 +19,7 @@ class LandedChange(Struct, frozen=True, kw_only=True):
     change: ChangeSummary
     proof: Proof | None
     ended: float  # when its last run ended
+    landed_at: float
     is_seen: bool = False
     has_draft: bool = False
     pull_request: PullRequestView | None = None  # as which it was merged

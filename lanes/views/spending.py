@@ -17,7 +17,7 @@ MAX_LISTED = 50  # items or changes of a lane; the cheaper ones are only summed
 MAX_POINTS = 48  # of a lane's cost over time
 
 # What came of the work that some runs did. "open" is work that is being checked, or that is kept for a later run.
-WorkResult = Literal["landed", "review", "open", "planning", "external", "no_progress"]
+WorkResult = Literal["landed", "review", "open", "question", "planning", "external", "no_progress"]
 
 _Key = TypeVar("_Key")
 _GRAINS = (60, 300, 900, 1800, 3600, 3 * 3600, 6 * 3600, 12 * 3600, 86400)  # seconds; each divides the next

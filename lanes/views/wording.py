@@ -6,12 +6,14 @@ A function that takes a worker's view also takes the view of a whole lane.
 from collections.abc import Sequence
 
 from lanes.model.budget import DIMENSIONS, DISK, MINUTES, REVIEW_MINUTES, USD, BudgetBalance, amount_text
+from lanes.model.review import READY_FOR_REVIEW
 from lanes.model.worker_names import worker_label
-from lanes.util.text import first_line, format_count, format_names, format_usd
+from lanes.state.status import LAST_RUN
+from lanes.util.text import clip, first_line, format_count, format_names, format_usd
 from lanes.util.times import format_clock_time, format_duration
-from lanes.views.change_text import joined
+from lanes.views.change_text import QUESTION, TO_REVIEW, joined
 from lanes.views.items import state_counts
-from lanes.views.snapshot import LaneView, LockView, MetricView, SignalView, Snapshot, SpendView, WorkerView
+from lanes.views.snapshot import LaneView, MetricView, SignalView, Snapshot, SpendView, WorkerView
 from lanes.views.totals import WAITING_STATES, ActiveCounts, totals_of
 
 ACTIVE_STATES = ("running", "verifying", "stopping", *WAITING_STATES)
@@ -49,6 +51,14 @@ def no_lanes_text(snapshot: Snapshot, how_to_begin: str) -> str:
     if snapshot.has_unreadable_files:
         return "No lane can be shown until the problem above is fixed."
     return f"There is no loop here yet.{how_to_begin}"
+
+
+def period_text(since: float, now: float) -> str:
+    """Name the period that ends now. A long one goes by its length, as its time of day could be taken for today's."""
+    hours = round((now - since) / 3600)
+    if now - since < 20 * 3600:
+        return f"since {format_clock_time(since, now)}"
+    return f"last {hours} hours" if hours < 48 else f"last {round(hours / 24)} days"
 
 
 def needs_you_text(count: int) -> str:
@@ -226,8 +236,18 @@ def totals_parts(snapshot: Snapshot) -> list[str]:
     return [*parts, *spending_parts(snapshot)]
 
 
-def activity_text(worker: WorkerView, now: float) -> tuple[str, str]:
-    """Return what the worker is doing and, separately, a time that must stay visible if the line is truncated."""
+def state_word(worker: WorkerView) -> str:
+    """Return the worker's state in the word that every screen has for it."""
+    if worker.state == "blocked" and worker.question:
+        return QUESTION
+    return TO_REVIEW if worker.state == "review" else worker.state
+
+
+def activity_text(worker: WorkerView, now: float, *, marks_log: bool = False) -> tuple[str, str]:
+    """Return what the worker is doing and, separately, a time that must stay visible if the line is truncated.
+
+    `marks_log` puts `log:` before an agent's own words, which could be taken for a question to the operator.
+    """
     if worker.cut_off:
         return "cut off", seen_text(worker, now)
     if isinstance(worker, LaneView) and _is_described_by_items(worker):
@@ -237,6 +257,8 @@ def activity_text(worker: WorkerView, now: float) -> tuple[str, str]:
         return " · ".join(filter(None, (worker.workers[0].pending_hold, *counts, cause))) or worker.reason, ""
     if worker.state == "running" and worker.latest_event and worker.output_at is not None:
         event_text = f"{worker.latest_event.name} {first_line(worker.latest_event.text)}".strip()
+        if marks_log and worker.latest_event.kind in ("text", "thinking"):
+            event_text = f"log: {event_text}"
         silence = now - worker.output_at
         age = f"{format_duration(silence)} ago" if silence >= 4 else ""
         return " · ".join(filter(None, (worker.pending_hold, event_text))), age
@@ -248,18 +270,29 @@ def activity_text(worker: WorkerView, now: float) -> tuple[str, str]:
     return worker.reason, f"next in {left}"
 
 
-def row_text(worker: WorkerView, now: float) -> tuple[str, str]:
+def row_text(worker: WorkerView, now: float, width: int | None = None) -> tuple[str, str]:
     """Return the `activity_text`, led by any open pull request and the work that it is about.
 
-    An item's row has its title already.
+    An item's row has its title already. `width` is that of a column on the screen, in which the work is cut short
+    before what became of it is.
     """
-    (doing, time), pull = activity_text(worker, now), None if worker.cut_off else worker.open_pull_request
+    (doing, time), pull = (
+        activity_text(worker, now, marks_log=True),
+        None if worker.cut_off else worker.open_pull_request,
+    )
     work = (worker.work.figures if worker.is_item else worker.work.text) if worker.work else ""
     if pull and _only_waits_in_pull_request(worker):
         return joined(pull.text, work), time
-    return joined(
-        pull.text if pull else "", work if worker.is_about_work and doing == worker.reason else "", doing
-    ), time
+    lead = pull.text if pull else ""
+    if not (work and worker.work and worker.is_about_work and doing == worker.reason):
+        return joined(lead, doing), time
+    if width is not None and worker.state == "review" and doing == READY_FOR_REVIEW:  # the state says so
+        doing = ""
+    elif width is not None and not worker.is_item:
+        doing = doing.removeprefix(LAST_RUN)
+        room = max(width // 3, width - len(joined(lead, doing, time)) - len(" · "))
+        work = work if len(work) <= room else clip(worker.work.title or work, room)
+    return joined(lead, work, doing), time
 
 
 def _only_waits_in_pull_request(worker: WorkerView) -> bool:
@@ -309,20 +342,16 @@ def comes_first_text(worker: WorkerView) -> str:
 
 
 def sent_back_text(worker: WorkerView) -> str:
-    """Name the held items that rejecting an item sends back, or return "" if there are none."""
+    """Say what rejecting an item means for the held items that are built on it, or return "" if there are none."""
     names = format_names(worker.built_on_by, 6)
-    return names and f"{names}, if you reject it; that work is kept, and runs again"
+    return names and f"{names} must run again: {'it builds' if len(worker.built_on_by) == 1 else 'they build'} on this"
 
 
-def lock_text(worker: WorkerView, now: float, *, brief: bool = False) -> str:
+def lock_text(worker: WorkerView, now: float) -> str:
     lock = worker.lock
     if lock is None:
         return "free"
-    return f"{'stale ' if lock.stale else ''}{format_duration(now - lock.since)}, {lock_holder_text(lock, brief=brief)}"
-
-
-def lock_holder_text(lock: LockView, *, brief: bool) -> str:
-    return "ours" if brief and lock.ours else lock.holder
+    return f"{'stale ' if lock.stale else ''}{format_duration(now - lock.since)}, {lock.holder}"
 
 
 def receipt_state_text(signal: SignalView, *, verbose: bool = False) -> str:

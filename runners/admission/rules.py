@@ -2,6 +2,7 @@
 
 from msgspec import Struct, field, structs
 
+from lanes.model.conversation import IN_CONVERSATION
 from lanes.model.types import BlockRequest
 from lanes.record.facts import PhaseChanged, StartOptions, SupervisorStopped
 from lanes.record.history import HOLD_SIGNALS, WorkerHistory
@@ -11,7 +12,7 @@ from lanes.state.planning import awaiting_text, is_planner_requested, needs_firs
 from lanes.state.pull_requests import is_sent_back, is_waiting_to_open, run_to_deliver
 from lanes.state.status import assurance_text, done_text, exhausted_balance, limit_text, not_before_text, spent_text
 from lanes.state.worker import LOCK_FRESH_FOR, Worker
-from lanes.util.text import first_line, format_count
+from lanes.util.text import first_line, format_count, format_names
 from lanes.util.times import format_clock_time, format_duration
 from runners.admission.check_retry import TRIES_OF_A_SINGLE_RUN
 from runners.admission.other_workers import OtherWorkers
@@ -278,11 +279,14 @@ def _ask_permission(worker: Worker) -> StopDecision | None:
 def _check_items(worker: Worker, inputs: AdmissionInput, now: float) -> StopDecision | PhaseChanged | None:
     """Return None if an item is ready to start, and otherwise what the lane waits for or why it stops."""
     plan, once = Plan(worker, now, inputs.options), inputs.options.once
-    rests = plan.slots_at_rest()
+    rests, at_work = plan.slots_at_rest(), plan.in_state("running", "verifying")
+    if once and at_work and all(row.history.live_attach for row in at_work) and not any(plan.next_to_start()):
+        names = format_names([row.item.id for row in at_work])
+        return StopDecision(f"{names}: {IN_CONVERSATION}, and no other item is ready", idle=True)
     if plan.in_state("ready") and len(rests) < (worker.settings.workers or 1):
         # An item waits for a usage limit or a slot itself. A start that must not wait is told of them at once.
         return _check_budget(worker, inputs, now) or (_check_waits(worker, inputs, now) if once else None)
-    if plan.in_state("running", "verifying"):
+    if at_work:
         return WAITING_FOR_ITEMS
     waits = [(row.status.until, row.status.reason) for row in plan.in_state("waiting") if row.status.until]
     if plan.in_state("ready"):

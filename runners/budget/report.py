@@ -62,6 +62,7 @@ class _Verdict(PartialFact, kw_only=True):
     reason: str = ""
     commits: tuple[str, ...] = ()
     progress: bool = False
+    only_asked: bool = False
     change: _Subject | None = None
 
 
@@ -249,7 +250,7 @@ def _result_of(owner: _Start, verdict: _Verdict) -> WorkResult:
     if verdict.candidate and verdict.candidate.is_delivered:  # it waits on the forge, and not for a review here
         return "open"
     if owner.role == IMPLEMENT:
-        return _RESULTS.get(verdict.verdict, "no_progress")
+        return "question" if verdict.only_asked else _RESULTS.get(verdict.verdict, "no_progress")
     return "planning" if owner.role == PLAN else "external" if owner.role == _EXTERNAL else "open"
 
 

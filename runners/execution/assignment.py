@@ -122,12 +122,10 @@ def write_prompt_file(
     lessons = [
         trigger
         for trigger in lessons_for(assignment, hook_config.lesson_triggers, fix_first)
-        if hook_log.mark_delivered(
-            trigger, f"the {'last failure' if trigger.matches_error(fix_first) else 'task'}, in the prompt"
-        )
+        if hook_log.mark_delivered(trigger, "the last failure" if trigger.matches_error(fix_first) else "the task")
     ]
     for trigger in lessons:
-        recorder.note(run, "lesson", f"{trigger.title}  {first_line(trigger.text)} (in the prompt)")
+        recorder.note(run, "lesson", f"{trigger.title}  {first_line(trigger.text)} (was in the prompt)")
     prompt = prompt_for(
         context, assignment, workspace.branch, lessons, fix_first=fix_first, trigger_reason=trigger_reason
     )

@@ -6,6 +6,7 @@ from contextlib import contextmanager, suppress
 from msgspec import structs
 
 from lanes.formats.checklist import DONE
+from lanes.model.review import READY_FOR_REVIEW
 from lanes.record.facts import Candidate, CheckedCommit, RunSettled
 from lanes.util.errors import LoopError
 from lanes.util.text import format_count
@@ -262,7 +263,7 @@ class Submission:
         if history.review.revision and not history.forge.pull_request:  # there, the second look is on the forge
             return "revised after your comments"
         if self.context.worker.settings.land == "review":
-            return "ready for review"
+            return READY_FOR_REVIEW
         reviewed = self._review is not None
         waiting = history.candidates.values()
         if any(not (each.cleared or each.is_delivered or (each.unreviewed and reviewed)) for each in waiting):

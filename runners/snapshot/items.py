@@ -50,6 +50,7 @@ def _view(row: PlannedItem, plan: Plan, totals: ItemTotals) -> ItemView:
         worker=row.worker,
         details=_details_text(item.text, item.detail),
         reason=status.reason,
+        has_question=status.state == "blocked" and row.worker in plan.lane.item_blocks,
         depends=item.needs,
         waits_for=status.waits_for,
         until=status.until,

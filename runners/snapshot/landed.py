@@ -27,7 +27,8 @@ def find_landed_changes(reader: RepoReader, repo_state: RepoState, timeline: Run
     # What a run landed does not change, so each is read from the record once.
     known: dict[str, _Landing | None] = reader.cache.get_or_compute("landed changes", None, dict)
     if missing := [run for run in (*unseen, *seen) if run not in known]:
-        known |= dict.fromkeys(missing) | {run.id: _landing_of(run) for run in reader.record.runs_by_id(missing)}
+        runs, settled = reader.record.runs_by_id(missing), reader.record.verdict_times(missing)
+        known |= dict.fromkeys(missing) | {run.id: _landing_of(run, settled.get(run.id)) for run in runs}
     by_commit: dict[str, LandedChange] = {}
     for commit, change in sorted(
         filter(None, map(known.get, (*unseen, *seen))), key=lambda each: (each[1].ended, each[1].run)
@@ -42,7 +43,7 @@ def find_landed_changes(reader: RepoReader, repo_state: RepoState, timeline: Run
     return tuple(sorted(changes, key=lambda each: each.review_order))
 
 
-def _landing_of(run: Run) -> _Landing | None:
+def _landing_of(run: Run, settled_at: float | None) -> _Landing | None:
     """Return the run's landing, or None if it changed only the loop's notes or is from release 0.1."""
     if not (is_landing(run.verdict, len(run.commits)) and run.change and run.change.files):
         return None
@@ -54,5 +55,6 @@ def _landing_of(run: Run) -> _Landing | None:
         change=run.change,
         proof=proof_of(run),
         ended=run.ended or run.started,
+        landed_at=settled_at or run.ended or run.started,
         pull_request=merged_view(run.merged),
     )

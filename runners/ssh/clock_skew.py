@@ -13,6 +13,7 @@ TIMESTAMP_FIELDS = frozenset(
         "end",
         "ended",
         "known_at",
+        "landed_at",
         "missed",
         "retry_at",
         "moment",

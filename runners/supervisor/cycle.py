@@ -147,7 +147,7 @@ class Cycle:
         except (Interrupted, GitAborted) as interruption:
             settled = settlement.keep_unchecked(self.run, str(interruption))
         if self._asked_question and settled.verdict == "unchanged":
-            settled = structs.replace(settled, reason="asked a question")
+            settled = structs.replace(settled, reason="asked a question", only_asked=True)
         elif has_proposed and settled.verdict == "unchanged":
             settled = structs.replace(settled, reason="suggested more items")
         did_work = ticked or any(not matches(path, context.spec.paths.notes) for path in files)

@@ -50,7 +50,7 @@ def test_read_comment_accept_mark_as_seen_and_attach(project, tmp_path):
                 terminal.type(f"{text}\r")
                 terminal.wait_gone(title)
 
-            terminal.wait_for("2 unseen")
+            terminal.wait_for("2 landed, not seen")
             terminal.press("2")
             terminal.wait_for(
                 lambda screen: "Agent says  I doubt the rate" in screen and "Build part 3 · +2 −0" in screen
@@ -62,7 +62,7 @@ def test_read_comment_accept_mark_as_seen_and_attach(project, tmp_path):
             write("C", "Request changes: Build part 3", "")
             terminal.press("Escape")
 
-            terminal.wait_for("◆ revised")
+            terminal.wait_for("! revised")
             terminal.press("g", "j")
             second_look = ("Both are changed", "since your review", "It is 19", "- limit = 5", "+ limit = 50")
             terminal.wait_for(lambda screen: all(text in screen for text in second_look))
@@ -75,7 +75,7 @@ def test_read_comment_accept_mark_as_seen_and_attach(project, tmp_path):
             terminal.press("g", "j", "j")
             terminal.wait_for("Landed ")
             terminal.press("s")
-            terminal.wait_for("1 unseen")
+            terminal.wait_for("1 landed, not seen")
             terminal.press("s")
             terminal.wait_gone("unseen changes")
             terminal.wait_gone("not seen")

@@ -78,6 +78,7 @@ class Action(Struct, frozen=True):
     # For a key that several actions share: returns whether this action gets it.
     claims_key: Callable[[ActionContext], bool] | None = None
     is_for_all_lanes: bool = False
+    footer_label: str = ""  # if the label alone would not tell a newcomer what the key does
 
     def unavailable_reason(self, context: ActionContext) -> str | None:
         """Return why the action is unavailable in this context, or None if it is available."""

@@ -129,7 +129,9 @@ def _is_claimed(context: ActionContext) -> bool:
 
 
 def _has_candidate(context: ActionContext) -> bool:
-    return context.subject is not None and bool(context.subject.candidates)
+    """Return whether the selected row itself has held work. That of a lane's items is offered on their rows."""
+    worker = context.item_worker or (context.lane.workers[0] if context.lane else None)
+    return worker is not None and bool(worker.candidates)
 
 
 def _is_about_proposal(context: ActionContext) -> bool:
@@ -197,7 +199,9 @@ ACTIONS = (
     _signal_action("resume", "r", _unless_marked(_check_resumable)),
     _signal_action("run_now", "n", _unless_marked(_check_waiting), _waits_for_more_than_items),
     _signal_action("pause_after_current", "p", _unless_marked(check_not_retired), _can_pause, id="pause"),
-    _signal_action("drain", "d", _unless_marked(check_not_retired), _can_pause),
+    structs.replace(
+        _signal_action("drain", "d", _unless_marked(check_not_retired), _can_pause), footer_label="stop after run"
+    ),
     _signal_action("cancel", "x", _unless_marked(_check_active)),
     _signal_action("steer", "m", _unless_marked(_check_takes_message), id="message"),
     _signal_action("replan", None, _check_has_task),

@@ -49,5 +49,7 @@ ACTIONS = (
     _log_action("wrap", "W", "wrap", "Wrap long lines, or not", _check_activity_tab),
     _log_action("merged", "M", "all lanes", "All lanes in one feed", _check_lane_activity_tab),
     Action("follow", ("f",), "follow", "Follow the activity", GROUP, _check_activity_tab, footer=_is_zoomed),
-    Action("raw", ("v",), "raw", "Raw or parsed activity", GROUP, _check_activity_tab, footer=True),
+    Action(
+        "raw", ("v",), "raw", "Raw or parsed activity", GROUP, _check_activity_tab, footer=True, footer_label="raw log"
+    ),
 )

@@ -79,6 +79,10 @@ class Page(Vertical):
         """A few words on the whole page, for the top of the screen."""
         return ""
 
+    def count_unseen(self, snapshot: Snapshot) -> int:
+        """Return how many landed changes the operator has not seen."""
+        return snapshot.unseen
+
     def enter(self) -> None:
         """Handle becoming the visible page."""
 

@@ -3,7 +3,7 @@
 from msgspec import structs
 from textual.app import ComposeResult
 
-from lanes.util.times import format_clock_time
+from lanes.views import wording
 from lanes.views.lessons import LessonFiring, LessonUpdate, lesson_matches
 from lanes.views.snapshot import Snapshot
 from runners.api.lessons import GetLessonFirings, GetLessonUpdates
@@ -106,4 +106,4 @@ class KnowledgePage(Page):
             return ""
         kinds = [row.update.kind for row in self._rows if row.update]
         counts = ", ".join(f"{kinds.count(kind)} {kind}" for kind in ("learned", "confirmed") if kind in kinds)
-        return f"{counts or 'nothing new'} since {format_clock_time(self.snapshot.timeline.since, self.now())}"
+        return f"{counts or 'nothing new'} ({wording.period_text(self.snapshot.timeline.since, self.now())})"

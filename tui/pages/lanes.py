@@ -1,7 +1,6 @@
 """The Lanes screen."""
 
 from msgspec import structs
-from rich.text import Text
 from textual.app import ComposeResult
 
 from lanes.views import wording
@@ -20,7 +19,7 @@ from widgets.base.document import Document, Paragraph
 from widgets.base.table import Cell, Table
 from widgets.diffs.diff_view import DiffView
 from widgets.lanes.checks_tab import checks_tab
-from widgets.lanes.rows import host_note, lane_cells, lane_columns, needs_you_note
+from widgets.lanes.rows import host_note, lane_cells, lane_columns, lock_warning, needs_you_note
 from widgets.lanes.tabs import signals_tab, task_tab
 from widgets.logs.log_view import LogView
 from widgets.plan.details import item_details
@@ -43,7 +42,6 @@ class LanesPage(ActivityPage):
         self._lanes_by_name: dict[str, LaneView] = {}
         self._items: dict[str, ItemView] = {}  # of the rows, by worker
         self._shows_hosts = False  # whether a lane runs on a host other than its repository's
-        self._shows_items = True  # whether a lane's row can leave its count of items to the ITEMS column
         self._how_to_start = "" if host.repos.read_only else f" Press {key_hint('start')} to start."
 
     def compose(self) -> ComposeResult:
@@ -93,7 +91,11 @@ class LanesPage(ActivityPage):
             lane_rows
             for lane_rows in rows_by_lane
             if self.matches_filter(
-                *(text for row in lane_rows for text in (row.label, row.item_title, row.state, row.host))
+                *(
+                    text
+                    for row in lane_rows
+                    for text in (row.label, row.item_title, row.state, wording.state_word(row), row.host)
+                )
             )
         )
         empty = (
@@ -104,8 +106,6 @@ class LanesPage(ActivityPage):
         self._shows_hosts = any(each.host != snapshot.repository_of(each.name).host for each in snapshot.workers)
         listed, width = [row for lane_rows in rows_by_lane for row in lane_rows], self.size.width or self.app.size.width
         columns = lane_columns(listed, width, show_hosts=self._shows_hosts)
-        has_column = any(column.title == "ITEMS" and width >= column.min_table_width for column in columns)
-        self._shows_items = has_column or not any(row.is_item for row in listed)
         self._rows = [row for lane_rows in matching for row in lane_rows]
         names = {row.name for row in self._rows if row.is_item}
         plans = (lane.plan for lane in self._lanes_by_name.values() if names)
@@ -119,7 +119,12 @@ class LanesPage(ActivityPage):
     def _cells(self, worker: WorkerView) -> list[Cell]:
         marked, item = worker.lane in self.marked, self._items.get(worker.name)
         return lane_cells(
-            worker, self.now(), marked=marked, show_hosts=self._shows_hosts, shows_items=self._shows_items, item=item
+            worker,
+            self.now(),
+            marked=marked,
+            show_hosts=self._shows_hosts,
+            now_width=self.table.flexible_width,
+            item=item,
         )
 
     def fill_detail(self) -> None:
@@ -157,7 +162,7 @@ class LanesPage(ActivityPage):
         if modes and title.cell_len + max(9, modes.cell_len) + DIVIDER_PADDING > self.size.width:
             title = line(title_start, tab_title(names[self.tab], current=True))
         free_width = self.size.width - title.cell_len - DIVIDER_PADDING
-        self.rule.show(title, modes if modes or merged or worker.is_item else self._lock_label(worker, now, free_width))
+        self.rule.show(title, modes if modes or merged or worker.is_item else lock_warning(worker, now, free_width))
 
         if has_log:
             self.show_log(log_tokens)
@@ -170,14 +175,6 @@ class LanesPage(ActivityPage):
         else:
             self.text.show(self._tab_text(worker, now), rewind=self._shown != (worker.name, self.tab))
         self._shown = worker.name, self.tab
-
-    def _lock_label(self, worker: WorkerView, now: float, width: int) -> Text:
-        """Return as much of the lock's description as fits. The holder's name is always kept."""
-        lock, brief = worker.lock, self.size.width < 100
-        text, stale = wording.lock_text(worker, now, brief=brief), lock and lock.stale
-        holder = ("stale, " if stale else "") + (wording.lock_holder_text(lock, brief=brief) if lock else text)
-        fitting = next((each for each in (f"lock: {text}", text) if len(each) <= width), holder)
-        return span(fitting, "warn" if stale else "muted")
 
     def _tab_text(self, worker: WorkerView, now: float) -> list[Paragraph]:
         if self.tab == "task":

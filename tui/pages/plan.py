@@ -153,6 +153,7 @@ class PlanPage(ActivityPage):
                 item.id,
                 item.title,
                 item.shown_state,
+                item.state_word,
                 item.agent,
                 item.pull_request.text if item.pull_request else "",
             )
@@ -161,7 +162,7 @@ class PlanPage(ActivityPage):
     def _cells(self, row: PlanRow) -> list[Cell]:
         lane = self._lanes[row.lane]
         if row.item is None:
-            return whole_lane_cells(lane, self.now())
+            return whole_lane_cells(lane, self.now(), self.table.flexible_width)
         worker = self._listed_workers.get(row.item.worker)
         return item_cells(row, worker, self.now(), is_wide=self.size.width >= WIDE, cut_off=lane.cut_off)
 

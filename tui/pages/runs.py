@@ -200,10 +200,10 @@ class RunsPage(ActivityPage):
         else:
             self._runs_table.repaint()
         count = (f"{len(self._rows)} of " if self.filter else "") + ("" if is_complete else "the latest ")
-        reviews = sum(run.role == REVIEW for run in runs.values())
-        count += format_count(sum(run.role not in (REVIEW, PLAN) for run in runs.values()), "run") + (
-            f" and {format_count(reviews, 'review')}" if reviews else ""
-        )
+        reviews, plans = (sum(run.role == role for run in runs.values()) for role in (REVIEW, PLAN))
+        count += format_count(len(runs) - reviews - plans, "run")
+        for number, noun in ((reviews, "review"), (plans, "plan")):
+            count += f" and {format_count(number, noun)}" if number else ""
         self._title.show(
             line(span("History", "text.bold"), span(f" · {count}", "muted")),
             span("" if is_complete else further, "muted"),

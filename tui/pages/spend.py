@@ -6,7 +6,6 @@ from msgspec import structs
 from textual.app import ComposeResult
 
 from lanes.model.cost import CostTotal
-from lanes.util.times import format_clock_time
 from lanes.views import wording
 from lanes.views.snapshot import Snapshot
 from lanes.views.spending import SpendReport
@@ -65,7 +64,14 @@ class SpendPage(Page):
         return max(4, self.size.height // 3)
 
     def switch_tab(self, step: int) -> None:
-        self.tab = TABS[(TABS.index(self.tab) + step) % len(TABS)]
+        tabs = list(self._tab_names())
+        self.tab = tabs[(tabs.index(self.tab) + step) % len(tabs)]
+
+    def _tab_names(self) -> dict[str, str]:
+        """Return the name of each tab, without the one that only repeats the summary's period."""
+        period = wording.period_text(self._summary_start(self.snapshot), self.now()) if self.snapshot else ""
+        others = {tab: tab for tab in PERIODS if tab == self.tab or f"last {tab}" != period}
+        return {SUMMARY_TAB: period[:1].upper() + period[1:], **others}
 
     def fill_table(self, snapshot: Snapshot) -> None:
         self._refresh_spending(snapshot)
@@ -90,10 +96,7 @@ class SpendPage(Page):
         self.rule.display = self.text.display = row is not None
         if row is None or self.snapshot is None:
             return
-        names = {tab: tab for tab in TABS} | {
-            SUMMARY_TAB: f"Since {format_clock_time(self._summary_start(self.snapshot), now)}"
-        }
-        tabs = span("  ").join(tab_title(name, current=tab == self.tab) for tab, name in names.items())
+        tabs = span("  ").join(tab_title(name, current=tab == self.tab) for tab, name in self._tab_names().items())
         self.rule.show(line(span(row.name, "text.bold"), span(" ─ ", "faint"), tabs))
         reports = self._spending.results.values()
         since = min((each.since for each in reports), default=now)

@@ -53,6 +53,14 @@ class Table(Canvas, Generic[RowT]):
         return self._header_lines + max(1, len(self._keys))
 
     @property
+    def flexible_width(self) -> int:
+        """The width of the column that takes what the others leave."""
+        return self._rest_of(self.size.width)
+
+    def _rest_of(self, width: int) -> int:
+        return width - sum(column.width + 2 for column in self._columns if width >= column.min_table_width)
+
+    @property
     def _header_lines(self) -> int:
         return int(any(column.title for column in self._columns))
 
@@ -91,7 +99,8 @@ class Table(Canvas, Generic[RowT]):
             return self._line_cache[key].copy()
 
         room = max(1, height - self._header_lines)
-        position = span(f" {self._index + 1} of {len(self._keys)} " if len(self._keys) > room else "", "muted")
+        self._top = max(0, min(self._top, self._index, len(self._keys) - room), self._index - room + 1)
+        position = span(_hidden_rows_text(self._top, len(self._keys) - self._top - room), "muted")
         # The position goes into the column that has room to spare.
         ends_with_room = not any([column.width for column in self._columns if width >= column.min_table_width][-1:])
         titles = [
@@ -101,7 +110,6 @@ class Table(Canvas, Generic[RowT]):
         lines = [laid_out(titles)] if self._header_lines else []
         if not self._keys:
             return [*lines, span(f" {self._empty}", "muted")]
-        self._top = max(0, min(self._top, self._index, len(self._keys) - room), self._index - room + 1)
         if lines and position and (ends_with_room or all(column.width for column in self._columns)):
             lines[0].rstrip()
             lines[0] = align_ends(lines[0], position, width)
@@ -113,7 +121,7 @@ class Table(Canvas, Generic[RowT]):
         shown = [
             (column, cell) for column, cell in zip(self._columns, cells, strict=True) if width >= column.min_table_width
         ]
-        rest = width - 2 - sum(column.width for column, _ in shown) - 2 * (len(shown) - 1)
+        rest = self._rest_of(width)
         parts = [span("▌" if selected else " ", "accent")]
         for column, cell in shown:
             parts += fit(_cell_text(cell, column.width or rest), column.width or rest, right=column.right), _GAP
@@ -122,6 +130,12 @@ class Table(Canvas, Generic[RowT]):
             text.stylize_before("selection")
             text.stylize("selection.text")
         return text
+
+
+def _hidden_rows_text(above: int, below: int) -> str:
+    if above > 0 and below > 0:
+        return f" ({above} above, {below} below) "
+    return f" ({above} more above) " if above > 0 else f" ({below} more below) " if below > 0 else ""
 
 
 def _cell_text(cell: Cell, width: int) -> Text:

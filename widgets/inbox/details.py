@@ -97,9 +97,9 @@ def _question_details(row: InboxRow) -> list[Paragraph]:
     context: list[Paragraph] = []
     for text, following in zip(rest, [*rest[1:], "#"], strict=False):
         if not text.startswith("#"):
-            context.append(Paragraph(text, "", "" if context else "Context"))
-        elif not following.startswith("#"):
-            context.append(Paragraph(text.lstrip("# "), "muted.bold", "" if context else "Context"))
+            context.append(Paragraph(text, "", "" if context else "Agent says"))
+        elif context and not following.startswith("#"):  # the label stands for the first heading
+            context.append(Paragraph(text.lstrip("# "), "muted.bold", ""))
     return [
         Paragraph(worker.question, "text.bold", "Question", label_style="warn"),
         *labelled("Best guess", [worker.guess]),

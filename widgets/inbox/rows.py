@@ -6,11 +6,11 @@ from typing import NamedTuple
 from rich.cells import cell_len
 from rich.text import Text
 
-from lanes.model.review import ChangeSummary
+from lanes.model.review import READY_FOR_REVIEW, ChangeSummary
 from lanes.record.facts import Proof
 from lanes.util.text import format_names
 from lanes.util.times import format_duration
-from lanes.views.change_text import joined, short_proof_text, size_text
+from lanes.views.change_text import QUESTION, TO_REVIEW, joined, short_proof_text, size_text
 from lanes.views.inbox import InboxRow
 from lanes.views.inbox_item import InboxItem, InboxKind
 from lanes.views.inbox_landed import LandedRow
@@ -25,14 +25,14 @@ STATE_WIDTH, MAX_TITLE_WIDTH, MAX_OWNER_WIDTH = 18, 50, 24
 AnyRow = InboxRow | LandedRow
 
 _KIND_MARKS: dict[InboxKind, tuple[str, str, str]] = {
-    "question": ("?", "question", "warn"),
-    "candidate": ("◆", "ready for review", "info"),
-    "plan": ("◆", "plan to approve", "info"),
+    "question": ("?", QUESTION, "warn"),
+    "candidate": ("!", TO_REVIEW, "warn"),
+    "plan": ("!", "plan to approve", "warn"),
     "red": ("✗", "fails its checks", "bad"),
     "checkpoint": ("‖", "checkpoint", "info"),
     "no_reward": ("‖", "no progress", "warn"),
     "budget": ("‖", "budget spent", "warn"),
-    "claim": ("?", "says it is done", "info"),
+    "claim": ("◇", "says it is done", "info"),
     "crash": ("✗", "crashed", "bad"),
     "halt": ("!", "", "warn"),
 }
@@ -71,14 +71,14 @@ def kind_mark(row: AnyRow) -> tuple[str, str, str]:
     if isinstance(row, LandedRow):
         if row.only and row.only.pull_request and row.is_seen:
             return "✓", f"landed as #{row.only.pull_request.number}", "muted"
-        return ("✓", "landed, seen", "muted") if row.is_seen else ("●", "landed, not seen", "good")
+        return ("✓", "landed, seen", "muted") if row.is_seen else ("✓", "landed, not seen", "good")
     item = row.item
     if item.pull_request:
         return ("✗", "CI fails", "bad") if item.needs_you else ("◷", IN_PULL_REQUEST, "info")
     if item.blocking_gates:
         return "!", "held by a gate", "warn"
     if item.is_revised:
-        return "◆", "revised", "info"
+        return "!", "revised", "warn"
     if item.kind == "claim" and item.report:
         return "✗", "not really done", "bad"
     symbol, word, style = _KIND_MARKS[item.kind]
@@ -87,7 +87,9 @@ def kind_mark(row: AnyRow) -> tuple[str, str, str]:
 
 def reason_text(row: InboxRow) -> str:
     """Return why the row's work waits, or "" if that would only repeat its state."""
-    return "" if row.item.pull_request or row.item.summary == kind_mark(row)[1] else row.item.summary
+    return (
+        "" if row.item.pull_request or row.item.summary in (READY_FOR_REVIEW, kind_mark(row)[1]) else row.item.summary
+    )
 
 
 def in_progress_text(item: InboxItem) -> str:
@@ -115,7 +117,7 @@ def inbox_columns(rows: Sequence[AnyRow], width: int) -> list[Column]:
 def inbox_cells(row: AnyRow, now: float, *, is_wide: bool, is_marked: bool) -> list[Cell]:
     texts = _landed_texts(row) if isinstance(row, LandedRow) else _waiting_texts(row)
     title = line(
-        span("✓ " if is_marked else "", "accent.bold"), span(texts.title, "muted" if texts.is_dim else "text.bold")
+        span("* " if is_marked else "", "accent.bold"), span(texts.title, "muted" if texts.is_dim else "text.bold")
     )
     age = span("" if texts.since is None else format_duration(max(0, now - texts.since)), "muted")
     size, owner = span(texts.size, "muted" if texts.is_dim else ""), span(row.owner, "muted")
@@ -161,7 +163,7 @@ def _landed_texts(row: LandedRow) -> _Texts:
         span(f"{symbol} {word}", style),
         span(joined(*only.risks) if only else "", "muted" if row.is_seen else "warn"),
         _draft_flag(bool(only and only.has_draft)),
-        only.ended if only else None,
+        only.landed_at if only else None,
         row.is_seen,
     )
 

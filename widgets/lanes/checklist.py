@@ -29,12 +29,18 @@ ITEM_MARKS: dict[ShownState, tuple[str, str]] = {
 }
 
 
+def item_mark(item: ItemView) -> tuple[str, str]:
+    """Return the symbol and the style for the item's state."""
+    symbol, style = ITEM_MARKS[item.shown_state]
+    return "?" if item.has_question else symbol, style
+
+
 def progress_rows(worker: WorkerView) -> list[Paragraph]:
     """Return the Progress row: a gauge, and how many items are in each state. It is empty without a checklist."""
     if not (worker.task and worker.item_counts):
         return []
     counts, graph = worker.item_counts, _graph_items(worker)
-    parts = [f"{counts.done} of {counts.total} done"]
+    parts = [f"{counts.done} of {counts.total} {'landed' if worker.plan else 'done'}"]
     if graph:
         is_cut = sum(item.state != "landed" for item in graph) < counts.total - counts.done
         parts += [text.replace(" ", "+ ", 1) if is_cut else text for text in state_counts(graph).values()]
@@ -115,7 +121,7 @@ def _graph_rows(items: tuple[ItemView, ...]) -> tuple[Paragraph, ...]:
             f"waits on {format_names(open_needs, 5)}" if open_needs and not item.is_closed else "",
             f"after {format_names(met, 5)}" if met else "",
         ]
-        glyph, style = ITEM_MARKS[item.shown_state]
+        glyph, style = item_mark(item)
         mark = f"{rail} {glyph} {item.shown_state:{state_width}} "
         rows.append(Paragraph(" · ".join(filter(None, parts)), "muted" if item.is_closed else "", "", mark, style))
     return tuple(rows)

@@ -6,11 +6,12 @@ from msgspec import structs
 from rich.cells import cell_len
 from rich.text import Text
 
+from lanes.model.review import READY_FOR_REVIEW
 from lanes.model.types import WorkerState
 from lanes.util.text import clip
 from lanes.util.times import format_duration
 from lanes.views import wording
-from lanes.views.change_text import joined
+from lanes.views.change_text import QUESTION, joined
 from lanes.views.items import ItemView
 from lanes.views.snapshot import LaneView, WorkerView
 from widgets.base.canvas import span
@@ -30,7 +31,7 @@ STATE_MARKS: dict[WorkerState, tuple[str, str]] = {
     "cancelled": ("×", "muted"),
     "blocked": ("!", "warn"),
     "review": ("!", "warn"),
-    "claimed": ("?", "info"),
+    "claimed": ("◇", "info"),
     "done": ("✓", "good"),
     "stalled": ("!", "warn"),
     "crashed": ("!", "bad"),
@@ -68,7 +69,7 @@ def lane_columns(workers: Sequence[WorkerView], width: int, *, show_hosts: bool)
         if show_hosts
         else []
     )
-    state = Column("STATE", max(11, 2 + widest("", [worker.state for worker in workers])))
+    state = Column("STATE", max(11, 2 + widest("", [wording.state_word(worker) for worker in workers])))
     age = Column("FOR", 6, right=True)
     run = Column(
         "RUN",
@@ -82,13 +83,34 @@ def lane_columns(workers: Sequence[WorkerView], width: int, *, show_hosts: bool)
     cost = Column("COST", max(5, widest("", [wording.cost_text(worker) for worker in workers])), right=True)
     is_far = any(worker.host or worker.cut_off for worker in workers)
     if is_far or item_width:
-        # Drop ITEMS, then RUN, then FOR as the table narrows, so that titles stay whole, and NOW still says something.
+        # Drop columns as the table narrows, so that titles stay whole, and NOW still says something.
+        # Items keep their ids, by which the log names them.
         now_width = len("cut off · seen 5h50m ago") if is_far else MIN_NOW_WIDTH
-        min_width = 2 + sum(column.width + 2 for column in (name, *host, state, cost)) + now_width
+        min_width = (
+            2 + sum(column.width + 2 for column in (name, *host, state, items if item_width else cost)) + now_width
+        )
+        if item_width:
+            min_width += cost.width + 2
+            cost = structs.replace(cost, min_table_width=min_width)
         age = structs.replace(age, min_table_width=min_width + age.width + 2)
         run = structs.replace(run, min_table_width=age.min_table_width + run.width + 2)
-        items = structs.replace(items, min_table_width=run.min_table_width + items.width + 2)
+        items = structs.replace(items, min_table_width=0 if item_width else run.min_table_width + items.width + 2)
     return [name, *host, state, age, run, items, cost, Column("NOW")]
+
+
+def state_text(worker: WorkerView) -> tuple[str, str]:
+    """Return the worker's state with its symbol, and the style for it."""
+    (symbol, style), word = STATE_MARKS[worker.state], wording.state_word(worker)
+    if worker.needs_you:
+        symbol, style = "?" if word == QUESTION else "!", "bad.bold" if style == "bad" else "warn.bold"
+    return f"{symbol} {word}", style
+
+
+def _worker_for_state(worker: WorkerView) -> WorkerView:
+    """Return the worker whose state a row shows. A lane still runs while only some of its items await the operator."""
+    if isinstance(worker, LaneView) and worker.state in ("blocked", "review") and not worker.workers[0].needs_you:
+        return next((each for each in worker.workers if each.state in _BUSY_STATES), worker)
+    return worker
 
 
 def lane_cells(
@@ -97,7 +119,7 @@ def lane_cells(
     *,
     marked: bool,
     show_hosts: bool,
-    shows_items: bool = True,
+    now_width: int,
     item: ItemView | None = None,
 ) -> list[Cell]:
     """Return a row's cells. An item's row has the cost of `item`, which leaves out earlier tasks that had its id."""
@@ -105,13 +127,9 @@ def lane_cells(
     def part(text: str, style: str = "") -> Text:
         return span(text, "faint" if worker.cut_off else style)
 
-    symbol, style = STATE_MARKS[worker.state]
-    if worker.needs_you:
-        symbol, style = "!", "bad.bold" if style == "bad" else "warn.bold"
-    doing, time = wording.row_text(worker, now)
+    shown = _worker_for_state(worker)
+    doing, time = wording.row_text(worker, now, now_width)
     title = _title(worker)
-    if not shows_items and worker.plan:  # the titles of its items leave room here
-        title = f"{title} · {wording.items_text(worker)} done"
     name_style = "text.bold" if worker.needs_you else "muted" if worker.state == "retired" else ""
     doing_style = "warn" if worker.cut_off else "" if worker.needs_you or worker.state in _BUSY_STATES else "muted"
     shows_host_age = worker.host and worker.known_at is not None and not worker.cut_off
@@ -119,8 +137,8 @@ def lane_cells(
     return [
         span(f"* {title}", "accent.bold") if marked and not worker.is_item else part(title, name_style),
         *([(part(worker.host), part(host_age, "muted"))] if show_hosts else []),
-        part(f"{symbol} {worker.state}", style),
-        part(wording.age_text(worker, now), "muted"),
+        part(*state_text(shown)),
+        part(wording.age_text(shown, now), "muted"),
         part(wording.run_count_text(worker), "muted"),
         part(_items_text(worker), "muted" if worker.is_item else ""),
         part(item.cost_text if item else wording.cost_text(worker)),
@@ -135,6 +153,19 @@ def host_note(worker: WorkerView, now: float) -> list[Paragraph]:
     return [Paragraph(wording.host_text(worker, now), "warn" if worker.cut_off else "muted", "Host")]
 
 
+def lock_warning(worker: WorkerView, now: float, width: int) -> Text:
+    """Return as much as fits about a lock that is stale or another runner's. Any other needs no mention."""
+    lock = worker.lock
+    if lock is None or (lock.ours and not lock.stale):
+        return span("")
+    age = format_duration(now - lock.since)
+    if lock.stale:
+        texts = f"stale lock of {lock.holder}, {age} old", f"stale lock, {age} old", "stale lock"
+    else:
+        texts = f"in use by {lock.holder} for {age}", f"in use by {lock.holder}", lock.holder
+    return span(next((each for each in texts if len(each) <= width), texts[-1]), "warn" if lock.stale else "muted")
+
+
 def needs_you_note(worker: WorkerView) -> list[Paragraph]:
     """Return the full question or reason, which the row has no room for, if the operator must act on the worker."""
     if worker.state == "blocked" and worker.question:
@@ -143,11 +174,19 @@ def needs_you_note(worker: WorkerView) -> list[Paragraph]:
         paragraphs = [Paragraph(worker.question, "text.bold", label, label_style="warn")]
         paragraphs += labelled("Best guess", [worker.guess])
     elif worker.needs_you:
-        text = joined(worker.work.text if worker.work and worker.is_about_work else "", worker.reason)
-        paragraphs = [Paragraph(text, "text.bold", worker.state.capitalize(), label_style=STATE_MARKS[worker.state][1])]
+        work = worker.work.text if worker.work and worker.is_about_work else ""
+        text = joined(work, "" if work and worker.reason == READY_FOR_REVIEW else worker.reason)
+        paragraphs = [
+            Paragraph(
+                text, "text.bold", wording.state_word(worker).capitalize(), label_style=STATE_MARKS[worker.state][1]
+            )
+        ]
     else:
         return []
-    return [*paragraphs, *labelled("Not landed", [wording.unlanded_text(worker)]), *stack_rows(worker)]
+    # Held work is known to be unlanded, and a count of its commits and notes would make it look unfinished.
+    is_obvious = worker.state == "review" or (worker.state == "blocked" and bool(worker.plan))
+    unlanded = labelled("Not landed", ["" if is_obvious else wording.unlanded_text(worker)])
+    return [*paragraphs, *unlanded, *stack_rows(worker)]
 
 
 def item_heading(worker: WorkerView) -> list[Paragraph]:
@@ -159,5 +198,5 @@ def stack_rows(worker: WorkerView) -> list[Paragraph]:
     """Return what an item's held work is built on, and what its rejection sends back."""
     return [
         *labelled("Built on", [wording.built_on_text(worker)], "warn"),
-        *labelled("Sends back", [wording.sent_back_text(worker)], "muted"),
+        *labelled("If rejected", [wording.sent_back_text(worker)], "muted"),
     ]

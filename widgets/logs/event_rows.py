@@ -20,7 +20,7 @@ _KIND_MARKS: dict[EventKind, tuple[str, str]] = {
     "thinking": ("", "faint"),
     "retry": ("↻ ", "warn"),
     "note": ("", "muted"),
-    "lesson": ("◆ ", "info"),
+    "lesson": ("★ ", "info"),
     "good": ("✓ ", "good.bold"),
     "bad": ("✗ ", "bad"),
 }
@@ -64,7 +64,7 @@ def event_rows(
     if event.kind == "raw":
         first, *rest = _text_rows(line(label, " "), "", full_text or event.text, "muted", row_layout)
         return [first._replace(style=""), *rest]
-    clock = time.strftime("%H:%M:%S", time.localtime(event.at)) if event.at else ""
+    clock = time.strftime("%H:%M:%S", time.localtime(event.at)) if event.at and event.is_in_time_order else ""
     prefix = line(span(f" {clock:8} ", "faint"), label, " ", span("  ↳ " if event.nested else "", "faint"))
     room = row_layout.width - prefix.cell_len - 1
     if event.kind == "run":
@@ -87,6 +87,14 @@ def event_rows(
     if full_text is None and len(rows) > (max_rows := _MAX_ROWS_BY_KIND.get(event.kind, 40)):
         rows = [*rows[: max_rows - 1], rows[max_rows - 1]._replace(text=f"{rows[max_rows - 1].text} …")]
     return rows
+
+
+def rows_from(rows: Sequence[EventRow], offset: int, count: int) -> list[EventRow]:
+    """Return some of an event's rows. Text whose beginning is out of view keeps its time, so it is known for log."""
+    shown = list(rows[offset : offset + count])
+    if offset and shown and rows[0].text:
+        shown[0] = shown[0]._replace(prefix=line(rows[0].prefix[:-1], span("…", "faint")))
+    return shown
 
 
 def search_pattern(text: str) -> re.Pattern[str]:

@@ -8,7 +8,7 @@ from textual.message import Message
 
 from lanes.model.events import EventPage, LogCursor, LogPosition
 from widgets.base.canvas import Canvas, align_ends, fit, line, span
-from widgets.logs.event_rows import EventRow, RowLayout, highlight, matching_rows, search_pattern
+from widgets.logs.event_rows import EventRow, RowLayout, highlight, matching_rows, rows_from, search_pattern
 from widgets.logs.page_buffer import LogViewEntry, PageBuffer
 
 DEFAULT_PAGE_SIZE = 100
@@ -213,7 +213,7 @@ class LogView(Canvas):
         cursor = self._cursor_position() if self.has_cursor else None
         lines, row_layout = list[Text](), self._row_layout
         while index < len(entries) and len(lines) < height:
-            drawn = [row.to_text() for row in self._rows(index, row_layout)[offset : offset + height - len(lines)]]
+            drawn = [row.to_text() for row in rows_from(self._rows(index, row_layout), offset, height - len(lines))]
             if self._pattern:
                 highlight(drawn, self._pattern)
             if cursor and cursor[0] == index and 0 <= (at := cursor[1] - offset) < len(drawn):

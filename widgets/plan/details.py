@@ -1,5 +1,6 @@
 """Builds the Details tab of the Plan screen."""
 
+from lanes.model.review import READY_FOR_REVIEW
 from lanes.util.text import format_count, format_names
 from lanes.util.times import format_clock_time
 from lanes.views import wording
@@ -42,7 +43,8 @@ def item_details(item: ItemView, worker: WorkerView, lane: LaneView, now: float)
         *labelled("Needs", [format_names(needed, MAX_NAMED_ITEMS)]),
         *labelled("Needed by", [format_names(dependents, MAX_NAMED_ITEMS)]),
         *labelled("Agent", [" · ".join(filter(None, figures))]),
-        *labelled("Not landed", [wording.unlanded_text(worker)], "muted"),
+        *labelled("Branch", [item.branch if item.state == "review" else ""], "muted"),
+        *labelled("Not landed", ["" if item.state == "review" else wording.unlanded_text(worker)], "muted"),
         *labelled("You sent", list(receipts), "muted"),
     ]
 
@@ -56,7 +58,7 @@ def _state_rows(item: ItemView, worker: WorkerView, now: float) -> list[Paragrap
     if item.shown_state != item.state:  # its pull request has rows of its own
         return []
     if item.state == "review":
-        return [Paragraph(item.reason, "", "Review", label_style="warn")]
+        return [] if item.reason == READY_FOR_REVIEW else [Paragraph(item.reason, "", "Held", label_style="warn")]
     text = " · ".join(filter(None, now_text(item, worker, now)))
     if item.state == "ready":
         text = "it starts first, once an agent is free" if item.is_moved_up else "it starts once an agent is free"

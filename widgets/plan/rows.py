@@ -6,7 +6,8 @@ from typing import NamedTuple
 from rich.cells import cell_len
 from rich.text import Text
 
-from lanes.util.text import clip, format_count, format_names
+from lanes.model.review import READY_FOR_REVIEW
+from lanes.util.text import clip, format_names
 from lanes.util.times import format_duration
 from lanes.views import wording
 from lanes.views.change_text import joined
@@ -14,8 +15,8 @@ from lanes.views.items import ItemView, ShownState, state_counts
 from lanes.views.snapshot import LaneView, WorkerView
 from widgets.base.canvas import line, span
 from widgets.base.table import Cell, Column
-from widgets.lanes.checklist import ITEM_MARKS
-from widgets.lanes.rows import STATE_MARKS
+from widgets.lanes.checklist import item_mark
+from widgets.lanes.rows import state_text
 from widgets.pull_requests import pull_request_style
 
 CHAIN_MARK = "◆"
@@ -81,7 +82,7 @@ def item_cells(row: PlanRow, worker: WorkerView | None, now: float, *, is_wide: 
     """Return an item's cells. `worker` is its worker's view, if the snapshot lists one."""
     item = row.item
     assert item
-    symbol, style = ITEM_MARKS[item.shown_state]
+    symbol, style = item_mark(item)
     needs_you = item.shown_state in ("review", "blocked", "CI fails") or (worker is not None and worker.needs_you)
     plain = "faint" if cut_off else "muted" if item.is_closed else ""
     doing, time = ("cut off", "") if cut_off and item.is_at_work else now_text(item, worker, now)
@@ -96,7 +97,7 @@ def item_cells(row: PlanRow, worker: WorkerView | None, now: float, *, is_wide: 
         span(row.lane, "muted"),
         line(span(f"{CHAIN_MARK if row.is_on_chain else ' '} ", "info"), span(item.id, plain or "muted")),
         span(item.title, plain or ("text.bold" if needs_you else "")),
-        span(f"{symbol} {item.shown_state}", "faint" if cut_off else style),
+        span(f"{symbol} {item.state_word}", "faint" if cut_off else style),
         span(_agent_text(item.agent, is_wide), "" if item.is_at_work or item.model else "muted"),
         span(str(item.runs or ""), "muted"),
         span(item.cost_text, plain),
@@ -104,15 +105,14 @@ def item_cells(row: PlanRow, worker: WorkerView | None, now: float, *, is_wide: 
     ]
 
 
-def whole_lane_cells(lane: LaneView, now: float) -> list[Cell]:
+def whole_lane_cells(lane: LaneView, now: float, details_width: int) -> list[Cell]:
     """Return the cells of a lane that has no items of its own, and so is one piece of work."""
-    symbol, style = STATE_MARKS[lane.state]
-    doing, time = wording.row_text(lane, now)
+    doing, time = wording.row_text(lane, now, details_width)
     return [
         span(lane.name),
         span(""),
         line(span(f"{lane.name}: ", "text.bold"), lane.task.title if lane.task else "no task"),
-        span(f"{symbol} {lane.state}", style),
+        span(*state_text(lane)),
         span(""),
         span(str(lane.runs or ""), "muted"),
         span(wording.cost_text(lane)),
@@ -122,7 +122,7 @@ def whole_lane_cells(lane: LaneView, now: float) -> list[Cell]:
 
 def now_text(item: ItemView, worker: WorkerView | None, now: float) -> tuple[str, str]:
     """Return what the item is doing or waits for and, separately, a time that must stay visible."""
-    if item.is_at_work and worker and (doing := wording.activity_text(worker, now))[0]:
+    if item.is_at_work and worker and (doing := wording.activity_text(worker, now, marks_log=True))[0]:
         return doing
     if item.shown_state != item.state:  # the line about its pull request says the rest
         return f"merge it after {format_names(item.waits_for)}" if item.waits_for else "", ""
@@ -130,7 +130,7 @@ def now_text(item: ItemView, worker: WorkerView | None, now: float) -> tuple[str
         return f"review it after {format_names(item.waits_for)}", ""
     if item.state == "ready":
         return "moved up" if item.is_moved_up else "", ""
-    if item.is_closed:
+    if item.is_closed or item.reason == READY_FOR_REVIEW:  # the state says so
         return "", ""
     return item.reason, "" if item.until is None else f"next in {format_duration(item.until - now + 0.999)}"
 
@@ -154,7 +154,7 @@ def chain_line(chain: Sequence[ItemView], width: int) -> Text:
         return span("No open item waits for another." if chain else "No item is left.", "muted")
     head = line(
         span(f"{CHAIN_MARK} ", "info"),
-        span(f"{format_count(len(chain), 'item')} in a row decide the finish: ", "muted"),
+        span(f"Longest chain left, {len(chain)} items: ", "muted"),
     )
     ids = [clip(item.id, MAX_ID_WIDTH) for item in chain]
     shown = ids

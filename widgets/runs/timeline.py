@@ -127,7 +127,7 @@ class TimelineView(Canvas):
         return text
 
     def _axis(self, cells: int) -> Text:
-        """Return the time axis, with an arrow above the selected run's symbol. A label under the arrow is omitted."""
+        """Return the time axis, with a mark above the selected run's symbol. A label under the mark is omitted."""
         row, selected, mark = ["─"] * cells, self._selected, None
         if selected:
             mark = self._run_extent(selected, cells)[-1]
@@ -137,8 +137,8 @@ class TimelineView(Canvas):
             if cell + len(label) < cells and not (mark is not None and cell < mark <= cell + len(label)):
                 row[cell + 1 : cell + 1 + len(label)] = label
         if selected and mark is not None:
-            row[mark] = "←" if (selected.ended or selected.started) < self._timeline_data.start else "↓"
-        styles = {"─": "faint", "┬": "faint", "↓": "accent.bold", "←": "accent.bold"}
+            row[mark] = "←" if (selected.ended or selected.started) < self._timeline_data.start else "┃"
+        styles = {"─": "faint", "┬": "faint", "┃": "accent.bold", "←": "accent.bold"}
         runs = groupby(row, key=lambda glyph: styles.get(glyph, "muted"))
         return line(*(span("".join(glyphs), style) for style, glyphs in runs))
 

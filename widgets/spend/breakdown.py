@@ -6,6 +6,7 @@ from rich.text import Text
 
 from lanes.model.cost import CostTotal, sum_costs
 from lanes.util.text import format_count
+from lanes.views.change_text import QUESTION, TO_REVIEW
 from lanes.views.spending import WorkCost, WorkResult
 from widgets.base.canvas import align_ends, fit, line, span
 from widgets.spend.plot import cost_bar
@@ -20,8 +21,9 @@ UNKNOWN_AGENT = "unknown agent"
 
 _RESULT_LOOKS: dict[WorkResult, tuple[str, str]] = {  # the words and the style
     "landed": ("landed", "good"),
-    "review": ("ready for review", "info"),
+    "review": (TO_REVIEW, "warn"),
     "open": ("not landed yet", "muted"),
+    "question": (QUESTION, "warn"),
     "planning": ("planning", "muted"),
     "external": ("not checked", "muted"),
     "no_progress": ("no progress", "warn"),
@@ -42,12 +44,12 @@ def work_list(row: SpendRow, width: int, max_rows: int) -> list[Text]:
     """Return a heading, and up to `max_rows` lines for the dearest items and changes."""
     spending = row.spending
     works = _fitting(spending.works, spending.work_count, max_rows)
-    states = {(lane.name, item.id): item.state for lane in row.lanes for item in lane.plan}
+    states = {(lane.name, item.id): item.state_word for lane in row.lanes for item in lane.plan}
 
     def result(work: WorkCost) -> Text:
         state = states.get((work.lane, work.item), "")
-        if state in ("running", "blocked", "skipped"):  # this says more than its last verdict does
-            return span(state, "warn" if state == "blocked" else "muted")
+        if state in ("running", "blocked", QUESTION, "skipped"):  # this says more than its last verdict does
+            return span(state, "warn" if state in ("blocked", QUESTION) else "muted")
         return span(*_RESULT_LOOKS[work.result])
 
     results = list(map(result, works))
@@ -60,7 +62,7 @@ def wasted_list(row: SpendRow, width: int, max_rows: int) -> list[Text]:
     """Return a heading, and up to `max_rows` lines for the runs that made no progress, each with the reason."""
     spending = row.spending
     if not spending.wasted:
-        return [line(span(" Made no progress  ", "text.bold"), span("no run", "muted"))]
+        return [line(span(" Of that, made no progress  ", "text.bold"), span("no run", "muted"))]
     works = _fitting(spending.wasted, spending.wasted_count, max_rows)
     reasons = [span(each.reason, "warn") for each in works]
     room = max(width // 3, width - max(span(each.title).cell_len for each in works) - OTHER_COLUMNS_WIDTH)
@@ -68,7 +70,7 @@ def wasted_list(row: SpendRow, width: int, max_rows: int) -> list[Text]:
     share = percent_text(spending.wasted_cost, spending.cost)
     title = " · ".join(filter(None, (spending.wasted_cost.text(), share and f"{share} of the cost")))
     rest = _rest_line(works, spending.wasted_count, spending.wasted_cost, width) if max_rows > 1 else []
-    return [heading("Made no progress", width, title), *lines, *rest]
+    return [heading("Of that, made no progress", width, title), *lines, *rest]
 
 
 def _fitting(works: Sequence[WorkCost], count: int, max_rows: int) -> Sequence[WorkCost]:

@@ -22,7 +22,6 @@ from widgets.spend.rows import (
     BudgetGauge,
     SpendRow,
     by_urgency,
-    cost_per_landing_text,
     hourly_text,
     time_left_text,
 )
@@ -187,7 +186,7 @@ def _forecast_text(budget_gauge: BudgetGauge, now: float, *, brief: bool) -> str
 
 def _spent_text(row: SpendRow, *, brief: bool) -> str:
     """Return the cost with its runs. `brief` leaves out what the table above has too."""
-    cost, runs, each = row.cost, row.spending.runs, cost_per_landing_text(row)
+    cost, runs = row.cost, row.spending.runs
     label = " API-equivalent" if any(lane.spent.subscription for lane in row.lanes) else ""
     spent = f"{cost.text()}{label}" + (f" in {format_count(runs, 'run')}" if runs else "")
     parts = [
@@ -196,7 +195,7 @@ def _spent_text(row: SpendRow, *, brief: bool) -> str:
         f"{row.in_flight} more running" if row.in_flight else "",
     ]
     if not brief:
-        parts += [each and f"{row.landings} landed, at {each} each", _rate_text(row)]
+        parts += [f"{row.landings} landed" if row.landings else "", _rate_text(row)]
     return " · ".join(filter(None, parts))
 
 

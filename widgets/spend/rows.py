@@ -173,14 +173,15 @@ def spend_columns(rows: Sequence[SpendRow], width: int, now: float) -> list[Colu
     columns = [
         Column("LANE", min(max([len(ALL_LANES), *(span(row.name).cell_len for row in rows)]), width // 4)),
         Column("COST", max([6, *(len(_cost_text(row)) for row in rows)]), right=True),
-        Column("LANDED", 6, right=True, min_table_width=WIDE_LAYOUT_MIN_WIDTH),
+        Column("LANDED", 6, right=True),
         Column(
-            "EACH" if width >= WIDE_LAYOUT_MIN_WIDTH else "A CHANGE",
-            max([4 if width >= WIDE_LAYOUT_MIN_WIDTH else 8, *(len(cost_per_landing_text(row)) for row in rows)]),
+            "COST/LANDED",
+            max([11, *(len(_cost_per_landing_text(row)) for row in rows)]),
             right=True,
+            min_table_width=100,
         ),
         Column("NO PROGRESS", max([11, *(len(_wasted_text(row)) for row in rows)]), right=True, min_table_width=70),
-        Column("AN HOUR", 9, right=True, min_table_width=100),
+        Column("AN HOUR", 9, right=True, min_table_width=106),
         Column("BUDGET", max([6, *(len(_runs_out_cell(row, now)) for row in rows)])),
     ]
     taken = sum(column.width + 2 for column in columns if width >= column.min_table_width)
@@ -195,7 +196,7 @@ def spend_cells(row: SpendRow, max_usd: float, bar_width: int, now: float) -> li
         span(row.name, "" if row.lane else "text.bold"),
         span(_cost_text(row), "" if row.lane else "text.bold"),
         span(str(row.landings or ""), "muted"),
-        span(cost_per_landing_text(row)),
+        span(_cost_per_landing_text(row)),
         span(_wasted_text(row), "warn"),
         span(hourly_text(row.rate, USD), "muted"),
         _runs_out_cell(row, now),
@@ -209,8 +210,8 @@ def _cost_text(row: SpendRow) -> str:
     return row.cost.text() + ("+" if row.in_flight and not row.cost.unpriced_runs else "")
 
 
-def cost_per_landing_text(row: SpendRow) -> str:
-    """Return the average cost of a landed change as text, or "" if there is none."""
+def _cost_per_landing_text(row: SpendRow) -> str:
+    """Return all the cost divided by the number of landed changes, or "" if there are none."""
     return row.cost.text(divisor=row.landings) if row.landings and row.cost != CostTotal() else ""
 
 
@@ -235,10 +236,10 @@ def _runs_out_cell(row: SpendRow, now: float) -> Text:
         when = (
             f"~{format_clock_time(end.at, now)}" if end.at - now < 6 * 86400 else f"in ~{time_left_text(end.at - now)}"
         )
-        return span(f"ends {when}", "warn" if end.at - now < SOON_SECONDS else "")
+        return span(f"runs out {when}", "warn" if end.at - now < SOON_SECONDS else "")
     words = {
         "spent": "! spent",
-        "unknown": "end unknown",
+        "unknown": "rate unknown",
         "refills": f"lasts the {first.balance.period}",
         "still": "not spending",
     }

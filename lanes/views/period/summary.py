@@ -103,7 +103,7 @@ def result_counts(summary: Summary) -> list[ResultCount]:
         (ResultCount(format_count(summary.false_claims, "false claim"), "bad"), summary.false_claims),
         (ResultCount(f"{summary.held} to review", "warn"), summary.held),
         (ResultCount(f"{format_count(len(summary.pull_requests), 'PR')} open", "info"), summary.pull_requests),
-        (ResultCount(f"{summary.red} failed", "bad"), summary.red),
+        (ResultCount(format_count(summary.red, "failed run"), "bad"), summary.red),
         (ResultCount(f"{summary.unverified} unverified", "muted"), summary.unverified),
     ]
     return [count for count, shown in counts if shown]

@@ -194,7 +194,7 @@ def test_fifteen_lanes_get_a_row_each_with_problems_first(project):
     async def script(pilot):
         lines = (await until(pilot, "lane-m")).split("\n")
         assert [line[1:7] for line in lines[4:19]] == ["lane-n", "lane-o", *names[:13]]
-        assert "! blocked" in lines[4]
+        assert "? question" in lines[4]
         assert "! unreadable" in lines[5]
         assert ".ai/lanes/lane-o/" in lines[5]
 
@@ -208,7 +208,7 @@ def test_the_selection_follows_its_lane_when_rows_move(project):
         await pilot.press("j")
         assert row(text_of(pilot.app), "docs").startswith("▌")
         project.write({".ai/lanes/web/BLOCKED.md": "Which port?"})
-        screen = await until(pilot, "! blocked")
+        screen = await until(pilot, "? question")
         assert screen.index(" web ") < screen.index(" api ")
         assert row(screen, "docs").startswith("▌")
 
@@ -300,15 +300,16 @@ def test_our_locks_are_judged_by_their_process_and_others_by_their_age(project):
 
         async def script(pilot):
             for lane, lock in {
-                "export": "stale 2m, loop-tui pid 1",
-                "billing": "8h, loop-tui pid 4102",
-                "docs": "stale 2h, another runner",
-                "auth": "12m, another runner",
+                "export": "stale lock of loop-tui pid 1, 2m old",
+                "docs": "stale lock of another runner, 2h old",
+                "auth": "in use by another runner for 12m",
             }.items():
                 await pilot.press("escape", "/", *lane, "enter")
-                assert f"─ {lane} ─" in await until(pilot, f"lock: {lock} ")
+                assert f"─ {lane} ─" in await until(pilot, f" {lock} ")
+            await pilot.press("escape", "/", *"billing", "enter")
+            assert "pid 4102" not in await until(pilot, "─ billing ─")
 
-        drive(sample.control(), script, (100, 30))
+        drive(sample.control(), script, (110, 30))
 
 
 def test_one_banner_tells_of_a_usage_limit(project):

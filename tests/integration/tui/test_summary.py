@@ -48,7 +48,7 @@ def test_the_first_frame_tells_a_night_of_eight_hours(project):
     with sample_history(project) as sample:
         looked_at(project, NOW - 9 * HOUR)
         frame, small = first_frame(sample.control()), first_frame(sample.control(), size=(60, 15))
-    assert small.split("\n")[2].split(maxsplit=2)[2].strip() == "24 landed · 1 to review · 1 failed · +4 more"
+    assert small.split("\n")[2].split(maxsplit=2)[2].strip() == "24 landed · 1 failed run · +5 more"
     runs = {"billing": 8, "auth": 4, "search": 6, "ingest": 6, "docs": 4}  # one each is red, going, asking and held
     usd = 7 * 1.31 + (3 * 1.52 + 1.54) + (5 * 1.64 + 1.6) + 6 * 1.23 + (3 * 1.22 + 1.24)
     assert f"2 need you · 1 running · 1 waiting · ~${usd:.2f} of $60/week" in frame
@@ -57,7 +57,7 @@ def test_the_first_frame_tells_a_night_of_eight_hours(project):
     )
     assert f"~${usd:.2f} spent" in frame
     assert "41m lost to limits" in frame
-    assert row(frame, "auth").split()[2:4] == ["blocked", "5h50m"]
+    assert row(frame, "auth").split()[2:4] == ["question", "5h50m"]
     assert "Postgres or SQLite for logins?" in frame
     assert "pytest -q" in row(frame, "billing")
 

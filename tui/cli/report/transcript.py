@@ -22,7 +22,7 @@ _MARKS = {
     "good": "✓ ",
     "bad": "✗ ",
     "check": "$ ",
-    "lesson": "◆ ",
+    "lesson": "★ ",
 }
 
 
@@ -75,7 +75,10 @@ class Transcript:
             took = f" ({format_exact_duration(max(0, event.at - call.at))})" if event.at and call.at else ""
             text = f"  {'✗' if event.failed else '✓'} {call.name} {first_line(event.text, 160)}".rstrip() + took
         first, *rest = (("  ↳ " if event.nested else "") + line for line in text.split("\n"))
-        return [f"{time_of_day(event.at)}  {first}", *(f"{time_of_day(None)}  {line}" for line in rest)]
+        return [
+            f"{time_of_day(event.at if event.is_in_time_order else None)}  {first}",
+            *(f"{time_of_day(None)}  {line}" for line in rest),
+        ]
 
 
 class LaneTranscript:

@@ -82,7 +82,7 @@ def reject_effects(row: InboxRow) -> list[Paragraph]:
     worker, later = row.worker, row.stacked_candidates[1]
     consequence = worker.workspace_kind.on_reject.format(branch=worker.branch)
     text = [
-        *labelled("Sends back", [wording.sent_back_text(worker)], "warn"),
+        *labelled("If rejected", [wording.sent_back_text(worker)], "warn"),
         Paragraph(f"It is saved under refs/loop/saved/, and {consequence}."),
         *(closing_rows(worker) if row.first_run == worker.candidates[0].run else ()),
     ]

@@ -8,8 +8,8 @@ from lanes.views.inbox import InboxRow, inbox_rows
 from lanes.views.inbox_landed import LandedRow, landed_rows
 from lanes.views.snapshot import Snapshot
 from tui.keymap import key_hint
+from tui.pages.activity import ActivityPage
 from tui.pages.base import PageHost
-from tui.pages.diff import DiffPage
 from widgets.base.table import Cell, Table
 from widgets.inbox.rows import WIDE, AnyRow, inbox_cells, inbox_columns, kind_mark
 
@@ -25,7 +25,7 @@ def is_acceptable(row: AnyRow) -> bool:
     return isinstance(row, InboxRow) and row.item.kind == "candidate" and is_open(row)
 
 
-class InboxListing(DiffPage):
+class InboxListing(ActivityPage):
     """The part of the Inbox page that lists its rows."""
 
     def __init__(self, host: PageHost) -> None:

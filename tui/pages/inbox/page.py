@@ -9,6 +9,7 @@ from lanes.model.worker_names import lane_of
 from lanes.util.text import format_count
 from lanes.views.inbox import InboxRow
 from lanes.views.inbox_landed import LandedRow
+from lanes.views.snapshot import Snapshot
 from runners.api.changes import GetLandedChanges, GetRunChanges
 from tui.actions import ACTIONS_BY_ID
 from tui.actions.base import ActionContext
@@ -18,7 +19,7 @@ from tui.pages.base import PageHost
 from tui.pages.inbox.decisions import InboxDecisions
 from tui.pages.inbox.listing import TABS, is_acceptable
 from tui.pages.inbox.review_time import ReviewTime
-from widgets.base.bar import tab_title
+from widgets.base.bar import Divider, tab_title
 from widgets.base.canvas import line, span
 from widgets.base.document import Document
 from widgets.diffs.diff_view import DiffView
@@ -26,6 +27,8 @@ from widgets.diffs.drawing import totals_text
 from widgets.inbox.details import inbox_details
 from widgets.inbox.intro import held_intro, landed_intro
 from widgets.inbox.rows import kind_mark
+
+MIN_LINES_FOR_LOG, MIN_LOG_LINES = 26, 10  # below the list; and of those, for the log with its rule
 
 
 class InboxPage(InboxDecisions):
@@ -35,9 +38,10 @@ class InboxPage(InboxDecisions):
         super().__init__(host)
         self._review_time, self._is_shown = ReviewTime(self), False
         self._shown_key = ""
+        self._log_rule = Divider()
 
     def compose(self) -> ComposeResult:
-        yield from (self.table, self.rule, self.diff_view, self.text)
+        yield from (self.table, self.rule, self.diff_view, self.text, self._log_rule, self.log_view)
 
     @property
     def detail(self) -> Document | DiffView:
@@ -45,10 +49,11 @@ class InboxPage(InboxDecisions):
 
     @property
     def status(self) -> str:
-        if marked := self.marked_rows:
-            return f"{len(marked)} marked"
-        unseen = sum(isinstance(row, LandedRow) and row.only is not None and not row.is_seen for row in self.rows)
-        return f"{unseen} unseen" if unseen else ""
+        return f"{len(marked)} marked" if (marked := self.marked_rows) else ""
+
+    def count_unseen(self, snapshot: Snapshot) -> int:
+        """Count the rows, which know of marks that are not in a snapshot yet."""
+        return sum(isinstance(row, LandedRow) and row.only is not None and not row.is_seen for row in self.rows)
 
     def add_selection(self, context: ActionContext) -> ActionContext:
         if (row := self.table.selected) is None:
@@ -100,6 +105,7 @@ class InboxPage(InboxDecisions):
         self.rule.display = row is not None
         self.diff_view.display = isinstance(row, LandedRow) or (is_held and self.tab == "diff")
         self.text.display = row is not None and not self.diff_view.display
+        self._show_log_below(row if isinstance(row, InboxRow) and not is_held else None)
         if row is None:
             self.zoomed, self.table.display = False, True
             return
@@ -118,6 +124,18 @@ class InboxPage(InboxDecisions):
             )
         self.rule.show(line(span(row.owner, "text.bold"), span(" ─ ", "faint"), about) if row.owner else about, right)
         self._shown_key = row.key
+
+    def _show_log_below(self, row: InboxRow | None) -> None:
+        """Fill a tall screen with the end of the row's log, which tells how the agent came to ask or to stop."""
+        free_lines = self.size.height - self._table_height - 1
+        has_room = free_lines >= MIN_LINES_FOR_LOG and not self.zoomed
+        token = row.worker.activity_token if row and has_room and not row.is_repository_wide else None
+        self._log_rule.display = self.log_view.display = token is not None
+        self.text.styles.height = "auto" if token else "1fr"
+        self.text.styles.max_height = free_lines - MIN_LOG_LINES if token else None
+        if row and token:
+            self._log_rule.show(span("What the agent did last", "text.bold"))
+            self.show_log({row.worker.name: token})
 
     def _show_landed(self, row: LandedRow) -> None:
         assert self.snapshot

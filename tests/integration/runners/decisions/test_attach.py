@@ -64,6 +64,15 @@ def test_a_run_makes_way_the_others_go_on_and_a_killed_command_loses_nothing(pro
     assert (ended.outcome, ended.usd, conversation.usd) == ("cancelled", 0.25, pytest.approx(2))
 
 
+def test_a_single_run_ends_if_only_a_conversation_is_left(project):
+    claude_agent(write_plan(project, {1: []}), ITEM_PRELUDE + "echo half > half.txt", workers=1)
+    project.cli("run", "--once", code=None)
+    with attach(project, "--item", "W-1") as terminal:
+        terminal.wait_for("opened as attach")
+        assert "W-1: you are in its conversation" in project.cli("run", "--once").stdout
+        terminal.process.kill()
+
+
 def test_a_blocked_lanes_work_is_checked_without_a_run_and_a_hang_up_keeps_edits(project):
     claude_agent(project.loop(), "echo Which one? > BLOCKED.md").cli("run", "--once", code=1)
     with attach(project) as terminal:

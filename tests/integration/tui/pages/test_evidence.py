@@ -33,8 +33,8 @@ def test_a_repeated_question_is_on_the_first_screen_with_its_age(project):
     project.loop("api", "web").agent("echo 'Should prices include VAT?'").cli("run", "--lane", "web", code=1)
 
     async def script(pilot):
-        first = (await until(pilot, "blocked")).split("\n")[4]
-        assert first.split()[:3] == ["▌web", "!", "blocked"]
+        first = (await until(pilot, "? question")).split("\n")[4]
+        assert first.split()[:3] == ["▌web", "?", "question"]
         assert first.split()[3].endswith("s")
         assert "Should prices include VAT?" in first
 

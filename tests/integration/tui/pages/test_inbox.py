@@ -128,6 +128,19 @@ def test_a_morning_is_cleared_in_a_few_keys(sample, spawn):
     assert "export" in [call.args[1] for call in spawn.call_args_list]
 
 
+def test_a_question_has_its_log_on_a_tall_screen_and_a_stray_key_names_those_that_work(sample):
+    async def script(pilot):
+        await pilot.press("2")
+        text = await until(pilot, "asked a question")
+        assert (
+            text.index("take the best guess") < text.index("What the agent did last") < text.index("asked a question")
+        )
+        await pilot.press("y")
+        assert "Try a (answer) or b (take best guess)" in await until(pilot, "The key y (copy")
+
+    drive(sample.control(), script, (160, 48))
+
+
 def test_every_kind_is_listed_oldest_first_and_a_refusal_is_told(sample):
     troubles(sample)
     sent = sample.add("search", MINUTE, facts.Signal("accept", "20270309-search-7"))

@@ -71,7 +71,7 @@ def test_the_news_come_first_and_a_pasted_error_finds_its_lesson(project):
         assert row(screen, "K-0001").split()[1:5] == ["✓", "confirmed", "2", "1"]
         await pilot.press("/")
         pilot.app.focused.value = "E   assert 1999 == 2000 in test_total"
-        screen = await until(pilot, "02:32  billing  run 1  on the file src/tax.py · helped")
+        screen = await until(pilot, "02:32  billing  run 1  matched the file src/tax.py · helped")
         assert "K-0002" not in screen
 
     with ExitStack() as cleanup:

@@ -62,7 +62,7 @@ def test_each_key_reaches_the_selected_item_in_its_own_repository(sample, tmp_pa
         await pilot.press("6")
         await select(pilot, "W-3", "shop/")
         await submit(pilot, "A", "Accept the work of shop/shop W-3?")
-        assert "W-4, if you reject it" in await submit(pilot, "R", "Reject the work of shop/shop W-3?", "Use pence")
+        assert "W-4 must run again" in await submit(pilot, "R", "Reject the work of shop/shop W-3?", "Use pence")
         await select(pilot, "W-5", "shop/")
         await submit(pilot, "m", "Message shop/shop W-5", "Mind the tax")
         await submit(pilot, "x", "Cancel shop/shop W-5?")
@@ -119,7 +119,7 @@ def test_an_item_is_added_after_a_refusal_that_loses_no_text_and_then_edited(pro
 def test_a_read_only_screen_shows_every_item_by_its_own_name_and_changes_none(sample):
     async def script(pilot):
         await pilot.press("6")
-        screen = await until(pilot, "decide the finish")
+        screen = await until(pilot, "Longest chain left")
         assert "W-3 → W-5 → W-8 → W-9 → W-12" in screen
         assert "skip" not in screen.splitlines()[-1]
         await pilot.press("-")
@@ -147,7 +147,7 @@ def test_the_inbox_and_lanes_send_each_decision_to_its_item(sample):
         assert "2 Inbox 4" in (screen := await until(pilot, "Let customers log in by link"))
         assert "4 need you" in screen
         await pilot.press("b")
-        await submit(pilot, "R", "W-4, if you reject it", "Use pence")
+        await submit(pilot, "R", "W-4 must run again", "Use pence")
         await until(pilot, "W-3, which must be accepted first")
         await pilot.press("j", "r")
 

@@ -42,7 +42,7 @@ def test_every_view_has_the_same_proof_and_the_lane_ends_verified(project):
     assert ("fails, as it should" in log, "✗" in log) == (True, False)
 
     async def script(pilot):
-        await until(pilot, row)
+        await until(pilot, "To review  Add two · +4 −0 · 1 new test")
         await pilot.press("]", "]")
         assert "test_two" in await until(pilot, PROOF)
         await pilot.press("2")

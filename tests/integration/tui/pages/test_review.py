@@ -96,12 +96,12 @@ def test_landed_work_comes_riskiest_first_however_old_and_stays_seen(sample, mon
     use_editor(sample.project, monkeypatch, "true")
 
     async def script(pilot):
-        await until(pilot, "4 unseen")
+        await until(pilot, "4 landed, not seen")
         await pilot.press("2")
         text = await until(pilot, "I doubt part 4.")
         assert re.findall(r"^.Part (\d)", text, re.MULTILINE) == list("4321")
         await pilot.press("enter", "j", "e", "escape", "s")
-        assert "3 unseen" in await until(pilot, "I doubt part 3.")
+        assert "3 landed, not seen" in await until(pilot, "I doubt part 3.")
         await pilot.press("u")
         await until(pilot, "Undo run 1 of main W-3?")
         await pilot.press("escape", "g", "enter", "G")
@@ -157,7 +157,7 @@ def test_comments_outlast_the_connection_and_the_revision_is_accepted_with_what_
         await pilot.press("2", "enter")
         assert "on removed lines 10-11" in await until(pilot, "Half a")
         await pilot.press("N", "d", "n", "n", "c", *"ll", "enter", "C", *"Go", "enter")
-        await until(pilot, "◆ revised")
+        await until(pilot, "! revised")
         text = await until(pilot, "Only what changed since your review")
         assert all(each in text for each in ("- eleven", "+ ELEVEN", "You asked", "Half all"))
         assert "- line10" not in text

@@ -49,7 +49,7 @@ def test_the_timeline_shows_results_and_a_limit_and_a_run_opens_and_is_undone(pr
             bars = line_with(screen, " main ", "▇")
             assert "".join(sign for sign in bars if sign in "✓◷✗") == "✓◷✓✗"
             assert 21 <= bars.count("░") <= 25  # three hours of nine
-            assert line_with(screen, "↓", "┬").index("↓") == bars.index("✗")
+            assert line_with(screen, "┃", "┬").index("┃") == bars.index("✗")
             await pilot.press("u")
             await until(pilot, "it has not landed")
             await pilot.press("j", "enter")

@@ -31,7 +31,7 @@ def test_the_screen_shows_what_each_lane_cost_and_bought_and_when_its_budget_end
         assert row(screen, "billing").split()[1] == "~$9.17+"
         assert row(screen, "billing").split()[2:5] == ["6", "~$1.53", "~$1.31"]
         assert row(screen, "export").split()[1:] == ["?", "?"]
-        assert re.search(r"Index products by name +search +1 run +ready for review .*\$1.60", screen)
+        assert re.search(r"Index products by name +search +1 run +to review .*\$1.60", screen)
         assert re.search(r"Customers can log in .* auth +1 run +asked a question +\$1.54", screen)
         assert "~ estimated" in screen
         assert "? runs of unknown cost" in screen
@@ -117,6 +117,7 @@ def test_each_cost_counts_for_its_work_its_agent_and_what_came_of_it(project):
         nothing = facts.RunRewarded(run="d", reward="none", counts=True, cost={}, evidence=RewardEvidence())
         run("d", 0.75, landed("d", "Update the handoff"), nothing)
         run("plan", 0.25, role="plan")
+        run("asks", 0.125, facts.RunSettled("asks", "unchanged", "asked", only_asked=True), item="W-2")
         run("never", None, outcome="launch_error")
         for number in range(MAX_LISTED):
             run(f"cheap-{number}", 0.01, item=f"X-{number}")
@@ -128,11 +129,16 @@ def test_each_cost_counts_for_its_work_its_agent_and_what_came_of_it(project):
         ("Update the handoff", "no_progress", 1, "$0.75"),
         ("", "planning", 1, "$0.25"),
     ]
-    assert (len(spending.works), spending.work_count, spending.runs) == (MAX_LISTED, MAX_LISTED + 4, MAX_LISTED + 4)
+    assert (len(spending.works), spending.work_count, spending.runs) == (MAX_LISTED, MAX_LISTED + 5, MAX_LISTED + 5)
     assert (spending.wasted[0].reason, spending.wasted_cost.usd) == ("you undid it", 3.75)
-    assert {name: each.usd for name, each in spending.by_agent.items()} == {"claude opus": 10.5, "codex": 1, "sh": 0.5}
+    assert spending.by_result["question"].usd == 0.125
+    assert {name: each.usd for name, each in spending.by_agent.items()} == {
+        "claude opus": 10.625,
+        "codex": 1,
+        "sh": 0.5,
+    }
     assert sum_costs(each.cost for each in spending.over_time) == spending.cost
-    assert (spending.cost.usd, spending.cost.partial) == (12, False)
+    assert (spending.cost.usd, spending.cost.partial) == (12.125, False)
 
 
 def test_a_small_screen_has_the_cost_its_uses_the_waste_and_the_budgets_end(project):

@@ -49,7 +49,7 @@ def test_an_xterm_with_no_colour_and_no_unicode_shows_every_state_as_a_word(proj
         assert screen.isascii()
         blocked, idle = (re.search(rf"^(.){lane} .*", screen, re.MULTILINE) for lane in ("auth", "docs"))
         assert (blocked[1], idle[1]) == (">", " ")
-        assert blocked[0].index("blocked") == row(screen, "docs").index("idle")
+        assert blocked[0].index("question") == row(screen, "docs").index("idle")
         styles = {
             code
             for each in re.findall(r"\x1b\[([\d;]*)m", terminal._tmux("capture-pane", "-pe"))
