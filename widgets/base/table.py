@@ -133,9 +133,8 @@ class Table(Canvas, Generic[RowT]):
 
 
 def _hidden_rows_text(above: int, below: int) -> str:
-    if above > 0 and below > 0:
-        return f" ({above} above, {below} below) "
-    return f" ({above} more above) " if above > 0 else f" ({below} more below) " if below > 0 else ""
+    counts = [f"{arrow} {count}" for arrow, count in (("↑", above), ("↓", below)) if count > 0]
+    return f" {' '.join(counts)} {'row' if max(above, 0) + max(below, 0) == 1 else 'rows'} " if counts else ""
 
 
 def _cell_text(cell: Cell, width: int) -> Text:

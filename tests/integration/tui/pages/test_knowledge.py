@@ -67,7 +67,7 @@ def test_the_news_come_first_and_a_pasted_error_finds_its_lesson(project):
         screen = await until(pilot, "confirmed at 06:02 by search")
         assert screen.index("K-0002") < screen.index("K-0003") < screen.index("K-0001")
         assert "◆ new  ? guess" in row(screen, "K-0003")
-        assert "1 learned, 1 confirmed since" in screen
+        assert "1 learned, 1 confirmed (last 24 hours)" in screen
         assert row(screen, "K-0001").split()[1:5] == ["✓", "confirmed", "2", "1"]
         await pilot.press("/")
         pilot.app.focused.value = "E   assert 1999 == 2000 in test_total"

@@ -38,7 +38,7 @@ def test_the_plan_is_layered_by_its_dependencies_and_a_huge_one_is_bounded(proje
     start = lines.index("Contract Out of scope:")
     assert lines[start + 1 : start + 3] == [
         "- README",
-        "Progress ███▎░░░░░░ 2 of 6 done · 1 running · 1 ready · 2 waiting",
+        "Progress ███▎░░░░░░ 2 of 6 landed · 1 running · 1 ready · 2 waiting",
     ]
     start = next(at for at, text in enumerate(lines) if text.startswith("Plan"))
     assert lines[start - 1].startswith("Handoff Reduced rates are in")
