@@ -7,6 +7,7 @@ from typing import NamedTuple
 from rich.cells import cell_len
 from rich.text import Text
 
+from lanes.model.review import READY_FOR_REVIEW
 from lanes.model.types import OUTAGE_OUTCOMES
 from lanes.model.worker_names import lane_of
 from lanes.record.run import IMPLEMENT
@@ -150,7 +151,7 @@ def run_cells(run: RunRow, now: float, crashed: Collection[str], *, is_wide: boo
     appearance = appearance_of(run, crashed)
     end = run.ended or (now if appearance.symbol is RunSymbol.RUNNING else None)
     title = span(_title(run), "" if run.title else "muted")
-    reason = span(run.result_text, "" if appearance.priority > 5 else "muted")
+    reason = span(_details_text(run, now), "" if appearance.priority > 5 else "muted")
     size, proof = span(run.size, "muted"), span(run.short_proof, "muted")
     return [
         title if is_wide else _work_cell(run, title, reason),
@@ -165,6 +166,13 @@ def run_cells(run: RunRow, now: float, crashed: Collection[str], *, is_wide: boo
         span((shows_reward and run.reward) or "", "muted"),
         reason,
     ]
+
+
+def _details_text(run: RunRow, now: float) -> str:
+    """Return what adds to the result. That includes when the work landed, which may be long after its bar ends."""
+    if run.has_landed and run.settled and run.change:
+        return joined(run.result_text, f"at {format_clock_time(run.settled, now)}")
+    return "" if run.result_text == READY_FOR_REVIEW else run.result_text
 
 
 def _work_cell(run: RunRow, title: Text, reason: Text) -> Cell:
