@@ -10,6 +10,7 @@ from lanes.util.files import list_names, read_text
 from lanes.util.locks import Lock
 from lanes.util.text import first_line, format_names
 from runners.git.fast_forward import fast_forward, undo_failed_fast_forward
+from runners.git.open_commit import has_open_commit
 
 _OPERATIONS = {"MERGE_HEAD": "merge", "CHERRY_PICK_HEAD": "cherry-pick", "REVERT_HEAD": "revert"}
 # These operations detach HEAD, and keep the branch's name in a file.
@@ -72,6 +73,8 @@ class BaseBranch:
             for name, operation in _OPERATIONS.items():
                 if (git_dir_of(checkout) / name).exists():
                     raise LandingBlocked(f"your {operation} to end")
+            if has_open_commit(checkout):
+                raise LandingBlocked("your commit to end")
             if overlap := sorted(set(Git(checkout).dirty_paths()) & set(self.repo.git.changed_paths(old, new))):
                 raise LandingBlocked(f"your uncommitted edits to {format_names(overlap)}")
 

@@ -101,6 +101,22 @@ def test_nothing_lands_during_the_operators_rebase(project):
     assert project.verdicts() == ["accepted", "unchanged"]
 
 
+def test_nothing_lands_while_the_operator_writes_a_commit_message(project):
+    project.loop().agent("commit a.txt")
+    editor = ': > "$SCRATCH/at-editor"; until [ -e "$SCRATCH/open-editor" ]; do sleep 0.05; done; echo Mine >'
+    env = project.env | {"GIT_EDITOR": editor, "SCRATCH": str(project.scratch)}
+    with subprocess.Popen(["git", "commit", "-q", "--allow-empty"], cwd=project.root, env=env) as commit:
+        try:
+            project.reach("editor")
+            assert "waits for your commit to end" in project.cli("run", "--once", code=1).stdout
+        finally:
+            project.open("editor")
+    assert commit.returncode == 0
+
+    project.agent("true").cli("run", "--once")
+    assert project.landed("a.txt")
+
+
 def test_work_that_the_operator_took_off_the_base_does_not_come_back(project):
     project.loop().agent("commit file-$N.txt").cli("run", "--once")
     project.git("reset", "--quiet", "--hard", "HEAD^")
