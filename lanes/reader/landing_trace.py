@@ -61,8 +61,7 @@ class LandingTracer:
         if new or tip != old.tip:
             added = self._added_commits(old.tip, tip)
             if added is None or not _are_only_landings(added, new):
-                recorded = {run for history in histories.values() for run in history.removed_runs}
-                removals = self._examine(tip, added, {each.run for each in new}, removals, recorded, notes)
+                removals = self._examine(tip, added, {each.run for each in new}, removals, histories, notes)
         self._trace = _Trace(tip, verdicts[-1].id if verdicts else old.last_verdict, removals)
         return removals
 
@@ -88,14 +87,16 @@ class LandingTracer:
         added: "list[LoggedCommit] | None",
         new_runs: Collection[str],
         removals: Mapping[str, Removal],
-        recorded: Collection[str],
+        histories: Mapping[str, WorkerHistory],
         notes: tuple[str, ...],
     ) -> dict[str, Removal]:
         """Return the removals, after asking git about each landing that the base's move may concern."""
         from lanes.reader.removed_work import RemovalFinder  # `status` seldom needs it
 
         landings = read_landings(self._record.facts_of_kind(facts.RunSettled, facts.RunRewarded), notes)
-        finder, suspects = RemovalFinder(self._git, tip, landings, notes), landings
+        recorded = {run for history in histories.values() for run in history.removed_runs}
+        finder = RemovalFinder(self._git, tip, [*landings, *self._unsettled_landings(tip, histories)], notes)
+        suspects = landings
         if added is not None and not (any(commit.reverted for commit in added) or finder.unnamed_reverts(added)):
             suspects = [each for each in landings if each.run in new_runs or each.run in removals]
         found, pruned = finder.find(suspects) if suspects else ({}, [])
@@ -103,6 +104,13 @@ class LandingTracer:
             if each.run in removals or each.run in recorded or finder.is_as_before(each):
                 found[each.run] = removals.get(each.run) or Removal(each.worker, each.at)
         return found
+
+    def _unsettled_landings(self, tip: str, histories: Mapping[str, WorkerHistory]) -> Iterator[Landing]:
+        """Yield the work that is on the base and has no verdict yet, so that it is not taken for the operator's."""
+        for worker, history in histories.items():
+            if (started := history.pending_landing) and self._git.contains(tip, started.checked.new):
+                commits = self._git.commits_between(started.checked.old, started.checked.new)
+                yield Landing(started.run, worker, 0, commits)
 
 
 def _are_only_landings(added: "list[LoggedCommit]", landings: Iterable[Landing]) -> bool:

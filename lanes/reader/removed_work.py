@@ -50,6 +50,12 @@ class RemovalFinder:
             return {}, pruned
         after_first = self._tip, "--not", f"{suspects[0].commits[0]}^@"
         log = list_commits(self._git, *after_first)
+        # Verdicts need not come in the order of their commits, least of all those of one batch.
+        if earlier := self._on_base(
+            {commit for each in suspects for commit in each.commits} - {each.sha for each in log}
+        ):
+            after_first = self._tip, "--not", f"{self._git('merge-base', '--octopus', *earlier)}^@"
+            log = list_commits(self._git, *after_first)
         forms = {each.sha: [each.sha] for each in log}  # the commits of the base that have each commit's change
         if missing := [commit for commit in commits if commit in stored and commit not in forms]:
             forms |= self._successors(missing, after_first)
@@ -61,6 +67,11 @@ class RemovalFinder:
         """Return whether the base has all the landing's files as they were before it."""
         names = [f"{self._tip}:{path}" for path in landing.replaced if "\n" not in path]
         return bool(names) and self._object_ids(names) == list(landing.replaced.values())
+
+    def _on_base(self, commits: set[str]) -> set[str]:
+        if not commits:
+            return set()
+        return commits - {*self._git("rev-list", "--stdin", stdin=id_lines([*commits, f"^{self._tip}"])).split()}
 
     def _object_ids(self, names: Sequence[str]) -> list[str]:
         """Return the id of each named object, or "" if there is none."""

@@ -64,6 +64,23 @@ def read_landings(stored_facts: Iterable[StoredFact], notes: tuple[str, ...] = (
     ]
 
 
+def without_unfinished_landings(stored_facts: Sequence[StoredFact]) -> list[StoredFact]:
+    """Return the facts without each `LandingStarted` that no accepted verdict has finished.
+
+    A change records one when it joins a batch, which may then fail.
+    """
+    started: dict[tuple[str, str], str] = {}  # the id of the latest such fact, by worker and run
+    finished = set()
+    for stored in stored_facts:
+        match fact := stored.fact:
+            case facts.LandingStarted():
+                started[stored.lane, fact.run] = stored.id
+            case facts.RunSettled():
+                if (start := started.pop((stored.lane, fact.run), None)) and fact.verdict == "accepted":
+                    finished.add(start)
+    return [each for each in stored_facts if each.id in finished or not isinstance(each.fact, facts.LandingStarted)]
+
+
 def has_other_progress(stored_facts: Sequence[StoredFact], run: str, gone: Collection[str]) -> bool:
     """Return whether the run's task has landed work, apart from that of the `gone` runs, to support a done claim."""
     undone = {
@@ -72,7 +89,7 @@ def has_other_progress(stored_facts: Sequence[StoredFact], run: str, gone: Colle
         if isinstance(each.fact, facts.RunSettled) and each.fact.verdict == "undone"
     }
     has_progress, has_begun = False, False
-    for stored in stored_facts:
+    for stored in without_unfinished_landings(stored_facts):
         match fact := stored.fact:
             case facts.RunStarted():
                 has_progress, has_begun = has_progress or fact.head_start, has_begun or fact.run == run

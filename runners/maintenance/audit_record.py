@@ -11,6 +11,7 @@ from lanes.reader.repo_reader import RepoReader
 from lanes.record import facts
 from lanes.record.facts import StoredFact
 from lanes.record.history import HOLD_SIGNALS
+from lanes.record.landings import without_unfinished_landings
 from lanes.record.run import IMPLEMENT, NESTED, Run
 from lanes.repo.git import Git
 from lanes.state.worker import Worker
@@ -24,6 +25,7 @@ _KINDS = (
     facts.Receipt,
     facts.EnginePaused,
     facts.LandingStarted,
+    facts.RunSettled,
     facts.NoteLogged,
     facts.NestedRunStarted,
 )
@@ -34,7 +36,7 @@ def audit_record(reader: RepoReader, workers: Sequence[Worker]) -> Iterator[Doct
     by_name = {worker.name: worker for worker in workers}
     runs = {run.id: run for run in reader.record.runs() if lane_of(run.lane) in by_name and run.role != NESTED}
     stored_facts = [stored for stored in reader.record.facts_of_kind(*_KINDS) if lane_of(stored.lane) in by_name]
-    all_facts = [stored.fact for stored in stored_facts]
+    all_facts = [stored.fact for stored in without_unfinished_landings(stored_facts)]
 
     unleased = (f"run {run.id} had no lease" for run in runs.values() if not run.lease)
     yield from findings_for_rule("leases", f"each attempt had a lease ({len(runs)})", unleased)
