@@ -138,6 +138,8 @@ class CloneQueue(MergeQueue):
     def begin_landing(self, run: str, source: str, checked: CheckedCommit) -> None:
         if run or self._carried_ranges:
             self.carried.begin_landing(self._submitted, self._before, self._after)
+        else:
+            self.carried.forget_landing()
         task = self.context.spec.paths.task
         if run and (before := self._before.get(task)) and before != self._after[task]:
             save_landed_task(self.context.repo, self.context.name, run, before, self._after[task])

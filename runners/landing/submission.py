@@ -123,13 +123,13 @@ class Submission:
                 yield None
             return
         member = BatchMember(self.verifier, self.workspace, self.source, self._would_land)
-        with (turn := QueueTurn(member)).taken():
-            if not (member.joined and member.has_landed):
+        with QueueTurn(member).taken() as has_landed:
+            if not (has_landed and member.joined):
                 self.verifier.gates = ()  # those of a batch that it has left say nothing of a check that may fail
                 yield None
                 return
             self._checked, self._done_checks = member.joined, item_checks(self.context, self.run)
-            if passed := turn.passed:
+            if passed := member.passed:
                 self._batch_tip, self.verifier.checks = passed.tip, list(passed.checks)
                 others = format_count(passed.size - 1, "other change")
                 self.queue.recorder.note(self.run, "note", f"the checks pass, together with {others}")

@@ -1,26 +1,40 @@
 """The worker that holds the merge queue gathers a batch, checks it, and bisects it if it fails."""
 
 import uuid
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from lanes.record.facts import CheckResult
+from lanes.record.run import IMPLEMENT
 from lanes.util.text import format_count
 from runners.context.cancellable_git import run_post_merge_hook
 from runners.git.base_branch import LandingBlocked
 from runners.landing.batch.member import BatchMember, surely_keeps_tests
-from runners.landing.batch.tickets import Failed, Invitation, Link, Notice, Passed, Ticket, move_lock, waiting_tickets
+from runners.landing.batch.tickets import (
+    Failed,
+    Invitation,
+    Landed,
+    Link,
+    Notice,
+    Passed,
+    Request,
+    Ticket,
+    move_lock,
+    waiting_tickets,
+)
+from runners.landing.merge_queue import WAITING_IN_QUEUE
 from runners.process.wakeup import wake
 from runners.test_reports import TestReport
 
-ANSWER_SECONDS = 60.0  # for which the batch waits for one worker to rebase
+ANSWER_SECONDS = 60.0  # for which the leader waits for a worker to answer
+ARRIVAL_SECONDS = 2.0  # after the end of another worker's agent, for which the leader waits for its change
 
 
 class _Follower(NamedTuple):
-    """A worker that has joined the leader's batch."""
+    """A waiting worker to which the leader sends notices."""
 
     ticket: Ticket
     worker: str
-    link: Link
 
 
 class BatchLeader:
@@ -29,28 +43,34 @@ class BatchLeader:
     def __init__(self, own: BatchMember) -> None:
         self._own, self._queue, self._context = own, own.queue, own.context
         self._checker = own.verifier.checker
-        self._links: list[Link] = []
-        self._followers: list[_Follower] = []  # with the links after the first
-        self.passed: Passed | None = None  # once the leader's own change has landed
+        self._links: list[Link] = []  # the batch's changes, in the order of their commits
+        self._followers: dict[Link, _Follower] = {}  # for each link but the first, which is the leader's own
 
     def lead(self) -> None:
         """Land as much as passes. Whatever does not land is left as it was, for a later batch or a check of its own."""
         self._gather()
         if not self._followers:
             return
-        landed, failing, count = 0, len(self._links) + 1, len(self._links)  # each is a number of links from the first
+        # The first `landed` links are on the base, the first `failing` fail together, and the first `count` are next.
+        landed, failing, count = 0, len(self._links) + 1, len(self._links)
         while count > landed and count > 1:  # the leader's change alone is checked like any other
-            if (results := self._check(landed, count)) is None:
+            links = self._links[landed:count]
+            if (results := self._check(links)) is None:
                 failing = count
-            elif self._land(landed, count, results):
+            elif self._all_agree(links, results) and self._land(links):
                 landed = count
             else:
                 return
             count = (landed + failing) // 2
         if landed and failing <= len(self._links):
-            self._tell(self._followers[failing - 2], Failed())
+            self._tell(self._followers[self._links[failing - 1]], Failed())
 
     def _gather(self) -> None:
+        """Start the batch with the leader's change, and invite each worker that waits, until no new one comes."""
+        give_up = self._context.clock.monotonic() + ARRIVAL_SECONDS
+        self._queue.services.signals.wait_for(
+            lambda: not self._is_change_on_its_way() or self._context.clock.monotonic() > give_up
+        )
         repo, base = self._context.repo, self._queue.base.tip()
         invited: set[str] = set()
         if not waiting_tickets(repo, self._own.recipe) or self._context.record.repo_history().base_failure:
@@ -62,34 +82,42 @@ class BatchLeader:
         while tickets := [each for each in waiting_tickets(repo, self._own.recipe) if each.name not in invited]:
             for ticket in tickets:
                 invited.add(ticket.name)
-                if follower := self._invite(ticket, base):
-                    self._followers.append(follower)
-                    self._links.append(follower.link)
+                self._invite(ticket, base)
 
-    def _invite(self, ticket: Ticket, base: str) -> _Follower | None:
-        """Have a waiting worker rebase its change onto the batch. Return None if it leaves instead, or is too slow."""
-        invitation = Invitation(uuid.uuid4().hex, self._context.name, base, self._links[-1].new)
-        deadline = self._context.clock.monotonic() + ANSWER_SECONDS
-        if (request := ticket.read_request()) is None:
-            return None
-        ticket.write_notice(invitation)
-        wake(self._context.repo, request.worker)
-
-        def is_over() -> bool:
-            answer = ticket.read_request()
-            return answer is None or answer.answers == invitation.id or self._context.clock.monotonic() > deadline
-
-        self._queue.services.signals.wait_for(is_over)
-        answer = ticket.read_request()
-        return (
-            _Follower(ticket, answer.worker, answer.link)
-            if answer and answer.link and answer.answers == invitation.id
-            else None
+    def _is_change_on_its_way(self) -> bool:
+        """Return whether another worker's agent has just ended, and its change has yet to reach the queue."""
+        since = self._context.clock.now() - ARRIVAL_SECONDS
+        return any(
+            any(run.role == IMPLEMENT and run.ended and run.ended > since for run in history.open_runs.values())
+            for worker, history in self._context.record.histories().items()
+            if worker != self._context.name and history.phase != WAITING_IN_QUEUE and not history.pending_landing
         )
 
-    def _check(self, landed: int, count: int) -> list[tuple[CheckResult, ...]] | None:
-        """Check the links up to `count` once. Return the results for each that has not landed, or None on a failure."""
-        links, worker = self._links[landed:count], self._context.worker
+    def _invite(self, ticket: Ticket, base: str) -> None:
+        """Have a waiting worker rebase its change onto the batch, and add it unless the worker leaves or is slow."""
+        if (request := ticket.read_request()) is None:
+            return
+        follower, question = _Follower(ticket, request.worker), uuid.uuid4().hex
+        self._tell(follower, Invitation(question, self._context.name, base, self._links[-1].new))
+        if (answer := self._wait_for_answer(follower, question)) and answer.link:
+            self._links.append(answer.link)
+            self._followers[answer.link] = follower
+
+    def _wait_for_answer(self, follower: _Follower, question: str) -> Request | None:
+        """Return the request with which a worker says yes to a question, or None if it leaves or is too slow."""
+        deadline = self._context.clock.monotonic() + ANSWER_SECONDS
+
+        def is_over() -> bool:
+            answer = follower.ticket.read_request()
+            return answer is None or answer.answers == question or self._context.clock.monotonic() > deadline
+
+        self._queue.services.signals.wait_for(is_over)
+        answer = follower.ticket.read_request()
+        return answer if answer and answer.answers == question else None
+
+    def _check(self, links: Sequence[Link]) -> list[tuple[CheckResult, ...]] | None:
+        """Check the links together, once. Return the results for each, or None on a failure."""
+        worker = self._context.worker
         old, tip = links[0].old, links[-1].new
         self._queue.recorder.note(
             self._own.verifier.run, "note", f"checking {format_count(len(links), 'change')} together"
@@ -116,10 +144,24 @@ class BatchLeader:
             return False
         return surely_keeps_tests(self._queue.git, old, new, before, after)
 
-    def _land(self, landed: int, count: int, results: list[tuple[CheckResult, ...]]) -> bool:
-        """Move the base over the links up to `count`. Return False if it cannot move, or a worker has left."""
-        queue, followers = self._queue, self._followers[max(landed - 1, 0) : count - 1]
-        old, tip = self._links[landed].old, self._links[count - 1].new
+    def _all_agree(self, links: Sequence[Link], results: Sequence[tuple[CheckResult, ...]]) -> bool:
+        """Give each worker its results, and return whether all say that their changes may still land."""
+        question = uuid.uuid4().hex
+        for link, checks in zip(links, results, strict=True):
+            passed = Passed(question, self._context.name, links[-1].new, len(links), checks)
+            if link in self._followers:
+                self._tell(self._followers[link], passed)
+            elif not self._own.agrees_to_land(passed):
+                return False
+        return all(self._wait_for_answer(each, question) for each in self._followers_with(links))
+
+    def _followers_with(self, links: Sequence[Link]) -> list[_Follower]:
+        return [self._followers[link] for link in links if link in self._followers]
+
+    def _land(self, links: Sequence[Link]) -> bool:
+        """Move the base over the links. Return False if it cannot move, or a worker has left."""
+        queue, followers = self._queue, self._followers_with(links)
+        old, tip = links[0].old, links[-1].new
         queue.services.signals.raise_if_cancelled()
         try:
             queue.require_clear(old, tip)
@@ -128,12 +170,10 @@ class BatchLeader:
                     return False
         except LandingBlocked:
             return False
+        self._own.note_landed()  # now or with an earlier part, since it is the first
         self._own.verifier.record_base_passed(tip)
-        notices = [Passed(tip, count - landed, each) for each in results]
-        if not landed:
-            self.passed = notices.pop(0)
-        for follower, notice in zip(followers, notices, strict=True):
-            self._tell(follower, notice)
+        for follower in followers:
+            self._tell(follower, Landed())
         if checkout := queue.base.checkout_path():
             run_post_merge_hook(queue.services.processes, checkout)
         return True

@@ -14,7 +14,8 @@ from lanes.util.files import FileCache
 from runners.context.failure_fingerprint import fingerprint
 from runners.git.base_branch import LandingBlocked
 from runners.git.merging.rebase import RebaseConflict
-from runners.landing.batch.tickets import Link
+from runners.landing.batch.run_variables import may_read_run_variables
+from runners.landing.batch.tickets import Link, Passed
 from runners.landing.commit_checks import recipe_of
 from runners.landing.items.checklist_items import item_checks
 from runners.landing.tests_gate import TESTS_PASSED
@@ -49,49 +50,74 @@ class BatchMember:
         self.verifier, self.queue, self.context = verifier, verifier.queue, verifier.context
         self._workspace, self._source, self._would_land = workspace, source, would_land
         self.joined: CheckedCommit | None = None  # the change as it is in the latest batch that it joined
+        self.passed: Passed | None = None  # how that batch passed, once it has
         self.must_go_alone = False
+        self._has_landed = False
 
     @property
     def recipe(self) -> str:
         """A digest of all that makes the checks do the same, whichever worker runs them."""
         settings, variables = self.context.worker.settings, self.context.options.variables
         limits = self.context.sandbox.is_enabled, settings.sandbox, settings.pass_env, settings.check_timeout
-        return fingerprint(self.queue.base.name, recipe_of(self.context.worker)) + repr((limits, variables))
+        are_detected = settings.checks is None
+        return fingerprint(self.queue.base.name, recipe_of(self.context.worker)) + repr(
+            (limits, variables, are_detected)
+        )
 
-    @property
+    def note_landed(self) -> None:
+        self._has_landed = True
+
     def has_landed(self) -> bool:
-        return self.joined is not None and self.queue.git.contains(self.queue.base.tip(), self.joined.new)
+        """Return whether the change has landed. Once it has, that stands even if the operator rewrites the base."""
+        if self.joined and not self._has_landed:
+            self._has_landed = self.queue.git.contains(self.queue.base.tip(), self.joined.new)
+        return self._has_landed
 
     def join(self, base: str, onto: str) -> Link | None:
         """Rebase the change onto the batch, judge it, and record that it is about to land. None if it may not."""
         run = self.verifier.run
         lines = tuple(each for each in item_checks(self.context, run) if each not in self.context.worker.checks)
-        work = self._prepare(base, onto) if self._can_share_checks(lines) else None
+        work = self._prepare(base, onto) if self._can_share_checks(onto, lines) else None
         if work is None:
             self.must_go_alone = True
             return None
         self.queue.begin_landing(run, self._source, work)  # so that a crash after the batch has landed loses nothing
-        self.joined = work
+        self.joined, self.passed = work, None
         return Link(work.old, work.new, lines)
 
-    def _can_share_checks(self, item_lines: tuple[str, ...]) -> bool:
+    def agrees_to_land(self, passed: Passed) -> bool:
+        """Judge the change again, since the operator may have cancelled or held it while its batch was checked."""
+        self.queue.services.signals.raise_if_cancelled()
+        if self.joined and self.queue.foundation().is_base and self._would_land(self.joined):
+            self.passed = passed
+            return True
+        self.must_go_alone = True
+        return False
+
+    def _can_share_checks(self, onto: str, item_lines: tuple[str, ...]) -> bool:
         worker = self.context.worker
-        names_its_run = any("LOOP_" in line for line in (*worker.setup, *worker.checks, *item_lines))
-        return not (names_its_run or self._may_finish_task()) and self.queue.foundation().is_base
+        lines = *worker.setup, *worker.checks, *item_lines
+        if self._may_finish_task() or not self.queue.foundation().is_base:
+            return False
+        return not may_read_run_variables(self.context.repo, lines, (onto, self._source))
 
     def _may_finish_task(self) -> bool:
         """Return whether the change may bring a done claim, which is tested on the very commit that has it."""
         context, paths = self.context, self.context.spec.paths
+        history, run = context.history(), self.verifier.run
+        if run in history.candidates and history.last_run and history.last_run.id != run:
+            return True  # the workspace has a later run's files, which say nothing of this one's
         files = context.layout.read_lane_files(self._workspace.path, paths, FileCache())
         if files.claim or files.task is None:
             return True
         if not context.spec.is_item or paths.done or paths.needs_last_run:
             return False
-        # Here the last tick is the claim. Keeping the last open item out of every batch keeps that tick out too.
+        # In this layout, a plan with every item ticked is the claim. No batch completes it without the last open item.
         items = LaneItems(context.reader.read_worker(context.reader.read_repo(), context.spec))
-        return [item.id for item in items.own if not items.is_closed(item.id)][-1:] == [context.history().item]
+        return [item.id for item in items.own if not items.is_closed(item.id)][-1:] == [history.item]
 
     def _prepare(self, base: str, onto: str) -> CheckedCommit | None:
+        """Return the change rebased on `onto`, or None if anything but the checks could keep it from landing."""
         queue, verifier = self.queue, self.verifier
         try:
             rebased, lesson_counts = queue.rebase(onto, self._source, verifier.run)
@@ -101,7 +127,7 @@ class BatchMember:
         work = CheckedCommit(onto, rebased.tip, None, lesson_counts, verifier.settings_digest(), (), TESTS_PASSED)
         if onto == work.new or queue.adds_uncommitted_lessons() or verifier.find_flaw(self._workspace, work):
             return None
-        report = verifier.checker.report_of(base)
+        report = verifier.checker.report_of(base)  # as both reports, which leaves the source alone to be judged
         if not (report and surely_keeps_tests(queue.git, onto, work.new, report, report) and self._would_land(work)):
             return None
         verifier.renumbered = rebased.renumbered

@@ -2,6 +2,10 @@
 
 Workers may be in different processes, and any may die. So each file has one writer, and a ticket counts only while
 its worker holds the ticket's lock.
+
+A worker writes a `Request`, and the leader writes notices. A change that lands gets `Invitation`, `Passed` and `Landed`
+in turn. Its worker says yes to the first two by rewriting its request, and no by giving up its ticket. Each notice
+replaces the one before, so `Landed` may be missed: the base then shows that the change has landed.
 """
 
 import time
@@ -32,32 +36,41 @@ class Request(Struct, frozen=True):
 
     worker: str
     recipe: str  # a digest of how it runs the checks; a batch has only one
-    link: Link | None = None  # its answer to the invitation `answers`
-    answers: str = ""
+    link: Link | None = None  # its change, once it has joined a batch
+    answers: str = ""  # the id of the latest question to which it has said yes
 
 
-class Invitation(Struct, frozen=True, tag=True):
-    """Asks a worker to rebase its change onto the batch so far."""
+class Question(Struct, frozen=True, tag=True):
+    """A notice whose answer the leader waits for."""
 
     id: str
     leader: str
+
+
+class Invitation(Question, frozen=True):
+    """Asks a worker to rebase its change onto the batch so far."""
+
     base: str
     onto: str
 
 
-class Passed(Struct, frozen=True, tag=True):
-    """Tells a worker that its change has landed, as one of `size` that were checked at `tip`."""
+class Passed(Question, frozen=True):
+    """Asks a worker whether its change may still land, now that it is one of `size` that have passed at `tip`."""
 
     tip: str
     size: int
     checks: tuple[CheckResult, ...]
 
 
+class Landed(Struct, frozen=True, tag=True):
+    """Tells a worker that its change is on the base."""
+
+
 class Failed(Struct, frozen=True, tag=True):
     """Tells a worker that its change is the first with which the batch fails, so it must be checked alone."""
 
 
-Notice = Invitation | Passed | Failed
+Notice = Invitation | Passed | Landed | Failed
 
 
 class Ticket:
@@ -110,12 +123,12 @@ def hold_ticket(repo: Repo, request: Request) -> Iterator[Ticket]:
 
 
 def waiting_tickets(repo: Repo, recipe: str) -> list[Ticket]:
-    """Return the tickets of the workers that wait with this recipe, oldest first. Remove those of dead workers."""
+    """Return the tickets that may join a batch with this recipe, oldest first. Remove those of dead workers."""
     folder, found = repo.state_dir / "queue", []
     for stem in sorted({Path(name).stem for name in list_names(folder) if name.endswith((".request", ".notice"))}):
         ticket = Ticket(folder / stem)
         if not ticket.lock.is_held():
             ticket.remove()
-        elif (request := ticket.read_request()) and request.recipe == recipe:
+        elif (request := ticket.read_request()) and request.recipe == recipe and ticket.read_notice() != Failed():
             found.append(ticket)
     return found

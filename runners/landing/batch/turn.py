@@ -8,7 +8,18 @@ from lanes.util.locks import Lock
 from runners.context.signal_watcher import Interrupted
 from runners.landing.batch.leader import BatchLeader
 from runners.landing.batch.member import BatchMember
-from runners.landing.batch.tickets import Failed, Invitation, Notice, Passed, Request, Ticket, hold_ticket
+from runners.landing.batch.tickets import (
+    Failed,
+    Invitation,
+    Landed,
+    Link,
+    Notice,
+    Passed,
+    Question,
+    Request,
+    Ticket,
+    hold_ticket,
+)
 from runners.landing.merge_queue import WAITING_IN_QUEUE
 from runners.process.wakeup import wake
 
@@ -21,62 +32,74 @@ class QueueTurn:
         self._lock: Lock = self._queue.base.landing_lock()
         self._has_lock = False
         self._notice: Notice | None = None  # the latest that was acted on
-        self.passed: Passed | None = None  # how it was checked, unless the batch's leader died before it could say
+        self._link: Link | None = None  # the change as it is in the latest batch that it joined
 
     @contextmanager
-    def taken(self) -> Iterator[None]:
-        """Enter with the change landed, or else holding the queue's lock. `BatchMember.has_landed` says which."""
+    def taken(self) -> Iterator[bool]:
+        """Yield True if the change has landed in a batch. Otherwise yield False, holding the queue's lock."""
         try:
             try:
                 self._wait_or_lead()
             except (Interrupted, GitAborted):
-                if not self._member.has_landed:  # otherwise it is too late to stop, and the verdict must say so
+                if not self._member.has_landed():  # otherwise it is too late to stop, and the verdict must say so
                     raise
-            if self._member.has_landed:
+            if has_landed := self._member.has_landed():
                 self._lock.release()
-            yield
+            yield has_landed
         finally:
             self._lock.release()
 
     def _wait_or_lead(self) -> None:
-        member, signals = self._member, self._queue.services.signals
+        """Return once the change has landed, or holds the lock for a check of its own."""
         if not self._try_lock():
-            self._queue.recorder.enter_phase(WAITING_IN_QUEUE)
-            with hold_ticket(self._context.repo, Request(self._context.name, member.recipe)) as ticket:
-                # Both are tried, because the last leader's notice comes just before it frees the lock.
-                signals.wait_for(lambda: self._try_lock() | self._is_ticket_done(ticket))
-            if isinstance(self._notice, Invitation):  # its leader waits for an answer that will not come
-                wake(self._context.repo, self._notice.leader)
-        if member.has_landed:
+            self._wait_with_ticket()
+        if self._member.has_landed():
             return
         if not self._has_lock:
             self._queue.recorder.enter_phase(WAITING_IN_QUEUE)
-            signals.wait_for(self._try_lock)
-        elif not member.must_go_alone:
-            leader = BatchLeader(member)
-            try:
-                leader.lead()
-            finally:
-                self.passed = leader.passed
+            self._queue.services.signals.wait_for(self._try_lock)
+        elif not self._member.must_go_alone:
+            BatchLeader(self._member).lead()
+
+    def _wait_with_ticket(self) -> None:
+        """Follow the leaders' notices, until the lock is ours, the change has landed, or it has to go alone."""
+        with hold_ticket(self._context.repo, Request(self._context.name, self._member.recipe)) as ticket:
+            self._queue.recorder.enter_phase(WAITING_IN_QUEUE)  # a leader that sees this must find the ticket
+
+            def is_over() -> bool:
+                self._try_lock()  # first, because a leader's last notice comes just before it frees the lock
+                return not self._follow_notice(ticket) or self._has_lock
+
+            self._queue.services.signals.wait_for(is_over)
+        if isinstance(self._notice, Question):  # its leader may wait for an answer that will not come
+            wake(self._context.repo, self._notice.leader)
 
     def _try_lock(self) -> bool:
         self._has_lock = self._lock.try_acquire()
         return self._has_lock
 
-    def _is_ticket_done(self, ticket: Ticket) -> bool:
-        """Act on a new notice. Return whether the change has landed, or has to be checked alone."""
-        member, notice = self._member, ticket.read_notice()
-        if notice == self._notice:
-            return False
+    def _follow_notice(self, ticket: Ticket) -> bool:
+        """Act on the ticket's notice if it is new. Return whether to keep the ticket."""
+        if (notice := ticket.read_notice()) == self._notice:
+            return True
         self._notice = notice
-        if isinstance(notice, Passed):
-            self.passed = notice
-        member.must_go_alone |= isinstance(notice, Failed)
-        if not isinstance(notice, Invitation) or self._has_lock or member.has_landed:
-            return True
-        if (link := member.join(notice.base, notice.onto)) is None:
-            return True
-        ticket.write_request(Request(self._context.name, member.recipe, link, notice.id))
-        self._queue.recorder.set_phase("verifying", "in the merge queue, checked together with other changes")
-        wake(self._context.repo, notice.leader)
+        match notice:
+            case Landed():
+                self._member.note_landed()
+            case Failed():
+                self._member.must_go_alone = True
+            case Invitation() | Passed() if not self._has_lock and self._says_yes(notice):  # else its leader is gone
+                ticket.write_request(Request(self._context.name, self._member.recipe, self._link, notice.id))
+                wake(self._context.repo, notice.leader)
+                return True
         return False
+
+    def _says_yes(self, question: Invitation | Passed) -> bool:
+        if isinstance(question, Passed):
+            return self._member.agrees_to_land(question)
+        if self._member.has_landed():  # this invitation has replaced the notice that said so
+            return False
+        self._link = self._member.join(question.base, question.onto)
+        if self._link:
+            self._queue.recorder.set_phase("verifying", "in the merge queue, checked together with other changes")
+        return self._link is not None

@@ -23,6 +23,7 @@ from lanes.repo.paths import Repo
 from lanes.settings.schema import SETTINGS_FILES
 from lanes.util.files import MAX_BYTES, list_names, write_bytes
 from lanes.util.globs import matches
+from lanes.util.locks import Lock
 from lanes.util.masking import mask_added
 from runners.git.base_branch import BaseBranch
 from runners.git.bookkeeping import task_without_bookkeeping
@@ -276,6 +277,11 @@ class CarriedFiles:
         self._state.landing = submitted, before, after
         self._save()
 
+    def forget_landing(self) -> None:
+        """Drop what was stored for a landing that did not take place, so that a later one does not write it."""
+        self._state.landing = None
+        self._save()
+
     def finish_landing(self, other_than: Collection[str] = ()) -> None:
         """Write the files of the work that has landed into the checkout. Those left out wait for the next call."""
         state = self._state
@@ -311,16 +317,17 @@ class CarriedFiles:
         for path in submitted.keys() & self.paths:
             if not (is_on_base or self._repo.git.read_file("HEAD", path) is None):
                 continue  # the checkout has another branch's version
-            found = read_version(self._repo.root, path)
-            merged, has_conflict = merge_versions(path, before[path], after[path], found)
-            if has_conflict or merge_versions(path, self._state.checkout[path], submitted[path], before[path])[1]:
-                self._keep(path, submitted[path])
-            if found and found != merged:
-                self._keep_replaced(path, found, merged or b"")
-            if found is None and merged is not None and self._repo.is_private(self._spec.paths.task):
-                self._repo.exclude_paths([path])
-            with logging_writes(self._repo.root, path):
-                write_version(self._repo.root, os.path.realpath(self._repo.root / path), merged)  # it may be a link
+            with Lock(self._repo.state_dir / "write-back.lock").acquired():  # other workers write the same files
+                found = read_version(self._repo.root, path)
+                merged, has_conflict = merge_versions(path, before[path], after[path], found)
+                if has_conflict or merge_versions(path, self._state.checkout[path], submitted[path], before[path])[1]:
+                    self._keep(path, submitted[path])
+                if found and found != merged:
+                    self._keep_replaced(path, found, merged or b"")
+                if found is None and merged is not None and self._repo.is_private(self._spec.paths.task):
+                    self._repo.exclude_paths([path])
+                with logging_writes(self._repo.root, path):
+                    write_version(self._repo.root, os.path.realpath(self._repo.root / path), merged)  # it may be a link
             self._move_onto(path, submitted[path], merged)
         self.restore()
         self._save()

@@ -5,8 +5,12 @@ import sys
 import pytest
 
 from lanes.formats.checklist import read_marks
+from lanes.reader.removed_work import RemovalFinder
 from lanes.record.facts import RunSettled
+from lanes.record.landings import Landing
+from runners.landing.batch.run_variables import may_read_run_variables
 from runners.landing.batch.tickets import Ticket
+from runners.maintenance.audit_record import audit_record
 from tests.support.plans import TASK, item_agent, states, write_plan
 from tests.support.waiting import wait_for
 
@@ -97,6 +101,9 @@ def test_only_the_red_change_goes_back_and_what_would_be_held_alone_is_held(proj
     not_landed = {item: verdict for item, verdict in verdicts(project, 7).items() if verdict != "accepted"}
     assert not_landed == {"W-3": "failed_checks", "W-5": "candidate", "W-6": "failed_checks"}
     assert not project.landed("broken")
+    reader = project.reader()
+    audit = audit_record(reader, [reader.read_named_worker("main")])
+    assert not [each for each in audit if "no decision of the gates" in repr(each)]
     assert_base_only_moved_to_checked_commits(project)
 
 
@@ -125,6 +132,43 @@ def test_a_change_that_is_cancelled_during_the_check_does_not_land_with_its_batc
     assert set(verdicts(project, 3).values()) == {"accepted"}
     assert (project.landed(f"{follower}.txt"), project.saved(f"{follower}.txt")) == (False, {"1"})
     assert_base_only_moved_to_checked_commits(project)
+
+
+def test_a_hold_that_is_asked_for_during_the_check_holds_a_change_of_the_batch(project):
+    queue_up(project, 2)
+    project.open("W-1")
+    project.reach("W-2")
+    project.signal("escalate_to_master", "--wait")
+    project.open("W-2")
+
+    assert "candidate" in verdicts(project, 3).values()
+
+
+def test_a_script_that_reads_its_item_is_run_for_each_change(project):
+    project.commit({"inner.sh": 'test ! -e "$LOOP_ITEM.bad"', "outer.sh": "sh inner.sh"})
+    queue_up(project, 2, checks=["sh check.sh", "sh outer.sh"])
+    project.open("W-2")
+    project.open("W-1")
+
+    assert set(verdicts(project, 3).values()) == {"accepted"}
+    assert all(run.commits[-1] in checked(project) for run in project.reader().record.runs() if run.item)
+
+
+def test_a_script_outside_git_may_read_the_runs_variables_too(project):
+    project.commit({"notes.md": "$LOOP_ITEM"})
+    script, repo = project.scratch / "check", project.reader().repo
+    for text, expected in ("make test", False), ("make test-$LOOP_LANE", True):
+        script.write_text(text)
+        assert may_read_run_variables(repo, [f"true && sh '{script}'"], ["main"]) is expected
+
+
+def test_work_whose_verdicts_came_in_another_order_than_its_commits_is_still_on_the_base(project):
+    landings = []
+    for name in "ab":
+        project.commit({name: name})
+        landings.insert(0, Landing(name, name, 0, (project.git("rev-parse", "main"),)))
+    finder = RemovalFinder(project.reader().repo.git, project.git("rev-parse", "main"), landings, ())
+    assert finder.find(landings) == ({}, [])
 
 
 def test_a_crash_just_after_a_batch_has_landed_loses_no_verdict(project):
