@@ -3,6 +3,7 @@
 from msgspec import Struct, structs
 
 READY_FOR_REVIEW = "ready for review"  # the reason of work that is held only because the settings say so
+LAST_RUN = "last run: "  # leads the reason of an idle worker that has nothing else to say
 
 
 class ChangeSummary(Struct, frozen=True):

@@ -6,6 +6,7 @@ from msgspec import Struct, structs
 
 from lanes.model.budget import BudgetBalance, amount_text
 from lanes.model.pull_request import lasting_ci_failure_text
+from lanes.model.review import LAST_RUN
 from lanes.model.types import TimedMarker, WorkerState
 from lanes.record.facts import UsageLimited
 from lanes.record.history import HOLD_SIGNALS, SentSignal, WorkerHistory
@@ -14,8 +15,6 @@ from lanes.state.pull_requests import is_ci_to_repair
 from lanes.state.worker import Worker, claim_digest
 from lanes.util.text import first_line, format_count
 from lanes.util.times import format_clock_time, format_duration
-
-LAST_RUN = "last run: "  # leads the reason of an idle worker that has nothing else to say
 
 
 class WorkerStatus(Struct, frozen=True):

@@ -6,9 +6,8 @@ A function that takes a worker's view also takes the view of a whole lane.
 from collections.abc import Sequence
 
 from lanes.model.budget import DIMENSIONS, DISK, MINUTES, REVIEW_MINUTES, USD, BudgetBalance, amount_text
-from lanes.model.review import READY_FOR_REVIEW
+from lanes.model.review import LAST_RUN, READY_FOR_REVIEW
 from lanes.model.worker_names import worker_label
-from lanes.state.status import LAST_RUN
 from lanes.util.text import clip, first_line, format_count, format_names, format_usd
 from lanes.util.times import format_clock_time, format_duration
 from lanes.views.change_text import QUESTION, TO_REVIEW, joined
