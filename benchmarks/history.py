@@ -11,7 +11,7 @@ from benchmarks.fake_agent import event, json_line
 from benchmarks.sample_repo import SampleRepo
 from lanes.layouts.improvement import file_names
 from lanes.model.review import ChangeSummary
-from lanes.model.reward import RewardEvidence
+from lanes.model.spending.reward import RewardEvidence
 from lanes.model.types import Tokens
 from lanes.record import facts
 from lanes.record.store import Record

@@ -3,9 +3,9 @@
 from msgspec import structs
 
 from lanes.record.run import NESTED
-from lanes.views.runs import RunPage
-from lanes.views.timeline import RunRow, RunTimeline
-from runners.api.runs import GetRunPage
+from lanes.views.work.runs import RunPage
+from lanes.views.work.timeline import RunRow, RunTimeline
+from runners.api.work.runs import GetRunPage
 
 
 class RunHistory:

@@ -1,9 +1,9 @@
 """Shows a pull request and its comments in the details of any screen, and says what a decision does to it."""
 
 from lanes.util.text import format_count
-from lanes.views.change_text import joined
-from lanes.views.pull_requests import CommentView, PullRequestView
 from lanes.views.snapshot import WorkerView
+from lanes.views.work.change_text import joined
+from lanes.views.work.pull_requests import CommentView, PullRequestView
 from widgets.base.document import Paragraph, labelled, with_label
 
 LABEL = "PR"

@@ -10,7 +10,7 @@ from lanes.backlogs.entries import Backlog, Entry
 from lanes.backlogs.sources import PASTED, Source, match_entries, shown_path, source_of
 from lanes.formats.checklist import describe_cycle, describe_unknown, find_cycle, require_item_count
 from lanes.formats.plan_rows import free_ids, is_valid_id
-from lanes.model.new_item import ImportedItem
+from lanes.model.planning.new_item import ImportedItem
 from lanes.model.types import Item
 from lanes.util.errors import FileError
 from lanes.util.text import format_count, format_names, one_line

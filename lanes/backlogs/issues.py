@@ -8,7 +8,7 @@ from msgspec import structs
 
 from lanes.backlogs.entries import Backlog, Entry
 from lanes.backlogs.sources import ISSUES, Source
-from lanes.model.issue import ID_PREFIX, Issue
+from lanes.model.planning.issue import ID_PREFIX, Issue
 from lanes.util.errors import LoopError
 from lanes.util.files import with_lf
 from lanes.util.masking import mask

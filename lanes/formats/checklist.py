@@ -10,7 +10,7 @@ from functools import lru_cache
 from graphlib import CycleError, TopologicalSorter
 
 from lanes.formats.markdown import MarkdownDocument, is_placeholder
-from lanes.model.new_item import MAX_ITEMS
+from lanes.model.planning.new_item import MAX_ITEMS
 from lanes.model.types import Item
 from lanes.util.errors import FileError
 from lanes.util.files import decode, edit_text, with_lf

@@ -8,8 +8,8 @@ from msgspec import structs
 
 from lanes.formats.checklist import QUOTED_FIELD, describe_cycle, describe_unknown, find_cycle
 from lanes.formats.markdown_escape import code_span
-from lanes.model.issue import ID_PREFIX
-from lanes.model.new_item import ImportedItem, NewItem
+from lanes.model.planning.issue import ID_PREFIX
+from lanes.model.planning.new_item import ImportedItem, NewItem
 from lanes.model.types import DEPENDS_WORD, Item
 from lanes.util.errors import FileError
 from lanes.util.files import with_lf

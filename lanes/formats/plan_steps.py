@@ -9,7 +9,7 @@ from lanes.formats import checklist
 from lanes.formats.checklist import DONE, document_of, indent_of, parse_rows
 from lanes.formats.markdown import Heading, MarkdownDocument, is_placeholder
 from lanes.formats.plan_rows import format_item, with_source_of
-from lanes.model.new_item import NewItem
+from lanes.model.planning.new_item import NewItem
 from lanes.model.types import Item
 from lanes.util.errors import FileError
 from lanes.util.files import decode, edit_text, line_end, with_lf

@@ -17,7 +17,7 @@ from lanes.layouts.shared.external_runner_defaults import ExternalRunnerDefaults
 from lanes.layouts.shared.file_editor import LaneFileEditor, RunInfo, StopInfo
 from lanes.model.doctor_finding import DoctorFinding
 from lanes.model.lane_split import LaneShare, SplitError
-from lanes.model.new_item import NewItem
+from lanes.model.planning.new_item import NewItem
 from lanes.model.types import (
     Block,
     BlockRequest,

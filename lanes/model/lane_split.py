@@ -7,7 +7,7 @@ from itertools import combinations
 
 from msgspec import Struct
 
-from lanes.model.budget import ATTEMPTS, TOKENS, Budget, BudgetBalance
+from lanes.model.spending.budget import ATTEMPTS, TOKENS, Budget, BudgetBalance
 from lanes.model.types import Item
 from lanes.util.globs import globs_intersect, matches
 from lanes.util.text import format_count, one_line

@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 from msgspec import structs
 
-from lanes.model.budget import DEFAULT_RUN_BUDGET, BudgetBalance
+from lanes.model.spending.budget import DEFAULT_RUN_BUDGET, BudgetBalance
 from lanes.reader.repo_state import RepoState
 from lanes.record.budget_balances import (
     budget_in_force,
@@ -14,8 +14,8 @@ from lanes.record.budget_balances import (
     repository_balance,
     worker_histories,
 )
-from lanes.record.history import WorkerHistory
-from lanes.record.lane_history import LaneHistory
+from lanes.record.histories.lane import LaneHistory
+from lanes.record.histories.worker import WorkerHistory
 from lanes.settings.agent_programs import reports_cost
 from lanes.settings.schema import EffectiveSettings
 from lanes.state.worker import Worker

@@ -11,7 +11,7 @@ from lanes.layouts.base import UNNAMED_LANE, DiscoveredLanes, Layout, LayoutCont
 from lanes.layouts.shared import block_file
 from lanes.model.types import LaneSpec
 from lanes.model.worker_names import branch_of, is_item_worker, lane_of
-from lanes.record.history import WorkerHistory
+from lanes.record.histories.worker import WorkerHistory
 from lanes.settings.agent import RUNNER_VARIABLE, agent_from_variables
 from lanes.settings.schema import EffectiveSettings, RepoSettings, SettingValues
 from lanes.state.external_processes import ExternalProcess

@@ -13,7 +13,7 @@ from lanes.layouts.shared.file_reader import LaneFileReader
 from lanes.model.types import Block, LaneFiles, LaneSpec, RunCount, Task
 from lanes.model.worker_names import item_worker, lane_of
 from lanes.reader.repo_state import RepoState
-from lanes.record.history import WorkerHistory
+from lanes.record.histories.worker import WorkerHistory
 from lanes.repo.git import Git
 from lanes.state.worker import Worker, current_run_count
 from lanes.util.files import FileCache, write_bytes

@@ -10,7 +10,7 @@ from msgspec import Struct
 from lanes.model.worker_names import lane_of
 from lanes.record import facts
 from lanes.record.facts import Fact, StoredFact
-from lanes.record.history import WorkerHistory
+from lanes.record.histories.worker import WorkerHistory
 from lanes.record.landings import Landing, Removal, has_other_progress, read_landings
 from lanes.record.store import OF_KINDS, Record, tags_of
 from lanes.repo.paths import Repo

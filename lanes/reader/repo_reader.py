@@ -22,10 +22,10 @@ from lanes.reader.repo_state import RepoState
 from lanes.reader.run_count import count_left_by_base
 from lanes.reader.secret_sources import learn_repository_secrets
 from lanes.record.facts import Fact, Receipt, StoredFact
-from lanes.record.history import HOLD_SIGNALS, WorkerHistory
+from lanes.record.histories.repo import RepoHistory
+from lanes.record.histories.worker import HOLD_SIGNALS, WorkerHistory
 from lanes.record.landings import Removal
 from lanes.record.remote_state import load_remote_state, task_copies_dir
-from lanes.record.repo_history import RepoHistory
 from lanes.record.run import Run
 from lanes.record.store import Record
 from lanes.repo.git import GitError

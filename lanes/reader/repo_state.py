@@ -3,17 +3,17 @@
 from msgspec import Struct, structs
 
 from lanes.layouts import DEFAULT_LAYOUT, LAYOUTS
-from lanes.model.budget import BudgetBalance
 from lanes.model.ownership import PathRules
 from lanes.model.pull_request import FORGE_BRANCHES
+from lanes.model.spending.budget import BudgetBalance
 from lanes.model.types import LaneSpec
 from lanes.model.worker_names import lane_of
 from lanes.reader.discovery import MAIN_LANE, effective_variables, item_spec
 from lanes.record.facts import Fact
-from lanes.record.history import WorkerHistory
+from lanes.record.histories.repo import RepoHistory
+from lanes.record.histories.worker import WorkerHistory
 from lanes.record.landings import Removal
 from lanes.record.remote_state import RemoteState
-from lanes.record.repo_history import RepoHistory
 from lanes.record.run import Run
 from lanes.settings.schema import EffectiveSettings, RepoSettings
 from lanes.settings.toolchain import Toolchain

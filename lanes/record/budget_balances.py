@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from msgspec import structs
 
-from lanes.model.budget import (
+from lanes.model.spending.budget import (
     USD,
     Amounts,
     Budget,
@@ -17,8 +17,8 @@ from lanes.model.budget import (
 )
 from lanes.model.worker_names import lane_of
 from lanes.record.facts import CapSet
-from lanes.record.history import WorkerHistory
-from lanes.record.lane_history import LaneHistory
+from lanes.record.histories.lane import LaneHistory
+from lanes.record.histories.worker import WorkerHistory
 from lanes.settings.agent_programs import reports_cost
 
 

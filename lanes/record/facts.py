@@ -7,12 +7,12 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
-from lanes.model.budget import Amounts, Budget, Lease
 from lanes.model.conversation import Parting
-from lanes.model.plan_changes import PlanChanges, ProposalOrigin
+from lanes.model.planning.plan_changes import PlanChanges, ProposalOrigin
 from lanes.model.pull_request import MergedPullRequest, PullRequest, PullRequestStatus
 from lanes.model.review import ChangeSummary, LineComment
-from lanes.model.reward import Reward, RewardEvidence
+from lanes.model.spending.budget import Amounts, Budget, Lease
+from lanes.model.spending.reward import Reward, RewardEvidence
 from lanes.model.types import Block, Outcome, RunCount, Tokens, Verdict, WorkerState
 from lanes.model.workspace_kind import IN_PLACE, WORKTREE, WorkspaceKind
 from lanes.record.signals.types import SIGNAL_TYPES, SignalType

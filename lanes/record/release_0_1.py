@@ -7,7 +7,7 @@ import re
 
 from msgspec import structs
 
-from lanes.model.reward import no_progress_reason
+from lanes.model.spending.reward import no_progress_reason
 from lanes.record.facts import EnginePaused, ReportLine, ReportLineKind, RunSettled, SupervisorStopped
 
 _SAVED_AS = re.compile(r"; saved as (refs/loop/saved/[^\s;]+)")

@@ -6,7 +6,7 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct
 
-from lanes.record.history import SupervisorInfo
+from lanes.record.histories.worker import SupervisorInfo
 from lanes.repo.paths import Repo
 from lanes.util.files import FileCache, list_names, write_bytes
 

@@ -2,10 +2,10 @@
 
 from msgspec import Struct, structs
 
-from lanes.model.budget import Amounts, Lease, sum_amounts
-from lanes.model.cost import CostTotal
 from lanes.model.pull_request import MergedPullRequest
 from lanes.model.review import ChangeSummary
+from lanes.model.spending.budget import Amounts, Lease, sum_amounts
+from lanes.model.spending.cost import CostTotal
 from lanes.model.types import Outcome, PastRun, Tokens, Verdict
 from lanes.record import facts
 from lanes.record.facts import StoredFact

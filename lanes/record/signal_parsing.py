@@ -5,7 +5,7 @@ Other packages import the parsers of `signal_values` from here.
 
 from collections.abc import Iterable, Mapping
 
-from lanes.model.budget import DIMENSIONS
+from lanes.model.spending.budget import DIMENSIONS
 from lanes.record.facts import Signal
 from lanes.record.signals.types import SIGNAL_TYPES, STORED_NAMES, signals_where
 from lanes.record.signals.values import CHILDREN_KEY, RESET_KEY, apply_budget_values, parse_refund, parse_split_children

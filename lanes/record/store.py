@@ -16,8 +16,8 @@ from lanes.model.worker_names import is_item_worker
 from lanes.record.backup import FactRow, is_gapless
 from lanes.record.database import RecordDamaged, RecordDatabase
 from lanes.record.facts import REPOSITORY, Fact, RunSettled, StoredFact
-from lanes.record.history import WorkerHistory
-from lanes.record.repo_history import RepoHistory
+from lanes.record.histories.repo import RepoHistory
+from lanes.record.histories.worker import WorkerHistory
 from lanes.record.run import Run, fold_nested, fold_run
 from lanes.repo.paths import Repo
 from lanes.util.errors import FileError

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from lanes.formats.yaml_tree import YamlNode
-from lanes.model.budget import (
+from lanes.model.spending.budget import (
     ATTEMPTS,
     DEFAULT_BUDGET,
     DIMENSIONS,
@@ -15,8 +15,8 @@ from lanes.model.budget import (
     Amounts,
     Budget,
 )
-from lanes.model.metrics import SURFACE_LEVELS, TRIGGERS, Metric, RunTrigger, Surface
-from lanes.model.reward import DEFAULT_REWARDS, DEFAULT_WEIGHTS, REWARDS, Reward
+from lanes.model.spending.metrics import SURFACE_LEVELS, TRIGGERS, Metric, RunTrigger, Surface
+from lanes.model.spending.reward import DEFAULT_REWARDS, DEFAULT_WEIGHTS, REWARDS, Reward
 from lanes.settings import values as read
 
 NO_BUDGET = "none"

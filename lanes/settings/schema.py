@@ -17,12 +17,12 @@ from msgspec import Struct, field, structs
 
 from lanes.formats.cron import Cron, parse_cron
 from lanes.formats.yaml_tree import YamlNode
-from lanes.model.budget import DEFAULT_BUDGET, Amounts, Budget
 from lanes.model.local_settings import LOCAL_SETTINGS_FILE
-from lanes.model.metrics import PRECONDITIONS, RESUME_EVENTS, Metric, RunTrigger, Surface
 from lanes.model.pull_request import FORGE_TOKENS
-from lanes.model.reward import Reward
 from lanes.model.side_effects import GATE_BY_RULE, GATES
+from lanes.model.spending.budget import DEFAULT_BUDGET, Amounts, Budget
+from lanes.model.spending.metrics import PRECONDITIONS, RESUME_EVENTS, Metric, RunTrigger, Surface
+from lanes.model.spending.reward import Reward
 from lanes.model.types import Price
 from lanes.model.workspace_kind import WORKSPACE_KINDS, WorkspaceKind, WorkspaceName
 from lanes.settings import values as read

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from lanes.model.types import Item
 from lanes.model.worker_names import item_worker
-from lanes.record.history import WorkerHistory
+from lanes.record.histories.worker import WorkerHistory
 from lanes.state.worker import Worker
 from lanes.util.text import format_names
 

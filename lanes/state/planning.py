@@ -2,8 +2,8 @@
 
 import hashlib
 
-from lanes.record.history import SentSignal
-from lanes.record.planning_history import Proposal
+from lanes.record.histories.planning import Proposal
+from lanes.record.histories.worker import SentSignal
 from lanes.record.run import PLAN
 from lanes.state.worker import Worker
 from lanes.util.text import format_count

@@ -3,7 +3,7 @@
 from enum import Enum, auto
 
 from lanes.model.pull_request import MAX_CI_REPAIRS, ForgeComment, PullRequest, PullRequestStatus
-from lanes.record.history import WorkerHistory
+from lanes.record.histories.worker import WorkerHistory
 from lanes.state.items import LaneItems
 
 REPLY_MARK = "<!-- loop-tui replies to {} -->"  # ends each of our comments

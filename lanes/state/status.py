@@ -4,12 +4,12 @@ import math
 
 from msgspec import Struct, structs
 
-from lanes.model.budget import BudgetBalance, amount_text
 from lanes.model.pull_request import lasting_ci_failure_text
 from lanes.model.review import LAST_RUN
+from lanes.model.spending.budget import BudgetBalance, amount_text
 from lanes.model.types import TimedMarker, WorkerState
 from lanes.record.facts import UsageLimited
-from lanes.record.history import HOLD_SIGNALS, SentSignal, WorkerHistory
+from lanes.record.histories.worker import HOLD_SIGNALS, SentSignal, WorkerHistory
 from lanes.state.planning import awaiting_text, needs_first_plan, undecided_proposals
 from lanes.state.pull_requests import is_ci_to_repair
 from lanes.state.worker import Worker, claim_digest

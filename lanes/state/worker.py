@@ -5,8 +5,8 @@ from collections.abc import Collection
 
 from msgspec import Struct, field, structs
 
-from lanes.model.budget import BudgetBalance
-from lanes.model.metrics import Metric, Surface
+from lanes.model.spending.budget import BudgetBalance
+from lanes.model.spending.metrics import Metric, Surface
 from lanes.model.types import (
     Block,
     Item,
@@ -20,8 +20,8 @@ from lanes.model.types import (
     TimedMarker,
 )
 from lanes.record.facts import RunsCounted, UsageLimited
-from lanes.record.history import WorkerHistory
-from lanes.record.lane_history import LaneHistory
+from lanes.record.histories.lane import LaneHistory
+from lanes.record.histories.worker import WorkerHistory
 from lanes.settings.agent import AgentSettings
 from lanes.settings.schema import EffectiveSettings
 from lanes.state.external_processes import ExternalProcess

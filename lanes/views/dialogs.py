@@ -4,7 +4,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from lanes.model.issue import Issue
+from lanes.model.planning.issue import Issue
 
 
 class TaskText(Struct, frozen=True):

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 from msgspec import Struct, structs
 
-from lanes.views.change_text import title_text
 from lanes.views.inbox_item import InboxItem
-from lanes.views.items import ItemView
 from lanes.views.snapshot import Snapshot, WorkerView
+from lanes.views.work.change_text import title_text
+from lanes.views.work.items import ItemView
 
 
 class InboxRow(Struct, frozen=True):

@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from lanes.model.review import ChangeSummary
 from lanes.record.facts import EvidenceRecorded, ReportLine
-from lanes.views.pull_requests import PullRequestView
+from lanes.views.work.pull_requests import PullRequestView
 
 # "halt" covers anything else that needs the operator, such as a stall or an unreadable task.
 InboxKind = Literal[

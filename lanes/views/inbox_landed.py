@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from msgspec import Struct, structs
 
 from lanes.model.worker_names import worker_label
-from lanes.views.landed import LandedChange
 from lanes.views.snapshot import Snapshot
+from lanes.views.work.landed import LandedChange
 
 MAX_IN_ONE_DIFF = 50
 

@@ -1,6 +1,6 @@
 """Words what the operator is told about issues, the same way on the screen and in a shell."""
 
-from lanes.model.issue import Issue
+from lanes.model.planning.issue import Issue
 from lanes.util.text import format_count
 
 

@@ -6,8 +6,8 @@ from typing import Literal, NamedTuple
 
 from msgspec import Struct
 
-from lanes.model.new_item import NewItem
-from lanes.model.plan_changes import ProposalOrigin
+from lanes.model.planning.new_item import NewItem
+from lanes.model.planning.plan_changes import ProposalOrigin
 from lanes.state.items import MAX_STACK_DEPTH
 from lanes.util.text import format_count
 

@@ -8,20 +8,20 @@ from typing import Literal
 
 from msgspec import Struct
 
-from lanes.model.budget import Amounts, Budget, BudgetBalance, Lease
 from lanes.model.events import Event
-from lanes.model.reward import Reward, RewardEvidence
+from lanes.model.spending.budget import Amounts, Budget, BudgetBalance, Lease
+from lanes.model.spending.reward import Reward, RewardEvidence
 from lanes.model.types import Commit, Lesson, RunCount, Task, WorkerState
 from lanes.model.worker_names import is_item_worker, lane_of, worker_label
 from lanes.model.workspace_kind import WORKTREE, WorkspaceKind
 from lanes.record.facts import EvidenceRecorded, ReportLine, RoiComputed
 from lanes.record.run import PLAN
-from lanes.views.change_text import WorkView
 from lanes.views.inbox_item import InboxItem
-from lanes.views.items import ItemView
-from lanes.views.landed import LandedChange
-from lanes.views.pull_requests import CommentView, PullRequestView
-from lanes.views.timeline import RunTimeline
+from lanes.views.work.change_text import WorkView
+from lanes.views.work.items import ItemView
+from lanes.views.work.landed import LandedChange
+from lanes.views.work.pull_requests import CommentView, PullRequestView
+from lanes.views.work.timeline import RunTimeline
 
 # "off" by a setting or for the lane's last start; "unavailable" if it is wanted and the kernel has no Landlock.
 SandboxState = Literal["on", "off", "unavailable"]

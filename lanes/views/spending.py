@@ -7,8 +7,8 @@ from typing import Literal, TypeVar
 
 from msgspec import Struct
 
-from lanes.model.budget import USD, Amounts, BudgetBalance, sum_amounts
-from lanes.model.cost import CostTotal, sum_costs
+from lanes.model.spending.budget import USD, Amounts, BudgetBalance, sum_amounts
+from lanes.model.spending.cost import CostTotal, sum_costs
 from lanes.views.snapshot import WorkerView
 
 RATE_WINDOW = 3 * 3600  # seconds; the current rate is measured over the runs that ended this recently

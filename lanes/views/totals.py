@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from lanes.model.cost import CostTotal, sum_costs
+from lanes.model.spending.cost import CostTotal, sum_costs
 from lanes.views.snapshot import Snapshot, SpendView, Totals, WorkerView
 
 RUNNING_STATES = ("running", "verifying", "stopping", "stalled")

@@ -5,15 +5,15 @@ A function that takes a worker's view also takes the view of a whole lane.
 
 from collections.abc import Sequence
 
-from lanes.model.budget import DIMENSIONS, DISK, MINUTES, REVIEW_MINUTES, USD, BudgetBalance, amount_text
 from lanes.model.review import LAST_RUN, READY_FOR_REVIEW
+from lanes.model.spending.budget import DIMENSIONS, DISK, MINUTES, REVIEW_MINUTES, USD, BudgetBalance, amount_text
 from lanes.model.worker_names import worker_label
 from lanes.util.text import clip, first_line, format_count, format_names, format_usd
 from lanes.util.times import format_clock_time, format_duration
-from lanes.views.change_text import QUESTION, TO_REVIEW, joined
-from lanes.views.items import state_counts
 from lanes.views.snapshot import LaneView, MetricView, SignalView, Snapshot, SpendView, WorkerView
 from lanes.views.totals import WAITING_STATES, ActiveCounts, totals_of
+from lanes.views.work.change_text import QUESTION, TO_REVIEW, joined
+from lanes.views.work.items import state_counts
 
 ACTIVE_STATES = ("running", "verifying", "stopping", *WAITING_STATES)
 _HELD_STATES = ("paused", "drained", "cancelled", "claimed", "idle")

@@ -8,10 +8,10 @@ from msgspec import structs
 
 from lanes.model.types import WorkerState
 from lanes.state.status import WorkerStatus
-from lanes.views.change_text import WorkView
-from lanes.views.items import ItemView
 from lanes.views.snapshot import LaneView, WorkerView
 from lanes.views.totals import RUNNING_STATES, add_up
+from lanes.views.work.change_text import WorkView
+from lanes.views.work.items import ItemView
 
 MAX_LISTED_NEEDS = 6  # so that one lane's held items do not push the other lanes out of sight
 MAX_MERGED_LOGS = 6

@@ -5,7 +5,7 @@ import shlex
 from msgspec import Struct
 
 from lanes.model.types import FATAL_OUTCOMES, BlockRequest
-from lanes.record.history import WorkerHistory
+from lanes.record.histories.worker import WorkerHistory
 from lanes.record.run import Run
 from lanes.settings.schema import EffectiveSettings
 from lanes.state.worker import Worker

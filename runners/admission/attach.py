@@ -1,7 +1,7 @@
 """Decides whether the operator can open a worker's conversation, and which supervisor serves it."""
 
 from lanes.record.facts import StartOptions
-from lanes.record.history import WorkerHistory
+from lanes.record.histories.worker import WorkerHistory
 from lanes.settings.agent import AgentSettings
 from lanes.settings.agent_programs import AGENT_PROGRAMS
 from lanes.state.items import LaneItems

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from lanes.record.history import DECISION_SIGNALS, SentSignal, WorkerHistory
+from lanes.record.histories.worker import DECISION_SIGNALS, SentSignal, WorkerHistory
 
 
 def awaited_decision(signal_id: str, histories: Iterable[WorkerHistory]) -> SentSignal | None:

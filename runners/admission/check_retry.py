@@ -3,7 +3,7 @@
 Its cause is outside the code, such as a port that another lane holds, so it is no verdict and no reason for a run.
 """
 
-from lanes.record.history import WorkerHistory
+from lanes.record.histories.worker import WorkerHistory
 
 DELAYS = (5, 30, 120, 300, 900)  # seconds before each further try; after the last, the base counts as red
 TRIES_OF_A_SINGLE_RUN = 2  # with `--once`, the next start makes the others

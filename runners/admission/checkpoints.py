@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from lanes.model.types import UNCOUNTED_OUTCOMES
 from lanes.record.facts import EnginePaused, HoldCause
-from lanes.record.history import WorkerHistory
+from lanes.record.histories.worker import WorkerHistory
 from lanes.record.run import Run
 from lanes.state.worker import Worker
 from lanes.util.text import first_line, format_count

@@ -6,8 +6,8 @@ until the operator decides, and so never reaches the no-reward pause.
 
 from collections.abc import Sequence
 
-from lanes.model.budget import ATTEMPTS, sum_amounts
-from lanes.model.reward import dimension_at_threshold
+from lanes.model.spending.budget import ATTEMPTS, sum_amounts
+from lanes.model.spending.reward import dimension_at_threshold
 from lanes.record.facts import EnginePaused
 from lanes.record.run import Run
 from lanes.state.worker import Worker

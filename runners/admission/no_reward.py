@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 from msgspec import structs
 
-from lanes.model.budget import ATTEMPTS, USD, Budget, amount_text, amounts_text
-from lanes.model.reward import dimension_at_threshold, no_progress_reason
+from lanes.model.spending.budget import ATTEMPTS, USD, Budget, amount_text, amounts_text
+from lanes.model.spending.reward import dimension_at_threshold, no_progress_reason
 from lanes.record import release_0_1
 from lanes.record.budget_balances import budget_in_force
 from lanes.record.facts import EnginePaused, ReportLine, ReportLineKind, Signal

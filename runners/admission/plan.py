@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from lanes.model.types import Item, ItemState
 from lanes.record.facts import StartOptions, SupervisorStopped
-from lanes.record.history import DECISION_SIGNALS, WorkerHistory
+from lanes.record.histories.worker import DECISION_SIGNALS, WorkerHistory
 from lanes.record.run import IMPLEMENT
 from lanes.state.items import LaneItems
 from lanes.state.planning import waiting_proposals

@@ -5,7 +5,7 @@ from msgspec import Struct, field, structs
 from lanes.model.conversation import IN_CONVERSATION
 from lanes.model.types import BlockRequest
 from lanes.record.facts import PhaseChanged, StartOptions, SupervisorStopped
-from lanes.record.history import HOLD_SIGNALS, WorkerHistory
+from lanes.record.histories.worker import HOLD_SIGNALS, WorkerHistory
 from lanes.settings.schema import AUTONOMY_ASK_FIRST
 from lanes.state.items import LaneItems
 from lanes.state.planning import awaiting_text, is_planner_requested, needs_first_plan, waiting_proposals

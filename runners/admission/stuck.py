@@ -5,7 +5,7 @@ from shlex import quote
 
 from msgspec import Struct
 
-from lanes.record.history import UnproductiveRun
+from lanes.record.histories.worker import UnproductiveRun
 
 SAME_FAILURES = 3
 SAME_QUESTIONS = 3

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from msgspec import structs
 
-from lanes.model.new_item import NewItem
+from lanes.model.planning.new_item import NewItem
 from lanes.model.worker_names import lane_of
 from lanes.reader.repo_reader import RepoReader
 from lanes.views.snapshot import Reply

@@ -5,7 +5,7 @@ from msgspec import structs
 from lanes.model.worker_names import worker_label
 from lanes.reader.repo_reader import RepoReader
 from lanes.record.facts import AutonomyChosen, Signal, StartOptions
-from lanes.record.history import DECISION_SIGNALS
+from lanes.record.histories.worker import DECISION_SIGNALS
 from lanes.views.snapshot import Reply, StartPlan
 from lanes.views.wording import receipt_text
 from runners.admission.missing_sandbox import is_sandbox_missing

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from msgspec import structs
 
-from lanes.model.budget import ATTEMPTS, DISK, MINUTES, TOKENS, USD, Amounts, subtract_amounts, sum_amounts
+from lanes.model.spending.budget import ATTEMPTS, DISK, MINUTES, TOKENS, USD, Amounts, subtract_amounts, sum_amounts
 from lanes.model.types import OUTAGE_OUTCOMES, UNCOUNTED_OUTCOMES, Outcome
 from lanes.record.facts import REPOSITORY, CostBasis, NestedRunEnded, RunEnded, UsageLimited, UsageLimitLifted
 from lanes.record.run import IMPLEMENT

@@ -4,10 +4,10 @@ import time
 
 from msgspec import Struct, structs
 
-from lanes.model.budget import USD, Lease, grant_amounts
+from lanes.model.spending.budget import USD, Lease, grant_amounts
 from lanes.reader.repo_reader import RepoReader
 from lanes.record.facts import SlotBid
-from lanes.record.history import SupervisorInfo, WorkerHistory
+from lanes.record.histories.worker import SupervisorInfo, WorkerHistory
 from lanes.record.run import Run
 from lanes.settings.agent import AgentSettings
 from lanes.settings.agent_programs import reports_cost

@@ -3,7 +3,7 @@
 from collections.abc import Hashable
 from pathlib import Path
 
-from lanes.model.budget import (
+from lanes.model.spending.budget import (
     DISK,
     METERED_DIMENSIONS,
     MINUTES,

@@ -4,7 +4,8 @@ import time
 
 from msgspec import Struct
 
-from lanes.model.budget import (
+from lanes.model.events import Event
+from lanes.model.spending.budget import (
     METERED_DIMENSIONS,
     MINUTES,
     TOKENS,
@@ -14,9 +15,8 @@ from lanes.model.budget import (
     subtract_amounts,
     sum_amounts,
 )
-from lanes.model.events import Event
 from lanes.record.facts import NestedRunStarted
-from lanes.record.history import HOLD_SIGNALS, WorkerHistory
+from lanes.record.histories.worker import HOLD_SIGNALS, WorkerHistory
 from lanes.record.store import Record
 from lanes.settings.agent_programs import OUTPUT_FORMATS, TEXT_FORMAT
 from lanes.util.errors import LoopError, UsageError

@@ -16,7 +16,7 @@ from typing import NamedTuple
 import msgspec
 from msgspec import structs
 
-from lanes.model.budget import (
+from lanes.model.spending.budget import (
     MINUTES,
     USD,
     Amounts,

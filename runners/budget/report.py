@@ -11,8 +11,8 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from msgspec import Struct
 
-from lanes.model.budget import ATTEMPTS, USD, Amounts
-from lanes.model.cost import CostTotal, sum_costs
+from lanes.model.spending.budget import ATTEMPTS, USD, Amounts
+from lanes.model.spending.cost import CostTotal, sum_costs
 from lanes.model.types import Verdict
 from lanes.model.worker_names import lane_of
 from lanes.reader.repo_reader import RepoReader

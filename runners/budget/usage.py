@@ -9,7 +9,7 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct, structs
 
-from lanes.model.budget import DISK, TOKENS, USD, Amounts
+from lanes.model.spending.budget import DISK, TOKENS, USD, Amounts
 from lanes.repo.paths import Repo
 from lanes.util.files import read_tail, write_text
 from runners.agents import AGENTS

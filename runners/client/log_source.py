@@ -16,8 +16,8 @@ from lanes.model.events import (
     SearchProgress,
     filter_errors,
 )
-from runners.api.logs import STEP_SECONDS, GetFullEvent, GetLogPosition, GetLogSize, SearchLog
-from runners.api.runs import GetRunActivity
+from runners.api.work.logs import STEP_SECONDS, GetFullEvent, GetLogPosition, GetLogSize, SearchLog
+from runners.api.work.runs import GetRunActivity
 from runners.client.multi_repo import MultiRepo
 
 

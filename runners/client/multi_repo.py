@@ -11,11 +11,11 @@ from pathlib import Path
 
 from msgspec import structs
 
-from lanes.model.budget import BudgetBalance, sum_amounts
 from lanes.model.events import EventPage, LogCursor
+from lanes.model.spending.budget import BudgetBalance, sum_amounts
 from lanes.util.errors import LoopError
 from lanes.views.snapshot import Reply, Snapshot, WorkerView
-from lanes.views.timeline import RunTimeline
+from lanes.views.work.timeline import RunTimeline
 from runners.api.base import Answer, Control, Query, Request
 from runners.api.control import LocalControl
 from runners.process.detach import loop_tui_command

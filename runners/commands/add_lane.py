@@ -16,10 +16,10 @@ from lanes.repo.paths import Repo
 from lanes.settings.schema import SETTINGS_FILES
 from lanes.util.errors import LoopError, UsageError
 from lanes.views.dialogs import NewLanePreview
-from runners.commands.init import LoopInitializer, is_private_loop, task_specs_of
-from runners.commands.init_ignore import IGNORE_FILE, is_ignored_by_the_project
-from runners.commands.init_instructions import file_that_lacks_card
-from runners.commands.init_settings import edit_settings, validate_new_lane
+from runners.commands.init.ignore import IGNORE_FILE, is_ignored_by_the_project
+from runners.commands.init.instructions import file_that_lacks_card
+from runners.commands.init.new_loop import LoopInitializer, is_private_loop, task_specs_of
+from runners.commands.init.settings import edit_settings, validate_new_lane
 from runners.commands.launch import commit_paths
 from runners.git.base_choice import follow_operator, next_base
 

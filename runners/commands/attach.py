@@ -10,7 +10,7 @@ from msgspec import structs
 from lanes.model.conversation import Parting
 from lanes.reader.repo_reader import RepoReader
 from lanes.record.facts import OperatorTerminal, Signal
-from lanes.record.history import SentSignal, WorkerHistory
+from lanes.record.histories.worker import SentSignal, WorkerHistory
 from lanes.record.run import Run
 from lanes.util.errors import LoopError
 from lanes.util.files import write_bytes

@@ -12,7 +12,7 @@ from msgspec import Struct
 from lanes.model.worker_names import branch_of, worker_label
 from lanes.reader.repo_reader import RepoReader
 from lanes.reader.repo_state import RepoState
-from lanes.record.history import WorkerHistory
+from lanes.record.histories.worker import WorkerHistory
 from lanes.repo.paths import Repo
 from lanes.state.items import LaneItems
 from lanes.state.worker import Worker

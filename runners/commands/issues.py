@@ -4,8 +4,8 @@ from collections.abc import Iterable
 
 from lanes.backlogs.issues import number_of
 from lanes.backlogs.sources import Source
-from lanes.model.issue import Issue
-from lanes.model.new_item import ImportedItem, NewItem
+from lanes.model.planning.issue import Issue
+from lanes.model.planning.new_item import ImportedItem, NewItem
 from lanes.model.worker_names import item_worker
 from lanes.reader.repo_reader import RepoReader
 from lanes.record.facts import REPOSITORY, IssuesImported

@@ -12,7 +12,7 @@ from lanes.reader.budgets import with_budgets
 from lanes.reader.repo_reader import RepoReader
 from lanes.reader.repo_state import RepoState
 from lanes.record.facts import Signal, StartOptions
-from lanes.record.history import MESSAGE_SIGNALS
+from lanes.record.histories.worker import MESSAGE_SIGNALS
 from lanes.repo.commit_style import styled
 from lanes.repo.git import Git, GitError
 from lanes.state.worker import Worker
@@ -25,7 +25,7 @@ from runners.admission.missing_sandbox import MISSING_SANDBOX, is_sandbox_missin
 from runners.admission.other_workers import OtherWorkers
 from runners.admission.rules import AdmissionInput, StopDecision, admit
 from runners.budget.caps import set_cap
-from runners.commands.init_detection import uncommitted_init_files
+from runners.commands.init.detection import uncommitted_init_files
 from runners.gates.secrets import describe_added_known_secret
 from runners.git.fast_forward import undo_failed_fast_forward
 from runners.git.hooked_commit import commit_in_checkout

@@ -12,7 +12,7 @@ from lanes.backlogs.sources import landed_sources
 from lanes.formats.plan_rows import as_new_item, free_ids, validate_fields
 from lanes.layouts import LAYOUTS
 from lanes.layouts.base import Layout
-from lanes.model.new_item import NewItem
+from lanes.model.planning.new_item import NewItem
 from lanes.model.types import Item
 from lanes.model.worker_names import item_worker, lane_of
 from lanes.reader.repo_reader import RepoReader

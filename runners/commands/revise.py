@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from msgspec import structs
 
-from lanes.model.new_item import NewItem
+from lanes.model.planning.new_item import NewItem
 from lanes.model.review import LineComment, review_text
 from lanes.model.worker_names import lane_of
 from lanes.reader.repo_reader import RepoReader

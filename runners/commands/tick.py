@@ -11,7 +11,7 @@ from msgspec import Struct, structs
 from lanes.model.worker_names import worker_label
 from lanes.reader.repo_reader import RepoReader
 from lanes.record.facts import PhaseChanged, SlotRequested, StartOptions
-from lanes.record.history import DECISION_SIGNALS, WorkerHistory
+from lanes.record.histories.worker import DECISION_SIGNALS, WorkerHistory
 from lanes.repo.paths import Repo
 from lanes.state.pull_requests import run_to_deliver
 from lanes.state.status import is_waiting_for_other_items

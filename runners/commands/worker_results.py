@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from lanes.record.history import SentSignal
+from lanes.record.histories.worker import SentSignal
 
 _STATES_BY_PROGRESS = ("refused", "requested", "acknowledged", "in_effect")
 

@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-from lanes.record.history import HOLD_SIGNALS, SentSignal, WorkerHistory
+from lanes.record.histories.worker import HOLD_SIGNALS, SentSignal, WorkerHistory
 from lanes.record.run import IMPLEMENT, PLAN
 from runners.context.machine_lock import MachineLock
 from runners.context.worker_context import WorkerContext

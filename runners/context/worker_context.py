@@ -7,8 +7,8 @@ from lanes.layouts.base import AgentGuidance
 from lanes.model.types import LaneSpec
 from lanes.reader.repo_reader import RepoReader
 from lanes.record.facts import StartOptions
-from lanes.record.history import WorkerHistory
-from lanes.record.lane_history import LaneHistory
+from lanes.record.histories.lane import LaneHistory
+from lanes.record.histories.worker import WorkerHistory
 from lanes.settings.schema import SETTINGS_FILES
 from lanes.state.worker import Worker
 from lanes.util.errors import LoopError

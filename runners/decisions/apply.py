@@ -8,7 +8,7 @@ from msgspec import structs
 from lanes.model.review import Review
 from lanes.record.database import RecordDamaged
 from lanes.record.facts import CheckedCommit, ClaimVerified, Receipt
-from lanes.record.history import DECISION_SIGNALS, SentSignal, WorkerHistory
+from lanes.record.histories.worker import DECISION_SIGNALS, SentSignal, WorkerHistory
 from lanes.record.signals.types import SignalName
 from lanes.repo.trailers import recent_commits
 from lanes.state.status import done_text

@@ -1,8 +1,8 @@
 """Implements `approve_plan`: writes a proposal into the lane's task file."""
 
-from lanes.model.plan_changes import PlanChanges
+from lanes.model.planning.plan_changes import PlanChanges
 from lanes.record.facts import Receipt, Signal
-from lanes.record.history import SentSignal, WorkerHistory
+from lanes.record.histories.worker import SentSignal, WorkerHistory
 from lanes.state.planning import find_proposal
 from lanes.util.errors import LoopError
 from runners.context.signal_watcher import Interrupted

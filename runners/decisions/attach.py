@@ -8,9 +8,9 @@ from contextlib import suppress
 import msgspec
 from msgspec import structs
 
-from lanes.model.budget import Lease
 from lanes.model.conversation import IN_CONVERSATION, Parting, Remark
 from lanes.model.events import Event
+from lanes.model.spending.budget import Lease
 from lanes.record.facts import (
     ConversationClosed,
     ItemOffered,
@@ -20,14 +20,14 @@ from lanes.record.facts import (
     RunStarted,
     Signal,
 )
-from lanes.record.history import SentSignal, WorkerHistory
+from lanes.record.histories.worker import SentSignal, WorkerHistory
 from lanes.repo.git import GitAborted
 from lanes.settings.agent import agent_name
 from lanes.util.errors import LoopError
 from lanes.util.files import read_bytes, read_tail
 from lanes.util.masking import knows_secrets
 from lanes.util.text import clip, format_usd
-from lanes.views.items import title_of
+from lanes.views.work.items import title_of
 from runners.admission.attach import why_not_attach
 from runners.budget.charge import new_run_id, record_run_end
 from runners.budget.conversation_cost import conversation_report, read_transcript

@@ -2,7 +2,7 @@
 
 from lanes.model.worker_names import review_worktree_of
 from lanes.record.facts import Receipt
-from lanes.record.history import MESSAGE_SIGNALS
+from lanes.record.histories.worker import MESSAGE_SIGNALS
 from runners.context.services import WorkerServices
 from runners.decisions.discard import discard_skipped_work
 from runners.workspace.lane_branch import LaneBranch

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from lanes.record.history import WorkerHistory
+from lanes.record.histories.worker import WorkerHistory
 from lanes.state.items import LaneItems
 from lanes.state.worker import Worker
 from runners.context.services import WorkerServices

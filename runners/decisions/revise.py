@@ -2,7 +2,7 @@
 
 from lanes.model.review import Review
 from lanes.record.facts import Fact, Receipt, RevisionRequested, RunSettled, Signal
-from lanes.record.history import SentSignal, WorkerHistory
+from lanes.record.histories.worker import SentSignal, WorkerHistory
 from runners.landing.second_look import keep_first_look
 from runners.settlement.base import Settlement
 from runners.signals.block_file import extend_spent_run_budget, lift_block

@@ -11,12 +11,12 @@ from lanes.formats.checklist import parse_checklist
 from lanes.formats.markdown import MarkdownDocument, is_placeholder
 from lanes.layouts import DEFAULT_LAYOUT, LAYOUTS
 from lanes.layouts.base import UNNAMED_LANE
-from lanes.model.budget import Budget, amounts_text, sum_amounts
 from lanes.model.lane_split import LaneShare, OwnedGlobs, SplitError, divide_budget, divide_items, divide_paths
+from lanes.model.spending.budget import Budget, amounts_text, sum_amounts
 from lanes.model.types import Item, LanePaths, Task
 from lanes.record.budget_balances import budget_in_force
 from lanes.record.facts import BudgetChanged, Receipt, SettingsInherited
-from lanes.record.history import SentSignal, WorkerHistory
+from lanes.record.histories.worker import SentSignal, WorkerHistory
 from lanes.record.signal_parsing import parse_split_children
 from lanes.repo.commit_style import styled
 from lanes.state.worker import Worker
@@ -27,7 +27,7 @@ from lanes.util.text import format_count, format_names, one_line
 from runners.context.worker_context import WorkerContext
 from runners.git.base_branch import LandingBlocked
 from runners.git.trees import TreeEditor
-from runners.landing.merge_queue import MergeQueue
+from runners.landing.queues.merge_queue import MergeQueue
 from runners.settlement.base import Settlement
 from runners.signals.block_file import lift_block
 

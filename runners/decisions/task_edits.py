@@ -1,7 +1,7 @@
 """Implements `edit_task`: has the settlement apply the operator's edit of a task between runs."""
 
 from lanes.record.facts import Receipt
-from lanes.record.history import SentSignal, WorkerHistory
+from lanes.record.histories.worker import SentSignal, WorkerHistory
 from lanes.util.errors import LoopError
 from runners.context.signal_watcher import Interrupted
 from runners.git.base_branch import LandingBlocked

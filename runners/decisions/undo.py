@@ -14,7 +14,7 @@ from lanes.record.facts import (
     StoredFact,
     WorkspaceSynced,
 )
-from lanes.record.history import SentSignal, WorkerHistory
+from lanes.record.histories.worker import SentSignal, WorkerHistory
 from lanes.record.landings import has_other_progress
 from lanes.record.run import IMPLEMENT, Run
 from lanes.repo.own_writes import logging_writes
@@ -22,7 +22,7 @@ from lanes.util.files import FileCache, read_bytes, write_bytes
 from lanes.util.text import format_names
 from runners.context.worker_context import WorkerContext
 from runners.landing.items.backlog_ticks import is_ticked_in, mark_source, mark_source_in_checkout
-from runners.landing.landed_tasks import load_landed_task
+from runners.landing.queues.landed_tasks import load_landed_task
 from runners.landing.revert import RevertError
 from runners.settlement.base import Settlement
 from runners.settlement.write_back import files_at_start

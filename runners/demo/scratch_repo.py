@@ -11,7 +11,7 @@ import msgspec
 import yaml
 
 from lanes.layouts import DEFAULT_LAYOUT
-from lanes.model.new_item import NewItem
+from lanes.model.planning.new_item import NewItem
 from lanes.repo.git import Git
 from lanes.repo.paths import Repo
 from lanes.settings.schema import SETTINGS_FILES

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from lanes.model.doctor_finding import DoctorFinding
 from lanes.model.local_settings import LOCAL_SETTINGS_FILE
 from lanes.repo.paths import Repo
-from runners.commands.init_ignore import IGNORE_FILE, is_ignored_by_the_project
+from runners.commands.init.ignore import IGNORE_FILE, is_ignored_by_the_project
 
 
 def check_local_settings(repo: Repo) -> Iterator[DoctorFinding]:

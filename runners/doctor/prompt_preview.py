@@ -2,7 +2,7 @@
 
 from lanes.reader.repo_reader import RepoReader
 from lanes.record.facts import StartOptions
-from lanes.record.history import MESSAGE_SIGNALS
+from lanes.record.histories.worker import MESSAGE_SIGNALS
 from lanes.state.planning import is_planner_requested, needs_first_plan, planner_requests, planners_proposal
 from lanes.util.errors import LoopError
 from runners.budget.grant import lease_for

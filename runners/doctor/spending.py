@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
 
-from lanes.model.budget import USD, BudgetBalance
 from lanes.model.doctor_finding import DoctorFinding
+from lanes.model.spending.budget import USD, BudgetBalance
 from lanes.repo.git import Git
 from lanes.settings.schema import EffectiveSettings
 from lanes.state.worker import Worker

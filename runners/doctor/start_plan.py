@@ -5,7 +5,7 @@ from pathlib import Path
 
 from msgspec import structs
 
-from lanes.model.budget import USD
+from lanes.model.spending.budget import USD
 from lanes.reader.budgets import has_costs, with_budgets
 from lanes.reader.discovery import MAIN_LANE
 from lanes.reader.repo_reader import RepoReader
@@ -21,8 +21,8 @@ from lanes.util.times import format_exact_duration
 from lanes.views.snapshot import StartPlan
 from runners.admission.autonomy import level_to_offer
 from runners.admission.rules import needs_preflight
+from runners.commands.init.subproject import find_subproject, is_first_loop
 from runners.commands.launch import files_to_commit, reason_not_to_start
-from runners.commands.subproject import find_subproject, is_first_loop
 from runners.doctor.confinement import sandbox_summary
 from runners.doctor.spending import budget_text, who_pays
 from runners.doctor.takeover import first_run_differences, overriding_settings_file

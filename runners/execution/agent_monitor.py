@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from msgspec import structs
 
-from lanes.model.budget import MINUTES, TOKENS, USD, overrun_reason
+from lanes.model.spending.budget import MINUTES, TOKENS, USD, overrun_reason
 from lanes.model.types import Outcome
 from lanes.record.facts import HookWarning
 from lanes.record.run import IMPLEMENT

@@ -8,17 +8,17 @@ from msgspec import Struct, structs
 
 from lanes.layouts.base import AgentGuidance
 from lanes.layouts.shared.file_editor import RunInfo
-from lanes.model.budget import Lease
 from lanes.model.lesson_triggers import LessonTrigger
+from lanes.model.spending.budget import Lease
 from lanes.model.types import Item, Task
 from lanes.record.facts import RunStarted
-from lanes.record.history import SentSignal
+from lanes.record.histories.worker import SentSignal
 from lanes.settings.agent import agent_name
 from lanes.state.status import status_of
 from lanes.util.files import read_tail, write_text
 from lanes.util.masking import mask
 from lanes.util.text import first_line
-from lanes.views.items import title_of
+from lanes.views.work.items import title_of
 from runners.agents import AGENTS
 from runners.budget.grant import lease_for
 from runners.context.recorder import Recorder

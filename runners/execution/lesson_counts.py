@@ -10,7 +10,7 @@ from pathlib import Path
 
 from lanes.model.lesson_triggers import LessonTrigger
 from lanes.record.facts import REPOSITORY, LessonCounts, LessonCountsChanged, LessonsFired
-from lanes.record.repo_history import add_lesson_counts
+from lanes.record.histories.repo import add_lesson_counts
 from lanes.record.run import Run
 from runners.context.recorder import Recorder
 from runners.context.worker_context import WorkerContext

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from lanes.record.facts import Receipt
-from lanes.record.history import SentSignal
+from lanes.record.histories.worker import SentSignal
 from lanes.util.text import one_line
 from lanes.util.times import format_clock_time
 from runners.context.recorder import Recorder

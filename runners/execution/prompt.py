@@ -5,12 +5,12 @@ from collections.abc import Iterator, Sequence
 from msgspec import Struct
 
 from lanes.layouts.base import AgentGuidance
-from lanes.model.budget import METERED_DIMENSIONS, amounts_text
 from lanes.model.lesson_triggers import LessonTrigger
+from lanes.model.spending.budget import METERED_DIMENSIONS, amounts_text
 from lanes.model.types import Item, Persona
 from lanes.reader.repo_state import RepoState
 from lanes.record.facts import RunStarted
-from lanes.record.history import SentSignal
+from lanes.record.histories.worker import SentSignal
 from lanes.state.worker import Worker
 from lanes.util.times import format_exact_duration, format_iso
 from runners.admission.stuck import why_stuck

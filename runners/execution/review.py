@@ -6,7 +6,7 @@ from itertools import pairwise
 from msgspec import Struct, structs
 
 from lanes.layouts.base import AgentGuidance
-from lanes.model.budget import METERED_DIMENSIONS
+from lanes.model.spending.budget import METERED_DIMENSIONS
 from lanes.model.worker_names import review_worktree_of
 from lanes.record.facts import CheckedCommit, EvidenceRecorded, RunSettled, RunStarted
 from lanes.record.review_lines import finding_kind, finding_texts, format_findings

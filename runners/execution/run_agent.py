@@ -8,7 +8,7 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from lanes.model.budget import USD
+from lanes.model.spending.budget import USD
 from lanes.record.run import IMPLEMENT
 from lanes.repo.git import git_dir_of
 from lanes.repo.paths import Repo

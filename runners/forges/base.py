@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 
-from lanes.model.issue import Issue
+from lanes.model.planning.issue import Issue
 from lanes.model.pull_request import FailedJob, ForgeComment, PullRequestStatus
 from lanes.util.errors import LoopError
 

@@ -13,7 +13,7 @@ from urllib.parse import quote
 from msgspec import Struct, structs
 
 from lanes.formats.markdown_escape import code_span
-from lanes.model.issue import Issue
+from lanes.model.planning.issue import Issue
 from lanes.model.pull_request import CiState, FailedJob, ForgeComment, PullRequestStatus, ReviewState
 from lanes.util.text import one_line, to_printable
 from runners.forges.base import Forge, ForgeRefused

@@ -6,7 +6,7 @@ from lanes.model.worker_names import branch_of, lane_of
 from lanes.reader.repo_reader import RepoReader
 from lanes.reader.repo_state import RepoState
 from lanes.record.facts import REPOSITORY, BaseChosen
-from lanes.record.history import DECISION_SIGNALS
+from lanes.record.histories.worker import DECISION_SIGNALS
 from lanes.util.errors import LoopError
 from lanes.util.text import format_count, one_line
 

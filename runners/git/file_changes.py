@@ -10,7 +10,7 @@ from msgspec import structs
 from lanes.repo.git import Git
 from lanes.util.globs import matches
 from lanes.util.text import format_count
-from lanes.views.changes import Changes, FileChange
+from lanes.views.work.changes import Changes, FileChange
 
 MAX_FILES, MAX_COMMITS = 1000, 200
 MAX_PATCH_LINES, MAX_PATCH_BYTES = 20_000, 1_000_000  # of one file

@@ -12,7 +12,7 @@ from lanes.util.files import FileCache, decode, write_bytes
 from lanes.util.globs import matches
 from lanes.util.text import format_count, format_names, one_line
 from runners.context.worker_context import WorkerContext
-from runners.landing.merge_queue import MergeQueue
+from runners.landing.queues.merge_queue import MergeQueue
 from runners.landing.rewards.evidence import changed_file_pairs
 from runners.landing.rewards.tool_changes import tool_change_hold_reason
 

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from lanes.util.globs import matches
 from runners.context.shell import CheckFailure
-from runners.landing.merge_queue import MergeQueue
+from runners.landing.queues.merge_queue import MergeQueue
 from runners.workspace.clones.setup_state import is_cache, is_within
 
 MAX_TRIES, MAX_SECONDS = 16, 600.0

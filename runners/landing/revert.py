@@ -13,7 +13,7 @@ from lanes.repo.trailers import BOOKKEEPING_TRAILER, with_trailer
 from lanes.util.errors import LoopError
 from lanes.util.text import first_line, format_count, format_names
 from runners.git.base_branch import LandingBlocked
-from runners.landing.merge_queue import MergeQueue
+from runners.landing.queues.merge_queue import MergeQueue
 from runners.landing.verification import Verifier
 from runners.workspace.untracked_copies import copy_file
 

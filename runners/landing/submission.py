@@ -19,7 +19,7 @@ from runners.landing.batch.turn import QueueTurn
 from runners.landing.change_summary import summarise_change
 from runners.landing.hold_reasons import reasons_to_hold
 from runners.landing.items.checklist_items import item_checks
-from runners.landing.merge_queue import MergeQueue
+from runners.landing.queues.merge_queue import MergeQueue
 from runners.landing.second_look import commit_since_review
 from runners.landing.tests_gate import gather_proof
 from runners.landing.verification import FalseClaim, Verifier

@@ -10,7 +10,7 @@ from lanes.util.errors import FileError
 from lanes.util.files import decode, read_bytes
 from lanes.util.globs import matches
 from lanes.util.text import first_line, format_count, format_names
-from runners.landing.merge_queue import MergeQueue
+from runners.landing.queues.merge_queue import MergeQueue
 from runners.landing.unlandable import Flaw
 from runners.workspace.base import Workspace
 from runners.workspace.clones.nested_repositories import (

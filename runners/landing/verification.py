@@ -23,7 +23,7 @@ from runners.context.shell import CheckFailure, CloneShell
 from runners.gates import evaluate_gates
 from runners.git.merging.rebase import RebaseConflict
 from runners.landing.items.checklist_items import item_checks
-from runners.landing.merge_queue import MergeQueue
+from runners.landing.queues.merge_queue import MergeQueue
 from runners.landing.tests_gate import judge_tests
 from runners.landing.unfinished_work import Unfinished, find_unfinished, find_unpushed_pointer
 from runners.landing.unlandable import Flaw, find_flaw

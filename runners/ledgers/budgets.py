@@ -3,7 +3,16 @@
 from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
 
-from lanes.model.budget import DIMENSIONS, MINUTES, REVIEW_MINUTES, TOKENS, USD, Amounts, BudgetBalance, period_bounds
+from lanes.model.spending.budget import (
+    DIMENSIONS,
+    MINUTES,
+    REVIEW_MINUTES,
+    TOKENS,
+    USD,
+    Amounts,
+    BudgetBalance,
+    period_bounds,
+)
 from lanes.model.worker_names import is_item_worker
 from lanes.record.facts import EnginePaused, Receipt, RoiComputed, StoredFact
 from lanes.record.run import NESTED, Run

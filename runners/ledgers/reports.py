@@ -7,8 +7,8 @@ from typing import Any
 from msgspec import Struct
 
 from lanes.formats.markdown_escape import escape_markdown
-from lanes.model.budget import ATTEMPTS, MINUTES, REVIEW_MINUTES, TOKENS, USD
-from lanes.model.cost import sum_costs
+from lanes.model.spending.budget import ATTEMPTS, MINUTES, REVIEW_MINUTES, TOKENS, USD
+from lanes.model.spending.cost import sum_costs
 from lanes.state.worker import Worker
 from lanes.util.private_data import mask_leaks
 from lanes.util.text import clip, format_usd, to_printable

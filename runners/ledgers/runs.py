@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from lanes.model.budget import DISK, MINUTES, TOKENS, USD
-from lanes.model.reward import SurfaceDelta
+from lanes.model.spending.budget import DISK, MINUTES, TOKENS, USD
+from lanes.model.spending.reward import SurfaceDelta
 from lanes.record.facts import EvidenceRecorded, NestedRunEnded, NestedRunStarted, NoteLogged, RunRewarded, StoredFact
 from lanes.record.run import Run
 from lanes.util.times import format_optional_iso

@@ -19,7 +19,7 @@ from lanes.model.worker_names import is_item_worker, lane_of
 from lanes.reader.repo_reader import RepoReader
 from lanes.reader.repo_state import RepoState
 from lanes.record.facts import RunSettled
-from lanes.record.history import WorkerHistory
+from lanes.record.histories.worker import WorkerHistory
 from lanes.record.run import IMPLEMENT, Run, UnverifiedRun
 from lanes.repo.trailers import read_log
 from lanes.util.files import file_signature, modified_time

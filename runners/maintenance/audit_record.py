@@ -4,13 +4,13 @@ from collections.abc import Iterator, Sequence
 
 from lanes.formats.checklist import DONE
 from lanes.layouts import LAYOUTS
-from lanes.model.budget import TOKENS, USD, amounts_text
 from lanes.model.doctor_finding import DoctorFinding, findings_for_rule
+from lanes.model.spending.budget import TOKENS, USD, amounts_text
 from lanes.model.worker_names import lane_of
 from lanes.reader.repo_reader import RepoReader
 from lanes.record import facts
 from lanes.record.facts import StoredFact
-from lanes.record.history import HOLD_SIGNALS
+from lanes.record.histories.worker import HOLD_SIGNALS
 from lanes.record.landings import without_unfinished_landings
 from lanes.record.run import IMPLEMENT, NESTED, Run
 from lanes.repo.git import Git

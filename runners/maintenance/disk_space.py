@@ -8,11 +8,11 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from lanes.formats.yaml_tree import YamlNode
-from lanes.model.budget import DAY
 from lanes.model.events import Event
+from lanes.model.spending.budget import DAY
 from lanes.reader.repo_reader import RepoReader
 from lanes.record.facts import NestedRunEnded, NestedRunStarted, RunEnded, RunStarted
-from lanes.record.history import WorkerHistory
+from lanes.record.histories.worker import WorkerHistory
 from lanes.repo.paths import Repo
 from lanes.settings import values as read
 from lanes.util.errors import LoopError, UsageError

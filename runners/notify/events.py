@@ -20,10 +20,10 @@ from lanes.state.worker import Worker, claim_digest
 from lanes.util.masking import mask
 from lanes.util.secret_patterns import redact_secrets
 from lanes.util.text import clip, one_line, to_printable
-from lanes.views.change_text import figures_text, joined, proof_of, title_text
-from lanes.views.items import title_of
-from lanes.views.pull_request_reading import pull_request_of
-from lanes.views.pull_requests import PullRequestView
+from lanes.views.work.change_text import figures_text, joined, proof_of, title_text
+from lanes.views.work.items import title_of
+from lanes.views.work.pull_request_reading import pull_request_of
+from lanes.views.work.pull_requests import PullRequestView
 
 MAX_TITLE_LENGTH, MAX_TEXT_LENGTH = 120, 4000
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import msgspec
 
-from lanes.model.new_item import NewItem
+from lanes.model.planning.new_item import NewItem
 from lanes.util.errors import UsageError
 from lanes.util.text import one_line
 

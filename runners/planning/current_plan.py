@@ -9,8 +9,8 @@ from msgspec import structs
 from lanes.formats.checklist import describe_cycle, describe_unknown, find_cycle
 from lanes.formats.plan_rows import as_new_item, free_ids
 from lanes.layouts import LAYOUTS
-from lanes.model.new_item import NewItem
-from lanes.model.plan_changes import PlanChanges
+from lanes.model.planning.new_item import NewItem
+from lanes.model.planning.plan_changes import PlanChanges
 from lanes.model.types import Item
 from lanes.reader.repo_reader import RepoReader
 from lanes.state.planning import waiting_proposals

@@ -4,12 +4,12 @@ from contextlib import suppress
 
 from msgspec import structs
 
-from lanes.model.budget import METERED_DIMENSIONS
-from lanes.model.plan_changes import PlanChanges
+from lanes.model.planning.plan_changes import PlanChanges
+from lanes.model.spending.budget import METERED_DIMENSIONS
 from lanes.model.types import OUTAGE_OUTCOMES, BlockRequest
 from lanes.model.worker_names import review_worktree_of
 from lanes.record.facts import Receipt, ReceiptState, RunSettled, RunStarted
-from lanes.record.history import HOLD_SIGNALS
+from lanes.record.histories.worker import HOLD_SIGNALS
 from lanes.record.run import PLAN
 from lanes.settings.agent import agent_name
 from lanes.state.planning import find_proposal, needs_first_plan, planner_requests, planners_proposal, waiting_proposals

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from lanes.layouts.base import AgentGuidance
-from lanes.record.planning_history import Proposal
+from lanes.record.histories.planning import Proposal
 from lanes.state.items import MAX_STACK_DEPTH
 from lanes.state.planning import waiting_proposals
 from lanes.util.files import decode

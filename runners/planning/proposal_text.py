@@ -7,8 +7,8 @@ from msgspec import structs
 
 from lanes.formats.checklist import parse_rows
 from lanes.formats.plan_rows import format_item
-from lanes.model.new_item import NewItem
-from lanes.model.plan_changes import PlanChanges
+from lanes.model.planning.new_item import NewItem
+from lanes.model.planning.plan_changes import PlanChanges
 from lanes.util.errors import FileError
 from lanes.util.files import with_lf
 from lanes.util.text import one_line

@@ -7,11 +7,11 @@ from pathlib import Path
 from msgspec import structs
 
 from lanes.formats.plan_rows import as_new_item
-from lanes.model.new_item import NewItem
-from lanes.model.plan_changes import PlanChanges, ProposalOrigin
+from lanes.model.planning.new_item import NewItem
+from lanes.model.planning.plan_changes import PlanChanges, ProposalOrigin
 from lanes.reader.repo_reader import RepoReader
 from lanes.record.facts import PlanProposed
-from lanes.record.planning_history import Proposal
+from lanes.record.histories.planning import Proposal
 from lanes.repo.paths import Repo
 from lanes.state.planning import describe_proposal, find_proposal, goal_digest, planner_requests, waiting_proposals
 from lanes.state.worker import Worker

@@ -5,8 +5,8 @@ from contextlib import suppress
 
 from msgspec import structs
 
-from lanes.model.new_item import NewItem
-from lanes.model.plan_changes import PlanChanges
+from lanes.model.planning.new_item import NewItem
+from lanes.model.planning.plan_changes import PlanChanges
 from lanes.model.types import Item
 from lanes.state.planning import waiting_proposals
 from lanes.util.errors import FileError

@@ -14,17 +14,17 @@ from lanes.model.events import EventKind
 from lanes.model.review import ChangeSummary
 from lanes.model.types import BlockRequest
 from lanes.record.facts import REPOSITORY, CheckedCommit, LandingStarted, PushEnded, RunSettled
-from lanes.record.history import WorkerHistory
+from lanes.record.histories.worker import WorkerHistory
 from lanes.record.run import Run
 from lanes.repo.git import GitError
 from lanes.util.text import format_names, one_line
-from lanes.views.change_text import joined, work_text
+from lanes.views.work.change_text import joined, work_text
 from runners.context.cancellable_git import push_branch
 from runners.execution.lesson_counts import record_lesson_counts
 from runners.execution.review import ReviewResult
 from runners.git.rewrites import find_successors
 from runners.landing.change_summary import is_leftovers_subject, summarise_change
-from runners.landing.merge_queue import MergeQueue
+from runners.landing.queues.merge_queue import MergeQueue
 from runners.landing.removed_work import record_removed_work
 from runners.landing.rewards.evidence import RunEffects
 from runners.landing.rewards.recording import record_reward

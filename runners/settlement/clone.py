@@ -8,7 +8,7 @@ from msgspec import structs
 from lanes.layouts.shared.file_editor import RunInfo
 from lanes.model.types import BlockRequest
 from lanes.record.facts import EvidenceRecorded, LandingStarted, RunsCounted, RunSettled, WorkspaceSynced
-from lanes.record.history import WorkerHistory
+from lanes.record.histories.worker import WorkerHistory
 from lanes.record.run import Run
 from lanes.repo.commit_style import messages_to_try
 from lanes.repo.git import Git
@@ -25,10 +25,10 @@ from runners.gates.known_secrets import find_added_known_secret
 from runners.git.commits import describe_commits
 from runners.git.hooked_commit import commit_with_retries
 from runners.landing.change_summary import leftovers_subject
-from runners.landing.clone_queue import CloneQueue
 from runners.landing.items.backlog_ticks import is_ticked_in, mark_source_in_checkout
 from runners.landing.items.stacking import Foundation
-from runners.landing.pull_request_queue import PullRequestQueue
+from runners.landing.queues.clone_queue import CloneQueue
+from runners.landing.queues.pull_request_queue import PullRequestQueue
 from runners.landing.revert import revert_commits
 from runners.landing.rewards.evidence import RunEffects
 from runners.settlement.base import DiscardedWork, ReopenTask, Settlement

@@ -8,7 +8,7 @@ from msgspec import structs
 from lanes.layouts.shared.file_editor import RunInfo
 from lanes.model.types import BlockRequest
 from lanes.record.facts import CheckoutEntered, EnginePaused, HookWarning, RunsCounted, RunSettled, WorkspaceSynced
-from lanes.record.history import WorkerHistory
+from lanes.record.histories.worker import WorkerHistory
 from lanes.record.run import Run
 from lanes.settings.schema import SETTINGS_FILES
 from lanes.util.errors import LoopError
@@ -19,7 +19,7 @@ from runners.context.blocks import mask_block_files
 from runners.context.failure_fingerprint import fingerprint
 from runners.context.services import WorkerServices
 from runners.git.base_branch import LandingBlocked
-from runners.landing.in_place_queue import InPlaceQueue
+from runners.landing.queues.in_place_queue import InPlaceQueue
 from runners.landing.revert import revert_commits
 from runners.landing.rewards.evidence import RunEffects
 from runners.settlement.base import DiscardedWork, ReopenTask, Settlement

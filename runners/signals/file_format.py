@@ -10,7 +10,7 @@ from typing import Any, Literal, NamedTuple
 import msgspec
 
 from lanes.formats.json_file import json_lines, parse_json
-from lanes.model.budget import REVIEW_MINUTES, USD
+from lanes.model.spending.budget import REVIEW_MINUTES, USD
 from lanes.record.facts import Signal
 from lanes.record.signal_parsing import make_signal
 from lanes.record.signals.types import NAMED_SIGNALS, STORED_NAMES

@@ -2,9 +2,9 @@
 
 from enum import Enum, auto
 
-from lanes.model.budget import amounts_text
+from lanes.model.spending.budget import amounts_text
 from lanes.record.facts import Receipt, ReceiptState
-from lanes.record.history import SentSignal, WorkerHistory
+from lanes.record.histories.worker import SentSignal, WorkerHistory
 from lanes.record.signals.types import SignalKind
 from lanes.record.store import Record
 

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 
 from msgspec import structs
 
-from lanes.model.budget import REVIEW_MINUTES
+from lanes.model.spending.budget import REVIEW_MINUTES
 from lanes.model.worker_names import lane_of
 from lanes.reader.repo_reader import RepoReader
 from lanes.record.budget_balances import budget_in_force
 from lanes.record.facts import BudgetChanged, CostCharged, EnginePaused, Receipt, Signal, StartOptions
-from lanes.record.history import HOLD_SIGNALS, Hold, SentSignal, WorkerHistory
+from lanes.record.histories.worker import HOLD_SIGNALS, Hold, SentSignal, WorkerHistory
 from lanes.record.signal_parsing import apply_budget_values
 from lanes.record.signals.types import SignalKind
 from lanes.state.planning import find_proposal, needs_first_plan, planner_requests, planners_proposal

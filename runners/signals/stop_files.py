@@ -4,7 +4,7 @@ from contextlib import suppress
 
 from lanes.reader.repo_reader import RepoReader
 from lanes.record.facts import REPOSITORY, StopFileWritten
-from lanes.record.history import HOLD_SIGNALS
+from lanes.record.histories.worker import HOLD_SIGNALS
 from lanes.state.worker import Worker
 from lanes.util.errors import FileError
 from lanes.util.files import read_text, write_text

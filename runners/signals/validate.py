@@ -4,7 +4,7 @@ from lanes.model.conversation import IN_CONVERSATION
 from lanes.model.worker_names import lane_of
 from lanes.reader.repo_reader import RepoReader
 from lanes.record.facts import Signal
-from lanes.record.history import DECISION_SIGNALS, WorkerHistory
+from lanes.record.histories.worker import DECISION_SIGNALS, WorkerHistory
 from lanes.record.run import Run
 from lanes.record.signal_parsing import RESET_KEY
 from lanes.record.signals.types import Recipient

@@ -3,13 +3,13 @@
 from msgspec import structs
 
 from lanes.layouts import LAYOUTS
-from lanes.model.budget import USD, period_bounds
-from lanes.model.cost import sum_costs
-from lanes.model.reward import RewardEvidence
+from lanes.model.spending.budget import USD, period_bounds
+from lanes.model.spending.cost import sum_costs
+from lanes.model.spending.reward import RewardEvidence
 from lanes.reader.repo_reader import RepoReader
 from lanes.reader.repo_state import RepoState
 from lanes.record.budget_balances import budget_in_force
-from lanes.record.history import WorkerHistory
+from lanes.record.histories.worker import WorkerHistory
 from lanes.record.run import IMPLEMENT, Run
 from lanes.state.status import spent_text
 from lanes.state.worker import Worker

@@ -8,15 +8,15 @@ from pathlib import PurePath
 
 from msgspec import structs
 
-from lanes.model.budget import amounts_text
-from lanes.model.cost import CostTotal, sum_costs
 from lanes.model.events import Event
+from lanes.model.spending.budget import amounts_text
+from lanes.model.spending.cost import CostTotal, sum_costs
 from lanes.model.types import Task, WatchedLane
 from lanes.model.worker_names import item_label, item_worker, lane_of, worker_label
 from lanes.reader.repo_reader import RepoReader
 from lanes.reader.repo_state import RepoState
 from lanes.record.facts import EvidenceRecorded
-from lanes.record.history import KEPT_RECEIPTS, SentSignal, WorkerHistory
+from lanes.record.histories.worker import KEPT_RECEIPTS, SentSignal, WorkerHistory
 from lanes.record.run import Run, UnverifiedRun
 from lanes.repo.git import GitError
 from lanes.repo.trailers import KEPT_PER_LANE
@@ -25,8 +25,6 @@ from lanes.state.status import WorkerStatus, limit_text, pending_hold_text, stat
 from lanes.state.worker import Worker
 from lanes.util.files import file_signature, modified_time
 from lanes.util.text import format_names, one_line
-from lanes.views.items import ItemView, title_of
-from lanes.views.pull_request_reading import comment_views, pull_request_of
 from lanes.views.snapshot import (
     ActiveRun,
     BudgetView,
@@ -41,6 +39,8 @@ from lanes.views.snapshot import (
     WorkerView,
 )
 from lanes.views.totals import add_up
+from lanes.views.work.items import ItemView, title_of
+from lanes.views.work.pull_request_reading import comment_views, pull_request_of
 from runners.git.base_choice import BaseDeleted, require_base
 from runners.git.fast_forward import unrestored_paths
 from runners.logs.activity import ActivityReader

@@ -10,12 +10,12 @@ from msgspec import structs
 from lanes.model.review import Review
 from lanes.model.worker_names import branch_of, is_item_worker, item_label
 from lanes.reader.repo_reader import RepoReader
-from lanes.record.history import WorkerHistory
+from lanes.record.histories.worker import WorkerHistory
 from lanes.record.landings import is_landing
 from lanes.record.run import Run, UnverifiedRun
 from lanes.util.text import format_count
-from lanes.views.change_text import joined, title_text, work_text
-from lanes.views.changes import Changes
+from lanes.views.work.change_text import joined, title_text, work_text
+from lanes.views.work.changes import Changes
 from runners.git.file_changes import DiffReader
 from runners.signals.review_drafts import read_draft
 from runners.snapshot.one_diff import as_one_diff

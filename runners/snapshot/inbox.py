@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from msgspec import structs
 
 from lanes.record import release_0_1
-from lanes.record.history import SentSignal, WorkerHistory
+from lanes.record.histories.worker import SentSignal, WorkerHistory
 from lanes.record.store import Record
 from lanes.state.planning import awaiting_text, waiting_proposals
 from lanes.state.status import (
@@ -19,8 +19,8 @@ from lanes.state.status import (
 from lanes.state.worker import Worker
 from lanes.util.text import first_line
 from lanes.views.inbox_item import InboxItem, InboxKind
-from lanes.views.pull_request_reading import pull_request_of
 from lanes.views.snapshot import ResumeRequirement
+from lanes.views.work.pull_request_reading import pull_request_of
 from runners.signals.review_drafts import runs_with_drafts
 
 # If no supervisor takes a signal about a crash within this many seconds, the operator can send another.

@@ -5,17 +5,17 @@ from textwrap import dedent
 
 from msgspec import structs
 
-from lanes.model.new_item import MAX_ITEMS
+from lanes.model.planning.new_item import MAX_ITEMS
 from lanes.model.types import WorkerState
 from lanes.model.worker_names import branch_of
-from lanes.record.item_history import ItemTotals
+from lanes.record.histories.item import ItemTotals
 from lanes.settings.agent import agent_name
 from lanes.state.status import WorkerStatus, is_waiting_for_other_items
 from lanes.state.worker import Worker
 from lanes.util.text import clip
-from lanes.views.change_text import item_work, needed_proof_text
-from lanes.views.items import ItemView, title_of
-from lanes.views.pull_request_reading import pull_request_of
+from lanes.views.work.change_text import item_work, needed_proof_text
+from lanes.views.work.items import ItemView, title_of
+from lanes.views.work.pull_request_reading import pull_request_of
 from runners.admission.attach import can_converse
 from runners.admission.plan import Plan, PlannedItem
 

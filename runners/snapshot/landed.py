@@ -6,10 +6,10 @@ from lanes.reader.repo_reader import RepoReader
 from lanes.reader.repo_state import RepoState
 from lanes.record.landings import is_landing
 from lanes.record.run import Run
-from lanes.views.change_text import proof_of, title_text
-from lanes.views.landed import LandedChange
-from lanes.views.pull_request_reading import merged_view
-from lanes.views.timeline import RunTimeline
+from lanes.views.work.change_text import proof_of, title_text
+from lanes.views.work.landed import LandedChange
+from lanes.views.work.pull_request_reading import merged_view
+from lanes.views.work.timeline import RunTimeline
 from runners.signals.review_drafts import runs_with_drafts
 
 MAX_SEEN = 100  # the Runs screen has the earlier ones

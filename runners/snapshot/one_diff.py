@@ -7,7 +7,7 @@ from typing import NamedTuple
 from msgspec import structs
 
 from lanes.util.text import format_names
-from lanes.views.changes import Changes, FileChange
+from lanes.views.work.changes import Changes, FileChange
 from runners.git.file_changes import DiffReader
 
 

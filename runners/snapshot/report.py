@@ -4,21 +4,21 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import PurePath
 
-from lanes.model.cost import sum_costs
+from lanes.model.spending.cost import sum_costs
 from lanes.model.worker_names import lane_of, worker_label
 from lanes.reader.repo_reader import RepoReader
 from lanes.record.run import IMPLEMENT, Run
 from lanes.util.text import format_count, format_names
 from lanes.util.times import format_clock_time, format_duration
 from lanes.views import wording
-from lanes.views.change_text import figures_text, joined, proof_of, run_title, title_text
 from lanes.views.period.report import Entry, LaneCost, Report, Section
 from lanes.views.period.summarise import charged_runs, counted_runs
 from lanes.views.period.summary import LaneSummary, OpenPullRequest, Summary, limited_text, result_counts, spent_text
-from lanes.views.proof import proof_text_of
-from lanes.views.pull_request_reading import merged_view
 from lanes.views.snapshot import Snapshot
-from lanes.views.timeline import RunRow, RunTimeline
+from lanes.views.work.change_text import figures_text, joined, proof_of, run_title, title_text
+from lanes.views.work.proof import proof_text_of
+from lanes.views.work.pull_request_reading import merged_view
+from lanes.views.work.timeline import RunRow, RunTimeline
 from runners.git.commits import describe_commits
 
 _NOTHING = [Entry("", "nothing")]

@@ -7,10 +7,10 @@ from lanes.reader.repo_state import RepoState
 from lanes.record import facts
 from lanes.record.run import Run, UnverifiedRun
 from lanes.record.store import Record
-from lanes.views.change_text import needed_proof_text, proof_of, title_text
-from lanes.views.proof import proof_text_of
-from lanes.views.pull_request_reading import merged_view, pull_request_with
-from lanes.views.timeline import RunRow, RunTimeline, WaitPeriod
+from lanes.views.work.change_text import needed_proof_text, proof_of, title_text
+from lanes.views.work.proof import proof_text_of
+from lanes.views.work.pull_request_reading import merged_view, pull_request_with
+from lanes.views.work.timeline import RunRow, RunTimeline, WaitPeriod
 from runners.admission.rules import WAITING_FOR_ITEMS
 from runners.logs.external_runs import read_external_runs
 from runners.snapshot.record_error import record_error

@@ -4,8 +4,8 @@ from lanes.record.run import Run
 from lanes.record.store import Record
 from lanes.state.worker import Worker
 from lanes.util.text import clip
-from lanes.views.change_text import WorkView, figures_text, item_work, proof_of, title_text
-from lanes.views.items import title_of
+from lanes.views.work.change_text import WorkView, figures_text, item_work, proof_of, title_text
+from lanes.views.work.items import title_of
 from runners.snapshot.items import MAX_TEXT_LENGTH
 
 

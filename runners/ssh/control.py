@@ -11,7 +11,7 @@ from msgspec import structs
 from lanes.model.events import EventPage, LogCursor
 from lanes.util.errors import HostUnreachable, LoopError
 from lanes.views.snapshot import Reply, Snapshot, WorkerView
-from lanes.views.timeline import RunTimeline
+from lanes.views.work.timeline import RunTimeline
 from runners.api.base import Answer, Query, Request
 from runners.ssh.address import SshAddress
 from runners.ssh.connection import SshConnection

@@ -1,6 +1,6 @@
 """Pauses a worker between runs when it reaches a checkpoint, stops earning rewards or has all its work held."""
 
-from lanes.model.reward import dimension_at_threshold
+from lanes.model.spending.reward import dimension_at_threshold
 from runners.admission import held_work, no_reward
 from runners.admission.checkpoints import commit_count_start, counted_commits, due_pause
 from runners.context.services import WorkerServices

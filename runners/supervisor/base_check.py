@@ -6,8 +6,8 @@ from lanes.settings.schema import SETTINGS_FILES
 from lanes.util.text import format_names
 from runners.admission.rules import StopDecision
 from runners.context.services import WorkerServices
-from runners.landing.merge_queue import MergeQueue
 from runners.landing.needed_files import find_needed_files, untried_settings_files
+from runners.landing.queues.merge_queue import MergeQueue
 from runners.landing.verification import Verifier
 
 RED_BASE_RECHECK_SECONDS = 240.0  # less than the default wait between runs

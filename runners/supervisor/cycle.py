@@ -6,7 +6,7 @@ from msgspec import structs
 
 from lanes.model.types import OUTAGE_OUTCOMES, UNCOUNTED_OUTCOMES, BlockRequest, Task
 from lanes.record.facts import EvidenceRecorded, GateDecision, RunSettled, RunStarted
-from lanes.record.history import DECISION_SIGNALS, MESSAGE_SIGNALS, SentSignal
+from lanes.record.histories.worker import DECISION_SIGNALS, MESSAGE_SIGNALS, SentSignal
 from lanes.repo.git import GitAborted
 from lanes.util.files import FileCache
 from lanes.util.globs import matches

@@ -13,7 +13,7 @@ from msgspec import structs
 from lanes.model.types import LaneSpec
 from lanes.reader.repo_reader import RepoReader
 from lanes.record.facts import StartOptions, SupervisorStopped, TaskBegun
-from lanes.record.history import DECISION_SIGNALS, HOLD_SIGNALS, WorkerHistory
+from lanes.record.histories.worker import DECISION_SIGNALS, HOLD_SIGNALS, WorkerHistory
 from lanes.record.store import Record
 from lanes.repo.paths import Repo
 from lanes.state.items import LaneItems

@@ -19,7 +19,7 @@ from lanes.record.facts import (
     SupervisorStarted,
     SupervisorStopped,
 )
-from lanes.record.history import MESSAGE_SIGNALS
+from lanes.record.histories.worker import MESSAGE_SIGNALS
 from lanes.record.run import PLAN
 from lanes.repo.git import GitAborted, should_abort
 from lanes.settings.schema import SETTINGS_FILES
@@ -56,7 +56,7 @@ from runners.decisions.apply import carry_out_decisions, delivery_of
 from runners.decisions.close_item import close_item
 from runners.decisions.pull_requests.watcher import ForgeWatcher
 from runners.git.base_choice import record_base
-from runners.landing.merge_queue import MergeQueue
+from runners.landing.queues.merge_queue import MergeQueue
 from runners.landing.removed_work import record_removed_work
 from runners.landing.rewards.metrics import evaluate_triggers
 from runners.ledgers.names import ledger_folders

@@ -3,7 +3,7 @@
 import os
 
 from lanes.record.facts import PhaseChanged, RunSettled
-from lanes.record.history import SupervisorInfo
+from lanes.record.histories.worker import SupervisorInfo
 from lanes.record.run import PLAN, Run
 from lanes.util.errors import LoopError
 from runners.agents.base import AgentReport

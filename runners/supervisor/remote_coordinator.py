@@ -5,7 +5,7 @@ from contextlib import suppress
 from functools import partial
 
 from lanes.record.facts import RunStarted, StoredFact, WorkspaceSynced
-from lanes.record.history import DECISION_SIGNALS
+from lanes.record.histories.worker import DECISION_SIGNALS
 from lanes.record.run import IMPLEMENT
 from lanes.util.errors import LoopError
 from runners.context.cancellable_git import run_push

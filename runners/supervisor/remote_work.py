@@ -8,7 +8,7 @@ from lanes.util.errors import FileError, LoopError
 from runners.context.recorder import Recorder
 from runners.context.worker_context import WorkerContext
 from runners.gates import evaluate_gates
-from runners.landing.copied_work import describe_copied_work
+from runners.landing.queues.copied_work import describe_copied_work
 from runners.remote.file_versions import may_share
 from runners.remote.packed_files import pack_files, read_packed_files
 from runners.remote.refs import deterministic_commit

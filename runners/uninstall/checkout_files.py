@@ -17,8 +17,8 @@ from lanes.settings.schema import SETTINGS_FILES
 from lanes.util.errors import FileError
 from lanes.util.files import list_names, read_bytes, read_text, write_bytes
 from runners.commands.clean import Leftover
-from runners.commands.init_ignore import IGNORE_FILE, with_ignore_rule, without_ignore_rule
-from runners.commands.init_writer import BACKUP_FOLDER
+from runners.commands.init.ignore import IGNORE_FILE, with_ignore_rule, without_ignore_rule
+from runners.commands.init.writer import BACKUP_FOLDER
 from runners.hooks.install import CLAUDE_SETTINGS, with_hooks, without_hooks
 from runners.ledgers.writing import own_ledger_files
 from runners.uninstall.authorship import Authorship

@@ -13,7 +13,7 @@ from msgspec import field
 from lanes.model.local_settings import LOCAL_SETTINGS_FILE
 from lanes.model.worker_names import is_item_worker, worker_label, worktree_of
 from lanes.reader.repo_reader import RepoReader
-from lanes.record.history import DECISION_SIGNALS, WorkerHistory
+from lanes.record.histories.worker import DECISION_SIGNALS, WorkerHistory
 from lanes.repo.paths import CHECKOUT_POINTER, REPOSITORY_ID
 from lanes.util.errors import LoopError
 from lanes.util.files import list_names, read_bytes, read_tail, remove_tree, write_bytes

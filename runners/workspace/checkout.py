@@ -13,7 +13,7 @@ from lanes.layouts.base import Layout
 from lanes.layouts.shared.file_editor import LaneFileEditor
 from lanes.model.types import BlockRequest, LaneSpec
 from lanes.record.facts import CheckoutEntered, WorkspaceSynced
-from lanes.record.history import WorkerHistory
+from lanes.record.histories.worker import WorkerHistory
 from lanes.record.store import Record
 from lanes.repo.paths import Repo
 from lanes.util.files import list_names, write_bytes

@@ -13,7 +13,7 @@ from lanes.layouts.shared.file_editor import LaneFileEditor
 from lanes.model.types import BlockRequest, LaneSpec
 from lanes.model.worker_names import worktree_of
 from lanes.record.facts import WorkspaceSynced
-from lanes.record.history import WorkerHistory
+from lanes.record.histories.worker import WorkerHistory
 from lanes.record.store import Record
 from lanes.repo.commit_style import styled
 from lanes.repo.paths import Repo

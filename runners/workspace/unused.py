@@ -2,7 +2,7 @@
 
 from lanes.model.worker_names import branch_of, lane_of, review_worktree_of, worktree_of
 from lanes.reader.repo_state import RepoState
-from lanes.record.history import WorkerHistory
+from lanes.record.histories.worker import WorkerHistory
 from lanes.repo.paths import Repo
 from lanes.util.text import format_count, format_names
 from runners.sandbox.policy import sandbox_of

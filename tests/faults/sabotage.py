@@ -7,8 +7,8 @@ import threading
 import time
 from pathlib import Path
 
-from lanes.model.budget import SpendTotals
-from lanes.record.history import WorkerHistory
+from lanes.model.spending.budget import SpendTotals
+from lanes.record.histories.worker import WorkerHistory
 from lanes.state import status as state
 from runners.admission.rules import StopDecision
 from runners.commands import launch

@@ -11,7 +11,7 @@ from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
-from lanes.model.budget import period_bounds
+from lanes.model.spending.budget import period_bounds
 from lanes.util.times import format_optional_iso
 from runners.sandbox import landlock
 from tests.faults.isolation import SANDBOX, mount

@@ -14,8 +14,8 @@ from lanes.formats.cron import next_start, parse_cron
 from lanes.formats.workflow_file import parse_crons
 from lanes.model.lesson_triggers import LessonTrigger
 from lanes.model.ownership import PathRules
-from lanes.record.history import WorkerHistory
-from lanes.record.repo_history import RepoHistory
+from lanes.record.histories.repo import RepoHistory
+from lanes.record.histories.worker import WorkerHistory
 from lanes.util.errors import FileError, LoopError, UsageError
 from lanes.util.files import decode
 from lanes.util.text import to_printable

@@ -175,8 +175,8 @@ def _import_all():
 def _warm_up():
     """Read a small repository, so that no fork has to compile the same patterns and decoders again."""
     from lanes.reader.repo_reader import RepoReader
-    from lanes.record.history import WorkerHistory
-    from lanes.record.repo_history import RepoHistory
+    from lanes.record.histories.repo import RepoHistory
+    from lanes.record.histories.worker import WorkerHistory
     from lanes.record.store import Record
     from lanes.repo.paths import Repo
     from lanes.util.files import write_text

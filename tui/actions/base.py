@@ -8,8 +8,8 @@ from typing import Literal
 
 from msgspec import Struct
 
-from lanes.views.items import ItemView
 from lanes.views.snapshot import LaneView, WorkerView
+from lanes.views.work.items import ItemView
 
 PageName = Literal["lanes", "inbox", "runs", "knowledge", "spend", "plan"]
 

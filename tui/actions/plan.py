@@ -3,8 +3,8 @@
 from collections.abc import Callable
 
 from lanes.record.signals.types import SIGNAL_TYPES, SignalName
-from lanes.views.items import ItemView
 from lanes.views.snapshot import LaneView, WorkerView
+from lanes.views.work.items import ItemView
 from tui.actions.base import Action, ActionContext, Check, on_page, only_on
 from tui.actions.lanes import can_start, check_not_retired
 

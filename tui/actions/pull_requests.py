@@ -1,7 +1,7 @@
 """Actions on the pull request of the selected row, on any page."""
 
 from lanes.views.inbox_landed import LandedRow
-from lanes.views.timeline import RunRow
+from lanes.views.work.timeline import RunRow
 from tui.actions.base import Action, ActionContext
 from tui.actions.manual import GROUP
 

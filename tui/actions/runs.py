@@ -4,8 +4,8 @@ from collections.abc import Callable
 
 from lanes.record.signals.types import SIGNAL_TYPES
 from lanes.views.inbox_landed import LandedRow
-from lanes.views.runs import SavedRef
-from lanes.views.timeline import RunRow
+from lanes.views.work.runs import SavedRef
+from lanes.views.work.timeline import RunRow
 from tui.actions.base import Action, ActionContext, on_page, only_on
 
 _UNDO = SIGNAL_TYPES["undo"]

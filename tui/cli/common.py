@@ -14,7 +14,7 @@ from lanes.record.store import Record
 from lanes.repo.paths import Repo
 from lanes.util.masking import mask, mask_fields
 from lanes.util.text import one_line, to_printable
-from lanes.views.proof import proof_text
+from lanes.views.work.proof import proof_text
 from runners.remote.sync import fetch_remote
 
 JSON_VERSION = 1

@@ -8,7 +8,7 @@ from msgspec import structs
 from lanes.model.worker_names import lane_of
 from lanes.reader.repo_reader import RepoReader
 from lanes.record.facts import Signal
-from lanes.record.history import HOLD_SIGNALS, SentSignal
+from lanes.record.histories.worker import HOLD_SIGNALS, SentSignal
 from lanes.state.worker import Worker
 from lanes.util.errors import LoopError
 from lanes.util.times import format_optional_iso

@@ -6,9 +6,9 @@ Each signal form returns a signal that `make_signal` has validated.
 import re
 from collections.abc import Sequence
 
-from lanes.model.budget import ATTEMPTS, DIMENSIONS, DISK, MINUTES, REVIEW_MINUTES, TOKENS, USD
+from lanes.model.spending.budget import ATTEMPTS, DIMENSIONS, DISK, MINUTES, REVIEW_MINUTES, TOKENS, USD
 from lanes.record.facts import ReportLine, Signal
-from lanes.record.lane_history import LaneHistory
+from lanes.record.histories.lane import LaneHistory
 from lanes.record.signal_parsing import CHILDREN_KEY, apply_budget_values, make_signal, parse_pairs
 from lanes.record.signals.types import SignalName
 from lanes.util.errors import UsageError
@@ -17,7 +17,7 @@ from lanes.views import wording
 from lanes.views.dialogs import NewLanePreview
 from lanes.views.snapshot import LaneView
 from runners.admission.no_reward import ALREADY_TRIED
-from runners.commands.init_settings import validate_new_lane, validate_task
+from runners.commands.init.settings import validate_new_lane, validate_task
 from tui.dialogs.base import FormDialog, FormField
 from widgets.base.document import Paragraph, labelled
 

@@ -7,7 +7,7 @@ from textual.binding import Binding, BindingType
 from textual.containers import Vertical
 from textual.widget import Widget
 
-from lanes.model.issue import Issue
+from lanes.model.planning.issue import Issue
 from lanes.views.issues import approval_warning, size_of
 from tui.dialogs.base import Dialog
 from widgets.base.document import MAX_PARAGRAPH_LENGTH, Document, Paragraph

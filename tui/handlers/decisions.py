@@ -9,11 +9,11 @@ from lanes.model.worker_names import worker_label
 from lanes.record.facts import Signal
 from lanes.record.signal_parsing import make_signal
 from lanes.util.text import first_line
-from lanes.views.change_text import work_text
 from lanes.views.snapshot import WorkerView
-from runners.api.changes import GetWorkerChanges
+from lanes.views.work.change_text import work_text
 from runners.api.lanes import SendSignal
-from runners.api.runs import GetRunDetail
+from runners.api.work.changes import GetWorkerChanges
+from runners.api.work.runs import GetRunDetail
 from tui.actions.base import ActionContext
 from tui.dialogs import forms
 from tui.dialogs.base import ChoiceDialog, DialogOption, FormDialog, FormField

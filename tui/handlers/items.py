@@ -3,10 +3,10 @@
 import asyncio
 from collections.abc import Callable
 
-from lanes.model.new_item import NewItem
+from lanes.model.planning.new_item import NewItem
 from lanes.record.facts import Signal
 from lanes.util.text import format_names
-from lanes.views.items import ItemView
+from lanes.views.work.items import ItemView
 from runners.api.base import Request
 from runners.api.items import AddItem, EditItem, GetItem
 from runners.api.lanes import SendSignal

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 
 from msgspec import structs
 
-from lanes.model.budget import USD
+from lanes.model.spending.budget import USD
 from lanes.record.facts import StartOptions
 from lanes.repo.git import should_abort
 from lanes.util.errors import HostUnreachable, LoopError

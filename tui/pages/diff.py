@@ -10,10 +10,10 @@ from msgspec import structs
 from lanes.model.review import LineComment, Review
 from lanes.util.errors import HostUnreachable, LoopError
 from lanes.util.text import format_count
-from lanes.views.change_text import WorkView
-from lanes.views.changes import Changes
 from lanes.views.snapshot import Reply
-from runners.api.changes import ChangesQuery, GetFilePatch
+from lanes.views.work.change_text import WorkView
+from lanes.views.work.changes import Changes
+from runners.api.work.changes import ChangesQuery, GetFilePatch
 from runners.client.multi_repo import repo_prefix
 from tui.actions.base import ActionContext
 from tui.keymap import key_hint
@@ -24,7 +24,7 @@ from widgets.diffs.document import USUAL_CONTEXT, ShownChanges, ShownFile, parse
 from widgets.diffs.rows import CodeRow, CommentRow, FileRow
 
 if TYPE_CHECKING:
-    from runners.api.review import RequestChanges
+    from runners.api.work.review import RequestChanges
     from tui.review.comments import DraftEditor
 
 WHOLE_FILE = 1_000_000  # lines of context

@@ -4,10 +4,10 @@ from msgspec import structs
 from textual.app import ComposeResult
 
 from lanes.views import wording
-from lanes.views.items import ItemView
 from lanes.views.snapshot import LaneView, Snapshot, WorkerView
+from lanes.views.work.items import ItemView
 from lanes.views.workers import group_by_lane, listed_workers, work_in_diff, workers_with_activity
-from runners.api.changes import GetWorkerChanges
+from runners.api.work.changes import GetWorkerChanges
 from tui.actions.base import ActionContext
 from tui.keymap import key_hint
 from tui.pages.activity import ActivityPage

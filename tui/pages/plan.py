@@ -5,10 +5,10 @@ from textual.app import ComposeResult
 from textual.containers import Horizontal
 
 from lanes.views import wording
-from lanes.views.items import ItemView, deciding_chain
 from lanes.views.snapshot import LaneView, Snapshot, WorkerView
+from lanes.views.work.items import ItemView, deciding_chain
 from lanes.views.workers import group_by_lane, worker_of_item
-from runners.api.changes import GetWorkerChanges
+from runners.api.work.changes import GetWorkerChanges
 from tui.actions.base import ActionContext
 from tui.actions.plan import suited_actions
 from tui.keymap import key_hint

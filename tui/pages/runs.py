@@ -12,13 +12,13 @@ from lanes.record.run import PLAN, REVIEW
 from lanes.util.errors import HostUnreachable, LoopError
 from lanes.util.text import format_count
 from lanes.util.times import format_clock_time
-from lanes.views.runs import DiffSize, RunDetail, RunPage, SavedRef
 from lanes.views.snapshot import Reply, Snapshot
-from lanes.views.timeline import RunRow, RunTimeline
+from lanes.views.work.runs import DiffSize, RunDetail, RunPage, SavedRef
+from lanes.views.work.timeline import RunRow, RunTimeline
 from runners.api.base import Answer, Query
-from runners.api.changes import GetRunChanges, GetSavedChanges
-from runners.api.runs import GetRunDetail
-from runners.api.saved_work import GetSavedSizes, ListSavedWork, RestoreSavedWork
+from runners.api.work.changes import GetRunChanges, GetSavedChanges
+from runners.api.work.runs import GetRunDetail
+from runners.api.work.saved_work import GetSavedSizes, ListSavedWork, RestoreSavedWork
 from runners.client.multi_repo import local_name, repo_prefix
 from tui.actions.base import ActionContext
 from tui.dialogs.base import FormDialog, FormField

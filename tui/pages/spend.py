@@ -5,7 +5,7 @@ import time
 from msgspec import structs
 from textual.app import ComposeResult
 
-from lanes.model.cost import CostTotal
+from lanes.model.spending.cost import CostTotal
 from lanes.views import wording
 from lanes.views.snapshot import Snapshot
 from lanes.views.spending import SpendReport

@@ -5,8 +5,8 @@ from textual.app import App
 
 from lanes.model.review import LineComment, Review
 from lanes.util.text import first_line, format_count
-from lanes.views.changes import Changes
-from runners.api.review import RequestChanges
+from lanes.views.work.changes import Changes
+from runners.api.work.review import RequestChanges
 from tui.dialogs.review import DraftDialog
 from tui.review.drafts import Drafts
 from widgets.base.document import Paragraph

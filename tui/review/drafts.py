@@ -6,9 +6,9 @@ import time
 from collections.abc import Callable, Sequence
 
 from lanes.model.review import Review
-from lanes.views.changes import Changes
 from lanes.views.snapshot import Reply
-from runners.api.review import SaveDraft
+from lanes.views.work.changes import Changes
+from runners.api.work.review import SaveDraft
 from runners.client.multi_repo import MultiRepo, repo_prefix
 from tui.review.local_copies import LocalCopies
 

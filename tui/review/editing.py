@@ -14,10 +14,10 @@ from textual.app import App
 from lanes.model.review import LineComment
 from lanes.util.errors import LoopError
 from lanes.util.text import format_count
-from lanes.views.changes import Changes, FileChange
 from lanes.views.snapshot import Reply
-from runners.api.changes import GetFileToEdit
+from lanes.views.work.changes import Changes, FileChange
 from runners.api.control import LocalControl
+from runners.api.work.changes import GetFileToEdit
 from runners.client.multi_repo import MultiRepo
 from runners.commands.revise import MAX_COMMENTS, MAX_TEXT_LENGTH
 from runners.execution.prompt_text import MAX_QUOTE_CHARS, fenced

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from lanes.model.review import LineComment
-from lanes.views.changes import Changes, FileChange
+from lanes.views.work.changes import Changes, FileChange
 from widgets.diffs.highlight import Tokenizer, tokenizer_for
 from widgets.diffs.patch import Edit, PatchItem, PatchLine, parse_patch
 

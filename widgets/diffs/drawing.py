@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from rich.text import Text
 
 from lanes.util.text import format_count
-from lanes.views.changes import FileChange
+from lanes.views.work.changes import FileChange
 from widgets.base.canvas import align_ends, fit, line, span
 from widgets.diffs.document import ShownChanges, ShownFile
 from widgets.diffs.highlight import changed_words, highlighted

@@ -8,10 +8,10 @@ from lanes.record.facts import ReportLine, ReportLineKind
 from lanes.util.text import first_line, format_count, format_usd
 from lanes.util.times import format_clock_time
 from lanes.views import wording
-from lanes.views.changes import Changes
 from lanes.views.inbox import InboxRow
 from lanes.views.inbox_item import InboxItem
 from lanes.views.snapshot import WorkerView
+from lanes.views.work.changes import Changes
 from widgets.base.document import Paragraph, labelled
 from widgets.inbox.intro import decision_status, earlier_runs_text, why_held
 from widgets.lanes.checks_tab import checks_tab

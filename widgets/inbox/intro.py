@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from lanes.record.review_lines import finding_kind
 from lanes.util.text import first_line, format_count, format_names
 from lanes.views import wording
-from lanes.views.change_text import joined
 from lanes.views.inbox import InboxRow
 from lanes.views.inbox_item import InboxItem
 from lanes.views.inbox_landed import LandedRow
-from lanes.views.proof import proof_text, proof_text_of
+from lanes.views.work.change_text import joined
+from lanes.views.work.proof import proof_text, proof_text_of
 from widgets.base.document import Paragraph, labelled, with_label
 from widgets.inbox.rows import in_progress_text, reason_text
 from widgets.lanes.checks_tab import finding_rows

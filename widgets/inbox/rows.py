@@ -10,11 +10,11 @@ from lanes.model.review import READY_FOR_REVIEW, ChangeSummary
 from lanes.record.facts import Proof
 from lanes.util.text import format_names
 from lanes.util.times import format_duration
-from lanes.views.change_text import QUESTION, TO_REVIEW, joined, short_proof_text, size_text
 from lanes.views.inbox import InboxRow
 from lanes.views.inbox_item import InboxItem, InboxKind
 from lanes.views.inbox_landed import LandedRow
-from lanes.views.pull_requests import IN_PULL_REQUEST
+from lanes.views.work.change_text import QUESTION, TO_REVIEW, joined, short_proof_text, size_text
+from lanes.views.work.pull_requests import IN_PULL_REQUEST
 from widgets.base.canvas import line, span
 from widgets.base.table import Cell, Column
 from widgets.pull_requests import pull_request_style

@@ -6,8 +6,8 @@ from graphlib import CycleError, TopologicalSorter
 
 from lanes.model.types import Item, ItemState
 from lanes.util.text import format_count, format_names, one_line
-from lanes.views.items import ItemView, ShownState, state_counts, title_of
 from lanes.views.snapshot import WorkerView
+from lanes.views.work.items import ItemView, ShownState, state_counts, title_of
 from widgets.base.document import Paragraph, labelled, with_label
 from widgets.spend.budget_tab import gauge
 

@@ -7,8 +7,8 @@ from lanes.record.facts import CheckResult, EvidenceRecorded, GateDecision, Proo
 from lanes.record.review_lines import FindingKind, finding_kind
 from lanes.util.text import format_count
 from lanes.util.times import format_exact_duration
-from lanes.views.proof import proof_text
 from lanes.views.snapshot import WorkerView
+from lanes.views.work.proof import proof_text
 from widgets.base.document import Paragraph, labelled, with_label
 
 OUTPUT_LINES = 12

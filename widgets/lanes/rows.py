@@ -11,9 +11,9 @@ from lanes.model.types import WorkerState
 from lanes.util.text import clip
 from lanes.util.times import format_duration
 from lanes.views import wording
-from lanes.views.change_text import QUESTION, joined
-from lanes.views.items import ItemView
 from lanes.views.snapshot import LaneView, WorkerView
+from lanes.views.work.change_text import QUESTION, joined
+from lanes.views.work.items import ItemView
 from widgets.base.canvas import span
 from widgets.base.document import Paragraph, labelled
 from widgets.base.table import Cell, Column

@@ -4,8 +4,8 @@ from lanes.model.review import READY_FOR_REVIEW
 from lanes.util.text import format_count, format_names
 from lanes.util.times import format_clock_time
 from lanes.views import wording
-from lanes.views.items import ItemView
 from lanes.views.snapshot import LaneView, WorkerView
+from lanes.views.work.items import ItemView
 from widgets.base.document import Paragraph, labelled
 from widgets.lanes.checklist import ITEM_MARKS, checklist_rows, progress_rows
 from widgets.lanes.rows import stack_rows

@@ -10,9 +10,9 @@ from lanes.model.review import READY_FOR_REVIEW
 from lanes.util.text import clip, format_names
 from lanes.util.times import format_duration
 from lanes.views import wording
-from lanes.views.change_text import joined
-from lanes.views.items import ItemView, ShownState, state_counts
 from lanes.views.snapshot import LaneView, WorkerView
+from lanes.views.work.change_text import joined
+from lanes.views.work.items import ItemView, ShownState, state_counts
 from widgets.base.canvas import line, span
 from widgets.base.table import Cell, Column
 from widgets.lanes.checklist import item_mark

@@ -13,10 +13,10 @@ from lanes.model.worker_names import lane_of
 from lanes.record.run import IMPLEMENT
 from lanes.util.text import format_count, format_usd
 from lanes.util.times import format_clock_time, format_duration
-from lanes.views.change_text import VERDICT_WORDS, joined, run_title
-from lanes.views.pull_requests import IN_PULL_REQUEST
-from lanes.views.runs import DiffSize, SavedRef
-from lanes.views.timeline import RunRow
+from lanes.views.work.change_text import VERDICT_WORDS, joined, run_title
+from lanes.views.work.pull_requests import IN_PULL_REQUEST
+from lanes.views.work.runs import DiffSize, SavedRef
+from lanes.views.work.timeline import RunRow
 from widgets.base.canvas import line, span
 from widgets.base.table import Cell, Column
 from widgets.pull_requests import pull_request_style

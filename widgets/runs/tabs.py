@@ -1,11 +1,11 @@
 """Builds the heading and the Prompt, Checks, Evidence and Cost tabs of an opened run."""
 
-from lanes.model.budget import amounts_text
+from lanes.model.spending.budget import amounts_text
 from lanes.util.text import abbreviate_count, format_usd
 from lanes.util.times import format_exact_duration
-from lanes.views.change_text import joined
-from lanes.views.runs import RunDetail
-from lanes.views.timeline import RunRow
+from lanes.views.work.change_text import joined
+from lanes.views.work.runs import RunDetail
+from lanes.views.work.timeline import RunRow
 from widgets.base.document import Paragraph, labelled
 from widgets.lanes.checks_tab import run_checks_tab
 from widgets.runs.rows import RunAppearance

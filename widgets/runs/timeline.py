@@ -11,7 +11,7 @@ from rich.text import Text
 
 from lanes.model.worker_names import is_item_worker, worker_label
 from lanes.util.times import start_of_day
-from lanes.views.timeline import RunRow, WaitPeriod
+from lanes.views.work.timeline import RunRow, WaitPeriod
 from widgets.base.canvas import Canvas, align_ends, fit, line, span
 from widgets.runs.rows import MAX_LANE_WIDTH, RunAppearance, RunSymbol, appearance_of
 

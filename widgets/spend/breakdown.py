@@ -4,10 +4,10 @@ from collections.abc import Mapping, Sequence
 
 from rich.text import Text
 
-from lanes.model.cost import CostTotal, sum_costs
+from lanes.model.spending.cost import CostTotal, sum_costs
 from lanes.util.text import format_count
-from lanes.views.change_text import QUESTION, TO_REVIEW
 from lanes.views.spending import WorkCost, WorkResult
+from lanes.views.work.change_text import QUESTION, TO_REVIEW
 from widgets.base.canvas import align_ends, fit, line, span
 from widgets.spend.plot import cost_bar
 from widgets.spend.rows import SpendRow

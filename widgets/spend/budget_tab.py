@@ -1,7 +1,7 @@
 """Builds the Budget tab: what a lane may spend, and what each run's cost achieved."""
 
-from lanes.model.budget import DIMENSIONS, METERED_DIMENSIONS, USD, BudgetBalance, amount_text, amounts_text
-from lanes.model.reward import Reward, RewardEvidence
+from lanes.model.spending.budget import DIMENSIONS, METERED_DIMENSIONS, USD, BudgetBalance, amount_text, amounts_text
+from lanes.model.spending.reward import Reward, RewardEvidence
 from lanes.util.text import clip, format_names, format_usd
 from lanes.views import wording
 from lanes.views.snapshot import ActiveRun, BudgetView, LaneView, MetricView, RunCostRow

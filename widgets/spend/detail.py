@@ -6,8 +6,8 @@ from itertools import zip_longest
 from msgspec import Struct, structs
 from rich.text import Text
 
-from lanes.model.budget import USD
-from lanes.model.cost import CostTotal
+from lanes.model.spending.budget import USD
+from lanes.model.spending.cost import CostTotal
 from lanes.util.text import format_count
 from lanes.util.times import format_clock_time
 from lanes.views import wording

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from msgspec import Struct
 from rich.text import Text
 
-from lanes.model.cost import CostTotal
+from lanes.model.spending.cost import CostTotal
 from lanes.util.text import format_usd
 from lanes.util.times import format_duration
 from lanes.views.spending import CostPoint

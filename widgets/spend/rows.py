@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 from msgspec import Struct, structs
 from rich.text import Text
 
-from lanes.model.budget import DIMENSIONS, USD, BudgetBalance, amount_text
-from lanes.model.cost import CostTotal
+from lanes.model.spending.budget import DIMENSIONS, USD, BudgetBalance, amount_text
+from lanes.model.spending.cost import CostTotal
 from lanes.model.worker_names import lane_of
 from lanes.util.times import format_clock_time, format_duration
 from lanes.views import wording

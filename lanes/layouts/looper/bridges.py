@@ -5,7 +5,7 @@ from msgspec import Struct
 from lanes.formats.yaml_tree import YamlNode
 from lanes.layouts.looper.catalogue import LooperCatalogue
 from lanes.layouts.looper.records import METRIC, SIGNAL, SURFACE, LooperRecord, as_file_errors, normalise_key
-from lanes.model.metrics import SURFACE_LEVELS, Metric, Surface
+from lanes.model.spending.metrics import SURFACE_LEVELS, Metric, Surface
 from lanes.settings import values as read
 from lanes.util.text import one_line
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from lanes.formats.yaml_tree import YamlNode
 from lanes.layouts.looper.catalogue import LooperCatalogue
 from lanes.layouts.looper.records import ENVELOPE, LooperRecord, as_file_errors, fields_of, normalise_key
-from lanes.model.budget import (
+from lanes.model.spending.budget import (
     ATTEMPTS,
     DIMENSIONS,
     MINUTES,

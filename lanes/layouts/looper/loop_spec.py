@@ -21,9 +21,9 @@ from lanes.layouts.looper.records import (
     fields_of,
     normalise_key,
 )
-from lanes.model.budget import USD
-from lanes.model.metrics import PRECONDITIONS, RESUME_EVENTS, TRIGGERS, RunTrigger
-from lanes.model.reward import DEFAULT_REWARDS, Reward
+from lanes.model.spending.budget import USD
+from lanes.model.spending.metrics import PRECONDITIONS, RESUME_EVENTS, TRIGGERS, RunTrigger
+from lanes.model.spending.reward import DEFAULT_REWARDS, Reward
 from lanes.settings import values as read
 from lanes.settings.schema import EffectiveSettings
 from lanes.util.text import one_line

@@ -15,7 +15,7 @@ from lanes.layouts.looper.lane_discovery import LooperLanePaths, LoopSet
 from lanes.layouts.looper.ledgers import LooperLedger, LooperLedgerRow, parse_leases, parse_ledger
 from lanes.layouts.looper.records import SIGNAL, SURFACE, LooperRecord, parse_records
 from lanes.model.doctor_finding import DoctorFinding, findings_for_rule
-from lanes.model.metrics import SURFACE_LEVELS
+from lanes.model.spending.metrics import SURFACE_LEVELS
 from lanes.state.worker import Worker
 from lanes.util.errors import FileError
 from lanes.util.files import list_names, read_bytes

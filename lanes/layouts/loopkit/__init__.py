@@ -38,7 +38,7 @@ from lanes.layouts.shared.plans.status import (
     with_exact_status,
 )
 from lanes.layouts.shared.plans.verify_log import read_verify_log, with_log_of
-from lanes.model.new_item import NewItem
+from lanes.model.planning.new_item import NewItem
 from lanes.model.types import Block, BlockRequest, LaneFiles, LanePaths, LaneSpec, MarkerFile, PastRun, Task
 from lanes.settings.schema import SETTINGS_FILES, EffectiveSettings
 from lanes.state.external_processes import ExternalProcess

@@ -9,7 +9,7 @@ from lanes.layouts.shared.goal_text import write_goal
 from lanes.layouts.shared.item_method import how_to_ask, item_rules
 from lanes.layouts.shared.plans.status import exact_status_line
 from lanes.layouts.shared.plans.verify_log import TITLE
-from lanes.model.new_item import NewItem
+from lanes.model.planning.new_item import NewItem
 from lanes.util.text import one_line
 
 PROMPT = "PROMPT.md"

@@ -26,7 +26,7 @@ from lanes.layouts.shared.plans.plan import (
     parse_prompt,
 )
 from lanes.layouts.shared.plans.status import parse_states, with_exact_status, with_status_value
-from lanes.model.new_item import NewItem
+from lanes.model.planning.new_item import NewItem
 from lanes.model.types import Block, Item, LaneFiles, LanePaths, LaneSpec, PastRun
 from lanes.settings.schema import EffectiveSettings
 from lanes.state.external_processes import ExternalProcess

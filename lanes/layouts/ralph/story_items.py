@@ -15,7 +15,7 @@ from lanes.formats.json_edit import replace_values
 from lanes.formats.plan_rows import detail_lines, row_text
 from lanes.layouts.ralph.file_discovery import PRD
 from lanes.layouts.ralph.prd import DEPENDENCY_KEYS, Prd, UserStory, parse_prd
-from lanes.model.new_item import ImportedItem, NewItem
+from lanes.model.planning.new_item import ImportedItem, NewItem
 from lanes.model.types import Item
 from lanes.util.errors import FileError
 from lanes.util.text import alnum_key, one_line

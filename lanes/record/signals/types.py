@@ -13,7 +13,7 @@ from collections.abc import Callable, Mapping
 from enum import Enum, auto
 from typing import Annotated, Literal, NamedTuple, TypeAlias, get_args
 
-from lanes.model.budget import REVIEW_MINUTES
+from lanes.model.spending.budget import REVIEW_MINUTES
 from lanes.record.signals import values
 
 HoldState = Literal["paused", "drained", "cancelled", "retired"]  # weakest first: only a stronger one replaces a hold

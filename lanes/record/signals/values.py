@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import cast
 
 from lanes.formats.yaml_tree import YamlNode
-from lanes.model.budget import DIMENSIONS, PERIODS, Amounts, Budget, Period
+from lanes.model.spending.budget import DIMENSIONS, PERIODS, Amounts, Budget, Period
 from lanes.settings import values as read
 from lanes.settings.schema import LANE_NAME, LANE_NAME_RULE
 from lanes.util.errors import UsageError

@@ -9,8 +9,8 @@ from lanes.formats.markdown_escape import escape_markdown
 from lanes.util.masking import mask
 from lanes.util.secret_patterns import redact_secrets
 from lanes.util.text import clip, one_line, to_printable
-from lanes.views.change_text import joined
-from lanes.views.pull_requests import PullRequestView
+from lanes.views.work.change_text import joined
+from lanes.views.work.pull_requests import PullRequestView
 
 LONGEST_LINE = 1000
 MAX_SUMMARY_LENGTH, MAX_BRIEF_SUMMARY_LENGTH = 4000, 300

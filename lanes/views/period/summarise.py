@@ -5,15 +5,15 @@ from collections.abc import Iterator, Sequence
 
 from msgspec import structs
 
-from lanes.model.cost import sum_costs
+from lanes.model.spending.cost import sum_costs
 from lanes.record.run import IMPLEMENT
 from lanes.views import wording
-from lanes.views.change_text import WorkView
 from lanes.views.period.summary import LaneSummary, Leftover, OpenPullRequest, Summary
-from lanes.views.proof import proof_text_of
 from lanes.views.snapshot import LaneView, Snapshot, WorkerView
-from lanes.views.timeline import RunRow, RunTimeline, WaitPeriod
 from lanes.views.totals import RUNNING_STATES, count_active
+from lanes.views.work.change_text import WorkView
+from lanes.views.work.proof import proof_text_of
+from lanes.views.work.timeline import RunRow, RunTimeline, WaitPeriod
 from lanes.views.workers import group_by_lane
 
 

@@ -5,13 +5,13 @@
 
 from msgspec import Struct
 
-from lanes.model.budget import BudgetBalance
+from lanes.model.spending.budget import BudgetBalance
 from lanes.model.worker_names import worker_label
 from lanes.util.text import format_count, format_names, format_usd
 from lanes.util.times import format_duration
-from lanes.views.pull_requests import PullRequestView
-from lanes.views.timeline import RunRow
 from lanes.views.totals import ActiveCounts
+from lanes.views.work.pull_requests import PullRequestView
+from lanes.views.work.timeline import RunRow
 
 _LEFTOVER_WORDS = {"orphan": "still running", "unlanded": "not landed", "untaken signal": "request waiting"}
 

@@ -6,7 +6,7 @@ from lanes.backlogs.importing import plan_import
 from lanes.backlogs.sources import landed_sources
 from lanes.layouts import LAYOUTS
 from lanes.model.local_settings import LOCAL_SETTINGS_FILE
-from lanes.model.new_item import NewItem
+from lanes.model.planning.new_item import NewItem
 from lanes.reader.repo_reader import RepoReader
 from lanes.record.facts import Signal
 from lanes.state.planning import needs_first_plan
@@ -14,9 +14,9 @@ from lanes.util.errors import LoopError
 from lanes.util.masking import mask
 from lanes.util.text import first_line
 from runners.commands.briefs.reading import Brief
-from runners.commands.init import brief_file_path, goal_and_brief_file, has_goal
-from runners.commands.init_settings import LaneChoices, chosen_settings, edit_settings
-from runners.commands.init_writer import InitWriter
+from runners.commands.init.new_loop import brief_file_path, goal_and_brief_file, has_goal
+from runners.commands.init.settings import LaneChoices, chosen_settings, edit_settings
+from runners.commands.init.writer import InitWriter
 from runners.commands.plan_edits import PlanChange, PlanEditor
 from runners.signals.task_drafts import current_task_text
 

@@ -12,10 +12,10 @@ from lanes.views.dialogs import BriefDraft, BriefOutline
 from runners.commands.briefs.adding import PlanAddition
 from runners.commands.briefs.placement import Places
 from runners.commands.briefs.reading import brief_from_form, brief_from_issues
-from runners.commands.init import LoopInitializer
-from runners.commands.init_settings import LaneChoices, settings_for
+from runners.commands.init.new_loop import LoopInitializer
+from runners.commands.init.settings import LaneChoices, settings_for
+from runners.commands.init.subproject import find_subproject, is_first_loop
 from runners.commands.issues import fetch_issues
-from runners.commands.subproject import find_subproject, is_first_loop
 
 DEFAULT_WORKERS = 4
 

@@ -14,10 +14,10 @@ from lanes.state.planning import needs_first_plan
 from lanes.state.worker import Worker
 from lanes.views.dialogs import BriefOptions, BriefPlace, Placement
 from runners.commands.briefs.reading import Brief
-from runners.commands.init import has_goal, takes_goal
-from runners.commands.init_settings import takes_model
-from runners.commands.init_writer import InitWriter
-from runners.commands.subproject import find_subproject, is_first_loop
+from runners.commands.init.new_loop import has_goal, takes_goal
+from runners.commands.init.settings import takes_model
+from runners.commands.init.subproject import find_subproject, is_first_loop
+from runners.commands.init.writer import InitWriter
 from runners.forges.branches import ForgeRemote
 from runners.git.base_choice import next_base
 from runners.git.loop_commits import files_committed_by

@@ -11,13 +11,13 @@ from lanes.backlogs.importing import Import, plan_import
 from lanes.backlogs.issues import backlog_of_issues, issues_to_approve
 from lanes.backlogs.reading import parse_pasted, read_backlog
 from lanes.backlogs.sources import landed_sources
-from lanes.model.issue import Issue
+from lanes.model.planning.issue import Issue
 from lanes.reader.repo_reader import RepoReader
 from lanes.repo.paths import Repo
 from lanes.util.errors import FileError, LoopError, UsageError
 from lanes.util.files import MAX_BYTES, decode, read_bytes
 from lanes.util.text import first_line, one_line
-from runners.commands.init_settings import validate_task
+from runners.commands.init.settings import validate_task
 from runners.commands.issues import label_in
 from runners.commands.plan_edits import PlanEditor
 

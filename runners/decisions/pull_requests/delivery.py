@@ -7,11 +7,11 @@ from msgspec import structs
 from lanes.model.pull_request import MergedPullRequest, PullRequest, PullRequestStatus
 from lanes.model.types import BlockRequest
 from lanes.record.facts import CheckedCommit, PullRequestChanged, RunSettled
-from lanes.record.history import WorkerHistory
+from lanes.record.histories.worker import WorkerHistory
 from lanes.state.items import LaneItems
 from lanes.state.pull_requests import Step, next_step, run_to_deliver
 from lanes.state.worker import Worker
-from lanes.views.items import title_of
+from lanes.views.work.items import title_of
 from runners.context.blocks import raise_block
 from runners.context.services import WorkerServices
 from runners.decisions.delivery import DecisionResult, Delivery
@@ -22,7 +22,7 @@ from runners.decisions.pull_requests.feedback import reply_to_comments, send_bac
 from runners.decisions.pull_requests.polling import ForgeConnection
 from runners.decisions.pull_requests.work_versions import find_merged_work, has_landed_with_parent
 from runners.forges.base import ForgeError, ForgeRefused
-from runners.landing.pull_request_queue import PullRequestQueue
+from runners.landing.queues.pull_request_queue import PullRequestQueue
 from runners.landing.submission import accepted_verdict
 from runners.settlement.clone import CloneSettlement
 

@@ -6,15 +6,15 @@ import textwrap
 from lanes.backlogs.issues import number_of
 from lanes.formats.markdown_blocks import MarkdownBlocks
 from lanes.formats.markdown_escape import code_span, escape_markdown
-from lanes.model.cost import CostTotal
-from lanes.model.issue import without_closing_words
+from lanes.model.planning.issue import without_closing_words
+from lanes.model.spending.cost import CostTotal
 from lanes.record.facts import IssuesImported
 from lanes.record.run import Run
 from lanes.util.files import decode
 from lanes.util.masking import mask
 from lanes.util.text import clip, one_line, to_printable
-from lanes.views.change_text import title_text
-from lanes.views.proof import proof_text_of
+from lanes.views.work.change_text import title_text
+from lanes.views.work.proof import proof_text_of
 from runners.context.worker_context import WorkerContext
 from runners.execution.prompt_text import fenced
 from runners.landing.items.backlog_ticks import own_source

@@ -8,7 +8,7 @@ from lanes.formats.checklist import DONE
 from lanes.repo.own_writes import logging_writes
 from lanes.state.items import LaneItems
 from lanes.util.files import read_bytes, write_bytes
-from lanes.views.items import title_of
+from lanes.views.work.items import title_of
 from runners.admission.rules import StopDecision
 from runners.context.services import WorkerServices
 from runners.decisions.pull_requests.polling import ForgeConnection

@@ -12,7 +12,7 @@ from msgspec import Struct, structs
 
 from lanes.backlogs.ticking import with_marks_of
 from lanes.layouts import LAYOUTS
-from lanes.model.issue import without_closing_words
+from lanes.model.planning.issue import without_closing_words
 from lanes.model.types import LaneSpec
 from lanes.repo.git import Git, GitError, split_names
 from lanes.repo.trailers import with_trailer

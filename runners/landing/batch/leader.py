@@ -22,7 +22,7 @@ from runners.landing.batch.tickets import (
     move_lock,
     waiting_tickets,
 )
-from runners.landing.merge_queue import WAITING_IN_QUEUE
+from runners.landing.queues.merge_queue import WAITING_IN_QUEUE
 from runners.process.wakeup import wake
 from runners.test_reports import TestReport
 

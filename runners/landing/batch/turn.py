@@ -20,7 +20,7 @@ from runners.landing.batch.tickets import (
     Ticket,
     hold_ticket,
 )
-from runners.landing.merge_queue import WAITING_IN_QUEUE
+from runners.landing.queues.merge_queue import WAITING_IN_QUEUE
 from runners.process.wakeup import wake
 
 

@@ -7,17 +7,17 @@ from msgspec import Struct
 
 from lanes.formats.checklist import DONE, OFFERED
 from lanes.knowledge.read import number_from_path, parse_lesson
-from lanes.model.metrics import Surface
-from lanes.model.reward import RewardEvidence, SurfaceDelta
+from lanes.model.spending.metrics import Surface
+from lanes.model.spending.reward import RewardEvidence, SurfaceDelta
 from lanes.record.facts import CheckedCommit, EvidenceRecorded, RunSettled
-from lanes.record.lane_history import LaneHistory
+from lanes.record.histories.lane import LaneHistory
 from lanes.record.run import Run
 from lanes.util.errors import FileError
 from lanes.util.files import decode
 from lanes.util.globs import matches
 from runners.gates.file_kinds import is_test
 from runners.git.trees import TreeEditor, TreeEntry
-from runners.landing.merge_queue import MergeQueue
+from runners.landing.queues.merge_queue import MergeQueue
 from runners.workspace.factory import workspace_class
 
 MAX_EVIDENCE_FILES = 50

@@ -6,7 +6,7 @@ from lanes.record.facts import CheckedCommit, MetricsMeasured
 from lanes.util.errors import LoopError
 from lanes.util.text import one_line
 from lanes.util.times import format_duration
-from runners.landing.merge_queue import MergeQueue
+from runners.landing.queues.merge_queue import MergeQueue
 from runners.landing.verification import Verifier
 
 _NUMBER = re.compile(r"(?<![\w.,])-?(?:\d{1,3}(?:,\d{3})+|\d+)(?:\.\d+)?(?:[eE][+-]?\d{1,2})?(?![\d,]|\.\d)")

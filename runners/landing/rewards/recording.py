@@ -4,15 +4,15 @@ from contextlib import suppress
 
 from msgspec import structs
 
-from lanes.model.budget import sum_amounts
-from lanes.model.reward import RewardEvidence, compute_roi, dimension_at_threshold, reward_for, roi_decision
+from lanes.model.spending.budget import sum_amounts
+from lanes.model.spending.reward import RewardEvidence, compute_roi, dimension_at_threshold, reward_for, roi_decision
 from lanes.model.types import OUTAGE_OUTCOMES, UNCOUNTED_OUTCOMES
 from lanes.record.budget_balances import worker_histories
 from lanes.record.facts import CheckedCommit, RewardWithdrawal, RoiComputed, RunRewarded, RunSettled
 from lanes.record.run import IMPLEMENT, NESTED, Run
 from runners.context.signal_watcher import Interrupted
 from runners.context.worker_context import WorkerContext
-from runners.landing.merge_queue import MergeQueue
+from runners.landing.queues.merge_queue import MergeQueue
 from runners.landing.rewards.evidence import RunEffects, adds_nothing, gather_evidence
 from runners.landing.rewards.metrics import metric_changes
 

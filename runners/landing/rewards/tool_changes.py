@@ -10,7 +10,7 @@ from lanes.record.facts import CheckedCommit, NoteLogged, StoredFact, ToolChange
 from lanes.record.run import IMPLEMENT, Run
 from lanes.util.globs import matches
 from lanes.util.text import alnum_key, format_names
-from runners.landing.merge_queue import MergeQueue
+from runners.landing.queues.merge_queue import MergeQueue
 from runners.landing.rewards.evidence import MAX_EVIDENCE_FILES, changed_file_pairs
 from runners.landing.rewards.recording import record_roi
 from runners.logs.notes import accepted_note_ids, logged_notes, note_id

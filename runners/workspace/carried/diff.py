@@ -2,11 +2,11 @@
 
 from difflib import unified_diff
 
-from lanes.record.history import WorkerHistory
+from lanes.record.histories.worker import WorkerHistory
 from lanes.repo.paths import Repo
 from lanes.util.files import decode
 from lanes.util.globs import matches
-from lanes.views.changes import FileChange
+from lanes.views.work.changes import FileChange
 from runners.git.file_changes import MAX_PATCH_BYTES
 from runners.workspace.carried.files import carried_changes
 

@@ -3,7 +3,7 @@
 from lanes.repo.paths import Repo
 from runners.api.control import LocalControl
 from runners.api.lessons import GetLessonUpdates
-from runners.api.saved_work import ListSavedWork
+from runners.api.work.saved_work import ListSavedWork
 from tests.support.forges.base import STRANGER
 from tests.support.plans import item_agent, write_plan
 from tests.support.screen import drive, until

@@ -5,7 +5,7 @@ import json
 import msgspec
 import pytest
 
-from lanes.model.budget import Budget
+from lanes.model.spending.budget import Budget
 from lanes.record import facts
 from lanes.repo.paths import Repo
 from lanes.views.snapshot import Reply, Snapshot

@@ -4,7 +4,7 @@ from lanes.layouts import LAYOUTS
 from lanes.repo.paths import Repo
 from runners.admission.autonomy import level_to_offer
 from runners.api.control import LocalControl
-from runners.commands.init import LoopInitializer
+from runners.commands.init.new_loop import LoopInitializer
 from tests.support.project import LOOP_TUI
 from tests.support.screen import drive, until
 from tests.support.terminal import Pty

@@ -11,7 +11,7 @@ from textual.events import Paste
 from lanes.layouts import LAYOUTS
 from lanes.repo.paths import Repo
 from runners.api.control import LocalControl
-from runners.commands.init import LoopInitializer, goal_files
+from runners.commands.init.new_loop import LoopInitializer, goal_files
 from tests.support.screen import drive, until
 from tui.cli.questions import ask_text
 

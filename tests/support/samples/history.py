@@ -7,11 +7,11 @@ from contextlib import ExitStack, closing, contextmanager
 from datetime import UTC, datetime
 from unittest import mock
 
-from lanes.model.budget import Lease
 from lanes.model.events import Event
 from lanes.model.review import ChangeSummary
-from lanes.model.reward import RewardEvidence
 from lanes.model.side_effects import GATES
+from lanes.model.spending.budget import Lease
+from lanes.model.spending.reward import RewardEvidence
 from lanes.model.types import MarkerFile, RunCount, Tokens
 from lanes.model.worker_names import lane_of
 from lanes.reader.repo_reader import RepoReader

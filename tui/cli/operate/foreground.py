@@ -16,7 +16,7 @@ from msgspec import structs
 from lanes.model.worker_names import worker_label
 from lanes.reader.repo_reader import RepoReader
 from lanes.record.facts import PhaseChanged, Signal, SignalName, SupervisorStopped
-from lanes.record.history import WorkerHistory
+from lanes.record.histories.worker import WorkerHistory
 from lanes.util.masking import mask
 from lanes.util.text import clip, one_line, to_printable
 from lanes.util.times import format_clock_time, format_duration

@@ -13,7 +13,7 @@ from lanes.layouts.base import UNNAMED_LANE
 from lanes.model.types import LaneSpec
 from lanes.reader.repo_reader import RepoReader
 from lanes.reader.repo_state import RepoState
-from lanes.record.history import WorkerHistory
+from lanes.record.histories.worker import WorkerHistory
 from lanes.record.store import Record
 from lanes.repo.paths import Repo
 from lanes.state.worker import Worker

@@ -4,7 +4,7 @@ import math
 import sys
 from argparse import Namespace
 
-from lanes.model.budget import METERED_DIMENSIONS
+from lanes.model.spending.budget import METERED_DIMENSIONS
 from lanes.record.signal_parsing import parse_pairs
 from lanes.settings.agent_programs import OUTPUT_FORMATS
 from lanes.settings.values import suggestion

@@ -8,7 +8,7 @@ from msgspec import structs, to_builtins
 
 from lanes.reader.repo_reader import RepoReader
 from lanes.record.facts import PlanProposed, Signal
-from lanes.record.history import SentSignal
+from lanes.record.histories.worker import SentSignal
 from lanes.state.planning import is_planner_at_work, is_planner_due, needs_first_plan, planner_requests
 from lanes.state.status import status_of
 from lanes.state.worker import Worker

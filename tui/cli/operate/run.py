@@ -9,7 +9,7 @@ from lanes.model.worker_names import lane_of
 from lanes.reader.budgets import with_budgets
 from lanes.reader.repo_reader import RepoReader
 from lanes.record.facts import StartOptions
-from lanes.record.history import WorkerHistory
+from lanes.record.histories.worker import WorkerHistory
 from lanes.state.status import status_of
 from lanes.util.errors import UsageError
 from lanes.util.text import format_names

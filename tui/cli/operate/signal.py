@@ -5,11 +5,11 @@ from argparse import Namespace
 
 from msgspec import structs
 
-from lanes.model.budget import REVIEW_MINUTES
+from lanes.model.spending.budget import REVIEW_MINUTES
 from lanes.model.worker_names import lane_of
 from lanes.reader.repo_reader import RepoReader
 from lanes.record.facts import Signal
-from lanes.record.history import DECISION_SIGNALS
+from lanes.record.histories.worker import DECISION_SIGNALS
 from lanes.record.signal_parsing import RESET_KEY, make_signal, parse_pairs
 from lanes.record.signals.types import STORED_NAMES, Recipient, signals_where
 from lanes.state.worker import Worker

@@ -8,8 +8,8 @@ from msgspec import to_builtins
 from lanes.model.worker_names import lane_of
 from lanes.util.errors import LoopError
 from lanes.util.text import one_line
-from lanes.views.change_text import joined
-from lanes.views.items import ItemView
+from lanes.views.work.change_text import joined
+from lanes.views.work.items import ItemView
 from runners.snapshot.items import item_views
 from tui.cli.common import open_synced_reader, print_json, print_table, print_text
 

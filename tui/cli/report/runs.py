@@ -11,9 +11,9 @@ from lanes.record.run import NESTED, Run, UnverifiedRun
 from lanes.repo.paths import Repo
 from lanes.util.text import format_usd, one_line
 from lanes.util.times import format_clock_time, format_exact_duration, format_optional_iso
-from lanes.views.change_text import VERDICT_WORDS, needed_proof_text, proof_of, run_title, size_text, title_text
-from lanes.views.pull_request_reading import pull_request_of_run
-from lanes.views.pull_requests import IN_PULL_REQUEST, PullRequestView
+from lanes.views.work.change_text import VERDICT_WORDS, needed_proof_text, proof_of, run_title, size_text, title_text
+from lanes.views.work.pull_request_reading import pull_request_of_run
+from lanes.views.work.pull_requests import IN_PULL_REQUEST, PullRequestView
 from runners.logs.external_runs import all_runs
 from tui.cli.common import evidence_json, open_synced_reader, print_json, print_table, print_text
 

@@ -5,14 +5,14 @@ from argparse import Namespace
 
 from msgspec import structs, to_builtins
 
-from lanes.model.budget import BudgetBalance
+from lanes.model.spending.budget import BudgetBalance
 from lanes.util.text import one_line
 from lanes.util.times import format_optional_iso
 from lanes.views import wording
-from lanes.views.change_text import joined
 from lanes.views.period.summarise import build_summary
 from lanes.views.snapshot import LaneView, NextStart, Snapshot, WorkerView
 from lanes.views.totals import count_active, totals_of
+from lanes.views.work.change_text import joined
 from lanes.views.workers import group_by_lane, listed_workers
 from runners.admission.missing_sandbox import MISSING_SANDBOX
 from runners.snapshot.build import take_snapshot

@@ -19,7 +19,8 @@ from lanes.util.errors import LoopError, UsageError
 from lanes.util.files import write_bytes
 from lanes.views.issues import closing_text
 from runners.commands.briefs.placement import Places
-from runners.commands.init import (
+from runners.commands.init.detection import uncommitted_init_files
+from runners.commands.init.new_loop import (
     LoopInitializer,
     goal_files,
     is_private_loop,
@@ -28,12 +29,11 @@ from runners.commands.init import (
     name_of_new_lane,
     task_specs_of,
 )
-from runners.commands.init_detection import uncommitted_init_files
-from runners.commands.init_settings import LaneChoices, add_setting, setting_line, settings_for
-from runners.commands.init_starter import add_starter_files
-from runners.commands.init_writer import InitWriter
+from runners.commands.init.settings import LaneChoices, add_setting, setting_line, settings_for
+from runners.commands.init.starter import add_starter_files
+from runners.commands.init.subproject import find_subproject, is_first_loop
+from runners.commands.init.writer import InitWriter
 from runners.commands.launch import uncommitted_inputs
-from runners.commands.subproject import find_subproject, is_first_loop
 from runners.execution.run_agent import agent_command_line, find_program
 from runners.hooks.install import CLAUDE_SETTINGS, with_hooks
 from tui.cli.common import open_reader, print_text

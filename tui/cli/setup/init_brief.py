@@ -20,11 +20,11 @@ from runners.commands.briefs.reading import (
     brief_from_stream,
     brief_from_text,
 )
-from runners.commands.init import layout_for
-from runners.commands.init_settings import LaneChoices
+from runners.commands.init.new_loop import layout_for
+from runners.commands.init.settings import LaneChoices
+from runners.commands.init.subproject import Subproject
 from runners.commands.issues import fetch_issues, label_in
 from runners.commands.plan_edits import plan_lock
-from runners.commands.subproject import Subproject
 from tui.cli.common import print_text
 from tui.cli.sending import send_and_report
 

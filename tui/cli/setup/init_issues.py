@@ -6,7 +6,7 @@ import termios
 import textwrap
 
 from lanes.backlogs.issues import digest_of_text
-from lanes.model.issue import Issue
+from lanes.model.planning.issue import Issue
 from lanes.reader.repo_reader import RepoReader
 from lanes.views.issues import approval_warning, size_of
 from runners.commands.briefs.reading import Brief

@@ -7,9 +7,9 @@ from lanes.layouts.base import Layout
 from lanes.reader.repo_state import RepoState
 from lanes.settings.values import suggestion
 from lanes.util.errors import UsageError
-from runners.commands.init import task_specs_of
-from runners.commands.init_personas import SPECIALISTS, add_persona, suggest_personas
-from runners.commands.init_writer import InitWriter
+from runners.commands.init.new_loop import task_specs_of
+from runners.commands.init.personas import SPECIALISTS, add_persona, suggest_personas
+from runners.commands.init.writer import InitWriter
 from tui.cli.common import print_text
 from tui.cli.questions import confirm
 

@@ -6,9 +6,9 @@ from typing import TypeVar
 from lanes.record.facts import Signal
 from lanes.util.text import format_count, format_names
 from lanes.views import wording
-from lanes.views.change_text import figures_text, joined
 from lanes.views.inbox import InboxRow
 from lanes.views.inbox_landed import LandedRow
+from lanes.views.work.change_text import figures_text, joined
 from tui.dialogs.base import ChoiceDialog, Dialog, DialogOption, FormDialog, FormField
 from tui.dialogs.forms import reason_form
 from tui.handlers.base import NO, accept_choice

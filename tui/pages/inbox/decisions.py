@@ -12,7 +12,7 @@ from lanes.views.inbox_landed import LandedRow
 from lanes.views.snapshot import Reply
 from runners.api.base import Request
 from runners.api.lanes import SendSignal
-from runners.api.review import MarkSeen, RequestChanges
+from runners.api.work.review import MarkSeen, RequestChanges
 from tui.actions.base import ActionContext
 from tui.actions.inbox import resolving_actions
 from tui.handlers import ActionHandlers

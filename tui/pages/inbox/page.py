@@ -10,7 +10,7 @@ from lanes.util.text import format_count
 from lanes.views.inbox import InboxRow
 from lanes.views.inbox_landed import LandedRow
 from lanes.views.snapshot import Snapshot
-from runners.api.changes import GetLandedChanges, GetRunChanges
+from runners.api.work.changes import GetLandedChanges, GetRunChanges
 from tui.actions import ACTIONS_BY_ID
 from tui.actions.base import ActionContext
 from tui.actions.inbox import resolving_actions

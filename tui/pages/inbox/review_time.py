@@ -4,7 +4,7 @@ import asyncio
 
 from lanes.views.inbox import InboxRow
 from lanes.views.snapshot import Reply
-from runners.api.inbox import ChargeReviewTime
+from runners.api.work.inbox import ChargeReviewTime
 from tui.pages.base import Page
 from tui.review_timer import ReviewTarget, ReviewTimer
 

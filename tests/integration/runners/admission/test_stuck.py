@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from lanes.record.history import UnproductiveRun
+from lanes.record.histories.worker import UnproductiveRun
 from runners.admission.stuck import stuck_report, why_stuck
 
 PROTOCOL = "## You are stuck"

@@ -1,7 +1,7 @@
 """Which saved work is listed, and why it was saved."""
 
 from lanes.record import facts
-from runners.api.saved_work import ListSavedWork
+from runners.api.work.saved_work import ListSavedWork
 
 LINES = "".join(f"{number}\n" for number in range(20))
 

@@ -2,7 +2,7 @@
 
 import json
 
-from lanes.model.budget import DAY
+from lanes.model.spending.budget import DAY
 from lanes.record.facts import RunEnded, RunSettled, RunStarted, StartOptions, SupervisorStarted, SupervisorStopped
 from lanes.util.process_id import ProcessId
 from runners.budget.grant import lease_for

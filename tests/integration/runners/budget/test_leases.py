@@ -1,6 +1,6 @@
 """Envelopes and leases, with real supervisors."""
 
-from lanes.model.budget import DAY, SpendTotals
+from lanes.model.spending.budget import DAY, SpendTotals
 from lanes.util.times import parse_iso
 from tests.support.clock import FakeClock
 

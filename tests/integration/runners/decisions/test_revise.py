@@ -4,9 +4,9 @@ import json
 from unittest.mock import patch
 
 from lanes.model.review import LineComment, Review
-from runners.api.changes import GetRunChanges
 from runners.api.control import LocalControl
-from runners.api.review import RequestChanges, SaveDraft
+from runners.api.work.changes import GetRunChanges
+from runners.api.work.review import RequestChanges, SaveDraft
 from runners.process.clock import Clock
 from runners.signals.review_drafts import read_draft
 from tests.support.plans import TASK, item_agent, prompts, states, write_plan

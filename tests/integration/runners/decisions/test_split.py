@@ -6,7 +6,7 @@ import pytest
 
 from lanes.formats.checklist import parse_checklist
 from lanes.layouts import LAYOUTS
-from lanes.model.budget import Budget
+from lanes.model.spending.budget import Budget
 from lanes.reader.repo_reader import RepoReader
 from lanes.record.facts import RunSettled, RunStarted
 from lanes.record.store import Record

@@ -7,7 +7,7 @@ import time
 import pytest
 
 from lanes.record.facts import Signal
-from runners.api.changes import GetWorkerChanges
+from runners.api.work.changes import GetWorkerChanges
 from runners.commands.add_lane import add_lane
 from runners.signals.send import send_to_worker
 from runners.signals.task_drafts import TaskEdit

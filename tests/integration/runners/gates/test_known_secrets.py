@@ -9,8 +9,8 @@ from pathlib import Path
 from lanes.model.worker_names import branch_of
 from lanes.repo.paths import Repo
 from lanes.util.masking import forget_secrets
-from runners.api.changes import GetRunChanges, GetWorkerChanges
 from runners.api.control import LocalControl
+from runners.api.work.changes import GetRunChanges, GetWorkerChanges
 from tests.support.project import LOOP_TUI
 from tests.support.screen import patches_of
 from tests.support.waiting import wait_for

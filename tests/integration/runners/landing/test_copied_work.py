@@ -4,7 +4,7 @@ import subprocess
 
 from lanes.model.types import LanePaths, LaneSpec
 from lanes.repo.git import Git
-from runners.landing.copied_work import describe_copied_work
+from runners.landing.queues.copied_work import describe_copied_work
 
 SET_UP = """
     seq -f 'line %g' 30 > app; echo old > gone; echo v1 > merged; save Base

@@ -4,7 +4,7 @@ import pytest
 
 from lanes.knowledge.read import INDEX_FILE, LOG_FILE
 from lanes.model.types import RunCount
-from lanes.record.history import WorkerHistory
+from lanes.record.histories.worker import WorkerHistory
 from lanes.repo.git import Git
 from runners.git.base_branch import BaseBranch
 from runners.git.bookkeeping import LandingEdits

@@ -8,7 +8,7 @@ import shutil
 import pytest
 import yaml
 
-from lanes.model.budget import USD
+from lanes.model.spending.budget import USD
 from lanes.record.facts import (
     CostCharged,
     EnginePaused,

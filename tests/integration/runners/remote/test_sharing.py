@@ -5,8 +5,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from lanes.repo.paths import CHECKOUT_POINTER, Repo
-from runners.api.changes import GetWorkerChanges
 from runners.api.control import LocalControl
+from runners.api.work.changes import GetWorkerChanges
 from runners.workspace.clones.clone import git_dir_beside
 from tests.support.machines import TOKEN, run_once
 from tests.support.screen import drive, patches_of, row, until

@@ -10,16 +10,16 @@ from lanes.record import facts
 from lanes.record.facts import Signal
 from lanes.repo.paths import Repo
 from lanes.util.errors import HostUnreachable, LoopError
-from runners.api import runs
-from runners.api.changes import GetRunChanges, GetWorkerChanges
 from runners.api.control import LocalControl
 from runners.api.editing import GetNextPrompt, GetTaskText, GetWorkspaceInfo
 from runners.api.items import GetItem
 from runners.api.lanes import GetStartPlan, SendSignal
 from runners.api.lessons import GetLessonFirings, GetLessonUpdates
-from runners.api.logs import GetLogPosition, GetLogSize, SearchLog
-from runners.api.saved_work import ListSavedWork
 from runners.api.spend import GetSpendReport
+from runners.api.work import runs
+from runners.api.work.changes import GetRunChanges, GetWorkerChanges
+from runners.api.work.logs import GetLogPosition, GetLogSize, SearchLog
+from runners.api.work.saved_work import ListSavedWork
 from runners.ssh import connection, framing, messages
 from runners.ssh import control as far_control
 from runners.ssh.address import SshAddress

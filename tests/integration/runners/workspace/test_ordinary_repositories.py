@@ -11,8 +11,8 @@ from lanes.views.dialogs import BriefDraft
 from runners.api.briefs import StartNewTask
 from runners.api.control import LocalControl
 from runners.api.lanes import GetStartPlan
+from runners.commands.init.subproject import find_subproject
 from runners.commands.launch import commit_paths
-from runners.commands.subproject import find_subproject
 from runners.landing.needed_files import fewest_needed
 
 WANTS_SCOPE = """grep -Eq '^chore[(].+[)]: ' "$1" || { echo no scope; exit 1; }"""

@@ -10,8 +10,8 @@ import pytest
 from lanes.layouts import DEFAULT_LAYOUT, LAYOUTS
 from lanes.util.errors import LoopError
 from lanes.util.times import format_iso
-from runners.commands.init import LoopInitializer, layout_for
-from runners.commands.init_detection import uncommitted_init_files
+from runners.commands.init.detection import uncommitted_init_files
+from runners.commands.init.new_loop import LoopInitializer, layout_for
 from runners.hooks.registration import hook_table
 from tests.support.project import LOOP_TUI
 from tests.support.terminal import Pty

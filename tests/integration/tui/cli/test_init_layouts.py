@@ -9,9 +9,9 @@ from lanes.formats.personas import read_personas
 from lanes.layouts import LAYOUTS
 from lanes.util.files import FileCache
 from lanes.util.globs import matches
-from runners.commands.init import LoopInitializer
-from runners.commands.init_detection import uncommitted_init_files
-from runners.commands.init_personas import suggest_personas
+from runners.commands.init.detection import uncommitted_init_files
+from runners.commands.init.new_loop import LoopInitializer
+from runners.commands.init.personas import suggest_personas
 from runners.execution.hook_config import build_hook_config
 from runners.hooks.after_tool import after_tool
 from runners.hooks.call import HookCall

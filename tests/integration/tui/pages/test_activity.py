@@ -10,8 +10,8 @@ import pytest
 
 from lanes.repo.paths import Repo
 from runners.agents import AGENTS
-from runners.api import logs
 from runners.api.control import LocalControl
+from runners.api.work import logs
 from runners.client.log_source import LogSource
 from runners.client.multi_repo import MultiRepo
 from tests.support.project import LOOP_TUI, Project

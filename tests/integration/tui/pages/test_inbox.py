@@ -5,14 +5,14 @@ from unittest.mock import Mock
 
 import pytest
 
-from lanes.model.budget import REVIEW_MINUTES
+from lanes.model.spending.budget import REVIEW_MINUTES
 from lanes.model.types import MarkerFile
 from lanes.record import facts
 from lanes.repo.paths import Repo
 from lanes.state.worker import claim_digest
 from lanes.views.inbox import inbox_rows
-from runners.api.changes import GetRunChanges
 from runners.api.control import LocalControl
+from runners.api.work.changes import GetRunChanges
 from runners.client.multi_repo import MultiRepo
 from tests.support.project import Project
 from tests.support.samples.history import HOUR, MINUTE, NOW, costly_history, sample_history

@@ -10,9 +10,9 @@ from msgspec import structs
 
 from lanes.model.review import ChangeSummary
 from lanes.record import facts
-from runners.api.changes import GetLandedChanges
 from runners.api.control import LocalControl
-from runners.api.review import SaveDraft
+from runners.api.work.changes import GetLandedChanges
+from runners.api.work.review import SaveDraft
 from runners.signals.review_drafts import read_draft
 from tests.support.plans import item_agent, prompts, states, write_plan
 from tests.support.samples.history import HOUR, SampleHistory

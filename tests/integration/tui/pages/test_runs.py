@@ -4,10 +4,10 @@ from contextlib import ExitStack
 
 from lanes.record import facts
 from lanes.repo.paths import Repo
-from runners.api.changes import GetRunChanges
 from runners.api.control import LocalControl
-from runners.api.runs import PAGE_SIZE, GetRunDetail, GetRunPage
-from runners.api.saved_work import RestoreSavedWork
+from runners.api.work.changes import GetRunChanges
+from runners.api.work.runs import PAGE_SIZE, GetRunDetail, GetRunPage
+from runners.api.work.saved_work import RestoreSavedWork
 from tests.support.samples.history import HOUR, MINUTE, SampleHistory
 from tests.support.screen import drive, patches_of, text_of, until
 

@@ -4,9 +4,9 @@ import re
 
 import msgspec
 
-from lanes.model.cost import sum_costs
 from lanes.model.review import ChangeSummary
-from lanes.model.reward import RewardEvidence
+from lanes.model.spending.cost import sum_costs
+from lanes.model.spending.reward import RewardEvidence
 from lanes.record import facts
 from lanes.record.database import RecordDatabase
 from lanes.views.spending import MAX_LISTED, BudgetForecast

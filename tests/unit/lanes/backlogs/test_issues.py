@@ -8,7 +8,7 @@ from lanes.backlogs.issues import as_shown, backlog_of_issues, digest_of_text, n
 from lanes.backlogs.sources import Source, source_of
 from lanes.formats.plan_rows import free_ids
 from lanes.layouts import LAYOUTS
-from lanes.model.issue import Issue, without_closing_words
+from lanes.model.planning.issue import Issue, without_closing_words
 from lanes.util.errors import LoopError
 
 FORGED = (

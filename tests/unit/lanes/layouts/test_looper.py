@@ -13,8 +13,8 @@ from lanes.layouts import LAYOUTS
 from lanes.layouts.base import LayoutContext
 from lanes.layouts.looper.lane_discovery import lane_name
 from lanes.layouts.looper.records import parse_records
-from lanes.model.budget import Budget
-from lanes.model.metrics import Metric, RunTrigger, Surface
+from lanes.model.spending.budget import Budget
+from lanes.model.spending.metrics import Metric, RunTrigger, Surface
 from lanes.settings.schema import LANE_NAME, EffectiveSettings
 from lanes.util.errors import FileError, LoopError
 from lanes.util.files import FileCache

@@ -11,7 +11,7 @@ from lanes.layouts import LAYOUTS, find_watched_lanes, read_watched_lanes
 from lanes.layouts.base import LayoutContext
 from lanes.layouts.shared.plans.dated_entries import parse_past_runs
 from lanes.reader.discovery import discover_lanes
-from lanes.record.history import WorkerHistory
+from lanes.record.histories.worker import WorkerHistory
 from lanes.settings.schema import EffectiveSettings, RepoSettings
 from lanes.state.external_processes import ExternalProcess
 from lanes.state.status import status_of

@@ -16,7 +16,7 @@ from lanes.layouts.compounding.texts import new_task_file
 from lanes.layouts.ralph.file_discovery import lane_paths
 from lanes.layouts.shared.file_editor import LaneFileEditor
 from lanes.layouts.shared.plans.plan import parse_plan
-from lanes.model.new_item import NewItem
+from lanes.model.planning.new_item import NewItem
 from lanes.util.errors import FileError, LoopError
 from lanes.util.files import FileCache
 

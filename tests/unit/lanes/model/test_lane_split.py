@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 
 from lanes.formats.json_file import parse_json
 from lanes.layouts.compounding import child_lanes, lane_discovery, task_file
-from lanes.model.budget import BudgetBalance
 from lanes.model.lane_split import LaneShare, SplitError, divide_budget, divide_items, divide_paths
+from lanes.model.spending.budget import BudgetBalance
 from lanes.model.types import Item, LaneSpec, Task
 from lanes.util.files import decode
 

@@ -2,8 +2,8 @@
 
 import pytest
 
-from lanes.model.budget import period_bounds
-from lanes.model.reward import compute_roi, roi_decision, update_spend_since_reward
+from lanes.model.spending.budget import period_bounds
+from lanes.model.spending.reward import compute_roi, roi_decision, update_spend_since_reward
 from lanes.util.times import parse_iso
 
 

@@ -3,7 +3,7 @@ import gc
 import msgspec
 
 from lanes.record import facts
-from lanes.record.history import WorkerHistory
+from lanes.record.histories.worker import WorkerHistory
 
 
 def test_the_history_of_a_landed_item_leaves_the_garbage_collector_little_to_scan():

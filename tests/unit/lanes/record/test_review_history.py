@@ -2,7 +2,7 @@
 
 from lanes.model.review import ChangeSummary
 from lanes.record import facts
-from lanes.record.history import WorkerHistory
+from lanes.record.histories.worker import WorkerHistory
 
 
 def fold(*sequence):

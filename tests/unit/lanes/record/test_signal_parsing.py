@@ -1,6 +1,6 @@
 import pytest
 
-from lanes.model.budget import Budget
+from lanes.model.spending.budget import Budget
 from lanes.record.signal_parsing import apply_budget_values, make_signal, parse_pairs, parse_split_children
 from lanes.util.errors import UsageError
 

@@ -6,7 +6,7 @@ import pytest
 from msgspec import Struct
 
 from lanes.formats.yaml_tree import parse_yaml
-from lanes.model.budget import Budget
+from lanes.model.spending.budget import Budget
 from lanes.settings import values as read
 from lanes.settings.agent import AgentSettings
 from lanes.settings.load import parse_settings

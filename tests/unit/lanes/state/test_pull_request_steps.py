@@ -8,7 +8,7 @@ from msgspec import structs
 from lanes.model.pull_request import ForgeComment, MergedPullRequest, PullRequest, PullRequestStatus, PushedWork
 from lanes.model.types import Item
 from lanes.record import facts
-from lanes.record.history import WorkerHistory
+from lanes.record.histories.worker import WorkerHistory
 from lanes.state.items import LaneItems
 from lanes.state.pull_requests import REPLY_MARK, Step, is_sent_back, next_step
 

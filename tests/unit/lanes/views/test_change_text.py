@@ -4,9 +4,9 @@ from markdown_it import MarkdownIt
 
 from lanes.model.review import ChangeSummary
 from lanes.record.facts import Proof, RunSettled
-from lanes.record.item_history import ItemHistory
-from lanes.views.change_text import figures_text, item_work
+from lanes.record.histories.item import ItemHistory
 from lanes.views.period.report import Entry, Report, Section, as_markdown, as_text
+from lanes.views.work.change_text import figures_text, item_work
 
 
 def test_a_size_and_a_proof_say_only_what_is_known():

@@ -7,7 +7,7 @@ from msgspec import structs
 from lanes.model.pull_request import ForgeComment, PullRequest, PullRequestStatus, PushedWork
 from lanes.model.types import LaneFiles, LanePaths, LaneSpec, MarkerFile
 from lanes.record import facts
-from lanes.record.history import WorkerHistory
+from lanes.record.histories.worker import WorkerHistory
 from lanes.settings.schema import EffectiveSettings
 from lanes.state.pull_requests import REPLY_MARK
 from lanes.state.status import status_of
@@ -15,9 +15,9 @@ from lanes.state.worker import Worker
 from lanes.views.inbox import InboxRow
 from lanes.views.inbox_item import InboxItem
 from lanes.views.period.report import Entry, Report, Section, as_markdown
-from lanes.views.pull_request_reading import MAX_COMMENTS, comment_views, pull_request_of
-from lanes.views.pull_requests import PullRequestView
 from lanes.views.snapshot import CandidateView, WorkerView
+from lanes.views.work.pull_request_reading import MAX_COMMENTS, comment_views, pull_request_of
+from lanes.views.work.pull_requests import PullRequestView
 from runners.notify.events import current_events
 from tui.pages.inbox.confirmations import accept_effects, reject_effects
 

@@ -1,4 +1,4 @@
-from lanes.record.history import DECISION_SIGNALS
+from lanes.record.histories.worker import DECISION_SIGNALS
 from runners.decisions.apply import HANDLERS
 
 

@@ -5,9 +5,9 @@ import json
 import pytest
 
 from lanes.layouts import LAYOUTS
-from lanes.model.new_item import NewItem
+from lanes.model.planning.new_item import NewItem
 from lanes.model.types import LanePaths, LaneSpec
-from lanes.record.history import WorkerHistory
+from lanes.record.histories.worker import WorkerHistory
 from lanes.settings.schema import EffectiveSettings
 from lanes.state.worker import Worker
 from runners.planning.answer import InvalidPlan, read_answer

@@ -6,7 +6,7 @@ from types import SimpleNamespace
 import pytest
 
 from lanes.util.errors import LoopError
-from runners.api.logs import GetLogPosition
+from runners.api.work.logs import GetLogPosition
 from runners.ssh.address import SshAddress
 from runners.ssh.connection import SshConnection
 from runners.ssh.messages import RpcResult

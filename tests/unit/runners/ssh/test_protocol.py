@@ -92,7 +92,7 @@ def test_only_our_own_operations_are_accepted(kind):
 def test_every_float_that_is_sent_is_known_to_be_a_timestamp_or_not():
     """A new one belongs in TIMESTAMP_FIELDS if it is a timestamp, and otherwise here."""
     amounts = {"cap", "max_diff_kib", "minutes", "roi", "seconds", "spent_before", "target", "ttl", "usd", "value"}
-    for module in pkgutil.iter_modules(runners.api.__path__, "runners.api."):
+    for module in pkgutil.walk_packages(runners.api.__path__, "runners.api."):
         import_module(module.name)
     queries = Query.__subclasses__()
     roots = [Snapshot, *Request.__subclasses__(), *queries, *(get_type_hints(q.answer)["return"] for q in queries)]

@@ -3,7 +3,7 @@
 import pytest
 
 from lanes.model.review import LineComment, Review
-from lanes.views.changes import Changes, FileChange
+from lanes.views.work.changes import Changes, FileChange
 from widgets.diffs.document import parse_changes
 from widgets.diffs.drawing import code_line
 from widgets.diffs.highlight import changed_words

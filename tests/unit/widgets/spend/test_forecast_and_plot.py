@@ -2,8 +2,8 @@
 
 import pytest
 
-from lanes.model.budget import BudgetBalance, Lease
-from lanes.model.cost import CostTotal
+from lanes.model.spending.budget import BudgetBalance, Lease
+from lanes.model.spending.cost import CostTotal
 from lanes.views.snapshot import ActiveRun, WorkerView
 from lanes.views.spending import BudgetForecast, ChargeView, CostPoint, SpendRate, forecast_budget, spend_rate
 from tests.support.samples.history import HOUR, NOW

@@ -1,0 +1,1 @@
+"""Items that are not in a plan yet, and changes to a plan."""

@@ -1,0 +1,1 @@
+"""Sets up a loop in a repository: its files, its settings and what git is to ignore."""

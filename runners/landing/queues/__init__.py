@@ -1,0 +1,1 @@
+"""One worker's access to the merge queue, for each kind of workspace and of delivery."""
