@@ -101,7 +101,7 @@ def large_plan(bench: BenchContext) -> Iterator[Measurement]:
     with repo.open_viewer() as screen:
         screen.wait_for(FIRST_LANE)
         screen.wait_until_idle()
-        [opening] = screen.measure_delays(screen.press, [("6", "in a row")], gap=0.3)
+        [opening] = screen.measure_delays(screen.press, [("6", "Longest chain")], gap=0.3)
         # The selection begins on the first open item, and the details show the title of each.
         steps = [("j", _title(LANDED + 1 + index)) for index in range(KEYS)]
         with _facts_arriving(repo.root):

@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 import msgspec
 
+from lanes.formats.checklist import DONE
 from lanes.knowledge.read import INDEX_FILE, KNOWLEDGE_DIR
 from lanes.layouts import LAYOUTS
 from lanes.layouts.shared.goal_text import BRIEFS_FOLDER
@@ -320,6 +321,8 @@ class CarriedFiles:
             with Lock(self._repo.state_dir / "write-back.lock").acquired():  # other workers write the same files
                 found = read_version(self._repo.root, path)
                 merged, has_conflict = merge_versions(path, before[path], after[path], found)
+                if has_conflict and merged and path == self._spec.paths.task:
+                    merged = self._with_new_ticks(merged, before[path] or b"", after[path] or b"")
                 if has_conflict or merge_versions(path, self._state.checkout[path], submitted[path], before[path])[1]:
                     self._keep(path, submitted[path])
                 if found and found != merged:
@@ -331,6 +334,13 @@ class CarriedFiles:
             self._move_onto(path, submitted[path], merged)
         self.restore()
         self._save()
+
+    def _with_new_ticks(self, task: bytes, before: bytes, after: bytes) -> bytes:
+        """Tick the items that a landing has ticked. Otherwise a conflict on their lines would leave them open."""
+        layout = LAYOUTS[self._spec.layout]
+        old, new = layout.item_marks(before), layout.item_marks(after)
+        ticks = {item: mark for item, mark in new.items() if mark == DONE and old.get(item) != DONE}
+        return layout.with_item_marks(task, ticks) if ticks and self._spec.is_item else task
 
     def _keep_replaced(self, path: str, old: bytes, new: bytes) -> None:
         """Copy the checkout's version before it is replaced. The copy lasts if uncommitted lines are being removed."""

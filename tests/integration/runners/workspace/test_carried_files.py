@@ -4,7 +4,8 @@ import json
 
 import pytest
 
-from tests.support.project import TASK
+from tests.support.plans import item_agent, write_plan
+from tests.support.project import TASK, barrier
 
 PRD = json.dumps(
     {"userStories": [{"id": f"S{n}", "title": f"story {n}", "priority": n, "passes": False} for n in (1, 2)]}, indent=1
@@ -71,3 +72,15 @@ def test_workers_share_a_checklist_that_is_not_in_git(project):
     assert project.read(".ai/task.md").count("[x]") == 2
     assert project.git("ls-tree", "-r", "--name-only", "main").split() == ["A-1", "A-2", "README.md"]
     assert project.lane()["state"] == "done"
+
+
+def test_an_item_whose_line_the_operator_edits_during_its_checks_is_still_ticked(project):
+    write_plan(project, {1: []}, private=True)
+    check = f"test ! -e W-1.txt || {{ {barrier('check')}; }}"
+    item_agent(project, "finish", workers=1, checks=[check]).start("--runs", "1")
+    project.reach("check")
+    project.write({".ai/task.md": project.read(".ai/task.md").replace("Build part 1", "Build the first part")})
+    project.open("check")
+    project.wait_stopped()
+
+    assert "- [x] W-1: Build the first part" in project.read(".ai/task.md")
