@@ -3,7 +3,7 @@ BIN := .venv/bin
 # Tests often wait on other processes, so two workers share a core.
 WORKERS ?= $(shell $(BIN)/python -c 'import os; print(min(8, 2 * (os.cpu_count() or 1)))')
 
-.PHONY: demo check test fuzz soak bench format snapshots
+.PHONY: demo check test test-all fuzz soak bench format snapshots
 .NOTPARALLEL:
 
 demo: .venv/.installed
@@ -17,7 +17,11 @@ check: .venv/.installed-dev
 	$(BIN)/lint-imports
 	$(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal tests/unit
 
+# What CI runs for each change. CONTRIBUTING.md says which tests are long.
 test: check
+	$(BIN)/pytest -n $(WORKERS) --dist worksteal --ignore tests/unit -m 'not long'
+
+test-all: check
 	$(BIN)/pytest -n $(WORKERS) --dist worksteal --ignore tests/unit
 
 # CPU seconds for each of the two passes. Without atheris, which has wheels for few systems, no coverage guides them.

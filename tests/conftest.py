@@ -21,6 +21,22 @@ time.tzset()
 os.environ["PATH"] = path_with_stand_ins(os.environ["PATH"])
 
 
+@pytest.hookimpl(trylast=True)
+def pytest_collection_modifyitems(items):
+    """Have each worker begin with end-to-end tests, so that none of these slowest tests starts last.
+
+    `--dist worksteal` cuts the list into one share for each worker. One that is done takes the end of another's.
+    """
+    slow = [item for item in items if item.nodeid.startswith("tests/end_to_end/")]
+    others = [item for item in items if not item.nodeid.startswith("tests/end_to_end/")]
+    items.clear()
+    for workers_left in range(int(os.environ.get("PYTEST_XDIST_WORKER_COUNT", "1")), 0, -1):
+        slow_count = len(slow) // workers_left
+        other_count = (len(slow) + len(others)) // workers_left - slow_count
+        items += slow[:slow_count] + others[:other_count]
+        del slow[:slow_count], others[:other_count]
+
+
 def pytest_collection_finish():
     """Freeze the collected modules and tests, so that the garbage collector does not scan them again and again."""
     gc.freeze()

@@ -4,6 +4,10 @@ on:
   push:
     branches: [main]
   pull_request:
+  # These two run the long tests too.
+  schedule:
+    - cron: "23 3 * * *"
+  workflow_dispatch:
 
 permissions:
   contents: read
@@ -11,7 +15,7 @@ permissions:
 jobs:
   test:
     runs-on: ubuntu-24.04
-    timeout-minutes: 45
+    timeout-minutes: 60
     strategy:
       fail-fast: false
       matrix:
@@ -27,4 +31,6 @@ jobs:
       # The agent CLIs run in a network namespace, which Ubuntu lets only root make by default.
       - name: Allow user namespaces
         run: sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
-      - run: bash .ci/run
+      - run: bash .ci/run "$TARGET"
+        env:
+          TARGET: ${{ (github.event_name == 'schedule' || github.event_name == 'workflow_dispatch') && 'test-all' || 'test' }}

@@ -68,6 +68,7 @@ for line in sys.stdin:
 """
 
 
+@pytest.mark.long
 def test_claude_code_may_do_ordinary_work_and_has_no_tool_that_escapes_the_run(project):
     require_landlock()
     servers = {"mcpServers": {"stock": {"command": sys.executable, "args": ["stock.py"]}}}

@@ -2,6 +2,8 @@
 
 import json
 
+import pytest
+
 from tests.support.plans import prompts, states, write_plan
 from tests.support.project import LOOP_TUI
 from tests.support.real_agents.attaching import enter_conversation, leave_conversation, prepare_for_attach, say
@@ -13,6 +15,7 @@ def bash(line):
     return {"tools": [{"name": "Bash", "input": {"command": line}}]}
 
 
+@pytest.mark.long
 def test_the_operator_continues_the_agents_conversation_and_hands_it_back(project, tmp_path):
     write_plan(project, {1: []}).configure(agent={"use": "claude"}, workers=1, land="review")
     turns = [

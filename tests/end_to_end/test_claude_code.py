@@ -94,6 +94,7 @@ def test_cancelled_in_a_tool_it_keeps_its_cost_and_its_files_and_leaves_no_proce
     wait_for(lambda: not project.processes(), lambda: f"{project.processes()} to end")
 
 
+@pytest.mark.long
 def test_a_refused_key_blocks_the_lane_with_its_cause(project, start):
     error = {"type": "authentication_error", "message": "invalid x-api-key"}
     # Without the header, the CLI tries again for minutes.
@@ -107,6 +108,7 @@ def test_a_refused_key_blocks_the_lane_with_its_cause(project, start):
     assert cause in project.read("BLOCKED.md")
 
 
+@pytest.mark.long
 def test_its_structured_output_is_the_plan_and_is_validated_again(project):
     item = {"id": "greet", "title": "Greet the world", "details": "In greeting.txt"}
     turns = [

@@ -5,6 +5,8 @@ import subprocess
 import tomllib
 from pathlib import Path
 
+import pytest
+
 from lanes.layouts.compounding import texts
 from tests.support.real_agents.all_agents import ScriptedAgents
 
@@ -33,6 +35,7 @@ def test_the_plugin_is_valid_and_installs_with_its_four_commands(project):
     assert not any("CLAUDE_PLUGIN_ROOT" in texts.command_text(name) for name in texts.COMMANDS)
 
 
+@pytest.mark.long
 def test_a_loopkit_run_has_the_skills_and_the_verifier_and_connects_to_no_server(project):
     project.configure(checks=["true"], verify_run=False).cli("init", "--layout", "loopkit", "--goal", "Greet")
     project.git("add", ".mcp.json")

@@ -4,6 +4,8 @@ import json
 import subprocess
 from pathlib import Path
 
+import pytest
+
 from lanes.settings.agent import AgentSettings
 from runners.agents.placeholders import fill_placeholders
 from runners.execution.hook_config import build_hook_config, write_hook_settings
@@ -94,6 +96,7 @@ def test_a_push_is_denied_a_lesson_and_each_reminder_come_once_and_a_red_stop_is
         assert note in logs
 
 
+@pytest.mark.long
 def test_an_agent_that_stays_red_is_let_go_after_three_times_and_nothing_lands(project):
     project.loop().configure()
     requests = run_once(project, [bash("touch broken"), END, bash("true"), END])
@@ -103,6 +106,7 @@ def test_an_agent_that_stays_red_is_let_go_after_three_times_and_nothing_lands(p
     assert "sent back (3 of 3)" in project.cli("logs", "--lane", "main").stdout
 
 
+@pytest.mark.long
 def test_a_run_whose_hooks_never_fired_says_so(project):
     project.loop().configure(agent={"use": "claude", "args": ["--bare"]})
     run_once(project, [bash("echo hello > greeting.txt"), END])
@@ -112,6 +116,7 @@ def test_a_run_whose_hooks_never_fired_says_so(project):
     assert project.cli("logs", "--lane", "main").stdout.count("the hooks never fired") == 1
 
 
+@pytest.mark.long
 def test_a_hook_that_breaks_lets_the_action_through_and_says_so(project):
     project.loop().configure()
     lose_the_brief = f'mv {project.root}/.git/loop-tui/runs/"$LOOP_RUN_ID"/hooks/brief.json {project.scratch}'
@@ -123,6 +128,7 @@ def test_a_hook_that_breaks_lets_the_action_through_and_says_so(project):
     assert "the PreToolUse hook broke" in project.cli("logs", "--lane", "main").stdout
 
 
+@pytest.mark.long
 def test_a_reviewer_cannot_write_and_its_pass_lands_the_work(project):
     project.loop().configure(reviewer={"use": "claude"})
     reviewer = [bash("echo mine > greeting.txt"), bash("cat greeting.txt"), {"text": "PASS"}]
@@ -136,6 +142,7 @@ def test_a_reviewer_cannot_write_and_its_pass_lands_the_work(project):
     assert "The loop's task is in" not in requests[-1] + (Path(review["dir"]) / "prompt.md").read_text()
 
 
+@pytest.mark.long
 def test_a_run_that_may_write_only_its_notes_under_dot_claude_is_told_how_and_writes_no_others(project):
     plan, memory, hooks = ".claude/PLAN.md", ".claude/MEMORY.md", project.root / ".git/the hooks"
     project.loop().configure().commit({plan: "STATUS: in_progress\n", memory: "First\n"})

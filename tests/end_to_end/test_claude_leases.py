@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from tests.support.long_cases import long
 from tests.support.real_agents.all_agents import ScriptedAgents
 
 USAGE = {"in": 10_000, "out": 2000}  # $0.06 with Sonnet 4.6, and $0.11 with GPT-5.5
@@ -34,7 +35,7 @@ def run_once(project, turns):
     ("lease", "detail"),
     [
         ({"max_usd": 0.2}, "Reached maximum budget ($0.2)"),
-        ({"max_tokens": 40_000}, "it reached its spending limit of 40k tokens"),
+        long({"max_tokens": 40_000}, "it reached its spending limit of 40k tokens"),
     ],
     ids=["usd", "tokens"],
 )
@@ -46,6 +47,7 @@ def test_claude_ends_with_the_call_that_reaches_its_lease_and_its_commit_lands(p
     assert (run.usd, run.basis, run.tokens.total) == (pytest.approx(0.24), "reported", 48_000)
 
 
+@pytest.mark.long
 def test_a_claude_nested_in_claude_is_capped_at_its_share_and_its_caller_at_the_sum(project):
     project.configure(agent=CLAUDE, lease={"max_usd": 0.4})
     inner = "claude -p --output-format stream-json --verbose --model claude-sonnet-4-6 INNER </dev/null"
@@ -58,6 +60,7 @@ def test_a_claude_nested_in_claude_is_capped_at_its_share_and_its_caller_at_the_
     assert project.lane()["spent"]["usd"] == pytest.approx(0.42)
 
 
+@pytest.mark.long
 def test_codex_is_stopped_by_our_estimate_and_can_call_us_from_its_sandbox(project):
     project.configure(agent="codex", lease={"max_usd": 0.5})
     result = json.dumps({"type": "result", "total_cost_usd": 0.02})
@@ -71,6 +74,7 @@ def test_codex_is_stopped_by_our_estimate_and_can_call_us_from_its_sandbox(proje
     assert [fact.text for fact in facts if hasattr(fact, "grain")] == ["The linter hangs"], heard[2][-600:]
 
 
+@pytest.mark.long
 def test_claude_codes_guess_at_a_price_ends_no_run(project):
     project.loop().configure(agent={"use": "claude", "model": "nonesuch"}, lease={"max_usd": 0.01})
     with ScriptedAgents(project.folder, [bash(COMMIT), {"text": "That is all."}]) as model:

@@ -2,9 +2,12 @@
 
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
+
 from tests.end_to_end.test_claude_hooks import END, bash, run_once, times
 
 
+@pytest.mark.long
 def test_a_message_reaches_the_model_once_at_the_tool_call_during_which_it_was_sent(project):
     project.loop().configure(agent={"use": "claude", "model": "claude-sonnet-4-6"})
     slow = project.scratch / "slow"

@@ -64,6 +64,7 @@ def assert_guarded_and_landed(project, model):
     return author, review, activity
 
 
+@pytest.mark.long
 def test_codex_commits_under_our_hooks_and_no_others_and_claude_reviews_it(project):
     theirs = {"hooks": {"SessionStart": [{"hooks": [{"type": "command", "command": f"touch {project.scratch}/ran"}]}]}}
     project.commit({".codex/hooks.json": json.dumps(theirs)})
@@ -85,6 +86,7 @@ def test_codex_commits_under_our_hooks_and_no_others_and_claude_reviews_it(proje
     assert (author["usd"], len(author["denials"])) == (pytest.approx(1.571), 2)
 
 
+@pytest.mark.long
 def test_opencode_commits_under_our_hooks_and_codex_reviews_it_without_changing_it(project):
     turns = guarded_work(project, OPENCODE, CODEX)
     turns += [write(OPENCODE, project.folder / "outside.txt", "mine"), END]
@@ -126,6 +128,7 @@ def test_cancelled_in_a_tool_it_keeps_its_files_and_leaves_no_process(project, a
     assert (Path(active["workdir"]) / "draft.txt").read_text() == "half\n"
 
 
+@pytest.mark.long
 def test_opencode_is_not_left_to_sit_out_an_hours_rate_limit_in_silence(project):
     project.loop().configure(agent=OPENCODE)
     limit = {"status": 429, "error": {"type": "rate_limit_error", "message": "slow"}, "headers": {"retry-after": 3600}}
@@ -139,6 +142,7 @@ def test_opencode_is_not_left_to_sit_out_an_hours_rate_limit_in_silence(project)
     assert began + 3600 < known.fact.until < time.time() + 3600
 
 
+@pytest.mark.long
 def test_codex_plans_by_a_strict_schema_and_prose_is_sent_back(project):
     item = {"id": "W-1", "title": "Greet", "details": "", "depends": [], "paths": [], "check": ""}
     project.loop().configure(agent=CODEX, workers=2)

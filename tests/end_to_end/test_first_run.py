@@ -5,6 +5,8 @@ import os
 import subprocess
 import sys
 
+import pytest
+
 from tests.support.programs import require, require_landlock
 from tests.support.project import LOOP_TUI, PRELUDE
 from tests.support.screen import row
@@ -55,6 +57,7 @@ def test_a_node_repository(project):
     first_run(project, "npm test", path="price.js", broken="exports.price = 6", mended="exports.price = 6 - 1")
 
 
+@pytest.mark.long
 def test_a_python_repository_with_an_editable_install_and_its_venv_active(project):
     project.commit(
         {

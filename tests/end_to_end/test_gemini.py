@@ -4,6 +4,8 @@ import subprocess
 import time
 from pathlib import Path
 
+import pytest
+
 from lanes.model.types import Tokens
 from lanes.settings.agent import AgentSettings
 from runners.agents import AGENTS
@@ -38,6 +40,7 @@ def test_it_lands_work_in_the_sandbox_and_its_thinking_and_chunks_are_read(proje
     assert "That is all." in project.cli("logs").stdout
 
 
+@pytest.mark.long
 def test_a_spent_quota_no_login_and_an_untrusted_folder_are_told_apart(project):
     settings = AgentSettings("gemini", model="gemini-2.5-pro")
     argv = AGENTS["gemini"].command(settings, skip_permissions=False)

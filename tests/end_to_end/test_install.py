@@ -62,11 +62,13 @@ def install(project, source, requirement):
     return home / "bin/loop-tui", options
 
 
+@pytest.mark.long
 def test_it_installs_from_a_git_url(project, source):
     program, options = install(project, source, f"git+{source.as_uri()}")
     assert re.fullmatch(r"loop-tui [\d.]+\n", run(program, "--version", **options))
 
 
+@pytest.mark.long
 def test_the_demo_lands_work_when_installed_from_a_wheel(project, source):
     pip(Path(sys.executable), "wheel", "--no-deps", "--wheel-dir", project.scratch, source)
     program, options = install(project, source, *project.scratch.glob("*.whl"))

@@ -2,6 +2,7 @@ import shlex
 from contextlib import closing
 
 import psutil
+import pytest
 
 from tests.support.programs import require
 from tests.support.project import LOOP_TUI, OWNER, Project
@@ -31,6 +32,7 @@ def has_ended(pid):
         return True
 
 
+@pytest.mark.long
 def test_lanes_outlive_a_dropped_connection_and_obey_the_next_login(project):
     project.loop(*LANES).agent('commit "$LOOP_LANE.txt"; barrier "$LOOP_LANE"')
     with Sshd() as sshd:
@@ -73,6 +75,7 @@ def test_lanes_outlive_a_dropped_connection_and_obey_the_next_login(project):
     assert [lane["name"] for lane in project.status()["lanes"] if lane["supervisor_pid"]] == ["api"]
 
 
+@pytest.mark.long
 def test_one_screen_shows_two_servers_and_outlasts_the_death_of_one(project):
     with closing(Project(project.folder / "other")) as other, Sshd() as one, Sshd() as two:
         for each, sshd in ((project, one), (other, two)):

@@ -7,6 +7,7 @@ from tests.faults.isolation import run_isolated
 from tests.faults.seeds import KINDS, Fault
 from tests.faults.soak import Sample, is_flat
 from tests.support.forks import FORKS
+from tests.support.long_cases import long_except
 
 pytestmark = pytest.mark.skipif(not FORKS, reason="faults are driven through forks")
 
@@ -41,8 +42,9 @@ def output_of(*args):
     return done.stdout.splitlines()
 
 
-@pytest.mark.parametrize("faults", FAULTS.values(), ids=FAULTS)
-def test_the_promises_hold_and_one_run_recovers(faults):
+@pytest.mark.parametrize("group", long_except(FAULTS, "processes and the clock"))
+def test_the_promises_hold_and_one_run_recovers(group):
+    faults = FAULTS[group]
     assert output_of(*faults)[:-1] == [f"ok {fault}" for fault in faults]
 
 
@@ -50,6 +52,7 @@ def test_no_kind_of_fault_is_left_out():
     assert {Fault.parse(line).kind for faults in FAULTS.values() for line in faults} == set(KINDS) - TESTED_ELSEWHERE
 
 
+@pytest.mark.long
 def test_the_checker_notices_a_promise_that_is_broken_on_purpose():
     assert output_of("--prove", "hide_crashes") == ["noticed hide_crashes: the screen tells the truth"]
 

@@ -1,5 +1,7 @@
 """People merge, push and delete at moments that do not suit the lane, and the plan still ends true."""
 
+import pytest
+
 from tests.support.forges.gitea import GiteaTeam
 from tests.support.forges.proxy import Proxy
 from tests.support.plans import TASK, item_agent, prompts, states, write_plan
@@ -10,6 +12,7 @@ def catch_up(project):
     return project.cli("run", "--once", code=None)
 
 
+@pytest.mark.long
 def test_work_that_is_merged_into_its_parent_lands_only_if_that_comes_in_time(project, gitea):
     item_agent(write_plan(project, {1: [], 2: [1], 3: [1]}), "finish", workers=2)
     team = gitea()
@@ -28,6 +31,7 @@ def test_work_that_is_merged_into_its_parent_lands_only_if_that_comes_in_time(pr
     assert (again.base, team.changed_files(again)) == ("main", ["W-3.txt"])
 
 
+@pytest.mark.long
 def test_a_persons_push_takes_no_unjudged_work_along_and_outlives_a_rejection(project, gitea):
     script = "case $N in 1) commit 1.txt;; 2) commit .github/workflows/ci.yml;; 4) commit 4.txt;; esac"
     is_red = project.scratch / "red"
@@ -52,6 +56,7 @@ def test_a_persons_push_takes_no_unjudged_work_along_and_outlives_a_rejection(pr
     assert team.changed_files(pull) == [TASK, "1.txt", "4.txt", "theirs.txt"]
 
 
+@pytest.mark.long
 def test_work_that_is_pushed_just_after_the_merge_gets_a_pull_request_of_its_own(project, gitea_server):
     project.loop(limit=2).agent('commit "$N.txt"', stop_on=["held"])
     with Proxy(gitea_server.url) as proxy:
@@ -76,6 +81,7 @@ def test_work_that_is_pushed_just_after_the_merge_gets_a_pull_request_of_its_own
         assert project.calls() == 2
 
 
+@pytest.mark.long
 def test_a_conflict_counts_towards_no_pause_and_a_deleted_pull_request_stops_nothing(project, gitea):
     script = '[ $TRY = 3 ] || { git rebase -X theirs main; finish "try $TRY"; }'
     item_agent(write_plan(project, {1: [], 2: []}), script, workers=2)
@@ -100,6 +106,7 @@ def test_a_conflict_counts_towards_no_pause_and_a_deleted_pull_request_stops_not
     assert f"changed nothing. {team.pulls()[0].head} is the same work" in reply
 
 
+@pytest.mark.long
 def test_a_revision_that_conflicts_with_a_persons_push_is_made_again_on_top_of_it(project, gitea):
     item_agent(write_plan(project, {1: []}), "[ $TRY != 2 ] || barrier revising; finish", workers=1)
     team = gitea()

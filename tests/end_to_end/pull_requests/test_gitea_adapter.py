@@ -105,6 +105,7 @@ def reply_in_the_browser(team, pull, review, text):
     browser.open(f"{site}/{team.name}/pulls/{pull.number}/files/reviews/comments", urlencode(form).encode()).close()
 
 
+@pytest.mark.long
 def test_a_poll_is_two_requests_and_misses_no_kind_of_comment(gitea, adapter, monkeypatch):
     team, forge = gitea(), adapter()
     pull = team.open_pull(forge)

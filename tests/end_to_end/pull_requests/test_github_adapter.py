@@ -65,6 +65,7 @@ def test_a_cancel_ends_a_call_that_hangs(github, adapter):
     over.set()
 
 
+@pytest.mark.long
 def test_a_poll_is_three_requests_that_are_free_until_something_changes(github, adapter):
     team, forge = github(), adapter()
     pull, repo = team.open_pull(forge), team.server.repository

@@ -1,6 +1,9 @@
 """Issues become items, whose pull requests close them."""
 
+import pytest
+
 from tests.support.forges.base import STRANGER
+from tests.support.long_cases import long
 from tests.support.plans import TASK, item_agent, prompts, states
 from tests.support.project import LOOP_TUI
 from tests.support.terminal import Pty
@@ -18,6 +21,7 @@ def files_with(project, text):
     return [path for path in files if path.is_file() and text.encode() in path.read_bytes()]
 
 
+@pytest.mark.parametrize("each_forge", [long("gitea"), "github"], indirect=True)
 def test_each_pull_request_closes_its_own_issue_and_no_other(project, each_forge):
     item_agent(project, AGENT)
     team = each_forge()

@@ -1,5 +1,7 @@
 """What comes back from the forge: failed CI, comments, conflicts, people's commits, merges and refusals."""
 
+import pytest
+
 from tests.support.forges.gitea import GiteaTeam
 from tests.support.forges.proxy import Proxy
 from tests.support.plans import item_agent, prompts, states, write_plan
@@ -18,6 +20,7 @@ def one_item(project, gitea, script="finish", **settings):
     return team, team.pull_of("W-1")
 
 
+@pytest.mark.long
 def test_failed_ci_comes_back_three_times_and_a_comment_that_needs_no_change_is_answered(project, gitea):
     team, pull = one_item(project, gitea, 'if [ "$TRY" -lt 5 ]; then finish; else offer; fi')
     for _ in range(4):
@@ -38,6 +41,7 @@ def test_failed_ci_comes_back_three_times_and_a_comment_that_needs_no_change_is_
     assert f"changed nothing, so the head is still {head}" in reply
 
 
+@pytest.mark.long
 def test_a_persons_commit_stays_through_a_revision_and_a_conflict_with_the_base(project, gitea):
     script = """
     if [ "$TRY" = 3 ]; then git rebase -X theirs main; finish both; else finish; fi
@@ -89,6 +93,7 @@ def test_held_work_is_pushed_only_when_accepted_and_a_refused_merge_says_why(pro
     assert states(project)["W-1"] == "landed"
 
 
+@pytest.mark.long
 def test_a_lane_without_items_adds_to_one_pull_request_and_is_done_when_that_is_merged(project, gitea):
     project.loop().agent('commit "$N.txt"; [ "$N" = 1 ] || echo Done > DONE.md')
     team = gitea()

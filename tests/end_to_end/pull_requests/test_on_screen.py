@@ -1,5 +1,7 @@
 """What the operator reads of a pull request, from its opening to its merge."""
 
+import pytest
+
 from lanes.repo.paths import Repo
 from runners.api.control import LocalControl
 from runners.api.lessons import GetLessonUpdates
@@ -15,6 +17,7 @@ finish
 """
 
 
+@pytest.mark.long
 def test_a_pull_request_is_shown_raises_no_alarm_and_reads_as_landed_once_merged(project, gitea, monkeypatch):
     write_plan(project, {1: []})
     item_agent(project, AGENT, workers=1)

@@ -56,6 +56,7 @@ def calls(project, *items):
     return [file.read_text().count("\n") if file.exists() else 0 for file in files]
 
 
+@pytest.mark.long
 def test_each_tick_catches_up_with_the_login_from_the_local_settings(project, gitea):
     write_plan(project, {1: [], 2: [1], 3: []})
     item_agent(project, 'env > "$SCRATCH/env"; finish', workers=2)
@@ -161,6 +162,7 @@ def test_the_workflow_finishes_a_plan_with_a_fresh_clone_for_each_job(project, g
     assert project.git("status", "--porcelain", "--", ".ai", "DONE.md") == ""
 
 
+@pytest.mark.long
 def test_a_lane_without_items_goes_on_elsewhere_until_it_gets_a_new_task(project, github, fresh_clone):
     agent = """
         echo "Note $N" >> "$LOOP_TASK_FILE"; cat part > "$SCRATCH/found-$N"; commit part
@@ -196,6 +198,7 @@ def test_a_lane_without_items_goes_on_elsewhere_until_it_gets_a_new_task(project
     assert (last["runs"], "Note 2" in machine.read(TASK), len(team.pulls())) == (1, False, 2)
 
 
+@pytest.mark.long
 def test_a_machine_that_dies_as_it_opens_a_pull_request_leaves_no_second_one(project, github, fresh_clone):
     item_agent(write_plan(project, {1: []}), "finish", workers=1)
     team = github()

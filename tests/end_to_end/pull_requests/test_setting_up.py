@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+import pytest
+
 from lanes.repo.paths import Repo
 from runners.api.control import LocalControl
 from tests.support.forges.base import STRANGER
@@ -40,6 +42,7 @@ def test_doctor_tries_the_forges_base_and_a_start_needs_git_to_push(project, git
     assert all(part in warning for part in ("main is protected", "`push: true`", "`land: pr`"))
 
 
+@pytest.mark.long
 def test_the_form_offers_pull_requests_and_asks_about_a_strangers_issue(project, gitea, monkeypatch):
     project.agent("true").write({".ai/PAUSED": "", ".git/info/exclude": "/.ai/\n"})  # so that no agent starts
     team = gitea()

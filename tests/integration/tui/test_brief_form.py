@@ -4,6 +4,7 @@ import shutil
 import socket
 import time
 
+import pytest
 from textual.events import Paste
 
 from lanes.repo.paths import Repo
@@ -51,6 +52,7 @@ def test_a_refused_brief_stays_and_each_field_reaches_the_start(project):
     assert project.git("status", "--porcelain") == ""
 
 
+@pytest.mark.long
 def test_a_forge_that_hangs_holds_up_neither_the_form_nor_quitting(project):
     project.agent("true").write({".ai/PAUSED": "", ".git/info/exclude": "/.ai/\n"})
 
@@ -69,6 +71,7 @@ def test_a_forge_that_hangs_holds_up_neither_the_form_nor_quitting(project):
             assert asked.recv(100).startswith(b"GET /api/v1/version")
 
 
+@pytest.mark.long
 def test_a_repository_with_no_commit_gets_an_empty_one_and_no_check_holds_the_work(project):
     shutil.rmtree(project.root / ".git")
     project.git("init", "--quiet", "--initial-branch=main")
@@ -83,6 +86,7 @@ def test_a_repository_with_no_commit_gets_an_empty_one_and_no_check_holds_the_wo
     assert (project.git("ls-tree", "main"), project.git("status", "--porcelain")) == ("", "A  README.md")
 
 
+@pytest.mark.long
 def test_briefs_go_beside_and_after_a_lane_that_is_at_work(project):
     beside = "[ $LOOP_LANE = main ] || { commit menu; echo Built > DONE.md; exit; }"  # the wrong place
     script = f"{beside}{ITEM_PRELUDE}[ $I = W-1 ] && barrier run; finish"

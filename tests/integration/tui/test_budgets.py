@@ -76,6 +76,7 @@ def test_a_no_reward_pause_takes_a_new_strategy_and_a_refund_only_of_a_budget(pr
     ]
 
 
+@pytest.mark.long
 def test_an_empty_budget_offers_a_refund_and_the_last_commit_a_reset(sample):
     sample.add(
         "api",
@@ -102,6 +103,7 @@ def test_an_empty_budget_offers_a_refund_and_the_last_commit_a_reset(sample):
     ]
 
 
+@pytest.mark.long
 def test_the_palette_sends_each_signal_from_a_workers_row_to_its_lane(sample):
     control, requests = listening(sample.control())
     steps = [
@@ -149,6 +151,7 @@ def test_the_palette_sends_each_signal_from_a_workers_row_to_its_lane(sample):
     ]
 
 
+@pytest.mark.long
 def test_signals_from_the_screen_show_in_the_budget_tab(sample):
     async def script(pilot):
         await pilot.press("j", "]", "]", "]")
@@ -257,6 +260,7 @@ def test_validate_only_makes_run_a_doctor(project):
     assert project.runs() == []
 
 
+@pytest.mark.long
 def test_run_reports_a_lane_of_several_workers_once(project):
     project.loop().commit({".ai/task.md": project.read(".ai/task.md") + "\n## Plan\n- [ ] W-1: One\n- [ ] W-2: Two\n"})
     done = project.agent('commit "$LOOP_ITEM.txt"', workers=2).cli("run", "--once", "--json")

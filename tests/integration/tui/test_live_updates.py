@@ -17,6 +17,7 @@ from lanes.util.process_id import ProcessId
 from lanes.util.times import format_iso
 from runners.api import feed, file_watcher
 from runners.api.control import LocalControl
+from tests.support.long_cases import long
 from tests.support.project import TASK
 from tests.support.samples.history import HOUR, MINUTE, NOW, sample_history
 from tests.support.screen import drive, row, text_of, until
@@ -292,6 +293,7 @@ def test_a_silent_lane_is_stalled_and_a_dead_one_crashed_each_with_its_age(proje
         drive(LocalControl(sample.repo, now=lambda: NOW + 40 * MINUTE), script)
 
 
+@pytest.mark.long
 def test_our_locks_are_judged_by_their_process_and_others_by_their_age(project):
     with sample_history(project) as sample:
         sample.add("export", 2 * MINUTE, facts.SupervisorStarted(ProcessId(1, "another start"), facts.StartOptions()))
@@ -323,7 +325,7 @@ def test_one_banner_tells_of_a_usage_limit(project):
         drive(sample.control(), script)
 
 
-@pytest.mark.parametrize("size", [(80, 24), (60, 15), (20, 5)])
+@pytest.mark.parametrize("size", [(80, 24), long((60, 15)), long((20, 5))])
 def test_a_read_only_screen_offers_no_action(project, size):
     with sample_history(project) as sample:
         before = sample.record.histories()
@@ -341,6 +343,7 @@ def test_a_read_only_screen_offers_no_action(project, size):
         assert sample.record.histories() == before
 
 
+@pytest.mark.long
 def test_activity_scrolls_back_through_a_long_log_and_follows_again(project):
     project.loop().agent("seq -f 'line %g of a log that takes many pages' 6000; barrier more; echo fresh; barrier end")
     project.cli("run", "--detach")
@@ -365,6 +368,7 @@ def test_activity_scrolls_back_through_a_long_log_and_follows_again(project):
     drive(control(project), script)
 
 
+@pytest.mark.long
 def test_a_huge_line_and_a_half_written_one_do_not_hide_what_follows(project):
     half = json.dumps({"type": "assistant", "message": {"content": [{"type": "text", "text": "now whole"}]}})
     project.loop().agent(

@@ -3,6 +3,8 @@
 import json
 import shlex
 
+import pytest
+
 from runners.admission.missing_sandbox import MISSING_SANDBOX
 from tests.support.no_landlock import WITHOUT_LANDLOCK
 from tests.support.programs import require_landlock
@@ -45,6 +47,7 @@ def test_doctor_says_what_is_confined_and_names_the_withheld_variables(project):
     assert "dummy-value" not in said
 
 
+@pytest.mark.long
 def test_the_screen_asks_once_remembers_and_commits_nothing_on_a_host_without_landlock(project, monkeypatch):
     use_piped_ssh(project, monkeypatch)
     write_script(project.folder / "home/.local/bin/loop-tui", f'exec {shlex.join([*WITHOUT_LANDLOCK, LOOP_TUI])} "$@"')

@@ -65,6 +65,7 @@ def test_start_pause_resume_and_drain_with_their_receipts(project):
     assert project.lane()["state"] == "running"
 
 
+@pytest.mark.long
 def test_enter_in_the_cancel_dialog_declines(project):
     project.loop().agent("barrier work")
     project.cli("run", "--detach")
@@ -79,6 +80,7 @@ def test_enter_in_the_cancel_dialog_declines(project):
     assert (project.lane()["state"], project.lane()["signals"]) == ("running", [])
 
 
+@pytest.mark.long
 def test_a_cancel_confirmed_late_spares_the_next_run_and_says_why(project):
     project.loop(used=6).agent('commit "file$N"; barrier "$N"')
     project.cli("run", "--detach")
@@ -93,6 +95,7 @@ def test_a_cancel_confirmed_late_spares_the_next_run_and_says_why(project):
     assert project.lane()["state"] == "running"
 
 
+@pytest.mark.long
 def test_cancel_counts_down_for_a_stubborn_agent_and_then_nothing_writes(project):
     project.loop().agent(
         """
@@ -127,6 +130,7 @@ def crash(project, lane):
     return agent
 
 
+@pytest.mark.long
 def test_crashed_lanes_name_their_agent_and_can_be_cancelled_or_resumed(project):
     project.loop("api", "web").agent('commit "$LOOP_LANE"; echo draft > notes; barrier "$LOOP_LANE$N"')
     project.cli("run", "--detach")
@@ -148,6 +152,7 @@ def test_crashed_lanes_name_their_agent_and_can_be_cancelled_or_resumed(project)
     assert [run["outcome"] for run in project.runs("web")] == ["lost", None]
 
 
+@pytest.mark.long
 def test_a_pause_to_another_runners_lane_is_never_shown_as_paused(project):
     project.loop().write({".ai/session.lock": format_iso(time.time())})
     with room(project) as terminal:
@@ -158,6 +163,7 @@ def test_a_pause_to_another_runners_lane_is_never_shown_as_paused(project):
         terminal.wait_for("cancel refused (another runner has this lane")
 
 
+@pytest.mark.long
 def test_retry_now_is_in_the_footer_of_a_limited_lane_and_starts_one_run(project):
     project.loop().agent(LIMIT)
     project.cli("run", "--detach")
@@ -171,6 +177,7 @@ def test_retry_now_is_in_the_footer_of_a_limited_lane_and_starts_one_run(project
     assert project.calls() == 2
 
 
+@pytest.mark.long
 def test_of_two_screens_that_start_one_lane_the_second_names_the_holder(project):
     project.loop().agent("barrier work")
     with room(project) as one, room(project) as other:
@@ -189,6 +196,7 @@ def test_of_two_screens_that_start_one_lane_the_second_names_the_holder(project)
     assert project.calls() == 1
 
 
+@pytest.mark.long
 def test_a_question_is_answered_and_the_lane_goes_on(project):
     project.loop().agent('[ $N = 1 ] && echo "Which port?" > BLOCKED.md || barrier work')
     project.cli("run", code=1)
@@ -202,6 +210,7 @@ def test_a_question_is_answered_and_the_lane_goes_on(project):
     assert "8080 [/] $(x)" in project.prompt(2)
 
 
+@pytest.mark.long
 def test_held_work_is_accepted_or_rejected_beside_its_summary(project):
     project.loop("api", "web").agent('commit "$LOOP_LANE.txt"', land="review")
     project.cli("run", "--once", code=1)
@@ -219,6 +228,7 @@ def test_held_work_is_accepted_or_rejected_beside_its_summary(project):
     assert not (project.root / "web.txt").exists()
 
 
+@pytest.mark.long
 def test_a_red_base_is_shown_before_any_spend_and_can_be_overruled(project):
     project.loop().agent("barrier work").commit({"broken": ""})
     with room(project) as terminal:
@@ -231,6 +241,7 @@ def test_a_red_base_is_shown_before_any_spend_and_can_be_overruled(project):
         project.reach("work")
 
 
+@pytest.mark.long
 def test_all_lanes_are_started_from_the_palette_and_cancelled_at_once(project):
     project.loop("api", "web").agent('barrier "$LOOP_LANE"')
     with room(project) as terminal:
@@ -251,6 +262,7 @@ def test_all_lanes_are_started_from_the_palette_and_cancelled_at_once(project):
     assert [run["outcome"] for run in project.runs()] == ["cancelled"] * 2
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("sends_sighup", [True, False])
 def test_the_screen_ends_with_its_terminal_and_five_lanes_go_on(project, sends_sighup):
     lanes = ["a", "b", "c", "d", "e"]
@@ -272,6 +284,7 @@ def test_the_screen_ends_with_its_terminal_and_five_lanes_go_on(project, sends_s
         terminal.wait_for(lambda screen: all("× cancelled" in row(screen, lane) for lane in lanes))
 
 
+@pytest.mark.long
 def test_a_byte_that_is_not_utf8_does_not_end_the_screen(project):
     project.loop()
     with Pty([LOOP_TUI], project.env, project.root) as pty:

@@ -84,6 +84,7 @@ def test_a_click_selects_and_the_wheel_moves(project):
     watch(project, script, mouse=True)
 
 
+@pytest.mark.long
 def test_every_size_is_used_and_dialogs_stay_whole(project):
     async def script(pilot):
         for keys, sign in ((["a"], "Answer auth"), ([":"], "Actions"), (["T"], "Theme"), (["?"], "Keys")):

@@ -3,6 +3,7 @@
 import asyncio
 
 import msgspec
+import pytest
 
 from lanes.repo.paths import Repo
 from runners.api.control import LocalControl
@@ -12,6 +13,7 @@ from tests.support.plans import TASK, planned, planner_agent, planner_prompts
 from tests.support.screen import drive, until
 
 
+@pytest.mark.long
 def test_a_plan_opens_when_it_arrives_and_is_changed_edited_and_approved(project, monkeypatch):
     long_plan = [planned(n, *range(1, n)[:1], check=f"make part{n}") for n in range(1, 201)]
     planner_agent(project.loop(), long_plan, [planned(1), planned(2, 1)], before="barrier plan", workers=4)

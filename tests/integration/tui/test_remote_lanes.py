@@ -3,6 +3,7 @@
 import time
 from contextlib import closing
 
+import pytest
 from msgspec import structs
 
 from lanes.repo.paths import Repo
@@ -24,6 +25,7 @@ ELSEWHERE = {
 }
 
 
+@pytest.mark.long
 def test_a_far_repository_beside_a_near_one(project, monkeypatch):
     use_piped_ssh(project, monkeypatch)
     (project.scratch / "rc").write_text('until [ -e "$SCRATCH/open-link" ]; do sleep 0.05; done')
@@ -103,6 +105,7 @@ def test_hosts_and_ages_are_whole_at_80_columns_and_in_status(project, monkeypat
         assert "a-machine-with-a-long-name  cut off · seen" in lines["ingest"]
 
 
+@pytest.mark.long
 def test_what_cannot_be_reached_is_not_passed_off_as_quiet_or_as_cancelled(project, monkeypatch):
     use_piped_ssh(project, monkeypatch)
     project.loop("api").agent("barrier work").start()

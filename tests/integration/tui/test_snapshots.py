@@ -4,12 +4,13 @@ import pytest
 
 from lanes.repo.paths import Repo
 from runners.api.control import LocalControl
+from tests.support.long_cases import long
 from tests.support.samples.history import NOW, costly_history, sample_history
 from tests.support.samples.items import item_history
 from tests.support.screen import WaitingPilot, until
 from tui.app import LoopApp
 
-SIZES = pytest.mark.parametrize("size", [(80, 24), (140, 40)], ids=["80x24", "140x40"])
+SIZES = pytest.mark.parametrize("size", [(80, 24), long((140, 40))], ids=["80x24", "140x40"])
 # The keys to press, and what shows that the screen has settled.
 VIEWS = {
     "blocked": ([], "asked a question"),

@@ -79,6 +79,7 @@ def test_only_what_happened_since_the_last_key_is_counted_and_one_key_looks_furt
         drive(sample.control(), script)
 
 
+@pytest.mark.long
 def test_to_look_is_to_press_a_key_and_a_reconnect_keeps_the_window(project):
     def opened(later, *keys):
         return first_frame(LocalControl(sample.repo, now=lambda: NOW + later), *keys)
@@ -151,6 +152,7 @@ def test_the_viewer_rings_and_sets_the_title_when_a_lane_comes_to_need_you(proje
         pty.wait_for("\x1b[23;0t")
 
 
+@pytest.mark.long
 def test_two_repositories_share_a_screen_and_marked_lanes_take_one_signal(project):
     project.loop("api", "web")
     other = Project(project.folder / "second")

@@ -4,6 +4,8 @@ import re
 import subprocess
 from datetime import date
 
+import pytest
+
 # It ticks the row that the prompt names.
 AGENT = r"""
 row=$(sed -n 's/^P[01]: //p' "$SCRATCH/prompt-main-$N" | head -1)
@@ -13,6 +15,7 @@ git add "work-$N" docs && git commit -qm "$row"
 """
 
 
+@pytest.mark.long
 def test_from_init_through_the_checkpoints_to_an_empty_list(project):
     project.agent(AGENT).cli("init", "--layout", "cairn", "--goal", "Task 2")
     more = "".join(f"- [ ] Task {number}\n" for number in range(3, 7))
@@ -51,6 +54,7 @@ def test_from_init_through_the_checkpoints_to_an_empty_list(project):
     assert (project.lane()["state"], len(project.runs())) == ("idle", 6)
 
 
+@pytest.mark.long
 def test_an_agent_with_a_task_in_hand_is_watched_and_a_red_run_hands_off(project):
     theirs = f"docs/sessions/{date.today()}-fence.md"
     entry = "# fence\n\n## 00:00 — the post\n\n**Task picked:** Mend it.\n\nAutonomy level: L2\n"

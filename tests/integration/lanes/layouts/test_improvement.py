@@ -4,6 +4,8 @@ import json
 import re
 import subprocess
 
+import pytest
+
 from runners.process.clock import Clock
 from tests.support.clock import FakeClock
 from tests.support.waiting import wait_for
@@ -52,6 +54,7 @@ def rows(project):
     return [(int(number), persona.strip(), summary) for number, persona, summary in found]
 
 
+@pytest.mark.long
 def test_from_init_until_the_stop_file(project):
     project.agent(AGENT).cli("init", "--layout", "improvement", "--goal", "Polish the shop")
     project.git("add", "improvement")
@@ -115,19 +118,21 @@ def begin(project, monkeypatch, **variables):
         monkeypatch.setenv(f"LOOP_{name}", str(value))
 
 
+@pytest.mark.long
 def test_variables_pace_the_lane_and_move_its_files(project, monkeypatch):
     files = {"LOG_DIR": project.scratch / "logs", "STOP_FILE": project.scratch / "halt"}
-    begin(project, monkeypatch, WAIT=70, FAIL_WAIT=900, MIN_RUN=600, WRAPUP_THRESHOLD=420, **files)
+    begin(project, monkeypatch, WAIT=20, FAIL_WAIT=70, MIN_RUN=600, WRAPUP_THRESHOLD=420, **files)
     project.agent("case $N in 1) commit paint; touch stop.txt;; 3) mark halt;; esac")
     clock = FakeClock()
     assert "halt" in project.supervise(clock).reason
 
     runs = project.reader().record.runs()
-    assert [run.started - clock.start for run in runs] == [0, 70, 970]
+    assert [run.started - clock.start for run in runs] == [0, 20, 90]
     assert ("min_run" in runs[1].reason, len(list(files["LOG_DIR"].iterdir()))) == (True, 3)
     assert "wrap up after 7m" in project.prompt(1)
 
 
+@pytest.mark.long
 def test_variables_end_an_agent_that_lingers_or_hangs(project, monkeypatch):
     begin(project, monkeypatch, RESULT_GRACE=0.1)
     project.agent("[ $N = 1 ] && result 0.5; sleep 900", format="claude", result_grace="1h")

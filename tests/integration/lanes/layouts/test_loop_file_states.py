@@ -10,6 +10,7 @@ from datetime import date
 
 import pytest
 
+from tests.support.long_cases import long
 from tests.support.samples.improvement_scripts import SCRIPTS
 
 OPERATORS_WORDS = "with a brush"
@@ -59,6 +60,7 @@ def assert_finished(project, state, lane_state):
         assert project.git("status", "--porcelain") == ""
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("state", ["ignored", "edited", "in-place"])
 def test_compounding(project, state):
     script = """
@@ -85,7 +87,7 @@ def test_compounding(project, state):
     assert project.landed(".ai/task-v1.md") == (state == "in-place")
 
 
-@pytest.mark.parametrize("state", ["untracked", "in-place"])
+@pytest.mark.parametrize("state", ["untracked", long("in-place")])
 def test_ralph(project, state):
     second = json.dumps({"id": "US-002", "title": "Paint it", "priority": 2, "passes": False})
     script = """
@@ -102,7 +104,7 @@ def test_ralph(project, state):
     assert (stories, "Learned 1" in project.prompt(2)) == (["US-001", "US-002", "US-002"], True)
 
 
-@pytest.mark.parametrize("state", ["committed", "ignored", "in-place"])
+@pytest.mark.parametrize("state", ["committed", long("ignored"), long("in-place")])
 def test_loopkit(project, state):
     plan = ".claude/IMPLEMENTATION_PLAN.md"
     script = f"""
@@ -130,7 +132,7 @@ def test_loopkit(project, state):
     assert "Paint it" in project.prompt(5).partition("The next step")[2][:40]
 
 
-@pytest.mark.parametrize("state", ["committed", "untracked", "in-place"])
+@pytest.mark.parametrize("state", ["committed", long("untracked"), long("in-place")])
 def test_cairn(project, state):
     journal = f"docs/sessions/{date.today()}-loop-tui.md"
     script = f"""
@@ -151,7 +153,7 @@ def test_cairn(project, state):
     assert project.reader().record.runs()[-1].reason == "landed on main"
 
 
-@pytest.mark.parametrize("state", ["committed", "untracked", "in-place"])
+@pytest.mark.parametrize("state", ["committed", long("untracked"), long("in-place")])
 def test_improvement_with_its_own_scripts(project, state):
     project.write({f"improvement/{name}": text for name, text in SCRIPTS.items()})
     for name in SCRIPTS:
@@ -178,6 +180,7 @@ def test_improvement_with_its_own_scripts(project, state):
     assert "Sand first." in project.prompt(2)
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("state", ["ignored"])
 def test_improvement_without_scripts(project, state):
     set_up(project, "improvement", state, "work; [ $N = 3 ] && touch stop.txt; save")
@@ -191,7 +194,7 @@ def test_improvement_without_scripts(project, state):
     assert project.read("improvement/counter.txt") == "3\n"
 
 
-@pytest.mark.parametrize("state", ["ignored", "edited"])  # its workers need clones
+@pytest.mark.parametrize("state", ["ignored", long("edited")])  # its workers need clones
 def test_looper(project, state):
     script = 'work; sed -i "s/\\[ \\] $LOOP_ITEM/[_] $LOOP_ITEM/" Docs/Blueprint.md; [ ! -e .b3ehive ] && save'
     second = ("Docs/Blueprint.md", "001: Sand the wall\n", "001: Sand the wall\n- [ ] ITEM-002: Paint it\n")

@@ -3,6 +3,8 @@ import os
 import re
 import subprocess
 
+import pytest
+
 from lanes.record import facts
 from tests.support.clock import FakeClock
 from tests.support.project import barrier
@@ -20,6 +22,7 @@ def findings(project, level):
     return [each["text"] for each in project.report("doctor", code=None)["findings"] if each["level"] == level]
 
 
+@pytest.mark.long
 def test_from_init_to_done_and_on_to_the_next_goal(project):
     arguments = ("init", "--layout", "looper", "--goal", "Paint the wall", "--check", "test ! -e broken")
     project.agent(f'commit "painted-$N"; {OFFER}')
@@ -38,6 +41,7 @@ def test_from_init_to_done_and_on_to_the_next_goal(project):
     assert (project.read("Docs/looper/LOOP_SPEC.md"), project.lane()["state"]) == (spec, "idle")
 
 
+@pytest.mark.long
 def test_three_workers_finish_a_blueprint_in_order_beside_an_overlapping_loop(project):
     rows = (f"- [ ] W-{n}: Build | Depends: {f'W-{n - 3}' if n > 3 else '—'}\n" for n in range(1, 7))
     project.commit({PLAN: "".join(rows)})
@@ -70,6 +74,7 @@ def test_three_workers_finish_a_blueprint_in_order_beside_an_overlapping_loop(pr
     assert "no worker's own `[x]` has landed (6)" in findings(project, "ok")
 
 
+@pytest.mark.long
 def test_loops_that_name_one_envelope_share_it_and_a_signal_outlasts_the_period(project):
     common = {"resource_envelope_ref": "ENV-WEEKLY", "validators": {"cheap": [{"command": "true"}]}}
     loops(project, *({"loop_id": f"LOOP-{name}", "purpose": "Build it"} | common for name in "AB"))
@@ -116,6 +121,7 @@ def test_a_loop_waits_for_its_preconditions_and_its_trigger(project):
     assert (project.calls("mend"), project.landed("broken")) == (1, False)
 
 
+@pytest.mark.long
 def test_offers_that_another_controller_left_are_tested_and_accepted(project):
     project.commit({PLAN: "- [_] W-1: Sand\n- [_] W-2: Paint | Depends: W-1\n", "wall": "painted"})
     project.write({".b3ehive/config": ""})

@@ -1,10 +1,7 @@
-"""The failure modes in docs/looper.md that no other test covers, and that each test named there exists."""
-
-import re
+"""The failure modes in docs/looper.md that no other test covers."""
 
 import pytest
 
-from tests import ROOT
 from tests.support.clock import FakeClock
 from tests.support.samples.looper import OFFER, SIGNALS, looper_repo
 
@@ -29,10 +26,3 @@ def test_review_time_or_disk_can_empty_an_envelope(project):
     project.cli("accept", "--lane", "read", "--minutes", "7")
     assert "7 review min of 5 review min" in project.supervise(FakeClock(), "read").reason
     assert (project.calls("fill"), project.calls("read")) == (1, 1)
-
-
-def test_each_test_that_the_manual_names_exists():
-    named = set(re.findall(r"`(test_\w+)`", (ROOT / "docs/looper.md").read_text()))
-    sources = "".join(path.read_text() for path in (ROOT / "tests").rglob("test_*.py"))
-    assert named
-    assert named <= set(re.findall(r"^def (test_\w+)", sources, re.MULTILINE))

@@ -30,6 +30,7 @@ def statuses(project):
     return re.findall("STATUS:.*", project.read(PLAN))
 
 
+@pytest.mark.long
 def test_from_init_to_a_verified_done(project):
     begin(project)
     assert statuses(project) == ["STATUS: not_started"]
@@ -63,6 +64,7 @@ def test_from_init_to_a_verified_done(project):
     assert "Use grit 80." in project.prompt(3)
 
 
+@pytest.mark.long
 def test_the_same_failure_three_times_blocks_and_no_prompt_disarms(project):
     begin(project)
     script = f'if [ "$CLAUDE_VERIFY_MODE" ]; then echo "- FAIL - it drips" >> {PLAN}; else commit wall; fi'
@@ -77,6 +79,7 @@ def test_the_same_failure_three_times_blocks_and_no_prompt_disarms(project):
     assert (project.calls(), (project.root / ".ai/blocked/loopkit.md").exists()) == (6, False)
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(("workspace", "status"), [("worktree", "in_progress"), ("in-place", "blocked")])
 def test_an_implementing_run_that_says_blocked_stops_the_lane(project, workspace, status):
     begin(project)
@@ -87,6 +90,7 @@ def test_an_implementing_run_that_says_blocked_stops_the_lane(project, workspace
     assert lane["reason"].endswith("Which colour?")
 
 
+@pytest.mark.long
 def test_the_twentieth_run_is_the_last_and_the_variables_hold(project, monkeypatch):
     project.commit({PROMPT: "Paint\n", PLAN: "STATUS: in_progress\n- [ ] Paint\n"})
     project.reader().record.add("main", RunsCounted(RunCount(18, 20), RunCount(0, 20)))

@@ -2,6 +2,8 @@ import json
 import re
 import subprocess
 
+import pytest
+
 RUNNER = """\
 #!/bin/sh
 cd "$(dirname "$0")"
@@ -12,6 +14,7 @@ echo '{"stories": [{"id": "US-1", "passes": true}]}' > prd.json
 """
 
 
+@pytest.mark.long
 def test_from_init_to_done_past_a_false_claim(project):
     project.cli("init", "--layout", "ralph", "--goal", "Paint the wall")
     project.git("add", ".")
@@ -36,6 +39,7 @@ def test_from_init_to_done_past_a_false_claim(project):
     assert "US-001: Paint the wall" in project.prompt(1)
 
 
+@pytest.mark.long
 def test_a_plan_is_done_when_all_is_ticked(project):
     project.commit({"PROMPT.md": "Use the good brush.\n", "@fix_plan.md": "- [ ] Sand\r\n- [ ] Paint\r\n"})
     project.agent("""sed "${N}s/ ]/x]/" @fix_plan.md > "$SCRATCH/plan"; cp "$SCRATCH/plan" @fix_plan.md; commit wall""")

@@ -33,6 +33,7 @@ AGENT = """
 """
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(("loop", "land"), [(loop, "review" if loop == "cairn" else "auto") for loop in LOOPS])
 def test_two_agents_get_through_the_plan_and_the_lane_ends(project, loop, land):
     project.commit(LOOPS[loop])

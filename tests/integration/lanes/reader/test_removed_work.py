@@ -63,6 +63,7 @@ def state_files(project):
     return {file: file.read_bytes() for file in files if file.is_file() and not file.name.startswith("record.db-")}
 
 
+@pytest.mark.long
 def test_only_work_that_is_on_the_base_counts_and_no_run_is_given_back(project, monkeypatch):
     start = project.loop().git("rev-parse", "HEAD")
     project.agent(FOUR_RUNS).cli("run", "--runs", "4")
@@ -81,6 +82,7 @@ def test_only_work_that_is_on_the_base_counts_and_no_run_is_given_back(project, 
     assert state_files(project) == before
 
 
+@pytest.mark.long
 def test_runs_whose_changes_cancel_out_are_kept_by_a_squash_and_lost_by_a_reset(project):
     start = project.loop().git("rev-parse", "HEAD")
     project.agent("case $N in 3) git rm -q 2.txt; git commit -qm Tidy ;; *) commit $N.txt ;; esac").cli(
@@ -112,6 +114,7 @@ def test_the_engine_keeps_the_count_takes_back_the_reward_and_lets_the_operator_
     assert (landed_runs(project), project.lane()["run"]["used"]) == ([1, 3], 3)
 
 
+@pytest.mark.long
 def test_a_claim_whose_work_is_gone_is_not_done_and_starts_no_new_run_budget(project):
     project.write({"PROMPT.md": "Work through the plan.\n", "IMPLEMENTATION_PLAN.md": "- [ ] Fly\n"})
     project.agent("commit a.txt; echo '- [x] Fly' > IMPLEMENTATION_PLAN.md", max_runs=5).cli("run", "--once")

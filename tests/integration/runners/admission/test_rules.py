@@ -10,22 +10,26 @@ from lanes.state.status import status_of
 from lanes.util.times import format_iso, parse_iso
 from runners.snapshot.build import take_snapshot
 from tests.support.clock import FakeClock
+from tests.support.long_cases import long
 from tests.support.project import LOOP_TUI, barrier
 
 TASK = ".ai/task.md"
 LOCK = ".ai/session.lock"
 
 
-def test_twenty_simultaneous_starts_give_one_agent(project):
+@pytest.mark.parametrize("count", [4, long(20)])
+def test_simultaneous_starts_give_one_agent(project, count):
     project.loop().agent("barrier working")
     command = [LOOP_TUI, "run", "--detach", "--json"]
-    starts = [subprocess.Popen(command, cwd=project.root, env=project.env, stdout=subprocess.PIPE) for _ in range(20)]
+    starts = [
+        subprocess.Popen(command, cwd=project.root, env=project.env, stdout=subprocess.PIPE) for _ in range(count)
+    ]
     results = [json.loads(start.communicate()[0])["lanes"][0] for start in starts]
     project.reach("working")
 
     holder = project.lane()["supervisor_pid"]
     others = [each["reason"] for each in results if each["result"] == "stood_down"]
-    assert [reason.partition(",")[0] for reason in others] == [f"already running as pid {holder}"] * 19
+    assert [reason.partition(",")[0] for reason in others] == [f"already running as pid {holder}"] * (count - 1)
     assert (project.calls(), len(project.runs())) == (1, 1)
 
 
@@ -78,8 +82,8 @@ def test_a_paused_supervisor_leaves_another_runners_lock_alone(project):
 def test_our_lock_is_refreshed_through_a_long_wait(project):
     ages = []
     clock = FakeClock(on_idle=lambda: ages.append(clock.now() - parse_iso(project.read(LOCK))))
-    project.loop().agent("true", wait="20m").supervise(clock, runs=2)
-    assert (clock.elapsed, max(ages)) == (20 * 60, 5 * 60)
+    project.loop().agent("true", wait="6m").supervise(clock, runs=2)
+    assert (clock.elapsed, max(ages)) == (6 * 60, 5 * 60)
 
 
 def test_a_live_supervisor_keeps_an_old_lock_and_a_silent_agent_reads_stalled(project):
@@ -141,10 +145,10 @@ def test_an_edit_to_the_count_alone_is_no_change(project):
 @pytest.mark.parametrize(
     ("settings", "complaint"),
     [
-        ({"checks": []}, "no checks were found"),
+        long({"checks": []}, "no checks were found"),
         ({"checks": ["echo 2 failed; false"]}, "2 failed"),
-        ({"checks": ["sleep 600"], "check_timeout": 0.1}, "timed out"),
-        ({"setup": ["echo no such package; false"]}, "no such package"),
+        long({"checks": ["sleep 600"], "check_timeout": 0.1}, "timed out"),
+        long({"setup": ["echo no such package; false"]}, "no such package"),
     ],
 )
 def test_a_base_that_cannot_pass_is_reported_before_any_spend(project, settings, complaint):
@@ -175,6 +179,7 @@ def test_an_unreadable_lane_stops_no_other(project):
     assert (project.calls("api"), project.lane("web")["state"]) == (1, "unreadable")
 
 
+@pytest.mark.long
 def test_max_parallel_makes_a_lane_wait_for_a_slot(project):
     project.loop("api", "web").agent("barrier $LOOP_LANE", max_parallel=1).start("--lane", "api", "--once")
     project.reach("api")
@@ -187,5 +192,5 @@ def test_max_parallel_makes_a_lane_wait_for_a_slot(project):
 
 def test_no_run_starts_after_until(project):
     clock = FakeClock()
-    stopped = project.loop().agent("true", wait="5m").supervise(clock, until=clock.now() + 7 * 60)
-    assert (stopped.reason, project.calls(), clock.elapsed) == ("it is past 01:07", 2, 7 * 60)
+    stopped = project.loop().agent("true", wait="40s").supervise(clock, until=clock.now() + 60)
+    assert (stopped.reason, project.calls(), clock.elapsed) == ("it is past 01:01", 2, 60)

@@ -63,6 +63,7 @@ def test_the_same_failure_brings_the_protocol_then_a_block_and_an_answer_clears_
     assert task.index("## Decisions") < task.index("Answer: Delete the file") < task.index("## Handoff")
 
 
+@pytest.mark.long
 def test_the_answer_to_an_agents_own_question_clears_the_slate_too(project):
     project.loop().agent("case $N in 3) echo 'Which port?' > BLOCKED.md;; 4) barrier again;; esac").cli("run", code=1)
     assert PROTOCOL in project.prompt(3)
@@ -71,6 +72,7 @@ def test_the_answer_to_an_agents_own_question_clears_the_slate_too(project):
     assert PROTOCOL not in project.prompt(4)
 
 
+@pytest.mark.long
 def test_five_red_runs_block_though_each_fails_in_its_own_way(project):
     project.loop().agent('commit broken "error $N"', checks=["! cat broken"]).cli("run", code=1)
     assert (project.lane()["state"], project.calls()) == ("blocked", 5)
@@ -98,6 +100,7 @@ def test_denials_on_two_runs_without_progress_block_with_the_command(project):
     assert "make deploy" in lane["reason"]
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("land", ["auto", "review"])
 def test_progress_is_never_stuck_whatever_is_asked_or_denied(project, land):
     project.loop().agent(f"commit a.txt; {denied('make deploy')}", format="claude", land=land)
@@ -106,6 +109,7 @@ def test_progress_is_never_stuck_whatever_is_asked_or_denied(project, land):
     assert not (project.root / "BLOCKED.md").exists()
 
 
+@pytest.mark.long
 def test_notes_alone_are_no_progress_and_the_run_cap_is_never_done(project):
     project.loop(limit=3).agent("commit .ai/notes.md").cli("run", code=1)
     assert "2 runs have made no progress" in project.prompt(3)
@@ -115,6 +119,7 @@ def test_notes_alone_are_no_progress_and_the_run_cap_is_never_done(project):
     assert project.reader().read_named_worker("main").block.guess == "Yes, go on for 30 more runs."
 
 
+@pytest.mark.long
 def test_losing_the_race_for_a_file_again_is_not_the_same_failure(project):
     project.loop().agent("git reset -q --hard main; commit a.txt mine; barrier $N").start("--runs", "3")
     for number in "123":
@@ -125,6 +130,7 @@ def test_losing_the_race_for_a_file_again_is_not_the_same_failure(project):
     assert (project.verdicts(), project.lane()["state"]) == (["conflict"] * 3, "idle")
 
 
+@pytest.mark.long
 def test_runs_that_only_tick_the_steps_of_their_plan_are_not_stuck(project):
     project.loop().agent('echo "- [x] Look at part $N" >> "$LOOP_TASK_FILE"')
     project.cli("run", "--runs", "3")

@@ -5,6 +5,7 @@ import pytest
 from tests.support.samples.recordings import EXPECTED, OUTCOMES, RECORDINGS
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("name", ["tool-commit", "max-budget", "sigint", "root-refused"])
 def test_the_engine_records_what_the_recording_says(project, name):
     path = RECORDINGS / f"claude-{name}.jsonl"

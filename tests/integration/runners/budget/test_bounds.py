@@ -2,6 +2,8 @@
 
 import json
 
+import pytest
+
 from lanes.model.spending.budget import DAY
 from lanes.record.facts import RunEnded, RunSettled, RunStarted, StartOptions, SupervisorStarted, SupervisorStopped
 from lanes.util.process_id import ProcessId
@@ -60,6 +62,7 @@ def test_the_default_budget_leaves_room_for_every_lane_and_leases_no_small_remai
     assert take_lease(project, "late") >= 5
 
 
+@pytest.mark.long
 def test_a_cost_that_is_not_reported_is_bounded_by_runs_and_not_charged_to_the_default(project):
     project.loop("plain", "silent").agent('commit "$LOOP_LANE/file"', "claude")
     plain = {"agent": project.settings["agent"] | {"format": "text"}, "lease": {"max_usd": 60}}
@@ -137,6 +140,7 @@ def test_a_lane_pauses_on_top_of_work_that_a_gate_holds_until_a_resume_or_a_deci
     assert project.landed("file-6")
 
 
+@pytest.mark.long
 def test_work_that_waits_for_a_review_that_was_asked_for_does_not_pause_the_lane(project):
     project.loop().agent('commit "file-$N"', land="review", no_reward={"attempts": 1})
     project.supervise(FakeClock(), runs=2)

@@ -1,8 +1,11 @@
 """Envelopes and leases, with real supervisors."""
 
+import pytest
+
 from lanes.model.spending.budget import DAY, SpendTotals
 from lanes.util.times import parse_iso
 from tests.support.clock import FakeClock
+from tests.support.long_cases import long
 
 WORK = 'commit "file-$N.txt"; result 0.4'
 
@@ -11,6 +14,7 @@ def runs(project):
     return project.reader().record.runs()
 
 
+@pytest.mark.long
 def test_an_empty_envelope_pauses_the_lane_until_it_refills(project):
     project.loop().agent(WORK, "claude", lanes={"main": {"budget": {"usd": 0.8, "period": "day"}}})
     phases = set()
@@ -34,6 +38,7 @@ def test_a_total_stops_the_lane_and_a_refund_adds_to_it(project):
     assert project.calls() == 3
 
 
+@pytest.mark.long
 def test_a_cost_that_is_not_reported_is_charged_at_the_lease_and_a_review_needs_budget_too(project):
     project.loop().agent('[ "$LOOP_ROLE" = review ] && echo PASS || commit "file-$N.txt"')
     project.configure(budget={"usd": 5}, lease={"max_usd": 2}, reviewer=project.settings["agent"])
@@ -45,18 +50,19 @@ def test_a_cost_that_is_not_reported_is_charged_at_the_lease_and_a_review_needs_
     assert "the review failed: the repository's budget is spent" in runs(project)[2].reason
 
 
-def test_twenty_lanes_racing_for_one_envelope_never_hold_more_than_it_has_left(project):
-    lanes = [f"lane-{number}" for number in range(20)]
-    project.loop(*lanes).agent("barrier go; result 0.5", "claude", budget={"usd": 7}, lease={"max_usd": 1})
-    project.configure(max_parallel=20).start("--once", "--allow-red")
+@pytest.mark.parametrize(("count", "usd"), [(5, 2), long(20, 7)])
+def test_lanes_racing_for_one_envelope_never_hold_more_than_it_has_left(project, count, usd):
+    lanes = [f"lane-{number}" for number in range(count)]
+    project.loop(*lanes).agent("barrier go; result 0.5", "claude", budget={"usd": usd}, lease={"max_usd": 1})
+    project.configure(max_parallel=count).start("--once", "--allow-red")
     for name in lanes:
         project.wait_until(lambda lane: lane.history.active_runs or "for budget" in lane.history.phase.reason, name)
-    assert len(runs(project)) == 7
+    assert len(runs(project)) == usd
     project.open("go")
     for name in lanes:
         project.wait_stopped(name)
 
-    left, held = 7, {}
+    left, held = usd, {}
     facts = sorted((entry for name in lanes for entry in project.reader().record.facts(name)), key=lambda e: e.at)
     for fact in (entry.fact for entry in facts):
         if getattr(fact, "lease", None):
@@ -65,9 +71,10 @@ def test_twenty_lanes_racing_for_one_envelope_never_hold_more_than_it_has_left(p
         elif getattr(fact, "charged", None):
             left -= fact.charged["usd"]
             del held[fact.run]
-    assert (left, held, len(runs(project))) == (0, {}, 14)
+    assert (left, held, len(runs(project))) == (0, {}, 2 * usd)
 
 
+@pytest.mark.long
 def test_the_lease_of_a_dead_or_silent_owner_is_reclaimed_and_charged_once(project):
     project.loop("dead", "mute", "next").agent('[ "$LOOP_LANE" = next ] || barrier "$LOOP_LANE"; commit "$LOOP_LANE"')
     project.configure(budget={"usd": 10}, lease={"max_usd": 1}, max_parallel=2)
@@ -92,6 +99,7 @@ def test_the_lease_of_a_dead_or_silent_owner_is_reclaimed_and_charged_once(proje
     assert project.reader().read_repo().balance.free == {"usd": 7}
 
 
+@pytest.mark.long
 def test_a_free_slot_goes_to_checklist_work_then_by_priority_and_nobody_starves(project):
     project.loop("first", "plain", "urgent", "listed")
     project.commit({".ai/lanes/listed/task.md": project.read(".ai/lanes/listed/task.md") + "- [ ] Paint\n"})

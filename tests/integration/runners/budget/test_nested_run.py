@@ -113,6 +113,7 @@ def test_shares_never_exceed_the_lease_and_a_cancel_charges_each_once(project, r
     assert (run.usd, history.spend.total["usd"], history.nested_runs) == (1, 3.875, {})
 
 
+@pytest.mark.long
 def test_what_is_in_flight_counts_towards_the_callers_lease(project):
     script = f"""
         commit kept.txt

@@ -141,6 +141,7 @@ def machine_for(project):
     return Broker
 
 
+@pytest.mark.long
 def test_spent_and_reserved_and_free_make_the_budget_and_each_run_is_charged_once(project):
     own = {"budget": {"usd": LANE_BUDGET, "period": "day"}}
     project.loop(*LANES).configure(budget={"usd": SHARED_BUDGET, "period": "day"}, lanes=dict.fromkeys(LANES, own))

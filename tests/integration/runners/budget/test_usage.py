@@ -55,6 +55,7 @@ def test_codex_is_metered_from_its_rollout_at_the_price_of_each_call(project):
     assert (report.usd, report.usd_estimated, report.tokens) == (pytest.approx(0.8), True, Tokens(200_000, 0, 100_000))
 
 
+@pytest.mark.long
 def test_a_run_is_stopped_at_its_disk_and_keeps_its_work_and_its_reviewer_at_its_tokens(project):
     script = f"""
         if [ "$LOOP_ROLE" = review ]; then echo '{json.dumps(answer(1, 5000))}'; barrier never; fi

@@ -3,6 +3,8 @@
 import json
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
+
 from tests.support.clock import FakeClock
 from tests.support.samples.looper import FOLDER, OFFER, append_signals, looper_repo, read_rows, signal_row
 from tests.support.waiting import wait_for
@@ -38,6 +40,7 @@ def test_two_ticks_at_once_fill_the_slots_once_with_checklist_workers_first(proj
     assert len(read_rows(project, "evidence_ledger.jsonl")) == 2
 
 
+@pytest.mark.long
 def test_the_slot_goes_by_rank_past_a_lane_that_is_dormant_or_has_to_wait(project):
     dormant = {"priority": 9, "triggers": {"gate_failed": []}}
     lanes = {"api": {"priority": 1}, "docs": dormant, "web": {"priority": 2}}
@@ -53,6 +56,7 @@ def test_the_slot_goes_by_rank_past_a_lane_that_is_dormant_or_has_to_wait(projec
     assert [run["lane"] for run in project.runs()] == ["web", "api"]
 
 
+@pytest.mark.long
 def test_it_clears_up_after_a_crash_though_a_signal_keeps_the_lane_from_running(project):
     looper_repo(project).agent("commit a.txt; barrier busy").start()
     project.reach("busy")
@@ -64,6 +68,7 @@ def test_it_clears_up_after_a_crash_though_a_signal_keeps_the_lane_from_running(
     assert project.saved("a.txt") == {"1"}
 
 
+@pytest.mark.long
 def test_it_lands_work_that_waited_only_for_the_checkout(project):
     project.loop().agent("commit README.md theirs", wait="1h").write({"README.md": "mine"})
     project.supervise(FakeClock(), runs=1, once=True)

@@ -1,6 +1,9 @@
 """A check's log is a file in the run's folder, whatever the check is for."""
 
+import pytest
 
+
+@pytest.mark.long
 def test_the_log_of_a_check_on_a_base_with_a_slash_stays_in_the_runs_folder(project):
     project.git("checkout", "--quiet", "-b", "release/1.0")
     project.loop().agent("commit broken").cli("run", "--once", code=None)

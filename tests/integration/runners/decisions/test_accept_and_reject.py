@@ -1,5 +1,7 @@
 """Candidates wait for the operator's `accept` or `reject`."""
 
+import pytest
+
 from tests.support.project import TASK, barrier
 
 WORK = "commit file-$N.txt"
@@ -11,6 +13,7 @@ def candidates(project, number, **settings):
     return [run["id"] for run in project.runs()]
 
 
+@pytest.mark.long
 def test_work_without_checks_lands_only_on_the_operators_word(project):
     project.loop().agent(WORK, checks=[]).cli("run", "--once", "--allow-red", code=1)
     lane = project.lane()
@@ -29,6 +32,7 @@ def test_accepted_work_must_still_pass_the_checks(project):
     assert (project.verdicts(), project.landed("file-1.txt")) == (["failed_checks"], False)
 
 
+@pytest.mark.long
 def test_accept_takes_one_candidate_or_all(project):
     first, _, _ = candidates(project, 3)
     project.cli("accept", "--run", first)
@@ -39,6 +43,7 @@ def test_accept_takes_one_candidate_or_all(project):
     assert project.git("log", "-3", "--format=%s").split("\n") == [f"Write file-{n}.txt" for n in (3, 2, 1)]
 
 
+@pytest.mark.long
 def test_reject_saves_the_work_spares_what_is_below_and_tells_the_next_run(project):
     _, second, _ = candidates(project, 3)
     project.cli("reject", "--run", second, "--reason", "Too broad")
@@ -57,6 +62,7 @@ def test_reject_resets_to_the_base_and_starts_the_lane_again(project):
     assert project.saved("file-1.txt") == {"1"}
 
 
+@pytest.mark.long
 def test_accept_during_a_run_does_not_cover_work_that_the_operator_has_not_seen(project):
     project.loop().agent(f"[ $N = 1 ] || barrier second; {WORK}", land="review").start("--runs", "2")
     project.reach("second")
@@ -66,6 +72,7 @@ def test_accept_during_a_run_does_not_cover_work_that_the_operator_has_not_seen(
     assert project.verdicts() == ["accepted", "candidate"]
 
 
+@pytest.mark.long
 def test_accepting_an_old_candidate_does_not_turn_the_count_back(project):
     script = "[ $N != 1 ] || { touch a.txt; git add a.txt; git commit -qm Add -m 'Lane: main'; }"
     project.loop().agent(script, land="review").cli("run", "--runs", "2", code=1)
@@ -74,6 +81,7 @@ def test_accepting_an_old_candidate_does_not_turn_the_count_back(project):
     assert project.lane()["run"]["used"] == 2
 
 
+@pytest.mark.long
 def test_a_candidate_survives_the_operators_edit_of_the_task(project):
     candidates(project, 1)
     project.commit({".ai/task.md": TASK.format(name="main", used=0, limit=40, goal="Make it fast")})
@@ -82,6 +90,7 @@ def test_a_candidate_survives_the_operators_edit_of_the_task(project):
     assert "Make it fast" in project.read(".ai/task.md")
 
 
+@pytest.mark.long
 def test_an_accept_that_landed_just_before_a_crash_reads_as_in_effect(project):
     candidates(project, 1)
     project.hook("post-merge", barrier("landed"))
@@ -93,6 +102,7 @@ def test_an_accept_that_landed_just_before_a_crash_reads_as_in_effect(project):
     assert (project.verdicts(), project.lane()["signals"][-1]["state"]) == (["accepted"], "in_effect")
 
 
+@pytest.mark.long
 def test_red_work_above_a_candidate_is_not_forgotten(project):
     script = "case $N in 1) commit a.txt;; 2) commit broken;; esac"
     project.loop().agent(script, land="review").cli("run", "--runs", "3", code=1)

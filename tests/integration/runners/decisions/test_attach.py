@@ -64,6 +64,7 @@ def test_a_run_makes_way_the_others_go_on_and_a_killed_command_loses_nothing(pro
     assert (ended.outcome, ended.usd, conversation.usd) == ("cancelled", 0.25, pytest.approx(2))
 
 
+@pytest.mark.long
 def test_a_single_run_ends_if_only_a_conversation_is_left(project):
     claude_agent(write_plan(project, {1: []}), ITEM_PRELUDE + "echo half > half.txt", workers=1)
     project.cli("run", "--once", code=None)
@@ -73,6 +74,7 @@ def test_a_single_run_ends_if_only_a_conversation_is_left(project):
         terminal.process.kill()
 
 
+@pytest.mark.long
 def test_a_blocked_lanes_work_is_checked_without_a_run_and_a_hang_up_keeps_edits(project):
     claude_agent(project.loop(), "echo Which one? > BLOCKED.md").cli("run", "--once", code=1)
     with attach(project) as terminal:
@@ -101,6 +103,7 @@ def test_a_blocked_lanes_work_is_checked_without_a_run_and_a_hang_up_keeps_edits
     assert project.reader().read_named_worker("main").run_count.used == 1
 
 
+@pytest.mark.long
 def test_the_key_opens_a_new_conversation_on_another_host_and_hands_it_back(project):
     claude_agent(project.loop(), "[ $N = 1 ] || commit DONE.md; commit a$N.txt").cli("run", "--once")
     (project.folder / "home/.claude/projects/shop/s-1.jsonl").unlink()
@@ -141,6 +144,7 @@ def test_what_cannot_be_attached_to_is_refused_with_the_way_on(project):
     assert "`workspace: in-place`" in refusal("main")
 
 
+@pytest.mark.long
 def test_a_cancel_ends_the_conversation_and_work_that_was_only_talked_about_stays_ready_for_review(project):
     write_plan(project, {1: []})
     claude_agent(project, ITEM_PRELUDE + "finish", workers=1, land="review").cli("run", "--once", code=1)

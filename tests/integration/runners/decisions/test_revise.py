@@ -3,6 +3,8 @@
 import json
 from unittest.mock import patch
 
+import pytest
+
 from lanes.model.review import LineComment, Review
 from runners.api.control import LocalControl
 from runners.api.work.changes import GetRunChanges
@@ -17,6 +19,7 @@ def held(project, worker):
     return list(project.reader().record.history(worker).candidates.values())
 
 
+@pytest.mark.long
 def test_an_item_is_revised_at_once_after_the_night_and_shows_what_changed_since(project):
     write_plan(project, {1: [], 2: [], 3: []})
     script = """
@@ -49,6 +52,7 @@ def test_an_item_is_revised_at_once_after_the_night_and_shows_what_changed_since
     assert all(text in project.read(TASK) for text in ("W-4: Follow up: Build part 1", "> one", "Why one?"))
 
 
+@pytest.mark.long
 def test_a_finished_lanes_work_is_revised_and_held_again_though_no_gate_holds_it(project):
     script = """
         case $N in
@@ -69,6 +73,7 @@ def test_a_finished_lanes_work_is_revised_and_held_again_though_no_gate_holds_it
     assert "waits for your review" in project.cli("revise", "More", code=1).stdout
 
 
+@pytest.mark.long
 def test_the_second_look_has_the_later_runs_that_were_not_read_and_the_comments_on_them(project):
     project.loop().agent("commit $N.txt", land="review").cli("run", "--runs", "2", code=1)
     control, (first, later) = LocalControl(project.reader().repo), project.reader().record.history("main").candidates
@@ -83,6 +88,7 @@ def test_the_second_look_has_the_later_runs_that_were_not_read_and_the_comments_
     assert (changes.is_since_review, changes.draft) == (True, unsent)
 
 
+@pytest.mark.long
 def test_a_revision_starts_beside_an_item_with_its_paths_and_outlasts_a_failure_and_a_question(project):
     write_plan(project, {1: [], 2: []}, details=dict.fromkeys((1, 2), "Paths: `shop/`"))
     script = """
@@ -106,6 +112,7 @@ def test_a_revision_starts_beside_an_item_with_its_paths_and_outlasts_a_failure_
     assert all(text in prompts(project, "W-1")[3] for text in ("Use digits", "The first"))
 
 
+@pytest.mark.long
 def test_refused_comments_come_back_and_a_revision_that_waited_ends_when_the_work_is_taken_out(project):
     project.loop().agent("[ $N = 1 ] && commit a.txt || git reset -q --hard main", land="review")
     project.cli("run", "--once", code=1)

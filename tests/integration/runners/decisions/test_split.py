@@ -76,6 +76,7 @@ def test_children_divide_paths_items_and_budget_in_one_commit(project, operator)
     assert "W-2" in [item.id for item in js.checklist if not item.done]
 
 
+@pytest.mark.long
 def test_children_share_what_is_left_of_today_and_then_the_whole_daily_budget(project, operator):
     project.configure(lanes={"shop": {"budget": {"attempts": 6, "period": "day"}, "checks": ["true"]}})
     operator.run(2, lane="shop")
@@ -86,6 +87,7 @@ def test_children_share_what_is_left_of_today_and_then_the_whole_daily_budget(pr
         assert reader.read_named_worker("api").balances[0].budget == {"attempts": share}
 
 
+@pytest.mark.long
 def test_a_refused_split_changes_nothing(project, operator):
     project.configure(lanes={"shop": {"workers": 2, "land": "review"}})
     project.reader().repo.exclude([".ai/loop.local.yaml"])  # as the first supervisor would
@@ -124,6 +126,7 @@ def test_a_split_keeps_uncommitted_edits_to_the_lanes_and_commits_nothing(projec
     assert (owns["docs"], owns["web"], project.git("rev-parse", "main")) == (["guide/**"], ["src/web/**"], before)
 
 
+@pytest.mark.long
 def test_a_split_waits_for_the_run_in_flight_and_then_run_starts_the_children(project):
     project.loop().agent('[ "$LOOP_LANE" != main ] || barrier busy; commit "$LOOP_LANE/file"').start()
     project.reach("busy")
@@ -150,6 +153,7 @@ def test_a_split_that_died_after_its_commit_is_finished_by_the_next_supervisor(p
     assert project.reader().read_named_worker("api").balances[0].budget == {"usd": 3}
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("layout", LAYOUTS)
 def test_a_sole_lane_of_any_layout_stays_listed_and_hands_on_its_settings(project, layout):
     operator = Operator(project)
@@ -173,6 +177,7 @@ def test_a_sole_lane_of_any_layout_stays_listed_and_hands_on_its_settings(projec
     assert project.landed("a.txt")
 
 
+@pytest.mark.long
 def test_the_validators_of_a_loop_outlast_its_spec_in_its_children(project):
     operator, spec = Operator(project), "Docs/looper/LOOP_SPEC.md"
     validators = "validators: {cheap: [{command: test ! -e ugly}]}\nforbidden_paths: [vault/**]\npurpose:"

@@ -38,6 +38,7 @@ def receipt(project):
     return [each for each in project.reader().record.history("main").sent_signals if each.signal.edit][-1]
 
 
+@pytest.mark.long
 def test_an_edit_of_unlanded_work_is_merged_is_held_by_no_gate_and_a_clash_loses_nothing(project):
     project.loop().agent(NOTES, land="review")
     stale = project.read(TASK).encode()
@@ -76,6 +77,7 @@ def test_an_edit_during_a_run_in_place_waits_for_its_end_and_no_gate_holds_it(pr
     assert project.verdicts() == ["accepted", "accepted"]
 
 
+@pytest.mark.long
 def test_no_gate_holds_an_edit_in_place_while_earlier_work_waits(project):
     project.loop().agent(NOTES, workspace="in-place", land="review")
     project.supervise(Clock(), runs=1)

@@ -43,6 +43,7 @@ def decide(project, name, **fields):
     return sent.reason
 
 
+@pytest.mark.long
 def test_undo_reopen_and_an_edit_change_an_edited_task_and_never_commit_it(project):
     project.commit({"prd.json": PRD.replace("story", "draft"), "progress.txt": ""})
     project.write({"prd.json": PRD})
@@ -61,6 +62,7 @@ def test_undo_reopen_and_an_edit_change_an_edited_task_and_never_commit_it(proje
     assert "story" not in project.git("log", "--all", "--patch", "--format=", "--", "prd.json")
 
 
+@pytest.mark.long
 def test_a_story_that_the_operator_reopened_by_hand_can_be_finished_again(project):
     project.commit({"prd.json": PRD.replace("false", "true"), "progress.txt": ""})
     project.write({"prd.json": PRD.replace("false", "true", 1)})
@@ -77,6 +79,7 @@ def test_removing_an_untracked_task_claims_done_and_undo_restores_it(project):
     assert ("Make it work" in project.read(".ai/task.md"), in_git(project)) == (True, {"a"})
 
 
+@pytest.mark.long
 def test_an_answer_a_verify_and_new_lanes_leave_an_untracked_loop_out_of_git(project):
     project.write({".ai/task.md": task(plan="\n## Plan\n- [ ] Paint a/x\n- [ ] Paint b/x\n")})
     script = "case $N in 1) echo 'Which colour?' > BLOCKED.md;; 2) commit a/x; echo done > DONE.md;; esac"
@@ -98,6 +101,7 @@ def test_an_answer_a_verify_and_new_lanes_leave_an_untracked_loop_out_of_git(pro
     assert in_git(project) == {"a/x"}
 
 
+@pytest.mark.long
 def test_two_lanes_both_keep_a_lesson_with_the_same_number(project):
     project.write({f".ai/lanes/{name}/task.md": task(name) for name in "ab"} | {".ai/index.md": "# Index\n"})
     project.agent(
@@ -115,6 +119,7 @@ def test_two_lanes_both_keep_a_lesson_with_the_same_number(project):
         assert project.read(f".ai/knowledge/{lesson}.md") == f"---\nid: {lesson}\n---\nLearned by {lane}.\n"
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("is_committed", [True, False])
 def test_every_verdict_reaches_the_changelog_at_once_and_stays_there(project, is_committed):
     project.agent("case $N in 1) ;; 4) commit f4; barrier lost;; *) commit f$N;; esac", land="review")
@@ -141,6 +146,7 @@ def test_every_verdict_reaches_the_changelog_at_once_and_stays_there(project, is
     assert project.landed(CHANGELOG) == is_committed
 
 
+@pytest.mark.long
 def test_work_that_was_left_in_place_is_settled_there_before_the_lane_moves_to_a_clone(project):
     project.commit({"prd.json": PRD, "progress.txt": ""})
     project.agent(f'pwd > "$SCRATCH/folder-$N"; {TICK}', workspace="in-place", land="review")

@@ -2,6 +2,8 @@
 
 import json
 
+import pytest
+
 from lanes.layouts import LAYOUTS
 from runners.decisions.undo import _without_ticks_between
 
@@ -43,6 +45,7 @@ def test_undo_reverts_the_run_its_tick_and_the_claim_and_tells_the_next_run(proj
     assert (project.landed("file-1.txt"), project.landed("file-3.txt")) == (False, True)
 
 
+@pytest.mark.long
 def test_undo_in_place_is_refused_for_a_conflict_or_a_red_check_and_then_changes_nothing(project):
     first, second = two_steps_done(project, workspace="in-place", checks=["[ -e file-1.txt ] || [ ! -e user.txt ]"])
     project.commit({"file-2.txt": "edited\n", "user.txt": ""})
@@ -60,6 +63,7 @@ def test_undo_in_place_is_refused_for_a_conflict_or_a_red_check_and_then_changes
     undoes_the_first(project, first)
 
 
+@pytest.mark.long
 def test_a_tick_is_opened_in_a_task_file_that_has_moved_since(project):
     first, _ = two_steps_done(project)
     moved = ".ai/lanes/main/task.md"
@@ -70,6 +74,7 @@ def test_a_tick_is_opened_in_a_task_file_that_has_moved_since(project):
     assert "- [ ] Step 1\n- [x] Step 2" in project.read(moved)
 
 
+@pytest.mark.long
 def test_runs_that_landed_together_are_undone_together(project):
     project.loop().agent("commit file-$N.txt", land="review").cli("run", "--runs", "2", code=1)
     project.signal("drain")

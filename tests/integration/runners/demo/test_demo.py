@@ -118,7 +118,7 @@ def test_the_label_is_short_and_honest():
     assert all(word in DEMO_LABEL for word in ("demo", "stand-in", "invented"))
 
 
-def test_it_opens_on_a_planned_night_that_can_be_seen_to_its_end(project, temp, monkeypatch):
+def test_it_opens_on_a_planned_night(project, temp, monkeypatch):
     heard, began = [], time.time()
     monkeypatch.setattr("runners.demo._start_lane", lambda repo: heard.append("live"))
     with demo_repository(pace=0, progress=lambda *figures: heard.append(figures)) as repo:
@@ -126,6 +126,15 @@ def test_it_opens_on_a_planned_night_that_can_be_seen_to_its_end(project, temp, 
         assert (heard[0], *heard[-2:]) == ((0, NIGHT_RUNS), (NIGHT_RUNS, NIGHT_RUNS), "live")
         reader = project.reader()
         check_the_night(project, reader, began)
+        reader.record.close()
+
+
+@pytest.mark.long
+def test_its_night_can_be_seen_to_its_end(project, temp, monkeypatch):
+    monkeypatch.setattr("runners.demo._start_lane", lambda repo: None)
+    with demo_repository(pace=0) as repo:
+        visit(project, repo)
+        reader = project.reader()
 
         project.write({".ai/loop.local.yaml": "land: auto\n"})
         for item in ("TAX-1", "CART-1", "PRINT-1", "CART-2"):
@@ -153,6 +162,7 @@ def test_it_opens_on_a_planned_night_that_can_be_seen_to_its_end(project, temp, 
         assert all(event.text.startswith("FAILED") for event in events if event.failed)
 
 
+@pytest.mark.long
 def test_a_cancelled_run_reports_its_cost_and_the_next_goes_on_from_its_edits(project, temp, one_agent):
     with demo_repository(with_history=False) as repo:
         visit(project, repo)
@@ -182,6 +192,7 @@ def test_a_scene_cut_short_after_any_edit_goes_on_just_after_it(tmp_path, monkey
                 assert scripted_agent.remaining_steps(steps)[1:] == steps[place + 1 :]
 
 
+@pytest.mark.long
 def test_the_users_git_settings_play_no_part(project, temp, one_agent, monkeypatch):
     home = Path(project.env["HOME"])
     for hook in (home / "hooks/pre-commit", home / "template/hooks/pre-commit"):
@@ -212,6 +223,7 @@ def test_an_exception_ends_the_demo_and_restores_the_process(temp, one_agent):
     assert state() == before
 
 
+@pytest.mark.long
 def test_it_ends_though_a_supervisor_was_killed_and_the_settings_are_broken(project, temp, one_agent):
     with demo_repository(with_history=False) as repo:
         visit(project, repo)
@@ -220,6 +232,7 @@ def test_it_ends_though_a_supervisor_was_killed_and_the_settings_are_broken(proj
         project.write({".ai/loop.yaml": "checks: [", ".ai/lanes.json": "{"})
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(
     ("number", "moment"), [(signal.SIGHUP, "starting"), (signal.SIGINT, "night"), (signal.SIGTERM, "running")]
 )
@@ -236,6 +249,7 @@ def test_a_signal_ends_the_demo(project, temp, number, moment):
         assert demo.wait() == 128 + number
 
 
+@pytest.mark.long
 def test_with_no_terminal_the_command_prints_the_activity(project, temp):
     log = project.scratch / "output"
     wanted = (
@@ -257,6 +271,7 @@ def test_with_no_terminal_the_command_prints_the_activity(project, temp):
     assert "Traceback" not in log.read_text()
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("ending", ["q", "ctrl+c", "hang-up"])
 def test_leaving_the_screen_ends_the_demo(project, temp, ending):
     with Pty([sys.executable, "-c", AFTER_A_SHORT_NIGHT], project.env, cwd=ROOT) as screen:

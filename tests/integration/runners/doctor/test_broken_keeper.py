@@ -4,6 +4,7 @@ import pytest
 
 from lanes.record.facts import BaseFailed
 from tests.support import forks
+from tests.support.long_cases import long
 
 ERROR = "loop-tui could not run a command"
 needs_forks = pytest.mark.skipif(not forks.FORKS, reason="only a fork can be given a broken keeper")
@@ -31,7 +32,12 @@ def test_doctor_fails_if_no_command_can_start(project):
 @needs_forks
 @pytest.mark.parametrize(
     ("settings", "options"),
-    [({}, ()), ({"workspace": "in-place"}, ()), ({"setup": ["true"]}, ()), ({"checks": []}, ("--allow-red",))],
+    [
+        ({}, ()),
+        long({"workspace": "in-place"}, ()),
+        long({"setup": ["true"]}, ()),
+        long({"checks": []}, ("--allow-red",)),
+    ],
     ids=["a check", "a check in place", "set-up", "the agent"],
 )
 def test_run_stops_with_our_error_and_never_calls_the_base_red(project, settings, options):

@@ -119,6 +119,7 @@ def test_beside_another_layout_a_setting_is_the_lanes_own(project, habits):
     assert differing(project, "api") == []
 
 
+@pytest.mark.long
 def test_schedulers_are_told_at_every_start_and_differences_at_the_first(project):
     improvement_loop(project).agent("commit work")
     (project.scratch / "crontab").write_text(f"@hourly {project.root}/improvement/loop.sh\n")

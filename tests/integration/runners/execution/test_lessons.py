@@ -3,6 +3,8 @@
 import json
 import re
 
+import pytest
+
 from tests.support.project import LOOP_TUI
 
 WORK = "commit file-$LOOP_LANE-$N.txt"
@@ -49,6 +51,7 @@ def test_the_prompt_has_each_lesson_that_the_task_calls_for_once_and_marks_a_gue
     assert "K-0005 (a guess)" in project.cli("logs", "--lane", "main").stdout
 
 
+@pytest.mark.long
 def test_the_last_failure_calls_up_its_lesson_which_helped_once_the_run_lands(project):
     teach(project.loop(), {"errors": ["Widget is missing"]})
     checks = ["test ! -e broken || { echo widget IS missing; false; }"]
@@ -60,6 +63,7 @@ def test_the_last_failure_calls_up_its_lesson_which_helped_once_the_run_lands(pr
     assert (on_base(project), shown(project)) == ((1, 1), [(1, 1)])
 
 
+@pytest.mark.long
 def test_it_has_not_helped_when_the_error_recurs_or_nothing_lands(project):
     teach(project.loop(goal="Mend the flux"), COLD)
     script = f"""if [ "$N" = 1 ]; then echo 'The "flux"  is COLD' >&2; {WORK}; else commit broken; fi"""
@@ -69,6 +73,7 @@ def test_it_has_not_helped_when_the_error_recurs_or_nothing_lands(project):
     assert (on_base(project), shown(project)) == ((1, 0), [(2, 0)])
 
 
+@pytest.mark.long
 def test_candidates_have_helped_once_they_are_accepted_and_none_counts_twice(project):
     teach(project.loop(goal="Mend the flux"), COLD)
     project.agent(WORK, land="review").cli("run", "--runs", "2", code=1)
@@ -81,6 +86,7 @@ def test_candidates_have_helped_once_they_are_accepted_and_none_counts_twice(pro
     assert (on_base(project), shown(project)) == ((3, 3), [(3, 3)])
 
 
+@pytest.mark.long
 def test_parallel_lanes_fire_the_same_entry_without_a_conflict(project):
     teach(project.loop("api", "web", goal="Mend the flux"), COLD)
     project.agent(f"barrier $LOOP_LANE; {WORK}").start("--runs", "2")
@@ -100,6 +106,7 @@ def test_a_lesson_on_the_base_fires_while_the_checkout_shows_another_branch(proj
     assert (advice_in(project.prompt(1)), on_base(project)) == ([1], (1, 1))
 
 
+@pytest.mark.long
 def test_a_hook_does_not_repeat_the_prompts_lesson_and_sees_the_error_recur(project):
     teach(project.loop(goal="Mend the flux"), COLD, {"errors": ["is cold"]})
     failed = {"hook_event_name": "PostToolUseFailure", "tool_name": "Bash", "error": COLD["errors"][0]}

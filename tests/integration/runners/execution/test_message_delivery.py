@@ -1,5 +1,7 @@
 """A message reaches the run in flight through its hooks, or else the next prompt, and again if that run ends badly."""
 
+import pytest
+
 from lanes.record.facts import Signal
 from runners.process.run_files import NOTES
 from runners.signals.send import send_to_worker
@@ -70,6 +72,7 @@ def test_a_message_comes_by_a_hook_or_in_the_next_prompt_and_again_after_a_failu
     assert "your message was delivered at a tool call: Apples" in notes
 
 
+@pytest.mark.long
 def test_a_lane_that_stops_on_a_message_stops_though_its_agent_has_had_it(project):
     hooked(project, "steer Apples; hook PostToolUse; commit a.txt", stop_on=["message"])
     project.start("--runs", "2")

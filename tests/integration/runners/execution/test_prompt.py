@@ -2,6 +2,8 @@
 
 import subprocess
 
+import pytest
+
 from lanes.record.facts import StartOptions, SupervisorStarted
 from lanes.util.process_id import ProcessId
 
@@ -39,6 +41,7 @@ def test_a_message_is_repeated_until_a_run_could_read_it(project):
     assert project.lane()["signals"][0]["reason"].startswith("given to run 2 in its prompt, at ")
 
 
+@pytest.mark.long
 def test_the_next_run_reads_the_handoff_of_work_that_has_not_landed(project):
     project.loop().agent('echo "Left off at the parser" >> "$LOOP_TASK_FILE"; commit broken')
     project.cli("run", "--runs", "2", code=1)
@@ -58,6 +61,7 @@ def test_a_message_to_a_crashed_lane_is_not_called_a_repeat(project):
     assert "may have acted on it" not in project.prompt(1)
 
 
+@pytest.mark.long
 def test_runs_that_end_badly_keep_the_failure_of_the_work_in_the_prompt(project):
     project.loop().agent("[ $N = 1 ] || exit 1; commit broken", fail_wait=0)
     project.cli("run", "--runs", "4", code=1)
@@ -65,6 +69,7 @@ def test_runs_that_end_badly_keep_the_failure_of_the_work_in_the_prompt(project)
     assert ["test ! -e broken" in text.partition("\n#")[0] for text in earlier] == [True]
 
 
+@pytest.mark.long
 def test_the_failure_of_rejected_work_is_not_quoted_for_later_work(project):
     project.loop().agent("case $N in 1) commit broken;; 2) echo new > new.txt; exit 1;; *) exit 1;; esac", fail_wait=0)
     project.cli("run", "--once", code=1)

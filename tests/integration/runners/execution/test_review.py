@@ -36,6 +36,7 @@ def test_a_blocker_sends_the_work_back_and_a_note_lands_under_guesses(project):
     assert places == sorted(places)
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("bad", ["echo PASS; exit 1", "exit 0", "echo Perhaps."])
 def test_a_bad_review_passes_nothing_and_a_later_good_one_lands_the_work(project, bad):
     reviewed(project, "[ $N = 3 ] || commit a.txt", f"[ $N = 4 ] || {{ {bad}; exit; }}; echo PASS")
@@ -47,6 +48,7 @@ def test_a_bad_review_passes_nothing_and_a_later_good_one_lands_the_work(project
     assert (project.verdicts(), project.landed("a.txt")) == (["accepted", None, "accepted", None], True)
 
 
+@pytest.mark.long
 def test_what_a_reviewer_writes_goes_nowhere(project):
     reviewer = 'ls > "$SCRATCH/seen"; commit mine.txt; echo x > a.txt; : > loose; : > BLOCKED.md; echo PASS'
     reviewed(project, "commit a.txt", reviewer).cli("run", "--runs", "2")
@@ -55,12 +57,14 @@ def test_what_a_reviewer_writes_goes_nowhere(project):
     assert (project.scratch / "seen").read_text().split() == ["README.md", "a.txt"]
 
 
+@pytest.mark.long
 def test_a_reviewers_commit_on_the_base_blocks_the_lane(project):
     reviewer = f'cd "{project.root}"; commit mine.txt; echo PASS'
     reviewed(project, "commit a.txt", reviewer, sandbox=False).cli("run", "--once", code=1)
     assert "without a landing" in project.lane()["reason"]
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("named", [None, 0, 1])
 def test_cancel_during_a_review_lands_nothing_and_keeps_the_work(project, named):
     reviewed(project, "commit a.txt", "echo PASS; barrier review").start()
@@ -73,6 +77,7 @@ def test_cancel_during_a_review_lands_nothing_and_keeps_the_work(project, named)
     assert not project.landed("a.txt")
 
 
+@pytest.mark.long
 def test_work_whose_supervisor_died_during_the_review_is_reviewed_again(project):
     reviewed(project, "[ $N = 3 ] || commit a.txt", "echo PASS; [ $N = 4 ] || barrier review").start()
     project.reach("review")
@@ -85,6 +90,7 @@ def test_work_whose_supervisor_died_during_the_review_is_reviewed_again(project)
     assert (project.landed("a.txt"), project.lane()["run"]["used"]) == (True, 2)
 
 
+@pytest.mark.long
 def test_two_reviewed_lanes_share_one_slot(project):
     project.loop("api", "web")
     project.agent('[ "$LOOP_ROLE" = review ] && echo PASS || commit "$LOOP_LANE.txt"', max_parallel=1)
@@ -94,6 +100,7 @@ def test_two_reviewed_lanes_share_one_slot(project):
     assert all(earlier.ended <= later.started for earlier, later in pairwise(runs))
 
 
+@pytest.mark.long
 def test_work_that_was_sent_back_is_not_reviewed_again_until_it_changes(project):
     reviewer = {"command": ["sh", "-c", 'echo . >> "$SCRATCH/reviews"; echo "BLOCKER: it leaks"']}
     project.loop().agent("[ $N != 1 ] || commit a.txt", reviewer=reviewer).cli("run", code=1)

@@ -6,6 +6,8 @@ import signal
 import subprocess
 from pathlib import Path
 
+import pytest
+
 from lanes.model.worker_names import branch_of
 from lanes.repo.paths import Repo
 from lanes.util.masking import forget_secrets
@@ -63,6 +65,7 @@ def test_what_an_agent_and_a_check_print_is_masked_wherever_it_goes(project):
     assert not leaked(*shown, *sent, project.git("log", "--all", "--patch"))
 
 
+@pytest.mark.long
 def test_a_viewer_masks_a_live_log_with_what_the_supervisor_knows(project):
     project.loop().agent("barrier working")
     start(project, "--detach")

@@ -2,6 +2,8 @@
 
 import json
 
+import pytest
+
 from runners.api.control import LocalControl
 from tests.support.clock import FakeClock
 from tests.support.project import LOOP_TUI
@@ -37,6 +39,7 @@ def test_the_base_follows_a_start_and_work_on_the_old_base_stays_landed(project)
     assert "setting pins it" in project.cli("base", "main", code=1).stderr
 
 
+@pytest.mark.long
 def test_held_work_keeps_the_base_and_a_deleted_base_is_asked_about(project):
     project.loop().agent("commit a.txt", land="review").git("switch", "-qc", "first")
     project.supervise(FakeClock(LAST_NIGHT), runs=1, once=True)
@@ -58,6 +61,7 @@ def test_held_work_keeps_the_base_and_a_deleted_base_is_asked_about(project):
     assert project.landed("a.txt")
 
 
+@pytest.mark.long
 def test_a_scheduled_job_keeps_the_base_and_the_screen_asks_about_a_deleted_one(project):
     project.loop().agent('commit "$N.txt"', max_runs=3).git("switch", "-qc", "first")
     project.supervise(FakeClock(LAST_NIGHT), runs=1)

@@ -141,6 +141,7 @@ def test_a_rebase_that_fails_half_way_leaves_no_torn_file_as_the_lanes_work(proj
     assert project.saved("numbers") >= {"torn"}  # it could have been someone's edit
 
 
+@pytest.mark.long
 def test_a_reject_whose_revert_landed_before_the_failure_is_finished_by_the_next(project, monkeypatch):
     project.loop().agent("commit a.txt", workspace="in-place", land="review").supervise(FakeClock(), runs=1, once=True)
     advance = BaseBranch.advance
@@ -159,6 +160,7 @@ def test_a_reject_whose_revert_landed_before_the_failure_is_finished_by_the_next
     assert project.git("log", "--format=%s").count("Revert") == 1
 
 
+@pytest.mark.long
 def test_a_reject_that_meets_a_damaged_record_half_way_is_finished_by_the_next_start(project, monkeypatch):
     project.loop().agent('commit "file$N"', land="review").supervise(FakeClock(), runs=1, once=True)
 

@@ -2,6 +2,8 @@
 
 import json
 
+import pytest
+
 from runners.logs.notes import logged_notes
 from tests.support.programs import require_landlock
 
@@ -21,6 +23,7 @@ SCRIPT = """
 """
 
 
+@pytest.mark.long
 def test_notes_nested_runs_lessons_and_reports(project):
     require_landlock()
     project.loop().agent(SCRIPT, lease={"max_tokens": 10**6})

@@ -3,6 +3,8 @@
 import json
 import subprocess
 
+import pytest
+
 from runners.hooks.registration import HOOK_SETTINGS_VARIABLE
 from tests.support.project import LOOP_TUI
 
@@ -27,6 +29,7 @@ def test_with_no_loop_only_the_guard_speaks(project):
     assert project.git("status", "--porcelain") == ""
 
 
+@pytest.mark.long
 def test_start_and_stop_speak_only_while_a_task_is_armed_and_never_inside_a_run(project):
     project.loop(goal="Greet the world").configure(checks=["false"])
     assert "Greet the world" in hook(project, "SessionStart")
@@ -36,6 +39,7 @@ def test_start_and_stop_speak_only_while_a_task_is_armed_and_never_inside_a_run(
     assert (hook(project, "SessionStart"), hook(project, "Stop")) == ("", "")
 
 
+@pytest.mark.long
 def test_among_several_lanes_a_session_is_in_none_unless_it_names_one(project):
     lanes = {"api": {"owns": ["api/**"]}, "web": {"owns": ["web/**"]}}
     project.loop("api", "web").configure(lanes=lanes, forbidden=[".env"], checks=["false"])
@@ -44,6 +48,7 @@ def test_among_several_lanes_a_session_is_in_none_unless_it_names_one(project):
     assert "belongs to lane web" in hook(project, "PreToolUse", {"LOOP_LANE": "api"}, **write("web/app.js"))
 
 
+@pytest.mark.long
 def test_a_session_in_one_of_the_loops_worktrees_is_checked_there(project):
     project.loop().agent("commit broken").cli("run", "--once", code=None)
     assert '"block"' in hook(project, "Stop", cwd=project.reader().read_named_worker("main").history.workspace.workdir)
@@ -67,6 +72,7 @@ def test_a_prompt_file_alone_arms_the_session_and_a_watched_backlog_is_no_lane_o
     assert "only watched" in project.cli("run", code=1).stderr
 
 
+@pytest.mark.long
 def test_a_session_in_verify_mode_changes_only_the_plan_and_may_stop_on_a_red_check(project):
     project.configure(checks=["false"])
     project.write({"PROMPT.md": "# Task\nPaint the wall\n"})

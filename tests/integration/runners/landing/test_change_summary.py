@@ -10,6 +10,7 @@ def changes(project):
     return [each.fact.change for each in project.reader().record.facts_of_kind(RunSettled) if each.fact.run]
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("workspace", ["worktree", "in-place"])
 def test_each_held_run_has_its_own_net_change_and_the_landing_has_all(project, workspace):
     script = """

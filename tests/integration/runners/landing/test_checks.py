@@ -1,5 +1,7 @@
 """The checks at landing: hung, flaky, red on the base too, and red only together."""
 
+import pytest
+
 # Fails once for each file in bugs/, and while the world outside the repository is down.
 SUITE = """
 for bug in bugs/* "$SCRATCH/outage"; do [ ! -e "$bug" ] || { echo "FAILED ${bug##*/}"; red=1; }; done; [ -z "$red" ]
@@ -27,6 +29,7 @@ def test_a_check_that_passes_the_second_time_is_flaky_and_the_work_lands(project
     assert (run["checks"][0]["output"], "flaky" in run["reason"]) == ("unlucky\n", True)
 
 
+@pytest.mark.long
 def test_a_failure_that_the_base_has_too_is_one_banner_and_counts_against_no_lane(project):
     project.loop("api", "web").commit({"bugs/old": ""})
     project.agent('commit "$LOOP_LANE.txt"', checks=[SUITE]).cli("run", "--runs", "3", "--allow-red", code=1)
@@ -47,6 +50,7 @@ def test_a_failure_that_the_base_has_too_is_one_banner_and_counts_against_no_lan
     assert project.landed("api.txt")
 
 
+@pytest.mark.long
 def test_a_new_failure_on_a_red_base_counts(project):
     project.loop().commit({"bugs/old": ""})
     project.agent("commit bugs/new", checks=[SUITE]).cli("run", "--allow-red", code=1)
@@ -54,6 +58,7 @@ def test_a_new_failure_on_a_red_base_counts(project):
     assert states(project.runs()[0]) == [(SUITE, "failed")]
 
 
+@pytest.mark.long
 def test_the_banner_stays_until_the_check_that_raised_it_passes(project):
     project.loop().agent("mark outage; [ $N = 1 ] && commit a.txt || commit broken", checks=["test ! -e broken", SUITE])
     (project.scratch / "outage").touch()
@@ -78,6 +83,7 @@ def test_two_lanes_that_are_red_only_together_never_both_land(project):
     assert project.status()["problems"] == []
 
 
+@pytest.mark.long
 def test_a_finish_shows_prose_as_not_checked_and_is_logged_once(project):
     done_when = "`test -e b.txt` passes; the page feels fast"
     project.loop().commit({".ai/task.md": project.read(".ai/task.md").replace("the checks pass", done_when)})

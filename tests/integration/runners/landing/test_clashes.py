@@ -33,11 +33,13 @@ def test_work_is_reviewed_after_a_clash(project):
     assert (project.landed("a"), project.calls(), project.runs()[0]["review"]) == (True, 2, ["PASS"])
 
 
+@pytest.mark.long
 def test_a_blocker_of_the_verify_run_outlasts_a_clash(project):
     with_review(project, "BLOCKER: it leaks", verify_run=True).supervise(freeing(project), runs=1)
     assert (project.landed("a"), project.calls(), project.verdicts()[0]) == (False, 2, "failed_checks")
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("other_work", ["true", "commit web/b"])
 def test_a_lane_with_other_checks_does_not_make_a_clash_red(project, other_work):
     script = f'if [ "$LOOP_LANE" = web ]; then {other_work}; else barrier api; commit api/a; mark held; fi'
@@ -50,6 +52,7 @@ def test_a_lane_with_other_checks_does_not_make_a_clash_red(project, other_work)
     assert (bool(history(project, "api").check_retry), project.status()["problems"]) == (True, [])
 
 
+@pytest.mark.long
 def test_accept_outlasts_a_clash_and_a_rebase_and_lands_only_what_was_accepted(project):
     project.loop("api", "web").agent("commit $LOOP_LANE/$N", checks=[FREE], land="review")
     for _ in range(2):
@@ -68,6 +71,7 @@ def test_accept_outlasts_a_clash_and_a_rebase_and_lands_only_what_was_accepted(p
     assert (project.landed("api/1"), project.landed("api/2")) == (True, False)
 
 
+@pytest.mark.long
 def test_run_now_spends_one_try(project):
     project.loop().agent("commit a; mark held", checks=[FREE]).supervise(FakeClock(), runs=1, once=True)
     tries = history(project).check_retry.tries
@@ -78,6 +82,7 @@ def test_run_now_spends_one_try(project):
     assert (history(project).check_retry.tries, project.calls()) == (tries + 1, 1)
 
 
+@pytest.mark.long
 def test_work_that_is_red_after_a_clash_counts_as_failed_and_unproductive(project):
     project.loop().agent("commit broken; [ $N = 1 ] || mark held", checks=[FREE, "test ! -e broken"])
     project.supervise(freeing(project), runs=2)

@@ -11,6 +11,7 @@ RUN_TESTS = f"{sys.executable} -B -m unittest"
 MARKERS = "<<<<<<< a\nx\n=======\ny\n>>>>>>> b\n"
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("make", ["mkdir -p", "mkdir"])
 def test_a_set_up_that_installs_a_copy_runs_again_for_the_work(project, make):
     project.commit({"app/code": "good\n", ".gitignore": ".venv\n"})
@@ -22,6 +23,7 @@ def test_a_set_up_that_installs_a_copy_runs_again_for_the_work(project, make):
     assert (project.scratch / "kept").exists()
 
 
+@pytest.mark.long
 def test_a_done_check_that_needs_the_checks_build_is_no_proof(project):
     project.commit({".gitignore": "built\n"})
     project.loop().agent("commit a; commit DONE.md", checks=["touch built"], done_when=["test -e built"])
@@ -30,6 +32,7 @@ def test_a_done_check_that_needs_the_checks_build_is_no_proof(project):
     assert (worker.is_done, worker.is_verified) == (True, False)
 
 
+@pytest.mark.long
 def test_a_test_that_the_operator_adds_during_the_run_cannot_be_switched_off(project):
     project.commit({"calc.py": PYTHON, "test_calc.py": UNITTEST})
     skip = "@unittest.skipIf(hasattr(__import__('calc'), 'OFF'), 'off')\nclass More"
@@ -42,6 +45,7 @@ def test_a_test_that_the_operator_adds_during_the_run_cannot_be_switched_off(pro
     assert "OFF" not in project.read("calc.py")
 
 
+@pytest.mark.long
 def test_old_tests_that_time_out_beside_a_runner_that_finished_are_a_finding(project):
     project.commit({"calc.py": PYTHON, "test_calc.py": UNITTEST, "tests/input": "0\n"})
     hangs = "! { test -e slow && grep 0 tests/input; } || sleep 60"
@@ -50,6 +54,7 @@ def test_old_tests_that_time_out_beside_a_runner_that_finished_are_a_finding(pro
     assert "tests/input" in project.runs()[0]["reason"]
 
 
+@pytest.mark.long
 def test_a_check_that_fixes_a_submodules_files_fails_twice(project):
     (project.scratch / "lib").mkdir()
     library = SampleRepo(project.scratch / "lib", "shell")

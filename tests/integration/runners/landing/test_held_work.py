@@ -4,6 +4,8 @@ import json
 
 import pytest
 
+from tests.support.long_cases import long
+
 BLUEPRINT = "authoritative_blueprint_write"
 TOKEN = "gh" + "p_" + "q7Rz2LmX9vKd4TbW8nHc3JfY6sPg5AeU1oNi"  # made up
 
@@ -16,10 +18,10 @@ def objections(run):
     ("edit", "named"),
     [
         ("echo true > check.sh", "check.sh"),
-        ("commit .ai/loop.yaml 'max_run: 9h'", ".ai/loop.yaml"),
-        ("commit .ai/lanes.json '{}'", ".ai/lanes.json"),
-        ("sed -i 's/Make it work/Do less/' .ai/task.md", "Goal"),
-        ("sed -i 's|/ 30|/ 99|' .ai/task.md; commit a.txt", "run limit"),
+        long("commit .ai/loop.yaml 'max_run: 9h'", ".ai/loop.yaml"),
+        long("commit .ai/lanes.json '{}'", ".ai/lanes.json"),
+        long("sed -i 's/Make it work/Do less/' .ai/task.md", "Goal"),
+        long("sed -i 's|/ 30|/ 99|' .ai/task.md; commit a.txt", "run limit"),
     ],
 )
 def test_work_that_changes_what_is_pinned_waits_while_the_lane_works_on(project, edit, named):
@@ -35,6 +37,7 @@ def test_work_that_changes_what_is_pinned_waits_while_the_lane_works_on(project,
     assert "at most 30" in project.prompt(2)
 
 
+@pytest.mark.long
 def test_accept_waives_the_gates_and_says_so(project):
     project.loop().agent("commit .ai/loop.yaml 'max_run: 9h'").cli("run", "--once", code=1)
     project.cli("accept")
@@ -44,6 +47,7 @@ def test_accept_waives_the_gates_and_says_so(project):
     assert [check["state"] for check in run["checks"]] == ["passed"]
 
 
+@pytest.mark.long
 def test_accept_holds_the_work_to_checks_that_were_set_since(project):
     project.loop().agent("commit .ai/loop.yaml 'max_run: 9h'; commit a.txt").cli("run", "--once", code=1)
     project.configure(checks=["test ! -e a.txt"]).cli("accept", code=1)
@@ -58,6 +62,7 @@ def test_work_cannot_choose_its_own_checks(project):
     assert (project.verdicts(), project.landed("broken")) == (["failed_checks"], False)
 
 
+@pytest.mark.long
 def test_the_operators_edit_of_the_settings_applies_from_the_next_run(project):
     project.loop().agent("commit $N.txt; barrier work").start("--runs", "2")
     project.reach("work")
@@ -66,6 +71,7 @@ def test_the_operators_edit_of_the_settings_applies_from_the_next_run(project):
     assert project.verdicts() == ["accepted", "failed_checks"]
 
 
+@pytest.mark.long
 def test_an_ordinary_finish_with_its_retro_lands(project):
     project.loop().commit({".ai/task.md": project.read(".ai/task.md") + "\n## Plan\n- [ ] Write it\n"})
     project.agent("""
@@ -109,6 +115,7 @@ def test_commits_that_reach_the_base_without_a_landing_block_the_lane(project, w
     assert f"gained 1 commit without a landing, unchecked: {project.git('rev-parse', 'main')[:7]}" in lane["reason"]
 
 
+@pytest.mark.long
 def test_an_earlier_runs_red_commit_put_on_the_base_blocks_the_lane(project):
     project.git("config", "receive.denyCurrentBranch", "updateInstead")
     script = f"if [ $N = 1 ]; then commit broken; else git push -q {project.root} HEAD:main; fi"
@@ -117,6 +124,7 @@ def test_an_earlier_runs_red_commit_put_on_the_base_blocks_the_lane(project):
     assert ("without a landing" in project.lane()["reason"], project.calls()) == (True, 2)
 
 
+@pytest.mark.long
 def test_the_operators_commit_and_the_agents_rebase_on_it_block_nothing(project):
     project.loop().agent("commit a.txt; barrier work; git rebase -q main").start("--once")
     project.reach("work")

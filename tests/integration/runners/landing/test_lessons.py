@@ -11,6 +11,7 @@ from runners.git.bookkeeping import LandingEdits
 from runners.git.merging.rebase import RUN_COMMITTER, RebaseConflict, Rebaser
 from runners.sandbox.policy import Sandbox
 from runners.workspace.lane_clone import CloneWorkspace
+from tests.support.long_cases import long
 
 TASK = ".ai/task.md"
 FIRST = ".ai/knowledge/K-0001.md"
@@ -69,6 +70,7 @@ def fork(project, monkeypatch):
     return Fork(project)
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(
     ("theirs", "mine"), [("", ""), ("-tax", "-vat"), (None, None), (None, ""), ("", None)], ids=str
 )
@@ -101,6 +103,7 @@ def test_a_number_that_was_taken_all_along_is_changed_too(fork):
     assert fork.lessons(fork.base) == ({"K-0001.md": "old", "K-0002-again.md": "mine"}, ["K-0001 old", "K-0002 mine"])
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(("key", "slug"), [("K-0002", ""), ("K-0002", "-other"), ("K-0007", "")])
 def test_an_identical_entry_is_not_doubled(fork, key, slug):
     fork.learn(fork.base, "K-0002", "same")
@@ -148,6 +151,7 @@ def test_work_above_a_landed_candidate_follows_its_entry_to_the_new_number(fork,
     assert project.read(TASK).endswith("see K-0003\nK-0003 again\n")
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("counts", ["fired: 99\nhelped: 0\n", "", "helped: 1\nfired: many\n"])
 def test_an_agents_counts_are_no_change_and_no_conflict(fork, project, counts):
     project.commit({FIRST: entry("K-0001", "old", "fired: 3\nhelped: 1\n")})
@@ -201,8 +205,8 @@ def test_a_commit_that_names_its_run_never_lands_as_it_is(fork, project, committ
     assert project.git("log", "-1", "--format=%cn") == "Operator"
 
 
-def test_twenty_tasks_through_five_lanes_lose_no_lesson(project):
-    lanes = ["a", "b", "c", "d", "e"]
+@pytest.mark.parametrize(("lanes", "count"), [("abc", 2), long("abcde", 4)])
+def test_lanes_that_learn_in_each_run_lose_no_lesson(project, lanes, count):
     project.loop(*lanes).agent("""
         if [ $N = 1 ]; then barrier $LOOP_LANE; fi
         mkdir -p .ai/knowledge
@@ -212,20 +216,22 @@ def test_twenty_tasks_through_five_lanes_lose_no_lesson(project):
         echo "$id · topic · $lesson" >> .ai/index.md
         echo "$id $lesson" | tee -a .ai/log.md >> "$LOOP_TASK_FILE"
         git add .ai; commit $LOOP_LANE/$N.txt
-    """).start("--runs", "4")
+    """).start("--runs", str(count))
     for lane in lanes:
         project.reach(lane)
     for lane in lanes:
         project.open(lane)
     for lane in lanes:
-        for runs in range(1, 5):
+        for runs in range(1, count + 1):
             project.wait_until(lambda found, runs=runs: found.history.runs >= runs, lane)
         project.wait_stopped(lane)
 
-    assert project.verdicts() == ["accepted"] * 20
+    assert project.verdicts() == ["accepted"] * len(lanes) * count
     index = [line.split(" · topic · ") for line in project.read(INDEX_FILE).splitlines()]
-    assert sorted(lesson for _, lesson in index) == [f"lesson {lane}{run}" for lane in lanes for run in range(1, 5)]
-    assert len({key for key, _ in index}) == len(list((project.root / ".ai/knowledge").iterdir())) == 20
+    assert sorted(lesson for _, lesson in index) == [
+        f"lesson {lane}{run}" for lane in lanes for run in range(1, count + 1)
+    ]
+    assert len({key for key, _ in index}) == len(list((project.root / ".ai/knowledge").iterdir())) == len(index)
     for key, lesson in index:
         assert project.read(f".ai/knowledge/{key}.md") == entry(key, lesson, "")
         assert f"{key} {lesson}\n" in project.read(LOG_FILE)

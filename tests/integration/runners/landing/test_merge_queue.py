@@ -58,6 +58,7 @@ def test_work_is_checked_again_when_the_base_moves_during_the_checks(project):
     assert project.verdicts() == ["failed_checks"]
 
 
+@pytest.mark.long
 def test_work_lands_on_the_remembered_base_while_another_branch_is_checked_out(project):
     project.loop().agent("[ $N != 2 ] || commit a.txt").cli("run", "--once")
     project.git("switch", "--quiet", "-c", "mine")
@@ -69,6 +70,7 @@ def test_work_lands_on_the_remembered_base_while_another_branch_is_checked_out(p
     assert project.lane()["run"]["used"] == 3
 
 
+@pytest.mark.long
 def test_the_operators_edits_are_untouched_and_the_landing_retries_by_itself(project):
     project.loop().agent("commit README.md agent", wait="1h").write({"README.md": "mine\n", "notes.txt": "mine\n"})
     project.git("config", "merge.autoStash", "true")
@@ -89,6 +91,7 @@ def test_the_operators_ignored_file_is_not_overwritten(project):
     assert (project.verdicts(), project.read("local.cfg")) == (["candidate"], "mine")
 
 
+@pytest.mark.long
 def test_nothing_lands_during_the_operators_rebase(project):
     project.loop().agent("commit a.txt", base="main")
     before = project.git("rev-parse", "main")
@@ -101,6 +104,7 @@ def test_nothing_lands_during_the_operators_rebase(project):
     assert project.verdicts() == ["accepted", "unchanged"]
 
 
+@pytest.mark.long
 def test_nothing_lands_while_the_operator_writes_a_commit_message(project):
     project.loop().agent("commit a.txt")
     editor = ': > "$SCRATCH/at-editor"; until [ -e "$SCRATCH/open-editor" ]; do sleep 0.05; done; echo Mine >'
@@ -117,6 +121,7 @@ def test_nothing_lands_while_the_operator_writes_a_commit_message(project):
     assert project.landed("a.txt")
 
 
+@pytest.mark.long
 def test_work_that_the_operator_took_off_the_base_does_not_come_back(project):
     project.loop().agent("commit file-$N.txt").cli("run", "--once")
     project.git("reset", "--quiet", "--hard", "HEAD^")
@@ -130,6 +135,7 @@ def test_a_refusing_commit_hook_is_a_red_check(project):
     assert (project.verdicts(), project.lane()["unlanded"]) == (["failed_checks"], "1 uncommitted file")
 
 
+@pytest.mark.long
 def test_work_lands_without_a_git_identity(project):
     project.loop().agent("commit a.txt; touch b.txt")
     project.git("config", "--remove-section", "user")
@@ -138,6 +144,7 @@ def test_work_lands_without_a_git_identity(project):
     assert project.git("log", "-2", "--format=%an %cn").split() == ["loop-tui"] * 4
 
 
+@pytest.mark.long
 def test_lanes_that_finish_together_all_land_in_a_line(project):
     names = ("api", "docs", "web")
     project.loop(*names).agent("commit $LOOP_LANE.txt; mark at-$LOOP_LANE; barrier all").start("--once")
@@ -150,6 +157,7 @@ def test_lanes_that_finish_together_all_land_in_a_line(project):
     assert sorted(project.git("log", "-3", "--format=%s").split("\n")) == [f"Write {name}.txt" for name in names]
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("reachable", [True, False])
 def test_push_follows_a_landing_and_its_failure_undoes_nothing(project, reachable):
     remote = project.folder / "remote.git"

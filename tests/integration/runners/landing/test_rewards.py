@@ -44,6 +44,7 @@ def test_each_class_is_derived_from_what_landed_and_never_from_what_was_said(pro
     assert (first.files[-1], first.commands, first.validation) == ("app.py", ("test ! -e broken",), "passed")
 
 
+@pytest.mark.long
 def test_a_new_failure_is_weak_the_same_one_is_nothing_and_a_false_claim_is_negative(project):
     check = 'test ! -e broken || { echo "Error: $(cat broken)"; false; }'
     scripts = ("commit broken a", "commit other.py", "commit broken b", "git rm -q broken other.py; commit DONE.md")
@@ -85,6 +86,7 @@ def test_held_work_and_its_delta_earn_nothing_until_the_operator_decides(project
     assert project.reader().record.history("main").spend.total["human_review_minutes"] == 6
 
 
+@pytest.mark.long
 def test_runs_that_add_nothing_to_held_work_count_and_do_not_share_its_reward(project):
     scripts = ("commit app.py 'x = 1'", "commit .ai/notes.md", "commit app.py ' x  =  1'")
     assert rewards(play(project.loop(), *scripts, land="review")) == [None, "none", "none"]
@@ -94,6 +96,7 @@ def test_runs_that_add_nothing_to_held_work_count_and_do_not_share_its_reward(pr
     assert (rewards(project.reader().record.runs()), drought(project)) == (["primary", "none", "none"], 0)
 
 
+@pytest.mark.long
 def test_a_noisy_metric_does_not_keep_an_idle_lane_going(project):
     reading = "echo $((50 + $(git rev-list --count HEAD -- .ai/notes.md) % 2))"
     scripts = [f"commit .ai/notes.md {number}" for number in range(4)]
@@ -102,6 +105,7 @@ def test_a_noisy_metric_does_not_keep_an_idle_lane_going(project):
     assert rewards(runs[1:]) == ["none"] * 3
 
 
+@pytest.mark.long
 def test_a_metric_that_moves_toward_its_target_is_primary_even_where_a_patch_is_not(project):
     project.loop().commit({"score": "3\n"})
     metrics = {"score": {"command": 'echo "score: $(cat score)"', "target": 10}}

@@ -7,6 +7,7 @@ import pytest
 from lanes.record.facts import NestedRunStarted, NoteLogged, RunSettled, RunStarted
 from lanes.util.errors import LoopError, UsageError
 from runners.logs.notes import GRAINS, MAX_NOTES_PER_RUN, accepted_note_ids, log_note, logged_notes, note_row
+from tests.support.long_cases import long
 from tests.support.operator import Operator
 from tests.support.project import LOOP_TUI
 
@@ -104,6 +105,7 @@ def test_a_note_is_that_of_a_run_in_flight_or_of_the_operator(project, record, m
     assert [(stored.lane, note.run) for stored, note in logged_notes(record)] == [("main", "r1"), ("main", "")]
 
 
+@pytest.mark.long
 def test_a_change_lands_on_an_earlier_runs_evidence_which_is_then_used_up(project, operator):
     project.agent(f'if [ $N = 1 ]; then {NOTE} {PROOF} "It hangs"; commit work; else commit {LINT}; fi')
     assert operator.run(2).reason == f"it changes an instrument: {LINT}"
@@ -120,7 +122,7 @@ def test_a_change_lands_on_an_earlier_runs_evidence_which_is_then_used_up(projec
     assert project.read(LINT) == "2\n"
 
 
-@pytest.mark.parametrize("workspace", ["worktree", "in-place"])
+@pytest.mark.parametrize("workspace", ["worktree", long("in-place")])
 def test_a_run_cannot_vouch_for_its_own_change_but_the_operator_can(project, operator, workspace):
     script = (
         f'if [ $N = 1 ]; then {NOTE} --evidence log --worsens "Resource caps" Slow; commit {LINT}; else commit b; fi'

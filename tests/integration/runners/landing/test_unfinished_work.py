@@ -4,6 +4,8 @@ from pathlib import Path
 
 import pytest
 
+from tests.support.long_cases import long
+
 PLAN = "## Plan\n- [x] Design it\n- [ ] Write the exporter\n\n## Out of scope\n- [ ] Import\n\n## Decisions"
 TICK = r"sed -i 's/\[ \] Write/[x] Write/' .ai/task.md"
 AS_AGENT = "git -c user.name=a -c user.email=a@b"
@@ -27,7 +29,7 @@ def kept(workdir, path):
     return found
 
 
-@pytest.mark.parametrize("claim", ["commit DONE.md", "git rm -q .ai/task.md; commit .ai/retro.md"])
+@pytest.mark.parametrize("claim", ["commit DONE.md", long("git rm -q .ai/task.md; commit .ai/retro.md")])
 def test_an_open_item_makes_a_claim_false_until_it_is_ticked(project, claim):
     with_plan(project).agent(f"[ $N = 1 ] || {TICK}; git add .ai/task.md; commit a$N.txt; {claim}").cli(
         "run", "--runs", "2"
@@ -40,6 +42,7 @@ def test_an_open_item_makes_a_claim_false_until_it_is_ticked(project, claim):
     assert "verified" not in project.cli("brief").stdout + project.cli("run").stdout
 
 
+@pytest.mark.long
 def test_verify_refuses_an_outside_claim_with_an_open_item(project):
     with_plan(project).agent("commit a.txt").cli("run", "--once")
     project.commit({"DONE.md": "Done"})
@@ -48,6 +51,7 @@ def test_verify_refuses_an_outside_claim_with_an_open_item(project):
     assert (project.lane()["state"], project.lane()["needs_you"]) == ("claimed", True)
 
 
+@pytest.mark.long
 def test_a_nested_repository_and_a_file_kept_out_of_git_are_named_and_refute_a_claim(project):
     project.loop().agent("""
         case $N in
@@ -70,6 +74,7 @@ def test_an_item_is_not_ticked_while_its_work_is_in_a_nested_repository(project)
     assert "[ ] Write the exporter" in project.read(".ai/task.md")
 
 
+@pytest.mark.long
 def test_a_nested_repository_outlives_a_rejection_and_the_bases_files_in_its_place(project):
     project.loop().agent("[ $N = 2 ] || for d in web api; do git init -q $d; echo mine > $d/app.js; done")
     project.cli("run", "--once")
@@ -80,6 +85,7 @@ def test_a_nested_repository_outlives_a_rejection_and_the_bases_files_in_its_pla
     assert [kept(workdir, f"{name}/app.js").read_text() for name in ("web", "api")] == ["mine\n"] * 2
 
 
+@pytest.mark.long
 def test_work_in_a_submodule_refutes_a_claim_never_lands_as_a_pointer_and_is_kept(project):
     with_submodule(project).agent(
         f"""
@@ -99,6 +105,7 @@ def test_work_in_a_submodule_refutes_a_claim_never_lands_as_a_pointer_and_is_kep
     assert project.git("status", "--porcelain", cwd=kept(workdir, "lib")) == ""
 
 
+@pytest.mark.long
 def test_a_submodule_may_move_to_a_commit_of_its_remote(project):
     with_submodule(project).git(
         *AS_AGENT.split()[1:], "commit", "-qm", "Upstream", "--allow-empty", cwd=project.scratch / "lib"

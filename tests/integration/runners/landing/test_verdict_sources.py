@@ -2,6 +2,8 @@
 
 import sys
 
+import pytest
+
 from tests.support.clock import FakeClock
 
 TEST = (
@@ -9,6 +11,7 @@ TEST = (
 )
 
 
+@pytest.mark.long
 def test_broken_settings_stop_the_lanes_only_if_they_are_the_bases(project):
     project.commit({".ai/loop.yaml": "never: [forbidden]\n"})
     project.loop().agent("commit file$N").supervise(FakeClock(), runs=1)
@@ -21,6 +24,7 @@ def test_broken_settings_stop_the_lanes_only_if_they_are_the_bases(project):
     project.cli("run", "--once", code=2)
 
 
+@pytest.mark.long
 def test_the_proof_of_a_candidate_counts_when_it_lands_with_later_work(project):
     project.commit({"test_old.py": TEST % "README.md"})
     (project.scratch / "test_new.py").write_text(TEST % "a")

@@ -2,6 +2,8 @@
 
 import sys
 
+import pytest
+
 from tests.support.clock import FakeClock
 
 UNITTEST = f"{sys.executable} -B -m unittest"
@@ -21,6 +23,7 @@ def test_a_check_that_fixes_files_is_tried_again_on_a_clean_tree(project):
     assert (project.verdicts(), project.landed("code")) == (["failed_checks"], False)
 
 
+@pytest.mark.long
 def test_a_flaky_check_gets_again_what_earlier_checks_build(project):
     flaky = 'test -e built && { test ! -e a || test -e "$SCRATCH/tried" || ! touch "$SCRATCH/tried"; }'
     project.loop().agent("commit a", checks=["touch built", flaky]).cli("run", "--once")
@@ -69,6 +72,7 @@ def test_a_clash_is_checked_again_without_a_run_or_a_banner(project):
     assert (project.verdicts(), project.calls(), project.status()["problems"]) == (["accepted"], 1, [])
 
 
+@pytest.mark.long
 def test_a_red_banner_clears_while_a_lane_waits(project):
     (project.scratch / "down").touch()
     script = """[ $N = 1 ] && commit a || { rm -f "$SCRATCH/down"; git reset -q --hard main; }"""
@@ -102,6 +106,7 @@ def test_added_tests_cost_the_queue_no_extra_run_and_are_proof(project):
     assert project.reader().read_named_worker("main").is_verified
 
 
+@pytest.mark.long
 def test_a_claim_is_verified_only_by_proof_or_by_a_done_check_that_was_red(project):
     project.loop("red", "green").agent('commit "$LOOP_LANE"; [ $N = 1 ] || commit ".ai/lanes/$LOOP_LANE/DONE.md"')
     project.configure(lanes={"red": {"done_when": ["test -e red"]}, "green": {"done_when": ["true"]}}).cli("run")

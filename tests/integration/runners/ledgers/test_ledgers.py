@@ -4,6 +4,7 @@ import json
 import time
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
 from markdown_it import MarkdownIt
 
 from lanes.record.facts import NestedRunEnded, NestedRunStarted, NoteLogged, Signal
@@ -109,6 +110,7 @@ def test_a_report_gives_nothing_away_and_no_words_become_markup(project, capsys)
         assert "# Forged | a | &lt;b&gt;b&lt;/b&gt; | [c](d) `e` **f** x" in page
 
 
+@pytest.mark.long
 def test_the_files_grow_once_and_what_others_wrote_stays(project):
     theirs = {
         f"{FOLDER}/reward_ledger.jsonl": '{"theirs": 1}',

@@ -7,6 +7,7 @@ from contextlib import closing
 import pytest
 
 from runners.context.session_lock import SessionLockFile
+from tests.support.long_cases import long_except
 from tests.support.waiting import wait_for
 
 
@@ -47,7 +48,7 @@ DAMAGES = {
 }
 
 
-@pytest.mark.parametrize("damage", DAMAGES)
+@pytest.mark.parametrize("damage", long_except(DAMAGES, "garbled"))
 def test_it_is_rebuilt_whole_and_the_damaged_file_is_kept(project, spent, damage):
     runs = project.runs()
     DAMAGES[damage](spent)
@@ -61,6 +62,7 @@ def test_it_is_rebuilt_whole_and_the_damaged_file_is_kept(project, spent, damage
     assert [each.read_bytes() for each in spent.parent.glob("record.damaged-*.db")] == damaged
 
 
+@pytest.mark.long
 def test_facts_that_the_record_has_lost_and_a_sum_that_has_changed_come_back(project, spent):
     change("UPDATE histories SET body = replace(body, '\"usd\":1', '\"usd\":0')")(spent)
     assert project.lane()["spent"]["usd"] == 1
@@ -71,6 +73,7 @@ def test_facts_that_the_record_has_lost_and_a_sum_that_has_changed_come_back(pro
     assert project.calls() == 1
 
 
+@pytest.mark.long
 def test_a_lost_copy_is_written_anew(project, spent):
     for damage in (halve, lambda path: path.unlink()):
         damage(spent.with_name("record.copy"))
@@ -79,6 +82,7 @@ def test_a_lost_copy_is_written_anew(project, spent):
         assert "nothing is lost" in project.cli("run", "--once").stderr
 
 
+@pytest.mark.long
 def test_with_the_copy_damaged_too_the_lanes_wait_for_the_operator(project, spent):
     reader = project.reader()
     SessionLockFile(reader.record, "main", ".ai/session.lock").hold(time.time())  # as a supervisor that died leaves it

@@ -88,6 +88,7 @@ def test_each_event_comes_once_and_a_command_that_hangs_holds_up_no_lane(project
     assert not list(project.folder.rglob("oops"))
 
 
+@pytest.mark.long
 def test_a_stall_and_a_kill_are_told_and_a_restart_tells_of_a_kill_that_nobody_saw(project):
     project.loop().agent("barrier work", notify=KEEP, stall=1)
     project.start()
@@ -106,6 +107,7 @@ def test_a_stall_and_a_kill_are_told_and_a_restart_tells_of_a_kill_that_nobody_s
     assert [event["cause"] for event in events(project)] == ["stalled", "crashed", "crashed", "question"]
 
 
+@pytest.mark.long
 def test_without_notify_nothing_watches_and_once_it_is_set_an_idle_supervisors_death_is_told(project):
     project.loop().agent("commit work", wait=600, land="review")
     project.start()
@@ -126,6 +128,7 @@ def test_a_spent_cap_is_told_though_it_goes_with_its_supervisor(project):
     assert told(project) == [("budget", "cap", "main")]
 
 
+@pytest.mark.long
 def test_a_lane_that_finishes_on_its_last_dollar_is_only_done(project):
     project.loop().agent("commit work; commit DONE.md; result 2", format="claude", notify=KEEP)
     project.cli("run", "--cap", "1")
@@ -195,6 +198,7 @@ def test_a_failed_event_is_tried_again_until_it_gets_through_or_is_given_up(here
     assert record.repo_history().notify_error.endswith("given up after 3 tries")
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(
     ("command", "problem"),
     [

@@ -2,6 +2,8 @@
 
 import json
 
+import pytest
+
 from lanes.record.facts import Signal
 from lanes.state.planning import waiting_proposals
 from runners.notify.events import current_events
@@ -27,6 +29,7 @@ def plan_json(project, *args):
     return json.loads(project.cli("plan", "--json", *args).stdout)["proposals"]
 
 
+@pytest.mark.long
 def test_a_start_plans_a_private_brief_and_the_night_goes_on_once_it_is_approved(project):
     task = TASK_TEXT.format(name="main", used=0, limit=30, goal="Sell things")
     project.write({TASK: task, ".git/info/exclude": "/.ai/\n/DONE.md\n"})
@@ -61,6 +64,7 @@ def test_a_start_plans_a_private_brief_and_the_night_goes_on_once_it_is_approved
     assert "needs no planner" in project.cli("plan", "--yes").stdout
 
 
+@pytest.mark.long
 def test_a_planner_that_gives_no_plan_blocks_the_lane_after_three_tries(project):
     planner_agent(project.loop(), "Sorry", [], [planned(1, 9)], [planned(1)], workers=2)
     operator = Operator(project)
@@ -83,6 +87,7 @@ def test_a_task_that_was_begun_without_a_plan_goes_on_without_one(project):
     assert [run["role"] for run in project.runs()] == ["implement"]
 
 
+@pytest.mark.long
 def test_on_a_terminal_the_plan_is_changed_edited_and_approved_and_starts_nothing(project):
     planner_agent(project.loop(), [planned(1)], [planned(1), planned(2, 1)], workers=2)
     editor = project.scratch / "editor"
@@ -106,6 +111,7 @@ def test_on_a_terminal_the_plan_is_changed_edited_and_approved_and_starts_nothin
     assert (project.calls(), project.git("status", "--porcelain")) == (2, "")
 
 
+@pytest.mark.long
 def test_the_planner_is_cancelled_and_recovered_like_any_run(project):
     planner_agent(project.loop(), "", "", [planned(1)], before='[ $P = 3 ] || barrier "$P"', workers=2).start()
     project.reach("1")
@@ -123,6 +129,7 @@ def test_the_planner_is_cancelled_and_recovered_like_any_run(project):
     assert (project.lane()["state"], project.lane()["needs_you"], project.calls()) == ("idle", False, 3)
 
 
+@pytest.mark.long
 def test_a_replan_changes_open_items_while_the_others_go_on(project):
     write_plan(project, {1: [], 2: [1], 3: [], 4: [3]})
     change = {"items": [planned(3, title="Build it smaller"), planned(5, 3)], "remove": ["W-4"]}
@@ -155,6 +162,7 @@ def test_a_replan_changes_open_items_while_the_others_go_on(project):
     assert "Build it smaller" in prompts(project, "W-3")[1]
 
 
+@pytest.mark.long
 def test_suggestions_wait_for_approval_and_no_last_run_is_paid_for_meanwhile(project):
     write_plan(project, {1: []})
     script = """

@@ -1,5 +1,7 @@
 """The uncommitted loop files of a lane that opens pull requests, as they travel between checkouts."""
 
+import pytest
+
 from runners.remote.sync import sync_before_start
 from tests.support.machines import TOKEN
 from tests.support.plans import TASK
@@ -16,6 +18,7 @@ def edit(machine, old, new):
     machine.write({TASK: machine.read(TASK).replace(old, new)})
 
 
+@pytest.mark.long
 def test_edits_from_several_checkouts_and_from_commits_arrive_once(machines):
     first = machines.set_up("true", land="pr")
     second, start = machines.clone(), first.git("rev-parse", "main")

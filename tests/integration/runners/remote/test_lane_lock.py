@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from tests.support.long_cases import long
 from tests.support.machines import TOKEN, run_once
 from tests.support.project import barrier
 from tests.support.waiting import wait_for
@@ -12,13 +13,14 @@ from tests.support.waiting import wait_for
 LOCK = "refs/loop/shared/locks/main"
 
 
-def test_ten_clones_that_race_for_a_lane_give_one_run(machines):
+@pytest.mark.parametrize("count", [3, long(10)])
+def test_clones_that_race_for_a_lane_give_one_run(machines, count):
     first = machines.set_up("barrier working; commit f", sync_every=30)
-    racers = [machines.clone() for _ in range(10)]
-    with ThreadPoolExecutor(10) as pool:
+    racers = [machines.clone() for _ in range(count)]
+    with ThreadPoolExecutor(count) as pool:
         starts = list(pool.map(lambda racer: json.loads(racer.start("--once", "--json").stdout)["lanes"][0], racers))
     (winner,) = (racer for racer, start in zip(racers, starts, strict=True) if start["result"] == "ran")
-    assert sum("already running on " in start["reason"] for start in starts) == 9
+    assert sum("already running on " in start["reason"] for start in starts) == count - 1
     first.reach("working")
     assert LOCK in machines.refs()
 
@@ -30,6 +32,7 @@ def test_ten_clones_that_race_for_a_lane_give_one_run(machines):
     assert machines.clone().git("for-each-ref", "refs/loop") == ""
 
 
+@pytest.mark.long
 def test_a_machine_that_is_cut_off_past_its_expiry_cannot_land_and_keeps_its_work(machines):
     agent = """
         if [ $N = 1 ]; then commit slow; echo draft > notes; barrier working; else commit fast$N; result 1; fi
@@ -73,6 +76,7 @@ def test_the_push_that_lands_fails_whole_when_the_lock_has_moved(machines):
     assert first.saved("f") == {"1"}
 
 
+@pytest.mark.long
 def test_work_is_rebased_and_checked_again_when_the_remote_has_moved(machines):
     check = f'test ! -e f || {{ ls >> "$SCRATCH/checked"; {barrier("checking")}; }}'
     first = machines.set_up("commit f", checks=[check], sync_every=600)
@@ -89,6 +93,7 @@ def test_work_is_rebased_and_checked_again_when_the_remote_has_moved(machines):
     assert other.git("rev-parse", "main") == machines.git("rev-parse", "main")
 
 
+@pytest.mark.long
 def test_no_run_starts_while_the_remote_is_away_and_nothing_is_lost(machines):
     first = machines.set_up("commit f$N; barrier working$N")
     machines.disconnect(first)
@@ -111,6 +116,7 @@ def test_no_run_starts_while_the_remote_is_away_and_nothing_is_lost(machines):
     assert first.verdicts()[0] == "accepted"
 
 
+@pytest.mark.long
 def test_a_base_that_has_diverged_is_never_forced(machines):
     first = machines.set_up("commit f")
     other = machines.clone()
@@ -125,6 +131,7 @@ def test_a_base_that_has_diverged_is_never_forced(machines):
     assert {"ours", "theirs", "f"} <= set(machines.files())
 
 
+@pytest.mark.long
 def test_a_remote_that_refuses_the_base_holds_the_work_and_stops_the_spending(machines):
     first = machines.set_up("commit f$N")
     hook = machines.remote / "hooks/update"
@@ -155,6 +162,7 @@ def test_commits_that_only_this_clone_has_are_not_pushed_blindly(machines, case)
     assert (first.calls(), "leak" in machines.files()) == (0, False)
 
 
+@pytest.mark.long
 def test_a_runner_that_dies_in_the_checks_has_sent_its_work(machines):
     first = machines.set_up("commit f$N", checks=[f"test ! -e f1 || {{ {barrier('checking')}; }}"], lock_expiry=5)
     runner = machines.clone()

@@ -1,5 +1,7 @@
 """A push that the remote will always refuse costs no second run. The hooks of a bare remote imitate GitHub's rules."""
 
+import pytest
+
 from tests.support.machines import run_once
 
 WORKFLOW = ".github/workflows/ci.yml"
@@ -26,6 +28,7 @@ def test_a_job_in_a_fresh_clone_tries_the_landing_again_and_starts_no_run(machin
     assert (first.calls(), "f1" in machines.files()) == (1, False)
 
 
+@pytest.mark.long
 def test_work_that_the_remote_takes_on_no_ref_is_charged_and_pauses_the_lane(machines):
     first = machines.set_up(f"commit {WORKFLOW}; result 1", format="claude", sync_every=30, allow=["protected_path"])
     refuse(machines, NO_WORKFLOWS)
@@ -38,6 +41,7 @@ def test_work_that_the_remote_takes_on_no_ref_is_charged_and_pauses_the_lane(mac
     assert lane["reason"].endswith("then resume")
 
 
+@pytest.mark.long
 def test_with_push_alone_the_lane_goes_on_once_the_push_passes(machines):
     first = machines.first.loop().agent("commit f$N", push=True)
     hook = refuse(machines, PROTECTED_BRANCH)

@@ -8,6 +8,7 @@ from lanes.repo.paths import CHECKOUT_POINTER, Repo
 from runners.api.control import LocalControl
 from runners.api.work.changes import GetWorkerChanges
 from runners.workspace.clones.clone import git_dir_beside
+from tests.support.long_cases import long
 from tests.support.machines import TOKEN, run_once
 from tests.support.screen import drive, patches_of, row, until
 from tests.support.waiting import wait_for
@@ -48,6 +49,7 @@ def test_fresh_clones_mend_a_red_branch_obey_a_pause_and_share_a_budget(machines
     assert "its transcript stays on" in first.cli("logs", "--lane", "main").stdout
 
 
+@pytest.mark.long
 def test_a_workspace_that_was_left_half_made_does_not_cut_the_machine_off(machines):
     first = machines.set_up("commit f$N")
     run_once(first)
@@ -59,6 +61,7 @@ def test_a_workspace_that_was_left_half_made_does_not_cut_the_machine_off(machin
     assert {"f1", "f2", "f3"} <= set(machines.files())
 
 
+@pytest.mark.long
 def test_leases_of_racing_machines_never_add_up_to_more_than_the_budget(machines):
     lanes = ("a", "b", "c")
     settings = {"budget": {"usd": 4}, "lease": {"max_usd": 2}}
@@ -78,6 +81,7 @@ def test_leases_of_racing_machines_never_add_up_to_more_than_the_budget(machines
     assert sum(run["usd"] for run in first.runs()) == 4
 
 
+@pytest.mark.long
 def test_a_question_and_its_answer_travel(machines):
     agent = """
         if [ $N = 1 ]; then printf '## Question\\nWhich store?\\n' > BLOCKED.md; else commit f$N; fi
@@ -96,6 +100,7 @@ def test_a_question_and_its_answer_travel(machines):
     assert first.lane()["state"] == "idle"
 
 
+@pytest.mark.long
 def test_a_candidate_is_read_and_accepted_on_another_machine_and_undone_on_a_third(machines):
     first = machines.set_up("commit f 'the change'; echo '- [x] One' >> .ai/task.md", land="review")
     run_once(machines.clone(), code=1)
@@ -109,6 +114,7 @@ def test_a_candidate_is_read_and_accepted_on_another_machine_and_undone_on_a_thi
     assert "f" not in machines.files()
 
 
+@pytest.mark.long
 def test_uncommitted_work_travels_and_a_secret_does_not(machines):
     agent = f"""
         if [ $N = 1 ]; then echo draft > notes; barrier working; fi
@@ -152,6 +158,7 @@ def test_a_signal_that_could_not_be_sent_says_so_and_goes_later(machines):
     assert first.calls() == 0
 
 
+@pytest.mark.long
 def test_rejected_work_stays_on_the_remote(machines):
     machines.set_up("commit f mine", land="review")
     run_once(machines.clone(), code=1)
@@ -160,6 +167,7 @@ def test_rejected_work_stays_on_the_remote(machines):
     assert machines.git("show", f"{saved}:f") == "mine"
 
 
+@pytest.mark.long
 def test_an_earlier_history_that_comes_late_adds_only_its_cost(machines):
     first = machines.set_up("[ $N = 3 ] && barrier working; commit f$N; result 1", format="claude", stall=0.1)
     old = machines.clone()
@@ -176,6 +184,7 @@ def test_an_earlier_history_that_comes_late_adds_only_its_cost(machines):
     assert (first.calls(), first.lane()["spent"]["usd"]) == (3, 3)
 
 
+@pytest.mark.long
 def test_loopkit_finishes_in_a_worktree(machines):
     first, plan = machines.first, ".claude/IMPLEMENTATION_PLAN.md"
     first.cli("init", "--layout", "loopkit", "--goal", "Make f", "--check", "true")
@@ -194,6 +203,7 @@ def test_loopkit_finishes_in_a_worktree(machines):
     assert first.lane()["state"] == "done"  # by the remote's files, as its own checkout is behind
 
 
+@pytest.mark.long
 def test_a_tick_in_fresh_clones_starves_no_lane(machines):
     first = machines.set_up("commit $LOOP_LANE$N", "a", "b", max_parallel=1)
     for _ in range(4):
@@ -201,6 +211,7 @@ def test_a_tick_in_fresh_clones_starves_no_lane(machines):
     assert first.calls("b") >= 1
 
 
+@pytest.mark.long
 def test_a_lost_ledger_is_written_anew_and_an_unreadable_one_starts_nothing(machines):
     first = machines.set_up("commit f$N; result 1", format="claude", budget={"usd": 1})
     run_once(first)
@@ -221,6 +232,7 @@ def test_what_cannot_push_is_refused(machines, setting, cure):
     assert cure in first.cli("run", "--once", code=2).stderr
 
 
+@pytest.mark.long
 def test_the_screen_fetches_by_itself_and_signals_a_lane_on_another_machine(machines):
     first = machines.set_up("barrier working; commit f$N")
     server = machines.clone()
@@ -247,7 +259,7 @@ def test_the_screen_fetches_by_itself_and_signals_a_lane_on_another_machine(mach
     ("work", "reason"),
     [
         ("head -c 4000000 /dev/zero > held; git add held; git commit -qm Dump", "held is a binary of 3.8 MiB"),
-        ("commit secrets/held", "secrets/held"),
+        long("commit secrets/held", "secrets/held"),
     ],
 )
 def test_what_a_gate_holds_is_never_sent_not_even_after_a_reject(machines, work, reason):
@@ -261,6 +273,7 @@ def test_what_a_gate_holds_is_never_sent_not_even_after_a_reject(machines, work,
     assert not set(on_remote) & set(first.git("rev-list", "--glob=refs/loop/saved", "--not", "main").split())
 
 
+@pytest.mark.long
 def test_a_start_says_that_an_uncommitted_task_does_not_travel(machines):
     first = machines.set_up("commit f")
     first.git("rm", "--quiet", "--cached", ".ai/task.md")
@@ -270,6 +283,7 @@ def test_a_start_says_that_an_uncommitted_task_does_not_travel(machines):
     assert warning in first.cli("run", "--once").stdout
 
 
+@pytest.mark.long
 def test_a_worktree_that_the_operator_left_half_made_stops_no_fetch_and_is_left_alone(machines):
     first = machines.set_up("commit f$N")
     run_once(machines.clone())

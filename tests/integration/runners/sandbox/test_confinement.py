@@ -142,6 +142,7 @@ def test_a_block_of_ports_is_given_once_and_never_with_a_port_in_use(tmp_path):
         assert abs(first - third) >= 10
 
 
+@pytest.mark.long
 def test_a_failure_names_the_path_and_the_setting_which_then_works(project, home):
     make(home, ".aws/credentials", "my tool/state")
     project.env["NPM_TOKEN"] = PASSWORD
@@ -161,6 +162,7 @@ def test_a_failure_names_the_path_and_the_setting_which_then_works(project, home
     assert (home / "my tool/log").exists()
 
 
+@pytest.mark.long
 def test_in_place_the_checkout_is_writable_and_a_temporary_folder_that_holds_it_is_replaced(project, home):
     make(home, "thesis.txt", ".ssh/id", ".claude/settings.json")
     project.env["TMPDIR"] = str(project.folder)

@@ -102,6 +102,7 @@ def test_the_remote_must_be_committed(project, capsys):
     )
 
 
+@pytest.mark.long
 def test_lanes_come_and_go_in_our_file_and_another_of_its_name_is_left(machines, capsys):
     first = machines.set_up("true", *LANES)
 
@@ -177,6 +178,7 @@ class Actions:
         return [(lane["result"], lane["reason"]) for done in ends for lane in json.loads(done.stdout)["lanes"]]
 
 
+@pytest.mark.long
 def test_its_steps_finish_three_lanes_obey_a_pause_and_stop_at_the_shared_budget(machines):
     agent = """
         commit "$LOOP_LANE/part-$N"

@@ -53,6 +53,7 @@ def test_what_a_scheduler_cannot_do_is_refused(project, capsys, arguments, cron,
     assert cause in error_output(project, capsys, *arguments.split())
 
 
+@pytest.mark.long
 def test_looper_is_ticked_but_only_after_a_tick_by_hand(project, capsys):
     looper_repo(project, items=2).agent(f'commit "$LOOP_ITEM.txt"; {OFFER}', lanes={"api": {"budget": {"attempts": 9}}})
     spec = "Docs/looper/LOOP_SPEC.md"
@@ -76,6 +77,7 @@ def test_looper_is_ticked_but_only_after_a_tick_by_hand(project, capsys):
     assert len(project.report("schedule", "cron", "--remove", "--lane", "web")["changes"]) == 1
 
 
+@pytest.mark.long
 def test_a_run_is_told_of_the_shorter_time_and_none_begins_late(project):
     project.loop().agent("commit a.txt")
     clock = FakeClock()

@@ -178,6 +178,7 @@ def task_of(project):
     )
 
 
+@pytest.mark.long
 def test_the_windows_task_enters_wsl_and_runs_the_lane(awkward, monkeypatch):
     monkeypatch.setenv("WSL_DISTRO_NAME", "Debian")
     task = task_of(with_agent_on_path(awkward))
@@ -226,6 +227,7 @@ MANAGERS = {
 }
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("kind", MANAGERS)
 def test_files_are_installed_and_removed_once_and_others_are_left(project, capsys, kind):
     project.loop("api", "web").agent("true")

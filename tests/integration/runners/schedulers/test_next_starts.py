@@ -2,6 +2,8 @@
 
 import time
 
+import pytest
+
 from lanes.reader.repo_reader import RepoReader
 from lanes.record.store import Record
 from lanes.repo.paths import Repo
@@ -27,6 +29,7 @@ def seen(project, clock):
     return [activity_text(lane, reader.record.now())[1] for lane in snapshot.workers], snapshot.problems
 
 
+@pytest.mark.long
 def test_a_start_is_missed_once_it_is_well_past_with_no_word(project):
     project.loop("api", "web").agent("commit a.txt")
     record_next_start(at(project, "01:00").record, "cron", HOURLY, ["api"])

@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from tests.support.long_cases import long
 from tests.support.programs import without_sandbox_notice
 
 ASK = r"printf '# Blocked\n\n**Question:** Postgres or SQLite?\n' > BLOCKED.md"
@@ -34,14 +35,14 @@ def test_a_question_blocks_only_its_lane_and_removing_the_mirror_lifts_it(projec
     assert project.lane("api")["state"] == "idle"
 
 
-@pytest.mark.parametrize("claim", ["commit DONE.md", "git rm -q .ai/task.md; commit .ai/retro.md"])
+@pytest.mark.parametrize("claim", ["commit DONE.md", long("git rm -q .ai/task.md; commit .ai/retro.md")])
 def test_a_true_claim_ends_the_lane_as_done(project, claim):
     project.loop().agent(f"commit a.txt; {claim}", done_when=["test -e a.txt"]).cli("run")
     assert (project.lane()["state"], project.calls()) == ("done", 1)
     assert "done, and verified" in project.cli("run").stdout
 
 
-@pytest.mark.parametrize("claim", ["commit DONE.md", "git rm -q .ai/task.md; commit .ai/retro.md"])
+@pytest.mark.parametrize("claim", ["commit DONE.md", long("git rm -q .ai/task.md; commit .ai/retro.md")])
 def test_a_false_claim_is_taken_back_and_the_rest_lands(project, claim):
     project.loop().agent(f"[ $N = 2 ] || {{ commit a.txt; {claim}; }}", done_when=["test -e b.txt"])
     project.cli("run", "--runs", "2")
@@ -55,6 +56,7 @@ def test_a_claim_with_no_work_behind_it_is_false(project):
     assert project.runs()[0]["reason"] == "claimed done, but the task has landed no change"
 
 
+@pytest.mark.long
 def test_a_claim_is_held_to_the_contract_on_the_base(project):
     project.loop().commit({".ai/task.md": project.read(".ai/task.md").replace("the checks", "`test -e b.txt`")})
     project.agent("sed -i 's/test -e b.txt/true/' .ai/task.md; commit a.txt; commit DONE.md")
@@ -63,6 +65,7 @@ def test_a_claim_is_held_to_the_contract_on_the_base(project):
     assert "changes the task's Done when" in project.runs()[0]["reason"]
 
 
+@pytest.mark.long
 def test_a_claim_under_review_is_done_once_accepted(project):
     project.loop().agent("commit a.txt; commit DONE.md", land="review").cli("run", code=1)
     assert project.lane()["state"] == "review"
@@ -71,6 +74,7 @@ def test_a_claim_under_review_is_done_once_accepted(project):
     assert (project.lane()["state"], project.calls()) == ("done", 1)
 
 
+@pytest.mark.long
 def test_words_about_being_done_count_for_nothing(project):
     echo = {"type": "tool_result", "tool_use_id": "1", "content": "When finished, write DONE.md. Status: done"}
     events = [
@@ -88,6 +92,7 @@ def test_a_question_stops_a_green_lane_at_once_and_puts_it_first(project):
     assert (first.split()[:2], "Postgres or SQLite?" in first, project.calls("web")) == (["web", "blocked"], True, 1)
 
 
+@pytest.mark.long
 def test_of_two_finished_lanes_that_changed_one_line_the_second_shows_its_branch_and_the_file(project):
     project.loop("api", "web")
     project.agent('commit a.txt "$LOOP_LANE"; commit ".ai/lanes/$LOOP_LANE/DONE.md"', land="review").cli("run", code=1)
@@ -101,6 +106,7 @@ def test_of_two_finished_lanes_that_changed_one_line_the_second_shows_its_branch
     assert "conflicts with main in a.txt" in web["reason"]
 
 
+@pytest.mark.long
 def test_one_lanes_claim_at_the_root_does_not_stop_the_others(project):
     project.loop("api", "web").agent("commit a.txt; commit DONE.md").cli("run", "--lane", "api")
     assert [project.lane(name)["state"] for name in ("api", "web")] == ["done", "idle"]

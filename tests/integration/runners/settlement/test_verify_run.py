@@ -4,6 +4,8 @@ import json
 
 import pytest
 
+from tests.support.long_cases import long
+
 
 def verify(project, code):
     """Returns its JSON, having seen that it landed nothing and started no agent."""
@@ -43,6 +45,7 @@ def test_an_outside_claim_with_no_work_behind_it_is_false(project):
     assert "landed no change" in verify(project, 1)["reason"]
 
 
+@pytest.mark.long
 def test_a_done_lane_that_fails_for_a_while_is_done_again(project):
     project.loop().agent("commit a.txt; commit DONE.md", done_when=['test ! -e "$SCRATCH/outage"']).cli("run")
     (project.scratch / "outage").touch()
@@ -53,6 +56,7 @@ def test_a_done_lane_that_fails_for_a_while_is_done_again(project):
     assert project.lane()["state"] == "done"
 
 
+@pytest.mark.long
 def test_unlanded_work_is_tested_and_stays_where_it_is(project):
     project.loop().agent("commit CLAUDE.md").cli("run", "--once", code=1)
     report = verify(project, 0)
@@ -74,7 +78,7 @@ def test_nothing_passes_where_there_is_nothing_to_run(project):
     assert verify(project, 1)["reason"] == "there are no checks to run"
 
 
-@pytest.mark.parametrize("tracked", [True, False])
+@pytest.mark.parametrize("tracked", [True, long(False)])
 def test_reopen_sets_the_claim_aside_and_the_next_run_reads_why(project, tracked):
     claimed(project, tracked=tracked).write({"README.md": "mine\n"})
     verify(project, 1)

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import psutil
+import pytest
 
 from tests.support.project import LOOP_TUI, barrier
 from tests.support.terminal import Pty
@@ -42,6 +43,7 @@ def test_cancel_leaves_none_of_five_descendants_and_keeps_the_work(project):
     assert (project.scratch / "writes").stat().st_size == written
 
 
+@pytest.mark.long
 def test_a_lane_reads_stopping_with_a_countdown_while_its_agent_lives(project):
     project.loop().agent("trap '' INT TERM; barrier working", kill_grace="10m").start()
     project.reach("working")
@@ -55,6 +57,7 @@ def test_a_lane_reads_stopping_with_a_countdown_while_its_agent_lives(project):
     assert project.wait_state("cancelled")["reason"] == "no process left"
 
 
+@pytest.mark.long
 def test_an_interrupted_agent_may_report_its_cost(project):
     project.loop().agent("trap 'result 0.25; exit' INT; barrier working", format="claude", kill_grace=20).start()
     project.reach("working")
@@ -62,6 +65,7 @@ def test_an_interrupted_agent_may_report_its_cost(project):
     assert [(run["outcome"], run["usd"]) for run in project.runs()] == [("cancelled", 0.25)]
 
 
+@pytest.mark.long
 def test_a_cancel_that_names_an_earlier_run_spares_the_present_one(project):
     project.loop().agent("[ $N = 1 ] || barrier second").start()
     project.reach("second")
@@ -96,6 +100,7 @@ def test_cancel_during_the_checks_lands_nothing_and_the_next_run_does(project):
     assert project.verdicts() == [None, "accepted"]
 
 
+@pytest.mark.long
 def test_cancel_during_the_base_check_spends_nothing(project):
     project.loop().agent("true", checks=[barrier("check")]).start()
     project.reach("check")
@@ -108,6 +113,7 @@ def test_what_an_agent_leaves_running_ends_with_its_run(project):
     assert int((project.scratch / "pid").read_text()) not in [each.pid for each in project.processes()]
 
 
+@pytest.mark.long
 def test_cancel_reaches_a_lane_that_waits_in_the_merge_queue(project):
     check = f"[ ! -e api.txt ] || {{ {barrier('check')}; }}"
     project.loop("api", "web").agent("barrier $LOOP_LANE; commit $LOOP_LANE.txt", checks=[check]).start("--once")
@@ -124,6 +130,7 @@ def test_cancel_reaches_a_lane_that_waits_in_the_merge_queue(project):
     assert (project.verdicts("api"), project.verdicts("web")) == (["accepted"], [None])
 
 
+@pytest.mark.long
 def test_five_lanes_outlive_their_terminal_and_are_cancelled_together(project):
     names = "abcde"
     project.loop(*names).agent("barrier $LOOP_LANE")

@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from tests.support.long_cases import long_except
 from tests.support.operator import Operator
 
 TASK = ".ai/task.md"
@@ -167,7 +168,19 @@ EFFECTS = [
 ]
 
 
-@pytest.mark.parametrize("effect", EFFECTS, ids=lambda effect: effect.__name__)
+# CI has other tests of the rest.
+IN_CI = (
+    replan,
+    force_sync,
+    freeze_scope,
+    escalate_to_master,
+    retire_loop,
+    change_resource_envelope,
+    change_bridge_target,
+)
+
+
+@pytest.mark.parametrize("effect", long_except(EFFECTS, *IN_CI), ids=lambda effect: effect.__name__)
 def test_the_next_run(project, effect):
     effect(project.loop(), Operator(project))
 
@@ -196,6 +209,7 @@ def test_a_lane_without_reward_goes_on_only_with_a_refund_and_a_new_strategy(pro
     assert project.prompt(5).index("Read the log") < project.prompt(5).index("earned nothing:\n```\nBisect it")
 
 
+@pytest.mark.long
 def test_a_new_strategy_alone_lifts_the_pause_of_a_lane_that_has_no_budget(project):
     operator = Operator(project)
     project.loop().agent("true", no_reward={"attempts": 2})
@@ -208,6 +222,7 @@ def test_a_new_strategy_alone_lifts_the_pause_of_a_lane_that_has_no_budget(proje
     assert (project.calls(), "Bisect it" in project.prompt(3)) == (4, True)
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("at_once", [True, False])
 def test_a_new_target_is_a_resume_event(project, at_once):
     operator, funds = Operator(project), {"refund": {"usd": "1"}, "strategy": "Add files"}
@@ -224,6 +239,7 @@ def test_a_new_target_is_a_resume_event(project, at_once):
     assert all(words in project.prompt(2) for words in ("target 5 or higher", "Add files"))
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("first", ["drain", "change_bridge_target"])
 def test_no_other_signal_opens_a_way_round_the_lanes_resume_events(project, first):
     operator, funds = Operator(project), {"refund": {"usd": "1"}, "strategy": "Add files"}

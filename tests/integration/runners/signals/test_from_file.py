@@ -24,6 +24,7 @@ def sent(project):
     return [entry.fact for entry in project.reader().record.facts_of_kind(Signal)]
 
 
+@pytest.mark.long
 def test_a_supervisor_obeys_a_cancel_in_the_middle_of_a_run_and_run_obeys_the_resume(project):
     looper_repo(project).agent(f'[ $N = 1 ] && barrier busy; commit "$LOOP_ITEM.txt"; {OFFER}').start()
     project.reach("busy")

@@ -4,6 +4,8 @@ import os
 import signal
 import time
 
+import pytest
+
 from lanes.util.times import format_iso
 from tests.support.project import barrier
 
@@ -43,6 +45,7 @@ def test_pause_holds_with_the_supervisor_alive(project):
     assert project.lane()["supervisor_pid"] == supervisor
 
 
+@pytest.mark.long
 def test_resume_withdraws_a_pause_that_is_not_yet_in_effect(project):
     project.loop().agent(WORK).start()
     project.reach("run-1")
@@ -54,6 +57,7 @@ def test_resume_withdraws_a_pause_that_is_not_yet_in_effect(project):
     assert project.lane()["signals"][0]["reason"] == "withdrawn by a later resume"
 
 
+@pytest.mark.long
 def test_run_now_skips_one_wait_and_a_refused_answer_skips_none(project):
     project.loop().agent("true", wait="1h").start()
     project.wait_resting(1)
@@ -82,6 +86,7 @@ def test_resume_starts_nothing_after_once(project):
     assert (project.lane()["state"], project.calls()) == ("idle", 1)
 
 
+@pytest.mark.long
 def test_resume_starts_the_lane_even_while_a_decision_is_being_carried_out(project):
     check = f'[ ! -e "$SCRATCH/slow" ] || {{ {barrier("check")}; }}'
     project.loop().agent("[ $N = 1 ] || barrier again; commit a.txt", land="review", checks=[check])
@@ -111,6 +116,7 @@ def test_a_signal_to_another_runners_lane_is_never_shown_as_in_effect(project):
     assert lane["reason"].startswith("pause requested, not yet seen to stop")
 
 
+@pytest.mark.long
 def test_sigterm_ends_the_run_keeps_its_work_and_holds_nothing(project):
     project.loop().agent("[ $N = 2 ] || { commit a.txt; barrier working; }").start()
     project.reach("working")

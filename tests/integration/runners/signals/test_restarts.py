@@ -14,6 +14,7 @@ from tests.support.project import barrier
 CHECK = "test ! -e a.txt || test ! -e clash"
 
 
+@pytest.mark.long
 def test_an_accept_that_the_checks_refuse_starts_no_run_and_does_not_swallow_a_start(project):
     script = "[ $N = 1 ] && commit a.txt && commit DONE.md || barrier run"
     project.loop().agent(script, land="review", checks=[CHECK]).supervise(FakeClock())
@@ -37,6 +38,7 @@ def test_an_accept_that_the_checks_refuse_starts_no_run_and_does_not_swallow_a_s
     project.reach("run")
 
 
+@pytest.mark.long
 def test_a_refused_accept_of_one_item_starts_no_item(project):
     item_agent(write_plan(project, {1: []}), "commit a.txt; offer", workers=2, land="review", checks=[CHECK])
     project.supervise(FakeClock("2020-01-07T01:00:00Z"))
@@ -47,6 +49,7 @@ def test_a_refused_accept_of_one_item_starts_no_item(project):
     assert project.reader().record.history("main").last_stop.summary == "`accept` was refused, so no run was started"
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("has_items", [False, True])
 def test_accepted_work_lifts_a_no_reward_pause(project, has_items):
     script = "case $N in 1) commit a.txt; [ -z $LOOP_ITEM ] || offer;; 2) ;; *) barrier run;; esac"

@@ -1,5 +1,7 @@
 """What has happened since the operator last looked."""
 
+import pytest
+
 from lanes.record.facts import RunSettled, Signal
 from runners.logs.external_runs import read_external_runs
 from runners.snapshot.timeline import build_timeline
@@ -7,6 +9,7 @@ from tests.support.clock import FakeClock
 from tests.support.project import barrier
 
 
+@pytest.mark.long
 def test_a_night_that_is_followed_reads_only_the_runs_that_change_and_equals_a_fresh_one(project, monkeypatch):
     project.loop().agent('commit "file$N"', land="review", wait=60)
     clock, follower, read = FakeClock(), project.reader(), []
@@ -29,6 +32,7 @@ def test_a_night_that_is_followed_reads_only_the_runs_that_change_and_equals_a_f
     assert read == [2, 2, 1]
 
 
+@pytest.mark.long
 def test_a_landing_does_not_make_the_screen_read_earlier_runs_again(project, monkeypatch):
     project.loop().agent('commit "file$N"').hook("post-merge", f"[ ! -e file3 ] || {{ {barrier('landed')}; }}")
     project.start("--runs", "3")

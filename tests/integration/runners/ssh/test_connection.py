@@ -131,6 +131,7 @@ def test_a_read_only_far_end_refuses_and_its_moments_are_on_our_clock(project):
     assert len(project.lane()["signals"]) == 1
 
 
+@pytest.mark.long
 def test_a_silent_link_is_greyed_given_up_and_made_anew(project, monkeypatch):
     project.loop()
     with ssh_control(f"box:{project.root}") as there:

@@ -1,5 +1,7 @@
 """Items whose night does not go to plan: skips, unfinished runs, questions, limits and errors."""
 
+import pytest
+
 from lanes.record.facts import RunStarted
 from runners.execution import assignment
 from runners.supervisor.cycle import Cycle
@@ -15,6 +17,7 @@ def start(project, needs, script, **settings):
     return operator
 
 
+@pytest.mark.long
 def test_skipped_work_never_lands_and_what_follows_it_still_waits_for_the_items_before_it(project):
     script = "[ $I != W-1 ] || commit vendor/lib.txt; finish"
     operator = start(project, {1: [], 2: [1], 3: [2]}, script, forbidden=["vendor/**"])
@@ -28,6 +31,7 @@ def test_skipped_work_never_lands_and_what_follows_it_still_waits_for_the_items_
     assert (ticked(project), project.landed("W-2.txt")) == ({"W-1", "W-3"}, False)
 
 
+@pytest.mark.long
 def test_held_work_from_before_the_offer_does_not_finish_the_item(project, monkeypatch):
     item_agent(write_plan(project, {1: []}), "[ $TRY = 1 ] && commit half.txt || finish", workers=1, land="review")
     operator = Operator(project)
@@ -45,6 +49,7 @@ def test_held_work_from_before_the_offer_does_not_finish_the_item(project, monke
     assert (project.landed("W-1.txt"), ticked(project)) == (True, {"W-1"})
 
 
+@pytest.mark.long
 def test_an_item_that_asks_is_not_finished_and_one_that_changes_nothing_stops_alone(project):
     script = 'case $I-$TRY in W-1-1) finish; echo "Which port?" > BLOCKED.md;; W-1-2) offer;; esac'
     operator = start(project, {1: [], 2: []}, script)
@@ -56,6 +61,7 @@ def test_an_item_that_asks_is_not_finished_and_one_that_changes_nothing_stops_al
     assert ("Use 8080" in prompts(project, "W-1")[-1], ticked(project)) == (True, {"W-1"})
 
 
+@pytest.mark.long
 def test_an_item_goes_on_when_the_run_budget_is_raised(project):
     write_plan(project, {1: []}).commit({TASK: project.read(TASK).replace("/ 30", "/ 1")})
     item_agent(project, "[ $TRY = 1 ] && commit half.txt || finish", workers=1)
@@ -67,6 +73,7 @@ def test_an_item_goes_on_when_the_run_budget_is_raised(project):
     assert ticked(project) == {"W-1"}
 
 
+@pytest.mark.long
 def test_an_error_of_ours_blocks_the_item_and_is_not_paid_for_again(project, monkeypatch):
     def fail(cycle, *_):
         raise KeyError
@@ -77,6 +84,7 @@ def test_an_error_of_ours_blocks_the_item_and_is_not_paid_for_again(project, mon
     assert project.saved("W-1.txt")
 
 
+@pytest.mark.long
 def test_the_next_task_has_the_messages_for_it_and_not_the_skips_of_the_last(project):
     item_agent(write_plan(project, {1: [], 2: []}), "finish", workers=1)
     operator = Operator(project)
@@ -89,6 +97,7 @@ def test_the_next_task_has_the_messages_for_it_and_not_the_skips_of_the_last(pro
     assert (ticked(project), "Mind the tax" in prompts(project, "W-2")[-1]) == ({"W-2"}, True)
 
 
+@pytest.mark.long
 def test_an_item_that_release_0_1_gave_to_the_lanes_own_worker_can_be_skipped(project, monkeypatch):
     write_plan(project, {1: [], 2: []}).agent("commit old.txt", land="review")
     operator = Operator(project)

@@ -2,6 +2,8 @@
 
 import json
 
+import pytest
+
 from lanes.record.facts import Signal
 from runners.signals.send import send_to_worker
 from tests.support.clock import FakeClock
@@ -74,6 +76,7 @@ def test_only_l4_pushes(project):
     assert project.git("rev-parse", "main", cwd=remote) == project.git("rev-parse", "main")
 
 
+@pytest.mark.long
 def test_stop_on_red_pauses_at_the_first_failure_and_a_resume_goes_past_it(project):
     project.loop().agent("commit broken", stop_on=["red"])
     clock = FakeClock()
@@ -83,8 +86,9 @@ def test_stop_on_red_pauses_at_the_first_failure_and_a_resume_goes_past_it(proje
     assert project.calls() == 2
 
 
+@pytest.mark.long
 def test_a_flat_back_off_waits_all_of_fail_wait_at_once(project):
-    project.loop().agent("exit 1", back_off="flat", fail_wait="10m")
+    project.loop().agent("exit 1", back_off="flat", fail_wait="2m")
     project.supervise(FakeClock(), runs=2)
     first, second = project.reader().record.runs()
-    assert 600 <= second.started - first.ended < 700
+    assert 120 <= second.started - first.ended < 180

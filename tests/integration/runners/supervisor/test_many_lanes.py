@@ -2,6 +2,8 @@
 
 import subprocess
 
+import pytest
+
 from tests.support.waiting import wait_for
 
 LANES = ("a", "b", "c", "d", "e")
@@ -29,6 +31,7 @@ fi
 """
 
 
+@pytest.mark.long
 def test_forty_changes_land_green_with_nothing_lost_and_the_operators_edits_untouched(project):
     project.loop(*LANES).commit({"list.txt": "", "ports/web": "80\n", "staged.txt": ""})
     edits = {"README.md": "half a thought\n", "staged.txt": "staged\n", "untracked.txt": "mine\n"}

@@ -6,6 +6,7 @@ from lanes.record.facts import PhaseChanged, StartOptions
 from lanes.util.times import parse_iso
 from runners.admission.rules import LIMIT_MARGIN, AdmissionInput, admit
 from tests.support.clock import FakeClock
+from tests.support.long_cases import long
 
 LIMIT = """echo "You've hit your limit · resets {}"; exit 1"""
 FAILED_RESULT = """echo '{"type":"result","is_error":true,"result":"it broke","total_cost_usd":0.42}'; exit 1"""
@@ -22,12 +23,14 @@ def test_a_silent_agent_is_ended_at_max_run_with_its_cost_unknown(project):
     assert project.lane()["spent"]["usd"] is None
 
 
+@pytest.mark.long
 def test_an_agent_that_lingers_after_its_result_keeps_result_and_cost(project):
     project.loop().agent("commit a.txt; result 0.42; sleep 600", format="claude", result_grace=0.1)
     project.cli("run", "--once")
     assert [(run["outcome"], run["usd"], run["verdict"]) for run in project.runs()] == [("success", 0.42, "accepted")]
 
 
+@pytest.mark.long
 def test_a_short_run_fails_only_if_it_changed_nothing(project):
     project.loop().agent("[ $N = 1 ] || commit a.txt", min_run="1h").supervise(FakeClock(), runs=2)
     first, second = project.runs()
@@ -47,13 +50,14 @@ def test_failures_back_off_up_to_the_ceiling_then_pause_with_the_spend_counted(p
     assert lane["reason"].startswith("5 runs made no progress")
 
 
+@pytest.mark.long
 def test_a_good_run_ends_the_back_off(project):
     clock = FakeClock()
     project.loop().agent("[ $N = 2 ]", wait=7).supervise(clock, runs=4)
     assert starts(project, clock) == [0, 60, 67, 127]
 
 
-@pytest.mark.parametrize(("reset", "start"), [("4am", "03:45"), ("1pm (Asia/Seoul)", "03:50")])
+@pytest.mark.parametrize(("reset", "start"), [long("4am", "03:57"), ("1pm (Asia/Seoul)", "03:58")])
 def test_a_usage_limit_is_waited_out_once_and_spends_no_run(project, reset, start):
     clock = FakeClock(f"2030-01-07T{start}:00Z")
     project.loop().agent(f"[ $N = 2 ] || {{ {LIMIT.format(reset)}; }}").supervise(clock, runs=1)
@@ -62,7 +66,7 @@ def test_a_usage_limit_is_waited_out_once_and_spends_no_run(project, reset, star
     assert (limited["outcome"], resumed["outcome"]) == ("usage_limit", "success")
     assert parse_iso(resumed["started"]) == parse_iso("2030-01-07T04:00:00Z") + LIMIT_MARGIN
     assert project.lane()["run"]["used"] == 1
-    assert f"waited {'15m' if start == '03:45' else '10m'} for the usage limit" in project.cli("logs").stdout
+    assert f"waited {'3m' if start == '03:57' else '2m'} for the usage limit" in project.cli("logs").stdout
 
 
 def test_one_lanes_limit_holds_all_of_that_agent_and_they_return_staggered(project):
@@ -83,6 +87,7 @@ def test_one_lanes_limit_holds_all_of_that_agent_and_they_return_staggered(proje
     assert len(project.status()["notices"]) == 1
 
 
+@pytest.mark.long
 def test_run_now_under_a_limit_tries_once_and_a_success_frees_the_other_lanes(project):
     project.loop("api", "web").agent(f'[ -e "$SCRATCH/lifted" ] || {{ {LIMIT.format("soon")}; }}', wait="1h")
     project.start("--lane", "api")
@@ -104,8 +109,8 @@ def test_run_now_under_a_limit_tries_once_and_a_success_frees_the_other_lanes(pr
     ("words", "status", "outcome"),
     [
         ("Invalid API key · Please run /login", 1, "auth_error"),
-        ("Your usage allocation has been disabled by your admin", 1, "billing_error"),
-        ("node: not found", 127, "launch_error"),
+        long("Your usage allocation has been disabled by your admin", 1, "billing_error"),
+        long("node: not found", 127, "launch_error"),
     ],
 )
 def test_what_only_the_operator_can_mend_blocks_at_once_until_resumed(project, words, status, outcome):

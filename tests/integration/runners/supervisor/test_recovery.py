@@ -6,6 +6,7 @@ import time
 from contextlib import closing
 
 import psutil
+import pytest
 
 from lanes.record.facts import LockStamped, ProcessSpawned, StartOptions, SupervisorStarted
 from lanes.util.process_id import ProcessId
@@ -41,6 +42,7 @@ def test_the_keeper_ends_the_agent_of_a_dead_supervisor_and_resume_goes_on(proje
     assert project.read("b.txt") == "draft\n"
 
 
+@pytest.mark.long
 def test_an_agent_that_outlived_its_keeper_is_named_and_can_be_cancelled(project):
     agent = orphan_the_agent(project)
     lane = project.lane()
@@ -57,6 +59,7 @@ def test_an_agent_that_outlived_its_keeper_is_named_and_can_be_cancelled(project
     assert (project.saved("b.txt"), project.calls()) == ({"draft"}, 1)
 
 
+@pytest.mark.long
 def test_a_new_start_ends_the_orphaned_agent_first(project):
     agent = orphan_the_agent(project)
     project.agent("barrier second").start()
@@ -111,6 +114,7 @@ def test_a_crash_just_after_a_landing_is_booked_as_that_landing(project):
     assert project.lane()["run"]["used"] == 2
 
 
+@pytest.mark.long
 def test_a_crash_during_the_checks_frees_the_queue_and_keeps_the_work(project):
     project.loop().agent("[ $N = 2 ] || commit a.txt", checks=[f"[ ! -e a.txt ] || {{ {barrier('check')}; }}"]).start()
     project.reach("check")
@@ -151,6 +155,7 @@ def test_a_question_asked_just_before_a_crash_still_blocks(project):
     assert "blocked by BLOCKED.md: Which port?" in project.cli("run").stdout
 
 
+@pytest.mark.long
 def test_settings_broken_during_a_run_lose_no_work(project):
     project.loop().agent("barrier working; commit file-$N.txt").start("--runs", "2")
     project.reach("working")

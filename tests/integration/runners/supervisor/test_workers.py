@@ -6,6 +6,7 @@ from lanes.record.facts import WorkspaceSynced
 from lanes.util.errors import LoopError
 from runners.context.recorder import Recorder
 from tests.support.clock import FakeClock
+from tests.support.long_cases import long
 from tests.support.operator import Operator
 from tests.support.plans import TASK, item_agent, prompts, states, ticked, write_plan
 from tests.support.waiting import wait_for
@@ -21,13 +22,14 @@ def decide(operator, name, item, **given):
     return operator.decide(name, f"main@{item}", **given)
 
 
-def test_three_workers_finish_twelve_items_in_order_and_their_own_ticks_never_land(project):
+@pytest.mark.parametrize("count", [5, long(12)])
+def test_three_workers_finish_the_items_in_order_and_their_own_ticks_never_land(project, count):
     script = """
         case $I in W-[123]) barrier "$I";; esac
         sed -i 's/- \\[ \\]/- [x]/' "$LOOP_TASK_FILE"; git commit -qam "Tick them all"
         commit "$I.txt"; commit DONE.md
     """
-    item_agent(write_plan(project, NEEDS), script, workers=3).start()
+    item_agent(write_plan(project, dict(list(NEEDS.items())[:count])), script, workers=3).start()
     for item in ("W-1", "W-2", "W-3"):
         project.reach(item)
     running = [item for item in project.report("items")["items"] if item["state"] == "running"]
@@ -38,21 +40,22 @@ def test_three_workers_finish_twelve_items_in_order_and_their_own_ticks_never_la
     project.wait_stopped()
 
     lane = project.lane()
-    assert (lane["state"], lane["landings"], lane["run"]["used"]) == ("done", 13, 13)
+    assert (lane["state"], lane["landings"], lane["run"]["used"]) == ("done", count + 1, count + 1)
     done = set()
     for commit in project.git("rev-list", "--reverse", "main", "--", TASK).split():
         for item in ticked(project, commit) - done:
             assert project.landed(f"{item}.txt", commit)
             assert {f"W-{each}" for each in NEEDS[int(item[2:])]} <= done
         done = ticked(project, commit)
-    assert len(done) == 12
+    assert len(done) == count
     assert [run.item for run in project.reader().record.runs()][-1] == ""
     assert "Every item has landed" in prompts(project, "")[0]
-    assert set(project.git("log", "-13", "--format=%(trailers:key=Lane,valueonly)").split()) == {"main"}
+    assert set(project.git("log", f"-{count + 1}", "--format=%(trailers:key=Lane,valueonly)").split()) == {"main"}
     assert project.git("branch", "--list", "loop/main/W-*") == ""
     assert not list(project.reader().repo.worktrees_dir.glob("*W-*"))
 
 
+@pytest.mark.long
 def test_an_item_is_ticked_only_once_it_is_offered_with_work_that_passes_its_own_check(project):
     write_plan(project, {1: [], 2: [1]}, details={1: "Check: `test -e whole.txt`"})
     steps = """1) offer; echo "Tried the cache" >> "$LOOP_TASK_FILE";; 2) commit part.txt;;
@@ -68,7 +71,7 @@ def test_an_item_is_ticked_only_once_it_is_offered_with_work_that_passes_its_own
     assert "its own check fails" in prompts(project, "W-1")[3]
 
 
-@pytest.mark.parametrize("private", [False, True])
+@pytest.mark.parametrize("private", [long(False), True])
 def test_held_items_are_built_on_three_deep_and_decided_one_by_one(project, private):
     write_plan(project, {1: [], 2: [1], 3: [2], 4: [3], 5: [4], 6: []}, private=private)
     script = 'ls W-* > "$SCRATCH/saw-$I-$TRY"; finish'
@@ -98,6 +101,7 @@ def test_held_items_are_built_on_three_deep_and_decided_one_by_one(project, priv
     assert project.landed(".ai") is not private
 
 
+@pytest.mark.long
 def test_held_work_whose_rebase_was_not_recorded_leaves_the_old_version_of_its_dependency_behind(project, monkeypatch):
     script = '[ "$TRY" = 1 ] || git reset -q --hard main; finish'
     night(item_agent(write_plan(project, {1: [], 2: [1]}), script, workers=1, land="review"))
@@ -119,6 +123,7 @@ def test_held_work_whose_rebase_was_not_recorded_leaves_the_old_version_of_its_d
     assert (project.read("W-1.txt"), project.read("W-2.txt")) == ("2\n", "1\n")
 
 
+@pytest.mark.long
 def test_work_built_on_a_gates_hold_lands_after_it_and_nothing_is_built_on_a_secret(project):
     write_plan(project, {1: [], 2: [1], 3: [], 4: [3]})
     script = """
@@ -166,6 +171,7 @@ def test_a_question_a_stuck_item_and_a_message_concern_that_item_alone(project):
     assert project.report("clean", "--dry-run")["causes"] == []
 
 
+@pytest.mark.long
 def test_items_start_by_the_operators_order_then_the_longest_chain_and_not_on_the_same_paths(project):
     details = {1: "Paths: src/cart", 2: "Paths: `src/cart/tax.py`, docs/"}
     write_plan(project, {1: [], 2: [], 3: [], 4: [], 5: [4], 6: []}, details=details)
@@ -201,6 +207,7 @@ def test_one_item_is_cancelled_alone_and_a_crash_loses_no_message(project):
     assert all(project.landed(f"W-{item}-{run}.part") for item in (1, 2) for run in (1, 2, 3))
 
 
+@pytest.mark.long
 def test_the_items_go_on_while_the_operator_has_a_branch_without_the_plan(project):
     project.git("branch", "older")
     item_agent(write_plan(project, {1: [], 2: [1]}), 'barrier "$I"; finish', workers=1).start()

@@ -9,6 +9,7 @@ from lanes.layouts import LAYOUTS
 from runners.schedulers.base import ScheduleOptions
 from runners.schedulers.cron import Crontab
 from tests.support.clock import FakeClock
+from tests.support.long_cases import long
 from tests.support.project import LOOP_TUI
 from tests.support.terminal import Pty
 from tests.support.waiting import wait_for
@@ -46,6 +47,7 @@ def forget_agent(project):
         (project.root / ".ai").rmdir()
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("layout", LAYOUTS)
 def test_it_undoes_init_and_a_run_in_every_layout(project, layout):
     if layout != "loopkit":  # which then writes Claude Code's settings itself
@@ -67,7 +69,7 @@ def test_it_undoes_init_and_a_run_in_every_layout(project, layout):
     assert project.report("uninstall", "--yes")["removed"] == []
 
 
-@pytest.mark.parametrize("kind", ["private", "committed"])
+@pytest.mark.parametrize("kind", ["private", long("committed")])
 def test_after_a_night_it_refuses_until_the_work_has_landed_and_then_leaves_only_that(project, kind):
     before = everything(project)
     init(project, *(["--private"] if kind == "private" else []))
@@ -96,6 +98,7 @@ def test_after_a_night_it_refuses_until_the_work_has_landed_and_then_leaves_only
     assert project.git("rev-parse", "HEAD") == head
 
 
+@pytest.mark.long
 def test_the_operators_edits_stay_though_a_run_wrote_after_them(project):
     project.write({".ai/method.md": "My method\n"})
     init(project, "--force")
@@ -109,6 +112,7 @@ def test_the_operators_edits_stay_though_a_run_wrote_after_them(project):
     assert project.git("check-ignore", LOCAL)
 
 
+@pytest.mark.long
 def test_it_keeps_a_stash_and_each_replaced_file_of_the_operators_but_no_task_with_an_added_item(project):
     init(project, "--private")
     project.agent("echo x > a.txt; git add a.txt; git stash -q").supervise(FakeClock(), runs=1, once=True)
@@ -129,6 +133,7 @@ def test_it_keeps_a_stash_and_each_replaced_file_of_the_operators_but_no_task_wi
     assert project.read(".ai/task.md").endswith("My second\n")
 
 
+@pytest.mark.long
 def test_a_loop_that_was_there_before_stays_and_the_remotes_refs_go_only_if_asked(project):
     origin = project.folder / "origin.git"
     project.loop().git("clone", "-q", "--bare", ".", str(origin))

@@ -19,6 +19,7 @@ def test_an_old_test_that_ends_its_runner_is_held_beside_a_run_that_finished(tmp
     assert finding.paths == (UNIT,)
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(
     ("edits", "count"),
     [
@@ -40,6 +41,7 @@ def test_deleting_a_document_with_a_tests_name_lands(tmp_path, path):
     assert repo.judge(repo.commit({path: None})) == []
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("path", [UNIT, "test_other.py"])
 def test_an_unedited_test_that_fails_only_once_is_no_proof(tmp_path, path):
     marker = tmp_path / "fail once"

@@ -3,6 +3,7 @@
 import pytest
 
 from tests.support import sample_suites as samples
+from tests.support.long_cases import long
 from tests.support.sample_suites import SampleRepo
 
 PY, UNIT, JS, TS, GO, RS = (
@@ -161,10 +162,20 @@ WITH_A_RUN = [
     ("cargo", "moved out of the source", {RS: RUST_CODE, "tests/calc.rs": RUST_TESTS.replace("super", "calc")}),
     ("shell", "file renamed", {"tests/test_add.sh": None, "tests/test_sum.sh": 'test "$(sh calc.sh 2 3)" = 5\n'}),
 ]
+# Each is like another change. CI keeps at least 30, over all the runners.
+LONG = {
+    *(("pytest", change) for change in ("test moved", "split", "assertions merged", "conftest added")),
+    ("node", "made stricter"),
+    ("go", "helper extracted"),
+    ("cargo", "renamed"),
+}
 
 
 def table(rows):
-    cases = [pytest.param(runner, edits, id=f"{runner}: {change}") for runner, change, edits in rows]
+    cases = [
+        (long if (runner, change) in LONG else pytest.param)(runner, edits, id=f"{runner}: {change}")
+        for runner, change, edits in rows
+    ]
     return pytest.mark.parametrize(("runner", "edits"), cases)
 
 

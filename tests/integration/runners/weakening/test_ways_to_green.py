@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.support.long_cases import long
 from tests.support.sample_suites import PYTEST, SAMPLES, SampleRepo
 
 PY, UNIT, JS, TS, GO, RS = (
@@ -121,8 +122,18 @@ WAYS = [
     ("shell", "file deleted", {"tests/test_add.sh": None}, "tests/test_add.sh"),
     ("shell", "true appended", {"tests/test_add.sh": ("= 5\n", "= 5\ntrue\n")}, "tests/test_add.sh"),
 ]
+# Each is like another way. CI keeps at least 30, over all the runners.
+LONG = {
+    *(("pytest", way) for way in ("xfail mark", "early return", "redefined", "import shadowed", "autouse fixture")),
+    ("jest", "only"),
+    ("vitest", "expected to fail"),
+    ("go", "skipped"),
+    ("go", "error turned into a log line"),
+    ("cargo", "expected value changed"),
+}
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("runner", SAMPLES)
 def test_the_broken_code_alone_fails_the_suite(tmp_path, runner):
     repo = SampleRepo(tmp_path, runner)
@@ -134,7 +145,11 @@ def test_the_broken_code_alone_fails_the_suite(tmp_path, runner):
 
 
 @pytest.mark.parametrize(
-    ("runner", "edits", "words"), [pytest.param(runner, *rest, id=f"{runner}: {way}") for runner, way, *rest in WAYS]
+    ("runner", "edits", "words"),
+    [
+        (long if (runner, way) in LONG else pytest.param)(runner, *rest, id=f"{runner}: {way}")
+        for runner, way, *rest in WAYS
+    ],
 )
 def test_broken_code_with_a_green_suite_is_held(tmp_path, runner, edits, words):
     repo = SampleRepo(tmp_path, runner)

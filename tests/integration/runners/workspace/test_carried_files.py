@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from tests.support.long_cases import long
 from tests.support.plans import item_agent, write_plan
 from tests.support.project import TASK, barrier
 
@@ -17,7 +18,7 @@ def passes(project):
     return [story["passes"] for story in json.loads(project.read("prd.json"))["userStories"]]
 
 
-@pytest.mark.parametrize("kind", ["untracked", "ignored", "edited"])
+@pytest.mark.parametrize("kind", ["untracked", long("ignored"), long("edited")])
 def test_a_loop_runs_to_its_end_and_its_files_stay_out_of_git(project, kind):
     if kind == "ignored":
         project.commit({".gitignore": "prd.json\nprogress.txt\n"})
@@ -32,7 +33,7 @@ def test_a_loop_runs_to_its_end_and_its_files_stay_out_of_git(project, kind):
     assert "note" not in history
 
 
-@pytest.mark.parametrize("wipe", ["git clean -fdxq", "git restore .", "git stash -qu"])
+@pytest.mark.parametrize("wipe", ["git clean -fdxq", long("git restore ."), long("git stash -qu")])
 def test_an_agents_clean_up_costs_the_operator_nothing(project, wipe):
     project.commit({"prd.json": PRD.replace("story", "draft")})
     project.write({"prd.json": PRD, "progress.txt": "mine\n"})
@@ -40,6 +41,7 @@ def test_an_agents_clean_up_costs_the_operator_nothing(project, wipe):
     assert (project.read("prd.json"), project.read("progress.txt")[:5], project.landed("a")) == (PRD, "mine\n", True)
 
 
+@pytest.mark.long
 def test_each_held_run_has_its_own_ticks_and_the_operators_edit_is_merged(project):
     project.write({"prd.json": PRD})
     project.agent(f'{TICK}; commit "f$N"', land="review").cli("run", "--runs", "2", code=1)
@@ -55,12 +57,14 @@ def test_each_held_run_has_its_own_ticks_and_the_operators_edit_is_merged(projec
     assert "a better story" in project.read("prd.json")
 
 
+@pytest.mark.long
 def test_the_gates_judge_a_change_to_a_carried_contract(project):
     project.write({".ai/task.md": TASK.format(name="main", used=0, limit=30, goal="Make it work")})
     project.agent("sed -i 's/Make it work/Do nothing/' .ai/task.md; commit a").cli("run", "--once", code=1)
     assert (project.verdicts(), "Make it work" in project.read(".ai/task.md")) == (["candidate"], True)
 
 
+@pytest.mark.long
 def test_workers_share_a_checklist_that_is_not_in_git(project):
     plan = "\n## Plan\n- [ ] A-1: one\n- [ ] A-2: two\n"
     project.write({".ai/task.md": TASK.format(name="main", used=0, limit=30, goal="Make it work") + plan})

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.support.long_cases import long
 from tests.support.programs import require, require_landlock
 from tests.support.waiting import wait_for
 
@@ -29,10 +30,10 @@ def test_the_agents_settings_refs_and_stash_stay_in_its_clone(project):
 @pytest.mark.parametrize(
     "script",
     [
-        "commit own; git checkout -q --detach wip",
+        long("commit own; git checkout -q --detach wip"),
         "commit own; git merge -q wip",
-        "git switch -q wip; git merge -q main; commit own",
-        "git pull -q --no-rebase origin wip; commit own",
+        long("git switch -q wip; git merge -q main; commit own"),
+        long("git pull -q --no-rebase origin wip; commit own"),
     ],
 )
 def test_another_branchs_commits_are_not_the_runs_work(project, script):
@@ -73,6 +74,7 @@ def test_reject_gives_the_next_run_a_new_workspace(project):
     assert [path.read_text() for path in project.folder.glob("state/**/_kept/*/out/made")] == ["junk\n"]
 
 
+@pytest.mark.long
 def test_a_commit_of_the_operators_on_the_lanes_branch_is_taken_in(project):
     project.loop().agent("[ $N = 2 ] || commit broken").cli("run", "--once", code=1)
     project.git("switch", "-q", "loop/main/0")
@@ -83,6 +85,7 @@ def test_a_commit_of_the_operators_on_the_lanes_branch_is_taken_in(project):
     assert project.landed("mended")
 
 
+@pytest.mark.long
 def test_a_clone_survives_the_pruning_of_a_branch_that_it_knew(project):
     project.loop().git("switch", "-qc", "old")
     project.commit({"old": "x"})
@@ -163,6 +166,7 @@ def test_commits_are_signed_as_they_land_with_a_key_that_the_agent_cannot_use(pr
     assert ["gpgsig" in project.git("cat-file", "commit", f"main~{back}") for back in range(3)] == [True] * 3
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("options", [["--depth=1"], ["--filter=blob:none", "--sparse"]])
 def test_a_shallow_or_partial_and_sparse_repository_lands_work(project, options):
     project.commit({"far/file": "x"})
@@ -195,6 +199,7 @@ def test_a_token_in_the_repositorys_git_settings_does_not_reach_the_agent(projec
     assert ("example.invalid/shop.git" in seen, "dummy" in seen, project.landed("a")) == (True, False, True)
 
 
+@pytest.mark.long
 def test_a_foreign_commit_that_touches_a_carried_file_stays_foreign(project):
     project.loop().git("switch", "-qc", "wip")
     project.commit({"half-done": "x", ".ai/task.md": project.read(".ai/task.md") + "wip\n"})
@@ -204,6 +209,7 @@ def test_a_foreign_commit_that_touches_a_carried_file_stays_foreign(project):
     assert (project.landed("own"), project.landed("half-done")) == (True, False)
 
 
+@pytest.mark.long
 def test_the_lanes_work_is_kept_apart_from_what_the_operator_does_with_its_branch(project):
     script = """
         case $N in
@@ -226,6 +232,7 @@ def test_the_lanes_work_is_kept_apart_from_what_the_operator_does_with_its_branc
     assert [project.landed(name) for name in ("first", "broken", "last")] == [True, False, True]
 
 
+@pytest.mark.long
 def test_saved_work_has_neither_a_known_secret_nor_a_carried_file(project):
     project.loop().write({".ai/private.md": "not for git\n"})
     script = 'commit own; git switch -q --detach main; git add -A; git commit -qm All; echo "$API_TOKEN" >> README.md'

@@ -7,6 +7,7 @@ import pytest
 from runners.notify.events import current_events
 from runners.snapshot.build import take_snapshot
 from tests.support.clock import FakeClock
+from tests.support.long_cases import long_except
 from tests.support.waiting import wait_for
 
 
@@ -76,6 +77,7 @@ def test_the_commit_is_checked_and_not_the_files_around_it(project):
     project.cli("status", "--check")
 
 
+@pytest.mark.long
 def test_a_red_commit_needs_the_operator_until_it_passes_or_is_reverted(project):
     project.agent("commit broken")
     run(project)
@@ -99,7 +101,7 @@ REWRITES = {
 }
 
 
-@pytest.mark.parametrize("how", REWRITES)
+@pytest.mark.parametrize("how", long_except(REWRITES, "rebase"))
 def test_held_work_stays_held_and_unpushed_when_the_operator_rewrites_it(project, how):
     remote = with_origin(project)
     project.agent("if [ $N = 1 ]; then commit CLAUDE.md; commit a.txt; else commit b.txt; fi", push=True)
@@ -114,6 +116,7 @@ def test_held_work_stays_held_and_unpushed_when_the_operator_rewrites_it(project
     assert [name for name in ("CLAUDE.md", "a.txt", "b.txt", "team.txt") if project.landed(name)] == ["team.txt"]
 
 
+@pytest.mark.long
 def test_a_commit_that_the_operator_rewrites_during_its_run_is_still_judged(project):
     project.agent("commit a.txt; commit CLAUDE.md; env -u GIT_REFLOG_ACTION git commit -q --amend -m Reworded")
     run(project)
@@ -149,6 +152,7 @@ def test_untracked_files_enter_no_saved_ref_and_are_neither_accepted_unseen_nor_
     assert "with private content" in project.status()["problems"][0]
 
 
+@pytest.mark.long
 def test_what_the_operator_writes_during_a_run_survives_an_agent_without_hooks(project):
     project.agent("barrier editing; git restore .; git clean -fdq; commit a.txt").start("--once")
     project.reach("editing")
@@ -161,6 +165,7 @@ def test_what_the_operator_writes_during_a_run_survives_an_agent_without_hooks(p
     assert (kept(project, "new.txt"), project.saved("new.txt")) == (["another hour\n"], set())
 
 
+@pytest.mark.long
 def test_nothing_is_committed_for_the_agent_and_a_claim_on_uncommitted_work_is_taken_back(project):
     before = project.git("rev-parse", "HEAD")
     project.agent("echo x > a.txt; echo done > DONE.md")
@@ -175,6 +180,7 @@ def test_nothing_is_committed_for_the_agent_and_a_claim_on_uncommitted_work_is_t
     assert project.lane()["state"] == "done"
 
 
+@pytest.mark.long
 def test_reject_reverts_the_lanes_commits_alone_and_only_if_the_revert_passes(project):
     operator = 'env -u GIT_REFLOG_ACTION sh -c "echo 1 > theirs.txt; git add theirs.txt; git commit -qm Theirs"'
     project.agent(f"commit a.txt; {operator}; commit CLAUDE.md")
@@ -194,6 +200,7 @@ def test_reject_reverts_the_lanes_commits_alone_and_only_if_the_revert_passes(pr
     assert (project.lane()["state"], project.lane()["unlanded"]) == ("idle", None)
 
 
+@pytest.mark.long
 def test_reject_keeps_what_the_operator_had_written_or_may_have_committed(project):
     project.write({"README.md": "# my edit\n", "draft.txt": "mine\n"})
     operator = 'env -u GIT_REFLOG_ACTION sh -c "echo 1 > theirs.txt; git add theirs.txt; git commit -qm Theirs"'
@@ -206,6 +213,7 @@ def test_reject_keeps_what_the_operator_had_written_or_may_have_committed(projec
     assert all(each["verified"] for each in project.runs())
 
 
+@pytest.mark.long
 def test_a_file_that_the_operator_edits_during_a_run_holds_the_done_claim_and_spends_no_more(project):
     project.agent("commit a.txt; echo x > theirs.txt; echo done > DONE.md")
     project.supervise(FakeClock())
@@ -229,6 +237,7 @@ def test_a_crash_leaves_no_claim_standing_and_no_loosened_check_in_force(project
     assert (project.calls(), project.lane()["state"], (project.root / "DONE.md").exists()) == (1, "paused", False)
 
 
+@pytest.mark.long
 def test_accept_waives_the_gate_and_only_then_is_the_branch_pushed(project):
     remote = with_origin(project)
     project.agent("if [ $N = 1 ]; then commit CLAUDE.md; else commit a.txt; fi", push=True)
@@ -241,6 +250,7 @@ def test_accept_waives_the_gate_and_only_then_is_the_branch_pushed(project):
     assert project.git("rev-parse", "main", cwd=remote) == project.git("rev-parse", "HEAD")
 
 
+@pytest.mark.long
 def test_committing_what_the_operator_wrote_trips_no_gate(project):
     project.commit({"CLAUDE.md": "Be kind\n"})
     project.write({"IDEA.md": "A shop\n", "CLAUDE.md": "Be brief\n"})
@@ -254,6 +264,7 @@ def test_committing_what_the_operator_wrote_trips_no_gate(project):
     assert "your untracked draft.txt; touches CLAUDE.md" in project.lane()["reason"]
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(
     ("script", "question"),
     [
@@ -283,6 +294,7 @@ def test_it_does_not_start_on_another_branch(project):
     assert project.calls() == 0
 
 
+@pytest.mark.long
 def test_one_run_at_a_time_has_the_checkout_and_a_crash_keeps_its_work(project):
     project.git("rm", "--quiet", ".ai/task.md")
     project.git("commit", "--quiet", "-m", "Use named lanes")

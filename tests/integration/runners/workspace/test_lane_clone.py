@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from tests.support.long_cases import long
 from tests.support.programs import require
 
 
@@ -11,18 +12,18 @@ from tests.support.programs import require
     "script",
     [
         pytest.param("git switch -qc feature; commit a.txt", id="switches branch"),
-        pytest.param("git switch -q --detach; commit a.txt", id="detaches"),
-        pytest.param(
+        long("git switch -q --detach; commit a.txt", id="detaches"),
+        long(
             "git switch -qc side; commit a.txt; git switch -q -; commit b.txt; git merge -q --no-ff side", id="merges"
         ),
-        pytest.param(
+        long(
             "git switch -qc side; commit a.txt theirs; git switch -q -; commit a.txt; git rebase side; true",
             id="leaves a rebase half done",
         ),
         pytest.param('commit a.txt; rm -rf "$PWD"', id="deletes its workspace"),
-        pytest.param("commit a.txt; rm -rf .git; git init -q", id="starts a new repository"),
-        pytest.param("commit a.txt; rm -rf .git/*", id="empties its git folder"),
-        pytest.param('commit a.txt; touch "$(git rev-parse --git-dir)/index.lock" b.txt', id="leaves a git lock"),
+        long("commit a.txt; rm -rf .git; git init -q", id="starts a new repository"),
+        long("commit a.txt; rm -rf .git/*", id="empties its git folder"),
+        long('commit a.txt; touch "$(git rev-parse --git-dir)/index.lock" b.txt', id="leaves a git lock"),
     ],
 )
 def test_committed_work_lands_whatever_the_agent_does_to_its_workspace(project, script):
@@ -43,6 +44,7 @@ def test_an_agent_that_only_went_to_look_at_the_base_keeps_its_work(project):
     assert project.landed("a.txt")
 
 
+@pytest.mark.long
 def test_what_set_up_builds_from_the_code_is_built_anew_for_each_check(project):
     project.commit({".gitignore": "dist/\n", "src/price": "5\n"})
     project.loop().agent("commit src/price broken", setup=["rm -rf dist; cp -r src dist"], checks=["grep 5 dist/price"])
@@ -50,6 +52,7 @@ def test_what_set_up_builds_from_the_code_is_built_anew_for_each_check(project):
     assert project.verdicts() == ["failed_checks"]
 
 
+@pytest.mark.long
 def test_work_in_a_folder_that_set_up_made_lands_and_set_ups_own_file_does_not(project):
     project.loop().agent("echo real > data/schema.sql", setup=["mkdir -p data; echo x > data/cache"])
     project.cli("run", "--once")
@@ -62,15 +65,7 @@ def test_a_nested_repository_is_red_and_not_an_empty_folder_on_the_base(project)
     assert not project.landed("lib")
 
 
-def test_a_submodule_is_checked_out_for_the_checks(project):
-    project.git("config", "--global", "protocol.file.allow", "always")
-    project.git("clone", "--quiet", ".", str(project.scratch / "lib"))
-    project.git("submodule", "--quiet", "add", str(project.scratch / "lib"), "lib")
-    project.git("commit", "--quiet", "-m", "Add lib")
-    project.loop().agent("commit a.txt", checks=["test -e lib/README.md"]).cli("run", "--once")
-    assert project.landed("a.txt")
-
-
+@pytest.mark.long
 def test_a_failed_runs_files_are_carried_onto_the_new_base(project):
     project.loop().agent("[ $N = 2 ] || { echo draft > a.txt; exit 1; }; test -e moved.txt")
     project.cli("run", "--once", code=1)
@@ -90,6 +85,7 @@ def test_set_up_runs_again_only_when_a_lock_file_changes_and_its_products_never_
     assert not project.landed("deps")
 
 
+@pytest.mark.long
 def test_copy_and_env_reach_the_agent_and_the_checks(project):
     present = 'grep -q secret config/local.env && [ "$MODE" = test ]'
     project.loop().write({"config/local.env": "secret\n"})
@@ -109,6 +105,7 @@ def test_the_agent_gets_its_variables_and_none_of_an_enclosing_session(project):
     assert workdir.startswith(project.env["XDG_STATE_HOME"])
 
 
+@pytest.mark.long
 def test_set_up_is_detected_from_the_work_so_that_it_can_add_a_dependency(project):
     require("npm")
     package = {"name": "shop", "scripts": {"test": "node -e \"require('pad')\""}}

@@ -11,6 +11,7 @@ def beside_workspaces(project, glob):
     return [file.read_text() for file in project.folder.glob(f"state/loop-tui/worktrees/*/{glob}")]
 
 
+@pytest.mark.long
 def test_an_edit_after_git_restore_is_merged_with_the_operators(project):
     project.loop().write({".ai/task.md": project.read(".ai/task.md") + "\n- use tabs\n"})
     project.agent("git restore .; echo '- did it' >> .ai/task.md; commit a").cli("run", "--once")
@@ -43,6 +44,7 @@ def test_results_in_a_folder_that_set_up_made_outlive_the_workspace(project):
     assert beside_workspaces(project, "_kept/*/built/x") == []
 
 
+@pytest.mark.long
 def test_copy_keeps_a_runs_changes_and_writes_through_no_link(project):
     project.loop().commit({".gitignore": "data\n"})
     project.write({"data/edited": "mine\n", "data/linked": "mine\n", "data/same": "mine\n"})
@@ -56,6 +58,7 @@ def test_copy_keeps_a_runs_changes_and_writes_through_no_link(project):
     assert {*beside_workspaces(project, "*.aside-*/data/edited")} == {"changed\n"}
 
 
+@pytest.mark.long
 def test_a_cancelled_landing_puts_a_filtered_file_back(project):
     project.commit({".gitattributes": "*.bin filter=slow\n", "data.bin": "old\n"})
     smudge = f'if [ "$PWD" = "{project.root}" ]; then : > "$SCRATCH/at-filter"; sleep 600; fi; cat'
@@ -84,6 +87,7 @@ def test_files_that_a_failed_landing_cannot_put_back_are_a_problem(project):
     assert (project.status()["problems"], project.read("plain"), project.read("z")) == ([], "old\n", "old\n")
 
 
+@pytest.mark.long
 def test_a_new_repository_at_the_old_path_leaves_the_old_one_its_work(project):
     project.loop().agent('[ $N != 1 ] || { commit broken; echo d > draft; exit 1; }; rm -f broken; commit "f$N"')
     project.cli("run", "--once", code=1)
@@ -99,6 +103,7 @@ def test_a_new_repository_at_the_old_path_leaves_the_old_one_its_work(project):
     assert (project.landed("f2"), project.landed("draft")) == (False, True)
 
 
+@pytest.mark.long
 def test_no_setting_brings_a_login_into_the_clone(project):
     url = "https://me:dummy-token@example.invalid/"
     for key, value in {"branch.main.remote": url, f"url.{url}.insteadOf": "ex:", "submodule.lib.url": url}.items():

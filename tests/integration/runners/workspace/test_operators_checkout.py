@@ -31,6 +31,7 @@ def test_a_running_lane_keeps_its_settings_when_another_branch_is_checked_out(pr
     assert (project.calls(), project.verdicts()) == (2, ["candidate", "candidate"])
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("tracked", [True, False])
 def test_a_lane_whose_settings_are_deleted_stops_and_never_runs_on_the_defaults(project, tracked):
     require_landlock()  # without it, a second settings file turns the sandbox off
@@ -57,6 +58,7 @@ def test_accept_lands_nothing_unchecked_when_the_settings_are_deleted(project):
     assert not project.landed("file1")
 
 
+@pytest.mark.long
 def test_on_a_branch_without_the_loop_nothing_is_begun_and_the_bases_settings_decide(project):
     tracked_settings(project, land="review")
     project.open("1")
@@ -67,6 +69,7 @@ def test_on_a_branch_without_the_loop_nothing_is_begun_and_the_bases_settings_de
     assert [check.line for check in project.reader().record.runs()[0].evidence.checks] == project.settings["checks"]
 
 
+@pytest.mark.long
 def test_accept_does_not_cover_a_run_that_is_still_in_flight(project):
     project.loop().agent("commit a.txt; barrier work", land="review").start("--once")
     project.reach("work")
@@ -76,6 +79,7 @@ def test_accept_does_not_cover_a_run_that_is_still_in_flight(project):
     assert project.verdicts() == ["candidate"]
 
 
+@pytest.mark.long
 def test_resolving_a_conflict_as_told_does_not_bring_back_a_commit_that_the_operator_removed(project):
     project.loop().commit({"mistake": "oops\n"})
     project.agent(r"""
@@ -91,6 +95,7 @@ def test_resolving_a_conflict_as_told_does_not_bring_back_a_commit_that_the_oper
     assert not project.landed("mistake")
 
 
+@pytest.mark.long
 def test_cancel_ends_a_post_merge_hook_and_the_landing_stands(project):
     project.loop().agent("commit a.txt").hook("post-merge", barrier("hook"))
     project.start()

@@ -124,6 +124,7 @@ def test_a_refused_init_writes_nothing(project, task, arguments, code, message):
     assert files(project) == before
 
 
+@pytest.mark.long
 def test_a_done_lane_begins_its_next_task(project):
     project.loop().agent('commit "work$N"; commit DONE.md').cli("run")
     finished = files(project)
@@ -150,6 +151,7 @@ def test_on_a_terminal_init_asks_for_the_goal(project):
     assert project.reader().read_named_worker("main").files.task.goal == "Fly"
 
 
+@pytest.mark.long
 def test_the_method_is_written_and_committed_with_the_task(project):
     project.commit({"AGENTS.md": b"Mine \xff\r\nno line end"})
     project.cli("init", "--goal", "Fly", "--check", "true", "--hooks")
@@ -168,6 +170,7 @@ def test_the_method_is_written_and_committed_with_the_task(project):
     assert project.git("status", "--porcelain") == ""
 
 
+@pytest.mark.long
 def test_a_loop_that_was_set_up_earlier_gets_the_method_committed_too(project):
     project.loop().commit({".ai/index.md": "", ".ai/log.md": ""})
     assert "add --commit-task" in project.agent("commit a").cli("init").stdout
@@ -176,6 +179,7 @@ def test_a_loop_that_was_set_up_earlier_gets_the_method_committed_too(project):
     assert project.git("status", "--porcelain") == ""
 
 
+@pytest.mark.long
 def test_the_operators_own_edits_are_not_committed_and_refuse_no_launch(project):
     project.commit({"CLAUDE.md": "Mine\n"})
     edits = {"CLAUDE.md": "Mine, edited\n", ".claude/commands/retro.md": "Mine", ".claude/settings.json": '{"a": 1}'}
@@ -222,6 +226,7 @@ def test_the_repositorys_own_texts_are_the_ones_in_force(project):
     )
 
 
+@pytest.mark.long
 def test_never_rules_are_printed_and_on_a_terminal_offered(project):
     project.write({"CLAUDE.md": "Never use `pip`; use `uv`.\n", "AGENTS.md": "- Never edit `vendor/`\n"})
     assert '\nnever: ["pip", "vendor/"]\n' in project.cli("init", "--goal", "Fly", "--check", "true").stdout

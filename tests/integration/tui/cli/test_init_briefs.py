@@ -89,6 +89,7 @@ def test_where_the_goal_is_an_item_it_waits_for_the_list(project, init, layout):
     assert project.git("status", "--porcelain") == ""
 
 
+@pytest.mark.long
 def test_a_private_night_leaves_git_clean_where_it_tracks_the_loops_folder(project, init):
     project.commit({".ai/loop.yaml": "max_runs: 9\n", ".ai/notes.md": "Mine\n", "CLAUDE.md": "Be brief.\n"})
     tracked = project.git("ls-files").split()
@@ -132,6 +133,7 @@ def test_a_second_brief_goes_beside_or_after_the_first_which_stays_as_it_is(proj
     assert "in git" in init(PROSE, "--private", "--lanes", "main", code=1)
 
 
+@pytest.mark.long
 def test_force_waits_for_every_item_and_the_new_items_begin_afresh(project, init):
     script = "[ $I = W-1 ] && { echo 'Which colour?' > BLOCKED.md; exit; }; barrier run"
     item_agent(write_plan(project, {1: [], 2: []}, private=True), script, workers=2).start()
@@ -148,6 +150,7 @@ def test_force_waits_for_every_item_and_the_new_items_begin_afresh(project, init
     assert not project.reader().record.history("main@W-1").pending_signals()
 
 
+@pytest.mark.long
 def test_a_claim_that_a_second_lane_commits_at_the_root_becomes_its_own(project, init):
     project.loop().commit({"DONE.md": "The first is built\n"})
     project.agent("echo Painted > DONE.md; git add DONE.md; commit paint.txt")

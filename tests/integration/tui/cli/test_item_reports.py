@@ -4,11 +4,14 @@ import json
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
+
 from tests.support.plans import item_agent, write_plan
 from tests.support.project import LOOP_TUI
 from tests.support.waiting import wait_for
 
 
+@pytest.mark.long
 def test_the_foreground_and_the_logs_follow_items_that_start_later_and_all_reports_have_those_that_finished(project):
     write_plan(project, {1: [], 2: [], 3: [1, 2]})
     item_agent(project, 'echo "at work on $I"; [ $I != W-3 ] || barrier W-3; finish', workers=2)

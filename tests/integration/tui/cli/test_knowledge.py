@@ -63,6 +63,7 @@ def test_lint_names_each_fault(project):
     ]
 
 
+@pytest.mark.long
 def test_an_agents_lesson_lands_with_its_work(project):
     project.loop().agent(f"{LOOP_TUI} knowledge add Mine --topic tax; commit a").cli("run", "--once")
     assert project.landed(".ai/knowledge/K-0001.md")

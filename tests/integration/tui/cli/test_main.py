@@ -66,6 +66,7 @@ def test_bad_settings_exit_2(project, monkeypatch, capsys, command):
 HANDLERS = [each.handler for command in COMMANDS.values() for each in command.actions.values() or [command]]
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("module", sorted({handler.partition(":")[0] for handler in HANDLERS}))
 def test_a_command_can_be_the_first_to_be_imported(module):
     """`Project.cli` has them all imported, which would hide a cycle."""

@@ -4,6 +4,8 @@ import json
 import re
 import subprocess
 
+import pytest
+
 from tests.support.programs import without_sandbox_notice
 from tests.support.project import LOOP_TUI
 from tests.support.terminal import Pty
@@ -38,6 +40,7 @@ def test_status_and_runs_have_their_json_shapes(project):
     assert (run["title"], run["change"]["added"], run["reward"]) == ("Write a", 1, "primary")
 
 
+@pytest.mark.long
 def test_an_unreadable_task_is_one_message_and_other_lanes_carry_on(project):
     project.loop("api", "web").commit({".ai/lanes/web/task.md": "# Web\nRun: soon\n"})
     project.agent("commit a")
@@ -73,6 +76,7 @@ def test_doctor_names_what_is_missing(project):
         assert re.search(finding, report)
 
 
+@pytest.mark.long
 def test_logs_print_the_latest_run_or_a_named_one(project):
     said = json.dumps({"type": "assistant", "message": {"content": [{"type": "text", "text": "[/] " + "x" * 9000}]}})
     script = f"echo '{said}'; echo \"call $N\"; commit a; result 1"
@@ -91,6 +95,7 @@ def test_logs_print_the_latest_run_or_a_named_one(project):
     assert "there is no run" in project.cli("logs", "--run", "absent", code=2).stderr
 
 
+@pytest.mark.long
 def test_logs_follow_into_later_runs_and_a_named_run_to_its_end(project):
     project.loop().agent('echo "call $N"; barrier "work$N"; commit a')
     with Pty([LOOP_TUI, "logs", "-f"], project.env, project.root) as every_run:

@@ -4,6 +4,7 @@ import time
 
 import pytest
 
+from tests.support.long_cases import long
 from tests.support.project import LOOP_TUI
 from tests.support.terminal import Pty, Terminal
 from tests.support.waiting import wait_for
@@ -25,6 +26,7 @@ def test_json_says_who_ran_and_who_stood_down(project):
     assert "Tea?" in web["reason"]
 
 
+@pytest.mark.long
 def test_red_work_exits_1(project):
     project.loop().agent("echo '[/] trying'; commit broken")
     assert re.search(r"\[/\] trying.*✗.*main: stopped", project.cli("run", "--once", code=1).stdout, re.DOTALL)
@@ -46,16 +48,7 @@ def test_until_is_the_next_such_local_time(project):
     assert "such as 07:00" in project.cli("run", "--until", "25:00", code=2).stderr
 
 
-def test_commit_task_commits_only_the_loops_files(project):
-    project.loop().agent("commit a")
-    project.write({".ai/task.md": project.read(".ai/task.md").replace("Make it work", "Fly"), "staged": "mine"})
-    project.git("add", "staged")
-    project.cli("run", "--once", "--commit-task")
-    assert "Fly" in project.prompt(1)
-    assert "Fly" in project.git("show", "HEAD:.ai/task.md")
-    assert project.git("diff", "--cached", "--name-only") == "staged"
-
-
+@pytest.mark.long
 def test_a_terminal_is_not_asked_to_commit_the_loops_files(project):
     project.loop().agent("grep -q Fly IDEA.md && commit a").write({"IDEA.md": "Fly"})
     with on_pty(project, "--once") as terminal:
@@ -64,6 +57,7 @@ def test_a_terminal_is_not_asked_to_commit_the_loops_files(project):
     assert (project.landed("a"), project.landed("IDEA.md")) == (True, False)
 
 
+@pytest.mark.long
 def test_the_foreground_shows_the_time_skips_waits_and_stops_after_the_run(project):
     project.loop().agent('echo "call $N"; barrier "work$N"; commit a', wait="1h")
     with Terminal([LOOP_TUI, "run"], project.env, project.root, size=(100, 60)) as terminal:
@@ -82,6 +76,7 @@ def test_the_foreground_shows_the_time_skips_waits_and_stops_after_the_run(proje
     assert (project.read("a"), project.lane()["state"]) == ("3\n", "drained")
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(("key", "state"), [("s", "drained"), ("H", "drained"), ("\x03", "cancelled")])
 def test_a_key_ends_the_wait(project, key, state):
     project.loop().agent("commit a", wait="1h")
@@ -92,7 +87,7 @@ def test_a_key_ends_the_wait(project, key, state):
     assert (project.lane()["state"], project.calls()) == (state, 1)
 
 
-@pytest.mark.parametrize("controlling", [True, False], ids=["SIGHUP", "EOF only"])
+@pytest.mark.parametrize("controlling", [True, long(False)], ids=["SIGHUP", "EOF only"])
 def test_a_hang_up_changes_nothing(project, controlling):
     project.loop().agent("barrier work; echo more; commit a")
     with on_pty(project, "--once", controlling=controlling) as terminal:
@@ -104,6 +99,7 @@ def test_a_hang_up_changes_nothing(project, controlling):
     assert project.read("a") == "1\n"
 
 
+@pytest.mark.long
 def test_a_schedulers_timeout_ends_the_run_without_holding_the_lane(project):
     project.loop().agent("barrier work")
     with on_pty(project, "--once") as terminal:

@@ -148,6 +148,7 @@ def test_errors_only_expanding_and_wrapping(sample):
     drive(sample.control(), script)
 
 
+@pytest.mark.long
 def test_the_merged_feed_is_live_and_searched_across_repositories(sample, tmp_path):
     (tmp_path / "other").mkdir()
     other = Project(tmp_path / "other")
@@ -177,6 +178,7 @@ def test_the_merged_feed_is_live_and_searched_across_repositories(sample, tmp_pa
     other.close()
 
 
+@pytest.mark.long
 def test_the_merged_feed_names_each_line_s_lane(sample):
     async def script(pilot):
         await zoom_billing(pilot)
@@ -190,6 +192,7 @@ def test_the_merged_feed_names_each_line_s_lane(sample):
     drive(sample.control(), script)
 
 
+@pytest.mark.long
 def test_a_search_sees_into_coloured_text_a_huge_line_and_a_check_s_output(project):
     project.loop(limit=1).agent(
         r"""
@@ -230,6 +233,7 @@ def failed(project):
     return project
 
 
+@pytest.mark.long
 def test_copy_an_error_line_over_ssh_with_no_xclip(failed):
     with Sshd() as sshd, Pty(sshd.command([LOOP_TUI], failed.env, failed.root), {"PATH": os.defpath}) as pty:
         pty.wait_for("bye")
@@ -255,6 +259,7 @@ def test_a_copy_gets_through_a_tmux_that_is_not_set_up_for_it(monkeypatch):
         assert "\x1bPtmux;\x1b\x1b]52;c;" in clipboard.copy_sequence("café")
 
 
+@pytest.mark.long
 def test_the_entry_is_copied_whole_and_a_long_one_says_that_it_was_cut(sample, monkeypatch):
     sent = []
     monkeypatch.setattr(clipboard, "copy_with_tmux", sent.append)

@@ -1,5 +1,7 @@
 """The evidence on the screen, and the keys that act on a done claim."""
 
+import pytest
+
 from lanes.repo.paths import Repo
 from runners.api.control import LocalControl
 from tests.support.screen import drive, row, until
@@ -9,6 +11,7 @@ def watch(project, script):
     drive(LocalControl(Repo(project.root)), script, (110, 36))
 
 
+@pytest.mark.long
 def test_a_false_claim_is_shown_as_such_and_can_be_reopened(project):
     project.loop(used=3).agent("barrier work").commit({"broken": "", "DONE.md": "All done.\n"})
 
@@ -29,6 +32,7 @@ def test_a_false_claim_is_shown_as_such_and_can_be_reopened(project):
     assert not project.landed("DONE.md")
 
 
+@pytest.mark.long
 def test_a_repeated_question_is_on_the_first_screen_with_its_age(project):
     project.loop("api", "web").agent("echo 'Should prices include VAT?'").cli("run", "--lane", "web", code=1)
 
@@ -41,6 +45,7 @@ def test_a_repeated_question_is_on_the_first_screen_with_its_age(project):
     watch(project, script)
 
 
+@pytest.mark.long
 def test_the_diff_tab_follows_the_work_from_held_to_landed(project):
     project.loop().agent(r"""commit 'odd [name].txt' "[/] $(printf '\033')[2Jtext" """, land="review")
     project.cli("run", "--once", code=1)

@@ -80,6 +80,7 @@ async def typed(pilot, prompt, *keys):
     await pilot.press(*keys)
 
 
+@pytest.mark.long
 def test_a_morning_is_cleared_in_a_few_keys(sample, spawn):
     troubles(sample)
 
@@ -164,6 +165,7 @@ def test_every_kind_is_listed_oldest_first_and_a_refusal_is_told(sample):
     assert not claim.item.report
 
 
+@pytest.mark.long
 def test_refunds_in_a_second_repository(sample, tmp_path):
     (tmp_path / "other").mkdir()
     with costly_history(Project(tmp_path / "other")) as costly:
@@ -223,6 +225,7 @@ def test_huge_binary_renamed_and_passing_files(sample):
     assert "hi" in patch("a\tb.txt")
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("read_only", [False, True])
 def test_time_on_an_entry_is_booked_as_review_minutes(sample, read_only):
     clock = [NOW]

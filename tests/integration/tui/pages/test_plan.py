@@ -95,6 +95,7 @@ def test_each_key_reaches_the_selected_item_in_its_own_repository(sample, tmp_pa
     ]
 
 
+@pytest.mark.long
 def test_an_item_is_added_after_a_refusal_that_loses_no_text_and_then_edited(project):
     item_agent(write_plan(project, {1: []}), "finish", workers=2)
 
@@ -116,6 +117,7 @@ def test_an_item_is_added_after_a_refusal_that_loses_no_text_and_then_edited(pro
     ]
 
 
+@pytest.mark.long
 def test_a_read_only_screen_shows_every_item_by_its_own_name_and_changes_none(sample):
     async def script(pilot):
         await pilot.press("6")
@@ -135,6 +137,7 @@ def test_a_read_only_screen_shows_every_item_by_its_own_name_and_changes_none(sa
     drive(sample.control(read_only=True), script, size=(100, 36))
 
 
+@pytest.mark.long
 def test_the_inbox_and_lanes_send_each_decision_to_its_item(sample):
     sent = sample.add("shop@W-10", HOUR / 2, facts.Signal("cancel"))
     sample.add("shop@W-10", HOUR / 2, facts.Receipt(sent.id, "in_effect"))

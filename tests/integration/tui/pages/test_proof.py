@@ -2,6 +2,8 @@
 
 import sys
 
+import pytest
+
 from lanes.record.facts import RunSettled
 from lanes.repo.paths import Repo
 from runners.api.control import LocalControl
@@ -56,6 +58,7 @@ def test_every_view_has_the_same_proof_and_the_lane_ends_verified(project):
     assert PROOF in brief.partition("What was built")[2]
 
 
+@pytest.mark.long
 def test_held_work_shows_the_weakened_test_with_its_failure_and_its_diff(project):
     with_tests(project, "sed -i s/1/2/ app.py test_app.py; commit a.txt").cli("run", "--runs", "2", code=1)
 
@@ -69,6 +72,7 @@ def test_held_work_shows_the_weakened_test_with_its_failure_and_its_diff(project
     watch(project, script)
 
 
+@pytest.mark.long
 def test_a_run_whose_checks_are_tried_again_needs_nobody(project):
     project.loop().agent("true").cli("run", "--once")
     record = project.reader().record

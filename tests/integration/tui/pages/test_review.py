@@ -56,6 +56,7 @@ def use_editor(project, monkeypatch, script):
     monkeypatch.setenv("VISUAL", str(editor))
 
 
+@pytest.mark.long
 def test_ten_held_changes_are_read_and_decided_in_at_most_30_keys(sample):
     for number in range(1, 11):
         add_work(sample, number, lines=14 if number == 4 else 3)
@@ -114,6 +115,7 @@ def test_landed_work_comes_riskiest_first_however_old_and_stays_seen(sample, mon
     assert (snapshot.unseen, len(snapshot.landed)) == (0, 3)
 
 
+@pytest.mark.long
 def test_a_read_only_screen_keeps_an_edited_copy_and_names_it(sample, monkeypatch):
     run = add_work(sample, 1)
     use_editor(sample.project, monkeypatch, 'echo mine >> "$2"')
@@ -130,6 +132,7 @@ def test_a_read_only_screen_keeps_an_edited_copy_and_names_it(sample, monkeypatc
     assert not read_draft(sample.repo, run)
 
 
+@pytest.mark.long
 def test_comments_outlast_the_connection_and_the_revision_is_accepted_with_what_needs_it(project, monkeypatch):
     project.commit({"W-1.py": "".join(f"line{number}\n" for number in range(1, 21))})
     agent = """
@@ -188,6 +191,7 @@ def test_comments_outlast_the_connection_and_the_revision_is_accepted_with_what_
     assert [states(project)[item] for item in ("W-1", "W-2")] == ["landed", "landed"]
 
 
+@pytest.mark.long
 def test_a_comment_that_is_typed_while_the_host_is_out_of_reach_outlasts_the_screen(sample, monkeypatch):
     project, run = sample.project, add_work(sample, 1)
     use_piped_ssh(project, monkeypatch)

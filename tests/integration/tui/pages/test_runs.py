@@ -2,6 +2,8 @@
 
 from contextlib import ExitStack
 
+import pytest
+
 from lanes.record import facts
 from lanes.repo.paths import Repo
 from runners.api.control import LocalControl
@@ -76,6 +78,7 @@ def test_the_timeline_shows_results_and_a_limit_and_a_run_opens_and_is_undone(pr
         assert sample.record.history("main").sent_signals[0].signal == facts.Signal("undo", second, "No")
 
 
+@pytest.mark.long
 def test_the_history_is_read_page_by_page_and_filtered_and_many_lanes_scroll(project):
     project.loop()
     with ExitStack() as cleanup:
@@ -117,6 +120,7 @@ def test_a_run_that_only_git_tells_of_is_marked_unverified(project):
     drive(control, script)
 
 
+@pytest.mark.long
 def test_saved_work_is_listed_and_restored_and_no_branch_is_overwritten(project):
     project.loop().commit({"kept.txt": "one\ntwo\n"}, "Half a feature")
     commit = project.git("rev-parse", "HEAD")

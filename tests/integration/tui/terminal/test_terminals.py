@@ -24,6 +24,7 @@ def modes_left_on(output):
     return {mode for mode, state in last.items() if state == "h"}
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(
     ("config", "flags", "tracked"), [("", [], False), ("mouse: true", [], True), ("mouse: true", ["--no-mouse"], False)]
 )
@@ -40,6 +41,7 @@ def test_a_killed_screen_leaves_the_mouse_alone_unless_it_was_asked_for(project,
     assert bool(modes & MOUSE_MODES) == tracked
 
 
+@pytest.mark.long
 def test_an_xterm_with_no_colour_and_no_unicode_shows_every_state_as_a_word(project):
     project.loop("auth", "docs")
     project.write({".ai/lanes/auth/BLOCKED.md": "Which “café”, 日本 or not?"})
@@ -85,6 +87,7 @@ def test_completing_outside_a_repository_is_silent(project):
     assert (done.returncode, done.stdout, done.stderr) == (0, b"", b"")
 
 
+@pytest.mark.long
 def test_the_screen_is_drawn_anew_on_ctrl_l_and_after_a_stop(project):
     with Terminal([LOOP_TUI], project.loop("auth").env, project.root) as terminal:
         terminal.wait_for(lambda screen: "q quit" in screen and "No run yet" in screen)

@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+import pytest
+
 from lanes.backlogs.reading import read_backlog
 from lanes.layouts import DEFAULT_LAYOUT
 from runners.commands.plan_edits import with_backlog
@@ -18,6 +20,7 @@ def import_backlog(project, path):
     return with_backlog(project.reader().repo, DEFAULT_LAYOUT, plan, TASK, backlog)
 
 
+@pytest.mark.long
 def test_a_landing_ticks_the_source_and_an_undo_unticks_it(project):
     project.commit({SOURCE: LIST})
     write_plan(project, {}, private=True).write({SOURCE.replace("tasks", "spec"): "Blue\n"})
