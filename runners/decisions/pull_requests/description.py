@@ -58,7 +58,7 @@ def body_of_work(context: WorkerContext, run: Run, key: str, base: str, body: st
         "",
         *(f"- **Check:** {code_span(one_line(mask(each.line)))} {each.state.replace('_', ' ')}" for each in checks),
         f"- **Proof:** {escape_markdown(proof_text_of(run.evidence) or 'none was looked for')}",
-        f"- **Cost:** {escape_markdown(cost.text())}",
+        f"- **Cost:** {'not known' if cost.known_usd is None else escape_markdown(cost.text())}",
     ]
     # A squash may make the body a commit message, in which a code block protects nothing.
     lines = [without_closing_words("\n".join(lines)), *_closing_lines(context, base), _END_MARK]
