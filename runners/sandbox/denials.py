@@ -70,8 +70,10 @@ class DenialExplainer(Struct, frozen=True):
         missed = set(
             re.findall(r"\w+", " ".join(line for line in lines if re.search(error_signs.VARIABLE_MISSING, line)))
         )
-        if names := [name for name in self.withheld if name in missed]:
+        if names := [name for name in self.withheld if name in missed and name not in self.sandbox.never_passed]:
             found.append(f"the sandbox withholds {format_names(names)}; `pass_env: [{', '.join(names)}]` allows it")
+        if tokens := [name for name in self.withheld if name in missed and name in self.sandbox.never_passed]:
+            found.append(f"a lane that opens pull requests never gets {format_names(tokens)}; use another variable")
         return found
 
 

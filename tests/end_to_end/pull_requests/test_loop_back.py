@@ -20,7 +20,6 @@ def one_item(project, gitea, script="finish", **settings):
     return team, team.pull_of("W-1")
 
 
-@pytest.mark.long
 def test_failed_ci_comes_back_three_times_and_a_comment_that_needs_no_change_is_answered(project, gitea):
     team, pull = one_item(project, gitea, 'if [ "$TRY" -lt 5 ]; then finish; else offer; fi')
     for _ in range(4):
@@ -41,7 +40,6 @@ def test_failed_ci_comes_back_three_times_and_a_comment_that_needs_no_change_is_
     assert f"changed nothing, so the head is still {head}" in reply
 
 
-@pytest.mark.long
 def test_a_persons_commit_stays_through_a_revision_and_a_conflict_with_the_base(project, gitea):
     script = """
     if [ "$TRY" = 3 ]; then git rebase -X theirs main; finish both; else finish; fi

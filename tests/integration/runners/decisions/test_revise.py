@@ -19,7 +19,6 @@ def held(project, worker):
     return list(project.reader().record.history(worker).candidates.values())
 
 
-@pytest.mark.long
 def test_an_item_is_revised_at_once_after_the_night_and_shows_what_changed_since(project):
     write_plan(project, {1: [], 2: [], 3: []})
     script = """
