@@ -23,7 +23,7 @@ from lanes.reader.run_count import count_left_by_base
 from lanes.reader.secret_sources import learn_repository_secrets
 from lanes.record.facts import Fact, Receipt, StoredFact
 from lanes.record.histories.repo import RepoHistory
-from lanes.record.histories.worker import HOLD_SIGNALS, WorkerHistory
+from lanes.record.histories.worker import HOLD_SIGNALS, SupervisorInfo, WorkerHistory
 from lanes.record.landings import Removal
 from lanes.record.remote_state import load_remote_state, task_copies_dir
 from lanes.record.run import Run
@@ -360,6 +360,16 @@ class RepoReader:
     def supervisor_lock(self, worker: str) -> Lock:
         """Return the lock that the worker's supervisor holds while it is alive."""
         return Lock(self.repo.worker_file(worker, "supervisor.lock"))
+
+    def has_died(self, worker: str, supervisor: SupervisorInfo) -> bool:
+        """Return whether a supervisor of this machine has ended without recording its stop.
+
+        Its process may live on, since that serves other workers too.
+        """
+        if supervisor.process.is_alive() and self.supervisor_lock(worker).is_held():
+            return False
+        latest = self.record.history(worker).supervisor  # it may have stopped properly since the caller looked
+        return latest is not None and latest.id == supervisor.id
 
     def is_supervised(self, repo_state: RepoState, worker: str) -> bool:
         """Return whether the supervisor that the worker's history names is alive, here or on another machine."""

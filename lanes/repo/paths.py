@@ -67,6 +67,11 @@ class Repo:
     def run_dir(self, run: str) -> Path:
         return self.state_dir.joinpath("runs", run)
 
+    @property
+    def supervisor_log(self) -> Path:
+        """The file to which the supervisors write their own errors."""
+        return self.state_dir / "supervisor.log"
+
     def worker_file(self, worker: str, name: str) -> Path:
         return self.state_dir.joinpath("lanes", worker, name)
 

@@ -20,6 +20,11 @@ class Lock:
         self.path = path
         self._descriptor: int | None = None
 
+    @property
+    def is_ours(self) -> bool:
+        """Whether this object holds the lock."""
+        return self._descriptor is not None
+
     def try_acquire(self) -> bool:
         """Take the lock if it is free, and return whether it was."""
         with _mutex:

@@ -91,7 +91,7 @@ class SnapshotFeed:
             self.refresh()
 
     def _run(self) -> None:
-        from runners.api.file_watcher import FolderWatcher  # imported late, since the first frame does not need it
+        from runners.process.file_watcher import FolderWatcher  # imported late, since the first frame does not need it
 
         watcher = FolderWatcher(self._on_file_event)
         last: Snapshot | ReadFailure | None = None

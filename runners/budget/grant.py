@@ -114,6 +114,8 @@ def _why_reclaim(reader: RepoReader, name: str, history: WorkerHistory, run: Run
         return "loop-tui crashed during the run"
     if _is_of_another_copy(reader, name, history.supervisor):
         return "it runs in the repository that this one is a copy of"
+    if reader.has_died(name, history.supervisor):
+        return "loop-tui crashed during the run"
     heartbeat = read_tail(reader.repo.run_dir(run.id) / HEARTBEAT, 40)
     is_silent = (
         run.lease and heartbeat.removeprefix("-").isdigit() and time.monotonic() - int(heartbeat) > run.lease.ttl
@@ -122,6 +124,8 @@ def _why_reclaim(reader: RepoReader, name: str, history: WorkerHistory, run: Run
 
 
 def _is_of_another_copy(reader: RepoReader, name: str, supervisor: SupervisorInfo) -> bool:
-    """Return whether the supervisor belongs to another copy. One of ours holds the worker's lock while it lives."""
-    is_alive_elsewhere = supervisor.process.is_alive() and not reader.supervisor_lock(name).is_held()
-    return is_alive_elsewhere or supervisor.is_of_another_copy(reader.repo.identity)
+    """Return whether the supervisor belongs to another copy of the repository."""
+    if supervisor.repo_identity:
+        return supervisor.is_of_another_copy(reader.repo.identity)
+    # Release 0.1 stored no identity. Its supervisor is a process of its own, which holds the lock while it lives.
+    return supervisor.process.is_alive() and not reader.supervisor_lock(name).is_held()

@@ -77,6 +77,11 @@ class LeaseMonitor:
         self._charged: Amounts = {}
         self._in_flight: dict[str, UsageReader] = {}
 
+    @property
+    def can_grow_silently(self) -> bool:
+        """Whether usage other than time can grow while the run writes nothing: on disk, or in a nested run."""
+        return bool(self.growth or self._in_flight)
+
     def check_overrun(self, seconds: float) -> str | None:
         """Return which limit of the lease has been reached, as a message, or None if none has.
 

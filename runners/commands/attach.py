@@ -80,9 +80,9 @@ class Attachment:
             return
         if self._starts == MAX_STARTS:
             stop = worker.history.last_stop
-            cause = stop.reason if stop else f"see {self._reader.repo.worker_file(worker.name, 'supervisor.log')}"
+            cause = stop.reason if stop else f"see {self._reader.repo.supervisor_log}"
             raise LoopError(f"the conversation could not be opened: {cause}")
         options = cleanup_options(worker.history_of_lane, no_sandbox=self._no_sandbox)
         options = structs.replace(options, attach=sent.id if worker.spec.is_item else "")
-        DetachedSupervisor(self._reader.repo, worker.name, options).stop_waiting()
+        DetachedSupervisor(self._reader.repo, {worker.name: options}).stop_waiting()
         self._starts, self._next_start = self._starts + 1, time.monotonic() + START_SECONDS

@@ -123,7 +123,7 @@ def launch(
     commit_task: bool,
     base_check_timeout: float = 0,
 ) -> list[LaunchResult]:
-    """Start a supervisor for each of these lanes, and return a result for each. Sync with the remote first.
+    """Start these lanes in one process, and return a result for each. Sync with the remote first.
 
     `base_check_timeout` is how many seconds to wait for the check of the base.
 
@@ -188,13 +188,17 @@ def launch(
         except GitError as error:
             advice = "commit the loop's files yourself, or start without --commit-task"
             raise LoopError(f"{error.without_folder}; {advice}") from None
-    spawns: dict[str, DetachedSupervisor] = {}
-    for worker in starting:
-        worker_options = structs.replace(options, variables=repo_state.variables_of(worker.spec.layout))
-        spawns[worker.name] = DetachedSupervisor(reader.repo, worker.name, worker_options)
+    starts = {
+        worker.name: structs.replace(options, variables=repo_state.variables_of(worker.spec.layout))
+        for worker in starting
+    }
+    ids = DetachedSupervisor(reader.repo, starts).wait_for_ids() if starts else {}
     deadline = time.monotonic() + base_check_timeout if base_check_timeout else None
-    for name, spawn in spawns.items():
-        results[name] = _await_admission(reader, name, options, spawn, deadline)
+    for name in starts:
+        if supervisor_id := ids.get(name):
+            results[name] = _await_admission(reader, name, supervisor_id, deadline)
+        else:
+            results[name] = _why_not_started(reader, name, options, has_failed=name not in ids)
     return [results[name] for name in names]
 
 
@@ -202,32 +206,28 @@ def _may_start(worker: Worker) -> bool:
     return not (worker.is_working or worker.is_done or worker.history.is_retired)
 
 
-def _await_admission(
-    reader: RepoReader, name: str, options: StartOptions, spawn: DetachedSupervisor, deadline: float | None
-) -> LaunchResult:
+def _why_not_started(reader: RepoReader, name: str, options: StartOptions, *, has_failed: bool) -> LaunchResult:
+    """Return the result for a lane that got no supervisor. `has_failed` says that its start ended in an error."""
+    remote_state = reader.read_repo().remote_state
+    if remote_state and remote_state.error:
+        return LaunchResult(name, None, remote_state.error, failed=True)
+    if has_failed:
+        log = reader.repo.supervisor_log
+        return LaunchResult(
+            name, None, f"loop-tui could not start it: {last_line(read_tail(log, 2000))} ({log})", failed=True
+        )
+    stop = reason_not_to_start(reader.read_named_worker(name), options, time.time())
+    return LaunchResult(name, None, stop.reason if stop else "it was just started from elsewhere")
+
+
+def _await_admission(reader: RepoReader, name: str, supervisor_id: str, deadline: float | None) -> LaunchResult:
     """Wait until a new supervisor has been admitted or has stopped, and return the result.
 
-    With a `deadline`, also wait until then for the check of the base. Raise LoopError if the supervisor could not
-    start.
+    With a `deadline`, also wait until then for the check of the base.
     """
-    supervisor_id = spawn.wait_for_id()
-    if supervisor_id is None:
-        remote_state = reader.read_repo().remote_state
-        if remote_state and remote_state.error:
-            return LaunchResult(name, None, remote_state.error, failed=True)
-        if (
-            reader.supervisor_lock(name).is_held()
-            or reader.record.history(name).host
-            or not read_tail(spawn.log_path, 2000).strip()
-        ):
-            stop = reason_not_to_start(reader.read_named_worker(name), options, time.time())
-            return LaunchResult(name, None, stop.reason if stop else "it was just started from elsewhere")
-        raise LoopError(
-            f"loop-tui could not start {name}: {last_line(read_tail(spawn.log_path, 2000))} ({spawn.log_path})"
-        )
     while (history := reader.record.history(name)).supervisor and history.supervisor.id == supervisor_id:
         checking = deadline and history.phase and history.phase.state == "verifying" and not history.supervisor.runs
-        if not history.supervisor.process.is_alive() or (history.phase and not checking):
+        if reader.has_died(name, history.supervisor) or (history.phase and not checking):
             return LaunchResult(name, supervisor_id)
         if checking and deadline and time.monotonic() > deadline:
             return LaunchResult(

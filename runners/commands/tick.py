@@ -145,21 +145,19 @@ class Tick(Struct):
         record, now, crashed = self.reader.record, time.time(), []
         for worker in self._workers():
             if worker.has_crashed and not worker.spec.is_item:
-                crashed.append((worker.name, self._start_cleanup(worker)))
+                crashed.append(worker)
             elif worker.history.pending_signals() and not worker.external_runner(now):
                 with record.transaction():
                     if record.history(worker.name).supervisor is None:
                         acknowledge_signals(record, worker.name, WorkerActivity.UNSUPERVISED)
-        for _, spawn in crashed:
-            spawn.wait_for_id()
-        _wait_until(
-            lambda: not any(self.reader.supervisor_lock(name).is_held() for name, _ in crashed), RECOVERY_TIMEOUT
-        )
-        return [f"{worker_label(name)}: its loop-tui process had died; its work is kept" for name, _ in crashed]
+        locks = [self.reader.supervisor_lock(name) for name in self._start_cleanups(crashed)]
+        _wait_until(lambda: not any(each.is_held() for each in locks), RECOVERY_TIMEOUT)
+        return [f"{worker_label(each.name)}: its loop-tui process had died; its work is kept" for each in crashed]
 
-    def _start_cleanup(self, worker: Worker) -> DetachedSupervisor:
-        options = cleanup_options(worker.history, no_sandbox=self.options.no_sandbox)
-        return DetachedSupervisor(self.reader.repo, worker.name, options)
+    def _start_cleanups(self, workers: list[Worker]) -> dict[str, str | None]:
+        """Start a supervisor without runs for each worker, and return what `DetachedSupervisor.wait_for_ids` does."""
+        starts = {each.name: cleanup_options(each.history, no_sandbox=self.options.no_sandbox) for each in workers}
+        return DetachedSupervisor(self.reader.repo, starts).wait_for_ids() if starts else {}
 
     def _catch_up_with_forge(self) -> list[str]:
         """Have each lane without a supervisor act on its pull requests, short of any run. Return its results.
@@ -285,18 +283,16 @@ class Tick(Struct):
 
         Return a line for each. A worker that has a supervisor is skipped, since that supervisor does this itself.
         """
-        lines = []
-        for worker in self._lanes():
+        lanes, due = self._lanes(), {}
+        for worker in lanes:
             actions = filter(None, (_pending_action(worker, each) for each in worker.worker_histories))
             action = None if worker.history.supervisor or worker.name in self.launches else next(actions, None)
-            if (
-                action
-                and not worker.external_runner(time.time())
-                and (supervisor_id := self._start_cleanup(worker).wait_for_id())
-            ):
-                self.launches[worker.name] = LaunchResult(worker.name, supervisor_id)
-                lines.append(f"{worker_label(worker.name)}: {action}")
-        return lines
+            if action and not worker.external_runner(time.time()):
+                due[worker.name] = action
+        ids = self._start_cleanups([each for each in lanes if each.name in due])
+        started = {name: LaunchResult(name, ids[name]) for name in due if ids.get(name)}
+        self.launches |= started
+        return [f"{worker_label(name)}: {due[name]}" for name in started]
 
 
 def _has_forge_work(lane: Worker) -> bool:

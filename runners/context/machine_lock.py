@@ -1,5 +1,7 @@
 """The lock that gives a worker to one machine at a time."""
 
+import math
+
 from lanes.record.facts import StoredFact, SupervisorStarted
 from lanes.util.errors import LoopError
 from runners.context.worker_context import WorkerContext
@@ -32,3 +34,8 @@ class MachineLock:
     def why_lost(self) -> str | None:
         """Return why this machine may no longer hold the lock, or None if it holds it."""
         return None
+
+    @property
+    def seconds_left(self) -> float:
+        """How long the lock lasts if it is not renewed."""
+        return math.inf

@@ -1,6 +1,5 @@
 """Runs a worker's commands. Every agent, check and cancellable git command starts here."""
 
-import select
 from collections.abc import Callable
 from contextlib import closing
 from typing import Literal, NamedTuple
@@ -11,10 +10,10 @@ from runners.context.recorder import Recorder
 from runners.context.signal_watcher import SignalWatcher
 from runners.process.kept_process import Command, KeptProcess
 from runners.process.log_masker import LogMasker
+from runners.process.output_watch import READ_INTERVAL, OutputWatch
+from runners.process.wakeup import wait_readable
 from runners.sandbox.launcher import launch
 from runners.sandbox.policy import Sandbox
-
-POLL_SECONDS = 0.5
 
 
 class EarlyStop(NamedTuple):
@@ -33,13 +32,14 @@ class CommandResult(NamedTuple):
     seconds: float
 
 
-# Is given the seconds for which a command has run, and says whether to end it.
-Monitor = Callable[[float], EarlyStop | None]
+# Is given the seconds for which a command has run, and says why to end it. Otherwise it returns its next deadline:
+# after how many more seconds it must be asked again, even if the command writes nothing.
+Monitor = Callable[[float], EarlyStop | float]
 
 
 def time_limit(limit: float, reason: str) -> Monitor:
     """Return a monitor that ends a command after `limit` seconds."""
-    return lambda seconds: EarlyStop("timeout", reason) if seconds > limit else None
+    return lambda seconds: EarlyStop("timeout", reason) if seconds > limit else limit - seconds
 
 
 class ProcessRunner:
@@ -56,33 +56,36 @@ class ProcessRunner:
 
         Only the operator's own commands, in their checkout, have no `sandbox`.
         """
-        clock, recorder = self.context.clock, self.recorder
+        clock, recorder, signals = self.context.clock, self.recorder, self.signals
         grace, began = self.context.worker.settings.kill_grace, clock.monotonic()
         mark, early_stop, seconds, ended = self._lock.supervisor_id, None, 0.0, 0.0
         with (
             LogMasker([command.stdout, command.stderr]) as logs,
+            closing(OutputWatch([command.stdout, command.stderr], signals.wake)) as output,
             launch(command, sandbox, mark, grace) if sandbox else closing(KeptProcess(command, mark, grace)) as process,
         ):
             if process.child:
                 recorder.add(ProcessSpawned(process.keeper, process.child, agent_of))
             if agent_of:
                 self._on_agent_start()
+            timeout = READ_INTERVAL
             while not process.finished:
                 running = process.status is None
-                if (
-                    process.fileno()
-                    in select.select([process.fileno(), self.signals.fileno()], [], [], POLL_SECONDS)[0]
-                ):
+                if process.fileno() in wait_readable([process.fileno(), signals.fileno()], timeout):
                     process.read_report()
                 elif process.status is not None and not early_stop:
                     recorder.enter_phase(PhaseChanged("stopping", "ending what it left running", ended + grace))
-                logs.poll()
-                interruption = self.signals.why_interrupted()
+                interruption = signals.why_interrupted()  # first, because it uses up the wakeups for all that follows
+                until_read, is_behind = output.seconds_until_read(), logs.poll()
                 if running:
                     seconds, ended = clock.monotonic() - began, clock.now()
+                timeout = READ_INTERVAL
                 if process.status is None and not (early_stop or process.finished):
-                    early_stop = EarlyStop("interrupted", interruption) if interruption else monitor(seconds)
-                    if early_stop:
+                    answer = EarlyStop("interrupted", interruption) if interruption else monitor(seconds)
+                    if isinstance(answer, EarlyStop):
+                        early_stop = answer
                         process.stop()
                         recorder.enter_phase(PhaseChanged("stopping", early_stop.reason, clock.now() + grace))
+                    elif not is_behind:
+                        timeout = min(answer, until_read, signals.seconds_until_poll)
         return CommandResult(process.status, process.error, early_stop, seconds)

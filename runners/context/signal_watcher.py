@@ -1,7 +1,6 @@
 """Watches for the operator's signals while a worker is busy, and says when its work must end."""
 
 import os
-import select
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -11,10 +10,11 @@ from lanes.record.run import IMPLEMENT, PLAN
 from runners.context.machine_lock import MachineLock
 from runners.context.worker_context import WorkerContext
 from runners.process.run_files import HEARTBEAT
-from runners.process.wakeup import WakeupPipe, wake
+from runners.process.wakeup import WakeupPipe, wait_readable, wake
 from runners.signals.receipts import WorkerActivity, acknowledge_signals
 
 POLL_SECONDS = 5.0  # between looks at the record, in case a wakeup was missed
+RECHECK_SECONDS = 1.0  # between tests of an awaited condition, since a process that dies wakes nobody
 MIN_GIT_GRACE_SECONDS = 3.0
 CANCELLED = "cancelled by the operator"
 ATTACHED = "ended so that you could talk with its agent"
@@ -25,7 +25,7 @@ class Interrupted(Exception):
 
 
 class SignalWatcher:
-    """One worker's cancellation token. Only `terminate` may be called from another thread or a signal handler.
+    """One worker's cancellation token. Other threads and signal handlers may call only `wake` and `terminate`.
 
     `on_poll` is called now and then while the worker is busy, outside any transaction. `on_signals` is called each time
     that signals have been processed. `has_items_at_work` says whether a hold must wait for the lane's items.
@@ -58,7 +58,17 @@ class SignalWatcher:
     def terminate(self, signal_name: str) -> None:
         """End the work in flight and then the supervisor, because it has received this Unix signal."""
         self.terminated_by = signal_name
+        self.wake()
+
+    def wake(self) -> None:
+        """End the worker's current wait."""
         wake(self._context.repo, self._context.name)
+
+    @property
+    def seconds_until_poll(self) -> float:
+        """How long a busy worker may wait before it calls `why_interrupted`, unless it is woken."""
+        until_poll = self._next_poll - self._context.clock.monotonic()
+        return min(until_poll, self._lock.seconds_left)
 
     @property
     def termination_reason(self) -> str | None:
@@ -136,11 +146,16 @@ class SignalWatcher:
         if reason := self.why_interrupted():
             raise Interrupted(reason)
 
-    def wait_for(self, condition: Callable[[], bool]) -> None:
-        """Wait until `condition` holds. Raise Interrupted if the work must end first."""
-        while not condition():
-            self.raise_if_cancelled()
-            select.select([self], [], [], 0.1)
+    def wait_for(self, condition: Callable[[], bool], recheck: float = RECHECK_SECONDS) -> None:
+        """Wait until `condition` holds. Raise Interrupted if the work must end first.
+
+        It is tested after each wakeup, and every `recheck` seconds.
+        """
+        is_met = condition()
+        while not is_met:
+            self.raise_if_cancelled()  # this uses up the wakeups, so the condition is tested after it
+            if not (is_met := condition()):
+                wait_readable([self.fileno()], recheck)
 
 
 def _write_heartbeat(folder: Path) -> None:

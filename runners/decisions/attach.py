@@ -153,7 +153,9 @@ class _Conversation:
         file = self.folder / PARTING
         self.recorder.set_phase("running", IN_CONVERSATION)
         with suppress(Interrupted, msgspec.DecodeError):
-            self.settlement.services.signals.wait_for(lambda: file.exists() or not self.terminal.process.is_alive())
+            self.settlement.services.signals.wait_for(
+                lambda: file.exists() or not self.terminal.process.is_alive(), 0.1
+            )
             return msgspec.json.decode(read_tail(file, 2**20), type=Parting)
         return Parting()
 

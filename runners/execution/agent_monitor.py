@@ -1,5 +1,6 @@
 """Monitors a running agent for reasons to stop it, and for problems that the operator should know of."""
 
+import math
 import shutil
 from collections.abc import Sequence
 
@@ -23,6 +24,7 @@ from runners.hooks.budget_barrier import BudgetBarrier
 from runners.hooks.config import HookLog
 from runners.process.log_masker import LogMasker
 from runners.process.logfile import file_size
+from runners.process.output_watch import READ_INTERVAL
 from runners.process.run_files import ANSWER_FILE, HOOKS_DIR, STDOUT
 from runners.process.wakeup import wakeup_path
 from runners.sandbox.denials import DenialExplainer
@@ -60,6 +62,7 @@ class AgentMonitor:
         self._streams_hooks, self._awaits_hooks = AGENTS[agent.use].streams_hooks, has_hooks
         self._adapter, self._explainer = AGENTS[agent.use], explainer
         self._warned: set[str] = set()
+        self._has_read_all = True
         self._finished_at: float | None = None
         self._outage: AgentReport | None = None
         self._last_healthy_at = 0.0  # seconds into the run when it was last seen without an outage
@@ -70,12 +73,18 @@ class AgentMonitor:
         If it may, also deliver new messages and release the tool calls that wait at the budget barrier.
         """
         waiting = self.barrier.waiters()
-        self.usage.catch_up()
+        self._has_read_all = self.usage.catch_up()
         if not (stop := self._reason_to_end(seconds)):
             if self._delivery:
                 self._delivery.poll()
             self.barrier.release(waiting)
         return stop
+
+    def next_deadline(self, seconds: float) -> float:
+        """Return how long after `seconds` the next `poll` is due, if the agent writes nothing meanwhile."""
+        if self.usage.meter.finished or self._outage or not self._has_read_all or self.lease_monitor.can_grow_silently:
+            return READ_INTERVAL
+        return min(self.settings.max_run, 60 * self.lease_monitor.lease.get(MINUTES, math.inf)) - seconds
 
     def _reason_to_end(self, seconds: float) -> EarlyStop | None:
         self._warn_of_problems()

@@ -20,6 +20,7 @@ from runners.execution.run_agent import ATTACH, prepare_launch
 from runners.execution.settings_watch import SettingsWatch
 from runners.hooks.config import HookConfig
 from runners.process.kept_process import Command
+from runners.process.output_watch import READ_INTERVAL
 from runners.process.run_files import HOOKS_DIR, STDERR, STDOUT
 from runners.sandbox.denials import DenialExplainer
 from runners.workspace.base import Workspace
@@ -64,9 +65,9 @@ def run_conversation(
     DenialExplainer.of(launch.sandbox, launch.env).save(folder / HOOKS_DIR)
     requests, agent_settings = AgentRequests(context, run), SettingsWatch(agent, launch.env)
 
-    def poll(seconds: float) -> EarlyStop | None:
+    def poll(seconds: float) -> EarlyStop | float:
         requests.answer()
-        return None if terminal.process.is_alive() else EarlyStop("interrupted", TERMINAL_GONE)
+        return READ_INTERVAL if terminal.process.is_alive() else EarlyStop("interrupted", TERMINAL_GONE)
 
     recorder.set_phase("running", IN_CONVERSATION)
     descriptor = _open_terminal(terminal)

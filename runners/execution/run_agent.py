@@ -1,5 +1,6 @@
 """Runs an agent under its deadlines, and reports what it did and what it cost."""
 
+import math
 import os
 import shlex
 import shutil
@@ -212,13 +213,14 @@ def run_agent(
     *,
     role: str = IMPLEMENT,
     variables: Mapping[str, str] = {},
-    on_poll: Callable[[], None] = lambda: None,
+    on_poll: Callable[[], float] = lambda: math.inf,
     answer_schema: Mapping[str, Any] | None = None,
 ) -> tuple[AgentReport, float]:
     """Run the agent until it ends, and return its report and how many seconds it ran.
 
     The run must be in the record and its prompt written. `variables` are added to the agent's environment.
-    `on_poll` is called about twice a second while it runs. An agent that can is made to answer by `answer_schema`.
+    `on_poll` is called while it runs, and returns after how many seconds it must be called again at the latest.
+    An agent that can is made to answer by `answer_schema`.
     """
     context = processes.context
     adapter, folder = AGENTS[agent.use], context.repo.run_dir(run)
@@ -257,10 +259,10 @@ def run_agent(
     )
     requests, agent_settings = AgentRequests(context, run), SettingsWatch(agent, env)
 
-    def poll(seconds: float) -> EarlyStop | None:
+    def poll(seconds: float) -> EarlyStop | float:
         requests.answer()
-        on_poll()
-        return monitor.poll(seconds)
+        deadline = on_poll()
+        return monitor.poll(seconds) or min(deadline, monitor.next_deadline(seconds))
 
     try:
         with requests:

@@ -77,9 +77,8 @@ def ensure_disk_space(reader: RepoReader, now: float) -> DiskShortage | None:
             _trim_logs(reader, oversized, limits, now)
         return shortage
     _trim_logs(reader, runs, limits, now)
-    for log in repo.state_dir.glob("lanes/*/supervisor.log"):
-        with suppress(OSError):
-            keep_tail(log, int(limits.max_keepalive_mb * MB))
+    with suppress(OSError):
+        keep_tail(repo.supervisor_log, int(limits.max_keepalive_mb * MB))
     # A shortage shortens the life of worktrees but not of logs, because only a worktree can be recreated.
     _remove_unused_worktrees(reader, now if shortage else now - limits.workspace_ttl_hours * 3600)
     return shortage and _shortage(repo, limits)

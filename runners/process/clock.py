@@ -1,7 +1,8 @@
 """The supervisor's source of time."""
 
-import select
 import time
+
+from runners.process.wakeup import wait_readable
 
 
 class Clock:
@@ -15,8 +16,8 @@ class Clock:
 
     def wait_readable(self, descriptor: int, seconds: float) -> None:
         """Wait until the descriptor is readable or `seconds` have passed. Use it only while nothing is running."""
-        select.select([descriptor], [], [], max(0, seconds))
+        wait_readable([descriptor], seconds)
 
     def wait_beside_work(self, descriptor: int, seconds: float) -> None:
         """Wait likewise while other threads are at work, so that time must not jump ahead."""
-        select.select([descriptor], [], [], max(0, seconds))
+        wait_readable([descriptor], seconds)

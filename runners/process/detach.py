@@ -1,7 +1,8 @@
-"""Starts a supervisor process that is detached from the terminal and its parent, and holds its entry point."""
+"""Starts the supervisors' process, detached from the terminal and from its parent."""
 
 import os
 import sys
+from collections.abc import Mapping
 from pathlib import Path
 from subprocess import DEVNULL, PIPE, Popen
 
@@ -24,16 +25,14 @@ def loop_tui_command(*words: str) -> list[str]:
 
 
 class DetachedSupervisor:
-    """A detached supervisor process for one worker. Creating the object starts the process."""
+    """A detached process that supervises these workers, each with its options. Creating the object starts it."""
 
-    def __init__(self, repo: Repo, worker: str, options: StartOptions) -> None:
+    def __init__(self, repo: Repo, workers: Mapping[str, StartOptions]) -> None:
         repo.make_state_dir()
-        self.log_path = repo.worker_file(worker, "supervisor.log")
-        self.log_path.parent.mkdir(parents=True, exist_ok=True)
-        options_json = msgspec.json.encode(options).decode().replace("$", r"\u0024")  # systemd-run expands variables
-        with self.log_path.open("ab") as log:
+        words = [word for worker, options in workers.items() for word in (worker, _as_argument(options))]
+        with repo.supervisor_log.open("ab") as log:
             self._process = Popen(
-                [*survive_logout_prefix(), *loop_tui_command(SUPERVISE_COMMAND, str(repo.root), worker, options_json)],
+                [*survive_logout_prefix(), *loop_tui_command(SUPERVISE_COMMAND, str(repo.root), *words)],
                 cwd="/",
                 env={name: value for name, value in os.environ.items() if name != SUPERVISOR_ID_VARIABLE},
                 stdin=DEVNULL,
@@ -42,12 +41,19 @@ class DetachedSupervisor:
                 start_new_session=True,
             )
 
-    def wait_for_id(self) -> str | None:
-        """Wait for the supervisor's id and return it. Return None if the supervisor did not get the worker's lock."""
-        return self._process.communicate()[0].decode().strip() or None
+    def wait_for_ids(self) -> dict[str, str | None]:
+        """Wait until the supervisors have started, and return the id of each by its worker.
+
+        The id is None if another supervisor has the worker. A worker is left out if its start ended in an error.
+        """
+        return msgspec.json.decode(self._process.communicate()[0] or b"{}", type=dict[str, str | None])
 
     def stop_waiting(self) -> None:
-        """Let the supervisor continue on its own, without waiting for it to get the worker's lock."""
+        """Let the process continue on its own, without waiting for it to get the workers' locks."""
         assert self._process.stdout
         self._process.stdout.close()
         self._process.wait()  # for the parent of the fork, which exits at once
+
+
+def _as_argument(options: StartOptions) -> str:
+    return msgspec.json.encode(options).decode().replace("$", r"\u0024")  # systemd-run expands variables

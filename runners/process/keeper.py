@@ -46,7 +46,10 @@ class ProcessTree:
 
     def wait(self, seconds: float | None, *others: int) -> bool:
         """Wait for a process to end, and return whether we were told to stop meanwhile."""
-        ready = select.select([self.wakeup, *others], [], [], seconds)[0]
+        poll = select.poll()  # our descriptors are inherited, and may be too high for `select.select`
+        for descriptor in (self.wakeup, *others):
+            poll.register(descriptor, select.POLLIN)
+        ready = dict(poll.poll(None if seconds is None else seconds * 1000))
         signals = os.read(self.wakeup, 4096) if self.wakeup in ready else b""
         return any(other in ready for other in others) or any(number != signal.SIGCHLD for number in signals)
 

@@ -1,6 +1,8 @@
 """Wakes a worker's supervisor through a named pipe, so that no process has to be sent a Unix signal."""
 
 import os
+import selectors
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
@@ -20,6 +22,17 @@ def wake(repo: Repo, worker: str) -> None:
             os.write(descriptor, b".")
         finally:
             os.close(descriptor)
+
+
+def wait_readable(descriptors: Iterable[int], seconds: float) -> set[int]:
+    """Wait at most `seconds` until a descriptor is readable, and return those that are.
+
+    Unlike `select.select`, this takes descriptors above 1,023, which a process with many workers has.
+    """
+    with selectors.PollSelector() as selector:
+        for descriptor in descriptors:
+            selector.register(descriptor, selectors.EVENT_READ)
+        return {key.fd for key, _ in selector.select(seconds)}
 
 
 class WakeupPipe:

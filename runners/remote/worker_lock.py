@@ -31,7 +31,11 @@ class RemoteWorkerLock:
 
     @property
     def has_expired(self) -> bool:
-        return self._age > self._expiry
+        return self.seconds_left < 0
+
+    @property
+    def seconds_left(self) -> float:
+        return self._expiry - self._age
 
     @property
     def needs_renewal(self) -> bool:

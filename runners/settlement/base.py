@@ -1,5 +1,6 @@
 """The base class for settling a worker's work: submitting it, and recording its verdict."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
@@ -64,9 +65,9 @@ class Settlement(ABC):
     def before_agent(self, run: str) -> str:
         """Return a commit of the workspace's contents, just before the agent starts."""
 
-    def during_agent(self) -> None:
-        """Look after the workspace while the agent runs. It is called about twice a second."""
-        return
+    def during_agent(self) -> float:
+        """Look after the workspace while the agent runs. Return after how many seconds that is due again."""
+        return math.inf
 
     @abstractmethod
     def after_agent(self) -> None:

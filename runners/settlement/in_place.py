@@ -76,9 +76,8 @@ class InPlaceSettlement(Settlement):
         self._watch = UncommittedWatch(self.recorder, workspace, entered)
         return snapshot
 
-    def during_agent(self) -> None:
-        if self._watch:
-            self._watch.poll()
+    def during_agent(self) -> float:
+        return self._watch.poll() if self._watch else super().during_agent()
 
     def after_agent(self) -> None:
         entered = self.context.history().checkout_entered

@@ -26,11 +26,15 @@ class UncommittedWatch:
         self._head, self._edits = entered.head, entered.saved
         self._next_scan_at = time.monotonic() + MIN_SCAN_INTERVAL
 
-    def poll(self) -> None:
-        """Scan if that is due. A failure must not end the run: the next scan tries again."""
-        if (began := time.monotonic()) < self._next_scan_at:
-            return
-        workspace = self._workspace
+    def poll(self) -> float:
+        """Scan if that is due, and return the seconds until the next scan."""
+        if time.monotonic() >= self._next_scan_at:
+            self._scan()
+        return self._next_scan_at - time.monotonic()
+
+    def _scan(self) -> None:
+        """Scan the checkout. A failure must not end the run: the next scan tries again."""
+        began, workspace = time.monotonic(), self._workspace
         with suppress(LoopError, OSError):
             self.save_discarded_edits()
             workspace.copies_during_run.copy(

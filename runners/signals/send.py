@@ -204,9 +204,9 @@ def cleanup_options(history: WorkerHistory, *, no_sandbox: bool = False) -> Star
 
 def _start_supervisor(reader: RepoReader, worker: Worker, options: StartOptions) -> None:
     if not worker.is_supervised:
-        DetachedSupervisor(reader.repo, worker.name, options).wait_for_id()
+        DetachedSupervisor(reader.repo, {worker.name: options}).wait_for_ids()
     elif options.runs != 0:  # it takes over when the cleanup supervisor has finished
-        DetachedSupervisor(reader.repo, worker.name, options).stop_waiting()
+        DetachedSupervisor(reader.repo, {worker.name: options}).stop_waiting()
 
 
 def _lift_block_if_answered(reader: RepoReader, worker: Worker, signal: Signal) -> None:

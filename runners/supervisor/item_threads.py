@@ -65,7 +65,7 @@ class _ItemThread(threading.Thread):
         self.spec, self.options, self._make, self._open = spec, options, make, open_thread
         self._root, self._clock = lane.repo.root, lane.clock
         self.supervisor: ItemSupervisor | None = None
-        log = lane.repo.worker_file(spec.lane, "supervisor.log")
+        log = lane.repo.supervisor_log
         self.stopped = SupervisorStopped(f"loop-tui failed while it ran an item; see {log}", failed=True)
         self.has_started, self.has_ended = threading.Event(), threading.Event()
 
@@ -187,7 +187,7 @@ class ItemThreads:
                 thread.supervisor.signals.terminate(signal_name)
 
     def close(self) -> None:
-        """End the items that are still at work, which is so only after an error, and wait for them."""
+        """End the items that are still at work, which is so only after a crash, and wait for them."""
         self.terminate("an error in loop-tui")
         for thread in self._threads.values():
             thread.join()

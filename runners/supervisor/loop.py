@@ -120,6 +120,7 @@ class Supervisor:
         self._has_planned = False
         self._runs_summarised = 0  # how many of those runs a handoff or checkpoint summary has covered
         self._slot_request: SlotBid | None = None
+        self._error_stop: StopDecision | None = None  # after an error of ours, only the lane's items go on
         self._trigger_reason: str | None = None  # which trigger is starting the next run
 
     def supervise(self, on_started: Callable[[str], None] = lambda _: None) -> SupervisorStopped:
@@ -164,7 +165,7 @@ class Supervisor:
             stop = (
                 StopDecision(reason, refused=not (context.options.once or context.spec.is_item))
                 if reason
-                else self._step()
+                else self._error_stop or self._step()
             )
         except Interrupted:
             return None
@@ -175,12 +176,10 @@ class Supervisor:
             close_open_runs(self.services, str(error))
             stop = StopDecision(str(error), failed=True, refused=True)
         except Exception as error:
-            if not context.spec.is_item:
-                raise
-            # After a crash its lane would start the item again at once, and pay for the same run over and over.
+            # After a crash an item's lane would start it again at once, and pay for the same run over and over.
             traceback.print_exc()
-            log = context.repo.worker_file(context.spec.lane, "supervisor.log")
-            stop = StopDecision(f"an error in loop-tui ({type(error).__name__}); see {log}", failed=True, refused=True)
+            reason = f"an error in loop-tui ({type(error).__name__}); see {context.repo.supervisor_log}"
+            stop = self._error_stop = StopDecision(reason, failed=True, refused=True)
             close_open_runs(self.services, stop.reason)
         self._ensure_notifier()
         if stop is None:

@@ -88,3 +88,7 @@ class RemoteMachineLock(MachineLock):
         if host := self.context.history().host:
             return f"{host} has taken the lane"
         return f"its lock expired while {self.remote} could not be reached" if self.ref.has_expired else None
+
+    @property
+    def seconds_left(self) -> float:
+        return self.ref.seconds_left

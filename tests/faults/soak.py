@@ -33,7 +33,7 @@ class Sample(NamedTuple):
 
 
 def soak(lanes, runs):
-    """Land `runs` runs in each of `lanes` lanes, and fail if a supervisor or the viewer grows."""
+    """Land `runs` runs in each of `lanes` lanes, and fail if the supervisor or the viewer grows."""
     names = [f"lane{number:02}" for number in range(lanes)]
     with closing(Project(SANDBOX / "soak")) as project:
         project.env["MIN_FREE_GB"] = "0"
@@ -68,10 +68,12 @@ def _sample(project, viewer, names, runs):
             if done < (done := sum(histories[name].runs for name in names)):
                 moved = time.monotonic()
             assert time.monotonic() < moved + TIMEOUT, project.status()
-            samples["viewer"].append(_measure(viewer, done / len(names) / runs))
-            for name, history in live.items():
+            progress = done / len(names) / runs
+            samples["viewer"].append(_measure(viewer, progress))
+            if len(live) == len(names):  # a lane that has stopped frees what it used, which could hide a leak
                 with suppress(psutil.NoSuchProcess):
-                    samples[name].append(_measure(psutil.Process(history.supervisor.process.pid), history.runs / runs))
+                    supervisor = psutil.Process(live[names[0]].supervisor.process.pid)
+                    samples["supervisor"].append(_measure(supervisor, progress))
             time.sleep(SAMPLE_INTERVAL)
 
 

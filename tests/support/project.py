@@ -297,5 +297,5 @@ class Project:
     def close(self):
         """Kill the project's processes, and fail if a supervisor logged a traceback."""
         kill_all(self.owns)
-        crashes = [log.read_text() for log in self.root.glob(".git/loop-tui/lanes/*/supervisor.log")]
+        crashes = [log.read_text() for log in self.root.glob(".git/loop-tui/supervisor.log")]
         assert not any("Traceback" in text for text in crashes), crashes

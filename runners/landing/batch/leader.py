@@ -69,7 +69,7 @@ class BatchLeader:
         """Start the batch with the leader's change, and invite each worker that waits, until no new one comes."""
         give_up = self._context.clock.monotonic() + ARRIVAL_SECONDS
         self._queue.services.signals.wait_for(
-            lambda: not self._is_change_on_its_way() or self._context.clock.monotonic() > give_up
+            lambda: not self._is_change_on_its_way() or self._context.clock.monotonic() > give_up, recheck=0.1
         )
         repo, base = self._context.repo, self._queue.base.tip()
         invited: set[str] = set()

@@ -44,10 +44,10 @@ class QueueTurn:
                 if not self._member.has_landed():  # otherwise it is too late to stop, and the verdict must say so
                     raise
             if has_landed := self._member.has_landed():
-                self._lock.release()
+                self._queue.release(self._lock)
             yield has_landed
         finally:
-            self._lock.release()
+            self._queue.release(self._lock)
 
     def _wait_or_lead(self) -> None:
         """Return once the change has landed, or holds the lock for a check of its own."""

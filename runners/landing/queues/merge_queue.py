@@ -1,7 +1,7 @@
 """The merge queue: one worker at a time holds it, runs the checks, and lands the exact commit that it checked."""
 
 from collections.abc import Collection, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cached_property
 
 from lanes.knowledge.read import KNOWLEDGE_DIR, number_from_id, number_from_path
@@ -9,8 +9,10 @@ from lanes.model.types import MarkerFile
 from lanes.record.facts import CheckedCommit, LandingStarted, LessonCounts, PhaseChanged
 from lanes.record.histories.repo import add_lesson_counts
 from lanes.state.worker import implied_done_claim
+from lanes.util.errors import FileError
 from lanes.util.files import FileCache
 from lanes.util.globs import matches
+from lanes.util.locks import Lock
 from lanes.util.text import format_names
 from runners.context.cancellable_git import run_post_merge_hook
 from runners.context.services import WorkerServices
@@ -23,6 +25,7 @@ from runners.landing.commit_checks import CommitChecker
 from runners.landing.items.backlog_ticks import own_source, plan_sources
 from runners.landing.items.checklist_items import item_to_tick
 from runners.landing.items.stacking import Foundation, find_foundation
+from runners.process.wakeup import wake
 from runners.workspace.clones.clone import QUEUE_CLONE, Clone
 
 WAITING_IN_QUEUE = PhaseChanged("verifying", "in the merge queue, behind another lane")
@@ -51,7 +54,16 @@ class MergeQueue:
         try:
             yield
         finally:
+            self.release(lock)
+
+    def release(self, lock: Lock) -> None:
+        """Free the queue's lock if this worker has it, and wake the workers that may wait for it."""
+        if lock.is_ours:
             lock.release()
+            with suppress(FileError):  # they also look by themselves, once a second
+                for worker, history in self.context.record.histories().items():
+                    if worker != self.context.name and history.phase and history.phase.state == "verifying":
+                        wake(self.context.repo, worker)
 
     @property
     def lands_batches(self) -> bool:

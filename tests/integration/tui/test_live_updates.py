@@ -15,8 +15,9 @@ from lanes.record import facts
 from lanes.repo.paths import Repo
 from lanes.util.process_id import ProcessId
 from lanes.util.times import format_iso
-from runners.api import feed, file_watcher
+from runners.api import feed
 from runners.api.control import LocalControl
+from runners.process import file_watcher
 from tests.support.long_cases import long
 from tests.support.project import TASK
 from tests.support.samples.history import HOUR, MINUTE, NOW, sample_history

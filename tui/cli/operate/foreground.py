@@ -75,7 +75,7 @@ class ForegroundFollower:
         our_supervisor = (
             history.supervisor if history.supervisor and history.supervisor.id == self.supervisor_ids[worker] else None
         )
-        died = our_supervisor is not None and not our_supervisor.process.is_alive()
+        died = our_supervisor is not None and self.reader.has_died(worker, our_supervisor)
         self._report_receipts(worker, history)
         if not self.quiet:
             for source, event in transcript.read():
@@ -85,18 +85,12 @@ class ForegroundFollower:
         if our_supervisor and not died:
             self._report_phase(worker, history)
             return None
-        if died and self.reader.record.history(worker).supervisor != history.supervisor:
-            return None  # it stopped normally after we read the history
         if not died and self._is_flushing_to_remote(worker, history):
             return None
         stop = None if died else history.last_stop
         if history.displaced_supervisor and history.displaced_supervisor.id == self.supervisor_ids[worker]:
             stop = SupervisorStopped(f"{history.host} has taken the lane; its work here is kept", failed=True)
-        reason = (
-            stop.reason
-            if stop
-            else f"its loop-tui process died; see {self.reader.repo.worker_file(worker, 'supervisor.log')}"
-        )
+        reason = stop.reason if stop else f"its loop-tui process died; see {self.reader.repo.supervisor_log}"
         self._print_lines("", [f"{worker}: stopped: {reason}"])
         return LaunchResult(worker, self.supervisor_ids[worker], reason, failed=stop is None or stop.failed)
 
@@ -161,10 +155,10 @@ class ForegroundFollower:
         This is used instead of `cancel`, because a scheduler's timeout must end the run without blocking the next
         start.
         """
-        for worker in self.live_transcripts:
-            supervisor = self.reader.record.history(worker).supervisor
-            if supervisor and supervisor.id == self.supervisor_ids[worker] and supervisor.process.is_alive():
-                os.kill(supervisor.process.pid, signal.SIGTERM)
+        supervisors = (self.reader.record.history(worker).supervisor for worker in self.live_transcripts)
+        for process in {each.process for each in supervisors if each and each.id in self.supervisor_ids.values()}:
+            if process.is_alive():
+                os.kill(process.pid, signal.SIGTERM)
 
     def _print_lines(self, lane: str, lines: list[str], item: str = "") -> None:
         if lines and not self.quiet:

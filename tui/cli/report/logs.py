@@ -121,7 +121,7 @@ def _is_run_finished(reader: RepoReader, worker: str, run: str) -> bool:
     if external_run := external_runs.runs.get(run):
         return external_runs.is_log_complete(external_run) or final_report(reader, external_run) is not None
     history = reader.record.history(worker)
-    if not (history.supervisor and history.supervisor.process.is_alive()):
+    if history.supervisor is None or reader.has_died(worker, history.supervisor):
         return True
     busy = history.phase and history.phase.state in ("running", "verifying", "stopping")
     return not busy and run not in history.open_runs

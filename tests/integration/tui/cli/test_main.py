@@ -81,7 +81,7 @@ def test_commands_load_neither_textual_nor_the_repositorys_modules(project):
     project.env |= {"PYTHONPATH": ".", "PYTHONPROFILEIMPORTTIME": "1"}
     commands = ["init --goal Fly", "doctor", "run --once --commit-task", "status", "runs", "logs", "signal drain --all"]
     imports = "".join(project.cli(*command.split()).stderr for command in commands)
-    imports += project.read(".git/loop-tui/lanes/main/supervisor.log")
+    imports += project.read(".git/loop-tui/supervisor.log")
     assert "tui.cli.common" in imports
     assert not re.search(r"\| +textual\b", imports)
     assert not (project.scratch / "imported").exists()

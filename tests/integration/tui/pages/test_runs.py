@@ -32,7 +32,7 @@ def landed(sample, ago, number):
 
 def test_the_timeline_shows_results_and_a_limit_and_a_run_opens_and_is_undone(project, monkeypatch):
     monkeypatch.setattr(
-        "runners.process.detach.DetachedSupervisor.wait_for_id", lambda self: None
+        "runners.process.detach.DetachedSupervisor.wait_for_ids", lambda self: {}
     )  # tests/integration/runners/decisions/test_undo.py carries it out
     project.loop()
     with ExitStack() as cleanup:

@@ -47,7 +47,7 @@ class FolderWatcher(events.FileSystemEventHandler):
                     self._observer.unschedule(watch)
         count_before = len(self._watches)
         for folder in inodes.keys() - self._watches.keys():
-            with suppress(OSError):  # no watches are left, or the folder is gone; the feed's poll covers it
+            with suppress(OSError):  # no watches are left, or the folder is gone; the caller's slow poll covers it
                 watch = self._observer.schedule(
                     self, str(folder), recursive=folders[folder], event_filter=_CHANGE_EVENTS
                 )
