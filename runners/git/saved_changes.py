@@ -86,7 +86,7 @@ def _log(git: Git, revisions: Sequence[str], *options: str) -> dict[str, LoggedC
     order = ("--topo-order", "--diff-merges=first-parent", "--root")
     output = git("log", *fields, *order, *options, "--stdin", stdin="".join(f"{each}\n" for each in revisions).encode())
     log = {}
-    for entry in filter(None, f"\0{output}".split("\0/")):  # no path begins with a slash
+    for entry in f"\0{output}".split("\0/")[1:]:  # no path begins with a slash
         header, *words = entry.rstrip("\0").split("\0")
         first, _, message = header.partition("\n")
         name, authored, *parents = first.split()

@@ -38,10 +38,11 @@ from runners.uninstall.schedules import installed_schedules
 from runners.workspace.carried.files import unchanged_carried_paths
 from runners.workspace.clones.kept_files import ignored_work
 from runners.workspace.clones.nested_repositories import find_nested_work
+from runners.workspace.saved_work import SAVED_REF_PREFIX, list_saved_work
 from runners.workspace.unused import open_clone, stray_commits
 
 NOTIFIER_WAIT_SECONDS = 5.0  # it ends by itself soon after the last supervisor
-_REFS, _SAVED_REFS = "refs/loop/", "refs/loop/saved/"
+_REFS = "refs/loop/"
 
 
 class UninstallResult(CleanResult):
@@ -134,9 +135,16 @@ class _Installation:
                     )
             who = worker_label(name, history.item) if is_item_worker(name) else name
             yield from (f"{who}: {text}" for text in found)
+        for saved in list_saved_work(self._reader, self.repo_state):
+            if not self._is_on_operators_branch(saved.commit):
+                yield f"{saved.ref} has saved work that the base lacks; `git branch NAME {saved.commit[:12]}` keeps it"
         for home in self._workspace_homes():
             yield from (f"{folder}: {why}" for folder, why in folders_with_kept_work(home))
         yield from (f"{file}: it is your version of a file that was replaced" for file in self.files.lone_backups)
+
+    def _is_on_operators_branch(self, commit: str) -> bool:
+        branches = self._repo.git("for-each-ref", "--format=%(refname:lstrip=2)", f"--contains={commit}", "refs/heads")
+        return bool({*branches.split()} - {*self._branches})
 
     def _workspace_homes(self) -> list[Path]:
         """Return the folder of workspaces of each of the repository's checkouts."""
@@ -160,9 +168,9 @@ class _Installation:
             what = f"branch {branch} (at {(git.resolve(f'refs/heads/{branch}') or '')[:12]})"
             yield Leftover(what, partial(self._delete_branch, branch))
         for ref, commit in self._refs.items():
-            if ref.startswith(_SAVED_REFS):
+            if ref.startswith(SAVED_REF_PREFIX):
                 yield Leftover(f"saved work {ref} (at {commit[:12]})", partial(self._delete_refs, [ref]))
-        if others := [ref for ref in self._refs if not ref.startswith(_SAVED_REFS)]:
+        if others := [ref for ref in self._refs if not ref.startswith(SAVED_REF_PREFIX)]:
             yield Leftover(f"{format_count(len(others), 'ref')} under {_REFS}", partial(self._delete_refs, others))
 
     def _delete_branch(self, branch: str) -> None:
@@ -214,7 +222,7 @@ class _Installation:
                     yield f"the task in {spec.paths.task} is not finished, and git has no copy of it"
         if committed := self.files.committed:
             yield f"git tracks {format_names(committed)}; that change is left for you to commit"
-        if any(ref.startswith(_SAVED_REFS) for ref in self._refs):
+        if any(ref.startswith(SAVED_REF_PREFIX) for ref in self._refs):
             yield "until git prunes it, `git branch NAME COMMIT` brings saved work back"
         if self._may_expose_secrets:
             yield f"{LOCAL_SETTINGS_FILE} may hold secrets, so its line in .git/info/exclude stays"

@@ -98,6 +98,18 @@ def test_after_a_night_it_refuses_until_the_work_has_landed_and_then_leaves_only
     assert project.git("rev-parse", "HEAD") == head
 
 
+def test_it_refuses_to_remove_saved_work_until_a_branch_of_the_operators_has_it(project):
+    init(project, "--private")
+    project.agent("commit a.txt", land="review").cli("run", "--once", code=None)
+    project.cli("reject")
+    project.wait_stopped()
+    (cause,) = project.report("uninstall", "--yes", code=1)["causes"]
+    assert project.saved("a.txt") == {"1"}
+    project.git("branch", "rescued", cause.split()[0])
+    project.report("uninstall", "--yes")
+    assert (project.git("for-each-ref", "refs/loop"), project.landed("a.txt", "rescued")) == ("", True)
+
+
 @pytest.mark.long
 def test_the_operators_edits_stay_though_a_run_wrote_after_them(project):
     project.write({".ai/method.md": "My method\n"})
