@@ -58,5 +58,11 @@ def _findings(settings: EffectiveSettings, sandbox: SandboxDescription) -> Itera
             yield DoctorFinding("warn", "sandbox", "an agent can signal your processes; Linux 6.12 prevents that")
         if not sandbox.confines_truncation:
             yield DoctorFinding("warn", "sandbox", "an agent can truncate your files; Linux 6.2 prevents that")
-    withheld = f"{', '.join(sandbox.withheld)}; `pass_env: [NAME]` passes one" if sandbox.withheld else "none"
-    yield DoctorFinding("ok", "sandbox", f"variables withheld: {withheld}")
+    if passable := [name for name in sandbox.withheld if name not in sandbox.never_passed]:
+        text = f"variables withheld: {', '.join(passable)}; `pass_env: [NAME]` passes one"
+        yield DoctorFinding("ok", "sandbox", text)
+    if sandbox.never_passed:
+        text = f"always withheld from a lane that opens pull requests: {', '.join(sandbox.never_passed)}"
+        yield DoctorFinding("ok", "sandbox", text)
+    if not sandbox.withheld:
+        yield DoctorFinding("ok", "sandbox", "variables withheld: none")

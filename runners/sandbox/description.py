@@ -22,12 +22,14 @@ class SandboxDescription(Struct, frozen=True):
     writable: tuple[str, ...]  # besides the workspace and devices
     hidden: tuple[str, ...]
     withheld: tuple[str, ...]  # the names of variables in our own environment
+    never_passed: tuple[str, ...]  # those of them that `pass_env` cannot pass
 
 
 def describe(sandbox: Sandbox) -> SandboxDescription:
     """Describe the sandbox, and change nothing. For an agent's, pass the result of `Sandbox.for_agent`."""
     abi = landlock.abi_version() if sandbox.is_enabled else 0
     writable = [path for path in sandbox.write if path in (*sandbox.make, sandbox.temp) or os.path.isdir(path)]  # noqa: PTH112
+    withheld = tuple(withheld_variables(os.environ, sandbox))
     return SandboxDescription(
         sandbox.is_enabled,
         landlock.is_available(),
@@ -35,7 +37,8 @@ def describe(sandbox: Sandbox) -> SandboxDescription:
         abi >= landlock.TRUNCATE_ABI,
         _outermost(path for path in writable if path.parent != Path("/dev")),
         _outermost(sandbox.hidden),
-        tuple(withheld_variables(os.environ, sandbox)),
+        withheld,
+        tuple(name for name in withheld if name in sandbox.never_passed),
     )
 
 

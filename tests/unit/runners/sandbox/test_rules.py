@@ -12,6 +12,7 @@ from lanes.settings.load import parse_settings
 from lanes.settings.schema import SETTINGS_FILES, EffectiveSettings
 from lanes.util.errors import SettingsError
 from runners.agents import agent_needs
+from runners.doctor.confinement import check_sandbox
 from runners.sandbox.denials import DenialExplainer
 from runners.sandbox.description import describe
 from runners.sandbox.policy import sandbox_of
@@ -99,6 +100,13 @@ def test_an_agent_gets_its_own_login_and_that_of_its_provider(sandbox, agent, fi
     own = sandbox.for_agent(agent_needs(agent, os.environ, Path.home()), os.environ)
     readable = {name for name in LOGINS if own.can_read(Path.home() / name)}
     assert readable | (set(KEYS) - set(describe(own).withheld)) == given
+
+
+@pytest.mark.parametrize("land", ["auto", "pr"])
+def test_doctor_offers_pass_env_only_for_what_it_can_pass(sandbox, land):
+    findings = check_sandbox(Repo(sandbox.checkout), [], EffectiveSettings(land=land))
+    texts = [finding.text for finding in findings if "GITHUB_TOKEN" in finding.text]
+    assert ["pass_env" in text for text in texts] == [land == "auto"]
 
 
 @pytest.mark.parametrize(
