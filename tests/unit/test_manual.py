@@ -16,7 +16,7 @@ from tui.cli.commands.shared import MAIN_ARGUMENTS
 
 README = ROOT / "README.md"
 ARCHITECTURE, CONTRIBUTING = GUIDES = ROOT / "docs/architecture.md", ROOT / "CONTRIBUTING.md"
-PAGES = sorted((ROOT / "docs").glob("*.md"))
+PAGES = sorted((ROOT / "docs").rglob("*.md"))
 LISTED_PAGES = (*PAGES, CONTRIBUTING, ROOT / "CHANGELOG.md")
 IMPORT_RULES = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["importlinter"]
 PACKAGES = IMPORT_RULES["root_packages"]

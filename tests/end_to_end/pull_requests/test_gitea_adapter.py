@@ -20,7 +20,7 @@ from tests.support.forges.base import BOT, MAINTAINER, STRANGER
 from tests.support.forges.gitea import ADMIN, PASSWORD, SCOPES, GiteaTeam
 from tests.support.waiting import wait_for
 
-MANUAL = Path(__file__).parents[3] / "docs/pull-requests.md"
+MANUAL = Path(__file__).parents[3] / "docs/guides/pull-requests.md"
 
 
 def test_a_login_that_cannot_work_is_refused_before_any_work(gitea, adapter):

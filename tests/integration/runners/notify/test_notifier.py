@@ -28,7 +28,7 @@ from tests.support.waiting import wait_for
 
 KEEP = 'cat >> "$SCRATCH/events"'
 WORDS = "Use `touch oops` or $(touch oops), <!channel> & 'café'?\n~! touch oops"
-MANUAL = ROOT / "docs/notify.md"
+MANUAL = ROOT / "docs/guides/review.md"
 
 
 @pytest.fixture
