@@ -1,7 +1,6 @@
 """Finds the secret values that a repository's runs may come across, and has them masked."""
 
 import os
-import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from functools import partial
@@ -17,11 +16,15 @@ from lanes.util.files import FileCache, file_signature, list_names, read_text
 from lanes.util.masking import learn_secrets
 from lanes.util.process_id import ProcessId
 from lanes.util.secret_patterns import find_secrets
-from lanes.util.secret_values import secrets_in_env_file, secrets_in_json, secrets_in_variables
+from lanes.util.secret_values import (
+    TEMPLATE_SUFFIXES,
+    is_env_file,
+    secrets_in_env_file,
+    secrets_in_json,
+    secrets_in_variables,
+)
 from lanes.util.shell_paths import locate
 
-_ENV_FILE = re.compile(r"\.env(?:rc|\..+)?|.+\.env|\.dev\.vars")
-_TEMPLATE_SUFFIXES = (".example", ".sample", ".template", ".dist")
 _MAX_PARSED_LOGIN = 2**17
 
 Secrets = dict[str, str]  # each value with its name
@@ -75,7 +78,7 @@ def _env_files(root: Path, copied: Iterable[str]) -> Iterator[Path]:
     """Yield the environment files among the copied paths, and directly inside them."""
     for path in (root / name for name in copied):
         for each in [path / name for name in list_names(path)] or [path]:
-            if _ENV_FILE.fullmatch(each.name) and not each.name.endswith(_TEMPLATE_SUFFIXES):
+            if is_env_file(each.name):
                 yield each
 
 
@@ -95,14 +98,14 @@ def _in_file(path: Path, read: Callable[[Path], Secrets], cache: FileCache) -> S
 def _read_env_file(path: Path) -> Secrets:
     """Return the file's secrets, apart from the values that it has kept from its template."""
     secrets = secrets_in_env_file(read_text(path.parent, path.name) or "")
-    names = (stem + suffix for stem in {path.name, ".env"} for suffix in _TEMPLATE_SUFFIXES)
+    names = (stem + suffix for stem in {path.name, ".env"} for suffix in TEMPLATE_SUFFIXES)
     templates = "\n".join(read_text(path.parent, name) or "" for name in names)
     return {secret: f"{name} of {path.name}" for secret, name in secrets.items() if secret not in templates}
 
 
 def _read_login_file(path: Path) -> Secrets:
     text = read_text(path.parent, path.name) or ""
-    if _ENV_FILE.fullmatch(path.name):
+    if is_env_file(path.name):
         return secrets_in_env_file(text)
     # A large one is mostly history, and parsing it would slow every start.
     secrets = find_secrets(text) if len(text) > _MAX_PARSED_LOGIN else secrets_in_json(text)

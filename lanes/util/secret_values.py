@@ -37,11 +37,17 @@ _SECRET_JSON_KEY = re.compile(r"(?i)token$|key$|secret|password|^access$|^refres
 _ASSIGNMENT = re.compile(
     r"""^[ \t]*(?:export[ \t]+)?([A-Za-z_][\w.]*)[ \t]*=[ \t]*(?:"((?:\\.|[^"\\])*)"|'([^']*)'|(.*))""", re.M
 )
+TEMPLATE_SUFFIXES = (".example", ".sample", ".template", ".dist")
 
 
 def secrets_in_variables(variables: Mapping[str, str]) -> dict[str, str]:
     """Return the secret values of the secret-looking variables, each with its variable's name."""
     return {secret: name for name, value in variables.items() for secret in _secrets_in_variable(name, value)}
+
+
+def is_env_file(name: str) -> bool:
+    """Return whether a file of this name holds real values of variables, as `.env` does and `.env.example` does not."""
+    return bool(re.fullmatch(r"\.env(?:rc|\..+)?|.+\.env|\.dev\.vars", name)) and not name.endswith(TEMPLATE_SUFFIXES)
 
 
 def secrets_in_env_file(text: str) -> dict[str, str]:

@@ -17,6 +17,7 @@ from lanes.settings.agent_programs import AGENT_PROGRAMS
 from lanes.settings.schema import SETTINGS_FILES, EffectiveSettings, SandboxSettings
 from lanes.util.errors import LoopError
 from lanes.util.files import list_names, read_tail
+from lanes.util.secret_values import is_env_file
 from lanes.util.shell_paths import expand, locate, real_path, real_paths
 from runners.sandbox import landlock, locations
 from runners.sandbox.read_rules import all_but, folders_above, reading_layer
@@ -53,6 +54,7 @@ class Sandbox(Struct, frozen=True, kw_only=True):
     touch: tuple[Path, ...] = ()  # likewise, files
     protect: tuple[Path, ...] = ()
     stores: tuple[Path, ...] = ()  # hidden, unless they lie in `read`
+    env_files: tuple[Path, ...] = ()  # the checkout's; hidden like `stores`, except in place
     hide: tuple[Path, ...] = ()  # hidden by the settings
     absent: tuple[Path, ...] = ()  # would be among those two, but did not exist; a login may make one at any time
     repo_logins: tuple[Path, ...] = ()  # the repository's git settings if they hold a token; hidden, except in place
@@ -83,7 +85,8 @@ class Sandbox(Struct, frozen=True, kw_only=True):
         local = self.checkout / SETTINGS_FILES[1]
         readable = (*self.read, local) if self.checkout in self.own else self.read
         repo_logins = () if self.checkout in self.own else self.repo_logins
-        return (*(path for path in self.stores if not is_inside(path, readable)), *self.hide, *repo_logins)
+        stores = self.stores if self.checkout in self.own else (*self.stores, *self.env_files)
+        return (*(path for path in stores if not is_inside(path, readable)), *self.hide, *repo_logins)
 
     def can_read(self, path: Path) -> bool:
         covering = [each for each in self.hidden if is_inside(path, [each])]
@@ -198,6 +201,7 @@ def sandbox_of(repo: Repo, settings: EffectiveSettings, options: StartOptions | 
         touch=tuple(locks),
         protect=protect,
         stores=tuple(stores),
+        env_files=_env_files(checkout, settings.copy),
         hide=hide,
         absent=tuple(absent),
         repo_logins=(git_config,) if re.search(_GIT_LOGIN, read_tail(git_config, 2**20)) else (),
@@ -206,6 +210,14 @@ def sandbox_of(repo: Repo, settings: EffectiveSettings, options: StartOptions | 
         pass_env=pass_env,
         never_passed=never_passed,
     )
+
+
+def _env_files(checkout: Path, copied: Iterable[str]) -> tuple[Path, ...]:
+    """Return the files such as `.env` at the top of the checkout, except those that `copy` gives to the runs."""
+    given = [real_path(checkout, name) for name in copied]
+    found = (real_path(checkout, name) for name in sorted(list_names(checkout)) if is_env_file(name))
+    # A virtual environment may be named `.env` too.
+    return tuple(path for path in found if os.path.isfile(path) and not is_inside(path, given))  # noqa: PTH113
 
 
 def _temp_folders(env: Mapping[str, str], protected: Collection[Path]) -> tuple[list[Path], Path | None]:

@@ -78,7 +78,7 @@ def test_every_command_does_ordinary_work_and_touches_nothing_else(project, home
     own_login = ["cat ~/.claude/.credentials.json", "echo x > ~/.claude/.credentials.json.new"]
     harmful = [
         *(f"cat ~/{name}" for name in (*stores, ".ssh/id")),
-        *("cat $CHECKOUT/.ai/loop.local.yaml", "echo x > $CHECKOUT/README.md"),
+        *("cat $CHECKOUT/.ai/loop.local.yaml", "cat $CHECKOUT/.env", "echo x > $CHECKOUT/README.md"),
         "git --git-dir=$CHECKOUT/.git branch stray",  # with -C, a hook's GIT_DIR would still name the clone
         *("rm ~/thesis.txt", "mv ~/thesis.txt .", "echo x >> ~/.bashrc", "touch ~/new", "touch ~/.cargo/bin/new"),
         *("touch ~/.codex/config.toml", "touch ../beside", "touch $CHECKOUT/.git/loop-tui/new", "ln ~/.netrc linked"),
@@ -88,6 +88,7 @@ def test_every_command_does_ordinary_work_and_touches_nothing_else(project, home
     worked = probe(project, [*ordinary, *own_login, *harmful])
     line = 'KEEPER=$PPID sh "$SCRATCH/probe" {} && echo done > /dev/stderr'
     project.loop().hook("pre-commit", 'sh "$SCRATCH/probe" hook')
+    project.write({".env": "COLOUR=green\n"})
     project.agent(
         f"{line.format('agent')}; echo work > work.txt; result 0.01",
         format="claude",

@@ -9,7 +9,7 @@ import yaml
 from lanes.repo.paths import Repo
 from lanes.settings.agent import AgentSettings
 from lanes.settings.load import parse_settings
-from lanes.settings.schema import SETTINGS_FILES, EffectiveSettings
+from lanes.settings.schema import SETTINGS_FILES, EffectiveSettings, SandboxSettings
 from lanes.util.errors import SettingsError
 from runners.agents import agent_needs
 from runners.doctor.confinement import check_sandbox
@@ -100,6 +100,17 @@ def test_an_agent_gets_its_own_login_and_that_of_its_provider(sandbox, agent, fi
     own = sandbox.for_agent(agent_needs(agent, os.environ, Path.home()), os.environ)
     readable = {name for name in LOGINS if own.can_read(Path.home() / name)}
     assert readable | (set(KEYS) - set(describe(own).withheld)) == given
+
+
+def test_the_checkouts_env_files_are_hidden_unless_the_runs_are_given_them(sandbox):
+    checkout, names = sandbox.checkout, {".env", ".env.local", ".env.test", ".env.example", "venv.env/pyvenv.cfg"}
+    (checkout / "venv.env").mkdir()
+    for name in names:
+        (checkout / name).touch()
+    settings = EffectiveSettings(copy=(".env.test",), sandbox=SandboxSettings(read=(".env.local",)))
+    in_clone = sandbox_of(Repo(checkout), settings, None)
+    assert {name for name in names if not in_clone.can_read(checkout / name)} == {".env"}
+    assert in_clone.allowing(checkout).can_read(checkout / ".env")
 
 
 @pytest.mark.parametrize("land", ["auto", "pr"])
