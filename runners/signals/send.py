@@ -170,6 +170,11 @@ def _with_worker_state(reader: RepoReader, worker: Worker, signal: Signal) -> Si
     return signal
 
 
+def _accepts_done_claim(worker: Worker, signal: Signal) -> bool:
+    candidate = worker.history.candidates.get(signal.run) if signal.name == "accept" else None
+    return bool(candidate and candidate.checked and candidate.checked.claim)
+
+
 def _declines_next_run(worker: Worker, signal: Signal) -> bool:
     """Return whether the signal answers "no" to our request for permission to run."""
     answers_request = signal.name == "answer" and worker.block_is_ours and worker.history.asked_permission
@@ -275,6 +280,8 @@ def _restart_options(
         options = structs.replace(last_options, followed=False, for_signal=for_signal, revisions_only=is_over)
         if is_for_revision and (spent := exhausted_balance(worker)):
             return options, f"the lane waits, as {spent_text(spent, now)}"
+        if _accepts_done_claim(recipient, signal):
+            return options, None  # its supervisor only lands the claim, and stops
         return options, "the lane starts again"
     needs_cleanup = worker.has_crashed or is_decision
     return cleanup if needs_cleanup else None, f"the lane does not start by itself, as {why_not}"
