@@ -92,8 +92,8 @@ def test_budget_screen(project, snap_compare, view):
 
 @pytest.mark.parametrize(
     ("view", "size"),
-    [*((view, (80, 24)) for view in ITEM_VIEWS), ("plan", (160, 48))],
-    ids=["plan", "lanes", "inbox", "comment", "plan-160x48"],
+    [*((view, (80, 24)) for view in ITEM_VIEWS), ("plan", (160, 48)), ("plan", (112, 27))],
+    ids=["plan", "lanes", "inbox", "comment", "plan-160x48", "readme"],
 )
 def test_item_screen(project, snap_compare, view, size):
     with item_history(project) as sample:
