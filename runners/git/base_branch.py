@@ -65,27 +65,33 @@ class BaseBranch:
     def require_clear(self, old: str, new: str) -> None:
         """Raise LandingBlocked if a git operation or an uncommitted edit prevents a move from `old` to `new`."""
         undo_failed_fast_forward(self.repo)
+        self._require_no_operation(checkout := self.checkout_path())
+        if checkout and (overlap := set(Git(checkout).dirty_paths()) & set(self.repo.git.changed_paths(old, new))):
+            raise LandingBlocked(f"your uncommitted edits to {format_names(sorted(overlap))}")
+
+    def _require_no_operation(self, checkout: Path | None) -> None:
+        """Raise LandingBlocked during a git operation of the operator's that a move of the branch would break."""
         for git_dir, _ in self._worktrees():
             for name, operation in _DETACHING_OPERATIONS.items():
                 if (read_text(git_dir, name) or "").strip() in (self.ref, self.name):
                     raise LandingBlocked(f"your {operation} of {self.name} to end")
-        if checkout := self.checkout_path():
+        if checkout:
             for name, operation in _OPERATIONS.items():
                 if (git_dir_of(checkout) / name).exists():
                     raise LandingBlocked(f"your {operation} to end")
             if has_open_commit(checkout):
                 raise LandingBlocked("your commit to end")
-            if overlap := sorted(set(Git(checkout).dirty_paths()) & set(self.repo.git.changed_paths(old, new))):
-                raise LandingBlocked(f"your uncommitted edits to {format_names(overlap)}")
 
     def advance(self, old: str, new: str) -> bool:
         """Move the branch from `old` to `new`, and return False if it is no longer at `old`.
 
-        Raise LandingBlocked if git refuses the move.
+        Raise LandingBlocked if git refuses the move, or if the operator has begun an operation since `require_clear`,
+        as during a push.
         """
         checkout = self.checkout_path()
         if self.tip() != old:
             return False
+        self._require_no_operation(checkout)
         if checkout:
             result = fast_forward(self.repo, checkout, old, new)
         else:

@@ -1,10 +1,12 @@
 """Only a commit that passed the checks lands, and never over the operator's own work."""
 
 import subprocess
+from contextlib import contextmanager
 
 import pytest
 
 from tests.support.clock import FakeClock
+from tests.support.long_cases import long_except
 from tests.support.project import barrier
 
 
@@ -104,21 +106,44 @@ def test_nothing_lands_during_the_operators_rebase(project):
     assert project.verdicts() == ["accepted", "unchanged"]
 
 
-@pytest.mark.long
-def test_nothing_lands_while_the_operator_writes_a_commit_message(project):
-    project.loop().agent("commit a.txt")
-    editor = ': > "$SCRATCH/at-editor"; until [ -e "$SCRATCH/open-editor" ]; do sleep 0.05; done; echo Mine >'
-    env = project.env | {"GIT_EDITOR": editor, "SCRATCH": str(project.scratch)}
-    with subprocess.Popen(["git", "commit", "-q", "--allow-empty"], cwd=project.root, env=env) as commit:
+@contextmanager
+def open_commit(project, paused_in):
+    """Keep a `git commit` of the operator's paused in its editor or its pre-commit hook. It must succeed afterwards."""
+    env = project.env | {"GIT_EDITOR": "echo Mine >"}
+    if paused_in == "editor":
+        env["GIT_EDITOR"] = f"{barrier('commit')}; echo Mine >"
+    else:
+        project.hook("pre-commit", f'[ -z "$IS_OPERATOR" ] || {{ {barrier("commit")}; }}')
+    argv = ["git", "commit", "-q", "--allow-empty"]
+    with subprocess.Popen(argv, cwd=project.root, env=env | {"IS_OPERATOR": "1"}) as commit:
         try:
-            project.reach("editor")
-            assert "waits for your commit to end" in project.cli("run", "--once", code=1).stdout
+            project.reach("commit")
+            yield
         finally:
-            project.open("editor")
+            project.open("commit")
     assert commit.returncode == 0
+
+
+@pytest.mark.parametrize("paused_in", long_except(["editor", "pre-commit hook"], "pre-commit hook"))
+def test_nothing_lands_while_the_operator_commits(project, paused_in):
+    project.loop().agent("commit a.txt")
+    with open_commit(project, paused_in):
+        assert "waits for your commit to end" in project.cli("run", "--once", code=1).stdout
 
     project.agent("true").cli("run", "--once")
     assert project.landed("a.txt")
+
+
+@pytest.mark.long
+def test_a_commit_that_the_operator_begins_while_a_landing_is_pushed_succeeds(machines):
+    project = machines.set_up("commit a.txt")
+    project.hook("pre-push", f"if grep -q refs/heads/main; then {barrier('push')}; fi")
+    project.start("--once")
+    project.reach("push")
+    with open_commit(project, "editor"):
+        project.open("push")
+        project.wait_stopped()
+    assert (project.verdicts(), "a.txt" in machines.files()) == (["accepted"], True)
 
 
 @pytest.mark.long
