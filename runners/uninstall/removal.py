@@ -137,7 +137,7 @@ class _Installation:
             yield from (f"{who}: {text}" for text in found)
         for saved in list_saved_work(self._reader, self.repo_state):
             if not self._is_on_operators_branch(saved.commit):
-                yield f"{saved.ref} has saved work that the base lacks; `git branch NAME {saved.commit[:12]}` keeps it"
+                yield f"{saved.ref}: the base lacks this work; `git branch NAME {saved.commit[:12]}` keeps it"
         for home in self._workspace_homes():
             yield from (f"{folder}: {why}" for folder, why in folders_with_kept_work(home))
         yield from (f"{file}: it is your version of a file that was replaced" for file in self.files.lone_backups)

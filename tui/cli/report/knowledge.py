@@ -81,7 +81,7 @@ def _add(reader: RepoReader, args: Namespace) -> int:
     if args.json:
         print_json(lesson=structs.asdict(parse_lesson(read_text(root, path) or "", path)))
         return 0
-    print_text(f"wrote {path} and its line in {INDEX_FILE}; commit both")
+    print_text(f"wrote {path} and its line in {INDEX_FILE}")
     if not any(triggers.values()):
         print_text("It has no trigger, so no agent will be given it. Add one to the entry.")
     return 0

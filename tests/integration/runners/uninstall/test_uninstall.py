@@ -105,7 +105,7 @@ def test_it_refuses_to_remove_saved_work_until_a_branch_of_the_operators_has_it(
     project.wait_stopped()
     (cause,) = project.report("uninstall", "--yes", code=1)["causes"]
     assert project.saved("a.txt") == {"1"}
-    project.git("branch", "rescued", cause.split()[0])
+    project.git("branch", "rescued", cause.partition(":")[0])
     project.report("uninstall", "--yes")
     assert (project.git("for-each-ref", "refs/loop"), project.landed("a.txt", "rescued")) == ("", True)
 
