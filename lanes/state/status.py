@@ -287,9 +287,12 @@ def _unsupervised_status(worker: Worker, now: float) -> WorkerStatus:
         return WorkerStatus("idle", stop.reason, history.since)
     if unlanded:
         return WorkerStatus("idle", _kept_work_text(worker), history.since)
-    if last := history.last_run:
+    done = 0 if files.task.notice else sum(item.done for item in files.task.items)
+    last = history.last_run
+    # An accepted run without commits may be a done claim that has since been taken back.
+    if last and not (done and last.verdict == "accepted" and not last.commits):
         reason = "its work is no longer on the base" if last.id in history.removed_runs else last.reason
         return WorkerStatus("idle", LAST_RUN + reason, history.since)
-    if not files.task.notice and (done := sum(item.done for item in files.task.items)):
+    if done:
         return WorkerStatus("idle", f"{done} of {format_count(len(files.task.items), 'item')} done", history.since)
     return WorkerStatus("idle", files.task.notice or ("no item has landed yet" if has_run else "not started"))

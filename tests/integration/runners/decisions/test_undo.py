@@ -46,6 +46,17 @@ def test_undo_reverts_the_run_its_tick_and_the_claim_and_tells_the_next_run(proj
 
 
 @pytest.mark.long
+def test_after_an_undo_the_status_no_longer_says_that_the_done_claim_holds(project):
+    project.write({"plan.md": "- [ ] W-1: One\n- [ ] W-2: Two\n"})
+    project.cli("init", "--from", "plan.md", "--private", "--check", "true")
+    finish_item = f'commit $LOOP_ITEM; sed -i "s/. ] $LOOP_ITEM:/[_] $LOOP_ITEM:/" {TASK}'
+    project.agent(f'if [ "$LOOP_ITEM" ]; then {finish_item}; else echo Done > DONE.md; fi', workers=2).cli("run")
+    assert project.lane()["state"] == "done"
+    project.cli("undo", "--item", "W-2")
+    assert project.lane()["reason"] == "1 of 2 items done"
+
+
+@pytest.mark.long
 def test_undo_in_place_is_refused_for_a_conflict_or_a_red_check_and_then_changes_nothing(project):
     first, second = two_steps_done(project, workspace="in-place", checks=["[ -e file-1.txt ] || [ ! -e user.txt ]"])
     project.commit({"file-2.txt": "edited\n", "user.txt": ""})
