@@ -1,6 +1,13 @@
 """Replays a repository's latest commits through the weakened_tests gate, and lists those that it would hold.
 
 A commit is judged against its first parent, so a merged branch counts as one change. The repository is only read.
+
+The figures in docs/guides/checks.md came from these checks, with no linter or type check:
+
+- pallets/click, with pytest 9.2 and a set-up that wrote the package's metadata. Three commits failed it, and were not
+  judged: `PYTHONPATH=$PYTHONPATH:$PWD/src python -m pytest -q --ignore tests/test_stream_lifecycle.py
+  -W ignore::pytest.PytestRemovedIn10Warning`
+- fastify/fast-uri, with Node 20, and tape, tap 15, ajv and uri-js on NODE_PATH: `tape "test/**/*.js"`
 """
 
 import argparse
