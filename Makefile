@@ -57,6 +57,7 @@ $(BIN)/pip:
 
 .venv/.installed: pyproject.toml | $(BIN)/pip
 	$(BIN)/pip install --quiet --disable-pip-version-check -e .
+	@$(BIN)/python -m compileall -q lanes runners themes tui widgets  # as pip does for all but an editable install
 	@touch $@
 
 .venv/.installed-dev: pyproject.toml | $(BIN)/pip

@@ -15,7 +15,7 @@ from lanes.repo.paths import Repo
 from lanes.util.errors import LoopError
 from runners.commands.launch import launch
 from runners.demo.cleanup import DeferredExit, stop_lanes
-from runners.demo.scratch_repo import build_shop, demo_environment, write_plan
+from runners.demo.scratch_repo import build_shop, demo_environment
 from runners.demo.simulated_history import HISTORY_SECONDS, HistorySimulation
 
 DEMO_LABEL = "demo: stand-in agent, invented costs"
@@ -23,31 +23,29 @@ DEMO_LABEL = "demo: stand-in agent, invented costs"
 
 @contextmanager
 def demo_repository(
-    pace: float = 1.0, *, with_history: bool = True, progress: Callable[[int, int], None] = lambda finished, runs: None
+    pace: float = 1.0, *, live: bool = True, progress: Callable[[int, int], None] = lambda finished, runs: None
 ) -> Iterator[Repo]:
-    """Build the demo repository, simulate a night of runs, start the lane again live, and remove it all on exit.
+    """Build the demo repository, simulate a night of runs, and remove it all on exit.
 
-    `pace` scales every pause of the live runs; 0 means no pauses. `progress` is called with the number of the night's
-    runs that have finished and their total. Without the history, the plan starts from its first items, and work lands
-    with no review. This process's environment is changed until exit, because a lane that the user restarts inherits it.
+    With `live`, the lane is then started again in real time, and `pace` scales its pauses; 0 means none. `progress` is
+    called with the number of the night's runs that have finished and their total. This process's environment is
+    changed until exit, because a lane that the user restarts inherits it.
     """
     with DeferredExit() as exit_signals, ExitStack() as cleanup:
         folder = Path(cleanup.enter_context(tempfile.TemporaryDirectory(prefix="loop-tui-demo-"))).resolve()
         cleanup.callback(_set_environment, dict(os.environ))
         _set_environment(demo_environment(folder))
         history_start = time.time() - HISTORY_SECONDS
-        repo = build_shop(folder, pace, history_start - 600, land="review" if with_history else "auto")
+        repo = build_shop(folder, pace, history_start - 600)
         cleanup.callback(stop_lanes, repo)
 
         def on_progress(finished: int, runs: int) -> None:
             exit_signals.exit_if_signalled()
             progress(finished, runs)
 
-        if with_history:
-            HistorySimulation(repo, history_start).run(on_progress)
-        else:
-            write_plan(repo)
-        _start_lane(repo)
+        HistorySimulation(repo, history_start).run(on_progress)
+        if live:
+            _start_lane(repo)
         with exit_signals.immediate_exit():
             yield repo
 

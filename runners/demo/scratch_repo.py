@@ -7,11 +7,8 @@ import time
 from pathlib import Path
 from typing import Any
 
-import msgspec
 import yaml
 
-from lanes.layouts import DEFAULT_LAYOUT
-from lanes.model.planning.new_item import NewItem
 from lanes.repo.git import Git
 from lanes.repo.paths import Repo
 from lanes.settings.schema import SETTINGS_FILES
@@ -19,8 +16,8 @@ from runners.sandbox import landlock
 
 HERE = Path(__file__).parent
 DEMO_VARIABLE = "LOOP_TUI_DEMO"
-TASK_FILE = ".ai/task.md"
 WORKERS = 4
+LAND = "review"
 BUDGET, LEASE = 12, 1  # dollars for the whole plan, and for one run
 # These are set only at night, and the scripted agent reads the time from them.
 GIT_DATE_VARIABLES = ("GIT_AUTHOR_DATE", "GIT_COMMITTER_DATE")
@@ -63,7 +60,7 @@ def git_dates(moment: float) -> dict[str, str]:
     return dict.fromkeys(GIT_DATE_VARIABLES, f"{int(moment)} {time.strftime('%z')}")
 
 
-def build_shop(folder: Path, pace: float, created_at: float, *, land: str = "review") -> Repo:
+def build_shop(folder: Path, pace: float, created_at: float) -> Repo:
     """Create the sample shop's repository and the agent's script in `folder`, and make the first commit.
 
     The loop's files stay out of git, as they do after the first-run screen.
@@ -76,9 +73,7 @@ def build_shop(folder: Path, pace: float, created_at: float, *, land: str = "rev
     (folder / "bin/python").symlink_to(sys.executable)
     scenes.write_text(json.dumps(_load_yaml("scenes.yaml")), encoding="utf-8")
 
-    files = _load_yaml("shop.yaml") | {
-        SETTINGS_FILES[0]: yaml.safe_dump(_settings(scenes, pace, land), sort_keys=False)
-    }
+    files = _load_yaml("shop.yaml") | {SETTINGS_FILES[0]: yaml.safe_dump(_settings(scenes, pace), sort_keys=False)}
     for name, text in files.items():
         (root / name).parent.mkdir(parents=True, exist_ok=True)
         (root / name).write_text(text, encoding="utf-8")
@@ -91,13 +86,7 @@ def build_shop(folder: Path, pace: float, created_at: float, *, land: str = "rev
     return repo
 
 
-def write_plan(repo: Repo) -> None:
-    """Write the planner's items straight into the task."""
-    task, items = repo.root / TASK_FILE, msgspec.convert(_load_yaml("scenes.yaml")["plan"], list[NewItem])
-    task.write_bytes(DEFAULT_LAYOUT.with_items_added(task.read_bytes(), items))
-
-
-def _settings(scenes: Path, pace: float, land: str) -> dict[str, object]:
+def _settings(scenes: Path, pace: float) -> dict[str, object]:
     command = [sys.executable, "-I", "-S", str(HERE / "scripted_agent.py"), str(scenes), str(pace)]
     return {
         "agent": {"command": command, "format": "claude"},
@@ -114,7 +103,7 @@ def _settings(scenes: Path, pace: float, land: str) -> dict[str, object]:
         "wait": 0,
         "workers": WORKERS,
         "max_parallel": WORKERS,
-        "land": land,
+        "land": LAND,
     }
 
 

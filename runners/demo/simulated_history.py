@@ -8,10 +8,10 @@ from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import closing, contextmanager
 from datetime import datetime
 
-from lanes.model.worker_names import item_worker
+from lanes.model.local_settings import LOCAL_SETTINGS_FILE
 from lanes.reader.discovery import MAIN_LANE
 from lanes.reader.repo_reader import RepoReader
-from lanes.record.facts import Fact, LandingMarked, ProcessSpawned, RunSettled, Signal, StartOptions, StoredFact
+from lanes.record.facts import Fact, ProcessSpawned, RunSettled, Signal, StartOptions, StoredFact
 from lanes.record.store import Record
 from lanes.repo.paths import Repo
 from lanes.state.external_processes import ExternalProcess
@@ -27,10 +27,11 @@ from runners.signals.send import send_to_worker
 from runners.supervisor.loop import Supervisor
 
 HISTORY_SECONDS = 3 * 3600
-ROUNDS = 2  # in each, every item that is ready gets one run
-NIGHT_RUNS = 9  # the planner's, and four in each round
-ACCEPTED_ITEMS = ("SEARCH-1", "SEARCH-2")  # the operator accepts these just before the demo opens
-READING_SECONDS = 6 * 60  # that the operator takes over the plan, and over those items
+# The settings of each round, in which each agent makes one run. The screen must open within 10 seconds, and a run takes
+# about one. So the first round lands its work directly, which saves accepting it, and the second has only two agents.
+ROUNDS = ({"land": "auto"}, {"workers": 2})
+NIGHT_RUNS = 7  # the planner's, and those of the rounds
+READING_SECONDS = 6 * 60  # that the operator takes over the plan
 
 
 class SimulationRecord(Record):
@@ -76,7 +77,7 @@ class SimulationRepoReader(RepoReader):
 
 
 class HistorySimulation:
-    """Plays the night: the planner's run, the approval, the items' runs and the first decisions of the morning."""
+    """Plays the night: the planner's run, the approval and the items' runs."""
 
     def __init__(self, repo: Repo, history_start: float) -> None:
         self.repo = repo
@@ -117,24 +118,19 @@ class HistorySimulation:
 
     def _play(self) -> None:
         with self._open_thread(self.repo, Clock(), MAIN_LANE) as (reader, clock):
-
-            def send(worker: str, signal: Signal) -> None:
-                sent = send_to_worker(reader, worker, signal, clock.now(), restart=False)
-                if sent.state == "refused":
-                    raise LoopError(f"the demo could not play its night: {sent.reason}")
-
             self._supervise(reader, clock, StartOptions())
             clock.sleep_until(clock.now() + READING_SECONDS)
             for proposal in waiting_proposals(reader.read_named_worker(MAIN_LANE)):
-                send(MAIN_LANE, Signal("approve_plan", proposal=proposal.id))
-            for _ in range(ROUNDS):
+                approval = Signal("approve_plan", proposal=proposal.id)
+                sent = send_to_worker(reader, MAIN_LANE, approval, clock.now(), restart=False)
+                if sent.state == "refused":
+                    raise LoopError(f"the demo could not play its night: {sent.reason}")
+            local_settings = self.repo.root / LOCAL_SETTINGS_FILE
+            for settings in ROUNDS:
+                local_settings.write_text(json.dumps(settings), encoding="utf-8")
                 self._supervise(reader, clock, StartOptions(runs=1, once=True))
                 _backdate_questions(reader)
-            clock.sleep_until(time.time() - READING_SECONDS)
-            for item in ACCEPTED_ITEMS:
-                send(item_worker(MAIN_LANE, item), Signal("accept"))
-            self._supervise(reader, clock, StartOptions(runs=0))
-            _leave_landings_unseen(reader)
+                local_settings.unlink()
 
     def _supervise(self, reader: RepoReader, clock: Clock, options: StartOptions) -> None:
         with reader.supervisor_lock(MAIN_LANE).acquired():
@@ -145,13 +141,6 @@ class HistorySimulation:
             stopped = supervisor.supervise()
         if stopped.refused or self._time.aborted:
             raise LoopError(f"the demo could not play its night: {stopped.reason}")
-
-
-def _leave_landings_unseen(reader: RepoReader) -> None:
-    """Mark the accepted items as unseen, since the person who opens the demo has not read them."""
-    for run in reader.record.runs():
-        if run.verdict == "accepted" and run.item in ACCEPTED_ITEMS:
-            reader.record.add(run.lane, LandingMarked(run.id, is_seen=False))
 
 
 def _backdate_questions(reader: RepoReader) -> None:

@@ -3,7 +3,6 @@
 import os
 import re
 import shutil
-import signal
 import subprocess
 import sys
 import sysconfig
@@ -13,7 +12,6 @@ from pathlib import Path
 import pytest
 
 from tests.support.project import path_with_stand_ins
-from tests.support.waiting import wait_for
 
 CHECKOUT = Path(__file__).resolve().parents[2]
 PACKAGES = ("loop_tui", "lanes", "runners", "themes", "tui", "widgets")
@@ -72,20 +70,11 @@ def test_it_installs_from_a_git_url(project, source):
 def test_the_demo_lands_work_when_installed_from_a_wheel(project, source):
     pip(Path(sys.executable), "wheel", "--no-deps", "--wheel-dir", project.scratch, source)
     program, options = install(project, source, *project.scratch.glob("*.whl"))
-    temp, log = options["cwd"], project.scratch / "output"
+    temp = options["cwd"]
 
-    with (
-        log.open("w") as output,
-        subprocess.Popen([program, "demo"], stdin=subprocess.DEVNULL, stdout=output, stderr=output, **options) as demo,
-    ):
-        try:
-            wait_for(lambda: "landed on main" in log.read_text() or demo.poll() is not None, log.read_text)
-            assert demo.poll() is None, log.read_text()
-            (shop,) = temp.glob("*/shop")
-            assert "Lane: " in project.git("log", "main", cwd=shop)
-        finally:
-            demo.send_signal(signal.SIGINT)
-    assert "Traceback" not in log.read_text()
+    demo = subprocess.run([program, "demo"], stdin=subprocess.DEVNULL, capture_output=True, text=True, **options)
+    assert (demo.returncode, demo.stderr) == (0, "")
+    assert "landed on main" in demo.stdout
     assert project.processes() == []
     assert list(temp.iterdir()) == []
 

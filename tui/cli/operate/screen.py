@@ -8,9 +8,6 @@ from argparse import Namespace
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
-from lanes.model.worker_names import is_item_worker
-from lanes.reader.repo_reader import RepoReader
-from lanes.record.store import Record
 from lanes.repo.paths import Repo
 from lanes.settings.values import suggestion
 from lanes.util.errors import UsageError
@@ -87,19 +84,19 @@ def _print_running_lanes(repos: MultiRepo) -> None:
 
 
 def open_demo(args: Namespace) -> int:
-    """Run the demo in a scratch repository, on the screen or, without a terminal, as plain text."""
+    """Play the demo's night, then open the screen on it or, without a terminal, print its brief."""
     from runners.demo import DEMO_LABEL, demo_repository
 
     preferences = _load_preferences(args) if _has_terminal() else None  # a bad config is refused before any work
-    # Only the screen shows the previous night's runs, so skip playing them without one.
-    with demo_repository(with_history=_has_terminal(), progress=_show_progress) as repo:
+    with demo_repository(live=_has_terminal(), progress=_show_progress) as repo:
         if preferences:
             from tui.run_app import run_app
 
             return run_app(LocalControl(repo), preferences=preferences, label=DEMO_LABEL)
+        from tui.cli.report.brief import brief
+
         print_text(DEMO_LABEL)
-        _print_activity(repo)
-        return 0
+        return brief(Namespace(folder=repo.root, since="8h", json=False, markdown=False))
 
 
 def _show_progress(finished: int, runs: int) -> None:
@@ -107,24 +104,6 @@ def _show_progress(finished: int, runs: int) -> None:
         line = f"Simulating last night: {finished} of {runs} runs" if finished < runs else ""
         with suppress(OSError):  # the terminal has hung up, which ends the demo in a moment
             print(f"\r{line}\x1b[K", end="", file=sys.stderr, flush=True)
-
-
-def _print_activity(repo: Repo) -> None:
-    from tui.cli.operate.foreground import ForegroundFollower
-    from tui.cli.report.transcript import LaneTranscript
-
-    record = Record(repo)
-    supervisor_ids = {
-        worker: history.supervisor.id
-        for worker, history in record.histories().items()
-        if history.supervisor and not is_item_worker(worker)
-    }
-    ForegroundFollower(
-        RepoReader(repo, record),
-        supervisor_ids,
-        [LaneTranscript.from_start(record, lane) for lane in supervisor_ids],
-        quiet=False,
-    ).follow()
 
 
 def _load_preferences(args: Namespace) -> "Preferences":

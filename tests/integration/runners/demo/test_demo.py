@@ -30,23 +30,26 @@ from tui.review.editing import comments_for_edit
 
 HOLD_THE_DEMO = """
 import time
-from runners.demo import demo_repository, scratch_repo
-scratch_repo.WORKERS = {workers}
-with demo_repository(with_history={with_history}):
+from runners.demo import demo_repository, scratch_repo, simulated_history
+if {is_short}:
+    scratch_repo.WORKERS, simulated_history.ROUNDS = 1, ()
+with demo_repository():
     while True:
         time.sleep(0.05)
 """
 AFTER_A_SHORT_NIGHT = """
 from runners.demo import scratch_repo, simulated_history
 from tui.cli.main import main
-scratch_repo.WORKERS, simulated_history.ROUNDS, simulated_history.ACCEPTED_ITEMS = 1, 0, ()
+scratch_repo.WORKERS, simulated_history.ROUNDS = 1, ()
 main(["demo"])
 """
 
 
 @pytest.fixture
 def one_agent(monkeypatch):
-    """Have the demo run one item at a time, which is enough for most tests. SEARCH-1 comes first."""
+    """Have the demo land one item at a time, after a night in which only the planner ran. SEARCH-1 comes first."""
+    monkeypatch.setattr("runners.demo.simulated_history.ROUNDS", ())
+    monkeypatch.setattr("runners.demo.scratch_repo.LAND", "auto")
     monkeypatch.setattr("runners.demo.scratch_repo.WORKERS", 1)
 
 
@@ -76,18 +79,15 @@ def check_the_night(project, reader, began):
     snapshot = take_snapshot(reader, time.time(), since=began - HISTORY_SECONDS - 60)
     (lane,), night = (each for each in snapshot.workers if each.name == "main"), snapshot.timeline
     assert {item.id: item.state for item in lane.plan} == {
-        **dict.fromkeys(("SEARCH-1", "SEARCH-2"), "landed"),
-        **dict.fromkeys(("CART-1", "CART-2", "PRINT-1", "TAX-1"), "review"),
-        **dict.fromkeys(("CART-3", "TAX-2", "SEARCH-3"), "ready"),
-        **dict.fromkeys(("SHIP-2", "SEARCH-4"), "waiting"),
+        **dict.fromkeys(("SEARCH-1", "CART-1"), "landed"),
+        **dict.fromkeys(("SEARCH-2", "TAX-1"), "review"),
+        **dict.fromkeys(("CART-2", "PRINT-1", "TAX-2", "SEARCH-3"), "ready"),
+        **dict.fromkeys(("CART-3", "SHIP-2", "SEARCH-4"), "waiting"),
         "SHIP-1": "blocked",
     }
     runs = reader.record.runs()
     assert (len(runs), runs[0].role, {run.slot for run in runs[1:]}) == (NIGHT_RUNS, "plan", {0, 1, 2, 3})
     assert [run.verdict for run in runs if run.item == "TAX-1"] == ["failed_checks", "candidate"]
-    assert [reader.record.history(f"main@{item}").workspace.built_on for item in ("CART-2", "PRINT-1")] == [
-        ("CART-1",)
-    ] * 2
     (asking,) = (each for each in snapshot.workers if each.question and each.name != "main")
     assert "free shipping?" in asking.question
     assert asking.since < began - 1800
@@ -118,6 +118,7 @@ def test_the_label_is_short_and_honest():
     assert all(word in DEMO_LABEL for word in ("demo", "stand-in", "invented"))
 
 
+@pytest.mark.long
 def test_it_opens_on_a_planned_night(project, temp, monkeypatch):
     heard, began = [], time.time()
     monkeypatch.setattr("runners.demo._start_lane", lambda repo: heard.append("live"))
@@ -130,14 +131,13 @@ def test_it_opens_on_a_planned_night(project, temp, monkeypatch):
 
 
 @pytest.mark.long
-def test_its_night_can_be_seen_to_its_end(project, temp, monkeypatch):
-    monkeypatch.setattr("runners.demo._start_lane", lambda repo: None)
-    with demo_repository(pace=0) as repo:
+def test_its_night_can_be_seen_to_its_end(project, temp):
+    with demo_repository(pace=0, live=False) as repo:
         visit(project, repo)
         reader = project.reader()
 
         project.write({".ai/loop.local.yaml": "land: auto\n"})
-        for item in ("TAX-1", "CART-1", "PRINT-1", "CART-2"):
+        for item in ("TAX-1", "SEARCH-2"):
             send_to_worker(reader, f"main@{item}", Signal("accept"), time.time(), restart=False)
         project.cli("answer", "--item", "SHIP-1", "no idea; `you` $choose")
         project.start()
@@ -164,7 +164,7 @@ def test_its_night_can_be_seen_to_its_end(project, temp, monkeypatch):
 
 @pytest.mark.long
 def test_a_cancelled_run_reports_its_cost_and_the_next_goes_on_from_its_edits(project, temp, one_agent):
-    with demo_repository(with_history=False) as repo:
+    with demo_repository() as repo:
         visit(project, repo)
         workdir = Path(wait_for(lambda: project.lane()["active"], "a run")[0]["workdir"])
         wait_for(lambda: project.git("--no-optional-locks", "status", "--porcelain", cwd=workdir), "an edit")
@@ -206,7 +206,7 @@ def test_the_users_git_settings_play_no_part(project, temp, one_agent, monkeypat
         f"[init]\ntemplateDir = {home}/template\n[user]\nuseConfigOnly = true\n"
     )
     monkeypatch.setenv("GIT_AUTHOR_NAME", "The user")
-    with demo_repository(pace=0.2, with_history=False) as repo:
+    with demo_repository(pace=0.2) as repo:
         visit(project, repo)
         wait_for(lambda: "Lane: " in project.git("log"), "a landing")
         assert set(project.git("log", "--format=%an").split("\n")) == {"Stand-in"}
@@ -218,14 +218,14 @@ def test_an_exception_ends_the_demo_and_restores_the_process(temp, one_agent):
         return variables, [signal.getsignal(number) for number in (signal.SIGHUP, signal.SIGINT, signal.SIGTERM)]
 
     before = state()
-    with pytest.raises(ZeroDivisionError), demo_repository(with_history=False):
+    with pytest.raises(ZeroDivisionError), demo_repository():
         raise ZeroDivisionError
     assert state() == before
 
 
 @pytest.mark.long
 def test_it_ends_though_a_supervisor_was_killed_and_the_settings_are_broken(project, temp, one_agent):
-    with demo_repository(with_history=False) as repo:
+    with demo_repository() as repo:
         visit(project, repo)
         lane = project.wait_state("running")
         os.kill(lane["supervisor_pid"], signal.SIGKILL)
@@ -237,38 +237,25 @@ def test_it_ends_though_a_supervisor_was_killed_and_the_settings_are_broken(proj
     ("number", "moment"), [(signal.SIGHUP, "starting"), (signal.SIGINT, "night"), (signal.SIGTERM, "running")]
 )
 def test_a_signal_ends_the_demo(project, temp, number, moment):
-    script = HOLD_THE_DEMO.format(with_history=moment != "running", workers=1 if moment == "running" else 4)
+    script = HOLD_THE_DEMO.format(is_short=moment == "running")
     command = [sys.executable, "-c", script]
     with subprocess.Popen(command, env=project.env, cwd=ROOT) as demo:
         try:
             sign = "*/shop" if moment == "starting" else f"*/shop/.git/loop-tui/runs/*/{STDOUT}"
-            wanted = 2 if moment == "night" else 1  # the night's first run is the planner's
+            wanted = 1 if moment == "starting" else 2  # the night's first run is the planner's
             wait_for(lambda: len(list(temp.glob(sign))) >= wanted, sign)
         finally:
             demo.send_signal(number)
         assert demo.wait() == 128 + number
 
 
-@pytest.mark.long
-def test_with_no_terminal_the_command_prints_the_activity(project, temp):
-    log = project.scratch / "output"
-    wanted = (
-        DEMO_LABEL,
-        "landed on main",
-        "weakens the tests",
-        "asked a question",
+def test_with_no_terminal_the_command_prints_the_brief_and_ends(project, temp):
+    demo = subprocess.run(
+        [LOOP_TUI, "demo"], env=project.env, cwd=temp, stdin=subprocess.DEVNULL, capture_output=True, text=True
     )
-    with (
-        log.open("w") as output,
-        subprocess.Popen(
-            [LOOP_TUI, "demo"], env=project.env, cwd=temp, stdin=subprocess.DEVNULL, stdout=output, stderr=output
-        ) as demo,
-    ):
-        try:
-            wait_for(lambda: all(text in log.read_text() for text in wanted), log.read_text)
-        finally:
-            demo.send_signal(signal.SIGTERM)
-    assert "Traceback" not in log.read_text()
+    assert (demo.returncode, demo.stderr) == (0, "")
+    wanted = (DEMO_LABEL, "2 landed", "2 to review", "free shipping?", "weakens the tests")
+    assert [text for text in wanted if text not in demo.stdout] == []
 
 
 @pytest.mark.long
@@ -276,7 +263,7 @@ def test_with_no_terminal_the_command_prints_the_activity(project, temp):
 def test_leaving_the_screen_ends_the_demo(project, temp, ending):
     with Pty([sys.executable, "-c", AFTER_A_SHORT_NIGHT], project.env, cwd=ROOT) as screen:
         screen.wait_for("running")
-        assert "Simulating last night: 0 of 9 runs" in screen.output()
+        assert "Simulating last night: 0 of 7 runs" in screen.output()
         if ending == "hang-up":
             screen.hang_up()
         else:
