@@ -3,13 +3,13 @@ BIN := .venv/bin
 # Tests often wait on other processes, so two workers share a core.
 WORKERS ?= $(shell $(BIN)/python -c 'import os; print(min(8, 2 * (os.cpu_count() or 1)))')
 
-.PHONY: demo check test test-all fuzz soak bench format snapshots
+.PHONY: demo check test test-all fuzz soak bench format docs snapshots
 .NOTPARALLEL:
 
 demo: .venv/.installed
 	@$(BIN)/loop-tui demo
 
-# The quick loop: lint, types, import rules, and the tests that start no process.
+# The quick loop: lint, types, import rules, and the tests that start no process, which include the manual's.
 check: .venv/.installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
@@ -44,8 +44,12 @@ format: .venv/.installed-dev
 	$(BIN)/ruff check --fix-only .
 	$(BIN)/ruff format .
 
+# The parts of docs/reference/ that the code declares.
+docs: .venv/.installed-dev
+	$(BIN)/python -m tests.support.reference_pages
+
 snapshots: .venv/.installed-dev
-	$(BIN)/pytest tests/integration/tui/test_snapshots.py tests/unit/tui/actions/test_key_reference.py --snapshot-update
+	$(BIN)/pytest tests/integration/tui/test_snapshots.py --snapshot-update
 
 # The target is pip, because a venv that failed half-way already has a python.
 $(BIN)/pip:

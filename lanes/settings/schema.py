@@ -1,7 +1,8 @@
-"""Declares every setting of `.ai/loop.yaml`. To add one, add a field here and a row to docs/settings.md.
+"""Declares every setting of `.ai/loop.yaml`. To add one, add a field with a docstring, and run `make docs`.
 
 A field is `name: Annotated[type, reader] = default`. The reader turns the YAML node into the value or refuses it; a
-`Literal` of words needs none. Durations are in seconds. The struct that holds the field says where it may be set:
+`Literal` of words needs none. Durations are in seconds. None stands for `auto` in `checks`, `setup` and `after_edit`,
+and for `false` in `sandbox`. The struct that holds the field says where it may be set:
 
 - EffectiveSettings: at the top of the file, for all lanes, or in one lane's section.
 - LaneSection: only in a lane's section.
@@ -164,71 +165,118 @@ class EffectiveSettings(Struct, frozen=True):
 
     # The agent and its workspace
     agent: Annotated[AgentSettings, read_agent] = AgentSettings()
+    """The coding agent."""
     reviewer: Annotated[AgentSettings | None, read.optional(read_agent)] = None
-    checks: Annotated[tuple[str, ...] | None, read.shell_lines_or_auto] = None  # None is `auto`
+    """A second agent, which reviews work before it lands."""
+    checks: Annotated[tuple[str, ...] | None, read.shell_lines_or_auto] = None
+    """Shell lines that must pass for work to land."""
     done_when: Annotated[tuple[str, ...], read.shell_lines] = ()
-    test_reports: Annotated[tuple[str, ...], read.texts] = ()  # globs of the JUnit XML files that the checks write
+    """Shell lines that must also pass for the task to be done."""
+    test_reports: Annotated[tuple[str, ...], read.texts] = ()
+    """Globs of the JUnit XML files that the checks write."""
     setup: Annotated[tuple[str, ...] | None, read.shell_lines_or_auto] = None
+    """Shell lines that install dependencies. They run again when a manifest or lock file changes."""
     copy: Annotated[tuple[str, ...], read.repo_paths] = ()
+    """Ignored files or folders to copy into each workspace."""
     env: Annotated[dict[str, str], read.environment] = {}
-    pass_env: Annotated[tuple[str, ...], _read_pass_env] = ()  # variables to pass although they look secret
-    sandbox: Annotated[SandboxSettings | None, _read_sandbox] = SandboxSettings()  # None is `false`
+    """Variables for the agent, the set-up and the checks."""
+    pass_env: Annotated[tuple[str, ...], _read_pass_env] = ()
+    """Secret-looking variables to pass anyway. `*` matches any text."""
+    sandbox: Annotated[SandboxSettings | None, _read_sandbox] = SandboxSettings()
+    """`false`, or lists of paths under `write`, `read` and `hide`."""
     workspace: WorkspaceName = "worktree"
+    """`worktree` is a private clone. `in-place` is your checkout."""
     land: Literal["auto", "review", "pr"] = "auto"
+    """`auto` lands work, `review` holds it for you, and `pr` opens pull requests."""
 
     # When runs start and stop
-    wait: Annotated[float | None, read.duration] = None  # see `wait_after`
+    wait: Annotated[float | None, read.duration] = None
+    """The time between runs. Unset, it is 5m, and only after a run that landed nothing."""
     fail_wait: Annotated[float, read.duration] = 3600
+    """The longest wait after a failed run."""
     back_off: Literal["doubling", "flat"] = "doubling"
-    max_runs: Annotated[int | None, read.optional(read.positive_int)] = None  # for a task file that holds no run budget
+    """`doubling` waits 1m after a failure, then twice as long. `flat` always waits all of `fail_wait`."""
+    max_runs: Annotated[int | None, read.optional(read.positive_int)] = None
+    """The limit on runs, for a task without a `Run:` line."""
     verify_run: Annotated[bool, read.boolean] = False
-    personas: Annotated[str | None, read.optional(_read_personas)] = None  # the path of their list, or `default`
+    """Have a second run judge each run, before the checks."""
+    personas: Annotated[str | None, read.optional(_read_personas)] = None
+    """The path of a `personas.json`, or `default`. Runs take the personas in turn."""
     checkpoint: Annotated[Checkpoint | None, _read_checkpoint] = None
+    """Wait for you after this many commits in a day, as in `{pause: 3, stop: 5}`."""
     autonomy: Annotated[int | None, _read_autonomy] = None
+    """`L0` asks before each run. `L1` to `L3` allow more and more initiative. Below `L4`, nothing is pushed."""
     stop_on: Annotated[tuple[str, ...], read.choices("message", "red", "held")] = ()
+    """Pause after any of `message`, `red` and `held`."""
 
     # The deadlines of one run
     min_run: Annotated[float, read.duration] = 10
+    """A shorter run that changed nothing counts as failed."""
     max_run: Annotated[float, read.positive_duration] = 5400
+    """A run is ended after this long."""
     wrap_up: Annotated[float, read.positive_duration] = 3600
+    """When the agent is told to finish. If `max_run` comes first, two thirds of that is used."""
     stall: Annotated[float, read.positive_duration] = 1200
+    """A run that is silent this long reads `stalled`."""
     result_grace: Annotated[float, read.duration] = 15
+    """How long an agent may linger after its result."""
     kill_grace: Annotated[float, read.duration] = 10
+    """The time from the first signal to SIGKILL."""
     check_timeout: Annotated[float, read.positive_duration] = 1200
+    """The time limit for each line of `setup`, `checks` and `done_when`."""
 
     # Budgets, rewards and goals
-    budget: Annotated[Budget | None, read_budget] = None  # the lane's own; at the top of the file, the repository's
-    lease: Annotated[Amounts, read_lease] = {}  # caps for one run, by dimension
-    prices: Annotated[dict[str, Price], read.each_value(_read_price)] = {}  # by model
+    budget: Annotated[Budget | None, read_budget] = None
+    """The lane's own budget. It is never inherited from the top level."""
+    lease: Annotated[Amounts, read_lease] = {}
+    """One run's limits: `max_usd`, `max_tokens`, `max_wall_clock_minutes`, `max_disk_gb`, `max_diff_kib`."""
+    prices: Annotated[dict[str, Price], read.each_value(_read_price)] = {}
+    """Dollars for a million tokens, by model."""
     no_reward: Annotated[Amounts, read_no_reward] = field(default_factory=DEFAULT_NO_REWARD.copy)
-    rewards: Annotated[dict[str, Reward], read_rewards] = {}  # overrides of an event's default reward
-    roi: Annotated[dict[str, float], read_roi] = {}  # overrides of the default weights
+    """Pause after this many `attempts`, `usd`, `tokens` or `minutes` without progress. With `workers: N`, the default
+    is N + 1 times as large."""
+    rewards: Annotated[dict[str, Reward], read_rewards] = {}
+    """Changes an event's class, as in `{accepted_patch: secondary}`."""
+    roi: Annotated[dict[str, float], read_roi] = {}
+    """Changes the weights of ROI, as in `{usd: 2}`."""
     priority: Annotated[float, read.number] = 0
+    """The lane with the highest gets the next free agent."""
     metrics: Annotated[dict[str, Metric], read.each_value(read_metric)] = {}
+    """Numbers to move, by name: `command`, `target`, and optionally `better: lower`."""
     surfaces: Annotated[dict[str, Surface], read.each_value(read_surface)] = {}
-    # If set, the lane runs only while one fires or an item is ready.
+    """Paths whose changes are recorded, by name: `paths`, `goal`, `level`. The level `identity` holds changes."""
     triggers: Annotated[tuple[RunTrigger, ...], read_triggers] = ()
+    """A lane with no item runs only on these: `metric_below_target`, `gate_failed`, `evidence_stale_days`."""
     requires: Annotated[tuple[str, ...], read.choices(*PRECONDITIONS)] = ()
-    # If set, one must have happened for a no-reward pause to be lifted.
+    """Conditions that must hold before each run."""
     resume_when: Annotated[tuple[str, ...], read.choices(*RESUME_EVENTS)] = ()
-    instruments: Annotated[tuple[str, ...], read.texts] = ()  # globs of the tools with which the lane works
-    # How many items of the task's plan run at once. If set, even to 1, each item has a branch of its own.
+    """Events, one of which must happen before a lane without progress can resume."""
+    instruments: Annotated[tuple[str, ...], read.texts] = ()
+    """Globs of the lane's own tools. Changes to them wait for you."""
     workers: Annotated[int | None, read.optional(read.positive_int)] = None
+    """How many items run at once, up to 64. Even with 1, each item has its own branch."""
 
     # Gates and hooks
     forbidden: Annotated[tuple[str, ...], read.texts] = ()
-    never: Annotated[tuple[str, ...], read.shell_lines] = ()  # each is a command or a path
-    deny_force: Annotated[bool, read.boolean] = False  # the hooks deny a command with a bare `--force`
+    """Paths that may not be changed."""
+    never: Annotated[tuple[str, ...], read.shell_lines] = ()
+    """Commands that may not be run, and paths that may not be changed."""
+    deny_force: Annotated[bool, read.boolean] = False
+    """Have the hooks deny any command with a bare `--force`."""
     allow: Annotated[tuple[str, ...], read.choices(*GATES, *GATE_BY_RULE)] = ()
+    """Gates and rules to turn off."""
     migrations: Annotated[tuple[str, ...], read.texts] = (
         "**/migrations/**",
         "**/db/migrate/**",
         "**/alembic/versions/**",
     )
+    """Files that may be added, but not changed once they have landed."""
     max_diff_lines: Annotated[int, read.positive_int] = 3000
+    """A larger change is held."""
     max_deleted_files: Annotated[int, read.positive_int] = 20
-    # Shell lines by glob. None is `auto`.
+    """A change that deletes more files is held."""
     after_edit: Annotated[dict[str, tuple[str, ...]] | None, _read_after_edit] = None
+    """Formatters for an edited `$FILE`, by glob. `auto` finds ruff, black, prettier, eslint or gofmt."""
 
     @property
     def workspace_kind(self) -> WorkspaceKind:
@@ -265,7 +313,9 @@ class LaneSection(Struct, frozen=True):
 
     values: SettingValues
     owns: Annotated[tuple[str, ...] | None, read.texts] = None
+    """The paths that belong to the lane."""
     cron: Annotated[Cron | None, read.optional(_read_cron)] = None
+    """When a schedule starts the lane."""
 
 
 class RepoSettings(Struct, frozen=True):
@@ -273,19 +323,32 @@ class RepoSettings(Struct, frozen=True):
 
     lane_values: SettingValues = {}
     lanes: dict[str, LaneSection] = {}
+    """Each lane's own settings. It adds to the lanes in `.ai/lanes.json`."""
 
     base: Annotated[str | None, read.optional_text] = None
+    """The branch on which work lands. Unset, it follows your checkout."""
     max_parallel: Annotated[int, read.positive_int] = 5
-    budget: Annotated[Budget | None, read_repository_budget] = DEFAULT_BUDGET  # of all lanes together
+    """The most agents at once, over all lanes."""
+    budget: Annotated[Budget | None, read_repository_budget] = DEFAULT_BUDGET
+    """The budget of all lanes together, or `none`."""
     shared: Annotated[tuple[str, ...], read.texts] = ()
+    """Paths that any lane may change."""
     push: Annotated[bool, read.boolean] = False
+    """Push the base after each landing."""
     remote: Annotated[str | None, _read_remote] = None
+    """A git remote through which machines share the lanes."""
     sync_every: Annotated[float, read.positive_duration] = 15
+    """How often that remote is fetched."""
     lock_expiry: Annotated[float, read.positive_duration] = 600
-    forge: Annotated[str | None, read.optional(read.choice("github", "gitea"))] = None  # None: told by the remote
-    forge_url: Annotated[str | None, _read_forge_url] = None  # of the forge's site, if the remote's does not tell it
+    """When another machine may take a silent machine's lane."""
+    forge: Annotated[str | None, read.optional(read.choice("github", "gitea"))] = None
+    """`github` or `gitea`, if it cannot be detected."""
+    forge_url: Annotated[str | None, _read_forge_url] = None
+    """The forge's web address, if the remote's URL does not lead to it."""
     poll_every: Annotated[float, read.positive_duration] = 60
-    notify: Annotated[tuple[str, ...], _read_notify] = ()  # a command's arguments
+    """How often the forge is asked for news."""
+    notify: Annotated[tuple[str, ...], _read_notify] = ()
+    """A shell line or a list of arguments, which gets each event as JSON."""
 
     @property
     def lane_defaults(self) -> EffectiveSettings:

@@ -59,7 +59,7 @@ def check_ci_changes(context: GateContext, diff: CommitDiff) -> Iterator[GateFin
 
 def _is_identity_file(path: str) -> bool:
     folder, _, name = path.rpartition("/")
-    # Exclude documentation such as docs/agents.md, and test fixtures: agents do not load them.
+    # Exclude a manual's page named agents.md, and test fixtures: agents do not load them.
     is_page = folder and name.islower() and matches(name, _INSTRUCTIONS) and not matches(f"{folder}/x", _IDENTITY)
     is_fixture = not path.startswith(".") and is_test(f"{folder}/") and not matches(name.lower(), _INSTRUCTIONS)
     return matches(path.lower(), _IDENTITY) and not (is_page or is_fixture)

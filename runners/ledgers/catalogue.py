@@ -84,7 +84,7 @@ APPEND_ONLY_LEDGERS = (
     AppendOnlyLedger(
         "pause",
         "pause_ledger.jsonl",
-        "pauses for want of reward, and their refunds",
+        "pauses for lack of progress, and their resumes",
         (facts.EnginePaused, facts.Receipt),
         (budgets.pause_rows,),
     ),
@@ -106,7 +106,7 @@ APPEND_ONLY_LEDGERS = (
     AppendOnlyLedger(
         "nested",
         "nested_run_ledger.jsonl",
-        "runs that runs have started",
+        "runs started with `nested`",
         (facts.NestedRunStarted, facts.NestedRunEnded),
         (runs.nested_rows,),
     ),

@@ -150,6 +150,10 @@ def _metric_rows(workers: dict[str, Worker]) -> Iterator[Sequence[object]]:
 REPORTS = (
     LedgerReport("roi-report", "ROI_REPORT.md", "the returns and pauses, safe to commit", "ROI report", _roi_tables),
     LedgerReport(
-        "bridge-report", "BRIDGE_REPORT.md", "surfaces, metrics and deltas, likewise", "Bridge report", _bridge_tables
+        "bridge-report",
+        "BRIDGE_REPORT.md",
+        "surfaces, metrics and deltas, safe to commit",
+        "Bridge report",
+        _bridge_tables,
     ),
 )

@@ -1,4 +1,4 @@
-"""The manual against the code: its links and paths lead somewhere, and it names every command, setting and package."""
+"""The manual against the code: its links and paths resolve, its reference is current, and it stays short."""
 
 import re
 import tomllib
@@ -7,12 +7,10 @@ from urllib.parse import unquote
 import pytest
 from markdown_it import MarkdownIt
 
-from lanes.record.signals.types import NAMED_SIGNALS
-from lanes.settings.schema import EffectiveSettings, LaneSection, RepoSettings
+from lanes.layouts import LAYOUTS
+from runners.maintenance.disk_space import DiskLimits
 from tests import ROOT
-from tui.cli.arguments import OneOf
-from tui.cli.commands import COMMANDS
-from tui.cli.commands.shared import MAIN_ARGUMENTS
+from tests.support import reference_pages
 
 README = ROOT / "README.md"
 ARCHITECTURE, CONTRIBUTING = GUIDES = ROOT / "docs/architecture.md", ROOT / "CONTRIBUTING.md"
@@ -50,21 +48,30 @@ def test_every_link_leads_somewhere_and_the_readme_lists_every_page():
     assert {str(page.relative_to(ROOT)) for page in LISTED_PAGES} <= set(links_in(README))
 
 
-def test_every_command_signal_and_option_is_named():
-    commands = [each for command in COMMANDS.values() for each in (command, *command.actions.values())]
-    declared = (*MAIN_ARGUMENTS, *(each for command in commands for each in command.arguments))
-    arguments = (argument for each in declared for argument in (each.arguments if isinstance(each, OneOf) else [each]))
-    options = {name for argument in arguments for name in argument.names if name.startswith("--")}
-    assert not options - set(re.findall(r"--[a-z-]+", "".join(page.read_text() for page in PAGES)))
-    assert not {*COMMANDS, *NAMED_SIGNALS} - set(re.findall(r"`([a-z_-]+)", (ROOT / "docs/commands.md").read_text()))
+def test_every_page_that_the_source_names_exists():
+    tops = (*PACKAGES, "benchmarks", "tests")
+    sources = (*(path for top in tops for path in (ROOT / top).rglob("*.py")), ROOT / "Makefile", ROOT / ".ci/run")
+    missing = []
+    for source in sources:
+        # Tests and layouts also name pages of a user's repository, so there only the manual's own folders count.
+        has_other_pages = source.is_relative_to(ROOT / "tests") or source.is_relative_to(ROOT / "lanes/layouts")
+        folder = "(?:start|guides|reference|project)/" if has_other_pages else ""
+        named = re.findall(rf"(?<![\w/.])docs/{folder}[\w/-]+\.md", source.read_text())
+        missing += [f"{source.relative_to(ROOT)}: {page}" for page in named if not (ROOT / page).is_file()]
+    assert not missing
 
 
-def test_the_tables_of_settings_have_every_setting_and_no_other():
-    keys = {name for each in (EffectiveSettings, RepoSettings) for name in each.__struct_fields__} - {"lane_values"}
-    tables = (ROOT / "docs/settings.md").read_text().partition("## What is detected")[0]
-    first_cells = "".join(re.findall(r"(?m)^\|[^|]*", tables))
-    assert set(re.findall(r"`(\w+)`", first_cells)) == keys
-    assert all(f"`{name}`" in tables for name in LaneSection.__struct_fields__ if name != "values")
+@pytest.mark.parametrize("page", reference_pages.PAGES, ids=lambda page: page.name)
+def test_the_reference_is_current(page):
+    text = page.read_text()
+    assert text == reference_pages.regenerated(text), f"{page.relative_to(ROOT)} is stale: run `make docs`"
+
+
+def test_the_reference_has_every_generated_part_and_environment_variable():
+    text = "".join(page.read_text() for page in reference_pages.PAGES)
+    assert sorted(re.findall(r"<!-- generated:(\S+)", text)) == sorted(reference_pages.PARTS)
+    variables = {name for layout in LAYOUTS.values() for name in layout.env_variable_names}
+    assert not {*variables, *map(str.upper, DiskLimits._fields)} - set(code_in(text.replace("```", "")))
 
 
 def code_in(line):
@@ -114,11 +121,6 @@ def test_the_architecture_page_lists_the_packages_in_the_order_of_their_layers(c
     assert re.findall(rf"(?m)^\| `{container}/(\w+)/`", ARCHITECTURE.read_text()) == layers
 
 
-def test_every_test_that_the_manual_cites_exists():
-    sources = "".join(path.read_text() for path in (ROOT / "tests").rglob("test_*.py"))
-    cited = {name for page in PAGES for name in re.findall(r"`(test_\w+)`", page.read_text())}
-    cited -= set(EffectiveSettings.__struct_fields__)  # a setting's name may begin like a test's
-    assert cited
-    assert not cited - set(re.findall(r"def (test_\w+)", sources))
+def test_every_test_file_that_the_manual_names_exists():
     files = {path for page in PAGES for path in re.findall(r"\btests/[\w/]+/test_\w+\.py", page.read_text())}
     assert [path for path in files if not (ROOT / path).is_file()] == []

@@ -104,7 +104,7 @@ ACTIONS = (
         "previous_entry",
         ("K",),
         "previous entry",
-        "Previous entry, likewise",
+        "Previous entry",
         GROUP,
         only_on("inbox"),
         claims_key=on_page("inbox"),

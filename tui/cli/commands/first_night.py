@@ -9,9 +9,9 @@ from tui.cli.commands.shared import (
     JSON,
     NO_SANDBOX,
     ONE_LANE,
+    SOME_LANES,
     alternatives,
     flag,
-    lanes_option,
     screen_options,
     text_option,
 )
@@ -21,6 +21,7 @@ COMMANDS = {
         "operate.screen:open_demo",
         "try it out: scripted agents work on a scratch repository",
         arguments=screen_options(argparse.SUPPRESS),
+        details="Without a terminal, it prints the morning's brief and ends.",
     ),
     "init": CliCommand(
         "setup.init:init",
@@ -29,25 +30,37 @@ COMMANDS = {
         (
             Argument("--goal", metavar="TEXT", help="what should be true when the task is finished"),
             Argument("--from", dest="source", metavar="PATH", help="a brief, a backlog or issues:LABEL; - for stdin"),
-            Argument("--workers", type=parse_positive_int, metavar="N", help="plan it as items, for N agents at once"),
+            Argument(
+                "--workers",
+                type=parse_positive_int,
+                metavar="N",
+                help="divide the work into items, for N agents at once",
+            ),
             Argument(
                 "--land", choices=["auto", "review", "pr"], metavar="HOW", help="auto, review, or pr for pull requests"
             ),
             flag("--private", "keep the loop's files out of git, and change no tracked file"),
-            Argument("--check", action="append", dest="checks", metavar="CMD", help="must pass for work to land"),
+            Argument(
+                "--check",
+                action="append",
+                dest="checks",
+                metavar="CMD",
+                help="a command that must pass for work to land",
+            ),
             Argument("--lanes", metavar="a,b", help="give each of these lanes a task"),
             flag("--hooks", "also install the hooks for interactive Claude Code"),
             Argument("--layout", metavar="L", help=alternatives(LAYOUTS)),
             flag("--no-mcp", "with --layout loopkit, write no .mcp.json"),
             Argument("--persona", action="append", dest="personas", metavar="ID", help="add a suggested persona"),
-            flag("--next", "begin a done lane's next round from its follow-ups"),
+            flag("--next", "begin a new task from the next steps in DONE.md"),
             OneOf(
                 flag("--beside", "begin a new lane beside the unfinished ones"),
-                flag("--after", "add it to an unfinished lane's plan"),
+                flag("--after", "add the work to an unfinished lane's plan"),
                 flag("--force", "overwrite the task and the method, after saving them"),
             ),
             flag("--strict", "write nothing if a prerequisite is missing"),
         ),
+        details="It writes only what is missing, so it is safe to run twice.",
     ),
     "plan": CliCommand(
         "operate.plan:plan",
@@ -72,10 +85,10 @@ COMMANDS = {
         "start the agents; they keep working after you log out",
         "--lane api --until 07:00 --detach",
         (
-            lanes_option("only this lane (default: all)"),
+            SOME_LANES,
             OneOf(
-                flag("--once", "one run; an answer or a resume will not start another"),
-                Argument("--runs", type=parse_positive_int, metavar="N", help="at most N runs"),
+                flag("--once", "make one run for each agent, then stop"),
+                Argument("--runs", type=parse_positive_int, metavar="N", help="at most N runs for each agent"),
             ),
             Argument("--until", metavar="HH:MM", help="start no run after this local time"),
             Argument(
@@ -93,6 +106,9 @@ COMMANDS = {
             *JOB_OPTIONS,
             JSON,
         ),
+        details="Without `--detach`, it prints the activity and reads keys: `q`, `s` or `h` drains\n"
+        "the lanes, `c` or `n` skips a wait, and ctrl+c cancels. SIGTERM ends the run and\n"
+        "keeps its work, without pausing the lane. A hang-up changes nothing.",
     ),
     "status": CliCommand(
         "report.status:status",
@@ -109,7 +125,7 @@ COMMANDS = {
         "--since 8h --markdown",
         (
             Argument("--since", metavar="WHEN", help="8h, 23:00 or a date (default: when you last looked)"),
-            OneOf(flag("--markdown", "print Markdown"), JSON),
+            OneOf(flag("--markdown", "print a report to send to a colleague"), JSON),
         ),
     ),
 }

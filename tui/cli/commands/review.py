@@ -6,9 +6,9 @@ from tui.cli.commands.shared import ITEM, JSON, NO_SANDBOX, NO_WAIT, ONE_LANE, i
 _DECISION_ARGUMENTS = (
     ONE_LANE,
     ITEM,
-    text_option("--run", "ID", "the change of this run, if several are ready for review"),
-    text_option("--reason", "TEXT", "why; after a reject, the agent reads it"),
-    Argument("--minutes", metavar="N", help="how long your review took; it is charged to the lane"),
+    text_option("--run", "ID", "this run's change, if several wait"),
+    text_option("--reason", "TEXT", "why; the agent reads it after a reject"),
+    Argument("--minutes", metavar="N", help="charge this much review time to the lane"),
     NO_SANDBOX,
     NO_WAIT,
     JSON,
@@ -25,9 +25,9 @@ COMMANDS = {
         (
             ONE_LANE,
             ITEM,
-            text_option("--run", "ID", "the work of this run; `runs` lists them"),
+            text_option("--run", "ID", "this run's change"),
             repeated_option(
-                "--comment", "PATH:LINE:TEXT", "on a line, or a range such as 10-14; may be repeated", "comments"
+                "--comment", "PATH:LINE:TEXT", "LINE may be a range, such as 10-14; may be repeated", "comments"
             ),
             Argument("text", nargs="?", default="", metavar="TEXT", help="a general note"),
             NO_SANDBOX,
@@ -41,8 +41,7 @@ COMMANDS = {
         "talk with an item's agent, in Claude Code, Codex or opencode",
         "--item W-3",
         (ONE_LANE, ITEM, NO_SANDBOX),
-        details="It opens the agent's own conversation, in its workspace and sandbox. A run in flight is ended first,"
-        " and its work is kept. On leaving, hand it back to the agent, or have the work checked.",
+        details="A run in progress is ended first, and its work is kept.",
     ),
     "reject": CliCommand(
         "operate.signal:decide",
@@ -56,7 +55,7 @@ COMMANDS = {
         "--lane api --run ID",
         (
             ONE_LANE,
-            text_option("--run", "ID", "a run that has landed; `runs` lists them"),
+            text_option("--run", "ID", "a run that has landed"),
             item_option("all that this item has landed"),
             text_option("--reason", "TEXT", "why; the next run reads it"),
             NO_SANDBOX,

@@ -22,7 +22,7 @@ def repeated_option(name: str, metavar: str, help: str, dest: str | None = None)
 
 
 def _folder(default: object) -> Argument:
-    help = "work as if started there"
+    help = "work as if started in that folder"
     return Argument("-C", dest="folder", type=Path, default=default, metavar="PATH", help=help, completes="folders")
 
 
@@ -59,7 +59,7 @@ def alternatives(names: Iterable[str]) -> str:
 MAIN_ARGUMENTS = (
     _folder(Path()),
     flag("--read-only", "only watch; no key changes anything"),
-    repeated_option("--far-program", "[HOST=]PATH", "where loop-tui is on that host, or on all; may be repeated"),
+    repeated_option("--far-program", "[HOST=]PATH", "where loop-tui is installed on that host, or on all"),
     _ascii(False),
     *screen_options(None),
     flag("--version", "print the version"),
@@ -68,7 +68,8 @@ MAIN_ARGUMENTS = (
 EVERY_COMMAND = (_folder(argparse.SUPPRESS), _ascii(argparse.SUPPRESS))
 
 JSON = flag("--json", "print JSON")
-ONE_LANE = Argument("--lane", metavar="L", help="may be left out when there is only one", completes="lanes")
+ONE_LANE = Argument("--lane", metavar="L", help="the lane, if there are several", completes="lanes")
+SOME_LANES = lanes_option("only this lane (default: all)")
 ITEM = item_option("the item; `loop-tui items` lists them")
 NO_WAIT = flag("--detach", "do not wait for the result")
 NO_SANDBOX = flag("--no-sandbox", "run agents and checks unconfined, with all your rights")
@@ -80,6 +81,6 @@ JOB_OPTIONS = (
         "--scheduled",
         nargs=2,
         metavar=("KIND", "CRON"),
-        help="set by `schedule`: the scheduler that starts this, and when",
+        help="set by `schedule`: which scheduler starts this, and when",
     ),
 )

@@ -31,7 +31,7 @@ def _signal_list() -> str:
 _MESSAGE_ARGUMENTS = (ONE_LANE, ITEM, Argument("text", metavar="TEXT"), JSON)
 _TAKING_REFUND = alternatives(signals_where(lambda each: each.takes_refund))
 _ONE_ITEM = (
-    Argument("id", metavar="ID", help="the item; `loop-tui items` lists them", completes="items"),
+    Argument("id", metavar="ID", help="the item", completes="items"),
     ONE_LANE,
     JSON,
 )
@@ -44,7 +44,7 @@ _ITEM_ACTIONS = {
             Argument("title", metavar="TITLE", help="what is to be built, in a line"),
             OneOf(
                 Argument("details", nargs="?", metavar="DETAILS", help="all that its agent should know; - reads stdin"),
-                Argument("--details", dest="details_option", metavar="TEXT", help="the same as DETAILS"),
+                Argument("--details", dest="details_option", metavar="TEXT", help="the same, as an option"),
             ),
             Argument(
                 "--depends",
@@ -57,8 +57,8 @@ _ITEM_ACTIONS = {
             repeated_option(
                 "--paths", "PATH,PATH", "what it will change; items whose paths overlap do not run together"
             ),
-            text_option("--check", "CMD", "must pass for the item to be finished"),
-            text_option("--id", "ID", "default: the next free one"),
+            text_option("--check", "CMD", "a command that must pass for the item to be finished"),
+            text_option("--id", "ID", "its id (default: the next free one)"),
             ONE_LANE,
             NO_WAIT,
             JSON,
@@ -76,7 +76,7 @@ _ITEM_ACTIONS = {
         "W-3 opus",
         (
             *_ONE_ITEM,
-            Argument("model", nargs="?", default="", metavar="MODEL", help="default: go back to the lane's model"),
+            Argument("model", nargs="?", default="", metavar="MODEL", help="leave it out to restore the lane's"),
         ),
     ),
 }
@@ -101,8 +101,8 @@ COMMANDS = {
             repeated_option("--refund", "usd=5", f"with {_TAKING_REFUND}: add to the lane's budget"),
             text_option("--strategy", "TEXT", f"with {_TAKING_REFUND}: the new approach"),
             repeated_option("--set", "KEY=VALUE", "a value that the signal needs", dest="values"),
-            flag("--reset", "with resume: restart the checkpoints' count of commits"),
-            flag("--wait", "return when it is in effect"),
+            flag("--reset", "with resume: count commits from zero for checkpoints"),
+            flag("--wait", "return once it is in effect; exit 1 if it cannot be"),
             NO_SANDBOX,
             JSON,
         ),

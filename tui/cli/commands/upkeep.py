@@ -2,7 +2,7 @@
 
 from runners.schedulers.registry import SCHEDULERS
 from tui.cli.arguments import Argument, CliCommand, OneOf, parse_duration
-from tui.cli.commands.shared import JSON, flag, lanes_option, repeated_option, text_option
+from tui.cli.commands.shared import JSON, SOME_LANES, flag, repeated_option, text_option
 
 COMMANDS = {
     "doctor": CliCommand(
@@ -21,14 +21,19 @@ COMMANDS = {
         "cron --lane api --install",
         (
             Argument("kind", choices=tuple(SCHEDULERS), metavar="KIND", help=", ".join(SCHEDULERS)),
-            lanes_option("only this lane (default: all)"),
+            SOME_LANES,
             OneOf(
-                flag("--install", "put it in place, if `doctor` passes"),
-                flag("--remove", "take this repository's entries out again"),
+                flag("--install", "install the schedule, if `doctor` passes"),
+                flag("--remove", "remove this repository's schedule"),
             ),
-            Argument("--timeout", type=parse_duration, metavar="TIME", help="of a job (default: enough for max_run)"),
-            text_option("--source", "URL", "github: where pip is to get loop-tui"),
-            repeated_option("--secret", "NAME", "github: pass on this secret too", dest="secrets"),
+            Argument(
+                "--timeout",
+                type=parse_duration,
+                metavar="TIME",
+                help="a job's time limit (default: enough for max_run)",
+            ),
+            text_option("--source", "URL", "for github: where pip gets loop-tui"),
+            repeated_option("--secret", "NAME", "for github: pass on this secret too", dest="secrets"),
             JSON,
         ),
     ),
@@ -42,7 +47,9 @@ COMMANDS = {
         "operate.clean:clean",
         "remove workspaces and logs, once nothing is left to do",
         "--dry-run",
-        (flag("--dry-run", "say what would be removed"), JSON),
+        (flag("--dry-run", "only say what would be removed"), JSON),
+        details="While any run, question, signal or work is pending, it removes nothing and\n"
+        "exits 1. The record and saved work always stay.",
     ),
     "uninstall": CliCommand(
         "setup.uninstall:uninstall",
@@ -52,7 +59,7 @@ COMMANDS = {
             flag("--dry-run", "only say what would be removed"),
             flag("--yes", "do not ask"),
             flag("--force", "also delete work that has not landed"),
-            flag("--remote", "also delete our refs on the remote that `remote:` names"),
+            flag("--remote", "also delete loop-tui's refs on the shared remote"),
             JSON,
         ),
     ),
@@ -61,5 +68,7 @@ COMMANDS = {
         "print a completion script for a shell",
         "bash",
         (Argument("shell", choices=["bash", "zsh", "fish"]),),
+        details='For bash or zsh, add `eval "$(loop-tui completion SHELL)"` to its start-up\n'
+        "file. For fish, add `loop-tui completion fish | source`.",
     ),
 }

@@ -1,4 +1,4 @@
-"""The failure modes in docs/looper.md that no other test covers."""
+"""The failure modes that Looper warns of, and that no other test covers."""
 
 import pytest
 
