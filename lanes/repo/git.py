@@ -4,8 +4,8 @@ import os
 import re
 import signal
 import time
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from functools import cached_property
 from pathlib import Path
@@ -45,6 +45,7 @@ _UNTRANSLATED = {"LANGUAGE": "C", "LC_ALL": "C"}
 # Set when we are started from a git hook; they would point every git command, even the agent's, at that checkout.
 REDIRECTING_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX")
 
+_KEEPS_STATUS = ("status", "ls-files", "log", "rev-list", "rev-parse", "cat-file", "merge-base", "for-each-ref")
 _NOT_INSTALLED = "git is not installed, or not on PATH"
 _FULL_ID = re.compile("[0-9a-f]{40}|[0-9a-f]{64}")
 _PLAIN_BRANCH = re.compile(r"refs/heads(/[\w-]+)+")
@@ -86,6 +87,7 @@ class Git:
         self.folder = folder
         self._cache: dict[tuple[str, ...], GitResult] = {}
         self._cache_bytes = 0
+        self._statuses: dict[tuple[str, ...], list[str]] | None = None  # by pathspecs, during `keeping_status`
 
     def __call__(
         self, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None = None, hooks: bool = False
@@ -138,6 +140,8 @@ class Git:
 
         if not self.folder.is_dir():
             raise GitError(f"{self.folder} is gone")
+        if args[0] not in _KEEPS_STATUS:
+            self.forget_status()
         environment = {**os.environ, **_UNTRANSLATED, **QUIET_ENVIRONMENT, **(env or {})}
         # The input is a file, because `communicate` stops writing to a pipe after its first timeout.
         with tempfile.TemporaryFile() if stdin else Path(os.devnull).open("wb+") as source:
@@ -247,8 +251,28 @@ class Git:
 
     def dirty_paths(self, *within: str) -> list[str]:
         """Return the paths with uncommitted changes, untracked ones included."""
-        entries = self.list_paths("status", "--porcelain", "-z", "--no-renames", "--untracked-files=all", "--", *within)
-        return [entry[3:] for entry in entries]
+        known = {} if self._statuses is None else self._statuses
+        if within not in known:
+            status = ("status", "--porcelain", "-z", "--no-renames", "--untracked-files=all")
+            known[within] = [entry[3:] for entry in self.list_paths(*status, "--", *within)]
+        return list(known[within])
+
+    @contextmanager
+    def keeping_status(self) -> Iterator[None]:
+        """In this block `dirty_paths` looks at the files again only after a git command that may change its answer.
+
+        Each look takes long in a large repository. Call `forget_status` after writing a file that counts as work.
+        """
+        self._statuses = {}
+        try:
+            yield
+        finally:
+            self._statuses = None
+
+    def forget_status(self) -> None:
+        """Have the next `dirty_paths` look at the files again."""
+        if self._statuses:
+            self._statuses.clear()
 
     def uncommitted_or_ignored(self, *paths: str) -> list[str]:
         """Return those of the files that exist in another form than at HEAD, even if git ignores them."""

@@ -12,6 +12,7 @@ from lanes.util.text import first_line, format_names
 from runners.git.fast_forward import fast_forward, undo_failed_fast_forward
 from runners.git.open_commit import has_open_commit
 
+_MAX_PATHSPECS = 20  # with more, git is quicker to look at every file
 _OPERATIONS = {"MERGE_HEAD": "merge", "CHERRY_PICK_HEAD": "cherry-pick", "REVERT_HEAD": "revert"}
 # These operations detach HEAD, and keep the branch's name in a file.
 _DETACHING_OPERATIONS = {
@@ -66,8 +67,10 @@ class BaseBranch:
         """Raise LandingBlocked if a git operation or an uncommitted edit prevents a move from `old` to `new`."""
         undo_failed_fast_forward(self.repo)
         self._require_no_operation(checkout := self.checkout_path())
-        if checkout and (overlap := set(Git(checkout).dirty_paths()) & set(self.repo.git.changed_paths(old, new))):
-            raise LandingBlocked(f"your uncommitted edits to {format_names(sorted(overlap))}")
+        if checkout and (changed := self.repo.git.changed_paths(old, new)):
+            within = [f":(literal){path}" for path in changed] if len(changed) <= _MAX_PATHSPECS else []
+            if overlap := set(Git(checkout).dirty_paths(*within)) & set(changed):
+                raise LandingBlocked(f"your uncommitted edits to {format_names(sorted(overlap))}")
 
     def _require_no_operation(self, checkout: Path | None) -> None:
         """Raise LandingBlocked during a git operation of the operator's that a move of the branch would break."""

@@ -1,12 +1,15 @@
 """Reads and edits a lane's loop files in git's object store."""
 
-import tempfile
+from collections import defaultdict
 from collections.abc import Mapping
 from typing import NamedTuple
 
 from lanes.knowledge.read import INDEX_FILE, KNOWLEDGE_DIR, LOG_FILE
 from lanes.model.types import LanePaths
 from lanes.repo.git import Git, split_names
+
+_FOLDER_MODE = "040000"
+_KINDS = {_FOLDER_MODE: "tree", "160000": "commit"}  # by mode; all else is a blob
 
 
 class TreeEntry(NamedTuple):
@@ -80,12 +83,31 @@ class TreeEditor:
         """Return the id of the tree with the changes applied."""
         known = self.loop_files(tree)
         changes = {path: file for path, file in changes.items() if file is None or file != known.get(path)}
-        if not changes:
-            return tree
-        removed = ("0", "0" * len(tree))
-        rows = "".join(f"{' '.join(file or removed)}\t{path}\0" for path, file in changes.items())
-        with tempfile.TemporaryDirectory() as folder:
-            index = {"GIT_INDEX_FILE": f"{folder}/index"}
-            self.git("read-tree", tree, env=index)
-            self.git("update-index", "-z", "--index-info", stdin=rows.encode(errors="surrogateescape"), env=index)
-            return self.git("write-tree", env=index)
+        return (self._edit_folder(tree, changes) or self.git("mktree")) if changes else tree
+
+    def _edit_folder(self, tree: str | None, changes: TreeChanges) -> str | None:
+        """Return the id of a folder's tree with the changes applied, or None if nothing is left in it.
+
+        Only the folders that change are read, so the size of the repository does not matter.
+        """
+        listing = self.git.run_cached([tree], "ls-tree", "-z", "--full-tree", tree) if tree else ""
+        rows = (row.split("\t", 1) for row in split_names(listing))
+        entries = {name: TreeEntry(*details.split()[::2]) for details, name in rows}
+        folders = {name: entry.blob for name, entry in entries.items() if entry.mode == _FOLDER_MODE}
+        changes_inside: dict[str, TreeChanges] = defaultdict(dict)
+        for path, file in changes.items():
+            name, _, rest = path.partition("/")
+            if rest:
+                changes_inside[name][rest] = file
+            elif file:
+                entries[name] = file
+            elif name not in folders:
+                entries.pop(name, None)
+        for name, inside in changes_inside.items():
+            if edited := self._edit_folder(folders.get(name), inside):
+                entries[name] = TreeEntry(_FOLDER_MODE, edited)
+            elif name in folders and not changes.get(name):
+                del entries[name]
+        text = "".join(f"{mode} {_KINDS.get(mode, 'blob')} {blob}\t{name}\0" for name, (mode, blob) in entries.items())
+        # A partial clone may lack objects that the folder names.
+        return self.git("mktree", "-z", "--missing", stdin=text.encode(errors="surrogateescape")) if entries else None

@@ -238,10 +238,11 @@ class CloneSettlement(Settlement):
     def sync(self) -> list[str]:
         foundation = self.queue.foundation()
         base = foundation.commit
-        self.workspace.repair(base)
-        history = self.context.history()
-        self.services.coordinator.adopt_work(self.workspace, base)
-        synced, conflicts = self.workspace.sync(base, history)
+        with self.workspace.git.keeping_status():
+            self.workspace.repair(base)
+            history = self.context.history()
+            self.services.coordinator.adopt_work(self.workspace, base)
+            synced, conflicts = self.workspace.sync(base, history)
         synced = _with_foundation(synced, foundation, history.workspace if conflicts else None)
         synced = self.services.coordinator.package_work(self.workspace, synced)
         if synced != history.workspace or history.needs_sync:

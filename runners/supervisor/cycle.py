@@ -29,6 +29,7 @@ from runners.landing.removed_work import record_removed_work
 from runners.landing.rewards.evidence import RunEffects
 from runners.planning.suggestions import propose_added_items
 from runners.process.run_files import HOOKS_DIR
+from runners.process.wakeup import wake
 from runners.settlement.bookkeeping import land_bookkeeping
 from runners.settlement.factory import settlement_of
 from runners.settlement.verify_run import perform_verify_run
@@ -73,6 +74,8 @@ class Cycle:
             tampering = self._run_and_settle(messages, fix_first)
         finally:
             clear_run_markers(self.settlement)
+        if self.context.spec.is_item:  # the items that depend on it need not wait for its workspace to be tidied
+            wake(self.context.repo, self.context.spec.lane)
         self.settlement.sync()
         land_bookkeeping(self.settlement)
         if tampering:

@@ -351,7 +351,6 @@ class CloneWorkspace(Clone, Workspace):
 
         After a conflict nothing has changed.
         """
-        self.inheritance.update_refs({f"refs/heads/{self._base.name}": self._base.tip()})
         self.prefetch(base)
         head = self.head()
         landed = [commit for commit in history.landed_commits if self.repo.git.contains(head, commit)]
@@ -366,6 +365,7 @@ class CloneWorkspace(Clone, Workspace):
         self.carried.refresh(lambda path: path in self.repo.git.changed_paths(onto, self.make_work_commit()))
         commits = self._count_commits_above(base, *landed)
         files = len(self.uncommitted_paths()) + len(self.carried.changed_paths())
+        self.inheritance.update_refs({f"refs/heads/{self._base.name}": self._base.tip()})
         if history.workspace and history.workspace.onto not in landed and not conflicts:
             moved |= self._find_moved_candidates(base, history)
         candidates = {run: moved[each.commit] for run, each in history.candidates.items() if each.commit in moved}
@@ -400,7 +400,12 @@ class CloneWorkspace(Clone, Workspace):
             if tree or rebased.has_dropped_commits or self.foreign_tips:
                 self.save_commit(snapshot)
             write_text(self.git_dir / _REBASING, f"{head} {snapshot}")
-            self._check_out_files(tree or rebased.tip, rebased.tip)
+            if snapshot == head:
+                self._make_way_for(rebased.tip)
+                self.git("reset", "--quiet", "--hard", rebased.tip)
+                self.carried.restore()
+            else:
+                self._check_out_files(tree or rebased.tip, rebased.tip)
             (self.git_dir / _REBASING).unlink()
             self.renumbered = rebased.renumbered
         return {old: new for old, new in rebased.moved.items() if old != new}

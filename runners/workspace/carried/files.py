@@ -189,6 +189,7 @@ class CarriedFiles:
         for path in state.checkout.keys() - uncommitted:
             if state.checkout[path] is not None or state.workspace[path] is None:  # it is committed now, or gone
                 del state.checkout[path], state.workspace[path]
+                self._git.forget_status()  # the file has been written, and counts as work again
         self._save()
 
     def renumber_lessons(self) -> None:

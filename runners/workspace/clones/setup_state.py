@@ -22,6 +22,10 @@ CACHES = (
     *(".cache", ".eslintcache", ".parcel-cache", ".turbo", ".next", ".yarn", ".pnp.*", "*.tsbuildinfo", ".gradle"),
     "session.lock",
 )
+_DEPENDENCY_GLOBS = tuple(f"**/{glob}" for glob in toolchain.DEPENDENCY_FILES)
+_DEPENDENCY_ENDINGS = tuple(
+    glob.rpartition("*")[2] for glob in toolchain.DEPENDENCY_FILES
+)  # rule out most paths quickly
 
 
 class SetupState(msgspec.Struct, frozen=True):
@@ -146,12 +150,11 @@ class SetupTracker:
     def digest(self, lines: Sequence[str], settings: object) -> str:
         """Return a digest of the set-up and all that it reads: manifests, files that its lines name, and submodules."""
         digest = hashlib.sha256(repr((lines, settings)).encode())
-        pathspecs = [f":(glob)**/{glob}" for glob in toolchain.DEPENDENCY_FILES]
         words = {os.path.normpath(word) for line in lines for word in re.findall(r"[\w./-]+", line)}
-        pathspecs += [f":(literal){word}" for word in words if word[0] not in "/." and (self.path / word).is_file()]
+        named = {word for word in words if word[0] not in "/."}
         products = self.load().products
-        listed = self.git.list_paths("ls-files", "-z", "--cached", "--others", "--exclude-standard", "--", *pathspecs)
-        for name in sorted(listed):
+        listed = self.git.list_paths("ls-files", "-z", "--cached", "--others", "--exclude-standard")
+        for name in sorted(name for name in listed if name in named or _is_dependency_file(name)):
             if (self.path / name).is_file() and not is_within(name, products):
                 digest.update(os.fsencode(name) + (self.path / name).read_bytes())
         if (self.path / ".gitmodules").exists():
@@ -159,6 +162,10 @@ class SetupTracker:
                 os.fsencode("".join(row for row in self.git.list_paths("ls-files", "-sz") if row.startswith("16")))
             )
         return digest.hexdigest()
+
+
+def _is_dependency_file(path: str) -> bool:
+    return path.endswith(_DEPENDENCY_ENDINGS) and matches(path, _DEPENDENCY_GLOBS)
 
 
 def _move(source: Path, target: Path) -> None:
