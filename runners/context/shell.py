@@ -19,6 +19,7 @@ from runners.agents import without_agent_session
 from runners.agents.error_messages import describe_exit
 from runners.context.failure_fingerprint import failure_lines, fingerprint, summarise_failure
 from runners.context.process_runner import CommandResult, Monitor, ProcessRunner, time_limit
+from runners.context.recorder import Recorder
 from runners.context.worker_context import WorkerContext
 from runners.process.kept_process import Command, KeeperError
 from runners.sandbox.denials import DenialExplainer
@@ -61,6 +62,17 @@ class CheckFailure(Struct, frozen=True):
     def fingerprint(self) -> str:
         """Return a digest that is the same for the same failure."""
         return fingerprint(self.line, self.exit_reason, *self.error_lines)
+
+
+RetryRule = Callable[[CheckFailure], bool]  # says whether a check that has failed once is tried again at once
+
+
+def mark_flaky(recorder: Recorder, run: str, results: list[CheckResult], first: CheckFailure) -> None:
+    """Mark the latest result of a command as flaky, since it has passed after this failure."""
+    if found := [index for index, each in enumerate(results) if each.line == first.line]:
+        flaky = {"state": "flaky", "summary": "passed the second time"}
+        results[found[-1]] = structs.replace(results[found[-1]], output=first.output, **flaky)
+        recorder.note(run, "retry", f"flaky: `{one_line(first.line, 80)}` passed only the second time")
 
 
 def command_environment(context: WorkerContext, worktree: WorkingDirectory, run: str) -> dict[str, str]:
@@ -109,7 +121,8 @@ class CloneShell:
         worker, clone = self.context.worker, self.clone
         detected = self.detect_toolchain()
         lines = detected.setup_for(worker.checks) if worker.settings.setup is None else worker.settings.setup
-        digest = clone.setup.digest(lines, (worker.settings.copy, worker.settings.env))
+        may_make_files = bool(lines or worker.settings.copy)
+        digest = clone.setup.digest(lines, (worker.settings.copy, worker.settings.env)) if may_make_files else "none"
         clone.setup.switch_dependencies(digest)
         previous = clone.setup.load()
         tree = clone.git("rev-parse", "HEAD^{tree}") if self.is_clean and worker.settings.setup else ""
@@ -120,7 +133,7 @@ class CloneShell:
             clone.copy_from_checkout(worker.settings.copy)
             return None
         products = {path for path in previous.products if os.path.lexists(clone.path / path)}
-        keep, may_make_files = (*worker.settings.copy, *detected.caches), bool(lines or worker.settings.copy)
+        keep = (*worker.settings.copy, *detected.caches)
         before = clone.setup.untracked_paths(worker.settings.copy) if may_make_files else set()
         self.context.repo.exclude(detected.scratch)
         clone.inheritance.update_ignore_patterns()
@@ -148,7 +161,7 @@ class CloneShell:
             return self.context.repo_state.toolchain  # its set-up or checks will report what is wrong with the file
 
     def run_checks(
-        self, lines: Sequence[str], purpose: str, start_over: Callable[[], CheckFailure | None]
+        self, lines: Sequence[str], purpose: str, start_over: Callable[[], CheckFailure | None], may_retry: RetryRule
     ) -> CheckFailure | None:
         """Run the commands in order, and return the first failure if a second try fails too.
 
@@ -156,15 +169,12 @@ class CloneShell:
         fixed. A command that fails only the first time is marked flaky.
         """
         start = len(self.results)
-        if (first := self.run_all(lines, purpose)) is None:
-            return None
+        if (first := self.run_all(lines, purpose)) is None or not may_retry(first):
+            return first
         del self.results[start:]
         if failed := start_over() or self.run_all(lines, purpose):
             return failed
-        index = len(self.results) - len(lines) + lines.index(first.line)
-        flaky = {"state": "flaky", "summary": "passed the second time"}
-        self.results[index] = structs.replace(self.results[index], output=first.output, **flaky)
-        self.recorder.note(self.run, "retry", f"flaky: `{one_line(first.line, 80)}` passed only the second time")
+        mark_flaky(self.recorder, self.run, self.results, first)
         return None
 
     def run_all(self, lines: Sequence[str], purpose: str, *, keep_going: bool = False) -> CheckFailure | None:

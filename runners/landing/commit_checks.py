@@ -9,7 +9,7 @@ from lanes.state.worker import Worker
 from lanes.util.files import modified_time, write_bytes
 from runners.context.failure_fingerprint import fingerprint
 from runners.context.process_runner import ProcessRunner
-from runners.context.shell import CheckFailure, CloneShell
+from runners.context.shell import CheckFailure, CloneShell, RetryRule
 from runners.test_reports import TestReport
 from runners.weakening import SuiteRun, has_same_tests
 from runners.workspace.clones.clone import Clone
@@ -45,17 +45,12 @@ class CommitChecker:
         self.shell_at(commit)
         return shell.set_up()
 
-    def check(self, shell: CloneShell, commit: str, purpose: str = "check") -> CheckFailure | None:
+    def check(
+        self, shell: CloneShell, commit: str, purpose: str = "check", may_retry: RetryRule = lambda _: True
+    ) -> CheckFailure | None:
         """Run the set-up and the checks in a new shell at `commit`, and return the first failure."""
         checks = self._context.worker.checks
-        failed = shell.set_up() or shell.run_checks(checks, purpose, lambda: self.start_over(shell, commit))
-        if failed is None:
-            self._store(commit, shell.report)
-        return failed
-
-    def check_once(self, shell: CloneShell, commit: str) -> CheckFailure | None:
-        """Do as `check` does, without a second try after a failure."""
-        failed = shell.set_up() or shell.run_all(self._context.worker.checks, "check")
+        failed = shell.set_up() or shell.run_checks(checks, purpose, lambda: self.start_over(shell, commit), may_retry)
         if failed is None:
             self._store(commit, shell.report)
         return failed

@@ -11,6 +11,7 @@ from lanes.record.facts import Candidate, CheckedCommit, RunSettled
 from lanes.util.errors import LoopError
 from lanes.util.text import format_count
 from runners.context.failure_fingerprint import fingerprint
+from runners.context.shell import CheckFailure, mark_flaky
 from runners.context.signal_watcher import Interrupted
 from runners.execution.review import ReviewResult, run_review
 from runners.git.base_branch import LandingBlocked
@@ -28,6 +29,10 @@ from runners.workspace.done_claims import withdraw_claim
 from runners.workspace.lane_clone import CloneWorkspace
 
 MAX_RESTARTS = 3  # of the checks because the base has moved, before the work waits where the operator sees it
+
+
+class _CheckHung(Exception):
+    """A check has run past its time limit, and its second try must not hold the merge queue."""
 
 
 class Submission:
@@ -49,7 +54,8 @@ class Submission:
         """Prepare the submission. `review` is the result of the verify run, if there was one."""
         self.queue, self.workspace, self.context = queue, workspace, queue.context
         self.run, self.source, self.waived = run, source, waived
-        self.verifier = Verifier(queue, run)
+        self.verifier = Verifier(queue, run, self._may_retry)
+        self._hung: CheckFailure | None = None
         self._false_claim: FalseClaim | None = None
         self._review = review
         self._checked: CheckedCommit | None = None
@@ -64,7 +70,7 @@ class Submission:
         With `checked`, an earlier pass, the checks are skipped as long as neither they nor the base have changed.
         """
         try:
-            settled = self._with_false_claim(self._settle(checked))
+            settled = self._with_false_claim(self._settle_or_retry_hung(checked))
             if settled.verdict in ("accepted", "candidate") and self._checked and self.run:
                 self._prove(self._checked)
         finally:
@@ -78,6 +84,27 @@ class Submission:
             candidate = Candidate(self.source, settled.reason, cleared=True)
             return structs.replace(settled, verdict="candidate", candidate=candidate)
         return settled
+
+    def _may_retry(self, failed: CheckFailure) -> bool:
+        """Return whether to try a failed check again at once. Raise _CheckHung for the first that times out."""
+        if failed.timed_out and self._hung is None:
+            self._hung = failed
+            raise _CheckHung
+        return not failed.timed_out
+
+    def _settle_or_retry_hung(self, checked: CheckedCommit | None) -> RunSettled:
+        """Return the verdict. After a check has hung, verify the work outside the queue before it waits there again."""
+        with suppress(_CheckHung):
+            return self._settle(checked)
+        assert self._hung
+        self.queue.recorder.note(self.run, "retry", "trying again outside the merge queue, so that others can land")
+        with self.queue.in_own_clone():
+            verified = self._verify()
+        if isinstance(verified, RunSettled):
+            return verified
+        for results in (self.verifier.checks, self.verifier.done_checks):
+            mark_flaky(self.queue.recorder, self.run, results, self._hung)
+        return self._settle(verified)
 
     def _settle(self, checked: CheckedCommit | None) -> RunSettled:
         while True:

@@ -19,9 +19,10 @@ from lanes.state.worker import claim_digest
 from lanes.util.text import format_names
 from runners.admission.check_retry import next_retry_time
 from runners.context.failure_fingerprint import fingerprint
-from runners.context.shell import CheckFailure, CloneShell
+from runners.context.shell import CheckFailure, CloneShell, RetryRule
 from runners.gates import evaluate_gates
 from runners.git.merging.rebase import RebaseConflict
+from runners.landing.commit_checks import CommitChecker
 from runners.landing.items.checklist_items import item_checks
 from runners.landing.queues.merge_queue import MergeQueue
 from runners.landing.tests_gate import judge_tests
@@ -58,19 +59,22 @@ CLAIM_WITHOUT_CHANGE = FalseClaim(
 class Verifier:
     """Runs the checks and gates on one piece of work, and collects the evidence.
 
-    Every method that runs a command needs the merge queue's lock.
+    Every method that runs a command needs the merge queue's lock, or `MergeQueue.in_own_clone`.
     """
 
-    def __init__(self, queue: MergeQueue, run: str) -> None:
-        self.queue, self.run = queue, run
+    def __init__(self, queue: MergeQueue, run: str, may_retry: RetryRule = lambda _: True) -> None:
+        self.queue, self.run, self._may_retry = queue, run, may_retry
         self.context, self.git, self.base = queue.context, queue.git, queue.base.name
-        self.checker = queue.checker(run)
         self.proof: Proof | None = None
         self.checks: list[CheckResult] = []
         self.done_checks: list[CheckResult] = []  # kept when the work is checked again without its claim
         self.gates: tuple[GateDecision, ...] = ()
         self.review: tuple[str, ...] = ()
         self.renumbered: dict[str, str] = {}
+
+    @property
+    def checker(self) -> CommitChecker:
+        return self.queue.checker(self.run)
 
     def evidence(self) -> EvidenceRecorded:
         """Return the evidence so far. Parts that were not repeated are taken from the run's earlier evidence."""
@@ -91,7 +95,9 @@ class Verifier:
         tip = self.queue.base.tip()
         if self._has_passed(tip):
             return None
-        if (failed := self.check(tip, "base check")) is None:
+        # The operator may have moved the base to held work, which has passed too.
+        is_known = self.checker.report_of(tip) and not self.context.record.repo_history().base_failure
+        if (failed := None if is_known else self.check(tip, "base check")) is None:
             self.record_base_passed(tip)
         return failed
 
@@ -158,7 +164,7 @@ class Verifier:
         self.checks = shell.results
         checks_after = shell.detect_toolchain().checks if worker.settings.checks is None else worker.checks
         dropped = tuple(line for line in worker.checks if line not in checks_after)
-        if failed := self.checker.check(shell, rebased.tip):
+        if failed := self.checker.check(shell, rebased.tip, may_retry=self._may_retry):
             return self._failed_verdict(failed, old, source)
         if failed := self._check_item(rebased.tip):
             failure = f"The item is not finished, because its own check fails. {failed.report}"
@@ -219,7 +225,7 @@ class Verifier:
             self.queue.add_loop_files_to_clone()
             return failed
 
-        failed = shell.run_checks(lines, "done check", start_over)
+        failed = shell.run_checks(lines, "done check", start_over, self._may_retry)
         self.done_checks = list(shell.results)
         return failed
 

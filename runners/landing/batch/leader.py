@@ -125,7 +125,7 @@ class BatchLeader:
         shell = self._checker.shell_at(tip)
         if worker.settings.checks is None and {*worker.checks} - {*shell.detect_toolchain().checks}:
             return None  # a gate holds the change after which a check is no longer detected
-        if self._checker.check_once(shell, tip) or not self._keeps_tests(old, tip, shell.report):
+        if self._checker.check(shell, tip, may_retry=lambda _: False) or not self._keeps_tests(old, tip, shell.report):
             return None
         shared, results = tuple(shell.results), []
         for link in links:

@@ -6,6 +6,7 @@ from functools import cached_property
 
 from lanes.knowledge.read import KNOWLEDGE_DIR, number_from_id, number_from_path
 from lanes.model.types import MarkerFile
+from lanes.model.worker_names import review_worktree_of
 from lanes.record.facts import CheckedCommit, LandingStarted, LessonCounts, PhaseChanged
 from lanes.record.histories.repo import add_lesson_counts
 from lanes.state.worker import implied_done_claim
@@ -55,6 +56,18 @@ class MergeQueue:
             yield
         finally:
             self.release(lock)
+
+    @contextmanager
+    def in_own_clone(self) -> Iterator[None]:
+        """Run the checks in a new review clone of this worker for the `with` block, so that they need no lock."""
+        shared, own = self.clone, Clone(self.context.repo, review_worktree_of(self.context.name), self.context.sandbox)
+        if own.exists():  # a reviewer may have changed its dependencies
+            own.remove()
+        self.clone = own
+        try:
+            yield
+        finally:
+            self.clone = shared
 
     def release(self, lock: Lock) -> None:
         """Free the queue's lock if this worker has it, and wake the workers that may wait for it."""

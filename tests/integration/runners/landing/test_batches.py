@@ -11,6 +11,7 @@ from lanes.record.landings import Landing
 from runners.landing.batch.run_variables import may_read_run_variables
 from runners.landing.batch.tickets import Ticket
 from runners.maintenance.audit_record import audit_record
+from tests.support.long_cases import long
 from tests.support.plans import TASK, item_agent, states, write_plan
 from tests.support.waiting import wait_for
 
@@ -199,3 +200,30 @@ def test_a_base_that_keeps_moving_is_named_and_the_work_lands_once_it_stops(proj
     reasons = [each.fact.reason for each in project.reader().record.facts_of_kind(RunSettled)]
     assert "it moved during 3 tries" in reasons[0]
     assert (project.verdicts(), project.landed("a.txt")) == (["accepted"], True)
+
+
+@pytest.mark.parametrize(("second_try", "verdict"), [("true", "accepted"), long("false", "failed_checks")])
+def test_the_second_try_of_a_check_that_hung_leaves_the_queue_free(project, second_try, verdict):
+    is_free = "fcntl.lockf(open(sys.argv[1]), fcntl.LOCK_SH | fcntl.LOCK_NB)"
+    check = f"""\
+test -e a.txt || exit 0
+mkdir "$SCRATCH/hung" && sleep 600
+{sys.executable} -c 'import fcntl, sys; {is_free}' {project.root}/.git/loop-tui/landing.lock && echo >> "$SCRATCH/free"
+{second_try}
+"""
+    project.loop().commit({"check.sh": check})
+    project.agent("commit a.txt", checks=["sh check.sh"], check_timeout=3).cli("run", "--once", code=None)
+
+    [run] = project.runs()
+    assert (run["verdict"], project.landed("a.txt")) == (verdict, verdict == "accepted")
+    assert [each["state"] for each in run["checks"]] == ["flaky" if verdict == "accepted" else "failed"]
+    assert (project.scratch / "free").read_text() == "\n"
+
+
+def test_a_commit_that_has_passed_is_not_checked_again_as_the_base(project):
+    check = 'git rev-parse HEAD >> "$SCRATCH/checked"'
+    project.loop("a", "b").agent('commit "$LOOP_LANE.txt"', checks=[check], land="review")
+    project.cli("run", "--once", "--lane", "a", code=None)
+    project.git("merge", "--ff-only", checked(project)[-1])
+    project.cli("run", "--once", "--lane", "b", code=None)
+    assert len(checked(project)) == len(set(checked(project))) == 3
