@@ -1,6 +1,5 @@
 """The shared state that each benchmark row is given, and repeated measurement."""
 
-import sys
 from collections.abc import Callable
 from itertools import count
 from pathlib import Path
@@ -13,9 +12,6 @@ from benchmarks.peers import Peers
 from benchmarks.processes import kill_descendants
 from benchmarks.sample_repo import SampleRepo
 from benchmarks.sandbox import BenchSandbox
-from benchmarks.terminal import BenchTerminal
-
-EMPTY_APP, EMPTY_TEXT = Path(__file__).with_name("empty_app.py"), "nothing here"
 
 T = TypeVar("T")
 
@@ -27,7 +23,6 @@ class BenchContext:
         self._homes = (scratch / str(number) for number in count())
         self._peers = peers
         self._repos: dict[HistorySize, SampleRepo] = {}
-        self._empty_sandbox = BenchSandbox(self.new_home())
 
     def new_home(self) -> Path:
         """Return the path for a new sandbox's home folder."""
@@ -38,14 +33,6 @@ class BenchContext:
         if size not in self._repos:
             self._repos[size] = repo_with_history(self.new_home(), size)
         return self._repos[size]
-
-    def open_empty_app(self) -> BenchTerminal:
-        return self._empty_sandbox.open(sys.executable, "-P", EMPTY_APP)
-
-    def time_empty_app(self) -> float:
-        """Return the milliseconds from launching an empty Textual app to its first frame."""
-        with self.open_empty_app() as screen:
-            return screen.wait_for(EMPTY_TEXT)
 
     def measure_peer(self, measure: Callable[[Peers, BenchSandbox], T]) -> T | None:
         """Measure a peer, or return None if peers were not requested or this one fails.

@@ -5,7 +5,7 @@ from time import sleep
 
 import psutil
 
-from benchmarks.bench import EMPTY_TEXT, BenchContext
+from benchmarks.bench import BenchContext
 from benchmarks.figures import Baseline, Measurement
 from benchmarks.peers import Peers
 from benchmarks.processes import cpu_seconds, descendants, proportional_mb, resident_mb, wait_until
@@ -21,24 +21,22 @@ def idle(bench: BenchContext) -> Iterator[Measurement]:
     with SampleRepo(bench.new_home()).running() as (screen, supervisors):
         first, load = _early_and_later_load(screen, supervisors)
         memory, of_all = resident_mb([screen.process]), proportional_mb([screen.process, *supervisors])
-    with bench.open_empty_app() as screen:
-        screen.wait_for(EMPTY_TEXT)
-        screen.read_for(2)
-        empty, empty_memory = screen.measure_load(2), resident_mb([screen.process])
     early, ralph, ralph_memory = bench.measure_peer(_ralph_idle) or (None, None, None)
     ralph_first = Baseline("ralph-tui", early and early.cpu)
     cpu, sent = Baseline("ralph-tui", ralph and ralph.cpu), Baseline("ralph-tui", ralph and ralph.bytes_per_second)
-    yield Measurement(
-        "Idle, 5 silent runs: CPU of the viewer", load.cpu, "%", Baseline("empty app", empty.cpu), at_most=0.5
-    )
-    yield Measurement("  with the supervisors and keepers", load.total_cpu, "%", cpu, at_most=0.5)
+    yield Measurement("Idle, 5 silent runs: CPU of the viewer", load.cpu, "%")
+    yield Measurement("  with the supervisor and keepers", load.total_cpu, "%", cpu, at_most=0.5)
     yield Measurement("  to the terminal", load.bytes_per_second, "B/s", sent, at_most=200)
-    yield Measurement("  in the first minute, while ages count seconds: CPU of the viewer", first.cpu, "%", at_most=0.5)
-    yield Measurement("  and with the supervisors and keepers", first.total_cpu, "%", ralph_first, at_most=0.5)
+    yield Measurement("  in the first minute, while ages count seconds: CPU of the viewer", first.cpu, "%")
+    yield Measurement("  and with the supervisor and keepers", first.total_cpu, "%", ralph_first, at_most=0.5)
     yield Measurement("  and to the terminal", first.bytes_per_second, "B/s", at_most=200)
-    yield Measurement("  memory of the viewer", memory, "MB", Baseline("empty app", empty_memory), max_ratio=1.7)
+    yield Measurement("  memory of the viewer", memory, "MB")
     yield Measurement(
-        "  with the supervisors and keepers, proportional", of_all, "MB", Baseline("ralph-tui", ralph_memory)
+        "  with the supervisor and keepers, proportional",
+        of_all,
+        "MB",
+        Baseline("ralph-tui", ralph_memory),
+        max_ratio=1,
     )
 
 

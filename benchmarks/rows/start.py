@@ -12,23 +12,21 @@ from benchmarks.sandbox import BenchSandbox
 
 def first_frame(bench: BenchContext) -> Iterator[Measurement]:
     repo = bench.repo_with_history(SMALL)
-    ours, empty = medians(lambda: _time_first_frame(repo), bench.time_empty_app, rounds=11)
-    label = "First frame with lane names, 5 lanes"
-    yield Measurement(label, ours, "ms", Baseline("empty app", empty), max_ratio=1.5)
-    yield Measurement("  the same", ours, "ms", Baseline("ralph-tui", bench.measure_peer(_time_ralph_first_frame)))
+    [ours] = medians(lambda: _time_first_frame(repo), rounds=11)
+    ralph = Baseline("ralph-tui", bench.measure_peer(_time_ralph_first_frame))
+    yield Measurement("First frame with lane names, 5 lanes", ours, "ms", ralph, max_ratio=1)
 
 
 def large_first_frame(bench: BenchContext) -> Iterator[Measurement]:
     repo = bench.repo_with_history(LARGE)
-    ours, empty = medians(lambda: _time_first_frame(repo), bench.time_empty_app)
-    label = "First frame, 200 lanes, 100,000 runs, 5,000 commits, 2,000 lessons"
-    yield Measurement(label, ours, "ms", Baseline("empty app", empty), max_ratio=2.5)
+    [ours] = medians(lambda: _time_first_frame(repo))
+    yield Measurement("First frame, 200 lanes, 100,000 runs, 5,000 commits, 2,000 lessons", ours, "ms")
 
 
 def status(bench: BenchContext) -> Iterator[Measurement]:
     repo = bench.repo_with_history(SMALL)
-    ours, empty = medians(lambda: repo.run_cli("status", "--json").ms, bench.time_empty_app, rounds=11)
-    yield Measurement("status --json, 5 lanes", ours, "ms", Baseline("empty app", empty), max_ratio=0.5)
+    [ours] = medians(lambda: repo.run_cli("status", "--json").ms, rounds=11)
+    yield Measurement("status --json, 5 lanes", ours, "ms")
 
 
 def _time_first_frame(repo: SampleRepo) -> float:

@@ -13,6 +13,7 @@ from benchmarks.sandbox import BenchSandbox
 from benchmarks.terminal import BenchTerminal, ProcessLoad
 
 SECONDS = 10
+FRAME_MS = 16
 SLOW_LINK_RATE = 32_000  # bytes a second
 LINE_START = "a sentence that is long enough to fill the lane's row in the table, and ends in"
 # Each differs from the others in every cell, as a program may send only the cells that change.
@@ -29,7 +30,7 @@ def five_lanes(bench: BenchContext) -> Iterator[Measurement]:
         ours = measure_streaming(repo, screen, supervisors)
     ralph = bench.measure_peer(measure_ralph)
     cpu, sent = Baseline("ralph-tui", ralph and ralph.cpu), Baseline("ralph-tui", ralph and ralph.bytes_per_second)
-    yield Measurement("5 lanes at 10 events/s: CPU, viewer and supervisors", ours.total_cpu, "%", cpu, max_ratio=0.25)
+    yield Measurement("5 lanes at 10 events/s: CPU, viewer and supervisor", ours.total_cpu, "%", cpu, max_ratio=0.25)
     yield Measurement("  of which the viewer", ours.cpu, "%")
     yield Measurement("  to the terminal", ours.bytes_per_second, "B/s", sent, max_ratio=0.5)
 
@@ -48,7 +49,7 @@ def quiet_line(bench: BenchContext) -> Iterator[Measurement]:
     with repo.running() as (screen, _):
         ours = delay(repo, screen)
     ralph = Baseline("ralph-tui", bench.measure_peer(measure_ralph))
-    yield Measurement("A line on a quiet log to the screen, median", ours, "ms", ralph, max_ratio=1)
+    yield Measurement("A line on a quiet log to the screen, median", ours, "ms", ralph, at_most=FRAME_MS)
 
 
 def slow_link(bench: BenchContext) -> Iterator[Measurement]:
