@@ -1,4 +1,9 @@
-"""Runs one pass of the scheduler for lanes of any layout, with its steps in Looper's order."""
+"""Runs one pass of the scheduler for lanes of any layout, with its steps in Looper's order.
+
+It obeys the signals file, reclaims dead leases, cleans up after crashed supervisors, and catches up with the forge.
+Then it ranks the workers, starts one run in each free slot, writes the ledgers, and carries out waiting decisions.
+A tick that finds another one starting runs starts none.
+"""
 
 import math
 import time

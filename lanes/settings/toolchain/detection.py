@@ -1,4 +1,8 @@
-"""Merges what each ecosystem detects, at the repository's root and in the projects directly below it."""
+"""Merges what each ecosystem detects, at the repository's root and in the projects directly below it.
+
+Beside a project at the root, only folders with the usual names count, and only for a language that the root's own
+commands do not cover. With no project at the root, a few folders of any name count.
+"""
 
 import fnmatch
 import os

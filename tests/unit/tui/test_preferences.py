@@ -1,4 +1,4 @@
-"""Theme contrast, the preferences file, and the widths of characters."""
+"""Theme contrast by WCAG 2, the preferences file, and the widths of characters."""
 
 import re
 

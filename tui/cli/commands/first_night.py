@@ -106,9 +106,9 @@ COMMANDS = {
             *JOB_OPTIONS,
             JSON,
         ),
-        details="Without `--detach`, it prints the activity and reads keys: `q`, `s` or `h` drains\n"
-        "the lanes, `c` or `n` skips a wait, and ctrl+c cancels. SIGTERM ends the run and\n"
-        "keeps its work, without pausing the lane. A hang-up changes nothing.",
+        details="Without `--detach`, it prints the activity and reads keys: `q`, `s` or `h`\n"
+        "drains the lanes, `c` or `n` skips a wait, and ctrl+c cancels. SIGTERM ends\n"
+        "the run and keeps its work, without pausing the lane. A hang-up does nothing.",
     ),
     "status": CliCommand(
         "report.status:status",
