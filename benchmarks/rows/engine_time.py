@@ -10,7 +10,7 @@ from benchmarks.figures import Measurement, MeasurementError
 from benchmarks.sample_repo import PROGRAM, TASK
 from benchmarks.sandbox import BenchSandbox
 
-RUNS = 8
+RUNS, WORKERS = 8, 2
 TARGETS = {5_000: 500, 50_000: 1_000}  # milliseconds, by the number of files
 
 # It commits one file, and notes when it began and ended.
@@ -29,7 +29,7 @@ def between_runs(bench: BenchContext) -> Iterator[Measurement]:
         took = _time_between_runs(prepare(BenchSandbox(bench.new_home()), files))
         yield Measurement(f"From an agent's end to the next start, {files:,} files", took, "ms", at_most=target)
     files, target = next(iter(TARGETS.items()))
-    took = _time_between_runs(prepare(BenchSandbox(bench.new_home()), files, has_items=True))
+    took = _time_between_runs(prepare(BenchSandbox(bench.new_home()), files, has_items=True), WORKERS)
     yield Measurement(f"  between items, each in a new workspace, {files:,} files", took, "ms", at_most=target)
 
 
@@ -43,7 +43,7 @@ def prepare(repo: BenchSandbox, files: int, *, has_items: bool = False) -> Bench
         "env": {"MARKS": str(marks)},
         "sandbox": {"write": [str(marks)]},
         "min_run": 0,
-        **({"workers": 2} if has_items else {}),
+        **({"workers": WORKERS} if has_items else {}),
     }
     plan = "\n".join(
         f"- [ ] W-{number}: Part {number}\n  Depends: {f'W-{number - 1}' if number > 1 else 'none'}"
@@ -55,9 +55,9 @@ def prepare(repo: BenchSandbox, files: int, *, has_items: bool = False) -> Bench
     return repo
 
 
-def _time_between_runs(repo: BenchSandbox) -> float:
+def _time_between_runs(repo: BenchSandbox, slots: int = 1) -> float:
     """Return the median time between two runs, in milliseconds."""
-    repo.run(PROGRAM, "run", "--runs", str(RUNS))
+    repo.run(PROGRAM, "run", "--runs", str(RUNS // slots))
     if (landed := repo.run("git", "ls-files", "src/0/run-*").output.count(b"\n")) != RUNS:
         raise MeasurementError(f"{landed} of {RUNS} runs landed")
     times = [tuple(map(float, row.split())) for row in (repo.home / "marks/times").read_text().splitlines()]

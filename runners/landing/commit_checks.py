@@ -6,7 +6,7 @@ from pathlib import Path
 import msgspec
 
 from lanes.state.worker import Worker
-from lanes.util.files import modified_time, write_bytes
+from lanes.util.files import modified_time, write_bytes, write_text
 from runners.context.failure_fingerprint import fingerprint
 from runners.context.process_runner import ProcessRunner
 from runners.context.shell import CheckFailure, CloneShell, RetryRule
@@ -53,7 +53,18 @@ class CommitChecker:
         failed = shell.set_up() or shell.run_checks(checks, purpose, lambda: self.start_over(shell, commit), may_retry)
         if failed is None:
             self._store(commit, shell.report)
+            write_text(self._seconds_file, str(sum(each.seconds or 0 for each in shell.results)))
         return failed
+
+    def usual_seconds(self) -> float:
+        """Return how long these checks took when they last passed, or 0 if that is unknown."""
+        with suppress(OSError, ValueError):
+            return float(self._seconds_file.read_text())
+        return 0
+
+    @property
+    def _seconds_file(self) -> Path:
+        return self._reports / f"{self.recipe}.seconds"
 
     def run_suite(self, commit: str, purpose: str) -> SuiteRun:
         """Run the set-up and every check once, also after a failure, to see what becomes of each test."""

@@ -1,11 +1,11 @@
 """The worker that holds the merge queue gathers a batch, checks it, and bisects it if it fails."""
 
 import uuid
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from lanes.record.facts import CheckResult
-from lanes.record.run import IMPLEMENT
+from lanes.record.run import IMPLEMENT, Run
 from lanes.util.text import format_count
 from runners.context.cancellable_git import run_post_merge_hook
 from runners.git.base_branch import LandingBlocked
@@ -28,6 +28,7 @@ from runners.test_reports import TestReport
 
 ANSWER_SECONDS = 60.0  # for which the leader waits for a worker to answer
 ARRIVAL_SECONDS = 2.0  # after the end of another worker's agent, for which the leader waits for its change
+LINGER_SHARE = 0.2  # of the checks' length, up to ARRIVAL_SECONDS, for which it waits for agents that are at work
 
 
 class _Follower(NamedTuple):
@@ -67,10 +68,7 @@ class BatchLeader:
 
     def _gather(self) -> None:
         """Start the batch with the leader's change, and invite each worker that waits, until no new one comes."""
-        give_up = self._context.clock.monotonic() + ARRIVAL_SECONDS
-        self._queue.services.signals.wait_for(
-            lambda: not self._is_change_on_its_way() or self._context.clock.monotonic() > give_up, recheck=0.1
-        )
+        self._wait_for_others()
         repo, base = self._context.repo, self._queue.base.tip()
         invited: set[str] = set()
         if not waiting_tickets(repo, self._own.recipe) or self._context.record.repo_history().base_failure:
@@ -84,14 +82,25 @@ class BatchLeader:
                 invited.add(ticket.name)
                 self._invite(ticket, base)
 
-    def _is_change_on_its_way(self) -> bool:
-        """Return whether another worker's agent has just ended, and its change has yet to reach the queue."""
-        since = self._context.clock.now() - ARRIVAL_SECONDS
-        return any(
-            any(run.role == IMPLEMENT and run.ended and run.ended > since for run in history.open_runs.values())
-            for worker, history in self._context.record.histories().items()
-            if worker != self._context.name and history.phase != WAITING_IN_QUEUE and not history.pending_landing
-        )
+    def _wait_for_others(self) -> None:
+        """Wait a moment for changes that may be about to arrive. One that just misses a check waits for all of it."""
+        clock, began = self._context.clock, self._context.clock.monotonic()
+        linger = LINGER_SHARE * self._checker.usual_seconds()
+
+        def is_over() -> bool:
+            waited = clock.monotonic() - began
+            return waited > ARRIVAL_SECONDS or not any(
+                run.ended > clock.now() - ARRIVAL_SECONDS if run.ended else waited < linger
+                for run in self._runs_outside_queue()
+            )
+
+        self._queue.services.signals.wait_for(is_over, recheck=0.1)
+
+    def _runs_outside_queue(self) -> Iterator[Run]:
+        """Yield the other workers' runs whose changes have yet to reach the queue."""
+        for worker, history in self._context.record.histories().items():
+            if worker != self._context.name and history.phase != WAITING_IN_QUEUE and not history.pending_landing:
+                yield from (run for run in history.open_runs.values() if run.role == IMPLEMENT)
 
     def _invite(self, ticket: Ticket, base: str) -> None:
         """Have a waiting worker rebase its change onto the batch, and add it unless the worker leaves or is slow."""
