@@ -27,10 +27,8 @@ from runners.signals.send import send_to_worker
 from runners.supervisor.loop import Supervisor
 
 HISTORY_SECONDS = 3 * 3600
-# The settings of each round, in which each agent makes one run. The screen must open within 10 seconds, and a run takes
-# about one. So the first round lands its work directly, which saves accepting it, and the second has only two agents.
-ROUNDS = ({"land": "auto"}, {"workers": 2})
-NIGHT_RUNS = 7  # the planner's, and those of the rounds
+# The planner's, and one for each agent. Each takes a second or more, and the screen must open within ten.
+NIGHT_RUNS = 5
 READING_SECONDS = 6 * 60  # that the operator takes over the plan
 
 
@@ -121,16 +119,17 @@ class HistorySimulation:
             self._supervise(reader, clock, StartOptions())
             clock.sleep_until(clock.now() + READING_SECONDS)
             for proposal in waiting_proposals(reader.read_named_worker(MAIN_LANE)):
-                approval = Signal("approve_plan", proposal=proposal.id)
-                sent = send_to_worker(reader, MAIN_LANE, approval, clock.now(), restart=False)
-                if sent.state == "refused":
-                    raise LoopError(f"the demo could not play its night: {sent.reason}")
-            local_settings = self.repo.root / LOCAL_SETTINGS_FILE
-            for settings in ROUNDS:
-                local_settings.write_text(json.dumps(settings), encoding="utf-8")
-                self._supervise(reader, clock, StartOptions(runs=1, once=True))
-                _backdate_questions(reader)
-                local_settings.unlink()
+                _send(reader, clock, Signal("approve_plan", proposal=proposal.id))
+            self._run_first_items(reader, clock)
+
+    def _run_first_items(self, reader: RepoReader, clock: Clock) -> None:
+        """Let each agent make one run. The first change waits for review and the others land, so that both are seen."""
+        local_settings = self.repo.root / LOCAL_SETTINGS_FILE
+        local_settings.write_text("land: auto\n", encoding="utf-8")
+        _send(reader, clock, Signal("escalate_to_master"))
+        self._supervise(reader, clock, StartOptions(runs=1, once=True))
+        local_settings.unlink()
+        _backdate_questions(reader)
 
     def _supervise(self, reader: RepoReader, clock: Clock, options: StartOptions) -> None:
         with reader.supervisor_lock(MAIN_LANE).acquired():
@@ -141,6 +140,12 @@ class HistorySimulation:
             stopped = supervisor.supervise()
         if stopped.refused or self._time.aborted:
             raise LoopError(f"the demo could not play its night: {stopped.reason}")
+
+
+def _send(reader: RepoReader, clock: Clock, signal: Signal) -> None:
+    sent = send_to_worker(reader, MAIN_LANE, signal, clock.now(), restart=False)
+    if sent.state == "refused":
+        raise LoopError(f"the demo could not play its night: {sent.reason}")
 
 
 def _backdate_questions(reader: RepoReader) -> None:

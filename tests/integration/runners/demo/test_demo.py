@@ -32,7 +32,7 @@ HOLD_THE_DEMO = """
 import time
 from runners.demo import demo_repository, scratch_repo, simulated_history
 if {is_short}:
-    scratch_repo.WORKERS, simulated_history.ROUNDS = 1, ()
+    scratch_repo.WORKERS, simulated_history.HistorySimulation._run_first_items = 1, lambda *_: None
 with demo_repository():
     while True:
         time.sleep(0.05)
@@ -40,7 +40,7 @@ with demo_repository():
 AFTER_A_SHORT_NIGHT = """
 from runners.demo import scratch_repo, simulated_history
 from tui.cli.main import main
-scratch_repo.WORKERS, simulated_history.ROUNDS = 1, ()
+scratch_repo.WORKERS, simulated_history.HistorySimulation._run_first_items = 1, lambda *_: None
 main(["demo"])
 """
 
@@ -48,7 +48,7 @@ main(["demo"])
 @pytest.fixture
 def one_agent(monkeypatch):
     """Have the demo land one item at a time, after a night in which only the planner ran. SEARCH-1 comes first."""
-    monkeypatch.setattr("runners.demo.simulated_history.ROUNDS", ())
+    monkeypatch.setattr("runners.demo.simulated_history.HistorySimulation._run_first_items", lambda *_: None)
     monkeypatch.setattr("runners.demo.scratch_repo.LAND", "auto")
     monkeypatch.setattr("runners.demo.scratch_repo.WORKERS", 1)
 
@@ -79,25 +79,24 @@ def check_the_night(project, reader, began):
     snapshot = take_snapshot(reader, time.time(), since=began - HISTORY_SECONDS - 60)
     (lane,), night = (each for each in snapshot.workers if each.name == "main"), snapshot.timeline
     assert {item.id: item.state for item in lane.plan} == {
-        **dict.fromkeys(("SEARCH-1", "CART-1"), "landed"),
-        **dict.fromkeys(("SEARCH-2", "TAX-1"), "review"),
-        **dict.fromkeys(("CART-2", "PRINT-1", "TAX-2", "SEARCH-3"), "ready"),
-        **dict.fromkeys(("CART-3", "SHIP-2", "SEARCH-4"), "waiting"),
+        "SEARCH-1": "landed",
+        "CART-1": "review",
+        **dict.fromkeys(("SEARCH-2", "TAX-1", "CART-2", "PRINT-1"), "ready"),
+        **dict.fromkeys(("CART-3", "SHIP-2", "TAX-2", "SEARCH-3", "SEARCH-4"), "waiting"),
         "SHIP-1": "blocked",
     }
     runs = reader.record.runs()
     assert (len(runs), runs[0].role, {run.slot for run in runs[1:]}) == (NIGHT_RUNS, "plan", {0, 1, 2, 3})
-    assert [run.verdict for run in runs if run.item == "TAX-1"] == ["failed_checks", "candidate"]
+    assert [run.verdict for run in runs if run.item == "TAX-1"] == ["failed_checks"]
     (asking,) = (each for each in snapshot.workers if each.question and each.name != "main")
     assert "free shipping?" in asking.question
     assert asking.since < began - 1800
     (caught,) = (gate for run in project.runs() for gate in run["gates"] if gate["detail"])
     assert (caught["gate"], caught["decision"]) == ("weakened_tests", "held")
     assert all(text in caught["detail"] for text in ("test_half_a_penny", "657 != 658", "250 + 12 + 395"))
-    assert "250 + 13 + 395" in project.git("show", "loop/main/TAX-1:tests/test_checkout.py")
     assert [run.proof.partition(" without")[0] for run in night.runs if run.verdict == "accepted"] == [
         "1 new test fails"
-    ] * 2
+    ]
     assert any("K-0001" in run.lessons for run in night.runs)
     assert 0 < snapshot.balance.spent["usd"] < snapshot.balance.budget["usd"]
 
@@ -137,11 +136,10 @@ def test_its_night_can_be_seen_to_its_end(project, temp):
         reader = project.reader()
 
         project.write({".ai/loop.local.yaml": "land: auto\n"})
-        for item in ("TAX-1", "SEARCH-2"):
-            send_to_worker(reader, f"main@{item}", Signal("accept"), time.time(), restart=False)
+        send_to_worker(reader, "main@CART-1", Signal("accept"), time.time(), restart=False)
         project.cli("answer", "--item", "SHIP-1", "no idea; `you` $choose")
         project.start()
-        for count in range(3, 13):  # one wait for all of them would be too short on a busy machine
+        for count in range(2, 13):  # one wait for all of them would be too short on a busy machine
             project.wait_until(lambda lane, count=count: sum(item.done for item in lane.checklist) >= count)
         project.wait_stopped()
         reader.record.close()
@@ -149,6 +147,7 @@ def test_its_night_can_be_seen_to_its_end(project, temp):
         runs, status = project.runs(), project.status()
         assert [(lane["state"], lane["items"]["done"]) for lane in status["lanes"]] == [("done", 12)]
         assert (status["problems"], status["knowledge"]["entries"]) == ([], 5)
+        assert "250 + 13 + 395" in project.read("tests/test_checkout.py")  # the weakened test was put back
         assert project.git("status", "--porcelain") == project.git("ls-files", ".ai", "DONE.md") == ""
 
         assert all("stand-in" in events_of(run)[0].text for run in runs)
@@ -254,7 +253,7 @@ def test_with_no_terminal_the_command_prints_the_brief_and_ends(project, temp):
         [LOOP_TUI, "demo"], env=project.env, cwd=temp, stdin=subprocess.DEVNULL, capture_output=True, text=True
     )
     assert (demo.returncode, demo.stderr) == (0, "")
-    wanted = (DEMO_LABEL, "2 landed", "2 to review", "free shipping?", "weakens the tests")
+    wanted = (DEMO_LABEL, "1 landed", "1 to review", "free shipping?", "weakens the tests")
     assert [text for text in wanted if text not in demo.stdout] == []
 
 
@@ -263,7 +262,7 @@ def test_with_no_terminal_the_command_prints_the_brief_and_ends(project, temp):
 def test_leaving_the_screen_ends_the_demo(project, temp, ending):
     with Pty([sys.executable, "-c", AFTER_A_SHORT_NIGHT], project.env, cwd=ROOT) as screen:
         screen.wait_for("running")
-        assert "Simulating last night: 0 of 7 runs" in screen.output()
+        assert "Simulating last night: 0 of 5 runs" in screen.output()
         if ending == "hang-up":
             screen.hang_up()
         else:
