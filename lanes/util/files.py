@@ -4,6 +4,7 @@ import codecs
 import math
 import os
 import stat
+import threading
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -108,7 +109,7 @@ def write_text(path: Path, text: str) -> None:
 def write_bytes(path: Path, data: bytes) -> None:
     """Replace a file atomically, so that no reader sees half of it. Keeps its mode, and creates missing folders."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    temporary = path.with_name(f".{path.name}.{os.getpid()}.tmp")
+    temporary = path.with_name(f".{path.name}.{threading.get_native_id()}.tmp")  # unique across processes too
     try:
         temporary.write_bytes(data)
         if path.is_file():
