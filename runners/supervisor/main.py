@@ -21,6 +21,7 @@ from lanes.repo.paths import Repo
 from lanes.util.locks import Lock
 from runners.admission.awaited_decision import awaited_decision
 from runners.context.machine_lock import WorkerHeldElsewhere
+from runners.context.signal_watcher import RECHECK_SECONDS
 from runners.process.clock import Clock
 from runners.process.wakeup import wake
 from runners.supervisor.loop import Supervisor
@@ -117,7 +118,9 @@ def supervise(root: str, *workers_and_options: str) -> int:
         thread.start()
     _report_ids(threads)
     for thread in threads:
-        thread.join()
+        while thread.is_alive():
+            # A signal may reach any thread, and Python runs its handler only once this one wakes.
+            thread.join(RECHECK_SECONDS)
     return 0
 
 

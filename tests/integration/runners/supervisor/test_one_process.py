@@ -2,7 +2,9 @@
 
 import os
 import signal
+import sys
 
+import psutil
 import pytest
 
 from tests.support import forks
@@ -42,6 +44,14 @@ def test_no_lane_loses_work_when_the_process_is_ended(project, number):
 
     project.agent("true").cli("run", "--runs", "1")
     assert all(project.landed(f"{lane}/{name}") for lane in "ab" for name in ("1", "draft"))
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only there does `kill` take the id of a thread")
+def test_a_sigterm_that_reaches_the_thread_of_a_lane_ends_all_lanes(project):
+    pid = start_both(project)[0]
+    os.kill(min(each.id for each in psutil.Process(pid).threads() if each.id != pid), signal.SIGTERM)
+    wait_for(lambda: not project.processes(), "the supervisor and both agents to end")
+    assert {project.lane(lane)["state"] for lane in "ab"} == {"blocked"}
 
 
 @pytest.mark.skipif(not forks.FORKS, reason="the error is put into a fork")
