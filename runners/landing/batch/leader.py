@@ -26,9 +26,9 @@ from runners.landing.queues.merge_queue import WAITING_IN_QUEUE
 from runners.process.wakeup import wake
 from runners.test_reports import TestReport
 
-ANSWER_SECONDS = 60.0  # for which the leader waits for a worker to answer
-ARRIVAL_SECONDS = 2.0  # after the end of another worker's agent, for which the leader waits for its change
-LINGER_SHARE = 0.2  # of the checks' length, up to ARRIVAL_SECONDS, for which it waits for agents that are at work
+ANSWER_SECONDS = 60.0  # how long the leader waits for a worker to answer
+ARRIVAL_SECONDS = 2.0  # the longest that the leader waits for more changes to reach the queue
+LINGER_SHARE = 0.2  # it waits for agents that are still at work for this share of the checks' usual length
 
 
 class _Follower(NamedTuple):
@@ -52,9 +52,10 @@ class BatchLeader:
         self._gather()
         if not self._followers:
             return
-        # The first `landed` links are on the base, the first `failing` fail together, and the first `count` are next.
+        # Each is a number of links from the start: those that are on the base, the fewest that are known to fail
+        # together, and those to check next.
         landed, failing, count = 0, len(self._links) + 1, len(self._links)
-        while count > landed and count > 1:  # the leader's change alone is checked like any other
+        while landed < count < failing:
             links = self._links[landed:count]
             if (results := self._check(links)) is None:
                 failing = count
@@ -62,8 +63,8 @@ class BatchLeader:
                 landed = count
             else:
                 return
-            count = (landed + failing) // 2
-        if landed and failing <= len(self._links):
+            count = max((landed + failing) // 2, 2)  # the leader's change alone gets an ordinary check afterwards
+        if failing <= len(self._links):  # or the suspect would spoil the next batch too
             self._tell(self._followers[self._links[failing - 1]], Failed())
 
     def _gather(self) -> None:
@@ -89,10 +90,10 @@ class BatchLeader:
 
         def is_over() -> bool:
             waited = clock.monotonic() - began
-            return waited > ARRIVAL_SECONDS or not any(
-                run.ended > clock.now() - ARRIVAL_SECONDS if run.ended else waited < linger
-                for run in self._runs_outside_queue()
-            )
+            ends = [run.ended for run in self._runs_outside_queue()]
+            has_just_ended = any(end and clock.now() - end < ARRIVAL_SECONDS for end in ends)
+            may_end_soon = None in ends and waited < linger
+            return waited > ARRIVAL_SECONDS or not (has_just_ended or may_end_soon)
 
         self._queue.services.signals.wait_for(is_over, recheck=0.1)
 

@@ -67,7 +67,7 @@ class Landed(Struct, frozen=True, tag=True):
 
 
 class Failed(Struct, frozen=True, tag=True):
-    """Tells a worker that its change is the first with which the batch fails, so it must be checked alone."""
+    """Tells a worker that the shortest failing part of the batch ends with its change, which must be checked alone."""
 
 
 Notice = Invitation | Passed | Landed | Failed

@@ -187,6 +187,19 @@ def test_a_crash_just_after_a_batch_has_landed_loses_no_verdict(project):
     assert [run.verdict for run in project.reader().record.runs() if run.item] == ["accepted"] * 3
 
 
+def test_a_red_change_right_behind_the_leader_spoils_only_one_batch(project):
+    script = """after() { until [ "$(ls "$QUEUE" | grep -c request)" -ge $1 ]; do sleep 0.05; done; }
+        case $I in W-1|W-2) ;; W-7) after 1; commit broken;; *) after 2;; esac"""
+    queue_up(project, 6, script, env={"QUEUE": str(project.root / ".git/loop-tui/queue")})
+    project.open("W-2")
+    project.open("W-1")
+
+    assert [item for item, verdict in verdicts(project, 7).items() if verdict != "accepted"] == ["W-7"]
+    red = [commit for commit in checked(project) if project.landed("broken", commit)]
+    assert len(red) <= 5  # as one of six, of three and of two, and then twice alone
+    assert_base_only_moved_to_checked_commits(project)
+
+
 def test_a_base_that_keeps_moving_is_named_and_the_work_lands_once_it_stops(project):
     check = 'n=$(ls "$SCRATCH" | grep -c ^at-); if [ -e a.txt -a $n -lt 3 ]; then : > "$SCRATCH/at-$n"; '
     check += 'until [ -e "$SCRATCH/open-$n" ]; do sleep 0.05; done; fi'
