@@ -28,7 +28,7 @@ from runners.workspace.base import Workspace
 from runners.workspace.done_claims import withdraw_claim
 from runners.workspace.lane_clone import CloneWorkspace
 
-MAX_RESTARTS = 3  # of the checks because the base has moved, before the work waits where the operator sees it
+MAX_RESTARTS = 3  # how often the base may move during the checks before the work is held, which the operator sees
 
 
 class _CheckHung(Exception):
@@ -56,6 +56,7 @@ class Submission:
         self.run, self.source, self.waived = run, source, waived
         self.verifier = Verifier(queue, run, self._may_retry)
         self._hung: CheckFailure | None = None
+        self._is_second_try = False  # of the checks that hung
         self._false_claim: FalseClaim | None = None
         self._review = review
         self._checked: CheckedCommit | None = None
@@ -90,7 +91,7 @@ class Submission:
         if failed.timed_out and self._hung is None:
             self._hung = failed
             raise _CheckHung
-        return not failed.timed_out
+        return not (failed.timed_out or self._is_second_try)
 
     def _settle_or_retry_hung(self, checked: CheckedCommit | None) -> RunSettled:
         """Return the verdict. After a check has hung, verify the work outside the queue before it waits there again."""
@@ -98,8 +99,10 @@ class Submission:
             return self._settle(checked)
         assert self._hung
         self.queue.recorder.note(self.run, "retry", "trying again outside the merge queue, so that others can land")
+        self._is_second_try = True
         with self.queue.in_own_clone():
             verified = self._verify()
+        self._is_second_try = False
         if isinstance(verified, RunSettled):
             return verified
         for results in (self.verifier.checks, self.verifier.done_checks):
