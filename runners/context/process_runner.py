@@ -75,7 +75,7 @@ class ProcessRunner:
                     process.read_report()
                 elif process.status is not None and not early_stop:
                     recorder.enter_phase(PhaseChanged("stopping", "ending what it left running", ended + grace))
-                interruption = signals.why_interrupted()  # first, because it uses up the wakeups for all that follows
+                interruption = signals.why_interrupted()  # it drains the wakeup pipe, so it precedes every read
                 until_read, is_behind = output.seconds_until_read(), logs.poll()
                 if running:
                     seconds, ended = clock.monotonic() - began, clock.now()

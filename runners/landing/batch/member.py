@@ -127,7 +127,8 @@ class BatchMember:
         work = CheckedCommit(onto, rebased.tip, None, lesson_counts, verifier.settings_digest(), (), TESTS_PASSED)
         if onto == work.new or queue.adds_uncommitted_lessons() or verifier.find_flaw(self._workspace, work):
             return None
-        report = verifier.checker.report_of(base)  # as both reports, which leaves the source alone to be judged
+        # No check has run yet. With the base's report as both before and after, only the tests' source is compared.
+        report = verifier.checker.report_of(base)
         if not (report and surely_keeps_tests(queue.git, onto, work.new, report, report) and self._would_land(work)):
             return None
         verifier.renumbered = rebased.renumbered

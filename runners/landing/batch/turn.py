@@ -88,7 +88,8 @@ class QueueTurn:
                 self._member.note_landed()
             case Failed():
                 self._member.must_go_alone = True
-            case Invitation() | Passed() if not self._has_lock and self._says_yes(notice):  # else its leader is gone
+            # If we have the lock, the leader that asked has gone.
+            case Invitation() | Passed() if not self._has_lock and self._says_yes(notice):
                 ticket.write_request(Request(self._context.name, self._member.recipe, self._link, notice.id))
                 wake(self._context.repo, notice.leader)
                 return True

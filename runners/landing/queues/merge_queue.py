@@ -215,7 +215,7 @@ class MergeQueue:
         }
 
     def checker(self, run: str) -> CommitChecker:
-        """Return a checker that works in the queue's clone, which takes the queue's lock."""
+        """Return a checker for `self.clone`. The caller must hold the queue's lock, or be in `in_own_clone`."""
         return CommitChecker(self.services.processes, self.clone, run)
 
     def is_progress(self, old: str, new: str) -> bool:

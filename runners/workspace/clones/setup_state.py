@@ -23,9 +23,8 @@ CACHES = (
     "session.lock",
 )
 _DEPENDENCY_GLOBS = tuple(f"**/{glob}" for glob in toolchain.DEPENDENCY_FILES)
-_DEPENDENCY_ENDINGS = tuple(
-    glob.rpartition("*")[2] for glob in toolchain.DEPENDENCY_FILES
-)  # rule out most paths quickly
+# A test of these rules out most paths, and is far quicker than the globs.
+_DEPENDENCY_ENDINGS = tuple(glob.rpartition("*")[2] for glob in toolchain.DEPENDENCY_FILES)
 
 
 class SetupState(msgspec.Struct, frozen=True):
