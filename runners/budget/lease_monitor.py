@@ -79,8 +79,8 @@ class LeaseMonitor:
 
     @property
     def can_grow_silently(self) -> bool:
-        """Whether usage other than time can grow while the run writes nothing: on disk, or in a nested run."""
-        return bool(self.growth or self._in_flight)
+        """Whether usage other than time can grow with no output: on disk, in a nested run, or in a session file."""
+        return bool(self.growth or self._in_flight or (self.lease and self.usage.reads_session_files))
 
     def check_overrun(self, seconds: float) -> str | None:
         """Return which limit of the lease has been reached, as a message, or None if none has.

@@ -69,6 +69,11 @@ class UsageReader:
         self._sessions_path = read_tail(self.folder / SESSIONS_PATH_FILE, 4096)
         self._offset = 0
 
+    @property
+    def reads_session_files(self) -> bool:
+        """Whether the usage also comes from files that the agent keeps, as Codex's does."""
+        return bool(self._sessions_path)
+
     def catch_up(self, *, closed: bool = False, max_chunks: int = 4) -> bool:
         """Feed new output to the meter, and return whether all of it has been read.
 

@@ -124,7 +124,11 @@ def _reasons_not_to_clean(reader: RepoReader, repo_state: RepoState, now: float)
     """Yield each reason why nothing may be removed."""
     for name in worker_names(repo_state):
         spec, history = repo_state.spec_of(name), repo_state.histories.get(name) or WorkerHistory()
-        reasons = [*work_in_flight(history), *_reasons_in_record(history), *unlanded_work(reader, repo_state, name)]
+        reasons = [
+            *work_in_flight(reader, name, history),
+            *_reasons_in_record(history),
+            *unlanded_work(reader, repo_state, name),
+        ]
         if spec and not spec.is_item:
             reasons += _reasons_in_files(reader.read_worker(repo_state, spec), now)
         yield from (f"{worker_label(name)}: {reason}" for reason in reasons)
@@ -133,12 +137,12 @@ def _reasons_not_to_clean(reader: RepoReader, repo_state: RepoState, now: float)
     yield from (f"{problem}; it may be a pending signal" for problem in file_signals.problems)
 
 
-def work_in_flight(history: WorkerHistory) -> Iterator[str]:
+def work_in_flight(reader: RepoReader, name: str, history: WorkerHistory) -> Iterator[str]:
     """Describe the worker's supervisor and its runs that are not over, if it has any."""
     if (supervisor := history.supervisor) and supervisor.host:
         yield f"it is running on {supervisor.host}"
     elif supervisor:
-        is_alive = supervisor.process.is_alive()
+        is_alive = not reader.has_died(name, supervisor)
         yield (f"it is running (pid {supervisor.process.pid})" if is_alive else "it has crashed; cancel or run it")
     for run in history.open_runs.values():
         yield f"run {run.id} " + ("is in flight" if run.ended is None else "has not been checked yet")

@@ -160,6 +160,10 @@ class Verifier:
             return RunSettled(
                 self.run, "failed_checks", flaw.summary, commits, failure, fingerprint=fingerprint(flaw.summary)
             )
+        if old == rebased.tip and self._can_reuse_base_pass(old):  # the work changes only carried files
+            earlier = f"passed before, on this commit of {self.base}"
+            self.checks = [CheckResult(line, "check", "passed", earlier) for line in self.context.worker.checks]
+            return CheckedCommit(old, old, None, lesson_counts, self.settings_digest())
         shell, worker = self.checker.shell_at(rebased.tip), self.context.worker
         self.checks = shell.results
         checks_after = shell.detect_toolchain().checks if worker.settings.checks is None else worker.checks
@@ -185,6 +189,13 @@ class Verifier:
             tests_gate = judge_tests(self.context, self.checker, old, rebased.tip, shell.report)
         digest = claim_digest(claim) if claim else None
         return CheckedCommit(old, rebased.tip, digest, lesson_counts, self.settings_digest(), dropped, tests_gate)
+
+    def _can_reuse_base_pass(self, tip: str) -> bool:
+        """Return whether the base has passed at `tip`, and no done check needs what the checks build."""
+        if not self._has_passed(tip) or item_checks(self.context, self.run):
+            return False
+        self.checker.shell_at(tip)
+        return self.queue.claim_in(tip, tip) is None
 
     def find_flaw(self, workspace: Workspace, work: CheckedCommit) -> Flaw | None:
         """Return what keeps the work from landing whatever the checks say, or None if nothing does."""
@@ -306,7 +317,8 @@ class Verifier:
         A recorded failure is cleared only when the command that caused it has passed.
         """
         record = self.context.record
-        if self.context.spec.is_item and tip != self.queue.base.tip():  # it has other items' held work on top
+        # An item's `tip` may have held work on top of the base. Outside the queue, the base may have moved on.
+        if (self.context.spec.is_item or self.queue.is_in_own_clone) and tip != self.queue.base.tip():
             return
         if failed:
             record.add(REPOSITORY, BaseFailed(tip, failed.summary, failed.line))

@@ -1,7 +1,5 @@
 """Cleans up after a supervisor that died, or after an error in the current one."""
 
-import os
-
 from lanes.record.facts import PhaseChanged, RunSettled
 from lanes.record.histories.worker import SupervisorInfo
 from lanes.record.run import PLAN, Run
@@ -28,8 +26,8 @@ def kill_leftover_processes(recorder: Recorder, dead: SupervisorInfo) -> None:
     Call it before the new supervisor's start is recorded, or a second crash would lose track of these processes.
     """
     context = recorder.context
-    # We hold the worker's lock, so a supervisor that is still alive holds that of another copy.
-    if dead.is_of_another_copy(context.repo.identity) or (dead.process.is_alive() and dead.process.pid != os.getpid()):
+    # Release 0.1 stored no identity. We hold the worker's lock, so a process of it that lives is another copy's.
+    if dead.is_of_another_copy(context.repo.identity) or (not dead.repo_identity and dead.process.is_alive()):
         return
     grace, spawned = context.worker.settings.kill_grace, dead.last_spawned
     processes = [spawned.keeper, spawned.child] if spawned else []

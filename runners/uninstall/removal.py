@@ -103,7 +103,7 @@ class _Installation:
         repo_state = self.repo_state
         for name, history in repo_state.histories.items():
             if not self._is_abandoned(name, history):
-                yield from (f"{worker_label(name)}: {text}" for text in work_in_flight(history))
+                yield from (f"{worker_label(name)}: {text}" for text in work_in_flight(self._reader, name, history))
         for spec in repo_state.specs.values():
             if runner := self._reader.read_worker(repo_state, spec).external_runner(now):
                 yield f"{spec.name}: {runner.reason}"
@@ -121,7 +121,7 @@ class _Installation:
         """Describe each piece of work that nothing but our workspaces, branches and folders has."""
         for name in worker_names(self.repo_state):
             history = self.repo_state.histories.get(name) or WorkerHistory()
-            found = [*work_in_flight(history), *unlanded_work(self._reader, self.repo_state, name)]
+            found = [*work_in_flight(self._reader, name, history), *unlanded_work(self._reader, self.repo_state, name)]
             found += [
                 f"`{each.signal.name}` is still to be done" for each in history.pending_signals(*DECISION_SIGNALS)
             ]

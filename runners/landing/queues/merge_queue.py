@@ -69,6 +69,10 @@ class MergeQueue:
         finally:
             self.clone = shared
 
+    @property
+    def is_in_own_clone(self) -> bool:
+        return self.clone.path.name != QUEUE_CLONE
+
     def release(self, lock: Lock) -> None:
         """Free the queue's lock if this worker has it, and wake the workers that may wait for it."""
         if lock.is_ours:

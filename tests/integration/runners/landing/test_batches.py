@@ -240,3 +240,11 @@ def test_a_commit_that_has_passed_is_not_checked_again_as_the_base(project):
     project.git("merge", "--ff-only", checked(project)[-1])
     project.cli("run", "--once", "--lane", "b", code=None)
     assert len(checked(project)) == len(set(checked(project))) == 3
+
+
+def test_work_that_changes_only_carried_files_does_not_check_the_base_again(project):
+    project.loop().git("reset", "--quiet", "HEAD^")
+    check = 'git rev-parse HEAD >> "$SCRATCH/checked"'
+    project.agent('echo "Note $N" >> "$LOOP_TASK_FILE"', checks=[check]).cli("run", "--once")
+    assert (project.verdicts(), checked(project)) == (["accepted"], [project.git("rev-parse", "main")])
+    assert "Note 1" in project.read(".ai/task.md")
