@@ -124,7 +124,8 @@ class Cycle:
         # Ticking an item may be a run's only result.
         ticked = _count_done_items(files_after.task) > _count_done_items(context.worker.files.task)
         ticked &= not context.spec.shares_checklist
-        may_offer = not (files_after.block or settlement.has_nested_work())  # a closed item could get no answer
+        # A closed item could get no answer, and what it has left behind would never land.
+        may_offer = not (files_after.block or settlement.has_nested_work() or (not succeeded and self._has_leftovers()))
         record_item_report(self.recorder, workspace, self.run, task_before, may_offer=may_offer)
         if context.spec.is_item and files_after.claim and files_after.claim.path in context.spec.paths.done:
             withdraw_claim(workspace, settlement.base.tip())  # only the lane's last run may say that all is done
@@ -161,6 +162,11 @@ class Cycle:
         if took_place:
             layout_writer.write_verdict(settled)
         return tampering
+
+    def _has_leftovers(self) -> bool:
+        """Return whether work is uncommitted. It is committed for the agent only after a run that ends well."""
+        paths = self.context.spec.paths
+        return any(not matches(path, (paths.task, *paths.notes)) for path in self.workspace.uncommitted_paths())
 
     def _is_last_run(self) -> bool:
         """Return whether the run has tested the whole of a lane with `workers`, and has asked no question."""

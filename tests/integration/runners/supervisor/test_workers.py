@@ -231,3 +231,10 @@ def test_a_cycle_is_refused_by_name(project):
     refused = project.agent("true", workers=2).cli("run", code=1)
     assert "the dependencies form a cycle: W-1 needs W-3 needs W-2 needs W-1" in refused.stdout
     assert project.calls() == 0
+
+
+def test_an_item_stays_open_while_a_failed_run_has_left_some_of_its_work_uncommitted(project):
+    write_plan(project, {1: []})
+    script = "finish; [ $TRY != 1 ] || { echo rest > rest.txt; exit 1; }"
+    item_agent(project, script, workers=2, fail_wait=0).cli("run", "--runs", "3", code=None)
+    assert (project.landed("rest.txt"), ticked(project)) == (True, {"W-1"})
