@@ -7,7 +7,7 @@ from pathlib import Path
 import yaml
 
 from lanes.knowledge.read import INDEX_FILE, KNOWLEDGE_DIR, NEW_INDEX, format_lesson_id, index_lines, number_from_path
-from lanes.util.files import append_lines, list_names, read_text
+from lanes.util.files import append_lines, list_names, make_folder, read_text
 from lanes.util.text import one_line, to_printable
 from lanes.util.times import format_iso
 
@@ -35,7 +35,7 @@ def add_lesson(
         to_printable(text).strip(),
     ]
     path = f"{KNOWLEDGE_DIR}/{key}.md"
-    (root / KNOWLEDGE_DIR).mkdir(parents=True, exist_ok=True)
+    make_folder(root / KNOWLEDGE_DIR)
     with (root / path).open("x", encoding="utf-8") as file:
         file.write("\n".join(entry) + "\n")
 

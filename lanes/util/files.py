@@ -1,6 +1,7 @@
 """Reads and writes files that people edit, whatever their encoding and line endings, and caches parsed ones."""
 
 import codecs
+import errno
 import math
 import os
 import stat
@@ -18,6 +19,8 @@ _BOM = "\ufeff"
 _EDIT_ERRORS = {"utf-8": "surrogateescape", "cp1252": "xmlcharrefreplace"}
 
 T = TypeVar("T")
+
+_never_recreated: set[Path] = set()
 
 
 def _encoding_of(data: bytes) -> str:
@@ -106,9 +109,22 @@ def write_text(path: Path, text: str) -> None:
     write_bytes(path, text.encode(errors="replace"))
 
 
+def never_recreate(folder: Path) -> None:
+    """Have `make_folder` refuse, in this process, to make this folder again once it has been moved or deleted."""
+    _never_recreated.add(folder)
+
+
+def make_folder(folder: Path) -> None:
+    """Make a folder and its missing parents, unless it exists."""
+    for root in _never_recreated:
+        if folder.is_relative_to(root) and not root.exists():
+            raise FileNotFoundError(errno.ENOENT, "it has been moved or deleted", str(root))
+    folder.mkdir(parents=True, exist_ok=True)
+
+
 def write_bytes(path: Path, data: bytes) -> None:
     """Replace a file atomically, so that no reader sees half of it. Keeps its mode, and creates missing folders."""
-    path.parent.mkdir(parents=True, exist_ok=True)
+    make_folder(path.parent)
     temporary = path.with_name(f".{path.name}.{threading.get_native_id()}.tmp")  # unique across processes too
     try:
         temporary.write_bytes(data)

@@ -8,6 +8,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from lanes.util.files import make_folder
+
 # A process loses a POSIX lock when it closes any descriptor of the file, so it must never reopen one that it holds.
 _held_paths: set[Path] = set()
 _mutex = threading.Lock()
@@ -30,7 +32,7 @@ class Lock:
         with _mutex:
             if self.path in _held_paths:
                 return False
-            self.path.parent.mkdir(parents=True, exist_ok=True)
+            make_folder(self.path.parent)
             descriptor = os.open(self.path, os.O_RDWR | os.O_CREAT, 0o600)
             try:
                 os.lockf(descriptor, os.F_TLOCK, 0)

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from lanes.record.histories.worker import HOLD_SIGNALS, SentSignal, WorkerHistory
 from lanes.record.run import IMPLEMENT, PLAN
+from lanes.util.files import make_folder
 from runners.context.machine_lock import MachineLock
 from runners.context.worker_context import WorkerContext
 from runners.process.run_files import HEARTBEAT
@@ -164,6 +165,6 @@ def _write_heartbeat(folder: Path) -> None:
     The file is overwritten in place, which causes one file event for viewers. That is safe because the number never
     gets shorter.
     """
-    folder.mkdir(parents=True, exist_ok=True)
+    make_folder(folder)
     with os.fdopen(os.open(folder / HEARTBEAT, os.O_WRONLY | os.O_CREAT, 0o600), "wb", buffering=0) as file:
         file.write(b"%d" % time.monotonic())

@@ -16,7 +16,7 @@ from lanes.repo.paths import Repo
 from lanes.settings.agent import AgentSettings
 from lanes.settings.agent_programs import AGENT_PROGRAMS
 from lanes.util.errors import LoopError, UsageError
-from lanes.util.files import write_bytes
+from lanes.util.files import make_folder, write_bytes
 from runners.agents import AGENTS, agent_needs, payers, refuses_protected_writes
 from runners.agents.base import AccessLevel, AgentReport
 from runners.agents.placeholders import fill_placeholders
@@ -282,7 +282,7 @@ def agent_sandbox(
     repo = context.repo
     folders = [repo.run_dir(run) / HOOKS_DIR, (repo.run_dir(run) / ANSWER_FILE).parent]
     for folder in folders:
-        folder.mkdir(parents=True, exist_ok=True)
+        make_folder(folder)
     if workspace.path == repo.root:
         folders.append(repo.common_dir)  # a checkout that is a linked worktree has it elsewhere
     sandbox = context.sandbox.for_agent(agent_needs(agent, env, workspace.path), env)

@@ -8,7 +8,7 @@ import msgspec
 
 from lanes.repo.git import Git, GitError, GitResult
 from lanes.repo.paths import Repo
-from lanes.util.files import file_signature, remove_tree, write_bytes
+from lanes.util.files import file_signature, make_folder, remove_tree, write_bytes
 from lanes.util.locks import Lock
 
 _FLAGS = ("--ff-only", "--no-autostash", "--no-overwrite-ignore", "--no-verify-signatures", "--no-squash")
@@ -85,7 +85,7 @@ def _link_filtered_files(checkout: Path, paths: list[str], folder: Path) -> None
     for path, value in zip(fields[::3], fields[2::3], strict=False):
         if value not in ("unspecified", "unset"):
             with suppress(OSError):  # a new file, or a checkout on another disk
-                (folder / path).parent.mkdir(parents=True, exist_ok=True)
+                make_folder((folder / path).parent)
                 os.link(checkout / path, folder / path, follow_symlinks=False)
 
 
@@ -123,7 +123,7 @@ def _restore_deleted(checkout: Path, paths: list[str], originals: Path) -> list[
     """Put back the deleted files that `originals` has, which runs no filter. Return the other paths."""
     deleted = {path for path in paths if (originals / path).is_file() and not os.path.lexists(checkout / path)}
     for path in deleted:
-        (checkout / path).parent.mkdir(parents=True, exist_ok=True)
+        make_folder((checkout / path).parent)
         (originals / path).rename(checkout / path)
     return [path for path in paths if path not in deleted]
 

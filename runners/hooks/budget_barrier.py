@@ -8,6 +8,8 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
+from lanes.util.files import make_folder
+
 BARRIER_FOLDER = "turnstile"  # exists in the hooks' folder only if the run's lease limits the model's usage
 MAX_WAIT_SECONDS = 10  # a supervisor that does not answer must not hang the agent
 _WAKEUP_PATH_FILE, _WAITER_PREFIX = "bell", "waiting-"
@@ -40,7 +42,7 @@ class BudgetBarrier:
 
     def enable(self, wakeup_path: Path) -> None:
         """Enable the barrier, and record the path of the pipe through which hooks wake the supervisor."""
-        self.folder.mkdir(parents=True, exist_ok=True)
+        make_folder(self.folder)
         (self.folder / _WAKEUP_PATH_FILE).write_bytes(os.fsencode(wakeup_path))
         self._enabled = True
 

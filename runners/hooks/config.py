@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from lanes.model.lesson_triggers import LessonTrigger
 from lanes.model.ownership import PathRules
+from lanes.util.files import make_folder
 
 CONFIG_FILE, LOG_FILE = "brief.json", "ledger.jsonl"
 
@@ -40,7 +41,7 @@ class HookConfig(NamedTuple):
     is_attended: bool = False  # the operator is in the conversation
 
     def save(self, folder: Path) -> None:
-        folder.mkdir(parents=True, exist_ok=True)
+        make_folder(folder)
         (folder / CONFIG_FILE).write_text(json.dumps(self._asdict()))
 
     @classmethod
@@ -81,7 +82,7 @@ class HookLog:
 
     def mark_once(self, name: str) -> bool:
         """Set the flag `name`, and return whether this call was the first to set it."""
-        self.folder.mkdir(parents=True, exist_ok=True)
+        make_folder(self.folder)
         try:
             (self.folder / f"once-{name}").touch(exist_ok=False)
         except FileExistsError:
@@ -93,7 +94,7 @@ class HookLog:
         return (self.folder / f"once-{name}").exists()
 
     def add(self, kind: str, **fields: str) -> None:
-        self.folder.mkdir(parents=True, exist_ok=True)
+        make_folder(self.folder)
         with (self.folder / LOG_FILE).open("a") as file:
             file.write(json.dumps({"what": kind, **fields}) + "\n")
 

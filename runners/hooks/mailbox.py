@@ -5,6 +5,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from lanes.util.files import make_folder
+
 MAX_REPLY_CHARS = 6000  # per hook reply; Claude Code shows the model only the start of a much longer one
 _WAITING, _DELIVERED = ".waiting", ".handed"
 
@@ -25,7 +27,7 @@ class Mailbox:
 
     def post(self, signal: str, text: str) -> None:
         """Queue the message of the signal with this id."""
-        self.folder.mkdir(parents=True, exist_ok=True)
+        make_folder(self.folder)
         draft = self.folder / f"{time.monotonic_ns():020}-{signal}"
         draft.write_text(text, encoding="utf-8", errors="replace")
         draft.rename(draft.with_suffix(_WAITING))

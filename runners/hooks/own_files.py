@@ -8,6 +8,7 @@ import shlex
 import sys
 from pathlib import Path
 
+from lanes.util.files import make_folder
 from lanes.util.globs import matches
 from runners.hooks.call import HookCall
 from runners.hooks.config import HookConfig
@@ -61,6 +62,6 @@ def write_own_file(folder: str, *words: str) -> None:
         sys.exit(f"{names[0]} is not one of the loop's files that this run may write")
     if not (text := sys.stdin.buffer.read()):  # as when the command before the pipe has failed
         sys.exit(f"no text was given, so {names[0]} is left as it is")
-    path.parent.mkdir(parents=True, exist_ok=True)
+    make_folder(path.parent)
     with path.open("ab" if "--append" in words else "wb") as file:
         file.write(text)

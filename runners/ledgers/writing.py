@@ -15,7 +15,7 @@ from lanes.record import facts
 from lanes.record.facts import StoredFact
 from lanes.repo.paths import Repo
 from lanes.util.errors import FileError, LoopError
-from lanes.util.files import edit_text, read_bytes, write_bytes
+from lanes.util.files import edit_text, make_folder, read_bytes, write_bytes
 from lanes.util.locks import Lock
 from lanes.util.masking import mask_fields
 from lanes.util.text import format_count
@@ -186,7 +186,7 @@ def _tracked_paths(repo: Repo, paths: list[str]) -> set[str]:
 
 def _append(path: Path, rows: list[LedgerRow]) -> None:
     """Append the rows in one write and in the file's own encoding, so that they cannot mix with another writer's."""
-    path.parent.mkdir(parents=True, exist_ok=True)
+    make_folder(path.parent)
     if path.is_symlink() or (path.exists() and not path.is_file()):
         raise FileError(path, "is not a regular file")
     with path.open("a+b", buffering=0) as file:

@@ -13,7 +13,7 @@ from lanes.model.events import Event, EventPage, LogCursor, LogPosition, Positio
 from lanes.record.run import PLAN, Run, UnverifiedRun
 from lanes.record.store import Record
 from lanes.repo.paths import Repo
-from lanes.util.files import modified_time
+from lanes.util.files import make_folder, modified_time
 from lanes.util.masking import mask_fields
 from lanes.util.text import clip, one_line, to_printable
 from runners.agents import AGENTS
@@ -32,7 +32,7 @@ _ParsedLines = list[tuple[LogLine, list[Event]]]
 
 def add_note(repo: Repo, run: str, event: Event) -> None:
     """Append an event to the engine's notes for the run."""
-    repo.run_dir(run).mkdir(parents=True, exist_ok=True)
+    make_folder(repo.run_dir(run))
     with (repo.run_dir(run) / NOTES).open("ab") as file:
         file.write(msgspec.json.encode(_sanitise_event(mask_fields(event), "")) + b"\n")
 

@@ -15,7 +15,7 @@ import msgspec
 
 from lanes.repo.paths import Repo
 from lanes.util.errors import LoopError
-from lanes.util.files import list_names, write_bytes
+from lanes.util.files import list_names, make_folder, write_bytes
 from runners.process.run_files import HOOKS_DIR
 from runners.process.wakeup import wake
 
@@ -73,7 +73,7 @@ class Channel:
         return LoopError(f"the agent of run {self._run} has ended")
 
     def open(self) -> None:
-        self.folder.mkdir(parents=True, exist_ok=True)
+        make_folder(self.folder)
 
     def share(self, file: Path, name: str) -> None:
         """Let the agent write a file under this name in the channel's folder. The sandbox goes by the path used."""

@@ -14,7 +14,7 @@ import psutil
 from msgspec import Struct
 
 from lanes.util.errors import LoopError
-from lanes.util.files import read_tail
+from lanes.util.files import make_folder, read_tail
 from lanes.util.process_id import SUPERVISOR_ID_VARIABLE, ProcessId
 from lanes.util.text import last_line
 from runners.process.kill_orphans import kill_orphans
@@ -66,7 +66,7 @@ class KeptProcess:
         self._swept = False
         self._unread = b""
 
-        command.stdout.parent.mkdir(parents=True, exist_ok=True)
+        make_folder(command.stdout.parent)
         control, writer = os.pipe()
         reader, report = os.pipe()
         self._control, self._reports = os.fdopen(writer, "wb"), os.fdopen(reader, "rb", buffering=0)

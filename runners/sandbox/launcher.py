@@ -5,6 +5,7 @@ from contextlib import ExitStack, closing, contextmanager
 
 from msgspec import structs
 
+from lanes.util.files import make_folder
 from runners.process.kept_process import Command, KeptProcess
 from runners.sandbox.environment import confined_environment, withheld_variables
 from runners.sandbox.policy import Sandbox
@@ -25,7 +26,7 @@ def launch(command: Command, sandbox: Sandbox, mark: str, grace: float) -> Itera
         if sandbox.is_enabled:
             logs = [command.stdout, command.stderr or command.stdout]  # a write to /dev/stderr opens its file anew
             for log in logs:
-                log.parent.mkdir(parents=True, exist_ok=True)
+                make_folder(log.parent)
                 log.touch()
             ruleset = sandbox.allowing(*logs).ruleset()
         process = KeptProcess(structs.replace(command, env=env), mark, grace, ruleset)

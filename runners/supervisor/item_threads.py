@@ -2,7 +2,6 @@
 
 import math
 import threading
-import traceback
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, closing, contextmanager
@@ -26,6 +25,7 @@ from runners.context.worker_context import WorkerContext
 from runners.decisions.delivery import Delivery
 from runners.process.clock import Clock
 from runners.process.wakeup import wake
+from runners.supervisor.error_log import log_error
 
 RETRY_SECONDS = 60.0  # before an item's supervisor is started again, if it achieved nothing and nothing has changed
 LOCK_WAIT_SECONDS = 5.0
@@ -78,8 +78,8 @@ class _ItemThread(threading.Thread):
             self.stopped = SupervisorStopped("you opened its conversation")
         except WorkerHeldElsewhere:
             self.stopped = SupervisorStopped("another machine has the item, or the remote cannot be reached")
-        except Exception:  # the other items go on, and this one shows as crashed
-            traceback.print_exc()
+        except Exception as error:  # the other items go on, and this one shows as crashed
+            log_error(self.spec.name, error)
         finally:
             self.has_ended.set()
             self.has_started.set()

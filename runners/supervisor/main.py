@@ -5,7 +5,6 @@ import resource
 import signal
 import threading
 import time
-import traceback
 from collections.abc import Sequence
 from contextlib import closing, suppress
 from pathlib import Path
@@ -18,12 +17,14 @@ from lanes.record.budget_balances import worker_histories
 from lanes.record.facts import StartOptions
 from lanes.record.store import Record
 from lanes.repo.paths import Repo
+from lanes.util.files import never_recreate
 from lanes.util.locks import Lock
 from runners.admission.awaited_decision import awaited_decision
 from runners.context.machine_lock import WorkerHeldElsewhere
 from runners.context.signal_watcher import RECHECK_SECONDS
 from runners.process.clock import Clock
 from runners.process.wakeup import wake
+from runners.supervisor.error_log import log_error
 from runners.supervisor.loop import Supervisor
 
 LOCK_WAIT_SECONDS = 30.0  # seconds that a new supervisor waits for the lock of one that is starting or has stopped
@@ -52,8 +53,8 @@ class _WorkerThread(threading.Thread):
                 self._supervise(RepoReader(self._repo, record))
         except WorkerHeldElsewhere:
             self._note_start(None)  # the process that started us finds the reason in the record
-        except Exception:  # the other lanes go on, and this one shows as crashed
-            traceback.print_exc()
+        except Exception as error:  # the other lanes go on, and this one shows as crashed
+            log_error(self.name, error)
         finally:
             self.has_started.set()
             if self._options.attach:  # its lane may start the item again now
@@ -102,6 +103,7 @@ def supervise(root: str, *workers_and_options: str) -> int:
         os._exit(0)
     os.setsid()
     _allow_open_files()
+    never_recreate(Path(root))  # the operator may move the repository, and must then find nothing at its old path
     threads = [
         _WorkerThread(Path(root), worker, msgspec.json.decode(options, type=StartOptions))
         for worker, options in zip(workers_and_options[::2], workers_and_options[1::2], strict=True)

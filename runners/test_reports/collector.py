@@ -7,6 +7,7 @@ import shutil
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+from lanes.util.files import make_folder
 from runners.test_reports import cargo, go
 from runners.test_reports.files import LimitedReader, Tree
 from runners.test_reports.junit import JUnitFiles
@@ -31,7 +32,7 @@ class ReportCollector:
         self._folder = folder.absolute()
         self._temp_folders = {"/tmp", "/var/tmp"}
         self._junit = JUnitFiles(root, junit_globs)
-        (self._folder / "records").mkdir(parents=True, exist_ok=True)
+        make_folder(self._folder / "records")
         # Copied, because a check may not be allowed to read our installation, or to write its bytecode there.
         self._package = self._folder / "python" / "loop_tui_reports"
         shutil.copytree(_INJECTED, self._package, ignore=shutil.ignore_patterns("__pycache__"), dirs_exist_ok=True)

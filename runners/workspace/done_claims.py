@@ -5,7 +5,7 @@ from lanes.layouts import LAYOUTS
 from lanes.repo.paths import Repo
 from lanes.state.worker import Worker
 from lanes.util.errors import LoopError
-from lanes.util.files import FileCache, read_bytes, write_bytes
+from lanes.util.files import FileCache, make_folder, read_bytes, write_bytes
 from runners.git.hooked_commit import commit_in_checkout
 from runners.workspace.base import Workspace
 from runners.workspace.lane_clone import CloneWorkspace
@@ -44,7 +44,7 @@ def move_claim_to_lane(workspace: CloneWorkspace, base: str) -> None:
         start = workspace.repo.git("merge-base", base, workspace.head()) if is_misplaced else base
         before = workspace.file_before_work(start, name)
         if before is None or (is_misplaced and text != before):
-            (workspace.path / lane_claim).parent.mkdir(parents=True, exist_ok=True)
+            make_folder((workspace.path / lane_claim).parent)
             with (workspace.path / lane_claim).open("ab") as file:
                 file.write(text)
             (workspace.path / name).unlink()

@@ -12,6 +12,7 @@ from pathlib import Path
 from msgspec import structs
 
 from lanes.model.types import PastRun
+from lanes.util.files import make_folder
 
 LOG_GLOB = "loop-????????-??????.log"
 
@@ -27,7 +28,7 @@ def link_log(folder: Path, log: Path, started: float) -> None:
     """
     paths = (folder / datetime.fromtimestamp(started + offset).strftime(_NAME_FORMAT) for offset in count())
     with suppress(OSError):
-        folder.mkdir(parents=True, exist_ok=True)
+        make_folder(folder)
         next(path for path in paths if not os.path.lexists(path)).symlink_to(log)
 
 

@@ -22,7 +22,7 @@ from lanes.repo.git import Git
 from lanes.repo.own_writes import logging_writes
 from lanes.repo.paths import Repo
 from lanes.settings.schema import SETTINGS_FILES
-from lanes.util.files import MAX_BYTES, list_names, write_bytes
+from lanes.util.files import MAX_BYTES, list_names, make_folder, write_bytes
 from lanes.util.globs import matches
 from lanes.util.locks import Lock
 from lanes.util.masking import mask_added
@@ -115,7 +115,7 @@ class CarriedFiles:
         if file.resolve() != file or not file.is_file() or file.stat().st_size <= MAX_BYTES:
             return False
         kept = new_kept_folder(self._repo, self._spec.name) / path
-        kept.parent.mkdir(parents=True, exist_ok=True)
+        make_folder(kept.parent)
         shutil.move(file, kept)
         self.notices.append(f"{path} grew past {MAX_BYTES // 2**20} MiB and was put back; the large one is {kept}")
         return True

@@ -8,6 +8,7 @@ import psutil
 import pytest
 
 from tests.support import forks
+from tests.support.project import barrier
 from tests.support.waiting import wait_for
 
 AGENT = 'commit "$LOOP_LANE/$N"; echo draft > "$LOOP_LANE/draft"; barrier "$LOOP_LANE"'
@@ -71,3 +72,15 @@ def test_an_error_in_one_lane_leaves_the_other_running(project, where):
     log = project.reader().repo.supervisor_log
     assert "ZeroDivisionError" in log.read_text()
     log.unlink()  # which would otherwise fail the test
+
+
+def test_nothing_is_made_at_the_old_path_of_a_repository_that_is_moved_during_a_check(project):
+    project.loop().agent("commit a.txt", checks=[f"[ ! -e a.txt ] || {{ {barrier('check')}; }}"]).start("--once")
+    project.reach("check")
+    old, project.root = project.root, project.root.rename(project.folder / "moved")
+    project.open("check")
+    wait_for(lambda: not project.processes(), "the supervisor to give up")
+    assert not old.exists()
+
+    project.agent("true").cli("run", "--once")
+    assert project.landed("a.txt")
