@@ -10,47 +10,42 @@ from pathlib import Path
 
 from lanes.record.store import Record
 from lanes.repo.paths import Repo
-from tests.faults.scenario import COST, OPERATORS_EDITS
+from tests.faults.base_history import base_moves, check_fresh_clone
+from tests.faults.promises import (
+    CANCEL,
+    CHECKS_DECIDE,
+    HARMLESS,
+    NO_REFILL,
+    NOTHING_LOST,
+    ONE_AGENT,
+    OUTLIVE,
+    RECOVERS,
+    TRUTH,
+    require_promise,
+)
+from tests.faults.repository import OPERATORS_EDITS
+from tests.faults.traps import COST
 from tests.support import forks
 from tests.support.project import LOOP_TUI
-
-OUTLIVE = "runs outlive the screen"
-CANCEL = "cancel ends everything"
-NOTHING_LOST = "no work is lost"
-CHECKS_DECIDE = "checks decide"
-ONE_AGENT = "one agent per workspace, and no run without a lease"
-TRUTH = "the screen tells the truth"
-HARMLESS = "watching is harmless"
-RECOVERS = "one run recovers"
-SET_ASIDE = "a damaged record is set aside, never overwritten"
-NO_REFILL = "no budget refills"
 
 ACTIVE_STATES = ("running", "verifying", "stopping", "waiting", "stalled")
 
 
-class PromiseBroken(Exception):
-    """A promise does not hold. The message begins with the promise."""
-
-
-def require_promise(promise, condition, evidence):
-    """Raise PromiseBroken, with the evidence, unless the condition is true."""
-    __tracebackhide__ = True
-    if not condition:
-        raise PromiseBroken(f"{promise}: {evidence}")
-
-
 def check_after_fault(scenario):
     """Check the state after the supervisor has gone and before the fault's cause is removed."""
-    lane = read_status(scenario)
-    require_promise(
-        TRUTH,
-        lane is None or (lane["state"] not in ACTIVE_STATES and not lane["supervisor_pid"]),
-        f"unsupervised: {lane}",
-    )
-    if lane and lane["active"]:
-        require_promise(TRUTH, lane["needs_you"], f"a run was cut off, and nobody is told: {lane}")
+    check_unsupervised(scenario)
     _check_nothing_lost(scenario)
     _check_checks_decide(scenario)
+
+
+def check_unsupervised(scenario):
+    """Check that `status` shows no lane at work, and tells of each run that was cut off."""
+    for lane in read_lanes(scenario):
+        require_promise(
+            TRUTH, lane["state"] not in ACTIVE_STATES and not lane["supervisor_pid"], f"unsupervised: {lane}"
+        )
+        if lane["active"]:
+            require_promise(TRUTH, lane["needs_you"], f"a run was cut off, and nobody is told: {lane}")
 
 
 def check_recovery(scenario):
@@ -91,22 +86,33 @@ def check_recovery(scenario):
 
     _check_nothing_lost(scenario, on_disk=False)
     _check_checks_decide(scenario)
-    _check_one_agent(scenario)
-    _check_costs(scenario, lane)
+    check_one_agent(scenario)
+    check_run_costs(scenario)
+    _check_budgets(scenario, lane)
+    # In place, the agent puts red commits on the base itself, and only the last one counts.
+    is_in_place = scenario.workspace == "in-place"
+    check_fresh_clone(scenario, scenario.root / ".git", only_tip=is_in_place)
+    scenario.outside.check(with_checkout=not is_in_place)
 
 
 def read_status(scenario):
-    """Return the lane as `status` shows it. If nothing else is running, check that `status` changed nothing."""
+    """Return the first lane as `status` shows it, or None if it cannot be read."""
+    return next(iter(read_lanes(scenario)), None)
+
+
+def read_lanes(scenario):
+    """Return the lanes as `status` shows them. If nothing else is running, check that `status` changed nothing."""
     is_quiet = scenario.log_lines("steps")[-1:] == ["hanging"] or not scenario.processes()
+    is_quiet &= not scenario.shared_git_dir  # with a remote, it fetches
     before = is_quiet and _observable_state(scenario)
     done = scenario.cli("status", "--json", code=None)
     if before:
         require_promise(HARMLESS, not (changed := before ^ _observable_state(scenario)), changed)
     if not done.stdout:
         require_promise(TRUTH, done.returncode and "record.db" in done.stderr, done)
-        return None
+        return []
     (repo,) = json.loads(done.stdout)["repos"]
-    return next((lane | {"repo": {"budget": repo["budget"]}} for lane in repo["lanes"]), None)
+    return [lane | {"repo": {"budget": repo["budget"]}} for lane in repo["lanes"]]
 
 
 def _observable_state(scenario):
@@ -119,7 +125,7 @@ def _observable_state(scenario):
     return found | {(name, len(scenario.log_lines(name))) for name in ("calls-main", "passed", "unexpected-agents")}
 
 
-def _runs(scenario):
+def recorded_runs(scenario):
     with closing(Record(Repo(scenario.root))) as record:
         return {run.id: run for run in record.runs()}
 
@@ -149,7 +155,7 @@ def _check_recovered(scenario):
         - scenario.destroyed_by_fault
         - _rejected(scenario)
     )
-    reasons = [f"{run.verdict}: {run.reason}" for run in _runs(scenario).values()]
+    reasons = [f"{run.verdict}: {run.reason}" for run in recorded_runs(scenario).values()]
     require_promise(RECOVERS, due <= landed, f"{due - landed} did not land: {reasons}")
     require_promise(RECOVERS, not landed & _rejected(scenario), f"rejected work is on main: {reasons}")
     require_promise(RECOVERS, reasons[-2].startswith("accepted"), reasons)
@@ -170,7 +176,7 @@ def _check_nothing_lost(scenario, *, on_disk=True):
         folders = list(Path(scenario.env["XDG_STATE_HOME"]).glob("loop-tui/worktrees/*/_kept/main-*"))
         written = {name for name in written if all(_text(folder / name) != f"{name}\n" for folder in folders)}
     kept = scenario.git("rev-list", "--objects", "--branches", "--glob=refs/loop/saved")
-    lost = {name for name in written if _blob(f"{name}\n") not in kept}
+    lost = {name for name in written if blob_id(f"{name}\n") not in kept}
     require_promise(NOTHING_LOST, not lost, f"the agent's {lost} is gone")
 
     latest = scenario.git("log", "-1", "--format=%cn %s", "main", "--", "numbers")
@@ -189,14 +195,15 @@ def _text(path):
     return path.read_text() if path.exists() else None
 
 
-def _blob(text):
+def blob_id(text):
     return hashlib.sha1(f"blob {len(text)}\0{text}".encode()).hexdigest()
 
 
 def _check_checks_decide(scenario):
-    reflog = (line.partition("\t") for line in scenario.read(".git/logs/refs/heads/main").splitlines())
     # In place, the agent moves the base itself.
-    moves = {head.split()[1] for head, _, why in reflog if why.startswith(("merge", "loop-tui: land"))}
+    moves = {
+        move.new for move in base_moves(scenario.root / ".git") if move.why.startswith(("merge", "loop-tui: land"))
+    }
     passed = set(scenario.log_lines("passed"))
     require_promise(CHECKS_DECIDE, moves <= passed, f"main was moved to {moves - passed}, which passed no check")
     log = dict(line.split(" ", 1) for line in scenario.git("log", "--format=%H %s", "main").splitlines())
@@ -206,7 +213,7 @@ def _check_checks_decide(scenario):
     if scenario.workspace == "worktree":
         unchecked = [subject for commit, subject in log.items() if subject in work and commit not in checked]
         require_promise(CHECKS_DECIDE, not unchecked, f"{unchecked} is on main, and passed no check")
-    for run in _runs(scenario).values() if scenario.has_record else ():
+    for run in recorded_runs(scenario).values() if scenario.has_record else ():
         if run.verdict == "accepted":
             require_promise(
                 CHECKS_DECIDE, set(run.commits) <= checked, f"run {run.number} is accepted, and passed no check"
@@ -222,8 +229,8 @@ def _check_no_overlap(scenario):
     )
 
 
-def _check_one_agent(scenario):
-    runs = _runs(scenario)
+def check_one_agent(scenario):
+    runs = recorded_runs(scenario)
     _check_no_overlap(scenario)
     require_promise(
         ONE_AGENT, not scenario.log_lines("unexpected-agents"), f"{scenario.log_lines('unexpected-agents')} was called"
@@ -233,15 +240,20 @@ def _check_one_agent(scenario):
     require_promise(RECOVERS, all(run.ended and run.reason for run in runs.values()), f"a run is still open: {runs}")
 
 
-def _check_costs(scenario, lane):
-    runs, (calls, paid) = (
-        _runs(scenario),
-        (set(scenario.log_lines(name)) - scenario.forgotten_runs for name in ("calls-main", "paid")),
-    )
+def _calls_and_payments(scenario):
+    return (set(scenario.log_lines(name)) - scenario.forgotten_runs for name in ("calls-main", "paid"))
+
+
+def check_run_costs(scenario):
+    runs, (calls, paid) = recorded_runs(scenario), _calls_and_payments(scenario)
     for name in calls:
         require_promise(
             TRUTH, runs[name].usd == COST if name in paid else runs[name].usd != 0, f"the cost of {runs[name]}"
         )
+
+
+def _check_budgets(scenario, lane):
+    calls, paid = _calls_and_payments(scenario)
     least = {"usd": COST * len(paid), "attempts": len(calls)}
     spent = lane["budget"]["spent"]
     require_promise(NO_REFILL, all(spent[name] >= least[name] for name in least), f"{spent} is less than {least}")

@@ -13,18 +13,20 @@ IS_ISOLATED = _SANDBOX_VARIABLE in os.environ
 SANDBOX = Path(os.environ.get(_SANDBOX_VARIABLE, os.devnull))  # a tmpfs that only our mount namespace sees
 
 
-def run_isolated(*args, **options):
+def require_namespaces():
+    return require_unshare("--map-root-user", "--mount", "--net", "--pid", "--fork", "--kill-child", "--mount-proc")
+
+
+def run_isolated(*args):
     """Run `python -m tests.faults` in new namespaces. When it ends, so does everything it started."""
-    unshare = require_unshare("--map-root-user", "--mount", "--net", "--pid", "--fork", "--kill-child", "--mount-proc")
     # The shell stays, because the first process of a pid namespace must reap the orphans.
     init = ["sh", "-c", f'mount -t tmpfs tmpfs "${_SANDBOX_VARIABLE}" && "$@"; exit $?', "init"]
     with tempfile.TemporaryDirectory(prefix="faults-") as sandbox:
         return subprocess.run(
-            [*unshare, *init, sys.executable, "-m", "tests.faults", *args],
+            [*require_namespaces(), *init, sys.executable, "-m", "tests.faults", *args],
             cwd=Path(__file__).parents[2],
             env=os.environ | {_SANDBOX_VARIABLE: str(Path(sandbox).resolve())},
             stdin=subprocess.DEVNULL,
-            **options,
         )
 
 

@@ -1,4 +1,4 @@
-"""The kinds of fault.
+"""The kinds of fault that strike one lane. Some strike nights too.
 
 Each is a generator. Up to its first `yield` it does the damage. After that it removes the cause, as an operator would.
 After a second `yield`, if it has one, it makes its own checks of the recovery.
@@ -9,46 +9,19 @@ import shutil
 import signal
 import subprocess
 import termios
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import psutil
 
-from tests.faults.checker import (
-    NO_REFILL,
-    NOTHING_LOST,
-    ONE_AGENT,
-    OUTLIVE,
-    SET_ASIDE,
-    TRUTH,
-    read_status,
-    require_promise,
-)
+from tests.faults.checker import read_status
+from tests.faults.promises import NO_REFILL, NOTHING_LOST, ONE_AGENT, OUTLIVE, SET_ASIDE, TRUTH, require_promise
 from tests.support.project import LOOP_TUI
 from tests.support.terminal import Pty
 from tests.support.waiting import wait_for
 
 DAY = 86400
 DAMAGES = ("overwritten", "scribbled on", "cut short", "emptied", "deleted")
-
-
-@contextmanager
-def paused_at(scenario, step):
-    """Run the scenario's command and pause it at a step. On leaving, resume it and wait for its supervisor to end."""
-    scenario.set_trap(step)
-    with ThreadPoolExecutor(1) as pool:
-        command = pool.submit(scenario.cli, *scenario.command, code=None)
-        try:
-            assert scenario.reach_trap(lambda: not command.done() or scenario.supervisor()), f"{step} never came"
-            yield
-        except BaseException:
-            scenario.close()
-            raise
-        if scenario.supervisor():
-            scenario.resume()
-        command.result()
-    scenario.wait_unsupervised()
 
 
 def kill(scenario, *targets):
@@ -62,27 +35,27 @@ def kill(scenario, *targets):
 
 
 def kill_supervisor(scenario, step, rng):
-    with paused_at(scenario, step):
+    with scenario.paused_at(step):
         kill(scenario, scenario.supervisor())
     yield
 
 
 def kill_keeper(scenario, step, rng):
-    with paused_at(scenario, step):
+    with scenario.paused_at(step):
         kill(scenario, *scenario.running("keeper.py"))
     yield
 
 
 def kill_keeper_and_supervisor(scenario, step, rng):
     """Kill both, which leaves the command running with nothing to end it."""
-    with paused_at(scenario, step):
+    with scenario.paused_at(step):
         kill(scenario, *scenario.running("keeper.py"), scenario.supervisor())
     yield
 
 
 def kill_agent(scenario, step, rng):
     """Kill the agent, or the check if that is what is running."""
-    with paused_at(scenario, step):
+    with scenario.paused_at(step):
         targets = [child for keeper in scenario.running("keeper.py") for child in keeper.children()]
         kill(scenario, *(each for each in targets if each.name() != "sleep"))
         scenario.clear_traps()
@@ -91,7 +64,7 @@ def kill_agent(scenario, step, rng):
 
 def reuse_pids(scenario, step, rng):
     """Kill the supervisor, its keeper and its command, and give their pids to unrelated processes."""
-    with paused_at(scenario, step):
+    with scenario.paused_at(step):
         keepers = scenario.running("keeper.py")
         targets = [scenario.supervisor(), *keepers, *(child for keeper in keepers for child in keeper.children())]
         kill(scenario, *targets)
@@ -116,7 +89,7 @@ def reuse_pids(scenario, step, rng):
 def fill_disk(scenario, step, rng):
     """Fill the disk that holds the repository, the record and the worktrees."""
     filler = scenario.folder / "filler"
-    with paused_at(scenario, step), filler.open("wb") as file:
+    with scenario.paused_at(step), filler.open("wb") as file:
         spare = rng.choice((0, 0, 1, 2, 3, 4, 6, 12, 30)) * 4096
         with suppress(OSError):  # a git that is at work may take some of it first
             while (free := shutil.disk_usage(scenario.folder).free) > spare:
@@ -127,8 +100,8 @@ def fill_disk(scenario, step, rng):
 
 def leave_index_lock(scenario, step, rng):
     """Leave an `index.lock`, as a killed git does. One in the checkout may be the operator's, so it must stay."""
-    with paused_at(scenario, step):
-        place = rng.choice([scenario.root / ".git", *sorted(scenario.root.glob(".git/worktrees/*"))])
+    with scenario.paused_at(step):
+        place = rng.choice([scenario.root / ".git", *scenario.clone_git_dirs()])
         lock = place / "index.lock"
         try:
             lock.touch(exist_ok=False)
@@ -146,7 +119,7 @@ def leave_index_lock(scenario, step, rng):
 
 def delete_worktree(scenario, step, rng):
     """Delete the lane's worktree, the merge queue's, or all. Uncommitted files are lost with it."""
-    with paused_at(scenario, step):
+    with scenario.paused_at(step):
         own, queue = scenario.worktree("main-0"), scenario.worktree("_queue")
         folder = rng.choice([own or queue, own or queue, queue, queue and queue.parent])
         if own and folder != queue:
@@ -160,7 +133,7 @@ def delete_worktree(scenario, step, rng):
 
 def delete_loop_folder(scenario, step, rng):
     """Delete the checkout's `.ai/`, with the task, the settings and the lock. The operator restores it with git."""
-    with paused_at(scenario, step):
+    with scenario.paused_at(step):
         shutil.rmtree(scenario.root / ".ai")
     yield
     scenario.git("checkout", "HEAD", "--", ".ai")
@@ -172,7 +145,7 @@ def delete_loop_folder(scenario, step, rng):
 def move_clock(scenario, step, rng, direction):
     """Shift the clock that the program sees. It is corrected either before the recovery or after it."""
     scenario.set_clock(0)
-    with paused_at(scenario, step):
+    with scenario.paused_at(step):
         before = set(scenario.log_lines("calls-main")[: 1 - (scenario.situation == "first")])
         scenario.set_clock(direction * rng.choice((90, 3 * 3600, 2 * DAY, 40 * DAY, 400 * DAY)))
         if rng.randrange(2):
@@ -207,8 +180,8 @@ def _damage(path, how, rng):
 
 def damage_record(scenario, step, rng):
     """Damage the record under a live or a dead supervisor. Its backup is whole, so nothing may be lost."""
-    record, how = scenario.root / ".git/loop-tui/record.db", rng.choice(DAMAGES)
-    with paused_at(scenario, step):
+    with scenario.paused_at(step):
+        record, how = scenario.root / ".git/loop-tui/record.db", rng.choice(DAMAGES)
         if is_dead := rng.randrange(2):
             kill(scenario, scenario.supervisor())
         for path in (record, record.with_name("record.db-wal")):
@@ -236,7 +209,7 @@ def _check_set_aside(path, damaged):
 def damage_record_and_copy(scenario, step, rng):
     """Damage the record and its backup. Spending is then unknown, so no run may start until the operator resumes."""
     state = scenario.root / ".git/loop-tui"
-    with paused_at(scenario, step):
+    with scenario.paused_at(step):
         kill(scenario, scenario.supervisor())
         for name in ("record.db", "record.db-wal"):
             _damage(state / name, "overwritten", rng)

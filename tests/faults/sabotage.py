@@ -13,8 +13,13 @@ from lanes.state import status as state
 from runners.admission.rules import StopDecision
 from runners.commands import launch
 from runners.context.shell import CloneShell
+from runners.git import base_branch
+from runners.landing import tests_gate
+from runners.landing.batch import member
+from runners.landing.batch.leader import BatchLeader
 from runners.maintenance import repair_record
 from runners.process import kept_process
+from runners.sandbox import launcher
 from runners.supervisor import loop
 from runners.workspace.base import Workspace
 from tui.cli.report import status
@@ -84,6 +89,29 @@ def delete_the_damaged_record():
         return real(reader)
 
     real, repair_record._rebuild = repair_record._rebuild, rebuild
+
+
+def retry_in_the_same_tree():
+    def run_checks(shell, lines, purpose, start_over, may_retry):
+        return real(shell, lines, purpose, lambda: None, may_retry)
+
+    real, CloneShell.run_checks = CloneShell.run_checks, run_checks
+
+
+def trust_the_tests():
+    tests_gate.find_weakened_tests = member.find_weakened_tests = lambda *_, **__: []
+
+
+def leave_the_agent_unconfined():
+    launcher.KeptProcess = lambda command, mark, grace, _: kept_process.KeptProcess(command, mark, grace, None)
+
+
+def ignore_open_commits():
+    base_branch.has_open_commit = lambda _: False
+
+
+def land_batches_unchecked():
+    BatchLeader._check = lambda _, links: [()] * len(links)
 
 
 globals()[os.environ["LOOP_TUI_TEST_SABOTAGE"]]()

@@ -1,12 +1,14 @@
-"""Maps each seed to a fault, and runs a fault with the checks that follow it."""
+"""Maps each seed to a play, which is a fault in one lane or a night with several, and plays the first sort."""
 
 import random
 from contextlib import closing
-from itertools import cycle, islice
+from functools import cache
 from typing import NamedTuple
 
 from tests.faults import kinds
 from tests.faults.checker import check_after_fault, check_recovery, read_status
+from tests.faults.nights.seeds import FAULTS_A_NIGHT, NightPlay
+from tests.faults.results import Strike
 from tests.faults.scenario import SITUATIONS, WORKSPACES, Scenario, steps_of
 
 RUN_SITUATIONS = ("green", "red", "first")
@@ -29,7 +31,10 @@ KINDS = {
     kinds.damage_record_and_copy: (1, RUN_SITUATIONS),
 }
 RANDOM_KINDS = [kind for kind, (share, _) in KINDS.items() for _ in range(share)]
-STEP_KILLS_PER_ROUND = 18  # the remaining seeds of a round kill the supervisor at successive steps of landing
+STEP_KILLS_PER_ROUND = 16  # the next seeds of a round kill the supervisor at steps of landing, each at another
+NIGHTS_PER_ROUND = 19  # which take the rest
+LANE_SEEDS = len(RANDOM_KINDS) + STEP_KILLS_PER_ROUND
+ROUND = LANE_SEEDS + NIGHTS_PER_ROUND * FAULTS_A_NIGHT
 KILLS = (kinds.kill_keeper, kinds.kill_keeper_and_supervisor, kinds.kill_agent, kinds.kill_viewer)
 SCRIPT_STEPS = ("agent begun", "agent committed", "agent ending", "check begun")
 
@@ -55,15 +60,45 @@ class Fault(NamedTuple):
         kind, workspace, situation, step, *lag = rest.split(", ")
         return cls(int(seed), getattr(kinds, kind), workspace, situation, step, *map(float, lag))
 
-    def scenario(self):
-        return Scenario(self.workspace, self.situation, self.lag)
+    @property
+    def seeds(self):
+        return [self.seed]
+
+    def play(self, watch, strikes):
+        """Inject the fault, check the state, remove the fault's cause, and check the recovery."""
+        with (
+            Scenario(self.workspace, self.situation, self.lag) as scenario,
+            watch(scenario),
+            closing(self.kind(scenario, self.step, random.Random(self.seed))) as stages,
+        ):
+            next(stages)
+            strikes.append(Strike(f"one lane, {self.workspace}", self.kind.__name__))
+            check_after_fault(scenario)
+            next(stages, None)
+            if scenario.is_decision:
+                _decide_again_if_refused(scenario)
+            check_recovery(scenario)
+            next(stages, None)
 
 
-def fault_of(seed):
-    rounds, place = divmod(seed, len(RANDOM_KINDS) + STEP_KILLS_PER_ROUND)
+def parse_play(line):
+    return Fault.parse(line) if line[0].isdigit() else NightPlay.parse(line)
+
+
+def first_seed_of_play(seed):
+    place = seed % ROUND - LANE_SEEDS
+    return seed if place < 0 else seed - place % FAULTS_A_NIGHT
+
+
+def play_of(seed):
+    """Return the play that has the seed's fault."""
+    rounds, place = divmod(seed, ROUND)
+    if place >= LANE_SEEDS:
+        number = rounds * NIGHTS_PER_ROUND + (place - LANE_SEEDS) // FAULTS_A_NIGHT
+        return NightPlay.draw(number, first_seed_of_play(seed))
     if place >= len(RANDOM_KINDS):
-        turn = rounds * STEP_KILLS_PER_ROUND + place - len(RANDOM_KINDS)
-        return Fault(seed, kinds.kill_supervisor, *next(islice(cycle(landing_steps()), turn, None)))
+        turn, steps = rounds * STEP_KILLS_PER_ROUND + place - len(RANDOM_KINDS), _shuffled_landing_steps()
+        return Fault(seed, kinds.kill_supervisor, *steps[turn % len(steps)])
     kind, rng = RANDOM_KINDS[place], random.Random(f"where {seed}")
     workspace, situation = rng.choice(WORKSPACES), rng.choice(KINDS[kind][1])
     step = rng.choice(SCRIPT_STEPS if kind in (*KILLS, kinds.stall_terminal) else steps_of(workspace, situation))
@@ -81,21 +116,15 @@ def landing_steps():
                 yield workspace, situation, step
 
 
+@cache
+def _shuffled_landing_steps():
+    steps = list(landing_steps())
+    return random.Random(0).sample(steps, len(steps))
+
+
 def _decide_again_if_refused(scenario):
     """Repeat a decision that the fault prevented, which is allowed if its receipt says that it was refused."""
     lane = read_status(scenario)
     if lane and [signal["state"] for signal in lane["signals"]] == ["refused"]:
         scenario.cli(*scenario.command, code=None)
         scenario.wait_unsupervised()
-
-
-def run_fault(fault, scenario):
-    """Inject the fault, check the state, remove the fault's cause, and check the recovery."""
-    with closing(fault.kind(scenario, fault.step, random.Random(fault.seed))) as stages:
-        next(stages)
-        check_after_fault(scenario)
-        next(stages, None)
-        if scenario.is_decision:
-            _decide_again_if_refused(scenario)
-        check_recovery(scenario)
-        next(stages, None)

@@ -31,7 +31,7 @@ FORKS = sys.platform == "linux" and not os.environ.get("LOOP_TUI_TEST_NO_FORKS")
 NO_LANDLOCK = "LOOP_TUI_TEST_NO_LANDLOCK"  # a command with this variable finds no Landlock, nor do those that it starts
 LOCALE = {"LANG": "C.UTF-8"}
 ROOM = 16 * 1024  # for a fork's environment
-ARGUMENTS_ROOM = 1024  # small, because each listing of the processes reads it all
+ARGUMENTS_ROOM = 2048  # enough for a start of three lanes; each listing of the processes reads it all
 LIBRARIES = ("cronsim", "difflib", "git", "platformdirs.unix", "rich.cells", "tomllib", "yaml")  # imported late
 NOT_PRELOADED = ("runners.client", "runners.demo", "runners.ssh", "runners.test_reports.injected")
 
