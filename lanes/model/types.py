@@ -181,7 +181,6 @@ class BlockRequest(Struct, frozen=True):
     guess: str
     tried: str
     for_budget: bool = False
-    is_stuck: bool = False  # the lane's runs keep making no progress
     asks_permission: bool = False  # it asks permission for the next run
     stops_lane: bool = False  # the cause is not one item's, so every item would meet it
 

@@ -41,9 +41,7 @@ def decide_after_run(run: Run, worker: Worker) -> BlockRequest | RestPeriod:
         stuck = idle_item_report(history.item, history.unproductive_runs)
     if stuck and not no_reward.is_pause_due(worker):  # the no-reward pause explains more
         tried = [f"run {attempt.number}: {attempt.reason}" for attempt in history.unproductive_runs]
-        return BlockRequest(
-            stuck.question, stuck.guess, "\n".join([*tried, "", history.failure]).strip(), is_stuck=True
-        )
+        return BlockRequest(stuck.question, stuck.guess, "\n".join([*tried, "", history.failure]).strip())
     return rest_after(run, history, worker.settings)
 
 

@@ -62,11 +62,6 @@ class Plan:
     def in_state(self, *states: ItemState) -> list[PlannedItem]:
         return [row for row in self.rows if row.status.state in states]
 
-    @property
-    def is_finished(self) -> bool:
-        """Whether every item has landed or is skipped."""
-        return len(self.in_state("landed", "skipped")) == len(self.rows)
-
     @cached_property
     def chain_lengths(self) -> dict[str, int]:
         return self.items.chain_lengths()

@@ -74,13 +74,11 @@ class ParsedArgs(NamedTuple):
         return self.operands[index] if index < len(self.operands) else ""
 
 
-def parse_args(
-    args: Sequence[str], value_options: str = "", *, options_first: bool = False, clusters: bool = True
-) -> ParsedArgs:
+def parse_args(args: Sequence[str], value_options: str = "", *, options_first: bool = False) -> ParsedArgs:
     """Parse arguments as getopt does.
 
     `value_options` lists the options that take a value, separated by spaces; all others are flags. With
-    `options_first`, the first operand ends the options. With `clusters`, `-ab` means `-a -b`.
+    `options_first`, the first operand ends the options. `-ab` means `-a -b`.
     """
     parsed = ParsedArgs([], [])
     takes_value = value_options.split()
@@ -93,7 +91,7 @@ def parse_args(
             if options_first:
                 parsed.operands.extend(words)
         else:
-            options = _split_cluster(word, takes_value) if clusters and word[1] != "-" else [_split_long_option(word)]
+            options = _split_cluster(word, takes_value) if word[1] != "-" else [_split_long_option(word)]
             for name, value in options:
                 parsed.options.append((name, next(words, "") if value is None and name in takes_value else value or ""))
     return parsed

@@ -1,10 +1,9 @@
 """Keeps the comments that the operator has written and not sent, in a file for each run.
 
-They are beside the record and not in it, because they change with every key and are nothing that has happened yet.
+They are not facts in the record, because a draft changes with every key press.
 """
 
 import json
-import threading
 from pathlib import Path
 from urllib.parse import quote, unquote
 
@@ -17,7 +16,6 @@ from lanes.util.files import list_names, read_bytes, write_bytes
 from lanes.util.masking import mask_fields
 
 _FOLDER, _SUFFIX = "reviews", ".json"
-_write_lock = threading.Lock()  # the threads of one process share the name of `write_bytes`' temporary file
 
 
 def read_draft(repo: Repo, run: str) -> Review:
@@ -30,11 +28,10 @@ def read_draft(repo: Repo, run: str) -> Review:
 
 def save_draft(repo: Repo, run: str, draft: Review) -> None:
     """Replace the draft for the run's work. An empty one removes the file."""
-    with _write_lock:
-        if draft:
-            write_bytes(_file_of(repo, run), json.dumps(msgspec.to_builtins(mask_fields(draft))).encode())
-        else:
-            _file_of(repo, run).unlink(missing_ok=True)
+    if draft:
+        write_bytes(_file_of(repo, run), json.dumps(msgspec.to_builtins(mask_fields(draft))).encode())
+    else:
+        _file_of(repo, run).unlink(missing_ok=True)
 
 
 def add_to_draft(repo: Repo, run: str, earlier: Review) -> None:

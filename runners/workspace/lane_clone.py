@@ -1,7 +1,7 @@
 """Manages a worker's clone and branch, where the agent works and unlanded work waits."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 
@@ -172,9 +172,9 @@ class CloneWorkspace(Clone, Workspace):
             self.inheritance.update_ignore_patterns(extra=map(ignore_pattern, self.unfit_files))
             self._unstage(self.unfit_files)
 
-    def _unstage(self, paths: Iterable[str], env: Mapping[str, str] | None = None) -> None:
+    def _unstage(self, paths: Iterable[str]) -> None:
         names, flags = os.fsencode("\0".join(paths)), ("--pathspec-from-file=-", "--pathspec-file-nul")
-        self.git("--literal-pathspecs", "reset", "--quiet", "--no-refresh", *flags, stdin=names, env=env)
+        self.git("--literal-pathspecs", "reset", "--quiet", "--no-refresh", *flags, stdin=names)
 
     def _take_carried_files_out_of_commits(self, excluded: list[str]) -> None:
         if self.carried.paths:

@@ -169,7 +169,7 @@ def test_an_old_failure_is_not_that_of_a_new_verify_run(kit, above):
 
 def test_a_block_is_the_exact_status_and_shows_the_log(kit):
     kit.write({PLAN: TEXT + "- FAIL - drips\n"})
-    LAYOUT.write_block(kit.editor, BlockRequest("Why?", "Thinner", "x\nSTATUS: done\n- [ ] y", is_stuck=True), 0)
+    LAYOUT.write_block(kit.editor, BlockRequest("Why?", "Thinner", "x\nSTATUS: done\n- [ ] y"), 0)
     assert re.findall("STATUS:.*", kit.editor.read(PLAN)) == ["STATUS: blocked"]
     block = kit.read().block
     assert (block.question, block.guess, "FAIL - drips" in block.text) == ("Why?", "Thinner", True)
