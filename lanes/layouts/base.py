@@ -134,7 +134,7 @@ class Layout(ABC):
 
     @abstractmethod
     def read_lane_files(self, root: Path, paths: LanePaths, cache: FileCache) -> LaneFiles:
-        """Read a lane's task, block, done claim and other markers from the checkout or worktree at `root`.
+        """Read a lane's task, block, done claim and other markers from the checkout or clone at `root`.
 
         A file that cannot be parsed is reported in the result's `problem`.
         """

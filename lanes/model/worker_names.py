@@ -51,14 +51,14 @@ def branch_of(worker: str) -> str:
     return f"loop/{lane_of(worker)}/{_item_part(worker) or _number(worker)}"
 
 
-def worktree_of(worker: str) -> str:
+def clone_name_of(worker: str) -> str:
     """Return the name of the worker's folder among the repository's workspaces."""
     item = _item_part(worker)
     return f"{lane_of(worker)}_{item}" if item else f"{lane_of(worker)}-{_number(worker)}"
 
 
-def review_worktree_of(worker: str) -> str:
-    return f"_review_{worktree_of(worker)}" if _item_part(worker) else f"{worker}-review"
+def review_clone_name_of(worker: str) -> str:
+    return f"_review_{clone_name_of(worker)}" if _item_part(worker) else f"{worker}-review"
 
 
 def _item_part(worker: str) -> str:

@@ -5,7 +5,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from lanes.model.worker_names import branch_of, worktree_of
+from lanes.model.worker_names import branch_of, clone_name_of
 
 WorkspaceName = Literal["worktree", "in-place"]
 
@@ -28,17 +28,17 @@ class WorkspaceKind(Struct, frozen=True, kw_only=True):
     on_accept: str  # completes "The work ..."
     on_reject: str  # completes "The work is saved, and ...", with a placeholder for the branch
 
-    def folder(self, checkout: Path, worktrees_dir: Path, worker: str) -> Path:
+    def folder(self, checkout: Path, workspaces_dir: Path, worker: str) -> Path:
         """Return the folder in which the worker's agent works."""
-        return worktrees_dir / worktree_of(worker) if self.is_private else checkout
+        return workspaces_dir / clone_name_of(worker) if self.is_private else checkout
 
     def branch(self, base: str | None, worker: str) -> str | None:
         """Return the branch on which the worker's agent commits."""
         return base if self.commits_to_base else branch_of(worker)
 
 
-WORKTREE = WorkspaceKind(
-    name="worktree",
+PRIVATE_CLONE = WorkspaceKind(
+    name="worktree",  # the setting keeps its name from release 0.1, which used linked worktrees
     is_private=True,
     copies_loop_files=True,
     has_ignored_files=False,
@@ -67,4 +67,4 @@ IN_PLACE = WorkspaceKind(
     on_accept="is accepted",
     on_reject="its commits are reverted on {branch}",
 )
-WORKSPACE_KINDS = {kind.name: kind for kind in (WORKTREE, IN_PLACE)}
+WORKSPACE_KINDS = {kind.name: kind for kind in (PRIVATE_CLONE, IN_PLACE)}

@@ -14,7 +14,7 @@ from lanes.model.review import ChangeSummary, LineComment
 from lanes.model.spending.budget import Amounts, Budget, Lease
 from lanes.model.spending.reward import Reward, RewardEvidence
 from lanes.model.types import Block, Outcome, RunCount, Tokens, Verdict, WorkerState
-from lanes.model.workspace_kind import IN_PLACE, WORKTREE, WorkspaceKind
+from lanes.model.workspace_kind import IN_PLACE, PRIVATE_CLONE, WorkspaceKind
 from lanes.record.signals.types import SIGNAL_TYPES, SignalType
 from lanes.record.signals.types import SignalName as SignalName
 from lanes.util.process_id import ProcessId
@@ -567,7 +567,7 @@ class WorkspaceSynced(_Fact, tag="synced", frozen=True):
 
     @property
     def kind(self) -> WorkspaceKind:
-        return IN_PLACE if self.in_place else WORKTREE
+        return IN_PLACE if self.in_place else PRIVATE_CLONE
 
     @property
     def is_on_other_host(self) -> bool:

@@ -15,7 +15,7 @@ from lanes.util.files import file_signature, read_text
 
 
 class Repo:
-    """A git checkout, with the paths of our state, runs and worktrees for it."""
+    """A git checkout, with the paths of our state, runs and workspaces for it."""
 
     def __init__(self, root: Path, opened_in: Path | None = None) -> None:
         self.root = root
@@ -29,7 +29,7 @@ class Repo:
     def find(cls, start: Path) -> "Repo":
         """Return the checkout that contains `start`.
 
-        From one of our own worktrees, that is the operator's checkout.
+        From one of our own clones, that is the operator's checkout.
         """
         start = start.resolve()
         if not start.is_dir():
@@ -59,7 +59,7 @@ class Repo:
         return read_text(self.common_dir, REPOSITORY_ID)
 
     @cached_property
-    def worktrees_dir(self) -> Path:
+    def workspaces_dir(self) -> Path:
         from platformdirs.unix import Unix  # slow to import, and `status` does not need it
 
         return Unix("loop-tui").user_state_path.resolve() / "worktrees" / f"{self.root.name}-{self.digest}"

@@ -13,7 +13,7 @@ from lanes.model.spending.budget import Amounts, Budget, BudgetBalance, Lease
 from lanes.model.spending.reward import Reward, RewardEvidence
 from lanes.model.types import Commit, Lesson, RunCount, Task, WorkerState
 from lanes.model.worker_names import is_item_worker, lane_of, worker_label
-from lanes.model.workspace_kind import WORKTREE, WorkspaceKind
+from lanes.model.workspace_kind import PRIVATE_CLONE, WorkspaceKind
 from lanes.record.facts import EvidenceRecorded, ReportLine, RoiComputed
 from lanes.record.run import PLAN
 from lanes.views.inbox_item import InboxItem
@@ -210,7 +210,7 @@ class WorkerView(Struct, frozen=True, kw_only=True):
     lock: LockView | None = None
     workdir: str | None = None
     branch: str | None = None
-    workspace_kind: WorkspaceKind = WORKTREE
+    workspace_kind: WorkspaceKind = PRIVATE_CLONE
     sandbox: SandboxState = "on"
     on_demand: bool = False  # it starts only by name
     is_watched: bool = False  # it is another tool's, and can be neither started nor signalled

@@ -58,10 +58,10 @@ def _why_not_item(worker: Worker) -> str | None:
     return f"{item.id} has not begun, and {dependencies.reason}" if dependencies.unmet and not is_begun else None
 
 
-def must_make_way(history: WorkerHistory, options: StartOptions, *, is_item: bool) -> bool:
+def must_stop_for_conversation(history: WorkerHistory, options: StartOptions, *, is_item: bool) -> bool:
     """Return whether this supervisor of an item must stop, so that the one which `attach` starts can take over.
 
-    In a thread of its lane, a conversation would keep a slot from the other items, and the lane from starting anew.
+    In its lane's process, a conversation would take a slot from the other items, and prevent a restart of the lane.
     """
     attach = history.live_attach
     return is_item and attach is not None and attach.id != options.attach

@@ -1,4 +1,4 @@
-"""Decides when work is checked again after a clash: a failure of the checks that a base which had passed has too.
+"""Decides when work is checked again after a clash: its checks fail, and so does a base that had passed them.
 
 Its cause is outside the code, such as a port that another lane holds, so it is no verdict and no reason for a run.
 """

@@ -53,7 +53,7 @@ def stuck_report(attempts: Sequence[UnproductiveRun]) -> StuckReport | None:
 def idle_item_report(item: str, attempts: Sequence[UnproductiveRun]) -> StuckReport | None:
     """Return the question about an item whose runs end well and achieve nothing, or None if it may go on.
 
-    The no-reward pause is no bound on those: other items' rewards put it off, and then it stops them all.
+    The no-reward pause does not serve here: other items' rewards delay it, and it stops every item.
     """
     if (count := sum(attempt.ended_well and not attempt.question for attempt in attempts)) < IDLE_RUNS_OF_ITEM:
         return None

@@ -41,7 +41,7 @@ class GetWorkspaceInfo(Query[WorkspaceInfo], frozen=True):
     def answer(self, reader: RepoReader, now: float) -> WorkspaceInfo:
         repo_state, worker = reader.read_repo(), reader.read_named_worker(self.lane)
         kind = worker.settings.workspace_kind
-        folder = kind.folder(reader.repo.root, reader.repo.worktrees_dir, worker.name)
+        folder = kind.folder(reader.repo.root, reader.repo.workspaces_dir, worker.name)
         if not folder.is_dir():
             if worker.spec.is_item:
                 raise LoopError(f"{worker_label(self.lane)} has a workspace only from its first run until it lands")

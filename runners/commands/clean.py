@@ -1,4 +1,4 @@
-"""Removes the loop's worktrees, branches, logs and ledger files, once nothing is running, pending or unaccepted."""
+"""Removes the loop's workspaces, branches, logs and ledger files, once nothing is running, pending or unaccepted."""
 
 import shutil
 from collections.abc import Callable, Iterable, Iterator
@@ -55,7 +55,7 @@ def clean_up(reader: RepoReader, now: float, *, dry_run: bool) -> CleanResult:
         if result.causes:
             return result
         remove_all(_leftovers(reader, repo_state), result, dry_run=dry_run)
-    result.kept += [f"{folder}: {why}" for folder, why in folders_with_kept_work(repo.worktrees_dir)]
+    result.kept += [f"{folder}: {why}" for folder, why in folders_with_kept_work(repo.workspaces_dir)]
     return result
 
 
@@ -89,7 +89,7 @@ def folders_with_kept_work(home: Path) -> Iterator[tuple[Path, str]]:
     """Yield each folder beside the workspaces in `home` that has files which git does not hold, with what it has."""
     for name in list_names(home):
         if ".aside-" in name:
-            yield home / name, "it was in a worktree's way, and may hold work"
+            yield home / name, "it was in a workspace's way, and may hold work"
     for folder in sorted((home / KEPT_FOLDER).glob("*")):
         yield folder, f"it has {format_names(list_names(folder))}, from a workspace that is gone"
 

@@ -24,9 +24,9 @@ class BaseMover(Protocol):
 
 
 class Coordinator:
-    """The steps of the cycle that differ when a remote is configured, as done on a single machine.
+    """Grants runs and moves the base on a single machine, without a remote.
 
-    Most do nothing here. `RemoteCoordinator` overrides them.
+    Most methods do nothing here. `RemoteCoordinator` overrides them.
     """
 
     def __init__(self, context: WorkerContext) -> None:

@@ -26,7 +26,7 @@ class MachineLock:
         return self.context.record.add(self.context.name, started)
 
     def release(self) -> None:
-        """Give up the worker, because the supervisor is about to exit."""
+        """Give up the worker, because the supervisor is about to stop."""
 
     def request_push(self) -> None:
         """Ask for new facts to be sent to other machines with the lock's next renewal, and for that to be soon."""

@@ -75,15 +75,15 @@ def mark_flaky(recorder: Recorder, run: str, results: list[CheckResult], first: 
         recorder.note(run, "retry", f"flaky: `{one_line(first.line, 80)}` passed only the second time")
 
 
-def command_environment(context: WorkerContext, worktree: WorkingDirectory, run: str) -> dict[str, str]:
-    """Return the environment variables for an agent or a check that runs in `worktree`."""
+def command_environment(context: WorkerContext, workspace: WorkingDirectory, run: str) -> dict[str, str]:
+    """Return the environment variables for an agent or a check that runs in `workspace`."""
     inherited = without_agent_session(os.environ)
-    if worktree.path != context.repo.root:
-        inherited = toolchain.workspace_environment(inherited, context.repo.root, worktree.path)
+    if workspace.path != context.repo.root:
+        inherited = toolchain.workspace_environment(inherited, context.repo.root, workspace.path)
     return {
         **inherited,
         **context.options.variables,
-        "PWD": str(worktree.path),
+        "PWD": str(workspace.path),
         **context.repo.git.fallback_identity,
         "GIT_TERMINAL_PROMPT": "0",
         "GIT_EDITOR": "true",
@@ -91,7 +91,7 @@ def command_environment(context: WorkerContext, worktree: WorkingDirectory, run:
         "LOOP_LANE": context.spec.lane,
         **({"LOOP_ITEM": context.history().item} if context.spec.shares_checklist else {}),
         "LOOP_RUN_ID": run,
-        "LOOP_TASK_FILE": str(worktree.path / context.spec.paths.task),
+        "LOOP_TASK_FILE": str(workspace.path / context.spec.paths.task),
     }
 
 

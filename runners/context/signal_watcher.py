@@ -73,7 +73,7 @@ class SignalWatcher:
 
     @property
     def termination_reason(self) -> str | None:
-        """Why the supervisor must exit, once `terminate` has been called."""
+        """Why the supervisor must stop, once `terminate` has been called."""
         return self.terminated_by and f"loop-tui got {self.terminated_by}"
 
     def process_signals(self, activity: WorkerActivity) -> None:

@@ -1,1 +1,1 @@
-"""Carries out the operator's accept, reject, undo, split and task edits between runs."""
+"""Carries out the operator's decisions between runs, such as accept, revise and undo, and delivers checked work."""

@@ -1,4 +1,4 @@
-"""Carries out the operator's decisions, and retries landings that were only waiting for the checkout."""
+"""Carries out the operator's decisions, delivers the work that waits, and checks work again after a clash."""
 
 from collections.abc import Callable
 from contextlib import suppress
@@ -14,7 +14,7 @@ from lanes.repo.trailers import recent_commits
 from lanes.state.status import done_text
 from lanes.state.worker import claim_digest
 from lanes.util.text import format_names
-from runners.admission.attach import must_make_way
+from runners.admission.attach import must_stop_for_conversation
 from runners.context.cancellable_git import fetch_upstream
 from runners.context.services import WorkerServices
 from runners.decisions.approve_plan import approve_plan
@@ -59,7 +59,7 @@ def carry_out_decisions(services: WorkerServices) -> None:
     """Carry out each pending decision with its receipt, discard skipped work, then deliver the work that waits."""
     context = services.context
     for sent in context.history().pending_signals(*DECISION_SIGNALS):
-        if must_make_way(context.reload().history, context.options, is_item=context.spec.is_item):
+        if must_stop_for_conversation(context.reload().history, context.options, is_item=context.spec.is_item):
             return
         services.recorder.add(Receipt(sent.id, "acknowledged", "being carried out"))
         try:

@@ -43,7 +43,7 @@ def _tell_affected_items(settlement: Settlement, before: CurrentPlan, changes: P
     context = settlement.context
     for row in filter(None, map(before.rows.get, changes.affected_ids)):
         if row.item.id in changes.removed and row.history.runs:
-            context.record.add(row.worker, Signal("skip_item"))  # sent plainly, it is refused: the item is gone
+            context.record.add(row.worker, Signal("skip_item"))  # `send_to_worker` would refuse: the item is gone
             acknowledge_signals(context.record, row.worker, WorkerActivity.UNSUPERVISED)
         elif row.item.id not in changes.removed and row.status.state in ("blocked", "skipped"):
             send_to_worker(context.reader, row.worker, Signal("retry_item"), context.clock.now(), restart=False)

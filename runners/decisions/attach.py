@@ -160,7 +160,7 @@ class _Conversation:
         return Parting()
 
     def _act_on(self, parting: Parting, *, is_changed: bool) -> None:
-        """Lift what the operator's choice has answered, and take held work out of the Inbox if it is out of date."""
+        """Lift a block that the conversation has answered, and take held work out of the Inbox if it is out of date."""
         context, settlement, is_handed_back = self.context, self.settlement, parting.choice == "hand_back"
         worker = context.reload()
         if parting.choice != "leave" and worker.block:

@@ -1,6 +1,6 @@
 """Tidies up after an item: frees its workspace once it has landed or is skipped, and keeps any work that is left."""
 
-from lanes.model.worker_names import review_worktree_of
+from lanes.model.worker_names import review_clone_name_of
 from lanes.record.facts import Receipt
 from lanes.record.histories.worker import MESSAGE_SIGNALS
 from runners.context.services import WorkerServices
@@ -20,7 +20,7 @@ def close_item(services: WorkerServices) -> None:
     paths = context.spec.paths
     is_unused = is_closed and not describe_unlanded_work(repo, context.repo_state, worker.name, history, paths.blocked)
     for clone in existing_clones(repo, context.repo_state, worker.name):
-        is_for_review = clone.path.name == review_worktree_of(worker.name)
+        is_for_review = clone.path.name == review_clone_name_of(worker.name)
         if (is_unused or (is_for_review and history.has_finished_item)) and (kept := remove_unused(clone, worker.name)):
             services.recorder.note(history.latest_run_id, "note", str(kept))
     if is_unused:

@@ -19,7 +19,7 @@ class DecisionResult(NamedTuple):
 
 
 class Delivery:
-    """Takes work that needs no decision the rest of its way. This class lands it on the local base."""
+    """Delivers checked work that needs no decision. This class lands it on the local base."""
 
     def __init__(self, services: WorkerServices) -> None:
         self.services = services

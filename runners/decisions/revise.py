@@ -3,7 +3,7 @@
 from lanes.model.review import Review
 from lanes.record.facts import Fact, Receipt, RevisionRequested, RunSettled, Signal
 from lanes.record.histories.worker import SentSignal, WorkerHistory
-from runners.landing.second_look import keep_first_look
+from runners.landing.second_look import keep_reviewed_commit
 from runners.settlement.base import Settlement
 from runners.signals.block_file import extend_spent_run_budget, lift_block
 from runners.signals.validate import why_not_revise
@@ -52,7 +52,7 @@ def take_back_held_work(
     review = Review(signal.text, signal.comments)
     if history.review.is_revising and (unfinished := history.review.revision):
         review = review.with_earlier(Review(unfinished.text, unfinished.comments))
-    keep_first_look(context, commit)
+    keep_reviewed_commit(context, commit)
     with context.record.transaction():
         settlement.recorder.add(
             RevisionRequested(runs[-1], signal_id, onto, commit, review.note, review.comments, tuple(runs[:first]))

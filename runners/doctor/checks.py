@@ -9,7 +9,7 @@ from lanes.formats.workflow_file import WORKFLOW_PATH, parse_crons
 from lanes.layouts import LAYOUTS
 from lanes.layouts.base import Layout
 from lanes.model.doctor_finding import DoctorFinding, findings_for_rule
-from lanes.model.worker_names import review_worktree_of
+from lanes.model.worker_names import review_clone_name_of
 from lanes.reader.ownership_overlaps import forbidden_overlaps
 from lanes.reader.repo_reader import RepoReader
 from lanes.reader.repo_state import RepoState
@@ -99,7 +99,7 @@ def _check_machine(reader: RepoReader) -> Iterator[DoctorFinding]:
         yield DoctorFinding(
             "ok", "logout", "lanes start in a systemd scope of their own, so they go on after you log out"
         )
-    for subject, folder in (("record", reader.repo.state_dir), ("worktrees", reader.repo.worktrees_dir)):
+    for subject, folder in (("record", reader.repo.state_dir), ("worktrees", reader.repo.workspaces_dir)):
         nearest = next(path for path in (folder, *folder.parents) if os.path.lexists(path))
         writable = nearest.is_dir() and os.access(nearest, os.W_OK)
         yield (
@@ -216,7 +216,9 @@ def _check_agents(reader: RepoReader, worker: Worker) -> Iterator[DoctorFinding]
             continue
         is_reviewer = role == "reviewer"
         argv = agent_command_line(agent, skip_permissions=False, read_only=is_reviewer, writable=writable)
-        workdir = repo.worktrees_dir / review_worktree_of(name) if is_reviewer else workdir_of(reader, name, settings)
+        workdir = (
+            repo.workspaces_dir / review_clone_name_of(name) if is_reviewer else workdir_of(reader, name, settings)
+        )
         shown = display_command(
             agent,
             repo,

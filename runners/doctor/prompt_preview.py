@@ -28,7 +28,7 @@ def next_prompt(reader: RepoReader, name: str) -> str:
         requests = [sent.signal.text for sent in planner_requests(worker)]
         return build_planner_prompt(plan, context.guidance(), requests, planners_proposal(worker), None)
     kind, repo = worker.settings.workspace_kind, reader.repo
-    folder = kind.folder(repo.root, repo.worktrees_dir, worker.name)
+    folder = kind.folder(repo.root, repo.workspaces_dir, worker.name)
     branch = kind.branch(context.repo_state.base, worker.name) or ""
     lease, messages = lease_for(worker, is_attempt=True), worker.history.pending_signals(*MESSAGE_SIGNALS)
     assignment = build_assignment(context, folder, "", lease, context.guidance(), messages)

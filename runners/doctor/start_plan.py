@@ -125,7 +125,7 @@ def build_start_plan(reader: RepoReader, name: str, now: float) -> StartPlan:
 
 def workdir_of(reader: RepoReader, lane: str, settings: EffectiveSettings) -> Path:
     """Return the folder in which the lane's agent would work: the checkout or the lane's private clone."""
-    return settings.workspace_kind.folder(reader.repo.root, reader.repo.worktrees_dir, lane or MAIN_LANE)
+    return settings.workspace_kind.folder(reader.repo.root, reader.repo.workspaces_dir, lane or MAIN_LANE)
 
 
 def _short_command(agent: AgentSettings, program: str) -> str:

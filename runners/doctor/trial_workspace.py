@@ -39,7 +39,7 @@ class _TrialClone(Clone):
 
     def __init__(self, root: Path, folder: Path, sandbox: Sandbox) -> None:
         repo = Repo(root)
-        repo.worktrees_dir = folder
+        repo.workspaces_dir = folder
         super().__init__(repo, "_trial", structs.replace(sandbox, make=(), touch=()))
 
     def _repository_id(self) -> str:
@@ -55,7 +55,7 @@ def check_workspace(
     beside a running lane, whose own checks they might disturb.
     """
     repo, base = reader.repo, repo_state.base
-    parent = next(path for path in (repo.worktrees_dir, *repo.worktrees_dir.parents) if os.path.lexists(path))
+    parent = next(path for path in (repo.workspaces_dir, *repo.workspaces_dir.parents) if os.path.lexists(path))
     if not (base and parent.is_dir() and os.access(parent, os.W_OK)):
         return  # other findings say so
     tips = {each.name: tip for each in workers if (tip := repo.git.resolve(repo_state.base_ref_of(each.name)))}
@@ -101,7 +101,7 @@ def _try_workspace(context: WorkerContext, tip: str, parent: Path, *, tries_chec
 
 def _check_programs(repo: Repo, worker: Worker) -> Iterator[DoctorFinding]:
     """Yield a failure for each program that a workspace's shell lacks, unless an earlier set-up line may install it."""
-    env = toolchain.workspace_environment(os.environ, repo.root, repo.worktrees_dir / worker.name)
+    env = toolchain.workspace_environment(os.environ, repo.root, repo.workspaces_dir / worker.name)
     path = {"PATH": worker.settings.env.get("PATH", env["PATH"])}
     for program in dict.fromkeys(found[1] for found in map(_PROGRAM.match, worker.setup[:1] or worker.checks) if found):
         lookup = ["/bin/sh", "-c", 'command -v -- "$1"', "sh", program]

@@ -7,7 +7,7 @@ from msgspec import Struct, structs
 
 from lanes.layouts.base import AgentGuidance
 from lanes.model.spending.budget import METERED_DIMENSIONS
-from lanes.model.worker_names import review_worktree_of
+from lanes.model.worker_names import review_clone_name_of
 from lanes.record.facts import CheckedCommit, EvidenceRecorded, RunSettled, RunStarted
 from lanes.record.review_lines import finding_kind, finding_texts, format_findings
 from lanes.record.run import REVIEW
@@ -113,7 +113,7 @@ class ReviewRun:
         context = services.context
         self.services, self.context, self.parent, self.work = services, context, parent, work
         self.agent = context.worker.settings.reviewer or context.worker.settings.agent
-        self.clone = Clone(context.repo, review_worktree_of(context.name), context.sandbox)
+        self.clone = Clone(context.repo, review_clone_name_of(context.name), context.sandbox)
         self.clone.check_out_clean(work.new, context.repo_state.toolchain.caches)
         workspace_class(context.worker.settings).copy_files_for_review(context.repo, context.name, self.clone.path)
         # If the set-up fails, the reviewer can still read the code.

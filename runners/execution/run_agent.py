@@ -145,7 +145,7 @@ class Launch(NamedTuple):
 
 def prepare_launch(
     context: WorkerContext,
-    worktree: WorkingDirectory,
+    workspace: WorkingDirectory,
     run: str,
     agent: AgentSettings,
     hook_config: HookConfig,
@@ -159,8 +159,8 @@ def prepare_launch(
     `rewrite` may change the command line before its placeholders are filled in.
     """
     adapter, folder, read_only = AGENTS[agent.use], context.repo.run_dir(run), role not in (IMPLEMENT, ATTACH)
-    env = {**command_environment(context, worktree, run), **variables, "LOOP_ROLE": role, "PWD": str(worktree.path)}
-    sandbox = agent_sandbox(context, worktree, run, agent, env)
+    env = {**command_environment(context, workspace, run), **variables, "LOOP_ROLE": role, "PWD": str(workspace.path)}
+    sandbox = agent_sandbox(context, workspace, run, agent, env)
     env |= {"TMPDIR": str(sandbox.temp)} if sandbox.temp else {}
     words = agent_command_line(
         agent,
@@ -168,7 +168,7 @@ def prepare_launch(
         read_only=read_only,
         writable=hook_config.writable or (),
         is_confined=sandbox.is_enabled,
-        workspace=worktree.path,
+        workspace=workspace.path,
     )
     words = rewrite(words)
     access = _access_level(read_only, hook_config.writable)
@@ -176,7 +176,7 @@ def prepare_launch(
     env = adapter.shell_timeout_variables(context.worker.settings.check_timeout) | env
     env |= workspace_class(context.worker.settings).commit_marker_variables(run)
     env["PATH"] = os.pathsep.join([env.get("PATH") or os.defpath, str(_install_wrapper_script(folder / "bin"))])
-    values = _path_placeholders(context.repo, worktree.path, worktree.git_dir, run)
+    values = _path_placeholders(context.repo, workspace.path, workspace.git_dir, run)
 
     has_hooks = any(HOOK_SETTINGS_PLACEHOLDER in word for word in words) or (
         adapter.hooks_via_environment and not agent.command
@@ -198,7 +198,7 @@ def prepare_launch(
         name, *arguments = fill_placeholders(words, values)
     except UsageError as error:
         raise LaunchError(f"`{words[0]}` cannot be started: {error}") from None
-    program = find_program(name, context.repo, worktree.path, env.get("PATH"))
+    program = find_program(name, context.repo, workspace.path, env.get("PATH"))
     if program is None:
         raise LaunchError(f"`{name}` was not found")
     return Launch(name, words, [program, *arguments], env, sandbox, stdin, has_hooks)
@@ -206,7 +206,7 @@ def prepare_launch(
 
 def run_agent(
     processes: ProcessRunner,
-    worktree: WorkingDirectory,
+    workspace: WorkingDirectory,
     run: str,
     agent: AgentSettings,
     hook_config: HookConfig,
@@ -220,13 +220,13 @@ def run_agent(
 
     The run must be in the record and its prompt written. `variables` are added to the agent's environment.
     `on_poll` is called while it runs, and returns after how many seconds it must be called again at the latest.
-    An agent that can is made to answer by `answer_schema`.
+    `answer_schema` is the JSON schema of its last message, for the CLIs that can enforce one.
     """
     context = processes.context
     adapter, folder = AGENTS[agent.use], context.repo.run_dir(run)
     skips_permissions = context.options.skip_permissions or agent.permissions == "skip"
     try:
-        launch = prepare_launch(context, worktree, run, agent, hook_config, role, variables, skips_permissions)
+        launch = prepare_launch(context, workspace, run, agent, hook_config, role, variables, skips_permissions)
     except LaunchError as error:
         return AgentReport("launch_error", str(error)), 0
     (program, *arguments), env, sandbox = launch.argv, launch.env, launch.sandbox
@@ -237,15 +237,15 @@ def run_agent(
     leased = lease.amounts if lease else {}
     prices = PriceList(context.worker.settings.prices, agent.model or "")
     # Where the operator had to give the model's price, or the CLI has none, the CLI's own cap would go by its guess.
-    guesses_price = prices.own_price(prices.default_model) or adapter.guesses_price(arguments, env, worktree.path)
+    guesses_price = prices.own_price(prices.default_model) or adapter.guesses_price(arguments, env, workspace.path)
     uses_own_cap = USD in leased and not guesses_price
     capped_argv = adapter.with_cost_cap([program, *arguments], leased[USD]) if uses_own_cap else None
-    payer = payers(agent, env, worktree.path).get(agent.use)
+    payer = payers(agent, env, workspace.path).get(agent.use)
     Billing(prices, is_billed=payer is not None and payer.is_billed).save(folder)
-    save_sessions_path(folder, agent.use, env, worktree.path)
+    save_sessions_path(folder, agent.use, env, workspace.path)
     usage = UsageReader(context.repo, run, agent.use)
     lease_monitor = LeaseMonitor(
-        context.record, context.name, run, run, usage, leased, capped=bool(capped_argv), workspace=worktree.path
+        context.record, context.name, run, run, usage, leased, capped=bool(capped_argv), workspace=workspace.path
     )
     explainer = DenialExplainer.of(sandbox, env)
     explainer.save(folder / HOOKS_DIR)
@@ -255,7 +255,7 @@ def run_agent(
     if skips_permissions and (agent.command or "permissions" not in AGENT_PROGRAMS[agent.use].keys):
         monitor.warn("skip", "--skip-permissions does nothing for this agent; give it its own option in `args`")
     command = Command(
-        capped_argv or [program, *arguments], worktree.path, env, folder / STDOUT, folder / STDERR, launch.stdin
+        capped_argv or [program, *arguments], workspace.path, env, folder / STDOUT, folder / STDERR, launch.stdin
     )
     requests, agent_settings = AgentRequests(context, run), SettingsWatch(agent, env)
 

@@ -16,7 +16,7 @@ _KNOWN_HOSTS = {"github.com": "github", "codeberg.org": "gitea", "gitea.com": "g
 
 
 def open_forge(remote: ForgeRemote, settings: RepoSettings) -> Forge:
-    """Return the forge of the remote. Raises ForgeRefused, with the way on, if it cannot be told."""
+    """Return the forge of the remote. Raises ForgeRefused, naming the setting to add, if that is unknown."""
     address = address_of(remote, settings)
     return FORGES[settings.forge or _detect(address)](address, settings.forge_login)
 
@@ -24,7 +24,7 @@ def open_forge(remote: ForgeRemote, settings: RepoSettings) -> Forge:
 def open_forge_unasked(remote: ForgeRemote) -> Forge:
     """Return the forge for a question that the operator has not asked, perhaps in a stranger's repository.
 
-    It ignores the settings, which that may have written, and leaves out GITEA_TOKEN, which may be another host's.
+    It ignores the settings, which may be the stranger's, and leaves out GITEA_TOKEN, which may be another host's.
     """
     address = address_of(remote, RepoSettings())
     return GitHub(address) if _detect(address) == "github" else Gitea(address, is_anonymous=True)

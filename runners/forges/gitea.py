@@ -114,8 +114,8 @@ class Gitea(RestForge):
         """Return whether this user has write access.
 
         Anyone can list who may be assigned: those with write access, but also members of teams that only read.
-        Where there is such a team, it takes the members of the others, which only an owner can list, and a user's own
-        rights, which leave out those from teams.
+        If there is such a team, two other things are asked instead: the members of the teams that may write, which only
+        an owner can list, and the user's own rights, which leave out those from teams.
         """
         teams = self._list_teams()
         if all(team.may_write for team in teams):

@@ -119,7 +119,7 @@ def _message_of(reply: Reply) -> str:
 
 
 def _rate_limit_seconds(reply: Reply, message: str) -> float | None:
-    """Return how long the rate limit lasts that a reply tells of, or None if it tells of none."""
+    """Return the seconds to wait if the reply reports a rate limit, and otherwise None."""
     if reply.status not in (403, 429):
         return None
     wait, reset = reply.headers.get("retry-after", ""), reply.headers.get("x-ratelimit-reset", "")

@@ -21,7 +21,7 @@ from runners.forges.rest import Reply, RestClient, Value
 
 MAX_LOG_BYTES = 1024 * 1024
 _LOG_TIMESTAMP = re.compile(r"^\ufeff?\d{4}-\d\d-\d\dT[\d:.]+Z ", re.MULTILINE)
-_SETTLED_SECONDS = 2  # a pull request's time of change is in whole seconds, so a younger one may hide the next change
+_SETTLED_SECONDS = 2  # a pull request's time of change is in whole seconds, so two quick changes may share it
 
 
 class User(Struct, frozen=True):

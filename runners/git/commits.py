@@ -10,7 +10,7 @@ from lanes.repo.trailers import BOOKKEEPING_TRAILER
 def describe_commits(git: Git, commits: Sequence[str]) -> tuple[Commit, ...]:
     """Return the id, time and subject of each commit, leaving out the engine's bookkeeping commits.
 
-    Every supervisor calls this, so it does without GitPython, which would add to the memory of each.
+    It does without GitPython, which would add to the memory of the supervisors' process.
     """
     if not commits:
         return ()

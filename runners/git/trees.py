@@ -28,7 +28,7 @@ TreeChanges = dict[str, TreeEntry | None]  # None removes the path
 
 
 class TreeEditor:
-    """Reads and edits git trees without a worktree. Objects never change, so each is read only once."""
+    """Reads and edits git trees without a working tree. Objects never change, so each is read only once."""
 
     def __init__(self, git: Git, paths: LanePaths) -> None:
         self.git, self.paths = git, paths

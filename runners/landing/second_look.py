@@ -9,12 +9,12 @@ from runners.git.merging.rebase import RebaseConflict, Rebaser
 from runners.signals.review_drafts import add_to_draft, read_draft, runs_with_drafts, save_draft
 
 
-def keep_first_look(context: WorkerContext, commit: str) -> None:
+def keep_reviewed_commit(context: WorkerContext, commit: str) -> None:
     """Keep the reviewed commit from being pruned, since the agent may rewrite it."""
     context.repo.git("update-ref", _ref_of(context), commit)
 
 
-def forget_first_look(context: WorkerContext) -> None:
+def forget_reviewed_commit(context: WorkerContext) -> None:
     context.repo.git("update-ref", "-d", _ref_of(context))
 
 

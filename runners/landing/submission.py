@@ -28,7 +28,7 @@ from runners.workspace.base import Workspace
 from runners.workspace.done_claims import withdraw_claim
 from runners.workspace.lane_clone import CloneWorkspace
 
-MAX_RESTARTS = 3  # how often the base may move during the checks before the work is held, which the operator sees
+MAX_RESTARTS = 3  # how often the base may move during the checks before the work is held
 
 
 class _CheckHung(Exception):
@@ -61,7 +61,7 @@ class Submission:
         self._review = review
         self._checked: CheckedCommit | None = None
         self._done_checks: list[str] = []
-        self._batch_tip: str | None = None  # at which the work was checked, if that was together with other changes
+        self._batch_tip: str | None = None  # the commit that was checked, if the work was in a batch
         self._restarts = 0
         self.verifier.review = review.findings if review else ()
 
@@ -155,7 +155,7 @@ class Submission:
         member = BatchMember(self.verifier, self.workspace, self.source, self._would_land)
         with QueueTurn(member).taken() as has_landed:
             if not (has_landed and member.joined):
-                self.verifier.gates = ()  # those of a batch that it has left say nothing of a check that may fail
+                self.verifier.gates = ()  # drop the decisions made for a batch, since its own checks may yet fail
                 yield None
                 return
             self._checked, self._done_checks = member.joined, item_checks(self.context, self.run)

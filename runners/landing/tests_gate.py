@@ -5,7 +5,7 @@ from functools import partial
 from msgspec import structs
 
 from lanes.model.side_effects import WEAKENED_TESTS
-from lanes.model.worker_names import review_worktree_of
+from lanes.model.worker_names import review_clone_name_of
 from lanes.record.facts import CheckedCommit, GateDecision, Proof
 from lanes.util.text import clip
 from runners.context.services import WorkerServices
@@ -51,10 +51,10 @@ def gather_proof(
     at which the checks ran, if the work was checked together with other changes.
     """
     context = services.context
-    clone = Clone(context.repo, review_worktree_of(context.name), context.sandbox)
+    clone = Clone(context.repo, review_clone_name_of(context.name), context.sandbox)
     checker, proof = CommitChecker(services.processes, clone, run), Proof()
     if (after := checker.report_of(batch_tip or checked.new)) and checked.old != checked.new:
-        # The report of a batch has the others' new tests too, so there only the source tells which are this work's.
+        # The report of a batch has the others' new tests too, so this work's are found from the source.
         before = None if batch_tip else checker.report_of(checked.old) or checker.latest_report_before(checked.old)
         found = find_proof(
             context.repo.git,

@@ -63,6 +63,5 @@ def _has_own_marker_size(git: Git, commit: str, path: str) -> bool:
     with tempfile.TemporaryDirectory() as folder:
         index = {"GIT_INDEX_FILE": f"{folder}/index"}
         git("read-tree", commit, env=index)
-        return git("check-attr", "--cached", "-z", "conflict-marker-size", "--", path, env=index).split("\0")[
-            2
-        ] not in ("unspecified", "7")
+        fields = git("check-attr", "--cached", "-z", "conflict-marker-size", "--", path, env=index).split("\0")
+    return fields[2] not in ("unspecified", "7")

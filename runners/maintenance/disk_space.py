@@ -1,4 +1,4 @@
-"""Frees disk space by trimming old logs and removing unused worktrees, and stops runs when the disk is too full."""
+"""Frees disk space by trimming old logs and removing unused clones, and stops runs when the disk is too full."""
 
 import os
 import shutil
@@ -37,7 +37,7 @@ class DiskLimits(NamedTuple):
     max_keepalive_mb: float = 5
     log_retention_days: float = 14
     workspace_ttl_hours: float = 48
-    max_cron_root_gb: float | None = None  # off by default, as measuring it walks every worktree
+    max_cron_root_gb: float | None = None  # off by default, as measuring it walks every workspace
 
 
 class DiskShortage(NamedTuple):
@@ -79,8 +79,8 @@ def ensure_disk_space(reader: RepoReader, now: float) -> DiskShortage | None:
     _trim_logs(reader, runs, limits, now)
     with suppress(OSError):
         keep_tail(repo.supervisor_log, int(limits.max_keepalive_mb * MB))
-    # A shortage shortens the life of worktrees but not of logs, because only a worktree can be recreated.
-    _remove_unused_worktrees(reader, now if shortage else now - limits.workspace_ttl_hours * 3600)
+    # A shortage shortens the life of clones but not of logs, because only a clone can be recreated.
+    _remove_unused_clones(reader, now if shortage else now - limits.workspace_ttl_hours * 3600)
     return shortage and _shortage(repo, limits)
 
 
@@ -110,8 +110,8 @@ def _shortage(repo: Repo, limits: DiskLimits) -> DiskShortage | None:
         reason = f"the disk is short of space: less than {limits.min_free_gb:g} GB is free in {folder} (MIN_FREE_GB)"
         return DiskShortage(reason)
     max_gb = limits.max_cron_root_gb
-    if max_gb is not None and sum(_sizes_below(repo.state_dir, repo.worktrees_dir)) > max_gb * GB:
-        reason = f"the record, the logs and the worktrees take more than {max_gb:g} GB of disk (MAX_CRON_ROOT_GB)"
+    if max_gb is not None and sum(_sizes_below(repo.state_dir, repo.workspaces_dir)) > max_gb * GB:
+        reason = f"the record, the logs and the workspaces take more than {max_gb:g} GB of disk (MAX_CRON_ROOT_GB)"
         return DiskShortage(reason)
     return None
 
@@ -119,7 +119,7 @@ def _shortage(repo: Repo, limits: DiskLimits) -> DiskShortage | None:
 def _least_free(repo: Repo) -> tuple[float, Path]:
     folders = (
         next(path for path in (folder, *folder.parents) if os.access(path, os.F_OK))
-        for folder in (repo.state_dir, repo.worktrees_dir)
+        for folder in (repo.state_dir, repo.workspaces_dir)
     )
     return min(
         ((shutil.disk_usage(existing).free / GB, existing) for existing in folders), key=lambda each: round(each[0], 2)
@@ -186,7 +186,7 @@ def _runs_still_needed(history: WorkerHistory) -> list[str]:
     return [*history.open_runs, *history.candidates, *history.nested_runs, *unfinished]
 
 
-def _remove_unused_worktrees(reader: RepoReader, idle_since: float) -> None:
+def _remove_unused_clones(reader: RepoReader, idle_since: float) -> None:
     repo, repo_state = reader.repo, reader.read_repo()
     for worker, known in reader.record.histories().items():
         if not (_is_idle(known, idle_since) and existing_clones(repo, repo_state, worker)):

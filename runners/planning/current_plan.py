@@ -59,9 +59,9 @@ class CurrentPlan:
         return free_ids([*self._used_ids, *proposed, *taken])
 
     def changes_for(self, items: Sequence[NewItem], removed: Sequence[str]) -> PlanChanges:
-        """Return the valid changes that these items make, of which one with an id of the plan replaces that item.
+        """Return the changes that these items make. One whose id is in the plan replaces that item.
 
-        An item that is given as it stands is no change. Raises InvalidPlan.
+        An item that equals the plan's is no change. Raises InvalidPlan.
         """
         if len(items) > MAX_PROPOSED:
             raise InvalidPlan(f"it has {len(items):,} items, and at most {MAX_PROPOSED} can be proposed at once")

@@ -7,7 +7,7 @@ from msgspec import structs
 from lanes.model.planning.plan_changes import PlanChanges
 from lanes.model.spending.budget import METERED_DIMENSIONS
 from lanes.model.types import OUTAGE_OUTCOMES, BlockRequest
-from lanes.model.worker_names import review_worktree_of
+from lanes.model.worker_names import review_clone_name_of
 from lanes.record.facts import Receipt, ReceiptState, RunSettled, RunStarted
 from lanes.record.histories.worker import HOLD_SIGNALS
 from lanes.record.run import PLAN
@@ -36,7 +36,7 @@ from runners.signals.validate import why_not_plan
 from runners.workspace.clones.clone import Clone
 
 MAX_TRIES = 3
-MAX_OUTPUT_BYTES = 2**22  # at the end of a run's output, in which its answer is looked for
+MAX_OUTPUT_BYTES = 2**22  # how much of the end of a run's output is searched for its answer
 
 
 class _GivenUp(Exception):
@@ -63,7 +63,7 @@ class _Planner:
         # A request that came while an earlier one was being answered is about that answer.
         self.earlier = find_proposal(lane, subject) or planners_proposal(lane)
         self.agent = lane.settings.agent
-        self.clone = Clone(self.context.repo, review_worktree_of(lane.name), self.context.sandbox)
+        self.clone = Clone(self.context.repo, review_clone_name_of(lane.name), self.context.sandbox)
 
     def plan(self) -> None:
         try:
@@ -205,7 +205,7 @@ class _Planner:
                 self.recorder.add(Receipt(sent.id, state, reason))
 
     def _give_up(self, reason: str) -> None:
-        """Tell the operator. A start that has no plan is blocked too, or each next one would pay for the same."""
+        """Tell the operator. Also block a lane that has no plan, or every start would pay for the same failure."""
         self._answer_requests("refused", reason)
         lane = self.context.reload()
         if self.context.options.runs != 0 and needs_first_plan(lane) and not waiting_proposals(lane):

@@ -1,4 +1,4 @@
-"""Reads a row that the operator or an agent has written by hand as an item to propose."""
+"""Turns a checklist row that the operator or an agent has written into an item to propose."""
 
 import re
 

@@ -81,7 +81,7 @@ class OutgoingFilter:
 
     def __init__(self, record: Record, repo_state: RepoState) -> None:
         self._record, self._repo_state, repo = record, repo_state, record.repo
-        self._folders = re.compile(rf"(?:{re.escape(str(repo.worktrees_dir))}/[^/\s]+|{re.escape(str(repo.root))})/")
+        self._folders = re.compile(rf"(?:{re.escape(str(repo.workspaces_dir))}/[^/\s]+|{re.escape(str(repo.root))})/")
         values = {value for settings in repo_state.lane_settings.values() for value in settings.env.values()}
         self._private_values = sorted((value for value in values if len(value) >= MIN_LENGTH), key=len, reverse=True)
 

@@ -96,7 +96,7 @@ def _explain_path(path: Path, sandbox: Sandbox) -> str | None:
     if sandbox.can_write(path) or not os.access(existing, os.W_OK):
         return None
     if existing == path and path.is_file() and path.stat().st_mode & 0o111:
-        return None  # a program, which an error names as its speaker
+        return None  # it is the program that reports the error
     refused = f"the sandbox refused a write to {shown}"
     if is_inside(path, [sandbox.checkout]) and sandbox.checkout != real_path(Path.home()):
         return f"{refused}, in the operator's checkout; work belongs in the workspace"

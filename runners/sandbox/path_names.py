@@ -13,7 +13,7 @@ _PATH = re.compile(
 _BEFORE_CAUSE = re.compile(
     r"""(?<!\S)(/(?:(?!\ ['"`\u2018]?/|:\ ).)+?)(?:(?<!:):\ [Pp]ermission\ denied|\ \(Permission\ denied\))"""
 )
-_SPEAKER = re.compile(r"^\S+: ")  # the program that reports the error
+_PROGRAM_PREFIX = re.compile(r"^\S+: ")  # the program that reports the error
 _ESCAPE = re.compile(rb"""'\\''|'\$'|''|\\([0-3][0-7]{2}|x[0-9a-f]{2}|[\\'"nt])""")
 
 
@@ -23,7 +23,7 @@ def paths_in(line: str) -> list[str]:
     if whole := _BEFORE_CAUSE.search(line):  # with no quotes, only the cause shows where the path ends
         return [whole[1]]
     names = [_unescape(each["quoted"]) if each["quoted"] else each["bare"].rstrip(".") for each in _PATH.finditer(line)]
-    return names[1:] if len(names) > 1 and line.startswith(names[0]) and _SPEAKER.match(line) else names
+    return names[1:] if len(names) > 1 and line.startswith(names[0]) and _PROGRAM_PREFIX.match(line) else names
 
 
 def _unescape(text: str) -> str:

@@ -126,8 +126,8 @@ class Sandbox(Struct, frozen=True, kw_only=True):
         made = [real_path(path) for path in absent if os.path.exists(path)]  # noqa: PTH110 - never raises
         home = real_path(Path.home())
         hidden = (*self.hidden, *_usable(_with_link_targets(made), [home, self.checkout]))
-        # Keeping a place costs a rule for each entry of the folders above it. With a store in the home folder, the
-        # crowded ones have those already.
+        # Hiding a path that does not exist yet takes a rule for each entry of the folders above it. So it is done only
+        # if something in the home folder is hidden anyway, which takes most of those rules already.
         if not any(is_inside(path, [home]) for path in hidden):
             return hidden
         in_home = (path for path in absent if is_inside(path, [home]) and not is_inside(path, [self.checkout]))
@@ -187,7 +187,7 @@ def sandbox_of(repo: Repo, settings: EffectiveSettings, options: StartOptions | 
     stores = _with_link_targets(path for path in secret if path not in absent)
     stores = [path for path in _usable(stores, [real_path(Path.home()), checkout]) if path != Path(os.devnull)]
     hide = tuple(_with_link_targets(path for path in hide if path not in absent))
-    protect = tuple(map(real_path, (Path.home(), checkout, repo.common_dir, repo.worktrees_dir.parent)))
+    protect = tuple(map(real_path, (Path.home(), checkout, repo.common_dir, repo.workspaces_dir.parent)))
     temp_folders, own_temp = _temp_folders(env, (*protect, *stores, *hide))
     caches, locks = _caches(env, protect)
     caches = [path for path in caches if not is_inside(path, hide)]

@@ -29,7 +29,7 @@ from runners.landing.queues.merge_queue import MergeQueue
 from runners.landing.removed_work import record_removed_work
 from runners.landing.rewards.evidence import RunEffects
 from runners.landing.rewards.recording import record_reward
-from runners.landing.second_look import carry_over_drafts, forget_first_look
+from runners.landing.second_look import carry_over_drafts, forget_reviewed_commit
 from runners.landing.submission import Submission
 from runners.signals.task_drafts import TaskEdit
 from runners.workspace.base import Workspace
@@ -162,7 +162,9 @@ class Settlement(ABC):
         """Record a verdict and its reward. An accepted verdict also settles the earlier candidates in that work."""
         context, accepted = self.context, settled.verdict == "accepted"
         with suppress(GitError):  # a verdict must be recorded even if git is cancelled or fails
-            settled = structs.replace(settled, change=self._with_telling_subject(self._change_of(settled), settled.run))
+            settled = structs.replace(
+                settled, change=self._with_descriptive_subject(self._change_of(settled), settled.run)
+            )
         with context.record.transaction():
             history = context.history()
             earlier = list(history.candidates) if accepted else []
@@ -185,7 +187,7 @@ class Settlement(ABC):
                     )
                 )
         if history.review.revision and not context.history().review.revision:
-            forget_first_look(context)
+            forget_reviewed_commit(context)
         if settled.run and settled.commits and settled.verdict in ("accepted", "candidate"):
             with suppress(OSError):  # they then stay where they are
                 carry_over_drafts(context, settled.run, earlier)
@@ -199,7 +201,7 @@ class Settlement(ABC):
             self.push_base()
 
     def _change_of(self, settled: RunSettled) -> ChangeSummary | None:
-        """Return what a verdict is about: all of a landing or of an item's work, and otherwise the run's own part.
+        """Sum up the work of a verdict: all of it for a landing or an item, and otherwise the run's own part.
 
         Without items, a run's commits begin with those of the held runs before it, which have rows of their own.
         """
@@ -220,7 +222,7 @@ class Settlement(ABC):
             commits = commits[start:] or commits
         return summarise_change(self.git, commits, context.spec.paths)
 
-    def _with_telling_subject(self, change: ChangeSummary | None, run_id: str) -> ChangeSummary | None:
+    def _with_descriptive_subject(self, change: ChangeSummary | None, run_id: str) -> ChangeSummary | None:
         """Name work that the agent did not commit itself after its last message, or else after the task."""
         if not (change and is_leftovers_subject(change.subject)):
             return change

@@ -15,5 +15,5 @@ _SETTLEMENTS: dict[WorkspaceName, Callable[[WorkerServices], Settlement]] = {
 
 
 def settlement_of(services: WorkerServices) -> Settlement:
-    """Return an in-place or a worktree settlement, as the worker's settings require."""
+    """Return the settlement for a clone or for the checkout, as the worker's settings require."""
     return _SETTLEMENTS[services.context.worker.settings.workspace](services)

@@ -206,7 +206,7 @@ class InPlaceSettlement(Settlement):
             settled = structs.replace(
                 settled, reason=f"{settled.reason}, with your uncommitted {format_names(list(work.borrowed))}"
             )
-        # A gate's reason comes first, and the operator must not accept their own files unseen along with it.
+        # If a gate holds the work, its reason would hide that the operator's own files are in the commits.
         untracked = self.queue.describe_untracked_files(settled.commits)
         if settled.candidate and untracked and untracked != settled.reason:
             reason = f"{untracked}; {settled.reason}"

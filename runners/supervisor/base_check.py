@@ -32,8 +32,8 @@ class BaseCheck:
         if failed is None:
             return None
         summary = f"{queue.base.name} fails its checks before any run: {failed.summary}"
-        way_on = "fix it, or start anyway with --allow-red"
-        reason = f"{summary}; {way_on}"
+        advice = "fix it, or start anyway with --allow-red"
+        reason = f"{summary}; {advice}"
         setting = f"copy: {json.dumps([*self.context.worker.settings.copy, *needed, *suspects], ensure_ascii=False)}"
         if needed:
             cause = f"{queue.base.name} fails its checks without {format_names(needed)}, which git ignores"
@@ -45,7 +45,7 @@ class BaseCheck:
                 f"{queue.base.name} fails its checks before any run. Their clean copy lacks {format_names(suspects)}"
             )
             summary = f"{cause}; if they need that, put `{setting}` in {SETTINGS_FILES[0]}. {failed.summary}"
-            reason = f"{summary}; {way_on}"
+            reason = f"{summary}; {advice}"
         elif not self.context.worker.settings.workspace_kind.needs_setup:
             reason += ". The checks run in a clean copy, to which `copy:` and `setup:` bring what git ignores"
         return StopDecision(f"{reason} (whole output: {failed.log})", failed=True, refused=True, summary=summary)

@@ -286,7 +286,7 @@ class Cycle:
         return structs.replace(settled, reason=outcome_text)
 
     def _has_nothing_to_judge(self) -> bool:
-        """Return whether a run that changed no file leaves nothing but held work and the layout's note of the run."""
+        """After a run that changed no file, return whether the only unlanded work is held or is the layout's note."""
         history, head = self.context.history(), self.layout_writer.head_at_start
         held_commits = [each.commit for each in history.candidates.values() if not each.unreviewed]
         if self.layout_writer.run_info.commits or (history.item_offered and history.has_unheld_work):

@@ -1,4 +1,4 @@
-"""Starts the supervisors of a lane's items, each in a thread of the lane's own supervisor."""
+"""Starts the supervisors of a lane's items, each in a thread of its own, for the lane's supervisor."""
 
 import math
 import threading
@@ -111,7 +111,7 @@ class ItemThreads:
         return bool(self._threads)
 
     @property
-    def has_news(self) -> bool:
+    def has_ended_thread(self) -> bool:
         """Whether a thread has ended since `collect`."""
         return any(thread.has_ended.is_set() for thread in self._threads.values())
 
@@ -121,7 +121,7 @@ class ItemThreads:
 
     @property
     def rounds(self) -> int:
-        """How many runs each slot has made. A start for a single run makes one round, however many it fills."""
+        """The fewest runs that any slot has made. With `once`, it is 1 as soon as any run has started."""
         if self._context.options.once:
             return int(self._has_started_runs)
         return min(self._runs_by_slot[slot] for slot in self._slots)
@@ -131,7 +131,7 @@ class ItemThreads:
         return range(self._context.worker.settings.workers or 1)
 
     def collect(self) -> None:
-        """Note the threads that have ended."""
+        """Join the threads that have ended, and count their runs."""
         for name, thread in [each for each in self._threads.items() if each[1].has_ended.is_set()]:
             thread.join()
             del self._threads[name]
@@ -153,7 +153,7 @@ class ItemThreads:
             return
         is_catching_up = any(thread.options.runs == 0 for thread in self._threads.values())
         if options.once and lane.settings.opens_pull_requests and is_catching_up:
-            return  # its one round is to have the revisions, and the items that a merge makes ready
+            return  # so that its only round includes revisions, and items that a merge makes ready
         if any(each.verified_claim for each in lane.worker_histories):
             self._begin_task()
         plan = Plan(context.worker, now)
@@ -187,7 +187,7 @@ class ItemThreads:
                 thread.supervisor.signals.terminate(signal_name)
 
     def close(self) -> None:
-        """End the items that are still at work, which is so only after a crash, and wait for them."""
+        """End the threads that still run, as they do only after a crash of the lane, and wait for them."""
         self.terminate("an error in loop-tui")
         for thread in self._threads.values():
             thread.join()

@@ -1,4 +1,7 @@
-"""The supervisor: it repeats one worker's cycle until there is a reason to stop. A lane's also starts its items'."""
+"""The supervisor, which repeats one worker's cycle until there is a reason to stop.
+
+A lane's supervisor also starts the supervisors of its items.
+"""
 
 import os
 import traceback
@@ -28,7 +31,7 @@ from lanes.state.worker import Worker
 from lanes.util.errors import LoopError
 from lanes.util.process_id import ProcessId
 from runners.admission.after_run import decide_after_run
-from runners.admission.attach import must_make_way
+from runners.admission.attach import must_stop_for_conversation
 from runners.admission.awaited_decision import awaited_decision
 from runners.admission.missing_sandbox import MISSING_SANDBOX, is_sandbox_missing
 from runners.admission.other_workers import read_other_workers
@@ -210,7 +213,7 @@ class Supervisor:
         return stopped
 
     def _signal_ids(self) -> set[str]:
-        """Return the ids of the signals that this supervisor answers for: its worker's, and a lane's items' too."""
+        """Return the ids of the signals to this worker and, if it is a lane's own, to the lane's items."""
         context = self.context
         has_items = not context.spec.is_item and (
             context.spec.shares_checklist or context.worker.histories.keys() - {context.name}
@@ -267,7 +270,7 @@ class Supervisor:
     def _step(self) -> StopDecision | None:
         """Carry out decisions, then wait, check the base or perform one run. Return a stop if the worker must stop."""
         context = self.context
-        if must_make_way(context.history(), context.options, is_item=context.spec.is_item):
+        if must_stop_for_conversation(context.history(), context.options, is_item=context.spec.is_item):
             return StopDecision("you opened its conversation")
         if context.options.runs != 0 and is_sandbox_missing(context.worker.settings, context.options):
             return StopDecision(MISSING_SANDBOX, failed=True, refused=True)
@@ -328,7 +331,7 @@ class Supervisor:
         return self._run_cycle()
 
     def _stop_if_undecided(self) -> StopDecision | None:
-        """Return a stop if a decision started this supervisor, and has not taken effect."""
+        """Return a stop if this supervisor was started for a decision that has not taken effect."""
         decision = awaited_decision(self._awaited_signal, self.context.worker.worker_histories)
         if decision is None:
             self._awaited_signal = ""
@@ -436,10 +439,10 @@ class Supervisor:
         ends = [end - context.clock.now() for end in (until, phase.until) if end is not None]
         if self._wait and phase is self._wait[1]:
             ends[-1] = self._wait[0] - context.clock.monotonic()
-        if self._items.has_news:  # its wakeup may have been used up
+        if self._items.has_ended_thread:  # its wakeup may have been used up
             return
         wait = context.clock.wait_beside_work if self._items.is_busy else context.clock.wait_readable
-        if self._items.is_busy:  # a time that has passed is no reason to wake before they end
+        if self._items.is_busy:  # a deadline that has passed need not wake us before an item ends
             ends = [end for end in ends if end > 0]
         wait(self.signals.fileno(), min([STOP_FILE_POLL_SECONDS, self._forge.seconds_left, *ends]))
 

@@ -180,8 +180,8 @@ class RemoteCoordinator(Coordinator):
         self.signals.raise_if_cancelled()
         if remote_tip and not git.contains(new, remote_tip):
             return False
-        way_on = "; allow that push there, name another branch with `base:`, or reject the work"
-        cause = error.text + (way_on if error.is_lasting else "")
+        advice = "; allow that push there, name another branch with `base:`, or reject the work"
+        cause = error.text + (advice if error.is_lasting else "")
         self.note_push_refused(f"{self.remote} refuses {base.name}: {cause}")
         raise LandingBlocked(f"{self.remote} to take it: {cause}")
 

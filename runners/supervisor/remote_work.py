@@ -115,7 +115,7 @@ def adopt_shared_work(context: WorkerContext, workspace: CloneWorkspace, theirs:
 def fall_back_to_pushed_work(recorder: Recorder) -> None:
     """Take the pull request's head as the worker's work, if the machine that pushed it has not sent the work itself.
 
-    That is so when the operator has accepted what a gate held, or has set `remote:` only since.
+    That happens when the operator has accepted work that a gate held, or has set `remote:` only after the push.
     """
     context, git, history = recorder.context, recorder.context.repo.git, recorder.context.history()
     theirs, ours = history.workspace, history.forge.pull_request
@@ -147,7 +147,7 @@ def drop_missing_candidates(recorder: Recorder) -> None:
             )
             recorder.add(RunSettled(run, None, f"its work stayed on {where}, under refs/loop/saved", failure=failure))
             if (options.scheduled or (options.once and candidate.cleared)) and not context.history().hold:
-                way_on = "allow that, change the task or run the lane on your own machine, then resume"
+                advice = "allow that, change the task or run the lane on your own machine, then resume"
                 recorder.add(
-                    EnginePaused("held_work", f"its work could not leave {where}: {candidate.reason}; {way_on}")
+                    EnginePaused("held_work", f"its work could not leave {where}: {candidate.reason}; {advice}")
                 )

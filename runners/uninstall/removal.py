@@ -11,7 +11,7 @@ from pathlib import Path
 from msgspec import field
 
 from lanes.model.local_settings import LOCAL_SETTINGS_FILE
-from lanes.model.worker_names import is_item_worker, worker_label, worktree_of
+from lanes.model.worker_names import clone_name_of, is_item_worker, worker_label
 from lanes.reader.repo_reader import RepoReader
 from lanes.record.histories.worker import DECISION_SIGNALS, WorkerHistory
 from lanes.repo.paths import CHECKOUT_POINTER, REPOSITORY_ID
@@ -109,7 +109,7 @@ class _Installation:
                 yield f"{spec.name}: {runner.reason}"
         for branch in self._branches:
             folder = BaseBranch(self._repo, branch).checkout_path()
-            if folder and not folder.is_relative_to(self._repo.worktrees_dir):
+            if folder and not folder.is_relative_to(self._repo.workspaces_dir):
                 yield f"{branch} is checked out in {folder}; switch to a branch of yours"
 
     def _is_abandoned(self, name: str, history: WorkerHistory) -> bool:
@@ -125,7 +125,7 @@ class _Installation:
             found += [
                 f"`{each.signal.name}` is still to be done" for each in history.pending_signals(*DECISION_SIGNALS)
             ]
-            if clone := open_clone(self._repo, self.repo_state, name, worktree_of(name)):
+            if clone := open_clone(self._repo, self.repo_state, name, clone_name_of(name)):
                 paths = ignored_work(clone, unchanged_carried_paths(self._repo, name, clone.path))
                 if paths := paths + [each.path for each in find_nested_work(clone, self.repo_state.base)]:
                     found.append(f"{clone.path} has {format_names(paths)}, which a run made and git does not hold")
@@ -148,7 +148,7 @@ class _Installation:
 
     def _workspace_homes(self) -> list[Path]:
         """Return the folder of workspaces of each of the repository's checkouts."""
-        parent = self._repo.worktrees_dir.parent
+        parent = self._repo.workspaces_dir.parent
         return [parent / name for name in list_names(parent) if name.endswith(f"-{self._repo.digest}")]
 
     def workspaces(self) -> Iterator[Leftover]:
@@ -204,7 +204,7 @@ class _Installation:
     def state(self, other_files: Sequence[Path]) -> Iterator[Leftover]:
         repo = self._repo
         for file in filter(Path.exists, other_files):
-            yield Leftover(f"file {file}", partial(_remove, file, repo.worktrees_dir.parents[2]))
+            yield Leftover(f"file {file}", partial(_remove, file, repo.workspaces_dir.parents[2]))
         if (repo.common_dir / REPOSITORY_ID).exists():
             yield Leftover(f"file {repo.common_dir / REPOSITORY_ID}", (repo.common_dir / REPOSITORY_ID).unlink)
         if repo.state_dir.exists():

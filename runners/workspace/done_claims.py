@@ -66,9 +66,8 @@ def reopen_lane(repo: Repo, worker: Worker, now: float) -> str:
     claim = (repo.root / name).read_bytes()
     backup.write_bytes(claim)
     is_committed = repo.git.read_file("HEAD", name) is not None and not repo.git.dirty_paths(name)
-    if (
-        name == worker.spec.paths.task and worker.spec.paths.scope and worker.files.task
-    ):  # other lanes own the other items
+    if name == worker.spec.paths.task and worker.spec.paths.scope and worker.files.task:
+        # Other lanes own the other items.
         write_bytes(repo.root / name, with_marks(claim, {item.id: OPEN for item in worker.files.task.items[-1:]}))
     elif name == worker.spec.paths.task:
         write_bytes(repo.root / name, LAYOUTS[worker.spec.layout].without_done_claim(claim, None))

@@ -20,30 +20,30 @@ class LaneBranch:
 
     def tip(self) -> str | None:
         """Return the last commit that the clone's branch is known to have had, or None if there is no branch."""
-        found, (ours, theirs) = self._repo.git.resolve(self._branch.ref), self._last_moved()
-        return ours if found == theirs and self._repo.git.has_commit(ours) else found
+        found, (clone_tip, branch_tip) = self._repo.git.resolve(self._branch.ref), self._last_moved()
+        return clone_tip if found == branch_tip and self._repo.git.has_commit(clone_tip) else found
 
     def published(self) -> str | None:
         """Return the clone's tip as it was when the branch was last moved to it, if that commit still exists."""
-        ours = self._last_moved()[0]
-        return ours if ours and self._repo.git.has_commit(ours) else None
+        clone_tip = self._last_moved()[0]
+        return clone_tip if clone_tip and self._repo.git.has_commit(clone_tip) else None
 
     def moved_by_operator(self) -> str | None:
         """Return the branch's commit if somebody else has moved it."""
-        found, (_, theirs) = self._repo.git.resolve(self._branch.ref), self._last_moved()
-        return found if theirs and found != theirs else None
+        found, (_, branch_tip) = self._repo.git.resolve(self._branch.ref), self._last_moved()
+        return found if branch_tip and found != branch_tip else None
 
     def move_to(self, commit: str) -> None:
-        git, (ours, theirs) = self._repo.git, self._last_moved()
+        git, (clone_tip, branch_tip) = self._repo.git, self._last_moved()
         found = git.resolve(self._branch.ref)
-        if found == commit == ours == theirs:
+        if found == commit == clone_tip == branch_tip:
             return
         if found and found != commit and self._branch.checkout_path():
             git("update-ref", self._spare_ref, commit)
         else:
             (self._repo.common_dir / f"{self._branch.ref}.lock").unlink(missing_ok=True)
             git("update-ref", self._branch.ref, found := commit)
-            if ours != theirs:
+            if clone_tip != branch_tip:
                 git("update-ref", "-d", self._spare_ref)
         write_text(self._file, f"{commit} {found}")
 
@@ -54,5 +54,5 @@ class LaneBranch:
             self._file.unlink()
 
     def _last_moved(self) -> tuple[str, str]:
-        ours, _, theirs = read_tail(self._file, 200).partition(" ")
-        return ours, theirs
+        clone_tip, _, branch_tip = read_tail(self._file, 200).partition(" ")
+        return clone_tip, branch_tip

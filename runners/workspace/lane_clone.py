@@ -11,7 +11,7 @@ from lanes.layouts.base import Layout
 from lanes.layouts.shared import block_file
 from lanes.layouts.shared.file_editor import LaneFileEditor
 from lanes.model.types import BlockRequest, LaneSpec
-from lanes.model.worker_names import worktree_of
+from lanes.model.worker_names import clone_name_of
 from lanes.record.facts import WorkspaceSynced
 from lanes.record.histories.worker import WorkerHistory
 from lanes.record.store import Record
@@ -53,7 +53,7 @@ class CloneWorkspace(Clone, Workspace):
     """
 
     def __init__(self, record: Record, spec: LaneSpec, base: BaseBranch, sandbox: Sandbox) -> None:
-        super().__init__(record.repo, worktree_of(spec.name), sandbox, is_sparse=True)
+        super().__init__(record.repo, clone_name_of(spec.name), sandbox, is_for_agent=True)
         self.record, self.spec, self.branch = record, spec, spec.branch
         self.rebaser = Rebaser(self.repo.git, spec)
         self.carried = CarriedFiles(self.repo, spec, self.git, base)
@@ -69,9 +69,8 @@ class CloneWorkspace(Clone, Workspace):
     @staticmethod
     def prompt_rules(lane: str, branch: str, base: str | None) -> tuple[str, ...]:
         return (
-            f"You are in a private clone of the repository, on `{branch}`. Stay in this folder, and end "
-            "on this branch: "
-            "only its commits count.",
+            f"You are in a private clone of the repository, on `{branch}`. Stay in this folder, and end on this "
+            "branch: only its commits count.",
             f"Commit as you go. Do not pull or push: the runner lands your commits on `{base}`, and marks each "
             f"with the trailer `Lane: {lane}`.",
             "Loop files that git does not track here need no commit: edit them, and the runner carries them back.",

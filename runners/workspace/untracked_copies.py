@@ -15,7 +15,7 @@ class UntrackedCopies:
 
     def __init__(self, repo: Repo, lane: str, name: str) -> None:
         self._repo, self._lane = repo, lane
-        self.folder = repo.worktrees_dir / KEPT_FOLDER / f"_{lane}-{name}"
+        self.folder = repo.workspaces_dir / KEPT_FOLDER / f"_{lane}-{name}"
 
     def paths(self) -> list[str]:
         found = (path for path in self.folder.rglob("*") if path.is_symlink() or path.is_file())

@@ -1,6 +1,6 @@
 """Finds out whether a worker's clones and branch hold any work, and removes those that do not."""
 
-from lanes.model.worker_names import branch_of, lane_of, review_worktree_of, worktree_of
+from lanes.model.worker_names import branch_of, clone_name_of, lane_of, review_clone_name_of
 from lanes.reader.repo_state import RepoState
 from lanes.record.histories.worker import WorkerHistory
 from lanes.repo.paths import Repo
@@ -16,14 +16,17 @@ def open_clone(repo: Repo, repo_state: RepoState, worker: str, name: str) -> Clo
     """Return the clone of this name, or None if there is none. No supervisor may be using it."""
     options = repo_state.histories[worker].options if worker in repo_state.histories else None
     clone = Clone(
-        repo, name, sandbox_of(repo, repo_state.settings_of(worker), options), is_sparse=name == worktree_of(worker)
+        repo,
+        name,
+        sandbox_of(repo, repo_state.settings_of(worker), options),
+        is_for_agent=name == clone_name_of(worker),
     )
     return clone if (clone.path / ".git").exists() and not clone.belongs_to_another_repository() else None
 
 
 def existing_clones(repo: Repo, repo_state: RepoState, worker: str) -> list[Clone]:
     """Return those of the worker's main and review clones that exist."""
-    names = (worktree_of(worker), review_worktree_of(worker))
+    names = (clone_name_of(worker), review_clone_name_of(worker))
     return [clone for name in names if (clone := open_clone(repo, repo_state, worker, name))]
 
 
@@ -38,7 +41,7 @@ def describe_unlanded_work(
         return "it has work that has not landed"
     branch, base = branch_of(worker), repo_state.base
     git, tips = repo.git, [repo.git.resolve(f"refs/heads/{branch}")]
-    if clone := open_clone(repo, repo_state, worker, worktree_of(worker)):
+    if clone := open_clone(repo, repo_state, worker, clone_name_of(worker)):
         not_work = {
             *clone.setup.unignored_products(),
             *ignored_paths,
@@ -58,7 +61,7 @@ def remove_unused(clone: Clone, worker: str) -> KeptFiles | None:
     """Remove a clone that has no unlanded work. Return what runs made there outside git, which is kept."""
     clone.ensure(clone.git("rev-parse", "HEAD"))
     kept = None
-    if clone.path.name == worktree_of(worker):
+    if clone.path.name == clone_name_of(worker):
         save_stray_commits(clone, lane_of(worker))
         kept = keep_work_outside_git(clone, unchanged_carried_paths(clone.repo, worker, clone.path))
     clone.remove()

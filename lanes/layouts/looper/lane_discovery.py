@@ -39,7 +39,7 @@ _RUNS_A_FILE = re.compile(
 
 
 class LooperLanePaths(LanePaths, frozen=True, kw_only=True):
-    """A Looper lane's paths, plus what its LoopSpec adds to the task, since a worktree may not have the spec file."""
+    """A Looper lane's paths, plus what its LoopSpec adds to the task, since a clone may not have the spec file."""
 
     loop_id: str = ""
     has_checklist: bool = True

@@ -16,7 +16,7 @@ from lanes.util.masking import mask_added
 class LaneFileEditor:
     """Edits a lane's files in its workspace, and keeps a list of those that changed.
 
-    In a worktree the engine commits these changes. In place, it never does.
+    In a clone the engine commits these changes. In place, it never does.
     """
 
     def __init__(self, root: Path, paths: LanePaths, checkout: Path | None = None) -> None:

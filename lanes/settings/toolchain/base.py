@@ -17,7 +17,7 @@ class Toolchain(msgspec.Struct, frozen=True):
     """The checks and set-up that a repository needs, and the files that they leave behind."""
 
     checks: tuple[str, ...] = ()  # shell lines that must pass
-    setup: tuple[str, ...] = ()  # shell lines that give a worktree its own environment; safe to run again
+    setup: tuple[str, ...] = ()  # shell lines that give a clone its own environment; safe to run again
     scratch: tuple[str, ...] = ()  # gitignore patterns for what set-up and checks leave behind
     caches: tuple[str, ...] = ()  # paths to keep when the workspace is cleaned
     linters: tuple[Linter, ...] = ()

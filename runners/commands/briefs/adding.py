@@ -22,7 +22,7 @@ from runners.signals.task_drafts import current_task_text
 
 
 class PlanAddition:
-    """One brief on its way into a lane's plan. Making it writes nothing, and raises LoopError if it cannot go there.
+    """One brief on its way into a lane's plan. Creating it writes nothing, and raises LoopError if it is refused.
 
     A list's entries become items, and prose goes to the planner. A goal, or prose for a lane without `workers`,
     becomes one item.

@@ -75,7 +75,7 @@ def body_of_work(context: WorkerContext, run: Run, key: str, base: str, body: st
 def _closing_lines(context: WorkerContext, base: str) -> list[str]:
     """Return the lines that close the item's issue, if the plan and the record agree that it was imported from one.
 
-    A stacked pull request's differ, so that the forge reads the body again when that is moved to the base.
+    A stacked pull request gets other words, so that its body changes, and is read again, when it moves to the base.
     """
     number = number_of(own_source(context))
     facts = (each.fact for each in context.record.facts_of_kind(IssuesImported)) if number else ()

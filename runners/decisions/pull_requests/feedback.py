@@ -84,7 +84,7 @@ def _ci_report(forge: Forge, status: PullRequestStatus) -> str:
 
 
 def _line_comment(git: Git, comment: ForgeComment, head: str) -> LineComment:
-    """Return the comment with its lines. They are read from git, so that no text but the comment's own is taken."""
+    """Return the comment with its lines. They are read from git, so that the forge supplies only the comment's text."""
     commit = comment.commit if comment.commit and git.has_commit(comment.commit) else head
     data = None if comment.is_removed else git.read_file(commit, comment.path)
     lines = decode(data or b"").splitlines()[comment.line - 1 : max(comment.line, comment.last_line)]

@@ -57,7 +57,7 @@ class ForgeWatcher:
         return self._problem
 
     def with_failure(self, stop: StopDecision) -> StopDecision:
-        """Return the stop, as a failure if a single start could not catch up with the forge. Nothing tries again."""
+        """Return the stop, as a failure if a `once` start could not reach the forge: it makes no second try."""
         context = self._context
         failure = context.record.repo_history().forge_failure if self._is_needed and context.options.once else None
         if failure is None:
@@ -85,7 +85,7 @@ class ForgeWatcher:
         items, root, task = LaneItems(context.reload()), context.repo.root, context.spec.paths.task
         open_items = ((item, items.history_of(item.id).forge.merged) for item in items.own if not item.done)
         if lost := [item.id for item, merged in open_items if merged and merged.title == title_of(item)]:
-            with context.record.transaction(), logging_writes(root, task):  # landings write their ticks in one too
+            with context.record.transaction(), logging_writes(root, task):  # a landing ticks in a transaction too
                 if text := read_bytes(root, task):
                     write_bytes(
                         (root / task).resolve(), context.layout.with_item_marks(text, dict.fromkeys(lost, DONE))

@@ -1,4 +1,4 @@
-"""Rebases a lane's commits in git's object store, so that no worktree is ever left half-way.
+"""Rebases a lane's commits in git's object store, so that no working tree is ever left half-way.
 
 Each commit gets its lane's trailer and loses the engine's bookkeeping: the run count, the lock, the block, the lessons'
 counts and, in a lane with `workers`, the marks in the plan and its backlog, and an item's edits of the task file.
@@ -58,7 +58,7 @@ class RebaseResult(Struct):
 
 
 class Rebaser:
-    """Rebases one lane's commits without using a worktree."""
+    """Rebases one lane's commits without using a working tree."""
 
     def __init__(self, git: Git, spec: LaneSpec) -> None:
         self.git, self.spec, self.layout = git, spec, LAYOUTS[spec.layout]

@@ -52,8 +52,8 @@ class BatchLeader:
         self._gather()
         if not self._followers:
             return
-        # Each is a number of links from the start: those that are on the base, the fewest that are known to fail
-        # together, and those to check next.
+        # The first `landed` links are on the base. The first `failing` are known to fail together, and the first
+        # `count` are checked next.
         landed, failing, count = 0, len(self._links) + 1, len(self._links)
         while landed < count < failing:
             links = self._links[landed:count]
@@ -64,7 +64,7 @@ class BatchLeader:
             else:
                 return
             count = max((landed + failing) // 2, 2)  # the leader's change alone gets an ordinary check afterwards
-        if failing <= len(self._links):  # or the suspect would spoil the next batch too
+        if failing <= len(self._links):  # the change that fails must stay out of the next batch
             self._tell(self._followers[self._links[failing - 1]], Failed())
 
     def _gather(self) -> None:
@@ -180,7 +180,7 @@ class BatchLeader:
                     return False
         except LandingBlocked:
             return False
-        self._own.note_landed()  # now or with an earlier part, since it is the first
+        self._own.note_landed()  # the leader's change is the first, so it has landed now or earlier
         self._own.verifier.record_base_passed(tip)
         for follower in followers:
             self._tell(follower, Landed())

@@ -1,7 +1,7 @@
 """Decides whether a change may be checked together with others, and prepares it for that.
 
-Only a change that would land at once if its checks passed may. Any other is checked alone, so a batch never decides a
-hold, a done claim or a verdict against a change.
+A change joins a batch only if it would land as soon as its checks passed. Any other is checked alone, so a batch never
+holds a change, tests a done claim or gives a verdict against a change.
 """
 
 from collections.abc import Callable
@@ -51,12 +51,12 @@ class BatchMember:
         self._workspace, self._source, self._would_land = workspace, source, would_land
         self.joined: CheckedCommit | None = None  # the change as it is in the latest batch that it joined
         self.passed: Passed | None = None  # how that batch passed, once it has
-        self.must_go_alone = False
+        self.needs_own_check = False
         self._has_landed = False
 
     @property
     def recipe(self) -> str:
-        """A digest of all that makes the checks do the same, whichever worker runs them."""
+        """A digest of how this worker runs the checks. Only workers with the same digest share a batch."""
         settings, variables = self.context.worker.settings, self.context.options.variables
         limits = self.context.sandbox.is_enabled, settings.sandbox, settings.pass_env, settings.check_timeout
         are_detected = settings.checks is None
@@ -74,12 +74,12 @@ class BatchMember:
         return self._has_landed
 
     def join(self, base: str, onto: str) -> Link | None:
-        """Rebase the change onto the batch, judge it, and record that it is about to land. None if it may not."""
+        """Rebase the change onto the batch and record that it is about to land. Return None if it may not join."""
         run = self.verifier.run
         lines = tuple(each for each in item_checks(self.context, run) if each not in self.context.worker.checks)
         work = self._prepare(base, onto) if self._can_share_checks(onto, lines) else None
         if work is None:
-            self.must_go_alone = True
+            self.needs_own_check = True
             return None
         self.queue.begin_landing(run, self._source, work)  # so that a crash after the batch has landed loses nothing
         self.joined, self.passed = work, None
@@ -91,7 +91,7 @@ class BatchMember:
         if self.joined and self.queue.foundation().is_base and self._would_land(self.joined):
             self.passed = passed
             return True
-        self.must_go_alone = True
+        self.needs_own_check = True
         return False
 
     def _can_share_checks(self, onto: str, item_lines: tuple[str, ...]) -> bool:

@@ -58,11 +58,11 @@ class QueueTurn:
         if not self._has_lock:
             self._queue.recorder.enter_phase(WAITING_IN_QUEUE)
             self._queue.services.signals.wait_for(self._try_lock)
-        elif not self._member.must_go_alone:
+        elif not self._member.needs_own_check:
             BatchLeader(self._member).lead()
 
     def _wait_with_ticket(self) -> None:
-        """Follow the leaders' notices, until the lock is ours, the change has landed, or it has to go alone."""
+        """Follow the leaders' notices, until the lock is ours, the change has landed, or it needs its own check."""
         with hold_ticket(self._context.repo, Request(self._context.name, self._member.recipe)) as ticket:
             self._queue.recorder.enter_phase(WAITING_IN_QUEUE)  # a leader that sees this must find the ticket
 
@@ -87,7 +87,7 @@ class QueueTurn:
             case Landed():
                 self._member.note_landed()
             case Failed():
-                self._member.must_go_alone = True
+                self._member.needs_own_check = True
             # If we have the lock, the leader that asked has gone.
             case Invitation() | Passed() if not self._has_lock and self._says_yes(notice):
                 ticket.write_request(Request(self._context.name, self._member.recipe, self._link, notice.id))

@@ -128,7 +128,7 @@ class CloneQueue(MergeQueue):
 
     @property
     def lands_batches(self) -> bool:
-        """With `remote:` it may not, since each landing is pushed together with its own worker's lock."""
+        """False for pull requests, and with `remote:`, where each landing is pushed with its own worker's lock."""
         return not (self.context.remote or self.context.worker.settings.opens_pull_requests)
 
     def adds_uncommitted_lessons(self) -> bool:
@@ -148,6 +148,6 @@ class CloneQueue(MergeQueue):
     def land(self, run: str, source: str, checked: CheckedCommit) -> bool:
         if not super().land(run, source, checked):
             return False
-        # The next lane in the queue must see which lesson numbers are taken. The task is written with the verdict.
+        # The next worker in the queue must see which lesson numbers are taken. The task is written with the verdict.
         self.carried.finish_landing(other_than=[self.context.spec.paths.task])
         return True

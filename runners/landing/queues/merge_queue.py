@@ -1,4 +1,7 @@
-"""The merge queue: one worker at a time holds it, runs the checks, and lands the exact commit that it checked."""
+"""The merge queue: the worker that holds its lock runs the checks, and lands the exact commit that it checked.
+
+That commit may include the changes of the workers that wait: see `runners.landing.batch`.
+"""
 
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
@@ -6,7 +9,7 @@ from functools import cached_property
 
 from lanes.knowledge.read import KNOWLEDGE_DIR, number_from_id, number_from_path
 from lanes.model.types import MarkerFile
-from lanes.model.worker_names import review_worktree_of
+from lanes.model.worker_names import review_clone_name_of
 from lanes.record.facts import CheckedCommit, LandingStarted, LessonCounts, PhaseChanged
 from lanes.record.histories.repo import add_lesson_counts
 from lanes.state.worker import implied_done_claim
@@ -29,7 +32,7 @@ from runners.landing.items.stacking import Foundation, find_foundation
 from runners.process.wakeup import wake
 from runners.workspace.clones.clone import QUEUE_CLONE, Clone
 
-WAITING_IN_QUEUE = PhaseChanged("verifying", "in the merge queue, behind another lane")
+WAITING_IN_QUEUE = PhaseChanged("verifying", "in the merge queue, behind other work")
 
 
 class MergeQueue:
@@ -60,7 +63,10 @@ class MergeQueue:
     @contextmanager
     def in_own_clone(self) -> Iterator[None]:
         """Run the checks in a new review clone of this worker for the `with` block, so that they need no lock."""
-        shared, own = self.clone, Clone(self.context.repo, review_worktree_of(self.context.name), self.context.sandbox)
+        shared, own = (
+            self.clone,
+            Clone(self.context.repo, review_clone_name_of(self.context.name), self.context.sandbox),
+        )
         if own.exists():  # a reviewer may have changed its dependencies
             own.remove()
         self.clone = own
@@ -88,7 +94,7 @@ class MergeQueue:
         return False
 
     def adds_uncommitted_lessons(self) -> bool:
-        """Return whether the work adds lessons that are in no commit, whose numbers a later change could not see."""
+        """Return whether the work adds lessons in carried files. Later changes in a batch could take their numbers."""
         return False
 
     def foundation(self) -> Foundation:

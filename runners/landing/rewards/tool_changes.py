@@ -124,7 +124,7 @@ def _runs_before_change(runs: Sequence[Run], worker: str, last: str, path: str) 
         if run.verdict == "accepted":
             break
         files = run.rewarded.evidence.files if run.rewarded else ()
-        if path in files or not 0 < len(files) < MAX_EVIDENCE_FILES:  # or it is not known what it touched
+        if path in files or not 0 < len(files) < MAX_EVIDENCE_FILES:  # an empty or cut list may leave the path out
             end = index
     return runs[:end]
 

@@ -121,9 +121,9 @@ class CarriedFiles:
         return True
 
     def _without_reset(self, path: str, known: bytes, found: bytes) -> bytes | None:
-        """Return `found`, with what `git restore` took from `known` put back if the file was edited after one.
+        """Return `found`. If the agent ran `git restore` before it edited the file, merge the lost changes back in.
 
-        That shows in `found` being nearer to the committed version than to the carried ones.
+        A restore is assumed if `found` is nearer to the committed version than to the carried ones.
         """
         committed, ours = self._committed(path), self._state.checkout[path]
         if committed is None or ours is None:

@@ -37,16 +37,16 @@ _FETCH_FLAGS = ("--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-s
 class Clone(WorkingDirectory):
     """A private clone of the repository.
 
-    `is_sparse` is for the clone in which an agent works, and gives it the sparse cone of the operator's checkout.
+    The clone in which an agent works `is_for_agent`: it may hold work, and gets the checkout's sparse cone.
     """
 
-    def __init__(self, repo: Repo, name: str, sandbox: Sandbox, *, is_sparse: bool = False) -> None:
-        super().__init__(repo, repo.worktrees_dir / name)
+    def __init__(self, repo: Repo, name: str, sandbox: Sandbox, *, is_for_agent: bool = False) -> None:
+        super().__init__(repo, repo.workspaces_dir / name)
         self.sandbox = sandbox.allowing(self.path, self.git_dir)
         self.git = ConfinedGit(self.path, self.sandbox)
         self.setup = SetupTracker(self.git)
-        self.inheritance = Inheritance(repo, self.git, self.git_dir, is_sparse=is_sparse)
-        self._may_hold_work = is_sparse
+        self.inheritance = Inheritance(repo, self.git, self.git_dir, is_sparse=is_for_agent)
+        self._may_hold_work = is_for_agent
 
     @property
     def git_dir(self) -> Path:
@@ -123,7 +123,7 @@ class Clone(WorkingDirectory):
             remove_tree(self.git_dir)
         elif self.git_dir.exists():
             self._move_aside(self.git_dir)
-        self.repo.worktrees_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
+        self.repo.workspaces_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
         self.git_dir.mkdir(parents=True)
         self._link_git_dir()
         has_files = list_names(self.path) != [".git"]

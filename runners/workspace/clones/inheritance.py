@@ -50,7 +50,7 @@ class Inheritance:
             _copy_or_remove(source / name, target / name)
         if self._is_sparse:
             _copy_or_remove(self._repo.git_dir / "info/sparse-checkout", target / "info/sparse-checkout")
-        for folder in dict.fromkeys((source, self._repo.git_dir)):  # a linked worktree is unlocked by itself
+        for folder in dict.fromkeys((source, self._repo.git_dir)):  # a linked worktree has git-crypt keys of its own
             if (folder / "git-crypt").is_dir():
                 shutil.copytree(folder / "git-crypt", target / "git-crypt", dirs_exist_ok=True)
         self._update_config()

@@ -96,7 +96,7 @@ def keep_copies(repo: Repo, worker: str, files: Mapping[str, bytes]) -> KeptFile
 
 
 def new_kept_folder(repo: Repo, name: str) -> Path:
-    (repo.worktrees_dir / KEPT_FOLDER).mkdir(mode=0o700, parents=True, exist_ok=True)
+    (repo.workspaces_dir / KEPT_FOLDER).mkdir(mode=0o700, parents=True, exist_ok=True)
     return Path(
-        tempfile.mkdtemp(prefix=f"{name}-{time.strftime('%Y%m%d-%H%M%S')}-", dir=repo.worktrees_dir / KEPT_FOLDER)
+        tempfile.mkdtemp(prefix=f"{name}-{time.strftime('%Y%m%d-%H%M%S')}-", dir=repo.workspaces_dir / KEPT_FOLDER)
     )

@@ -16,7 +16,7 @@ def adopt_after_move(clone: Clone, recorded: Path) -> None:
     if own_id and git_dir_beside(aside := set_aside_path(recorded, own_id)).exists():
         recorded = aside  # by a new repository at the old path
     if not (recorded.exists() and clone.path.exists()) and _is_left_behind(recorded, clone.repo):
-        clone.repo.worktrees_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
+        clone.repo.workspaces_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
         move_clone(recorded, clone.path)
         clone.setup.remove_dependencies()  # a virtual environment holds its own absolute path
 

@@ -23,7 +23,7 @@ CACHES = (
     "session.lock",
 )
 _DEPENDENCY_GLOBS = tuple(f"**/{glob}" for glob in toolchain.DEPENDENCY_FILES)
-# A test of these rules out most paths, and is far quicker than the globs.
+# Most paths lack these endings, which are far quicker to test than the globs.
 _DEPENDENCY_ENDINGS = tuple(glob.rpartition("*")[2] for glob in toolchain.DEPENDENCY_FILES)
 
 

@@ -35,7 +35,7 @@ def _load_session(fields: dict[str, Any]) -> tuple[HookConfig, HookLog]:
     """Return the hook configuration and the state store for the interactive session that made the call."""
     start = Path(os.environ.get("CLAUDE_PROJECT_DIR") or fields.get("cwd") or ".").resolve()
     repo = Repo.find(start)
-    # In one of the loop's worktrees, `repo` is the operator's checkout and not where the session works.
+    # In one of the loop's clones, `repo` is the operator's checkout and not where the session works.
     workspace = next((folder for folder in (start, *start.parents) if (folder / ".git").exists()), repo.root)
     reader = RepoReader(repo, Record(repo))
     repo_state = reader.read_repo()

@@ -79,7 +79,7 @@ def test_the_prompt_is_one_argument_or_a_pointer_to_it(project, long):
 
 def test_the_shown_command_has_the_real_folders(project):
     repo = project.reader().repo
-    workdir = repo.worktrees_dir / "api"
+    workdir = repo.workspaces_dir / "api"
     shown = display_command(AgentSettings("codex"), repo, workdir, skip_permissions=False, read_only=False)
     assert f"--add-dir {workdir}/.git " in shown
     assert str(project.root) not in shown

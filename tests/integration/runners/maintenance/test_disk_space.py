@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from lanes.model.worker_names import worktree_of
+from lanes.model.worker_names import clone_name_of
 from lanes.util.errors import UsageError
 from runners.maintenance.disk_space import ensure_disk_space, space_report
 from runners.process.logfile import keep_tail
@@ -29,7 +29,7 @@ def test_it_trims_only_what_nobody_needs(project, monkeypatch, capsys):
     reader = project.reader()
     repo, (landed, waiting) = reader.repo, (run.id for run in reader.record.runs())
     api, web = (
-        Clone(repo, worktree_of(lane), Sandbox(is_enabled=False, checkout=project.root)) for lane in ("api", "web")
+        Clone(repo, clone_name_of(lane), Sandbox(is_enabled=False, checkout=project.root)) for lane in ("api", "web")
     )
     whole = (repo.run_dir(waiting) / "stdout").read_text()
 

@@ -54,7 +54,7 @@ def test_a_workspace_that_was_left_half_made_does_not_cut_the_machine_off(machin
     first = machines.set_up("commit f$N")
     run_once(first)
     run_once(machines.clone())
-    git_dir = git_dir_beside(Repo(first.root).worktrees_dir / "main-0")
+    git_dir = git_dir_beside(Repo(first.root).workspaces_dir / "main-0")
     (git_dir / CHECKOUT_POINTER).unlink()  # it is written last
     (git_dir / "HEAD").write_text("0" * 40 + "\n")
     assert run_once(first)["runs"] == 1

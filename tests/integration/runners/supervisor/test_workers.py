@@ -52,7 +52,7 @@ def test_three_workers_finish_the_items_in_order_and_their_own_ticks_never_land(
     assert "Every item has landed" in prompts(project, "")[0]
     assert set(project.git("log", f"-{count + 1}", "--format=%(trailers:key=Lane,valueonly)").split()) == {"main"}
     assert project.git("branch", "--list", "loop/main/W-*") == ""
-    assert not list(project.reader().repo.worktrees_dir.glob("*W-*"))
+    assert not list(project.reader().repo.workspaces_dir.glob("*W-*"))
 
 
 @pytest.mark.long
