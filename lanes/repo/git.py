@@ -187,8 +187,9 @@ class Git:
                 fallback |= {name: value for name in names if not os.environ.get(name)}
         return fallback
 
-    def signs_commits(self) -> bool:
-        return self.try_run("config", "--type=bool", "commit.gpgSign").text == "true"
+    def signing_flags(self) -> list[str]:
+        """Return the flags with which `commit-tree` obeys `commit.gpgSign`, as it does not by itself."""
+        return ["-S"] if self.try_run("config", "--type=bool", "commit.gpgSign").text == "true" else []
 
     def version(self) -> tuple[int, ...]:
         return tuple(int(part) for part in self("version").split()[2].split(".")[:2])

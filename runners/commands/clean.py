@@ -182,6 +182,6 @@ def _leftovers(reader: RepoReader, repo_state: RepoState) -> Iterator[Leftover]:
         yield Leftover(f"branch {branch}", partial(repo.git, "branch", "--quiet", "-D", branch))
     if runs := list_names(repo.run_dir("")):
         yield Leftover(f"the logs of {format_count(len(runs), 'run')}", partial(shutil.rmtree, repo.run_dir("")))
-    for log in sorted(repo.state_dir.glob("lanes/*/*.log")):
+    for log in sorted([*repo.state_dir.glob("lanes/*/*.log"), *repo.state_dir.glob(repo.supervisor_log.name)]):
         yield Leftover(f"log {log}", log.unlink)
     yield from ledger_leftovers(repo)

@@ -65,7 +65,7 @@ def files_to_commit(reader: RepoReader, repo_state: RepoState, workers: Sequence
 
 def _make_empty_first_commit(git: Git) -> None:
     """Give a repository with no commit one that has no file, and leave alone whatever the operator has staged."""
-    tree, signing = git("mktree", stdin=b""), ["-S"] if git.signs_commits() else []
+    tree, signing = git("mktree", stdin=b""), git.signing_flags()
     commit = git("commit-tree", *signing, "-m", styled(git, "Begin the repository"), tree, env=git.fallback_identity)
     git("update-ref", "HEAD", commit, "")
 

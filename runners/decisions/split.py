@@ -116,7 +116,7 @@ def _commit_files(queue: MergeQueue, sent: SentSignal, tip: str, files: dict[str
     tree = trees.edit(trees.tree_of(tip), {path: trees.write_blob(None, data) for path, data in files.items()})
     subject = styled(queue.git, subject)
     message = "\n\n".join(filter(None, (subject, one_line(sent.signal.text), f"{_TRAILER}: {sent.id}"))) + "\n"
-    signing = ["-S"] if queue.git.signs_commits() else []
+    signing = queue.git.signing_flags()
     commit = queue.git(
         "commit-tree", *signing, "-p", tip, tree, stdin=message.encode(), env=queue.git.fallback_identity
     )

@@ -65,7 +65,7 @@ def revert_commits(
             )
             # The commit is made in the repository, because only there can it be signed.
             draft = git("commit-tree", "-m", "Draft", "-p", tip, git("write-tree"), env=queue.git.fallback_identity)
-            tree, signing = f"{queue.clone.take_out(draft)}^{{tree}}", ["-S"] if queue.git.signs_commits() else []
+            tree, signing = f"{queue.clone.take_out(draft)}^{{tree}}", queue.git.signing_flags()
             new = queue.git(
                 *("commit-tree", *signing, "-p", tip, tree),
                 stdin=with_trailer(message, context.spec.lane).encode(),

@@ -129,7 +129,8 @@ class Verifier:
     def settings_digest(self) -> str:
         """Return a digest of the settings that determine what the checks do."""
         worker, settings = self.context.worker, self.context.worker.settings
-        return fingerprint(repr((worker.setup, worker.checks, settings.done_when, settings.env, settings.copy)))
+        commands = worker.setup, worker.checks, settings.done_when
+        return fingerprint(repr((*commands, settings.env, settings.copy, *settings.test_reports)))
 
     def check(self, commit: str, purpose: str = "check") -> CheckFailure | None:
         """Run the set-up and then the lane's checks on a commit, and return the first failure."""

@@ -70,7 +70,7 @@ def _land_journals(settlement: Settlement, onto: str, head: str) -> bool:
             return False
         subject = styled(git, f"Update the journal of lane {spec.lane}")
         message = with_trailer(f"{subject}\n\n{BOOKKEEPING_TRAILER}\n", spec.lane)
-        tree, signing = with_journals(trees, spec, trees.tree_of(tip), extended), ["-S"] if git.signs_commits() else []
+        tree, signing = with_journals(trees, spec, trees.tree_of(tip), extended), git.signing_flags()
         commit = git("commit-tree", *signing, "-p", tip, tree, stdin=message.encode(), env=git.fallback_identity)
         queue.require_clear(tip, commit)
         if _has_secret(settlement, tip, commit):

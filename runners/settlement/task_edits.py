@@ -104,7 +104,9 @@ def _commit_task(settlement: Settlement, text: bytes) -> None:
         new = trees.edit(old, {path: trees.write_blob(trees.loop_files(old).get(path), text)})
         if new == old:
             return
-        commit = git("commit-tree", "-m", styled(git, message), "-p", tip, new, env=git.fallback_identity)
+        commit = git(
+            "commit-tree", *git.signing_flags(), "-m", styled(git, message), "-p", tip, new, env=git.fallback_identity
+        )
         if not base.advance(tip, commit):
             raise LoopError(f"{base.name} moved meanwhile")
         return

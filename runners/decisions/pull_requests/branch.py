@@ -144,7 +144,7 @@ class PullRequestBranch:
         subject = git("log", "-1", "--format=%s", checked.new) if pushed.run != run else ""
         message = subject or styled(git, f"Merge {base} into {ours.branch}")
         parents = ["-p", pushed.head, *(["-p", checked.old] if is_merge else [])]
-        signing = ["-S"] if git.signs_commits() else []
+        signing = git.signing_flags()
         stdin = message.encode(errors="surrogateescape")
         return git("commit-tree", *signing, *parents, tree, stdin=stdin, env=git.fallback_identity)
 

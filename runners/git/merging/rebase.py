@@ -296,4 +296,4 @@ class Rebaser:
 
     @cached_property
     def _signing_flags(self) -> list[str]:
-        return ["-S"] if self.git.signs_commits() else []
+        return self.git.signing_flags()

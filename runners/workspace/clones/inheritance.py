@@ -3,6 +3,7 @@
 import os
 import re
 import shutil
+import threading
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
@@ -184,7 +185,8 @@ def copy_lfs_objects(source_git_dir: Path, target_git_dir: Path) -> None:
         target = target_git_dir / file.relative_to(source_git_dir)
         if file.is_file() and not (file.is_symlink() or target.exists()):
             target.parent.mkdir(parents=True, exist_ok=True)
-            Path(shutil.copy(file, target.with_suffix(".tmp"))).replace(target)
+            temporary = target.with_suffix(f".{threading.get_native_id()}.tmp")  # another worker may copy it too
+            Path(shutil.copy(file, temporary)).replace(target)
 
 
 def ignore_pattern(path: str) -> str:

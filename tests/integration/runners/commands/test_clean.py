@@ -43,7 +43,8 @@ def causes(project):
 def test_it_names_what_is_live_or_pending(project, facts, cause):
     for fact in facts:
         project.reader().record.add("main", fact)
-    assert f"main: {cause}" in causes(project)
+    with project.reader().supervisor_lock("main").acquired():
+        assert f"main: {cause}" in causes(project)
 
 
 def test_it_waits_until_all_is_accepted_and_then_removes_only_what_is_ours(project):

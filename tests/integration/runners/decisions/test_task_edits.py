@@ -1,5 +1,6 @@
 """The operator's edit of a task reaches the next run, wherever the lane's work stands."""
 
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -13,6 +14,7 @@ from runners.git.merging.line_merge import merge_lines
 from runners.process.clock import Clock
 from runners.signals.send import send_to_worker
 from runners.signals.task_drafts import TaskEdit
+from tests.support.programs import require
 
 TASK = ".ai/task.md"
 NOT_GATED = "checks pass, but it builds on work that awaits you"
@@ -126,3 +128,16 @@ def test_a_hook_that_refuses_the_new_lane_leaves_all_as_it_was(project):
 def test_neighbouring_lines_merge_and_the_same_line_clashes():
     assert merge_lines(b"a\nb\nc", b"A\nb\nc\nd\n", b"a\nB\nc") == (b"A\nB\nc\nd\n", [])
     assert merge_lines(b"a\nb\n", b"A\nx\n", b"a\nB\n") == (b"A\nB\n", [2])
+
+
+@pytest.mark.long
+def test_an_edit_is_signed_also_when_the_base_is_not_checked_out(project):
+    key = project.scratch / "key"
+    subprocess.run([require("ssh-keygen"), "-q", "-t", "ed25519", "-N", "", "-f", key], check=True)
+    project.loop().agent("commit a.txt", base="main").git("switch", "--quiet", "--create", "mine")
+    for name, value in {"gpg.format": "ssh", "user.signingKey": str(key), "commit.gpgSign": "true"}.items():
+        project.git("config", name, value)
+    edit(project, {"Make it work": "Make it fast"})
+    project.supervise(Clock(), runs=0)
+    assert "Make it fast" in project.git("show", f"main:{TASK}")
+    assert "gpgsig" in project.git("cat-file", "commit", "main")
