@@ -72,6 +72,8 @@ class Clone(WorkingDirectory):
                 (self.git_dir / name).unlink(missing_ok=True)
             was_linked = self._link_git_dir()
             self.inheritance.update()
+            if not (self.git_dir / "index").exists():  # or tracked files that git ignores would count as deleted
+                self.git.try_run("reset", "--quiet", "--mixed")
             if not was_linked:  # whatever deleted the link may have deleted files too
                 self.git.try_run("checkout-index", "--all", "--quiet")
             return

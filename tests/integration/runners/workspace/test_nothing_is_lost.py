@@ -127,3 +127,11 @@ def test_no_setting_brings_a_login_into_the_clone(project):
 )
 def test_logins_in_the_environment_look_secret(name, value, is_secret):
     assert is_secret_variable(name, value) == is_secret
+
+
+@pytest.mark.long
+def test_an_agent_that_loses_its_index_deletes_no_tracked_file_that_git_ignores(project):
+    project.commit({"prices.db": "1\n"})
+    project.commit({".gitignore": "*.db\n"})
+    project.loop().agent('echo new > a.txt; rm "$(git rev-parse --git-path index)"').cli("run", "--once")
+    assert (project.landed("a.txt"), project.landed("prices.db")) == (True, True)
