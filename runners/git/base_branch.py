@@ -103,7 +103,7 @@ class BaseBranch:
         if tip == old:
             cause = " ".join(result.errors.split()).removeprefix("error: ")
             raise LandingBlocked(f"your checkout: {first_line(cause, 200)}")
-        return self.repo.git.contains(tip, new)
+        return not result.status or self.repo.git.contains(tip, new)  # the operator may have rewritten it already
 
     def _worktrees(self) -> list[tuple[Path, Path]]:
         """Return each worktree's git directory and working directory.

@@ -29,6 +29,17 @@ def find_successors(git: Git, commit: str, tip: str) -> list[Successor]:
     return same[:1] or within or edited
 
 
+def has_all_changes(git: Git, tip: str, old: str, new: str) -> bool:
+    """Return whether `tip` has the commits from `old` to `new`, as they are or rewritten with the same changes."""
+    if git.contains(tip, new):
+        return True
+    commits = git.commits_between(old, new) if git.has_commit(new) else ()
+    return bool(commits) and all(
+        git.contains(tip, commit) or any(each.likeness == "same" for each in find_successors(git, commit, tip))
+        for commit in commits
+    )
+
+
 def _shares_a_change(original: Patch, other: Patch) -> bool:
     """Return whether `other` has at least half of what `original` does to one of its files."""
     return any(

@@ -9,6 +9,7 @@ from runners.budget.grant import record_lost_run
 from runners.context.blocks import raise_block
 from runners.context.recorder import Recorder
 from runners.context.services import WorkerServices
+from runners.git.rewrites import has_all_changes
 from runners.landing.batch.tickets import move_lock
 from runners.landing.submission import accepted_verdict
 from runners.process.kill_orphans import kill_orphans
@@ -60,7 +61,7 @@ def close_open_runs(services: WorkerServices, cause: str) -> None:
         if history.open_runs:
             settlement.after_agent()
         landing = None if history.forge.pull_request else history.pending_landing  # its delivery records a merge
-        if landing and context.repo.git.contains(base, landing.checked.new):
+        if landing and has_all_changes(context.repo.git, base, landing.checked.old, landing.checked.new):
             settlement.record_verdict(accepted_verdict(settlement.queue, landing.run, landing.checked))
         if history.workspace and history.workspace.is_on_other_host:
             settlement.sync()  # this fetches the work from the other machine

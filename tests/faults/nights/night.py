@@ -46,7 +46,7 @@ class Night(TrappedProject):
 
     def __init__(self, setting):
         super().__init__()
-        Project.__init__(self, self.folder)
+        Project.__init__(self, self.folder)  # makes the repository on the new disk
         install_scripts(self, agent=AGENT)
         self.open_pipes()
         (self.scratch / "skipped").touch()

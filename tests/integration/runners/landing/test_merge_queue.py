@@ -5,6 +5,7 @@ from contextlib import contextmanager
 
 import pytest
 
+from runners.git import base_branch
 from tests.support.clock import FakeClock
 from tests.support.long_cases import long_except
 from tests.support.project import barrier
@@ -195,3 +196,27 @@ def test_push_follows_a_landing_and_its_failure_undoes_nothing(project, reachabl
         assert project.git("rev-parse", "main", cwd=remote) == project.git("rev-parse", "main")
     else:
         assert "could not push main to origin" in project.status()["problems"][0]
+
+
+@pytest.mark.long
+def test_a_landing_counts_if_the_operator_rewrites_it_at_once(project, monkeypatch):
+    def fast_forward_and_amend(*args):
+        result = fast_forward(*args)
+        project.git("commit", "--quiet", "--amend", "-m", "In my words")
+        return result
+
+    fast_forward = base_branch.fast_forward
+    monkeypatch.setattr(base_branch, "fast_forward", fast_forward_and_amend)
+    project.loop().agent("commit a.txt").supervise(FakeClock(), runs=1)
+    assert [run["verdict"] for run in project.runs()] == ["accepted"]
+
+
+@pytest.mark.long
+def test_a_landing_counts_if_the_operator_rewrites_it_between_a_crash_and_the_next_start(project):
+    project.hook("post-merge", barrier("landed"))
+    project.loop().agent("commit a.txt; commit b.txt").start("--once")
+    project.reach("landed")
+    project.kill(project.lane()["supervisor_pid"])
+    project.git("commit", "--quiet", "--amend", "-m", "In my words")
+    project.agent("true").cli("run", "--once")
+    assert [run["verdict"] for run in project.runs()] == ["accepted", "unchanged"]
