@@ -121,11 +121,13 @@ def launch(
     *,
     resume: bool,
     commit_task: bool,
+    keeps_cap: bool = False,
     base_check_timeout: float = 0,
 ) -> list[LaunchResult]:
     """Start these lanes in one process, and return a result for each. Sync with the remote first.
 
-    `base_check_timeout` is how many seconds to wait for the check of the base.
+    `base_check_timeout` is how many seconds to wait for the check of the base. A start without a cap lifts the last
+    one, unless it is scheduled or `keeps_cap`.
 
     A cap in `options` holds for all the lanes, also those that are running already or cannot start yet. Without one,
     the operator's start lifts the caps of the lanes that it does start.
@@ -146,7 +148,7 @@ def launch(
     resumed: list[Worker] = []
     if options.cap is not None:
         set_cap(reader.record, allowed, options.cap, scheduled=options.scheduled)
-    lifts_cap = options.cap is None and not options.scheduled
+    lifts_cap = options.cap is None and not (options.scheduled or keeps_cap)
     for name in allowed:
         worker = reader.read_named_worker(name)
         held = (

@@ -98,7 +98,7 @@ COMMANDS = {
                 help="the most that these lanes may spend together, until you start them again",
             ),
             flag("--detach", "return once the lanes have started"),
-            flag("--resume", "also start lanes that were paused, drained or cancelled"),
+            flag("--resume", "also start lanes that were paused, drained or cancelled; keep their cap"),
             flag("--commit-task", "commit your edits to the lanes' loop files first"),
             flag("--allow-red", "start even if the base branch fails its checks, or has none"),
             flag("--skip-permissions", "let the agents use any tool without asking"),

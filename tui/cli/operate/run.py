@@ -109,13 +109,19 @@ def run(args: Namespace) -> int:
     }
     if not args.json:
         _print_warnings(reader, warnings, differences)
-        _print_bounds(reader, names, options)
+        _print_bounds(reader, names, options, keeps_cap=args.resume or options.scheduled)
         if unconfined := [name for name in names if not is_wanted(repo_state.settings_of(name), options)]:
             print_text(no_sandbox_text(unconfined))
 
     base_check_timeout = DETACH_BASE_CHECK_TIMEOUT if args.detach else 0
     launches = launch(
-        reader, names, options, resume=args.resume, commit_task=args.commit_task, base_check_timeout=base_check_timeout
+        reader,
+        names,
+        options,
+        resume=args.resume,
+        commit_task=args.commit_task,
+        keeps_cap=args.resume,
+        base_check_timeout=base_check_timeout,
     )
     record_refused_starts(reader, args, launches)
     if not args.json:
@@ -166,11 +172,11 @@ def _parse_until(text: str | None) -> float | None:
     return next_time_of_day(*found, datetime.now())
 
 
-def _print_bounds(reader: RepoReader, names: list[str], options: StartOptions) -> None:
+def _print_bounds(reader: RepoReader, names: list[str], options: StartOptions, *, keeps_cap: bool) -> None:
     """Print who pays for this start, and what bounds it. A lane that is running already keeps its cap."""
     repo_state, now = reader.read_repo(), time.time()
     workers = [
-        with_budgets(repo_state, each, now, ignore_cap=bool(options.cap) or not (options.scheduled or each.is_working))
+        with_budgets(repo_state, each, now, ignore_cap=bool(options.cap) or not (keeps_cap or each.is_working))
         for each in map(reader.read_named_worker, names)
     ]
     for text in who_pays((each.settings for each in workers), reader.repo.root):

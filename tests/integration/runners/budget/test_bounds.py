@@ -111,6 +111,14 @@ def test_a_cap_is_for_all_the_lanes_of_its_start_and_holds_until_the_operator_st
     project.report("status", "--check")
 
 
+def test_a_start_with_resume_keeps_the_cap(project):
+    project.loop().agent('commit "file-$N"; result 1', "claude").cli("run", "--cap", "1", "--once", code=None)
+    project.signal("drain")
+    said = project.cli("run", "--resume", "--once", code=None).stdout
+    assert (project.calls(), project.lane()["cap"]["spent"]) == (1, {"usd": 1})
+    assert "not started: its cap is spent" in said
+
+
 def test_a_cap_that_the_first_release_stored_is_the_lanes_own_and_holds_against_a_tick(project):
     project.loop("a", "b").agent("result 1", "claude")
     record = project.reader().record
