@@ -24,7 +24,7 @@ def delete_clone(night, step, rng):
         shutil.rmtree(folder)
         if rng.randrange(2):
             shutil.rmtree(git_dir)
-        kept = night.git("log", "--format=", "--name-only", "--branches", "--glob=refs/loop").split()
+        kept = night.git("log", "--format=", "--name-only", "--branches").split()
         if git_dir.exists():
             kept += night.git("ls-tree", "-r", "--name-only", "HEAD", cwd=git_dir).split()
         night.destroyed_by_fault |= night.written_by(worker) - {*kept}
