@@ -304,6 +304,7 @@ class ItemOffered(_Fact, tag="offered", frozen=True):
 
     run: str
     item: str
+    is_withdrawn: bool = False  # an earlier run's mark no longer counts, since this run has left work behind
 
 
 class ItemNotesKept(_Fact, tag="itemnotes", frozen=True):

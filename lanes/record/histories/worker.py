@@ -366,7 +366,7 @@ class WorkerHistory(Struct, gc=False):
             case facts.CostCharged():
                 self.spend.add(stored.at, fact.amounts)
             case facts.ItemOffered():
-                self.item_offered = True
+                self.item_offered = not fact.is_withdrawn
             case facts.ItemNotesKept():
                 self.item_history.notes = fact.text
             case facts.TaskBegun():

@@ -27,6 +27,8 @@ def record_item_report(recorder: Recorder, workspace: Workspace, run: str, befor
     after = read_bytes(workspace.path, context.spec.paths.task) or b""
     if may_offer and layout.item_marks(after).get(item) in (OFFERED, DONE):
         recorder.add(ItemOffered(run, item))
+    elif not may_offer and context.history().item_offered and not context.history().candidates:
+        recorder.add(ItemOffered(run, item, is_withdrawn=True))
     unmarked = layout.with_item_marks(after, layout.item_marks(before)) if after else b""
     added = Counter(decode(unmarked).splitlines()) - Counter(decode(before).splitlines())
     if context.spec.is_item and (notes := "\n".join(added).strip()):

@@ -233,8 +233,12 @@ def test_a_cycle_is_refused_by_name(project):
     assert project.calls() == 0
 
 
-def test_an_item_stays_open_while_a_failed_run_has_left_some_of_its_work_uncommitted(project):
+@pytest.mark.parametrize("failing_try", [1, long(2, id="after a red run that marked it")])
+def test_an_item_stays_open_while_a_failed_run_has_left_some_of_its_work_uncommitted(project, failing_try):
     write_plan(project, {1: []})
-    script = "finish; [ $TRY != 1 ] || { echo rest > rest.txt; exit 1; }"
+    script = f"""
+        if [ $TRY -lt {failing_try} ]; then commit broken; else git rm -q --ignore-unmatch broken; fi
+        finish; [ $TRY != {failing_try} ] || {{ echo rest > rest.txt; exit 1; }}
+    """
     item_agent(project, script, workers=2, fail_wait=0).cli("run", "--runs", "3", code=None)
     assert (project.landed("rest.txt"), ticked(project)) == (True, {"W-1"})
