@@ -32,7 +32,7 @@ fuzz: .venv/.installed-dev
 		$(BIN)/python -m tests.fuzz $$how --seconds $(FUZZ_SECONDS) || status=1; done; exit $$status
 
 soak: .venv/.installed-dev
-	$(BIN)/python -m tests.faults 0-999 --prove --runs 2000
+	$(BIN)/python -m tests.faults 0-999 --prove --cores 3 --runs 2000
 
 # The program is installed anew each time, as a user would have it. Example: make bench PEERS=1 ROWS="idle stream"
 bench:

@@ -5,6 +5,7 @@ from lanes.record.facts import Receipt
 from lanes.record.histories.worker import MESSAGE_SIGNALS
 from runners.context.services import WorkerServices
 from runners.decisions.discard import discard_skipped_work
+from runners.settlement.factory import settlement_of
 from runners.workspace.lane_branch import LaneBranch
 from runners.workspace.unused import describe_unlanded_work, existing_clones, remove_unused
 
@@ -13,6 +14,9 @@ def close_item(services: WorkerServices) -> None:
     """Remove what the worker's item no longer needs. Its supervisor calls this as it stops."""
     context = services.context
     discard_skipped_work(services)
+    history = context.history()
+    if history.has_unlanded_work and history.last_run and history.last_run.verdict == "accepted":
+        settlement_of(services).sync()  # an error may have come between the landing and its own sync
     worker, repo = context.reload(), context.repo
     history, is_closed = context.history(), worker.is_item_closed
     for sent in history.pending_signals(*MESSAGE_SIGNALS) if is_closed else ():

@@ -5,6 +5,8 @@ import pytest
 from lanes.record.facts import WorkspaceSynced
 from lanes.util.errors import LoopError
 from runners.context.recorder import Recorder
+from runners.process.clock import Clock
+from runners.settlement.write_back import LayoutWriter
 from tests.support.clock import FakeClock
 from tests.support.long_cases import long
 from tests.support.operator import Operator
@@ -242,3 +244,18 @@ def test_an_item_stays_open_while_a_failed_run_has_left_some_of_its_work_uncommi
     """
     item_agent(project, script, workers=2, fail_wait=0).cli("run", "--runs", "3", code=None)
     assert (project.landed("rest.txt"), ticked(project)) == (True, {"W-1"})
+
+
+@pytest.mark.long
+def test_an_item_is_closed_although_an_error_follows_its_landing(project, monkeypatch):
+    def fail_after_landing(writer, settled):
+        if settled.verdict == "accepted":
+            raise LoopError("the record is damaged")
+
+    monkeypatch.setattr(LayoutWriter, "write_verdict", fail_after_landing)
+    write_plan(project, {1: []})
+    item_agent(project, '[ "$TRY" = 1 ] && commit broken || git rm -q broken\nfinish', workers=1)
+    project.supervise(Clock(), runs=2)
+    assert project.verdicts("main@W-1") == ["failed_checks", "accepted"]
+    assert not project.reader().record.history("main@W-1").has_unlanded_work
+    assert "main@W-1" not in [lane["name"] for lane in project.status()["lanes"] if lane["needs_you"]]
