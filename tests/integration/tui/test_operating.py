@@ -1,6 +1,5 @@
 """An operator's keys in a real terminal, and what they do to real lanes."""
 
-import signal
 import time
 
 import psutil
@@ -123,19 +122,16 @@ def crash(project, lane):
     """Kill the supervisor and the keeper at one stroke, and return the agent, which lives on."""
     found = project.lane(lane)
     agent = psutil.Process(found["active"][0]["agent_pid"])
-    victims = [psutil.Process(found["supervisor_pid"]), agent.parent()]
-    for number in (signal.SIGSTOP, signal.SIGKILL):
-        for victim in victims:
-            victim.send_signal(number)
+    project.kill(found["supervisor_pid"], agent.ppid())
     return agent
 
 
 @pytest.mark.long
 def test_crashed_lanes_name_their_agent_and_can_be_cancelled_or_resumed(project):
     project.loop("api", "web").agent('commit "$LOOP_LANE"; echo draft > notes; barrier "$LOOP_LANE$N"')
-    project.cli("run", "--detach")
-    project.reach("api1")
-    project.reach("web1")
+    for lane in ("api", "web"):  # apart, so that each has a process
+        project.start("--lane", lane)
+        project.reach(f"{lane}1")
     agents = {lane: crash(project, lane) for lane in ("api", "web")}
     with room(project) as terminal:
         screen = shows(terminal, "api", f"agent (pid {agents['api'].pid}) still runs")

@@ -78,9 +78,9 @@ def test_lanes_racing_for_one_envelope_never_hold_more_than_it_has_left(project,
 def test_the_lease_of_a_dead_or_silent_owner_is_reclaimed_and_charged_once(project):
     project.loop("dead", "mute", "next").agent('[ "$LOOP_LANE" = next ] || barrier "$LOOP_LANE"; commit "$LOOP_LANE"')
     project.configure(budget={"usd": 10}, lease={"max_usd": 1}, max_parallel=2)
-    project.start("--once", "--lane", "dead", "--lane", "mute")
-    project.reach("dead")
-    project.reach("mute")
+    for lane in ("dead", "mute"):  # apart, so that each has a process
+        project.start("--once", "--lane", lane)
+        project.reach(lane)
     project.kill(project.lane("dead")["supervisor_pid"])
     [mute] = [each for each in project.processes() if each.pid == project.lane("mute")["supervisor_pid"]]
     mute.suspend()

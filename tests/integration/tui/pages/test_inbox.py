@@ -126,7 +126,7 @@ def test_a_morning_is_cleared_in_a_few_keys(sample, spawn):
         ("search", "reject", "20270309-search-7", "no"),
     ]
     assert not (sample.project.root / ".ai/lanes/auth/BLOCKED.md").exists()
-    assert "export" in [call.args[1] for call in spawn.call_args_list]
+    assert any("export" in call.args[1] for call in spawn.call_args_list)
 
 
 def test_a_question_has_its_log_on_a_tall_screen_and_a_stray_key_names_those_that_work(sample):
