@@ -34,6 +34,19 @@ def kill(scenario, *targets):
     scenario.wait_ended(*targets)
 
 
+def children_of(processes):
+    """Yield the children of those processes that still exist."""
+    for process in processes:
+        with suppress(psutil.NoSuchProcess):
+            yield from process.children()
+
+
+def is_no_sleep(process):
+    with suppress(psutil.NoSuchProcess):
+        return process.name() != "sleep"
+    return False
+
+
 def kill_supervisor(scenario, step, rng):
     with scenario.paused_at(step):
         kill(scenario, scenario.supervisor())
@@ -56,8 +69,7 @@ def kill_keeper_and_supervisor(scenario, step, rng):
 def kill_agent(scenario, step, rng):
     """Kill the agent, or the check if that is what is running."""
     with scenario.paused_at(step):
-        targets = [child for keeper in scenario.running("keeper.py") for child in keeper.children()]
-        kill(scenario, *(each for each in targets if each.name() != "sleep"))
+        kill(scenario, *filter(is_no_sleep, children_of(scenario.running("keeper.py"))))
         scenario.clear_traps()
     yield
 
@@ -66,7 +78,7 @@ def reuse_pids(scenario, step, rng):
     """Kill the supervisor, its keeper and its command, and give their pids to unrelated processes."""
     with scenario.paused_at(step):
         keepers = scenario.running("keeper.py")
-        targets = [scenario.supervisor(), *keepers, *(child for keeper in keepers for child in keeper.children())]
+        targets = [scenario.supervisor(), *keepers, *children_of(keepers)]
         kill(scenario, *targets)
     unrelated = []
     try:
