@@ -1,8 +1,15 @@
 """Records that landed work has left the base, or has come back."""
 
+from contextlib import suppress
+
+from lanes.formats.checklist import DONE, OPEN
 from lanes.model.worker_names import lane_of
-from lanes.record.facts import LandingRemoved
+from lanes.record.facts import LandingRemoved, LandingRestored
+from lanes.repo.own_writes import logging_writes
+from lanes.util.errors import FileError
+from lanes.util.files import decode, read_bytes, write_bytes
 from runners.context.worker_context import WorkerContext
+from runners.landing.queues.landed_tasks import load_landed_task
 from runners.landing.rewards.recording import withdraw_reward
 
 
@@ -16,7 +23,27 @@ def record_removed_work(context: WorkerContext) -> None:
         with record.transaction():  # another worker of the lane may be doing the same
             for worker, fact in reader.unrecorded_facts(context.repo_state):
                 if lane_of(worker) == context.spec.lane:
+                    if isinstance(fact, LandingRemoved | LandingRestored) and context.spec.shares_checklist:
+                        _update_carried_plan(context, worker, fact)  # first, since a crash then only repeats it
                     record.add(worker, fact)
                     if isinstance(fact, LandingRemoved) and (run := record.run(fact.run)):
                         withdraw_reward(context, run)
     reader.tracer.save()
+
+
+def _update_carried_plan(context: WorkerContext, worker: str, fact: LandingRemoved | LandingRestored) -> None:
+    """Open a removed run's item again in a plan that git does not track, or tick it if the work has come back.
+
+    A committed plan needs no such help: its ticks leave the base and come back together with the work.
+    """
+    root, path, layout = context.repo.root, context.spec.paths.task, context.layout
+    if not ((landed := load_landed_task(context.repo, worker, fact.run)) and (task := read_bytes(root, path))):
+        return
+    with suppress(FileError):  # the lane reports a plan that cannot be read
+        before, after, now = (layout.parse_items(decode(each), path) for each in (*landed, task))
+        ticked = {each.text for each in after if each.done} - {each.text for each in before if each.done}
+        is_done = isinstance(fact, LandingRestored)
+        # Items are matched by their text, since a later task may use the same ids.
+        if ids := [each.id for each in now if each.text in ticked and each.done != is_done]:
+            with logging_writes(root, path):
+                write_bytes(root / path, layout.with_item_marks(task, dict.fromkeys(ids, DONE if is_done else OPEN)))

@@ -21,6 +21,7 @@ from runners.landing.change_summary import summarise_change
 from runners.landing.hold_reasons import reasons_to_hold
 from runners.landing.items.checklist_items import item_checks
 from runners.landing.queues.merge_queue import MergeQueue
+from runners.landing.removed_work import record_removed_work
 from runners.landing.second_look import commit_since_review
 from runners.landing.tests_gate import gather_proof
 from runners.landing.verification import FalseClaim, Verifier
@@ -185,6 +186,8 @@ class Submission:
 
     def _verify(self) -> CheckedCommit | RunSettled:
         """Verify the work. If only its done claim fails, remove the claim and verify the rest."""
+        if self.context.spec.shares_checklist and not self.context.spec.is_item:  # its claim needs every item landed
+            record_removed_work(self.context)
         old = self.queue.starting_commit()
         verified = self.verifier.verify(self.workspace, old, self.source, waived=self.waived)
         if not isinstance(verified, FalseClaim):

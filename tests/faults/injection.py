@@ -80,6 +80,7 @@ def before_event(event, args):
         is_change = event == "os.rename" or os.path.lexists(path)
         if is_change and path.is_relative_to(SCRATCH.with_name("disk")) and not re.search("heartbeat|tmp$", path.name):
             name = path.suffix[1:] if path.parent.name == "queue" else path.name  # a ticket's name is random
+            name = re.sub("^[0-9a-f]{40}-", "", name)  # and so is the commit of a stored report
             step(f"before {event.removeprefix('os.')} {name}")
 
 

@@ -259,3 +259,23 @@ def test_an_item_is_closed_although_an_error_follows_its_landing(project, monkey
     assert project.verdicts("main@W-1") == ["failed_checks", "accepted"]
     assert not project.reader().record.history("main@W-1").has_unlanded_work
     assert "main@W-1" not in [lane["name"] for lane in project.status()["lanes"] if lane["needs_you"]]
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("when", ["between runs", "during the last run"])
+def test_an_item_of_a_private_plan_is_built_again_after_a_reset_has_dropped_it(project, when):
+    write_plan(project, {1: []}, private=True)
+    item_agent(project, "finish", workers=1)
+    if when == "between runs":
+        project.cli("run", "--once")
+        project.git("reset", "--quiet", "--hard", "HEAD^")
+        project.start()
+    else:
+        script = project.scratch / "agent"
+        script.write_text(script.read_text().replace("\nresult()", "\n[ $N != 2 ] || barrier last\nresult()", 1))
+        project.start()
+        project.reach("last")
+        project.git("reset", "--quiet", "--hard", "HEAD^")
+        project.open("last")
+    project.wait_stopped()
+    assert (project.lane()["state"], project.landed("W-1.txt")) == ("done", True)
