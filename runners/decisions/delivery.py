@@ -65,6 +65,7 @@ class Delivery:
             settlement.queue.require_clear(fork, candidate.commit)
         except LandingBlocked:
             return
+        settlement.workspace.repair(settlement.queue.starting_commit())  # it may have been moved or deleted meanwhile
         settled = settlement.submit(run, candidate.commit, waived=True, checked=candidate.checked)
         if settled.candidate != candidate:  # otherwise each retry would store the same fact again
             settlement.record_verdict(settled)

@@ -11,6 +11,7 @@ from msgspec import structs
 
 from lanes.model.types import LaneSpec
 from lanes.reader.repo_reader import RepoReader
+from lanes.record.database import RecordDamaged
 from lanes.record.facts import StartOptions, SupervisorStopped, TaskBegun
 from lanes.record.histories.worker import DECISION_SIGNALS, HOLD_SIGNALS, WorkerHistory
 from lanes.record.store import Record
@@ -67,6 +68,7 @@ class _ItemThread(threading.Thread):
         self.supervisor: ItemSupervisor | None = None
         log = lane.repo.supervisor_log
         self.stopped = SupervisorStopped(f"loop-tui failed while it ran an item; see {log}", failed=True)
+        self.damage: RecordDamaged | None = None
         self.has_started, self.has_ended = threading.Event(), threading.Event()
 
     def run(self) -> None:
@@ -78,6 +80,8 @@ class _ItemThread(threading.Thread):
             self.stopped = SupervisorStopped("you opened its conversation")
         except WorkerHeldElsewhere:
             self.stopped = SupervisorStopped("another machine has the item, or the remote cannot be reached")
+        except RecordDamaged as error:
+            self.damage = error
         except Exception as error:  # the other items go on, and this one shows as crashed
             log_error(self.spec.name, error)
         finally:
@@ -131,10 +135,15 @@ class ItemThreads:
         return range(self._context.worker.settings.workers or 1)
 
     def collect(self) -> None:
-        """Join the threads that have ended, and count their runs."""
+        """Join the threads that have ended, and count their runs.
+
+        Raise RecordDamaged if one could not read the record. The lane's own connection may not show the damage.
+        """
         for name, thread in [each for each in self._threads.items() if each[1].has_ended.is_set()]:
             thread.join()
             del self._threads[name]
+            if thread.damage:
+                raise thread.damage
             stopped = thread.stopped
             if thread.options.runs:
                 self._runs_by_slot[thread.options.slot] += stopped.runs

@@ -67,7 +67,7 @@ class Night(TrappedProject):
         self.moved_by_people = {self.git("rev-parse", "main")}  # commits to which the base may move unchecked
 
     def _set_up_repository(self, setting):
-        self.settings["no_reward"] = {"attempts": 30}  # eight faults may all strike one worker
+        self.settings["no_reward"] = {"attempts": 20}  # eight faults may strike one worker, which has 30 runs
         self.workers = SETTINGS[setting](self)
         parts = {f"parts/{name}": "to do\n" for name in self.workers}
         self.write(files := COMMITTED | parts | {".ai/loop.yaml": json.dumps(self.settings)})

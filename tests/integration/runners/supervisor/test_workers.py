@@ -2,6 +2,7 @@
 
 import pytest
 
+from lanes.record.database import RecordDamaged
 from lanes.record.facts import WorkspaceSynced
 from lanes.util.errors import LoopError
 from runners.context.recorder import Recorder
@@ -279,3 +280,25 @@ def test_an_item_of_a_private_plan_is_built_again_after_a_reset_has_dropped_it(p
         project.open("last")
     project.wait_stopped()
     assert (project.lane()["state"], project.landed("W-1.txt")) == ("done", True)
+
+
+@pytest.mark.long
+def test_a_lane_stops_when_only_its_item_finds_the_record_damaged(project, monkeypatch):
+    def fail(thread, reader, clock):
+        raise RecordDamaged(reader.repo.state_dir / "record.db", "the record is empty")
+
+    monkeypatch.setattr("runners.supervisor.item_threads._ItemThread._supervise", fail)
+    item_agent(write_plan(project, {1: []}), "finish", workers=1)
+    with pytest.raises(RecordDamaged):
+        project.supervise(Clock())
+
+
+@pytest.mark.long
+def test_work_that_waited_for_the_checkout_gets_its_verdict_after_the_repository_has_moved(project):
+    item_agent(write_plan(project, {1: []}), "finish", workers=1).write({"W-1.txt": "mine"})
+    project.cli("run", "--once", code=None)
+    assert project.verdicts() == ["candidate"]
+    project.commit({"W-1.txt": "mine"})
+    project.root = project.root.rename(project.root.with_name("moved"))
+    project.cli("run", "--once", code=None)
+    assert project.verdicts()[0] == "conflict"
