@@ -225,10 +225,17 @@ class Night(TrappedProject):
             ready = (target for name, target in held if self._has_landed_all_before(name))
             if self.settings.get("land") == "review" and (target := next(ready, None)):
                 self.command("accept", *target)
+            elif name := next((each["name"] for each in lanes if self._is_paused_by_rejection(each)), None):
+                self.command("signal", "resume", "--lane", name, "--strategy", "Leave the tests alone")
             elif not (self.team and self._merge_pull_request()):
                 return False
         self._may_start = True
         return True
+
+    def _is_paused_by_rejection(self, lane):
+        """Return whether the lane made no progress because all its runs built on work that was then rejected."""
+        is_paused = lane["state"] == "paused" and "made no progress" in lane["reason"]
+        return is_paused and bool(self.written_by(lane["name"]) & self.taken_off)
 
     def _has_landed_all_before(self, name):
         earlier = takewhile(name.__ne__, self.workers)
