@@ -16,6 +16,7 @@ README = ROOT / "README.md"
 ARCHITECTURE, CONTRIBUTING = GUIDES = ROOT / "docs/architecture.md", ROOT / "CONTRIBUTING.md"
 PAGES = sorted((ROOT / "docs").rglob("*.md"))
 LISTED_PAGES = (*PAGES, CONTRIBUTING, ROOT / "CHANGELOG.md")
+MAX_WORDS = 26_000  # as `wc -w` counts them
 IMPORT_RULES = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["importlinter"]
 PACKAGES = IMPORT_RULES["root_packages"]
 
@@ -72,6 +73,11 @@ def test_the_reference_has_every_generated_part_and_environment_variable():
     assert sorted(re.findall(r"<!-- generated:(\S+)", text)) == sorted(reference_pages.PARTS)
     variables = {name for layout in LAYOUTS.values() for name in layout.env_variable_names}
     assert not {*variables, *map(str.upper, DiskLimits._fields)} - set(code_in(text.replace("```", "")))
+
+
+def test_the_manual_stays_short():
+    words = {str(page.relative_to(ROOT)): len(page.read_text().split()) for page in (README, *PAGES)}
+    assert sum(words.values()) <= MAX_WORDS, words
 
 
 def code_in(line):
