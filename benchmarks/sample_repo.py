@@ -46,6 +46,7 @@ class SampleRepo(BenchSandbox):
         settings = {
             "agent": {"command": [*self.agent, *(["{hook_settings}"] if with_hooks else [])], "format": "claude"},
             "checks": ["true"],
+            "budget": "none",  # the default has room for 20 runs at once
             "sandbox": {"write": [str(self._pipes)]},
             "wait": "1h",
             "min_run": 0,
