@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from lanes.backlogs.entries import Backlog, Entry
 from lanes.backlogs.sources import PASTED, Source, match_entries, shown_path, source_of
-from lanes.formats.checklist import describe_cycle, describe_unknown, find_cycle, require_item_count
-from lanes.formats.plan_rows import free_ids, is_valid_id
+from lanes.formats.plans.checklist import describe_cycle, describe_unknown, find_cycle, require_item_count
+from lanes.formats.plans.rows import free_ids, is_valid_id
 from lanes.model.planning.new_item import ImportedItem
 from lanes.model.types import Item
 from lanes.util.errors import FileError

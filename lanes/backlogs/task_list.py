@@ -13,9 +13,9 @@ from dataclasses import dataclass, field
 
 from lanes.backlogs.entries import Entry, EntryState, digest_of, without_parents
 from lanes.backlogs.sources import ListTool
-from lanes.formats import checklist
 from lanes.formats.markdown import Heading
-from lanes.formats.plan_steps import block_end, enclosing_rows, find_steps
+from lanes.formats.plans import checklist
+from lanes.formats.plans.steps import block_end, enclosing_rows, find_steps
 from lanes.model.types import Item
 from lanes.util.files import with_lf
 from lanes.util.text import alnum_key

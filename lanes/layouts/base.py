@@ -7,10 +7,10 @@ from typing import Any, ClassVar
 
 from msgspec import Struct
 
-from lanes.formats import checklist
 from lanes.formats.cron import Cron
-from lanes.formats.plan_rows import validate_new_items
-from lanes.formats.plan_steps import PlanFormat
+from lanes.formats.plans import checklist
+from lanes.formats.plans.rows import validate_new_items
+from lanes.formats.plans.steps import PlanFormat
 from lanes.layouts.shared import block_file
 from lanes.layouts.shared.archive_names import next_archive_name
 from lanes.layouts.shared.external_runner_defaults import ExternalRunnerDefaults

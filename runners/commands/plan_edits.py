@@ -9,7 +9,7 @@ from msgspec import structs
 from lanes.backlogs.entries import Backlog
 from lanes.backlogs.importing import Import, plan_import
 from lanes.backlogs.sources import landed_sources
-from lanes.formats.plan_rows import as_new_item, free_ids, validate_fields
+from lanes.formats.plans.rows import as_new_item, free_ids, validate_fields
 from lanes.layouts import LAYOUTS
 from lanes.layouts.base import Layout
 from lanes.model.planning.new_item import NewItem

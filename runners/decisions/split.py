@@ -7,8 +7,8 @@ from typing import Any
 
 from msgspec import structs, to_builtins
 
-from lanes.formats.checklist import parse_checklist
 from lanes.formats.markdown import MarkdownDocument, is_placeholder
+from lanes.formats.plans.checklist import parse_checklist
 from lanes.layouts import DEFAULT_LAYOUT, LAYOUTS
 from lanes.layouts.base import UNNAMED_LANE
 from lanes.model.lane_split import LaneShare, OwnedGlobs, SplitError, divide_budget, divide_items, divide_paths

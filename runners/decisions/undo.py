@@ -5,7 +5,7 @@ from difflib import SequenceMatcher
 from functools import partial
 from pathlib import Path
 
-from lanes.formats.checklist import DONE, OPEN, read_marks, with_marks
+from lanes.formats.plans.checklist import DONE, OPEN, read_marks, with_marks
 from lanes.layouts.base import UNNAMED_LANE, Layout
 from lanes.record.facts import (
     ClaimVerified,

@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from lanes.backlogs.sources import Source
 from lanes.backlogs.ticking import with_source_mark
-from lanes.formats.checklist import DONE, OPEN
+from lanes.formats.plans.checklist import DONE, OPEN
 from lanes.knowledge.edit import add_counts, split_lines
 from lanes.knowledge.read import LOG_FILE, number_from_id, number_from_path
 from lanes.layouts import LAYOUTS

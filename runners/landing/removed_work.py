@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 
-from lanes.formats.checklist import DONE, OPEN
+from lanes.formats.plans.checklist import DONE, OPEN
 from lanes.model.worker_names import lane_of
 from lanes.record.facts import LandingRemoved, LandingRestored
 from lanes.repo.own_writes import logging_writes

@@ -5,7 +5,7 @@ from contextlib import contextmanager, suppress
 
 from msgspec import structs
 
-from lanes.formats.checklist import DONE
+from lanes.formats.plans.checklist import DONE
 from lanes.model.review import READY_FOR_REVIEW
 from lanes.record.facts import Candidate, CheckedCommit, RunSettled
 from lanes.util.errors import LoopError

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from lanes.formats.checklist import DONE
+from lanes.formats.plans.checklist import DONE
 from lanes.layouts import LAYOUTS
 from lanes.model.doctor_finding import DoctorFinding, findings_for_rule
 from lanes.model.spending.budget import TOKENS, USD, amounts_text

@@ -6,8 +6,8 @@ from graphlib import TopologicalSorter
 
 from msgspec import structs
 
-from lanes.formats.checklist import describe_cycle, describe_unknown, find_cycle
-from lanes.formats.plan_rows import as_new_item, free_ids
+from lanes.formats.plans.checklist import describe_cycle, describe_unknown, find_cycle
+from lanes.formats.plans.rows import as_new_item, free_ids
 from lanes.layouts import LAYOUTS
 from lanes.model.planning.new_item import NewItem
 from lanes.model.planning.plan_changes import PlanChanges

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from msgspec import structs
 
-from lanes.formats.checklist import parse_rows
-from lanes.formats.plan_rows import format_item
+from lanes.formats.plans.checklist import parse_rows
+from lanes.formats.plans.rows import format_item
 from lanes.model.planning.new_item import NewItem
 from lanes.model.planning.plan_changes import PlanChanges
 from lanes.util.errors import FileError

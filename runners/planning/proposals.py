@@ -6,7 +6,7 @@ from pathlib import Path
 
 from msgspec import structs
 
-from lanes.formats.plan_rows import as_new_item
+from lanes.formats.plans.rows import as_new_item
 from lanes.model.planning.new_item import NewItem
 from lanes.model.planning.plan_changes import PlanChanges, ProposalOrigin
 from lanes.reader.repo_reader import RepoReader

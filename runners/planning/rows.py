@@ -4,7 +4,7 @@ import re
 
 from msgspec import structs
 
-from lanes.formats.plan_rows import as_new_item, is_valid_id
+from lanes.formats.plans.rows import as_new_item, is_valid_id
 from lanes.model.planning.new_item import NewItem
 from lanes.model.types import Item
 

@@ -1,6 +1,6 @@
 """Withdraws a done claim: in the workspace when it proves false, or in the checkout when the operator reopens."""
 
-from lanes.formats.checklist import OPEN, with_marks
+from lanes.formats.plans.checklist import OPEN, with_marks
 from lanes.layouts import LAYOUTS
 from lanes.repo.paths import Repo
 from lanes.state.worker import Worker

@@ -12,12 +12,13 @@ from unittest.mock import patch
 
 from msgspec import structs
 
-from lanes.formats import checklist, instructions_block
+from lanes.formats import instructions_block
 from lanes.formats.cron import next_start, parse_cron
 from lanes.formats.json_file import parse_json
 from lanes.formats.markdown import MarkdownDocument
 from lanes.formats.never_rules import parse_never_rules
 from lanes.formats.personas import read_personas
+from lanes.formats.plans import checklist
 from lanes.formats.yaml_tree import parse_yaml
 from lanes.knowledge import edit
 from lanes.knowledge.lint import lint_lessons

@@ -3,7 +3,7 @@
 import json
 import textwrap
 
-from lanes.formats.checklist import read_marks
+from lanes.formats.plans.checklist import read_marks
 from lanes.record.run import PLAN
 from runners.process.run_files import PROMPT
 from tests.support.project import TASK as TASK_TEXT

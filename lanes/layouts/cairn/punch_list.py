@@ -8,7 +8,7 @@ from itertools import islice, takewhile
 from msgspec import Struct
 
 from lanes.formats.markdown import MarkdownDocument, is_placeholder
-from lanes.formats.plan_steps import PlanFormat
+from lanes.formats.plans.steps import PlanFormat
 from lanes.model.types import Item
 from lanes.util.text import one_line
 

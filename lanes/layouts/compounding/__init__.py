@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from pathlib import Path
 
 from lanes.formats.cron import Cron
-from lanes.formats.plan_steps import PlanFormat
+from lanes.formats.plans.steps import PlanFormat
 from lanes.knowledge.read import INDEX_FILE, KNOWLEDGE_DIR, LOG_FILE, NEW_INDEX
 from lanes.layouts.base import UNNAMED_LANE, AgentGuidance, DiscoveredLanes, Layout, LayoutContext
 from lanes.layouts.compounding import (

@@ -8,8 +8,8 @@ from types import MappingProxyType
 
 from msgspec import structs
 
-from lanes.formats.checklist import DONE, OPEN, parse_checklist, parse_rows, read_marks, ready_items, with_marks
-from lanes.formats.plan_steps import PlainChecklist
+from lanes.formats.plans.checklist import DONE, OPEN, parse_checklist, parse_rows, read_marks, ready_items, with_marks
+from lanes.formats.plans.steps import PlainChecklist
 from lanes.layouts.base import UNNAMED_LANE, AgentGuidance, DiscoveredLanes, Layout, LayoutContext
 from lanes.layouts.looper import external_runner, file_names, texts
 from lanes.layouts.looper.catalogue import read_catalogue

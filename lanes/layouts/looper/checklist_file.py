@@ -8,8 +8,8 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from lanes.formats.checklist import parse_checklist, parse_rows
 from lanes.formats.markdown import MarkdownDocument
+from lanes.formats.plans.checklist import parse_checklist, parse_rows
 from lanes.layouts.looper import file_names
 from lanes.model.types import Item
 from lanes.util.errors import FileError

@@ -7,7 +7,7 @@ from contextlib import suppress
 from msgspec import structs
 
 from lanes.formats.markdown import MarkdownDocument
-from lanes.formats.plan_steps import PlanFormat
+from lanes.formats.plans.steps import PlanFormat
 from lanes.layouts.loopkit.texts import MEMORY, NEW_MEMORY, PLAN, escape_status
 from lanes.layouts.shared import line_edits
 from lanes.layouts.shared.file_editor import LaneFileEditor, RunInfo

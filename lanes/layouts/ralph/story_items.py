@@ -10,9 +10,9 @@ from contextlib import suppress
 from functools import lru_cache
 from typing import Any
 
-from lanes.formats.checklist import DONE, OPEN, require_item_count, validate_items
 from lanes.formats.json_edit import replace_values
-from lanes.formats.plan_rows import detail_lines, row_text
+from lanes.formats.plans.checklist import DONE, OPEN, require_item_count, validate_items
+from lanes.formats.plans.rows import detail_lines, row_text
 from lanes.layouts.ralph.file_discovery import PRD
 from lanes.layouts.ralph.prd import DEPENDENCY_KEYS, Prd, UserStory, parse_prd
 from lanes.model.planning.new_item import ImportedItem, NewItem

@@ -7,7 +7,7 @@ import time
 from collections.abc import Sequence
 from pathlib import Path
 
-from lanes.formats.plan_rows import free_ids
+from lanes.formats.plans.rows import free_ids
 from lanes.layouts import DEFAULT_LAYOUT, LAYOUTS
 from lanes.layouts.base import UNNAMED_LANE, Layout
 from lanes.layouts.shared import block_file

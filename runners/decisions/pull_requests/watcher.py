@@ -4,7 +4,7 @@ import math
 
 from msgspec import structs
 
-from lanes.formats.checklist import DONE
+from lanes.formats.plans.checklist import DONE
 from lanes.repo.own_writes import logging_writes
 from lanes.state.items import LaneItems
 from lanes.util.files import read_bytes, write_bytes

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from lanes.backlogs.sources import PASTED, Source, note_landed, source_of
 from lanes.backlogs.ticking import with_source_mark
-from lanes.formats.checklist import DONE
+from lanes.formats.plans.checklist import DONE
 from lanes.util.errors import FileError
 from lanes.util.files import read_bytes, write_bytes
 from runners.context.worker_context import WorkerContext

@@ -3,7 +3,7 @@
 from collections import Counter
 
 from lanes.backlogs.ticking import differs_only_in_marks
-from lanes.formats.checklist import DONE, OFFERED
+from lanes.formats.plans.checklist import DONE, OFFERED
 from lanes.record.facts import ItemNotesKept, ItemOffered
 from lanes.util.files import decode, read_bytes
 from lanes.util.globs import matches

@@ -5,7 +5,7 @@ from itertools import takewhile
 
 from msgspec import Struct
 
-from lanes.formats.checklist import DONE, OFFERED
+from lanes.formats.plans.checklist import DONE, OFFERED
 from lanes.knowledge.read import number_from_path, parse_lesson
 from lanes.model.spending.metrics import Surface
 from lanes.model.spending.reward import RewardEvidence, SurfaceDelta

@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 import msgspec
 
-from lanes.formats.checklist import DONE
+from lanes.formats.plans.checklist import DONE
 from lanes.knowledge.read import INDEX_FILE, KNOWLEDGE_DIR
 from lanes.layouts import LAYOUTS
 from lanes.layouts.shared.goal_text import BRIEFS_FOLDER

@@ -11,7 +11,7 @@ from functools import partial
 import pytest
 import yaml
 
-from lanes.formats.checklist import read_marks
+from lanes.formats.plans.checklist import read_marks
 from lanes.formats.workflow_file import WORKFLOW_PATH
 from runners.sandbox import landlock
 from tests.support.machines import run_once

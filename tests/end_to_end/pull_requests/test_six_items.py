@@ -1,6 +1,6 @@
 """A whole night with a team that protects main."""
 
-from lanes.formats.checklist import read_marks
+from lanes.formats.plans.checklist import read_marks
 from tests.support.forges.base import STRANGER
 from tests.support.plans import TASK, item_agent, prompts, states, write_plan
 from tests.support.waiting import wait_for

@@ -1,7 +1,7 @@
 """Finds the open items of a Markdown plan that must be closed before its task is done."""
 
 from lanes.formats.markdown import MarkdownDocument
-from lanes.formats.plan_steps import rows_in_force
+from lanes.formats.plans.steps import rows_in_force
 from lanes.model.types import Item
 from lanes.util.errors import FileError
 from lanes.util.files import decode

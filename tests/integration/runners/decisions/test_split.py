@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from lanes.formats.checklist import parse_checklist
+from lanes.formats.plans.checklist import parse_checklist
 from lanes.layouts import LAYOUTS
 from lanes.model.spending.budget import Budget
 from lanes.reader.repo_reader import RepoReader

@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from lanes.formats.checklist import read_marks
+from lanes.formats.plans.checklist import read_marks
 from lanes.reader.removed_work import RemovalFinder
 from lanes.record.facts import RunSettled
 from lanes.record.landings import Landing

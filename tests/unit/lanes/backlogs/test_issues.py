@@ -6,7 +6,7 @@ from msgspec import structs
 from lanes.backlogs.importing import plan_import
 from lanes.backlogs.issues import as_shown, backlog_of_issues, digest_of_text, number_of
 from lanes.backlogs.sources import Source, source_of
-from lanes.formats.plan_rows import free_ids
+from lanes.formats.plans.rows import free_ids
 from lanes.layouts import LAYOUTS
 from lanes.model.planning.issue import Issue, without_closing_words
 from lanes.util.errors import LoopError

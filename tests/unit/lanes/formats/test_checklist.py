@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from lanes.formats.checklist import parse_checklist, read_marks, ready_items, with_marks
+from lanes.formats.plans.checklist import parse_checklist, read_marks, ready_items, with_marks
 from lanes.util.errors import FileError
 
 BEFORE = "- [x] W-001: Sand\n- [x] W-002: Prime\n"

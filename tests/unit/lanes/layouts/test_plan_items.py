@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from msgspec import structs
 
 from lanes.formats.markdown import is_placeholder
-from lanes.formats.plan_rows import as_new_item, free_ids
+from lanes.formats.plans.rows import as_new_item, free_ids
 from lanes.layouts import LAYOUTS
 from lanes.layouts.compounding.task_file import parse_task
 from lanes.layouts.compounding.texts import new_task_file

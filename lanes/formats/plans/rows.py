@@ -6,8 +6,8 @@ from itertools import count
 
 from msgspec import structs
 
-from lanes.formats.checklist import QUOTED_FIELD, describe_cycle, describe_unknown, find_cycle
 from lanes.formats.markdown_escape import code_span
+from lanes.formats.plans.checklist import QUOTED_FIELD, describe_cycle, describe_unknown, find_cycle
 from lanes.model.planning.issue import ID_PREFIX
 from lanes.model.planning.new_item import ImportedItem, NewItem
 from lanes.model.types import DEPENDS_WORD, Item

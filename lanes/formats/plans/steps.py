@@ -5,10 +5,10 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 
 from msgspec import structs
 
-from lanes.formats import checklist
-from lanes.formats.checklist import DONE, document_of, indent_of, parse_rows
 from lanes.formats.markdown import Heading, MarkdownDocument, is_placeholder
-from lanes.formats.plan_rows import format_item, with_source_of
+from lanes.formats.plans import checklist
+from lanes.formats.plans.checklist import DONE, document_of, indent_of, parse_rows
+from lanes.formats.plans.rows import format_item, with_source_of
 from lanes.model.planning.new_item import NewItem
 from lanes.model.types import Item
 from lanes.util.errors import FileError

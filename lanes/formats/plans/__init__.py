@@ -1,0 +1,1 @@
+"""Reads and edits the Markdown checklist that is a lane's plan."""
