@@ -13,6 +13,7 @@ from lanes.layouts.improvement import file_names
 from lanes.model.review import ChangeSummary
 from lanes.model.spending.reward import RewardEvidence
 from lanes.model.types import Tokens
+from lanes.reader.repo_reader import RepoReader
 from lanes.record import facts
 from lanes.record.store import Record
 from lanes.repo.paths import Repo
@@ -81,6 +82,9 @@ def record_runs(repo: SampleRepo, runs: int, commits: int = 0, seconds: float = 
     )
     with closing(Record(Repo(repo.root))) as record:
         record.store(*stored_facts)
+        reader = RepoReader(record.repo, record)
+        reader.read_repo()
+        reader.tracer.save()  # as a supervisor does before each run
         return [record.repo.run_dir(f"run-{index}") / "stdout" for index in range(runs)]
 
 

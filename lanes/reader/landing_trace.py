@@ -28,6 +28,7 @@ class _Trace(Struct, frozen=True):
     tip: str = ""
     last_verdict: str = ""  # the id of the last verdict that was considered
     removals: dict[str, Removal] = {}  # by run
+    unsettled: frozenset[str] = frozenset()  # commits that have landed and await their verdict, as in a batch
 
 
 class LandingTracer:
@@ -55,14 +56,16 @@ class LandingTracer:
         settled = {each.fact.run for each in verdicts if isinstance(each.fact, facts.RunSettled)}
         removals = {run: each for run, each in old.removals.items() if run not in settled}
         new = read_landings(verdicts)
-        under_way = (each.pending_landing.checked for each in histories.values() if each.pending_landing)
-        if not new and any((each.old, each.new) == (old.tip, tip) for each in under_way):
-            tip = old.tip  # its verdict will say whose commits these are
+        landed, unsettled = {commit for each in new for commit in each.commits}, old.unsettled
         if new or tip != old.tip:
             added = self._added_commits(old.tip, tip)
-            if added is None or not _are_only_landings(added, new):
+            unsettled |= _commits_awaiting_verdict(added or (), histories)
+            is_all_ours = added is not None and _are_only_landings(added, landed | unsettled)
+            if not (is_all_ours and landed <= unsettled.union(each.sha for each in added or ())):
                 removals = self._examine(tip, added, {each.run for each in new}, removals, histories, notes)
-        self._trace = _Trace(tip, verdicts[-1].id if verdicts else old.last_verdict, removals)
+            if not is_all_ours:  # the base may have lost them, so they are examined when their verdicts come
+                unsettled = frozenset()
+        self._trace = _Trace(tip, verdicts[-1].id if verdicts else old.last_verdict, removals, unsettled - landed)
         return removals
 
     def save(self) -> None:
@@ -113,12 +116,21 @@ class LandingTracer:
                 yield Landing(started.run, worker, 0, commits)
 
 
-def _are_only_landings(added: "list[LoggedCommit]", landings: Iterable[Landing]) -> bool:
-    """Return whether the commits are these landings and our own bookkeeping, and revert nothing."""
-    landed = {commit for each in landings for commit in each.commits}
-    return landed <= {each.sha for each in added} and all(
-        (each.sha in landed or each.is_bookkeeping) and not each.reverted for each in added
-    )
+def _commits_awaiting_verdict(added: "Iterable[LoggedCommit]", histories: Mapping[str, WorkerHistory]) -> set[str]:
+    """Return those of the commits that belong to a landing that has begun and has no verdict yet."""
+    parents = {each.sha: each.parents for each in added}
+    found = set()
+    for checked in (each.pending_landing.checked for each in histories.values() if each.pending_landing):
+        commit = checked.new
+        while commit != checked.old and len(parents.get(commit, ())) == 1:
+            found.add(commit)
+            [commit] = parents[commit]
+    return found
+
+
+def _are_only_landings(added: "list[LoggedCommit]", landed: Collection[str]) -> bool:
+    """Return whether each commit is one of `landed` or our own bookkeeping, and reverts nothing."""
+    return all((each.sha in landed or each.is_bookkeeping) and not each.reverted for each in added)
 
 
 def unrecorded_facts(
