@@ -35,6 +35,10 @@ MAX_RESTARTS = 3  # how often the base may move during the checks before the wor
 class _CheckHung(Exception):
     """A check has run past its time limit, and its second try must not hold the merge queue."""
 
+    def __init__(self, failed: CheckFailure | None = None) -> None:
+        """`failed` is None if the check was of a whole batch."""
+        self.failed = failed
+
 
 class Submission:
     """One attempt to land the work up to the commit `source`.
@@ -56,8 +60,8 @@ class Submission:
         self.queue, self.workspace, self.context = queue, workspace, queue.context
         self.run, self.source, self.waived = run, source, waived
         self.verifier = Verifier(queue, run, self._may_retry)
-        self._hung: CheckFailure | None = None
-        self._is_second_try = False  # of the checks that hung
+        self._has_hung = False
+        self._is_second_try = False  # of this work's own checks, which hung
         self._false_claim: FalseClaim | None = None
         self._review = review
         self._checked: CheckedCommit | None = None
@@ -89,26 +93,36 @@ class Submission:
 
     def _may_retry(self, failed: CheckFailure) -> bool:
         """Return whether to try a failed check again at once. Raise _CheckHung for the first that times out."""
-        if failed.timed_out and self._hung is None:
-            self._hung = failed
-            raise _CheckHung
+        if failed.timed_out and not (self._has_hung or self.queue.is_in_own_clone):
+            self._has_hung = True
+            raise _CheckHung(failed)
         return not (failed.timed_out or self._is_second_try)
 
     def _settle_or_retry_hung(self, checked: CheckedCommit | None) -> RunSettled:
         """Return the verdict. After a check has hung, verify the work outside the queue before it waits there again."""
-        with suppress(_CheckHung):
-            return self._settle(checked)
-        assert self._hung
-        self.queue.recorder.note(self.run, "retry", "trying again outside the merge queue, so that others can land")
-        self._is_second_try = True
+        while True:
+            try:
+                return self._settle(checked)
+            except _CheckHung as hung:
+                failed = hung.failed
+            if isinstance(verified := self._verify_outside_queue(failed), RunSettled):
+                return verified
+            checked = verified
+
+    def _verify_outside_queue(self, hung: CheckFailure | None) -> CheckedCommit | RunSettled:
+        """Verify the work in the worker's own clone. `hung` is its own check that timed out, or None for a batch's."""
+        cause = "" if hung else "a check of its batch timed out; "
+        note = f"{cause}trying again outside the merge queue, so that others can land"
+        self.queue.recorder.note(self.run, "retry", note)
+        self.queue.recorder.set_phase("verifying", "outside the merge queue")
+        self._is_second_try = hung is not None
         with self.queue.in_own_clone():
             verified = self._verify()
         self._is_second_try = False
-        if isinstance(verified, RunSettled):
-            return verified
-        for results in (self.verifier.checks, self.verifier.done_checks):
-            mark_flaky(self.queue.recorder, self.run, results, self._hung)
-        return self._settle(verified)
+        if hung and isinstance(verified, CheckedCommit):
+            for results in (self.verifier.checks, self.verifier.done_checks):
+                mark_flaky(self.queue.recorder, self.run, results, hung)
+        return verified
 
     def _settle(self, checked: CheckedCommit | None) -> RunSettled:
         while True:
@@ -157,6 +171,8 @@ class Submission:
         with QueueTurn(member).taken() as has_landed:
             if not (has_landed and member.joined):
                 self.verifier.gates = ()  # drop the decisions made for a batch, since its own checks may yet fail
+                if member.was_in_hung_batch:
+                    raise _CheckHung
                 yield None
                 return
             self._checked, self._done_checks = member.joined, item_checks(self.context, self.run)

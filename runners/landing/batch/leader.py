@@ -8,10 +8,12 @@ from lanes.record.facts import CheckResult
 from lanes.record.run import IMPLEMENT, Run
 from lanes.util.text import format_count
 from runners.context.cancellable_git import run_post_merge_hook
+from runners.context.shell import CheckFailure
 from runners.git.base_branch import LandingBlocked
 from runners.landing.batch.member import BatchMember, surely_keeps_tests
 from runners.landing.batch.tickets import (
     Failed,
+    Hung,
     Invitation,
     Landed,
     Link,
@@ -57,7 +59,10 @@ class BatchLeader:
         landed, failing, count = 0, len(self._links) + 1, len(self._links)
         while landed < count < failing:
             links = self._links[landed:count]
-            if (results := self._check(links)) is None:
+            if isinstance(results := self._check(links), CheckFailure) and results.timed_out:
+                self._disband(links)
+                return
+            if not isinstance(results, list):
                 failing = count
             elif self._all_agree(links, results) and self._land(links):
                 landed = count
@@ -66,6 +71,14 @@ class BatchLeader:
             count = max((landed + failing) // 2, 2)  # the leader's change alone gets an ordinary check afterwards
         if failing <= len(self._links):  # the change that fails must stay out of the next batch
             self._tell(self._followers[self._links[failing - 1]], Failed())
+
+    def _disband(self, links: Sequence[Link]) -> None:
+        """Send these changes out of the queue to be checked. Bisecting a hang would hold it for several time limits."""
+        for link in links:
+            if link in self._followers:
+                self._tell(self._followers[link], Hung())
+            else:
+                self._own.was_in_hung_batch = True
 
     def _gather(self) -> None:
         """Start the batch with the leader's change, and invite each worker that waits, until no new one comes."""
@@ -125,8 +138,8 @@ class BatchLeader:
         answer = follower.ticket.read_request()
         return answer if answer and answer.answers == question else None
 
-    def _check(self, links: Sequence[Link]) -> list[tuple[CheckResult, ...]] | None:
-        """Check the links together, once. Return the results for each, or None on a failure."""
+    def _check(self, links: Sequence[Link]) -> list[tuple[CheckResult, ...]] | CheckFailure | None:
+        """Check the links together, once. Return the results for each, the failure, or None if a gate may object."""
         worker = self._context.worker
         old, tip = links[0].old, links[-1].new
         self._queue.recorder.note(
@@ -135,13 +148,15 @@ class BatchLeader:
         shell = self._checker.shell_at(tip)
         if worker.settings.checks is None and {*worker.checks} - {*shell.detect_toolchain().checks}:
             return None  # a gate holds the change after which a check is no longer detected
-        if self._checker.check(shell, tip, may_retry=lambda _: False) or not self._keeps_tests(old, tip, shell.report):
+        if failed := self._checker.check(shell, tip, may_retry=lambda _: False):
+            return failed
+        if not self._keeps_tests(old, tip, shell.report):
             return None
         shared, results = tuple(shell.results), []
         for link in links:
             start = len(shell.results)
-            if shell.run_all(link.item_checks, "done check"):
-                return None
+            if failed := shell.run_all(link.item_checks, "done check"):
+                return failed
             results.append((*shared, *shell.results[start:]))
         return results
 

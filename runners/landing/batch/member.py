@@ -52,6 +52,7 @@ class BatchMember:
         self.joined: CheckedCommit | None = None  # the change as it is in the latest batch that it joined
         self.passed: Passed | None = None  # how that batch passed, once it has
         self.needs_own_check = False
+        self.was_in_hung_batch = False
         self._has_landed = False
 
     @property

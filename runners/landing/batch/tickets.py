@@ -70,7 +70,11 @@ class Failed(Struct, frozen=True, tag=True):
     """Tells a worker that the shortest failing part of the batch ends with its change, which must be checked alone."""
 
 
-Notice = Invitation | Passed | Landed | Failed
+class Hung(Struct, frozen=True, tag=True):
+    """Tells a worker that a check of the batch timed out, so its change must be checked outside the queue."""
+
+
+Notice = Invitation | Passed | Landed | Failed | Hung
 
 
 class Ticket:

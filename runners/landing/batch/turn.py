@@ -10,6 +10,7 @@ from runners.landing.batch.leader import BatchLeader
 from runners.landing.batch.member import BatchMember
 from runners.landing.batch.tickets import (
     Failed,
+    Hung,
     Invitation,
     Landed,
     Link,
@@ -36,7 +37,7 @@ class QueueTurn:
 
     @contextmanager
     def taken(self) -> Iterator[bool]:
-        """Yield True if the change has landed in a batch. Otherwise yield False, holding the queue's lock."""
+        """Yield whether the change has landed in a batch. If not, the lock is held, unless the batch has hung."""
         try:
             try:
                 self._wait_or_lead()
@@ -50,10 +51,10 @@ class QueueTurn:
             self._queue.release(self._lock)
 
     def _wait_or_lead(self) -> None:
-        """Return once the change has landed, or holds the lock for a check of its own."""
+        """Return once the change has landed, its batch has hung, or it holds the lock for a check of its own."""
         if not self._try_lock():
             self._wait_with_ticket()
-        if self._member.has_landed():
+        if self._member.has_landed() or self._member.was_in_hung_batch:
             return
         if not self._has_lock:
             self._queue.recorder.enter_phase(WAITING_IN_QUEUE)
@@ -88,6 +89,8 @@ class QueueTurn:
                 self._member.note_landed()
             case Failed():
                 self._member.needs_own_check = True
+            case Hung():
+                self._member.was_in_hung_batch = True
             # If we have the lock, the leader that asked has gone.
             case Invitation() | Passed() if not self._has_lock and self._says_yes(notice):
                 ticket.write_request(Request(self._context.name, self._member.recipe, self._link, notice.id))

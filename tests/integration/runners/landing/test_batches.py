@@ -5,8 +5,10 @@ import sys
 import pytest
 
 from lanes.formats.plans.checklist import read_marks
+from lanes.reader.landing_trace import LandingTracer
 from lanes.reader.removed_work import RemovalFinder
-from lanes.record.facts import RunSettled
+from lanes.record.facts import LandingStarted, RunSettled
+from lanes.record.histories.worker import WorkerHistory
 from lanes.record.landings import Landing
 from runners.landing.batch.run_variables import may_read_run_variables
 from runners.landing.batch.tickets import Ticket
@@ -231,6 +233,45 @@ mkdir "$SCRATCH/hung" && sleep 600
     assert (run["verdict"], project.landed("a.txt")) == (verdict, verdict == "accepted")
     assert [each["state"] for each in run["checks"]] == ["flaky" if verdict == "accepted" else "failed"]
     assert (project.scratch / "free").read_text() == "\n"
+
+
+@pytest.mark.long
+def test_a_batch_that_hangs_holds_the_queue_for_one_time_limit_and_only_the_culprit_goes_back(project):
+    hang = 'test ! -e hang || { basename "$PWD" >> "$SCRATCH/hung"; sleep 600; }'
+    queue_up(project, 4, '[ "$I" != W-4 ] || commit hang', checks=["sh check.sh", hang], check_timeout=15)
+    project.open("W-2")
+    project.open("W-1")
+
+    not_landed = {item: verdict for item, verdict in verdicts(project, 5).items() if verdict != "accepted"}
+    assert not_landed == {"W-4": "failed_checks"}
+    assert [folder == "_queue" for folder in (project.scratch / "hung").read_text().split()] == [True, False]
+    runs = [run for run in project.reader().record.runs() if run.verdict == "accepted"]
+    assert {check.state for run in runs for check in run.evidence.checks} == {"passed"}
+
+
+def test_a_batch_does_not_make_readers_look_at_every_landing_again(project, monkeypatch):
+    queue_up(project, 3)
+    project.open("W-2")
+    project.open("W-1")
+    project.wait_stopped()
+    stored = project.reader().record.facts_of_kind(LandingStarted, RunSettled)
+    started = {each.fact.run: each for each in stored if isinstance(each.fact, LandingStarted)}
+    landed = [each for each in stored if isinstance(each.fact, RunSettled) and each.fact.commits]
+    first, *batch = landed[:4]
+    tip = project.git("merge-base", "--independent", *(each.fact.commits[-1] for each in batch))
+    tracer, examined = LandingTracer(project.reader().repo, project.reader().record), []
+    monkeypatch.setattr(tracer, "_examine", lambda tip, *_: examined.append(tip) or {})
+    tracer.removals(before := first.fact.commits[-1], [first], {}, ())
+
+    waiting = {each.lane: WorkerHistory(pending_landing=started[each.fact.run].fact) for each in batch}
+    tracer.removals(tip, [], waiting, ())
+    for verdict in batch[:-1]:
+        del waiting[verdict.lane]
+        tracer.removals(tip, [verdict], waiting, ())
+    assert examined == [before]
+    tracer.removals(before, [], waiting, ())  # a reset, before the last verdict
+    tracer.removals(before, batch[-1:], {}, ())
+    assert examined == [before] * 3
 
 
 def test_a_commit_that_has_passed_is_not_checked_again_as_the_base(project):
