@@ -1,1 +1,1 @@
-"""Builds a run's prompt and runs its agent under its deadlines."""
+"""Runs an agent or a reviewer under its deadlines."""

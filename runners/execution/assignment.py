@@ -26,8 +26,8 @@ from runners.context.shell import command_environment
 from runners.context.worker_context import WorkerContext
 from runners.execution.hook_config import build_hook_config
 from runners.execution.lesson_counts import lessons_for_prompt
-from runners.execution.personas import next_persona, recent_run_summaries
-from runners.execution.prompt import PromptInput, build_prompt
+from runners.execution.prompts.personas import next_persona, recent_run_summaries
+from runners.execution.prompts.run import PromptInput, build_prompt
 from runners.hooks.config import HookConfig, HookLog
 from runners.process.run_files import PROMPT, STDOUT
 from runners.sandbox.policy import is_wanted

@@ -15,7 +15,7 @@ from runners.context.shell import command_environment
 from runners.context.worker_context import WorkerContext
 from runners.execution.agent_requests import AgentRequests
 from runners.execution.hook_config import build_hook_config
-from runners.execution.prompt import conversation_briefing
+from runners.execution.prompts.run import conversation_briefing
 from runners.execution.run_agent import ATTACH, prepare_launch
 from runners.execution.settings_watch import SettingsWatch
 from runners.hooks.config import HookConfig

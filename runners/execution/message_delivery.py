@@ -7,7 +7,7 @@ from lanes.record.histories.worker import SentSignal
 from lanes.util.text import one_line
 from lanes.util.times import format_clock_time
 from runners.context.recorder import Recorder
-from runners.execution.prompt_text import fenced
+from runners.execution.prompts.text import fenced
 from runners.hooks.config import HookLog
 from runners.hooks.mailbox import MAX_REPLY_CHARS, Mailbox
 from runners.process.run_files import HOOKS_DIR

@@ -23,7 +23,7 @@ from runners.context.failure_fingerprint import failure_lines, fingerprint
 from runners.context.services import WorkerServices
 from runners.context.shell import CloneShell
 from runners.execution.hook_config import build_hook_config
-from runners.execution.review_prompt import build_review_prompt
+from runners.execution.prompts.review import build_review_prompt
 from runners.execution.run_agent import run_agent
 from runners.process.run_files import PROMPT
 from runners.workspace.clones.clone import Clone

@@ -10,7 +10,7 @@ from lanes.state.planning import waiting_proposals
 from lanes.util.files import decode
 from lanes.util.text import one_line
 from lanes.util.times import format_exact_duration
-from runners.execution.prompt_text import fenced, format_globs, join_sections
+from runners.execution.prompts.text import fenced, format_globs, join_sections
 from runners.planning.current_plan import MAX_PROPOSED, CurrentPlan
 from runners.planning.proposal_text import format_changes
 

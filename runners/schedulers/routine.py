@@ -12,7 +12,7 @@ from lanes.state.worker import LOCK_FRESH_FOR, Worker
 from lanes.util.errors import UsageError
 from lanes.util.text import one_line
 from lanes.util.times import format_duration
-from runners.execution.prompt_text import fenced, format_globs, join_sections
+from runners.execution.prompts.text import fenced, format_globs, join_sections
 from runners.schedulers.base import Scheduler, SchedulerConfig
 from runners.schedulers.jobs import ScheduledJob
 

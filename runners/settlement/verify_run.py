@@ -6,8 +6,8 @@ from pathlib import Path
 from lanes.record.facts import CheckedCommit
 from lanes.repo.git import Git
 from lanes.util.files import FileCache, read_bytes, write_bytes
+from runners.execution.prompts.review import build_verify_prompt
 from runners.execution.review import ReviewResult, ReviewRun, parse_review
-from runners.execution.review_prompt import build_verify_prompt
 from runners.settlement.base import Settlement
 from runners.settlement.write_back import LayoutWriter
 

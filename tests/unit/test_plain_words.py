@@ -26,7 +26,7 @@ ALLOWED = (
     "lanes/layouts/shared/verdict_text.py",
     "lanes/record/release_0_1.py",
     # What only an agent reads.
-    "runners/execution/prompt.py",
+    "runners/execution/prompts/run.py",
 )
 # Labels that these files show only for a Looper lane.
 LOOPER_LABELS = {

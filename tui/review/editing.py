@@ -20,7 +20,7 @@ from runners.api.control import LocalControl
 from runners.api.work.changes import GetFileToEdit
 from runners.client.multi_repo import MultiRepo
 from runners.commands.revise import MAX_COMMENTS, MAX_TEXT_LENGTH
-from runners.execution.prompt_text import MAX_QUOTE_CHARS, fenced
+from runners.execution.prompts.text import MAX_QUOTE_CHARS, fenced
 from tui.editor import EditedCopy
 from tui.keymap import key_hint
 from tui.review.comments import DraftEditor

@@ -16,7 +16,7 @@ from lanes.util.text import clip, one_line, to_printable
 from lanes.views.work.change_text import title_text
 from lanes.views.work.proof import proof_text_of
 from runners.context.worker_context import WorkerContext
-from runners.execution.prompt_text import fenced
+from runners.execution.prompts.text import fenced
 from runners.landing.items.backlog_ticks import own_source
 
 MAX_TITLE_CHARS, MAX_REPLY_CHARS = 200, 1500

@@ -18,7 +18,7 @@ from runners.demo import DEMO_LABEL, demo_repository, scripted_agent
 from runners.demo.scratch_repo import build_shop, demo_environment
 from runners.demo.simulated_clock import MAX_JUMP
 from runners.demo.simulated_history import HISTORY_SECONDS, NIGHT_RUNS
-from runners.execution.prompt_text import fenced
+from runners.execution.prompts.text import fenced
 from runners.process.run_files import STDOUT
 from runners.signals.send import send_to_worker
 from runners.snapshot.build import take_snapshot

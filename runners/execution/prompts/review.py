@@ -3,7 +3,7 @@
 from lanes.layouts.base import AgentGuidance
 from lanes.record.facts import CheckedCommit
 from lanes.state.worker import Worker
-from runners.execution.prompt_text import fenced, format_globs, join_sections
+from runners.execution.prompts.text import fenced, format_globs, join_sections
 
 MAX_DIFF_CHARS = 200_000
 

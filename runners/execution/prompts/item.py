@@ -6,7 +6,7 @@ from lanes.model.types import Item
 from lanes.state.items import LaneItems
 from lanes.state.worker import Worker
 from lanes.util.text import clip
-from runners.execution.prompt_text import fenced
+from runners.execution.prompts.text import fenced
 
 _MAX_SUMMARIES, _MAX_SUMMARY_CHARS = 30, 600
 

@@ -14,8 +14,8 @@ from lanes.record.histories.worker import SentSignal
 from lanes.state.worker import Worker
 from lanes.util.times import format_exact_duration, format_iso
 from runners.admission.stuck import why_stuck
-from runners.execution.item_prompt import earlier_messages, item_sections
-from runners.execution.prompt_text import fenced, format_globs, join_sections
+from runners.execution.prompts.item import earlier_messages, item_sections
+from runners.execution.prompts.text import fenced, format_globs, join_sections
 from runners.workspace.factory import workspace_class
 
 _BRIEFING_CHARS = 1800  # for each section; Claude Code takes 10,000 characters from a hook

@@ -1,0 +1,1 @@
+"""Builds the prompts of runs, items and reviewers."""
