@@ -72,7 +72,7 @@ def split_lines(data: bytes) -> list[str]:
     return decode(data).removesuffix("\n").split("\n") if data else []
 
 
-def merge_lines(before: bytes, after: bytes, current: bytes, *, is_index: bool) -> bytes | None:
+def merge_entries(before: bytes, after: bytes, current: bytes, *, is_index: bool) -> bytes | None:
     """Apply to `current` the line removals and additions that turn `before` into `after`.
 
     Returns None if both sides reworded the same lesson's index line, which is a real conflict.

@@ -1,13 +1,10 @@
 """Performs the verify run: a second agent that judges each run, and may write only the lane's plan and notes."""
 
-import tempfile
-from pathlib import Path
-
 from lanes.record.facts import CheckedCommit
-from lanes.repo.git import Git
 from lanes.util.files import FileCache, read_bytes, write_bytes
 from runners.execution.prompts.review import build_verify_prompt
 from runners.execution.review import ReviewResult, ReviewRun, parse_review
+from runners.git.merging.line_merge import merge_lines
 from runners.settlement.base import Settlement
 from runners.settlement.write_back import LayoutWriter
 
@@ -32,11 +29,9 @@ def perform_verify_run(settlement: Settlement, layout_writer: LayoutWriter) -> R
     with workspace.edit_files("Record the verify run") as editor:
         for name in paths.reviewer_writes:
             original, written = layout_writer.run_info.files_before.get(name, b""), read_bytes(copy, name)
-            if written not in (None, original):
-                assert written is not None
-                editor.write_bytes(
-                    name, _merge_versions(workspace.git, original, read_bytes(workspace.path, name) or b"", written)
-                )
+            if written is not None and written != original:
+                current = read_bytes(workspace.path, name) or b""  # the operator's edits since then win a conflict
+                editor.write_bytes(name, merge_lines(original, written, current, adds_anywhere=True).data)
     layout_writer.write_verify_end()
 
     review = parse_review(report)
@@ -45,18 +40,3 @@ def perform_verify_run(settlement: Settlement, layout_writer: LayoutWriter) -> R
     # If it has files to write, they hold its findings, so an unclear final message is not an error.
     error = review.error if report.outcome != "success" or not paths.reviewer_writes else ""
     return review_run.close(ReviewResult(review.blockers or tuple(filter(None, [logged_failure])), review.notes, error))
-
-
-def _merge_versions(git: Git, original: bytes, current: bytes, written: bytes) -> bytes:
-    """Merge the verify run's version of a file with the current one, which wins any conflict.
-
-    The operator may have edited the file during the verify run.
-    """
-    if current == original:
-        return written
-    with tempfile.TemporaryDirectory() as folder:
-        sides = [Path(folder, name) for name in ("present", "given", "written")]
-        for side, data in zip(sides, (current, original, written), strict=True):
-            side.write_bytes(data)
-        result = git.try_run("merge-file", "--stdout", "--ours", *map(str, sides))
-    return current if result.status else result.output

@@ -166,8 +166,8 @@ def knowledge(files, name):
     assert_usable(lint_lessons(root, lessons, ["src/tax.py"]))
     assert_keeps_lines(data, append_lines(data, "K-0009 · New\n"))
     if name == INDEX_FILE:
-        assert_keeps_lines(data, edit.merge_lines(original, original + b"K-0009\n", data, is_index=True))
-        edit.merge_lines(original, data, original + b"K-0009\n", is_index=True)
+        assert_keeps_lines(data, edit.merge_entries(original, original + b"K-0009\n", data, is_index=True))
+        edit.merge_entries(original, data, original + b"K-0009\n", is_index=True)
         return
     counted = edit.add_counts(data, (1, 1))
     for after in (counted, edit.without_counts(data)):

@@ -1,6 +1,6 @@
 """Prevents conflicts in the lesson files: merges the index and the log by line, and leaves counts to the engine."""
 
-from lanes.knowledge.edit import merge_lines, with_counts_of
+from lanes.knowledge.edit import merge_entries, with_counts_of
 from lanes.knowledge.read import INDEX_FILE, LOG_FILE, number_from_path
 from runners.git.trees import TreeChanges, TreeEditor, TreeEntries
 
@@ -15,7 +15,7 @@ def align_lesson_changes(trees: TreeEditor, before: str, after: str, current: st
         sides = [side.get(path) for side in (old, new, now)]
         if sides[0] != sides[2] and all(file.is_regular for file in sides if file):
             old_text, new_text, current_text = map(trees.read, sides)
-            merged = merge_lines(old_text, new_text, current_text, is_index=path == INDEX_FILE)
+            merged = merge_entries(old_text, new_text, current_text, is_index=path == INDEX_FILE)
             if merged is not None:
                 old_changes[path], new_changes[path] = now.get(path), trees.write_blob(now.get(path), merged)
     return trees.edit(before, old_changes), trees.edit(after, new_changes)

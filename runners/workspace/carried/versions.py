@@ -5,7 +5,7 @@ from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
 
-from lanes.knowledge.edit import merge_lines as merge_entries
+from lanes.knowledge.edit import merge_entries
 from lanes.knowledge.read import INDEX_FILE, LOG_FILE
 from lanes.util.errors import FileError
 from lanes.util.files import read_bytes, write_bytes

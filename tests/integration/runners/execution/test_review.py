@@ -4,6 +4,8 @@ from itertools import pairwise
 
 import pytest
 
+from lanes.layouts.loopkit.texts import PLAN, PROMPT
+
 
 def reviewed(project, author, reviewer, format="text", **settings):
     """One script plays both parts, so $N counts the reviews too."""
@@ -106,3 +108,18 @@ def test_work_that_was_sent_back_is_not_reviewed_again_until_it_changes(project)
     project.loop().agent("[ $N != 1 ] || commit a.txt", reviewer=reviewer).cli("run", code=1)
     assert (project.calls(), (project.scratch / "reviews").read_text()) == (3, ".\n")
     assert "the same failure 3 times: the reviewer found a blocker: it leaks" in project.lane()["reason"]
+
+
+@pytest.mark.long
+def test_a_verify_runs_finding_is_kept_beside_a_line_that_the_operator_adds_meanwhile(project):
+    project.commit({PROMPT: "Paint\n", PLAN: "STATUS: in_progress\n- [ ] Paint\n"})
+    verify = f'echo "- FAIL - it drips" >> {PLAN}; barrier verify'
+    script = f'if [ "$LOOP_ROLE" = review ]; then {verify}; else commit wall; fi'
+    project.agent(script, workspace="in-place").start("--once")
+    project.reach("verify")
+    with (project.root / PLAN).open("a") as plan:
+        plan.write("- [ ] Varnish\n")
+    project.open("verify")
+    project.wait_stopped()
+
+    assert {"- [ ] Varnish", "- FAIL - it drips"} <= set(project.read(PLAN).splitlines())

@@ -1,6 +1,6 @@
 import pytest
 
-from lanes.knowledge.edit import add_counts, merge_lines
+from lanes.knowledge.edit import add_counts, merge_entries
 
 
 @pytest.mark.parametrize(
@@ -31,4 +31,4 @@ def test_counting_keeps_every_other_byte(before, after):
     ],
 )
 def test_lines_merge(before, after, current, merged):
-    assert merge_lines(before.encode(), after.encode(), current.encode(), is_index=False).decode() == merged
+    assert merge_entries(before.encode(), after.encode(), current.encode(), is_index=False).decode() == merged
