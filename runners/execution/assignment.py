@@ -1,7 +1,7 @@
 """Chooses a run's lease, number, item and persona, and writes its prompt."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from msgspec import Struct, structs
@@ -20,8 +20,9 @@ from lanes.util.masking import mask
 from lanes.util.text import first_line
 from lanes.views.work.items import title_of
 from runners.agents import AGENTS
-from runners.budget.grant import lease_for
+from runners.budget.grant import lease_for, reclaim_leases
 from runners.context.recorder import Recorder
+from runners.context.services import WorkerServices
 from runners.context.shell import command_environment
 from runners.context.worker_context import WorkerContext
 from runners.execution.hook_config import build_hook_config
@@ -48,6 +49,20 @@ class Assignment(Struct, frozen=True):
     def with_start_time(self, timestamp: float) -> "Assignment":
         """Return a copy in which the run's start time is `timestamp`."""
         return structs.replace(self, run_info=structs.replace(self.run_info, started=timestamp, now=timestamp))
+
+
+def wait_for_lease(services: WorkerServices, admit: Callable[[], RunStarted | None]) -> None:
+    """Wait until `admit` returns the fact that starts a run, and record it. `admit` gives up by raising.
+
+    This is for a reviewer or the planner, which go ahead of the workers that wait to begin a run.
+    """
+    context = services.context
+
+    def try_grant() -> bool:
+        reclaim_leases(context.reader, context.clock.now(), except_worker=context.name)
+        return services.coordinator.grant_run(admit) is not None
+
+    services.signals.wait_for(try_grant)
 
 
 def assign_run(

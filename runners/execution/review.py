@@ -18,10 +18,11 @@ from lanes.util.masking import mask
 from lanes.util.text import format_count, one_line
 from runners.agents.base import AgentReport
 from runners.budget.charge import charge_run, new_run_id
-from runners.budget.grant import count_free_slots, lease_for, reclaim_leases
+from runners.budget.grant import count_free_slots, lease_for
 from runners.context.failure_fingerprint import failure_lines, fingerprint
 from runners.context.services import WorkerServices
 from runners.context.shell import CloneShell
+from runners.execution.assignment import wait_for_lease
 from runners.execution.hook_config import build_hook_config
 from runners.execution.prompts.review import build_review_prompt
 from runners.execution.run_agent import run_agent
@@ -38,6 +39,10 @@ _FINDING = re.compile(
 _POSSIBLE_BLOCKER = re.compile(r"(?i:(?<!\bno )(?<!\bnot a )(?<!\bnon-)\bblockers?\b)|^\W*(?:FAIL|REJECT)")
 _EMPTY_FINDING = re.compile(r"(?:none|no|n/a|nothing)(?: found)?\W*", re.IGNORECASE)
 _PASS = re.compile(r"\W*(?:PASS|no findings|no blockers(?: found)?)\W*", re.IGNORECASE)
+
+
+class _BudgetSpent(Exception):
+    """A budget is spent, so the review gets no lease."""
 
 
 class ReviewResult(Struct, frozen=True):
@@ -119,7 +124,7 @@ class ReviewRun:
         # If the set-up fails, the reviewer can still read the code.
         CloneShell(services.processes, self.clone, parent).set_up()
         self.run = new_run_id(context.clock.now())
-        self._lease_refusal = ""  # why the run was refused a lease
+        self._has_lease = False
 
     def diff(self) -> str:
         return self.context.repo.git(
@@ -131,9 +136,11 @@ class ReviewRun:
         context, clone = self.context, self.clone
         write_text(context.repo.run_dir(self.run) / PROMPT, mask(prompt))
         self.services.recorder.set_phase("verifying", "verify run" if context.worker.settings.verify_run else "review")
-        self.services.signals.wait_for(self._try_lease)
-        if self._lease_refusal:
-            return AgentReport("max_budget", self._lease_refusal)
+        try:
+            wait_for_lease(self.services, self._admit)
+        except _BudgetSpent as refusal:
+            return AgentReport("max_budget", str(refusal))
+        self._has_lease = True
         writable = context.spec.paths.reviewer_writes if context.worker.settings.verify_run else ()
         hook_config = build_hook_config(
             context.reader, context.repo_state, context.worker, clone.path, None, None
@@ -153,21 +160,13 @@ class ReviewRun:
     def close(self, result: ReviewResult) -> ReviewResult:
         """Record the run as settled and return `result`. Raise Interrupted if the worker was cancelled."""
         summary = f"{format_count(len(result.blockers), 'blocker')}, {format_count(len(result.notes), 'note')}"
-        if not self._lease_refusal:
+        if self._has_lease:
             self.services.recorder.add(RunSettled(self.run, None, result.error or f"review: {summary}"))
         self.services.signals.raise_if_cancelled()
         return result
 
-    def _try_lease(self) -> bool:
-        """Try to take a lease. Return True once it is granted, or refused because a budget is spent.
-
-        A review finishes work, so it skips the queue of workers that are waiting to begin a run.
-        """
-        reclaim_leases(self.context.reader, self.context.clock.now(), except_worker=self.context.name)
-        return self.services.coordinator.grant_run(self._admit) is not None or bool(self._lease_refusal)
-
     def _admit(self) -> RunStarted | None:
-        """Return the fact that starts the run, or None if no slot or budget is available."""
+        """Return the fact that starts the run, or None while no slot or budget is free. May raise _BudgetSpent."""
         context, agent = self.context, self.agent
         worker = structs.replace(
             context.reader.read_worker(context.reader.read_repo(), context.spec), settings=context.worker.settings
@@ -175,8 +174,7 @@ class ReviewRun:
         if spent_budget := next(
             (each for each in worker.balances if each.exhausted_dimension(METERED_DIMENSIONS)), None
         ):
-            self._lease_refusal = spent_text(spent_budget, context.clock.now())
-            return None
+            raise _BudgetSpent(spent_text(spent_budget, context.clock.now()))
         lease = lease_for(worker, is_attempt=False) if count_free_slots(context) > 0 else None
         if lease is None:
             return None

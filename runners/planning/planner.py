@@ -20,10 +20,11 @@ from lanes.util.text import format_count
 from runners.agents import AGENTS
 from runners.agents.base import AgentReport
 from runners.budget.charge import charge_run, new_run_id
-from runners.budget.grant import count_free_slots, lease_for, reclaim_leases
+from runners.budget.grant import count_free_slots, lease_for
 from runners.context.blocks import raise_block
 from runners.context.services import WorkerServices
 from runners.context.signal_watcher import Interrupted
+from runners.execution.assignment import wait_for_lease
 from runners.execution.hook_config import build_hook_config
 from runners.execution.run_agent import run_agent
 from runners.planning.answer import InvalidPlan, NoAnswer, answer_schema, read_answer
@@ -118,14 +119,9 @@ class _Planner:
 
     def _begin_run(self) -> str:
         """Wait for a lease, record the run and return its id."""
-        context, run = self.context, new_run_id(self.context.clock.now())
-
-        def try_lease() -> bool:
-            reclaim_leases(context.reader, context.clock.now(), except_worker=context.name)
-            return self.services.coordinator.grant_run(lambda: self._admit(run)) is not None
-
+        run = new_run_id(self.context.clock.now())
         self.services.signals.raise_if_cancelled()
-        self.services.signals.wait_for(try_lease)
+        wait_for_lease(self.services, lambda: self._admit(run))
         return run
 
     def _admit(self, run: str) -> RunStarted | None:
