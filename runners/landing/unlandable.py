@@ -4,8 +4,9 @@ import re
 import tempfile
 from typing import NamedTuple
 
-from lanes.repo.git import Git, split_names
+from lanes.repo.git import Git
 from lanes.util.text import format_names
+from runners.workspace.clones.nested_repositories import GITLINK_MODE, submodule_paths
 
 _MARKER = "^(<{7}|>{7}) "
 
@@ -38,11 +39,10 @@ def _nested_repositories(git: Git, old: str, new: str) -> list[str]:
     git commits such a folder as a bare commit id, without its files.
     """
     rows = git.list_paths("diff-tree", "-r", "-z", "--no-renames", "--diff-filter=AT", old, new)
-    pointers = [path for details, path in zip(rows[::2], rows[1::2], strict=True) if details.split()[1] == "160000"]
+    pointers = [path for details, path in zip(rows[::2], rows[1::2], strict=True) if details.split()[1] == GITLINK_MODE]
     if not pointers:
         return []
-    listed = git.try_run("config", "--blob", f"{new}:.gitmodules", "-z", "--get-regexp", r"^submodule\..*\.path$")
-    submodules = {entry.partition("\n")[2] for entry in split_names(listed.text)}
+    submodules = submodule_paths(git, new)
     return [path for path in pointers if path not in submodules]
 
 

@@ -59,6 +59,13 @@ class NestedRepository:
         ).text.split()
 
 
+def submodule_paths(git: Git, commit: str | None = None) -> set[str]:
+    """Return the paths that `.gitmodules` lists, in the commit or else in the working tree."""
+    source = ("--blob", f"{commit}:.gitmodules") if commit else ("--file", ".gitmodules")
+    listed = git.try_run("config", "-z", *source, "--get-regexp", r"^submodule\..*\.path$")
+    return {row.partition("\n")[2] for row in split_names(listed.text)}
+
+
 def find_nested_work(clone: Clone, base: str | None) -> list[NestedWork]:
     """Return the work in the clone's nested repositories and submodules.
 
@@ -68,8 +75,7 @@ def find_nested_work(clone: Clone, base: str | None) -> list[NestedWork]:
     linked = _gitlinks(clone.git.list_paths("ls-files", "-sz"))
     if not (untracked or linked):
         return []
-    listed = clone.git.try_run("config", "-z", "--file", ".gitmodules", "--get-regexp", r"^submodule\..*\.path$")
-    submodules = {row.partition("\n")[2] for row in split_names(listed.text)}.intersection(linked)
+    submodules = submodule_paths(clone.git).intersection(linked)
     found: list[NestedWork] = []
     products = clone.setup.load().products
     for path in (*untracked, *linked):
