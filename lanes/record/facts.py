@@ -97,7 +97,7 @@ class CheckedCommit(Struct, frozen=True):
     new: str
     claim: str | None = None  # a digest of the done claim that it carries, which has been verified
     tallies: LessonCounts = {}  # the counts that it writes into the lessons' files
-    recipe: str = ""  # a digest of the set-up and the checks that it passed
+    recipe: str = ""  # the `Verifier.settings_digest` with which it passed
     dropped: tuple[str, ...] = ()  # checks that would no longer be detected once it has landed
     tests_gate: GateDecision | None = None  # the decision of `weakened_tests`, which takes runs of the checks
 

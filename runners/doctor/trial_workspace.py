@@ -25,7 +25,7 @@ from runners.admission.rules import needs_preflight
 from runners.context.failure_fingerprint import fingerprint
 from runners.context.worker_context import WorkerContext
 from runners.doctor.trial_commands import base_label, try_commands
-from runners.landing.commit_checks import recipe_of
+from runners.landing.commit_checks import checks_digest_of
 from runners.process.clock import Clock
 from runners.process.kept_process import KeeperError
 from runners.sandbox.policy import Sandbox, sandbox_of
@@ -64,7 +64,7 @@ def check_workspace(
     missing = {lane: list(_check_programs(repo, worker)) for lane, worker in lanes.items()}
     # Of lanes that check alike, one that has not run yet is taken, because a red base stops only such a lane.
     ordered = sorted(lanes.values(), key=lambda worker: needs_preflight(worker))
-    distinct = {repr((tips[each.name], each.settings.sandbox, recipe_of(each))): each for each in ordered}
+    distinct = {repr((tips[each.name], each.settings.sandbox, checks_digest_of(each))): each for each in ordered}
     may_try = tries_checks and not repo_state.errors and not any(worker.is_working for worker in workers)
     findings = []
     for worker in distinct.values():
@@ -78,7 +78,7 @@ def check_workspace(
 
 def _try_workspace(context: WorkerContext, tip: str, parent: Path, *, tries_checks: bool) -> DoctorFinding:
     repo, worker, base = context.repo, context.worker, base_label(context)
-    has_passed = fingerprint(tip, recipe_of(worker)) in context.repo_state.history.base_passes
+    has_passed = fingerprint(tip, checks_digest_of(worker)) in context.repo_state.history.base_passes
     folder = Path(tempfile.mkdtemp(prefix=".loop-tui-doctor-", dir=parent))
     try:
         sandbox = sandbox_of(repo, worker.settings, None)

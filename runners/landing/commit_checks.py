@@ -17,7 +17,7 @@ from runners.workspace.clones.clone import Clone
 KEPT_REPORTS = 20
 
 
-def recipe_of(worker: Worker) -> str:
+def checks_digest_of(worker: Worker) -> str:
     """Return a digest of the settings that determine what the worker's checks do."""
     settings = worker.settings
     return fingerprint(repr((settings.setup, worker.checks, settings.env, settings.copy, settings.test_reports)))
@@ -31,9 +31,9 @@ class CommitChecker:
         self._reports = self._context.repo.state_dir / "test-reports"
 
     @property
-    def recipe(self) -> str:
+    def checks_digest(self) -> str:
         """A digest of the settings that determine what the checks do."""
-        return recipe_of(self._context.worker)
+        return checks_digest_of(self._context.worker)
 
     def shell_at(self, commit: str) -> CloneShell:
         """Check out the commit, remove all else but dependencies, and return a shell for it."""
@@ -64,7 +64,7 @@ class CommitChecker:
 
     @property
     def _seconds_file(self) -> Path:
-        return self._reports / f"{self.recipe}.seconds"
+        return self._reports / f"{self.checks_digest}.seconds"
 
     def run_suite(self, commit: str, purpose: str) -> SuiteRun:
         """Run the set-up and every check once, also after a failure, to see what becomes of each test."""
@@ -86,7 +86,7 @@ class CommitChecker:
 
     def latest_report_before(self, commit: str) -> TestReport | None:
         """Return the newest stored report of one of the commit's ancestors, unless the tests have changed since."""
-        commits = (file.name.partition("-")[0] for file in self._stored_files(f"*-{self.recipe}.json"))
+        commits = (file.name.partition("-")[0] for file in self._stored_files(f"*-{self.checks_digest}.json"))
         ancestor = next((each for each in commits if self._context.repo.git.contains(commit, each)), None)
         return (
             self.report_of(ancestor) if ancestor and has_same_tests(self._context.repo.git, ancestor, commit) else None
@@ -100,7 +100,7 @@ class CommitChecker:
                 file.unlink(missing_ok=True)
 
     def _report_file(self, commit: str) -> Path:
-        return self._reports / f"{commit}-{self.recipe}.json"
+        return self._reports / f"{commit}-{self.checks_digest}.json"
 
     def _stored_files(self, pattern: str) -> list[Path]:
         """Return the stored reports, newest first."""

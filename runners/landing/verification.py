@@ -108,11 +108,11 @@ class Verifier:
         return failed
 
     def record_base_passed(self, tip: str) -> None:
-        self.context.record.add(REPOSITORY, BasePassed(fingerprint(tip, self.checker.recipe), tip))
+        self.context.record.add(REPOSITORY, BasePassed(fingerprint(tip, self.checker.checks_digest), tip))
 
     def _has_passed(self, tip: str) -> bool:
         """Return whether the base has passed these checks at `tip`, and has not failed since."""
-        return fingerprint(tip, self.checker.recipe) in self.context.record.repo_history().base_passes
+        return fingerprint(tip, self.checker.checks_digest) in self.context.record.repo_history().base_passes
 
     def _is_expected_to_pass(self, tip: str) -> bool:
         """Return whether a failure of the base at `tip` counts as a clash.
@@ -127,7 +127,7 @@ class Verifier:
         return (checked.old, checked.recipe) == (self.queue.starting_commit(), self.settings_digest())
 
     def settings_digest(self) -> str:
-        """Return a digest of the settings that determine what the checks do."""
+        """Return a digest of all that verifies a change: the set-up as detected, the checks and `done_when`."""
         worker, settings = self.context.worker, self.context.worker.settings
         commands = worker.setup, worker.checks, settings.done_when
         return fingerprint(repr((*commands, settings.env, settings.copy, *settings.test_reports)))

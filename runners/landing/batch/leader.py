@@ -85,13 +85,13 @@ class BatchLeader:
         self._wait_for_others()
         repo, base = self._context.repo, self._queue.base.tip()
         invited: set[str] = set()
-        if not waiting_tickets(repo, self._own.recipe) or self._context.record.repo_history().base_failure:
+        if not waiting_tickets(repo, self._own.batch_key) or self._context.record.repo_history().base_failure:
             return
         if (first := self._own.join(base, base)) is None:
             return
         self._links.append(first)
         self._queue.recorder.set_phase("verifying", "in the merge queue, gathering the changes that wait")
-        while tickets := [each for each in waiting_tickets(repo, self._own.recipe) if each.name not in invited]:
+        while tickets := [each for each in waiting_tickets(repo, self._own.batch_key) if each.name not in invited]:
             for ticket in tickets:
                 invited.add(ticket.name)
                 self._invite(ticket, base)

@@ -16,7 +16,7 @@ from runners.git.base_branch import LandingBlocked
 from runners.git.merging.rebase import RebaseConflict
 from runners.landing.batch.run_variables import may_read_run_variables
 from runners.landing.batch.tickets import Link, Passed
-from runners.landing.commit_checks import recipe_of
+from runners.landing.commit_checks import checks_digest_of
 from runners.landing.items.checklist_items import item_checks
 from runners.landing.tests_gate import TESTS_PASSED
 from runners.landing.verification import Verifier
@@ -56,12 +56,12 @@ class BatchMember:
         self._has_landed = False
 
     @property
-    def recipe(self) -> str:
-        """A digest of how this worker runs the checks. Only workers with the same digest share a batch."""
+    def batch_key(self) -> str:
+        """How this worker runs the checks, and on which base. Only workers with the same key share a batch."""
         settings, variables = self.context.worker.settings, self.context.options.variables
         limits = self.context.sandbox.is_enabled, settings.sandbox, settings.pass_env, settings.check_timeout
         are_detected = settings.checks is None
-        return fingerprint(self.queue.base.name, recipe_of(self.context.worker)) + repr(
+        return fingerprint(self.queue.base.name, checks_digest_of(self.context.worker)) + repr(
             (limits, variables, are_detected)
         )
 

@@ -35,7 +35,7 @@ class Request(Struct, frozen=True):
     """What a waiting worker says."""
 
     worker: str
-    recipe: str  # a digest of how it runs the checks; a batch has only one
+    batch_key: str  # only workers with the same key share a batch
     link: Link | None = None  # its change, once it has joined a batch
     answers: str = ""  # the id of the latest question to which it has said yes
 
@@ -126,13 +126,13 @@ def hold_ticket(repo: Repo, request: Request) -> Iterator[Ticket]:
             ticket.lock.release()
 
 
-def waiting_tickets(repo: Repo, recipe: str) -> list[Ticket]:
-    """Return the tickets that may join a batch with this recipe, oldest first. Remove those of dead workers."""
+def waiting_tickets(repo: Repo, batch_key: str) -> list[Ticket]:
+    """Return the tickets that may join a batch with this key, oldest first. Remove those of dead workers."""
     folder, found = repo.state_dir / "queue", []
     for stem in sorted({Path(name).stem for name in list_names(folder) if name.endswith((".request", ".notice"))}):
         ticket = Ticket(folder / stem)
         if not ticket.lock.is_held():
             ticket.remove()
-        elif (request := ticket.read_request()) and request.recipe == recipe and ticket.read_notice() != Failed():
+        elif (request := ticket.read_request()) and request.batch_key == batch_key and ticket.read_notice() != Failed():
             found.append(ticket)
     return found
