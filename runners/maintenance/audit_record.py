@@ -125,7 +125,7 @@ def _runs_despite_pause(stored_facts: Sequence[StoredFact]) -> Iterator[str]:
             case facts.Receipt() if fact.signal in resumes and fact.state != "refused":
                 paused = {worker for worker in paused if lane_of(worker) != lane_of(stored.lane)}
             case facts.RunStarted(role=role, attach="") if role == IMPLEMENT and stored.lane in paused:
-                yield f"run {fact.run} began while {stored.lane} was paused for want of reward"
+                yield f"run {fact.run} began while {stored.lane} was paused for lack of reward"
 
 
 def _unclaimed_ticks(
@@ -135,9 +135,9 @@ def _unclaimed_ticks(
         if worker.files.task and worker.files.task.items and not worker.spec.shares_checklist:
             yield f"lane {worker.name} has no `workers`, so its agent ticks its own items"
     for run, landing in landings:
-        task = workers[lane_of(run.lane)].spec.paths.task
+        spec = workers[lane_of(run.lane)].spec
         before, after = (
-            LAYOUTS[worker.spec.layout].item_marks(git.read_file(each, task) or b"")
+            LAYOUTS[spec.layout].item_marks(git.read_file(each, spec.paths.task) or b"")
             for each in (landing.checked.old, landing.checked.new)
         )
         ticked = [item for item, mark in after.items() if mark == DONE != before.get(item) and item != run.item]

@@ -194,7 +194,7 @@ def _remove_unused_clones(reader: RepoReader, idle_since: float) -> None:
         lock = reader.supervisor_lock(worker)  # so that no supervisor starts in it meanwhile
         if lock.try_acquire():
             try:
-                with suppress(LoopError, OSError):  # keep a worktree that cannot be inspected
+                with suppress(LoopError, OSError):  # keep a clone that cannot be inspected
                     history = reader.record.history(worker)
                     if _is_idle(history, idle_since) and not describe_unlanded_work(repo, repo_state, worker, history):
                         for clone in existing_clones(repo, repo_state, worker):

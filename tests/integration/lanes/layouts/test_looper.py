@@ -192,7 +192,7 @@ def test_doctor_finds_a_broken_promise_in_the_record(project):
         "run r1 had no lease",
         "nested run n1 has no parent lease",
         "run r1 was leased while a signal to stop main waited",
-        "run r1 began while main was paused for want of reward",
+        "run r1 began while main was paused for lack of reward",
     } <= set(findings(project, "fail"))
 
 
