@@ -55,6 +55,8 @@ _RESET = re.compile(
 _RESET_AFTER = re.compile(
     r"(?:resets?|try again) (?:in|after) ((?:\d{1,3} ?[dhms][a-z]*,? ?(?:and )?)+)", re.IGNORECASE
 )
+# By the start of a unit's name. The first match wins.
+_UNIT_SECONDS = {"ms": 0.001, "milli": 0.001, "mo": 30 * 86400, "d": 86400, "h": 3600, "m": 60, "s": 1}
 _RESET_DATE = re.compile(
     r"(?:resets?|try again|regain access) (?:at |on )?(?P<date>\d{4}-\d\d-\d\d)"
     r"(?:(?: at |[ T])(?P<time>\d\d:\d\d(?::\d\d)?))? ?(?P<utc>UTC|Z)?",
@@ -103,8 +105,8 @@ def parse_reset_time(text: str, now: float) -> float | None:
     if epoch := re.search(r"\|(\d{10})\b", text):
         return float(epoch[1])
     if wait := _RESET_AFTER.search(text):
-        units = {"d": 86400, "h": 3600, "m": 60, "s": 1}
-        return now + sum(int(count) * units[unit] for count, unit in re.findall(r"(\d+) ?([dhms])", wait[1].lower()))
+        parts = re.findall(rf"(\d+) ?({'|'.join(_UNIT_SECONDS)})", wait[1].lower())
+        return now + sum(int(count) * _UNIT_SECONDS[unit] for count, unit in parts)
     if dated := _RESET_DATE.search(text):
         try:
             written = datetime.fromisoformat(f"{dated['date']} {dated['time'] or '00:00'}")

@@ -28,6 +28,9 @@ def report_of(words, status=1, dialect="text"):
         ("Claude AI usage limit reached|1798207200", "2026-12-25T14:00Z"),
         ("You've hit your limit · resets 1pm (Mars/Olympus)", ""),
         ("You've hit your limit · resets Feb 31, 1pm", ""),
+        ("You've hit your limit. Try again in 2 hours and 5 minutes.", "2026-12-25T03:05Z"),
+        ("You've hit your limit. Try again in 1 month.", "2027-01-24T01:00Z"),
+        ("You've hit your limit. It will reset after 1m500ms.", "2026-12-25T01:01:00.500Z"),
         ("You've hit your limit", ""),
     ],
 )
