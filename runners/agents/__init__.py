@@ -33,7 +33,7 @@ def agents_behind(settings: AgentSettings) -> list[str]:
 def agent_needs(settings: AgentSettings, env: Mapping[str, str], workspace: Path) -> AgentNeeds:
     """Return what the agent may use in the sandbox, for `Sandbox.for_agent`.
 
-    A custom command that shows no agent may run any, so it gets the state of all that are set up.
+    A custom command that names no agent may run any of them, so it gets the state folders of all that are set up.
     """
     known = agents_behind(settings)
     needs = [] if known else [AgentNeeds(variables=MODEL_KEYS)]

@@ -2,7 +2,7 @@
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Literal
 
@@ -17,6 +17,10 @@ from runners.sandbox.policy import AgentNeeds
 
 # What a run may change: the work, only the files that its hook config lists, or nothing.
 AccessLevel = Literal["work", "notes", "read"]
+
+
+def sum_tokens(parts: Iterable[Tokens]) -> Tokens:
+    return Tokens(*map(sum, zip(*map(structs.astuple, parts), strict=True)))
 
 
 class AgentReport(Struct, frozen=True):
@@ -98,7 +102,7 @@ class Transcript(Struct):
     cost: Estimate = Estimate()
 
     def add_call(self, tokens: Tokens, cost: Estimate) -> None:
-        self.tokens = Tokens(*map(sum, zip(structs.astuple(self.tokens), structs.astuple(tokens), strict=True)))
+        self.tokens = sum_tokens([self.tokens, tokens])
         self.cost += cost
 
 
@@ -112,7 +116,7 @@ class Conversations(ABC):
 
     @abstractmethod
     def command(self, headless: Sequence[str], session: str | None) -> list[str]:
-        """Return the command line that opens the session, or a new one, given the default one of a run."""
+        """Return the command line that opens the session, or a new session. `headless` is a run's command line."""
 
     @abstractmethod
     def store(self, env: Mapping[str, str]) -> Path:
@@ -164,7 +168,7 @@ class Agent(ABC):
     def inside_sandbox(
         self, argv: Sequence[str], settings: AgentSettings, access: AccessLevel, workspace: Path | None
     ) -> list[str]:
-        """Return its default command line as it is inside our sandbox, which makes its own limits needless."""
+        """Return its default command line adapted to our sandbox, which replaces the limits that it sets itself."""
         return list(argv)
 
     def shell_timeout_variables(self, seconds: float) -> dict[str, str]:
@@ -194,10 +198,10 @@ class Agent(ABC):
         return AgentNeeds()
 
     def subfolders_to_write(self, env: Mapping[str, str]) -> tuple[str, ...]:
-        """Return the folders that it writes in its state folder, or none if it must also make files beside them.
+        """Return the folders that it writes in its state folder, or none if it needs to write the whole folder.
 
-        Landlock cannot keep a file read-only in a folder where new files can be written. So only with such a list
-        are the agent's own settings protected.
+        The agent's own settings are protected only if there is such a list, because Landlock cannot keep a file
+        read-only in a folder where new files can be written.
         """
         return ()
 

@@ -1,7 +1,6 @@
 """Tolerant access to JSON lines whose shape is not guaranteed."""
 
 import json
-import math
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -48,7 +47,7 @@ class JsonFields:
         value = self.raw.get(key)
         if isinstance(value, bool) or not isinstance(value, int | float) or not 0 <= value < 1e15:
             return None
-        return value if math.isfinite(value) else None
+        return value
 
     def count(self, key: str) -> int:
         """Return a numeric field as an integer, or 0."""

@@ -35,7 +35,7 @@ _TOOLS: dict[AccessLevel, tuple[str, ...]] = {
     "read": ("Bash", "Read", "Glob", "Grep"),
 }
 _SANDBOX_TOOLS = ("WebFetch", "WebSearch", "NotebookEdit", "Skill")  # added for work inside our sandbox
-# These need no permission. They would work outside the workspace, or promise a turn after the run has ended.
+# Turned off, since they need no permission, and work outside the workspace or schedule a turn for after the run.
 _ESCAPING_TOOLS = ("EnterWorktree", "ExitWorktree", "ScheduleWakeup", "CronCreate", "CronDelete", "CronList")
 _ASKING_MODE = "default"
 _ALLOW_OPTION = "--allowedTools="
@@ -77,7 +77,7 @@ class ClaudeAgent(Agent):
         if access != "work" or settings.tools is not None:
             return list(argv)
         added = (*_SANDBOX_TOOLS, *(_project_mcp_tools(workspace) if workspace else ()))
-        # In `dontAsk` no hook can allow a write to a dotfile. Here ours is asked, and what it passes over is denied.
+        # Only in this mode can our hook allow a write to a dotfile. A question that it does not answer is a denial.
         words = [_ASKING_MODE if word == "dontAsk" else word for word in argv]
         return [",".join([word, *added]) if word.startswith(_ALLOW_OPTION) else word for word in words]
 

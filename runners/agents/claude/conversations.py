@@ -14,7 +14,7 @@ from runners.agents.claude.meter import USAGE_KEYS
 from runners.agents.json_fields import JsonFields, read_objects
 from runners.agents.prices import PriceList
 
-# How the entries begin that Claude Code itself makes in the user's name.
+# The prefixes of the user entries that Claude Code writes itself.
 _OWN_ENTRIES = ("<command-", "<local-command-", "<bash-std", "<task-notification", "[Request interrupted")
 
 
@@ -32,7 +32,7 @@ class ClaudeConversations(Conversations):
     )
 
     def command(self, headless: Sequence[str], session: str | None) -> list[str]:
-        # What a run is denied, the operator is asked about.
+        # Ask the operator about the calls that an unattended run would be denied.
         words = ["default" if word == "dontAsk" else word for word in self.without_headless_options(headless)]
         return [*words, *(["--resume", session] if session else [])]
 

@@ -7,7 +7,7 @@ from msgspec import structs
 
 from lanes.model.types import Outcome, Tokens
 from lanes.util.text import last_line, one_line, to_printable
-from runners.agents.base import AgentReport
+from runners.agents.base import AgentReport, sum_tokens
 from runners.agents.claude.events import describe_hook_failure, is_on_extra_usage, tool_subject
 from runners.agents.claude.settings_mismatch import describe_mismatch
 from runners.agents.error_messages import OUTCOME_BY_HTTP_STATUS, is_refused_request, match_known_error
@@ -98,7 +98,7 @@ class ClaudeMeter(StreamMeter):
                 "\n".join(filter(None, (block.text("text") for block in body.objects("content")))) or self._last_text
             )
         if body["usage"] and body.text("model") != "<synthetic>":
-            self._calls.setdefault(body.text("id"), _sum_tokens([body["usage"]], USAGE_KEYS))
+            self._calls.setdefault(body.text("id"), _read_tokens(body["usage"], USAGE_KEYS))
             self._models[body.text("id")] = body.text("model")
 
     def report(self, status: int | None, stderr: str, now: float) -> AgentReport:
@@ -139,7 +139,7 @@ class ClaudeMeter(StreamMeter):
         for model in (models := self._last_result["modelUsage"]).raw:
             if (usage := models[model]).text("costBasis") == "unknown":
                 theirs = min(usage.number("costUSD") or 0, cost.usd)
-                ours = self.prices.estimate_total(model, _sum_tokens([usage], _MODEL_USAGE_KEYS))
+                ours = self.prices.estimate_total(model, _read_tokens(usage, _MODEL_USAGE_KEYS))
                 cost += Estimate(0, {model: theirs}) if ours.guesses else Estimate(ours.usd - theirs)
         return cost
 
@@ -148,16 +148,14 @@ class ClaudeMeter(StreamMeter):
 
     def _total_tokens(self, models: list[JsonFields], unreported_calls: list[str]) -> Tokens | None:
         """Return the last result's token totals plus those of `unreported_calls`, which came after that result."""
+        unreported = [self._calls[key] for key in unreported_calls]
         if models:  # `usage` leaves out sub-agents and compaction
-            parts = [_sum_tokens(models, _MODEL_USAGE_KEYS), *(self._calls[key] for key in unreported_calls)]
+            parts = [_read_tokens(usage, _MODEL_USAGE_KEYS) for usage in models] + unreported
         elif self._last_result["usage"]:
-            parts = [
-                *(_sum_tokens([self._last_result["usage"]], keys) for keys in self.usage_spellings),
-                *(self._calls[key] for key in unreported_calls),
-            ]
+            parts = [_read_tokens(self._last_result["usage"], keys) for keys in self.usage_spellings] + unreported
         else:
             parts = list(self._calls.values())
-        return Tokens(*map(sum, zip(*map(structs.astuple, parts), strict=True))) if parts else None
+        return sum_tokens(parts) if parts else None
 
     def _report_from_result(self, now: float) -> AgentReport:
         """Classify the outcome from the result event.
@@ -209,6 +207,5 @@ class ClaudeMeter(StreamMeter):
         return self.report_without_result(status, stderr, now)
 
 
-def _sum_tokens(usages: Iterable[JsonFields], keys: Iterable[str]) -> Tokens:
-    usages = list(usages)
-    return Tokens(*(sum(usage.count(key) for usage in usages) for key in keys))
+def _read_tokens(usage: JsonFields, keys: Iterable[str]) -> Tokens:
+    return Tokens(*map(usage.count, keys))

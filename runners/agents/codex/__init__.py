@@ -21,7 +21,7 @@ from runners.hooks.registration import HOOK_SETTINGS_PLACEHOLDER
 from runners.sandbox.policy import AgentNeeds
 
 _SANDBOXES: dict[AccessLevel, tuple[str, ...]] = {
-    # Without the two folders every commit fails, and the stream does not show it.
+    # Without the git folder every commit fails, and the stream does not show it.
     "work": ("--sandbox", "workspace-write", "--add-dir", "{git_dir}"),
     "notes": ("--sandbox", "workspace-write"),
     "read": ("--sandbox", "read-only"),

@@ -4,13 +4,10 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from types import MappingProxyType
 
-from msgspec import structs
-
 from lanes.model.conversation import Remark
-from lanes.model.types import Tokens
 from lanes.util.times import parse_iso
 from runners.agents.base import Conversations, Transcript
-from runners.agents.codex.rollout import RolloutReader, find_rollout, sessions_folder
+from runners.agents.codex.rollout import RolloutReader, find_rollout, sessions_folder, tokens_added
 from runners.agents.json_fields import read_objects
 from runners.agents.prices import PriceList
 
@@ -51,12 +48,11 @@ class CodexConversations(Conversations):
 def _read_thread(path: Path, since: float, prices: PriceList, transcript: Transcript) -> None:
     rollout = RolloutReader()
     for record in read_objects(path):
-        before, at = structs.astuple(rollout.tokens), parse_iso(record.text("timestamp")) or 0
+        before, at = rollout.tokens, parse_iso(record.text("timestamp")) or 0
         rollout.handle_record(record, prices)
         if at < since:
             continue
-        pairs = zip(structs.astuple(rollout.tokens), before, strict=True)  # its totals include the earlier turns
-        if (added := Tokens(*(max(0, now - then) for now, then in pairs))).total:
+        if (added := tokens_added(before, rollout.tokens)).total:
             transcript.add_call(added, prices.estimate(rollout.model, added))
         item = record["payload"]["item"]
         if record["payload"].text("type") == "item_completed" and item.text("type") in ("UserMessage", "AgentMessage"):

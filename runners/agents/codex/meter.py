@@ -28,7 +28,7 @@ class CodexMeter(StreamMeter):
 
     def __init__(self) -> None:
         super().__init__()
-        self._last_text = self._reconnecting = self._thread_id = ""
+        self._last_text = self._reconnecting = ""
         self._failure: str | None = None
         self._usage = JsonFields(None)
         self._rollout = RolloutReader()
@@ -41,8 +41,6 @@ class CodexMeter(StreamMeter):
         self.has_responded |= item.text("type") not in ("", "error")
         if item.text("type") == "agent_message":
             self._last_text = item.text("text") or self._last_text
-        elif kind == "thread.started":
-            self._thread_id = message.text("thread_id")
         elif kind == "turn.started":
             self.finished = False
         elif kind == "turn.completed":
@@ -51,7 +49,7 @@ class CodexMeter(StreamMeter):
             self.finished, self._failure = True, message["error"].text("message")
 
     def read_session_files(self, sessions: Path) -> None:
-        self._rollout.read_new_lines(sessions, self._thread_id, self.prices)
+        self._rollout.read_new_lines(sessions, self.session, self.prices)
 
     def current_outage(self, stderr: str, now: float) -> AgentReport | None:
         return AgentReport("api_error", one_line(self._reconnecting)) if self._reconnecting else None

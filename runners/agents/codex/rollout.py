@@ -1,6 +1,5 @@
 """Reads Codex's rollout file for a thread. Unlike the stream, it has the model and the tokens after each call."""
 
-import re
 from collections.abc import Callable, Mapping
 from pathlib import Path
 
@@ -24,6 +23,12 @@ def parse_tokens(usage: JsonFields) -> Tokens:
     return Tokens(max(0, usage.count("input_tokens") - read - written), usage.count("output_tokens"), read, written)
 
 
+def tokens_added(earlier: Tokens, later: Tokens) -> Tokens:
+    """Return the tokens that were used between two of a thread's running totals."""
+    pairs = zip(structs.astuple(earlier), structs.astuple(later), strict=True)
+    return Tokens(*(max(0, after - before) for before, after in pairs))
+
+
 def find_rollout(sessions: Path, thread_id: str) -> Path | None:
     return next(sessions.glob(f"*/*/*/rollout-*-{thread_id}.jsonl"), None)
 
@@ -39,7 +44,7 @@ class RolloutReader:
 
     def read_new_lines(self, sessions: Path, thread_id: str, prices: PriceList) -> None:
         """Find the thread's file under `sessions`, and read the lines added since the last call."""
-        if self._path is None and re.fullmatch(r"[\w-]{1,80}", thread_id):
+        if self._path is None and thread_id:
             self._path = find_rollout(sessions, thread_id)
         while self._path and (start := self._offset) < file_size(self._path):
             lines, self._offset = read_lines(self._path, start, start + _WINDOW, max_length=_WINDOW, closed=False)
@@ -51,8 +56,7 @@ class RolloutReader:
     def update_total(self, total: Tokens, estimate: Callable[[str, Tokens], Estimate]) -> None:
         """Advance to a cumulative token total, pricing the increase at the current model. Ignore repeated totals."""
         if total.total > self.tokens.total:
-            pairs = zip(structs.astuple(total), structs.astuple(self.tokens), strict=True)
-            self.cost += estimate(self.model, Tokens(*(max(0, now - before) for now, before in pairs)))
+            self.cost += estimate(self.model, tokens_added(self.tokens, total))
             self.tokens = total
 
     def handle_record(self, record: JsonFields, prices: PriceList) -> None:

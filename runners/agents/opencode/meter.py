@@ -7,7 +7,7 @@ from msgspec import structs
 from lanes.model.types import Tokens
 from lanes.util.text import last_line, one_line, to_printable
 from lanes.util.times import parse_iso
-from runners.agents.base import AgentReport
+from runners.agents.base import AgentReport, sum_tokens
 from runners.agents.error_messages import classify_api_error
 from runners.agents.json_fields import JsonFields
 from runners.agents.opencode.events import error_text, timestamp_of, tool_name, tool_subject
@@ -87,7 +87,7 @@ class OpencodeMeter(StreamMeter):
         report = self._classify_outcome(status, stderr, now, final_message)
         return structs.replace(
             report,
-            tokens=Tokens(*map(sum, zip(*map(structs.astuple, self._steps), strict=True))) if self._steps else None,
+            tokens=sum_tokens(self._steps) if self._steps else None,
             usd=self._usd or None,  # opencode reports 0 for a model whose price it does not know
             # opencode's figures omit sub-agents and interrupted steps.
             usd_estimated=bool(self._usd) and (self._used_subagent or not self._finish_reason),
