@@ -5,7 +5,7 @@ import re
 from runners.guard.command import DOWNLOADED, PIPE, UNKNOWN, ShellCommand, parse_args
 from runners.guard.expansion import unescape
 from runners.guard.find_args import parse_find
-from runners.guard.scope import temp_folders
+from runners.guard.scope import is_within, temp_folders
 
 _FILTERS = ("base64", "gunzip", "gzip", "zcat", "sed", "awk", "grep", "head", "tail", "tr", "cut", "jq", "envsubst")
 
@@ -28,7 +28,7 @@ def predict_output(command: ShellCommand, workspace: str) -> str:
             return file[1:]
         case ["pwd", *_]:
             return command.cwd or UNKNOWN
-        case ["git", "rev-parse", "--show-toplevel"] if (command.cwd or "").startswith(workspace):
+        case ["git", "rev-parse", "--show-toplevel"] if is_within(command.cwd or "", workspace):
             return workspace
         case ["git", "ls-files" | "status", *_] | ["git", "diff", "--name-only"]:
             return f"./{UNKNOWN}"

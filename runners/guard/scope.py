@@ -20,10 +20,10 @@ class GuardScope(NamedTuple):
     check_write: Callable[[str], Denial | None] = lambda path: None  # gets absolute paths
     checkout: str = ""  # the operator's checkout, if that may be another folder than the workspace
     is_confined: bool = False  # the sandbox protects what is outside the workspace
-    # In place: the operator's uncommitted and ignored files, relative to the workspace, and two parts of that list.
+    # For a run in place: the operator's uncommitted and ignored files, relative to the workspace.
     operator_files: Sequence[str] = ()
-    operator_edits: Sequence[str] = ()
-    operator_untracked: Sequence[str] = ()
+    operator_edits: Sequence[str] = ()  # the tracked ones among them
+    operator_untracked: Sequence[str] = ()  # the untracked ones that are not ignored
 
     @property
     def is_in_checkout(self) -> bool:

@@ -36,7 +36,7 @@ _CHANGE_THE_REPOSITORY = (
 
 
 def check(command: ShellCommand, scope: GuardScope) -> Iterator[RuleMatch]:
-    """Check a command of a run in place. A person's session and a committed script get only the first two rules."""
+    """Check a command in the checkout. Outside a run, only `git stash` and `git reset --hard` are denied."""
     git = parse_git(command)
     if not scope.is_in_checkout or (git and (not is_mutating(git) or all(map(scope.is_scratch, git.target_paths)))):
         return
@@ -53,7 +53,7 @@ def check(command: ShellCommand, scope: GuardScope) -> Iterator[RuleMatch]:
         yield from _check_named(
             f"`{command.program}` would delete", _deleted(command), command.cwd, scope, _DELETE_ADVICE
         )
-        # What an unknown name overwrites cannot be told, and it is nearly always a new file.
+        # A name that is known only when the line runs is allowed, since it is nearly always a new file.
         overwritten = filter(is_known, _overwritten(command))
         harm = f"`{command.program or '>'}` would overwrite"
         yield from _check_named(harm, overwritten, command.cwd, scope, _OVERWRITE_ADVICE)

@@ -177,3 +177,9 @@ def test_a_variable_that_doubles_is_quick(use):
 def test_a_big_heredoc_or_a_long_list_hides_nothing():
     assert check_shell_line("cat > a <<'EOF'\n" + "| a | b |\n" * 20_000 + "EOF\ngit push", SCOPE)
     assert check_shell_line("git push" + " && ls" * 1000, SCOPE)
+
+
+def test_a_repository_whose_path_only_begins_like_the_workspaces_is_not_taken_for_it():
+    line = 'cd {} && rm -rf "$(git rev-parse --show-toplevel)"'
+    assert check_shell_line(line.format(f"{WORKSPACE}/src"), SCOPE)
+    assert check_shell_line(line.format(f"{WORKSPACE}-scratch"), SCOPE) is None
