@@ -16,7 +16,7 @@ def hook_call(bench: BenchContext) -> Iterator[Measurement]:
     add_lessons(repo, SMALL.lessons)
     repo.start()
     (settings,) = repo.state_dir.glob("runs/*/hooks/settings.json")
-    workspace = json.loads(settings.with_name("brief.json").read_text())["workspace"]
+    workspace = json.loads(settings.with_name("config.json").read_text())["workspace"]
 
     def call(event: str, tool: str, **tool_input: str) -> Callable[[], float]:
         line = json.loads(settings.read_text())["hooks"][event][0]["hooks"][0]["command"]

@@ -1,4 +1,4 @@
-"""Reads the operator's own `ask` rules for Claude Code, whose questions are not ours to answer."""
+"""Reads the operator's own `ask` rules for Claude Code. Our hook must not approve a call that one of them covers."""
 
 import os
 import re

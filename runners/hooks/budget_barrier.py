@@ -10,9 +10,9 @@ from pathlib import Path
 
 from lanes.util.files import make_folder
 
-BARRIER_FOLDER = "turnstile"  # exists in the hooks' folder only if the run's lease limits the model's usage
+BARRIER_FOLDER = "barrier"  # exists in the hooks' folder only if the run's lease limits the model's usage
 MAX_WAIT_SECONDS = 10  # a supervisor that does not answer must not hang the agent
-_WAKEUP_PATH_FILE, _WAITER_PREFIX = "bell", "waiting-"
+_WAKEUP_PATH_FILE, _WAITER_PREFIX = "wakeup-path", "waiting-"
 
 
 def wait_at_barrier(hooks_folder: Path) -> None:

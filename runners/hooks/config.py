@@ -11,7 +11,7 @@ from lanes.model.lesson_triggers import LessonTrigger
 from lanes.model.ownership import PathRules
 from lanes.util.files import make_folder
 
-CONFIG_FILE, LOG_FILE = "brief.json", "ledger.jsonl"
+CONFIG_FILE, LOG_FILE = "config.json", "ledger.jsonl"
 
 
 class HookConfig(NamedTuple):

@@ -70,7 +70,7 @@ def _on_stop(call: HookCall) -> HookReply:
     """Run the checks when the agent stops, and make it continue if one fails, at most MAX_SEND_BACKS times."""
     config, log = call.config, call.log
     if any(Path(config.workspace, name).exists() for name in config.blocked):
-        return None  # raising a block is a valid way to end a run
+        return None  # asking the operator a question is a valid way to end a run
     prompt_id = str(call.fields.get("prompt_id", ""))
     sent_back = sum(row["turn"] == prompt_id for row in log.rows("sent back"))
     if sent_back >= MAX_SEND_BACKS:

@@ -1,4 +1,4 @@
-"""Denies the calls to MCP servers that a shell line would be denied for, judging by the tool's name.
+"""Denies a call to an MCP server if the tool's name says that it pushes, publishes, spends or deletes.
 
 Inside the sandbox the project's servers are allowed as a whole, and the sandbox cannot see what they do elsewhere.
 """

@@ -1,4 +1,4 @@
-"""The list of the operator's files that git could not bring back, which is made before each in-place run."""
+"""Lists the operator's files that git could not restore. The list is made before each in-place run."""
 
 import json
 from collections.abc import Sequence

@@ -1,13 +1,13 @@
 """The PermissionRequest hook: lets Claude Code write the project's dotfiles inside the sandbox.
 
-Claude Code asks before it writes a file such as `.npmrc` or `lefthook.yml`, whatever its rules allow, and unattended
-a question that gets no answer is a denial. The PreToolUse hook has already applied the lane's own rules.
+Claude Code asks before it writes a file such as `.npmrc` or `lefthook.yml`, whatever its rules allow. In an
+unattended run nobody answers, so the write is denied. The PreToolUse hook has already applied the lane's own rules.
 """
 
 from runners.hooks.call import HookCall, HookReply
 
 _OWN_SETTINGS = {".git", ".claude", ".claude.json", ".mcp.json"}  # these decide what its later runs may do
-# An answer covers the whole line, so it must hold nothing else that Claude Code may be asking about.
+# An approval covers the whole shell line, so a line is approved only if it runs nothing but these.
 _FILE_PROGRAMS = ("", "cat", "cd", "chmod", "cp", "echo", "ls", "mkdir", "mv", "printf", "sed", "tee", "touch")
 _GIT_SUBCOMMANDS = ("add", "commit", "diff", "status")
 _MIXED_LINE = (

@@ -119,8 +119,8 @@ def test_a_run_whose_hooks_never_fired_says_so(project):
 @pytest.mark.long
 def test_a_hook_that_breaks_lets_the_action_through_and_says_so(project):
     project.loop().configure()
-    lose_the_brief = f'mv {project.root}/.git/loop-tui/runs/"$LOOP_RUN_ID"/hooks/brief.json {project.scratch}'
-    project.write({".git/lose-the-brief": lose_the_brief})
+    lose_the_config = f'mv {project.root}/.git/loop-tui/runs/"$LOOP_RUN_ID"/hooks/config.json {project.scratch}'
+    project.write({".git/lose-the-brief": lose_the_config})
     run_once(project, [bash(f"sh {project.root}/.git/lose-the-brief"), bash("echo hello > greeting.txt"), END])
 
     assert project.read("greeting.txt") == "hello\n"

@@ -102,7 +102,7 @@ def test_a_hook_that_breaks_exits_1_and_never_2_which_would_deny(project, hooks)
     good = {"hook_event_name": "PreToolUse", "tool_name": "Bash", "tool_input": {"command": "ls"}}
     garbage = (b"", b"\xff{", b"[]", b"{}", json.dumps(good | {"tool_input": 7}).encode())
     broken = [hooked.feed(data) for data in garbage]
-    (hooked.folder / "brief.json").unlink()
+    (hooked.folder / "config.json").unlink()
     broken.append(hooked.feed(json.dumps(good).encode()))
     hooked.command = hooked.command.replace("loop_tui.py", "uninstalled.py")
     broken.append(hooked.feed(json.dumps(good).encode()))

@@ -18,7 +18,7 @@ SCRIPT = """
     try add loop-tui knowledge add 'Round each line' --file README.md
     for name in status runs logs brief knowledge; do try $name loop-tui $name; done
     try lint loop-tui knowledge lint
-    try wake sh -c 'echo > "$(cat "$0/turnstile/bell")"' "$hooks"
+    try wake sh -c 'echo > "$(cat "$0/barrier/wakeup-path")"' "$hooks"
     git add -A; git commit -qm 'Add a lesson'
 """
 
