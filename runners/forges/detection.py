@@ -22,7 +22,7 @@ def open_forge(remote: ForgeRemote, settings: RepoSettings) -> Forge:
 
 
 def open_forge_unasked(remote: ForgeRemote) -> Forge:
-    """Return the forge for a question that the operator has not asked, perhaps in a stranger's repository.
+    """Return the forge for a look-up that the operator did not request, perhaps in a stranger's repository.
 
     It ignores the settings, which may be the stranger's, and leaves out GITEA_TOKEN, which may be another host's.
     """

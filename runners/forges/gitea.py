@@ -12,21 +12,17 @@ from lanes.model.pull_request import GITEA_TOKEN, CiState, FailedJob, ForgeComme
 from runners.forges.address import RepoAddress
 from runners.forges.base import ForgeRefused
 from runners.forges.http_client import HttpClient
-from runners.forges.rest_forge import Job, Pull, Remark, RestForge, Review, User
+from runners.forges.rest_forge import Job, Pull, Remark, RestForge, Review, Rights, User
 
 _STATES: dict[str, CiState] = {"pending": "pending", "failure": "failed", "error": "failed"}  # any other has passed
 _MERGE_TRIES, _MERGE_WAIT_SECONDS = 20, 0.5
-
-
-class _Rights(Struct):
-    push: bool = False
 
 
 class _Repository(Struct):
     created_at: datetime
     archived: bool = False
     has_pull_requests: bool = True
-    permissions: _Rights = field(default_factory=_Rights)
+    permissions: Rights = field(default_factory=Rights)
     default_merge_style: str = "merge"
 
 
@@ -50,14 +46,6 @@ class _Status(Struct):
 
 class _Statuses(Struct):
     statuses: list[_Status] | None = None
-
-
-class _WorkflowRun(Struct):
-    id: int
-
-
-class _WorkflowRuns(Struct):
-    workflow_runs: list[_WorkflowRun]
 
 
 class _WorkflowJob(Struct):
@@ -113,9 +101,9 @@ class Gitea(RestForge):
     def may_write(self, login: str) -> bool:
         """Return whether this user has write access.
 
-        Anyone can list who may be assigned: those with write access, but also members of teams that only read.
-        If there is such a team, two other things are asked instead: the members of the teams that may write, which only
-        an owner can list, and the user's own rights, which leave out those from teams.
+        The list of assignees, which anyone may read, has all who may write, but also the members of read-only teams.
+        If there is such a team, this asks for the members of the teams that may write, which only an owner can list,
+        and then for the user's own rights, which do not include a team's.
         """
         teams = self._list_teams()
         if all(team.may_write for team in teams):
@@ -165,10 +153,9 @@ class Gitea(RestForge):
     def read_job_log(self, commit: str, job: FailedJob) -> str:
         if "/actions/runs/" not in job.url:  # another CI has set the status
             return ""
-        get = self.client.get_all_within
         with suppress(ForgeRefused):  # older versions and Forgejo lack these calls
-            for run in get("actions/runs", _WorkflowRuns, lambda page: page.workflow_runs, head_sha=commit):
-                for each in get(f"actions/runs/{run.id}/jobs", _WorkflowJobs, lambda page: page.jobs):
+            for path in self.workflow_job_paths(commit):
+                for each in self.client.get_all_within(path, _WorkflowJobs, lambda page: page.jobs):
                     if each.html_url.endswith(job.url):
                         return self.read_log(f"actions/jobs/{each.id}/logs")
         return ""

@@ -10,7 +10,7 @@ from lanes.model.pull_request import CiState, FailedJob, ForgeComment
 from runners.forges.address import RepoAddress
 from runners.forges.base import ForgeRefused
 from runners.forges.gh_client import GhClient
-from runners.forges.rest_forge import Job, Pull, Remark, RestForge, Review, User
+from runners.forges.rest_forge import Job, Pull, Remark, RestForge, Review, Rights, User
 
 _STATUS_STATES: dict[str, CiState] = {"success": "passed", "failure": "failed", "error": "failed"}
 # A check that was cancelled, or that waits for an approval, says nothing about the code.
@@ -23,13 +23,9 @@ _CONCLUSIONS: dict[str | None, CiState] = {
 }
 
 
-class _Rights(Struct):
-    push: bool = False
-
-
 class _Repository(Struct):
     archived: bool = False
-    permissions: _Rights = field(default_factory=_Rights)
+    permissions: Rights = field(default_factory=Rights)
     allow_squash_merge: bool = True
     allow_merge_commit: bool = True
 
@@ -60,14 +56,6 @@ class _CheckRun(Struct):
 
 class _CheckRuns(Struct):
     check_runs: list[_CheckRun]
-
-
-class _WorkflowRun(Struct):
-    id: int
-
-
-class _WorkflowRuns(Struct):
-    workflow_runs: list[_WorkflowRun]
 
 
 class _WorkflowJob(Struct):
@@ -142,9 +130,8 @@ class GitHub(RestForge):
         return [*map(_job_of_check_run, runs)]
 
     def _workflow_jobs(self, commit: str) -> Iterator[_WorkflowJob]:
-        get = self.client.get_all_within
-        for run in get("actions/runs", _WorkflowRuns, lambda page: page.workflow_runs, head_sha=commit):
-            yield from get(f"actions/runs/{run.id}/jobs", _WorkflowJobs, lambda page: page.jobs)
+        for path in self.workflow_job_paths(commit):
+            yield from self.client.get_all_within(path, _WorkflowJobs, lambda page: page.jobs)
 
     def read_job_log(self, commit: str, job: FailedJob) -> str:
         with suppress(ForgeRefused):  # the login may not read Actions

@@ -1,4 +1,4 @@
-"""Calls a forge's REST interface: decodes its replies, reads all pages of a list, and sorts its errors."""
+"""Calls a forge's REST interface: decodes its replies, reads all pages of a list, and classifies its errors."""
 
 import itertools
 import time
@@ -72,7 +72,7 @@ class RestClient(ABC):
             has_more = (
                 'rel="next"' in reply.headers.get("link", "")
                 or (total.isdecimal() and int(total) > len(rows))
-                # A full page that GitHub calls "not modified" need not tell that another has come after it.
+                # A full page that GitHub calls "not modified" may lack the link to a page that was added since.
                 or (not total and len(page) in self.page_size.values())
             )
             if not (page and has_more):

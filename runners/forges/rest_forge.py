@@ -1,4 +1,4 @@
-"""What GitHub's and Gitea's REST interfaces have in common, since the second follows the first in most calls."""
+"""Implements the calls that GitHub's and Gitea's REST interfaces have in common."""
 
 import re
 from abc import abstractmethod
@@ -92,6 +92,20 @@ class Remark(NamedTuple):
     at: datetime
     user: User | None
     comment: ForgeComment
+
+
+class Rights(Struct):
+    """What the login may do in the repository."""
+
+    push: bool = False
+
+
+class _WorkflowRun(Struct):
+    id: int
+
+
+class _WorkflowRuns(Struct):
+    workflow_runs: list[_WorkflowRun]
 
 
 class _Label(Struct):
@@ -221,6 +235,13 @@ class RestForge(Forge):
         jobs = self.list_jobs(status.head)
         failed = tuple(each.details for each in jobs if each.state == "failed")
         return structs.replace(status, ci=_ci_state(jobs), failed_jobs=failed, review=review, comments=comments)
+
+    def workflow_job_paths(self, commit: str) -> list[str]:
+        """Return, for each of the commit's workflow runs, the path that lists its jobs."""
+        runs = self.client.get_all_within(
+            "actions/runs", _WorkflowRuns, lambda page: page.workflow_runs, head_sha=commit
+        )
+        return [f"actions/runs/{run.id}/jobs" for run in runs]
 
     def read_log(self, path: str) -> str:
         """Return a job's log as plain text up to its last error, after which only the clean-up comes."""
