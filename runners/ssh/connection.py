@@ -20,7 +20,7 @@ from lanes.util.times import format_duration
 from lanes.views.snapshot import Snapshot
 from runners.api.base import Request
 from runners.ssh import messages
-from runners.ssh.address import SERVE, SshAddress
+from runners.ssh.address import SshAddress
 from runners.ssh.clock_skew import estimate_skew, shift_timestamps
 from runners.ssh.framing import MAX_NOISE_BYTES, FrameReader, FrameWriter
 from runners.ssh.patches import apply_patch
@@ -121,7 +121,7 @@ class SshConnection:
     def kill(self) -> None:
         """Kill `ssh` and its processes for jump hosts.
 
-        This is safe until it is reaped, as its pid cannot be reused.
+        Nothing is sent once `ssh` has been reaped, because its pid may then belong to another process.
         """
         with self._condition:
             self._has_ended = True
@@ -242,8 +242,6 @@ class SshConnection:
         if code in (_NOT_FOUND, _NOT_RUNNABLE):
             problem = "is not found" if code == _NOT_FOUND else "cannot be run"
             return f"`{program}` {problem} there; install it, or name it with --far-program"
-        if SERVE in last_output:
-            return f"its loop-tui is too old for this; install {messages.own_version()} there"
         last_output = last_output or last_line(self._receiver.noise.decode(errors="replace"), 200)
         return f"`{program}` did not answer (exit {code})" + (f": {last_output}" if last_output else "")
 

@@ -135,7 +135,7 @@ class SshServer:
         try:
             operation = messages.decode_call(call)
         except ValueError as error:
-            self._sender.send(messages.RpcResult(call.id, error=f"the far loop-tui is another build: {error}"))
+            self._sender.send(messages.RpcResult(call.id, error=f"the loop-tui on that host is another build: {error}"))
             return
         thread = threading.Thread(target=self._answer_call, args=(call.id, operation), daemon=True)
         thread.start()

@@ -157,7 +157,7 @@ def test_a_silent_link_is_greyed_given_up_and_made_anew(project, monkeypatch):
         assert after.workers[0].diff_token != before.workers[0].diff_token
 
 
-OLD = "echo 'loop-tui: `_serve` is neither a folder nor a command' >&2; exit 2"
+BROKEN = "echo 'No module named yaml' >&2; exit 1"
 DENIED = "echo 'me@box: Permission denied (publickey).' >&2; exit 255"
 
 
@@ -165,7 +165,7 @@ DENIED = "echo 'me@box: Permission denied (publickey).' >&2; exit 255"
     ("program", "text", "reason"),
     [
         ("~/no such/loop-tui", None, "`~/no such/loop-tui` is not found there; install it, or name it with"),
-        ("~/a $b/old", OLD, "its loop-tui is too old for this"),
+        ("~/a $b/broken", BROKEN, "did not answer (exit 1): No module named yaml"),
         ("~/new", "cat greeting; cat", "it has loop-tui 9.9, and this is "),
         ("~/odd", "cat strange; cat", "its loop-tui is not understood"),
         ("~/other", "echo This account is not available.; exit 1", "did not answer (exit 1): "),
