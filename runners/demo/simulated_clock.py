@@ -27,13 +27,13 @@ class SimulatedTime:
             self._set_limit(worker, moment)
             self._changed.wait_for(lambda: self.aborted or moment <= min(self._limits.values()))
             self._seconds_behind = max(0, min(self._seconds_behind, time.time() - moment))
-            self.hold_back(worker)
+            self.mark_busy(worker)
 
-    def hold_back(self, worker: str) -> None:
+    def mark_busy(self, worker: str) -> None:
         """Keep the time from jumping far while the worker is busy."""
         self._set_limit(worker, self.now() + MAX_JUMP)
 
-    def let_go(self, worker: str) -> None:
+    def mark_idle(self, worker: str) -> None:
         """Let the time jump whatever the worker does."""
         self._set_limit(worker, math.inf)
 
@@ -70,9 +70,9 @@ class WorkerClock(Clock):
 
     def wait_beside_work(self, descriptor: int, seconds: float) -> None:
         """Really wait, while the items move the time."""
-        self.simulated_time.let_go(self.worker)
+        self.simulated_time.mark_idle(self.worker)
         super().wait_beside_work(descriptor, seconds)
-        self.simulated_time.hold_back(self.worker)
+        self.simulated_time.mark_busy(self.worker)
 
     def sleep_until(self, moment: float) -> None:
         behind = time.time() - self.now()

@@ -27,7 +27,7 @@ from runners.signals.send import send_to_worker
 from runners.supervisor.loop import Supervisor
 
 HISTORY_SECONDS = 3 * 3600
-# The planner's, and one for each agent. Each takes a second or more, and the screen must open within ten.
+# The planner's run, and one for each agent. Each takes a second or more, and the screen must open within ten.
 NIGHT_RUNS = 5
 READING_SECONDS = 6 * 60  # that the operator takes over the plan
 
@@ -105,14 +105,14 @@ class HistorySimulation:
 
     @contextmanager
     def _open_thread(self, repo: Repo, _: Clock, worker: str) -> Iterator[tuple[RepoReader, WorkerClock]]:
-        """Yield the reader and the clock for a worker's thread, which holds the time back until it ends."""
+        """Yield the reader and the clock for a worker's thread. The worker counts as busy until it ends."""
         clock = WorkerClock(self._time, worker)
-        self._time.hold_back(worker)
+        self._time.mark_busy(worker)
         try:
             with closing(SimulationRecord(repo, clock, self._settled)) as record:
                 yield SimulationRepoReader(repo, record), clock
         finally:
-            self._time.let_go(worker)
+            self._time.mark_idle(worker)
 
     def _play(self) -> None:
         with self._open_thread(self.repo, Clock(), MAIN_LANE) as (reader, clock):

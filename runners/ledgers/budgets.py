@@ -58,7 +58,7 @@ def roi_rows(sources: LedgerSources, stored: StoredFact) -> Iterator[LedgerRow]:
     if not isinstance(fact := stored.fact, RoiComputed):
         return
     week_start, repo_state = period_bounds("week", stored.at)[0], sources.repo_state
-    in_week = [each for at, each in sources.rewards if at.lane == stored.lane and week_start <= at.at <= stored.at]
+    in_week = [each for row, each in sources.rewards if row.lane == stored.lane and week_start <= row.at <= stored.at]
     undone = {each.run for each in in_week if each.withdrawn or each.run in repo_state.removals}
     counted = [each for each in in_week if each.counts and each.run not in undone]
     spec = repo_state.specs.get(stored.lane)

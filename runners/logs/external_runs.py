@@ -118,12 +118,12 @@ def _read_external_runs(reader: RepoReader, repo_state: RepoState, lane: str, co
     spec = repo_state.specs.get(lane) or repo_state.on_demand.get(lane)
     if spec is None:
         return ExternalRuns()
-    extra_workers = reader.cache.once_per_pass(
-        "extra agents", lambda: list(filter(is_item_worker, repo_state.histories))
+    item_workers = reader.cache.once_per_pass(
+        "item_workers", lambda: list(filter(is_item_worker, repo_state.histories))
     )
     histories = {
         name: repo_state.histories.get(name) or WorkerHistory()
-        for name in (lane, *extra_workers)
+        for name in (lane, *item_workers)
         if lane_of(name) == lane
     }
     supervised = {
@@ -146,8 +146,8 @@ def _read_external_runs(reader: RepoReader, repo_state: RepoState, lane: str, co
             ("runs from files", lane), files_version, lambda: _runs_from_files(reader, repo_state, spec)
         )
         # A forge rewrites our commits when it merges them, so they would pass for another runner's.
-        are_commits_telling = commits and not repo_state.settings_of(lane).opens_pull_requests
-        lane_commits = lane_commits_on_base(reader, repo_state, spec) if are_commits_telling else []
+        reads_commits = commits and not repo_state.settings_of(lane).opens_pull_requests
+        lane_commits = lane_commits_on_base(reader, repo_state, spec) if reads_commits else []
         open_run_starts = (
             run.started for name, each in histories.items() if supervised[name] for run in each.open_runs.values()
         )

@@ -10,7 +10,7 @@ from runners.schedulers.jobs import ScheduledJob
 from runners.schedulers.local import LocalScheduler, require_output, run_checked, run_unchecked
 from runners.schedulers.provider_variables import provider_variables
 
-MAX_COMMAND_BYTES = 990  # bytes; Debian's cron refuses one of 1000, and others cut it short
+MAX_COMMAND_BYTES = 990  # Debian's cron refuses one of 1000, and others cut it short
 
 
 class Crontab(LocalScheduler):

@@ -34,8 +34,8 @@ from runners.schedulers.jobs import ScheduledJob, plan_jobs
 from runners.schedulers.provider_variables import provider_variables
 
 MAX_JOB_SECONDS = 6 * 3600  # on GitHub's own runners
-INSTALL_SECONDS = 600  # seconds of a job's time that are reserved for the steps before loop-tui runs
-MIN_INTERVAL_MINUTES = 5  # minutes
+INSTALL_SECONDS = 600  # of a job's time, reserved for the steps before loop-tui runs
+MIN_INTERVAL_MINUTES = 5
 CHECK_JOB = "check-lanes"
 TOKEN_SECRET = "LOOP_TUI_TOKEN"  # with which a lane opens pull requests; those of the job's own token start no CI
 

@@ -42,13 +42,13 @@ def plan_jobs(
     """
     specs = repo_state.specs | repo_state.on_demand
     configured = {name: cron for name in specs if (cron := configured_cron(reader, repo_state, name))}
-    builders = [name for name, spec in specs.items() if not spec.is_control_lane]
-    minutes = dict(zip(builders, staggered_minutes(len(builders)), strict=True))
+    work_lanes = [name for name, spec in specs.items() if not spec.is_control_lane]
+    minutes = dict(zip(work_lanes, staggered_minutes(len(work_lanes)), strict=True))
     taken = {cron.minutes[0] for cron in configured.values() if len(cron.minutes) == 1}
-    for name in [name for name in builders if name not in configured and minutes[name] in taken]:
+    for name in [name for name in work_lanes if name not in configured and minutes[name] in taken]:
         minutes[name] = _free_minute(minutes[name], {*taken, *minutes.values()})
-    after_all = FIRST_MINUTE + STAGGER_MINUTES * len(builders)
-    overseer_minute = _free_minute(after_all if after_all < 60 else 3, {*taken, *minutes.values()})
+    after_all = FIRST_MINUTE + STAGGER_MINUTES * len(work_lanes)
+    control_minute = _free_minute(after_all if after_all < 60 else 3, {*taken, *minutes.values()})
 
     jobs, ticked = [], []
     for name in names:
@@ -60,7 +60,7 @@ def plan_jobs(
         if ticks and shared_tick and name not in configured:
             ticked.append(name)
         else:
-            default_cron = f"{minutes[name]} * * * *" if name in minutes else f"{overseer_minute} */3 * * *"
+            default_cron = f"{minutes[name]} * * * *" if name in minutes else f"{control_minute} */3 * * *"
             jobs.append(ScheduledJob(name, (name,), configured.get(name) or parse_cron(default_cron), ticks))
     if ticked:
         jobs.append(

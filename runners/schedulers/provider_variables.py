@@ -1,4 +1,4 @@
-"""Sorts the shell's variables that decide which provider an agent reaches, and how, by whether a job may have them.
+"""Finds the shell's variables that choose an agent's provider or log in to it, and those that a job may be given.
 
 A job's definition is a plain file that others may read, so it is never given a secret.
 """

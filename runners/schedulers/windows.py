@@ -24,7 +24,7 @@ _MONTHS = (
     *("July", "August", "September", "October", "November", "December"),
 )
 
-XmlTree = dict[str, Any]  # by tag: a text, a Tree, or a list of either for a tag that repeats
+XmlTree = dict[str, Any]  # by tag: a text, an XmlTree, or a list of either for a tag that repeats
 
 
 class WindowsTaskScheduler(FileScheduler):
