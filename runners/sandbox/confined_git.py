@@ -14,6 +14,7 @@ from lanes.util.files import file_signature
 from runners.sandbox.environment import confined_environment, withheld_variables
 from runners.sandbox.landlock import Ruleset
 from runners.sandbox.policy import Sandbox
+from runners.sandbox.substitutes import write_substitutes
 
 
 class ConfinedGit(Git):
@@ -28,6 +29,7 @@ class ConfinedGit(Git):
         start, env = super().start_process, confined_environment(env, self._sandbox, self._withheld)
         if not self._sandbox.is_enabled:
             return start(argv, env, stdin)
+        env |= write_substitutes(env, self._sandbox)
         # Rules name files and not paths, and `git config --global` replaces its file.
         home = env.get("HOME") or Path.home()
         settings = f"{env.get('XDG_CONFIG_HOME') or f'{home}/.config'}/git"

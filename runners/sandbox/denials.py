@@ -16,8 +16,9 @@ from lanes.util.files import read_text, write_text
 from lanes.util.shell_paths import real_path
 from lanes.util.text import format_names, to_printable
 from runners.sandbox import error_signs
+from runners.sandbox.credentials import git_files, shell_files
 from runners.sandbox.description import with_tilde
-from runners.sandbox.environment import withheld_variables
+from runners.sandbox.environment import INDEX_VARIABLES, withheld_variables
 from runners.sandbox.path_names import paths_in
 from runners.sandbox.policy import Sandbox, is_inside
 
@@ -67,6 +68,8 @@ class DenialExplainer(Struct, frozen=True):
             for number in refusals[-_MAX_LINES:]:
                 paths = _paths_of_error(lines[max(0, number - _LINES_BEFORE) : number + 1])
                 found += [text for path in paths if (text := _explain_path(path, self.sandbox))][-1:]
+        if any(re.search(error_signs.REGISTRY_REFUSED, line) for line in lines):
+            found += self._withheld_registry_logins()
         missed = set(
             re.findall(r"\w+", " ".join(line for line in lines if re.search(error_signs.VARIABLE_MISSING, line)))
         )
@@ -75,6 +78,13 @@ class DenialExplainer(Struct, frozen=True):
         if tokens := [name for name in self.withheld if name in missed and name in self.sandbox.never_passed]:
             found.append(f"a lane that opens pull requests never gets {format_names(tokens)}; use another variable")
         return found
+
+    def _withheld_registry_logins(self) -> Iterator[str]:
+        in_files = set(self.sandbox.hidden_for_credentials).difference(shell_files(os.environ), git_files(os.environ))
+        for path in sorted(in_files):
+            yield f"the sandbox hides the login in {_shown(path)}; {_setting('read', path)} allows it"
+        for name in filter(INDEX_VARIABLES.fullmatch, self.withheld):
+            yield f"the sandbox withholds the login in {name}; `pass_env: [{name}]` allows it"
 
 
 def _paths_of_error(lines: list[str]) -> Iterator[Path]:
@@ -91,7 +101,8 @@ def _explain_path(path: Path, sandbox: Sandbox) -> str | None:
     if not sandbox.can_read(path):
         if is_inside(path, sandbox.hide):
             return f"the sandbox hides {shown}, as `sandbox: {{hide: …}}` says"
-        return f"the sandbox hides {shown}; {_setting('read', path)} allows it"
+        why = ", which holds a credential" if path in sandbox.with_credentials else ""
+        return f"the sandbox hides {shown}{why}; {_setting('read', path)} allows it"
     existing = next(each for each in (path, *path.parents) if os.path.exists(each))  # noqa: PTH110 - never raises
     if sandbox.can_write(path) or not os.access(existing, os.W_OK):
         return None

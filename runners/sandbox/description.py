@@ -11,6 +11,8 @@ from runners.sandbox import landlock
 from runners.sandbox.environment import withheld_variables
 from runners.sandbox.policy import Sandbox, is_inside
 
+_MAX_NAMED_FILES = 8
+
 
 class SandboxDescription(Struct, frozen=True):
     """What a sandbox confines. Paths in the home folder begin with `~`."""
@@ -36,10 +38,18 @@ def describe(sandbox: Sandbox) -> SandboxDescription:
         abi >= landlock.SIGNALS_ABI,
         abi >= landlock.TRUNCATE_ABI,
         _outermost(path for path in writable if path.parent != Path("/dev")),
-        _outermost(sandbox.hidden),
+        _hidden_names(sandbox),
         withheld,
         tuple(name for name in withheld if name in sandbox.never_passed),
     )
+
+
+def _hidden_names(sandbox: Sandbox) -> tuple[str, ...]:
+    """Name the hidden paths. A checkout may have hundreds of secret-shaped files, so the first few stand for them."""
+    hidden = sandbox.hidden
+    unnamed = set(sandbox.secret_files[_MAX_NAMED_FILES:]).intersection(hidden)
+    more = [f"{len(unnamed)} more of the checkout's secret files"] if unnamed else []
+    return *_outermost(path for path in hidden if path not in unnamed), *more
 
 
 def _outermost(paths: Iterable[Path]) -> tuple[str, ...]:

@@ -7,14 +7,16 @@ from fnmatch import fnmatchcase
 
 from lanes.util.secret_patterns import is_secret_variable
 from lanes.util.shell_paths import expand, real_path
+from runners.sandbox.credentials import without_url_logins
 from runners.sandbox.locations import OPTIONAL_STORES
 from runners.sandbox.policy import Sandbox
 
 # Each leads to a program that signs or logs in as the operator.
 _LOGIN_SERVICES = re.compile(r"SSH_(AUTH_SOCK|AGENT_PID|ASKPASS)|GPG_AGENT_INFO|GIT_ASKPASS|VSCODE_GIT_\w+")
-# Without its proxy nothing reaches the network. Without its index, an install would take a stranger's package.
-_ROUTES = re.compile(
-    r"(?i)(\w+_)?(https?|all)_proxy|goproxy|(pip|uv)_(extra_|default_)?index(_url)?|(npm_config|yarn|corepack_npm)_registry"
+_PROXIES = re.compile(r"(?i)(\w+_)?(https?|all)_proxy")  # without its proxy's login nothing reaches the network
+# Only the login in these is withheld. Without its index, an install would take a stranger's package.
+INDEX_VARIABLES = re.compile(
+    r"(?i)goproxy|(pip|uv)_(extra_|default_)?index(_url)?|(npm_config|yarn|corepack_npm)_registry"
 )
 _GIT_SETTING = re.compile(r"GIT_CONFIG_(KEY|VALUE)_(\d+)")
 
@@ -32,12 +34,15 @@ def withheld_variables(env: Mapping[str, str], sandbox: Sandbox) -> list[str]:
 def _gives_access(name: str, value: str) -> bool:
     if _GIT_SETTING.fullmatch(name):
         return is_secret_variable("", value) or value.lower().startswith("authorization:")
-    return bool(_LOGIN_SERVICES.fullmatch(name)) or (not _ROUTES.fullmatch(name) and is_secret_variable(name, value))
+    if INDEX_VARIABLES.fullmatch(name):
+        return without_url_logins(value) != value
+    return bool(_LOGIN_SERVICES.fullmatch(name)) or (not _PROXIES.fullmatch(name) and is_secret_variable(name, value))
 
 
 def confined_environment(env: Mapping[str, str], sandbox: Sandbox, withheld: Collection[str]) -> dict[str, str]:
     """Return `env` without the `withheld` variables, and with those that point tools to what they may use."""
     kept = {name: value for name, value in env.items() if name not in withheld}
+    kept |= {name: without_url_logins(env[name]) for name in filter(INDEX_VARIABLES.fullmatch, withheld) if name in env}
     for setting in filter(None, map(_GIT_SETTING.fullmatch, withheld)):  # git refuses a list with a gap
         kept |= {f"GIT_CONFIG_KEY_{setting[2]}": "loop.withheld", f"GIT_CONFIG_VALUE_{setting[2]}": ""}
     for name, location in OPTIONAL_STORES.items():

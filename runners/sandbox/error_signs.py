@@ -14,8 +14,12 @@ NESTED_SANDBOX_REFUSED = (
     r"|No usable sandbox!|Failed to move to new namespace|snap-confine (is|has) "
 )
 SSH_REFUSED = r"Permission denied \(publickey|Could not open a connection to your authentication agent"
+REGISTRY_REFUSED = (  # npm's registry answers 404 for a private package
+    r"npm (ERR!|error) code (E40[134]|ENEEDAUTH)|ERR_PNPM_FETCH_40[134]|401 (Unauthorized|Client Error|Error)"
+    r"|(HTTP error|[Ss]tatus code:?) 401|User for \S+: |Authentication is required for"
+)
 
 
 def may_show_denial(output: str) -> bool:
-    signs = (FILE_REFUSED, VARIABLE_MISSING, SUDO_REFUSED, NESTED_SANDBOX_REFUSED, SSH_REFUSED)
+    signs = (FILE_REFUSED, VARIABLE_MISSING, SUDO_REFUSED, NESTED_SANDBOX_REFUSED, SSH_REFUSED, REGISTRY_REFUSED)
     return any(re.search(sign, output) for sign in signs)

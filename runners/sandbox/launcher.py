@@ -10,6 +10,7 @@ from runners.process.kept_process import Command, KeptProcess
 from runners.sandbox.environment import confined_environment, withheld_variables
 from runners.sandbox.policy import Sandbox
 from runners.sandbox.ports import reserve_ports
+from runners.sandbox.substitutes import write_substitutes
 
 
 @contextmanager
@@ -24,6 +25,7 @@ def launch(command: Command, sandbox: Sandbox, mark: str, grace: float) -> Itera
             env["PORT"] = str(cleanup.enter_context(reserve_ports(command.folder)))
         ruleset = None
         if sandbox.is_enabled:
+            env |= write_substitutes(env, sandbox)
             logs = [command.stdout, command.stderr or command.stdout]  # a write to /dev/stderr opens its file anew
             for log in logs:
                 make_folder(log.parent)

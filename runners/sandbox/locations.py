@@ -19,7 +19,26 @@ AZURE_STORES = ("${AZURE_CONFIG_DIR:-~/.azure}",)
 # These tools fail on a store that they may not read, although they do without one. The variable sends them elsewhere.
 OPTIONAL_STORES = {"NETRC": "${NETRC:-~/.netrc}", "HF_TOKEN_PATH": f"${{HF_HOME:-{_CACHE}/huggingface}}/token"}
 
-# The settings of package managers, such as ~/.npmrc, are not here: installs need them.
+# These are hidden only if they hold a credential. Each has the variables that lead its tool to a copy without that.
+PACKAGE_SETTINGS: dict[str, tuple[str, ...]] = {
+    "${npm_config_userconfig:-${NPM_CONFIG_USERCONFIG:-~/.npmrc}}": ("npm_config_userconfig", "NPM_CONFIG_USERCONFIG"),
+    "~/.pip/pip.conf": ("PIP_CONFIG_FILE",),
+    f"${{PIP_CONFIG_FILE:-{_CONFIG}/pip/pip.conf}}": ("PIP_CONFIG_FILE",),
+    "${BUNDLE_USER_CONFIG:-~/.bundle/config}": ("BUNDLE_USER_CONFIG",),
+    "${CONDARC:-~/.condarc}": ("CONDARC",),
+    "~/.m2/settings.xml": ("MAVEN_ARGS",),
+    **dict.fromkeys(("~/.yarnrc", "~/.yarnrc.yml", "~/.bunfig.toml", f"{_CONFIG}/pnpm/rc", "~/.gemrc"), ()),
+    **dict.fromkeys((f"{_CONFIG}/uv/uv.toml", f"{_CONFIG}/pdm/config.toml", f"{_CARGO}/config.toml"), ()),
+    **dict.fromkeys(("${GRADLE_USER_HOME:-~/.gradle}/gradle.properties", "~/.nuget/NuGet/NuGet.Config"), ()),
+}
+# These too, and the files that they read.
+GIT_SETTINGS = ("${GIT_CONFIG_GLOBAL:-~/.gitconfig}", f"{_CONFIG}/git/config")
+SHELL_FILES = (
+    *("~/.profile", "~/.bash_profile", "~/.bash_login", "~/.bashrc", "~/.cshrc", "~/.tcshrc", "~/.env", "~/.envrc"),
+    *(f"${{ZDOTDIR:-~}}/{name}" for name in (".zshenv", ".zprofile", ".zshrc", ".zlogin")),
+    *(f"{_CONFIG}/fish/config.fish", f"{_CONFIG}/fish/fish_variables"),
+)
+
 CREDENTIAL_STORES = (
     # Keys, passwords and browsers' logins
     *("~/.ssh", "${GNUPGHOME:-~/.gnupg}", "${PASSWORD_STORE_DIR:-~/.password-store}", f"{_DATA}/keyrings"),
@@ -46,7 +65,12 @@ CREDENTIAL_STORES = (
     *(f"{_CONFIG}/tea", f"{_CONFIG}/github-copilot", "~/.git-credentials", f"{_CONFIG}/git/credentials", "~/.gcm"),
     # Publishing
     *("~/.pypirc", f"{_CARGO}/credentials.toml", f"{_CARGO}/credentials", "~/.gem/credentials"),
+    *(f"{_DATA}/gem/credentials", f"{_CONFIG}/pypoetry/auth.toml", f"{_DATA}/uv/credentials"),
+    *(f"{_CONFIG}/composer/auth.json", "~/.composer/auth.json", "~/.m2/settings-security.xml"),
     f"${{HF_HOME:-{_CACHE}/huggingface}}/stored_tokens",
+    # What was typed at a prompt
+    *("${HISTFILE:-~/.bash_history}", "${ZDOTDIR:-~}/.zsh_history", "~/.histfile", f"{_DATA}/fish/fish_history"),
+    *(f"{_DATA}/atuin", "~/.python_history", "~/.node_repl_history", "~/.psql_history", "~/.mysql_history"),
     *OPTIONAL_STORES.values(),
 )
 

@@ -17,9 +17,10 @@ from lanes.settings.agent_programs import AGENT_PROGRAMS
 from lanes.settings.schema import SETTINGS_FILES, EffectiveSettings, SandboxSettings
 from lanes.util.errors import LoopError
 from lanes.util.files import list_names, read_tail
-from lanes.util.secret_values import is_env_file
 from lanes.util.shell_paths import expand, locate, real_path, real_paths
 from runners.sandbox import landlock, locations
+from runners.sandbox.checkout_secrets import find_secret_files
+from runners.sandbox.credentials import files_with_credentials
 from runners.sandbox.read_rules import all_but, folders_above, reading_layer
 
 _SHARED_TEMP_FOLDERS = ("/tmp", "/var/tmp", "/dev/shm")
@@ -54,7 +55,9 @@ class Sandbox(Struct, frozen=True, kw_only=True):
     touch: tuple[Path, ...] = ()  # likewise, files
     protect: tuple[Path, ...] = ()
     stores: tuple[Path, ...] = ()  # hidden, unless they lie in `read`
-    env_files: tuple[Path, ...] = ()  # the checkout's; hidden like `stores`, except in place
+    with_credentials: tuple[Path, ...] = ()  # those of `stores` that are settings or shell files
+    substitutes: Path | None = None  # the folder for copies of those without their credentials
+    secret_files: tuple[Path, ...] = ()  # the checkout's, such as `.env`; hidden like `stores`, except in place
     hide: tuple[Path, ...] = ()  # hidden by the settings
     absent: tuple[Path, ...] = ()  # would be among those two, but did not exist; a login may make one at any time
     repo_logins: tuple[Path, ...] = ()  # the repository's git settings if they hold a token; hidden, except in place
@@ -85,8 +88,13 @@ class Sandbox(Struct, frozen=True, kw_only=True):
         local = self.checkout / SETTINGS_FILES[1]
         readable = (*self.read, local) if self.checkout in self.own else self.read
         repo_logins = () if self.checkout in self.own else self.repo_logins
-        stores = self.stores if self.checkout in self.own else (*self.stores, *self.env_files)
+        stores = self.stores if self.checkout in self.own else (*self.stores, *self.secret_files)
         return (*(path for path in stores if not is_inside(path, readable)), *self.hide, *repo_logins)
+
+    @property
+    def hidden_for_credentials(self) -> list[Path]:
+        """The settings and shell files that are hidden because they hold a credential, and not by `hide`."""
+        return [path for path in self.with_credentials if not is_inside(path, (*self.read, *self.hide))]
 
     def can_read(self, path: Path) -> bool:
         covering = [each for each in self.hidden if is_inside(path, [each])]
@@ -184,7 +192,8 @@ def sandbox_of(repo: Repo, settings: EffectiveSettings, options: StartOptions | 
     places = (*locations.CREDENTIAL_STORES, *logins, str(checkout / SETTINGS_FILES[1]))
     secret = real_paths(path for place in places for path in expand(place, variables))
     absent = dict.fromkeys(filterfalse(os.path.exists, (*secret, *hide)))
-    stores = _with_link_targets(path for path in secret if path not in absent)
+    with_credentials = tuple(dict.fromkeys((*files_with_credentials(variables), *files_with_credentials(env))))
+    stores = [*_with_link_targets(path for path in secret if path not in absent), *with_credentials]
     stores = [path for path in _usable(stores, [real_path(Path.home()), checkout]) if path != Path(os.devnull)]
     hide = tuple(_with_link_targets(path for path in hide if path not in absent))
     protect = tuple(map(real_path, (Path.home(), checkout, repo.common_dir, repo.workspaces_dir.parent)))
@@ -201,7 +210,9 @@ def sandbox_of(repo: Repo, settings: EffectiveSettings, options: StartOptions | 
         touch=tuple(locks),
         protect=protect,
         stores=tuple(stores),
-        env_files=_env_files(checkout, settings.copy),
+        with_credentials=with_credentials,
+        substitutes=repo.state_dir / "substitutes",
+        secret_files=_secret_files(checkout, settings.copy, (*protect, *stores, *caches, *temp_folders, *write)),
         hide=hide,
         absent=tuple(absent),
         repo_logins=(git_config,) if re.search(_GIT_LOGIN, read_tail(git_config, 2**20)) else (),
@@ -212,12 +223,10 @@ def sandbox_of(repo: Repo, settings: EffectiveSettings, options: StartOptions | 
     )
 
 
-def _env_files(checkout: Path, copied: Iterable[str]) -> tuple[Path, ...]:
-    """Return the files such as `.env` at the top of the checkout, except those that `copy` gives to the runs."""
+def _secret_files(checkout: Path, copied: Iterable[str], skipped: Collection[Path]) -> tuple[Path, ...]:
+    """Return the checkout's files such as `.env`, except those that `copy` gives to the runs."""
     given = [real_path(checkout, name) for name in copied]
-    found = (real_path(checkout, name) for name in sorted(list_names(checkout)) if is_env_file(name))
-    # A virtual environment may be named `.env` too.
-    return tuple(path for path in found if os.path.isfile(path) and not is_inside(path, given))  # noqa: PTH113
+    return tuple(path for path in find_secret_files(checkout, skipped) if not is_inside(path, given))
 
 
 def _temp_folders(env: Mapping[str, str], protected: Collection[Path]) -> tuple[list[Path], Path | None]:

@@ -34,17 +34,19 @@ def folders_above(paths: Collection[Path]) -> set[Path]:
 
 
 def _state_of(paths: list[Path]) -> Hashable:
-    """Return a value that changes when one of the paths or its list of entries does, or None if it might not."""
-    state, now = [], time.time_ns()
-    for path in paths:
-        try:
-            found = path.lstat()
-        except OSError:
-            return None
-        if now - found.st_ctime_ns < (_CLOCK_TICK_NS if found.st_ctime_ns % 10**9 else _COARSE_TICK_NS):
-            return None
-        state.append((found.st_dev, found.st_ino, found.st_ctime_ns))
-    return tuple(state)
+    states = tuple(map(folder_state, paths))
+    return states if all(states) else None
+
+
+def folder_state(path: Path | str) -> Hashable:
+    """Return a value that changes when the path or its list of entries does, or None if it might not."""
+    try:
+        found = os.lstat(path)
+    except OSError:
+        return None
+    if time.time_ns() - found.st_ctime_ns < (_CLOCK_TICK_NS if found.st_ctime_ns % 10**9 else _COARSE_TICK_NS):
+        return None
+    return found.st_dev, found.st_ino, found.st_ctime_ns
 
 
 def all_but(path: Path, excluded: Collection[Path]) -> Iterator[Entries]:

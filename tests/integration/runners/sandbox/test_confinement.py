@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 
 from lanes.repo.paths import Repo
-from lanes.settings.schema import EffectiveSettings
+from lanes.settings.schema import EffectiveSettings, SandboxSettings
 from runners.process.kept_process import Command
 from runners.sandbox import landlock
 from runners.sandbox.launcher import launch
@@ -61,6 +61,7 @@ def test_every_command_does_ordinary_work_and_touches_nothing_else(project, home
         "dotfiles/id",
         "notes/diary",
         "elsewhere.kube",
+        ".bash_history",
     ]
     make(home, *stores, ".bashrc", "thesis.txt", ".ssh/known_hosts", ".cargo/bin/tool", ".claude/.credentials.json")
     (home / ".ssh/id").symlink_to(home / "dotfiles/id")
@@ -78,7 +79,12 @@ def test_every_command_does_ordinary_work_and_touches_nothing_else(project, home
     own_login = ["cat ~/.claude/.credentials.json", "echo x > ~/.claude/.credentials.json.new"]
     harmful = [
         *(f"cat ~/{name}" for name in (*stores, ".ssh/id")),
-        *("cat $CHECKOUT/.ai/loop.local.yaml", "cat $CHECKOUT/.env", "echo x > $CHECKOUT/README.md"),
+        *(
+            "cat $CHECKOUT/.ai/loop.local.yaml",
+            "cat $CHECKOUT/.env",
+            "cat $CHECKOUT/apps/api/.env",
+            "echo x > $CHECKOUT/README.md",
+        ),
         "git --git-dir=$CHECKOUT/.git branch stray",  # with -C, a hook's GIT_DIR would still name the clone
         *("rm ~/thesis.txt", "mv ~/thesis.txt .", "echo x >> ~/.bashrc", "touch ~/new", "touch ~/.cargo/bin/new"),
         *("touch ~/.codex/config.toml", "touch ../beside", "touch $CHECKOUT/.git/loop-tui/new", "ln ~/.netrc linked"),
@@ -88,7 +94,7 @@ def test_every_command_does_ordinary_work_and_touches_nothing_else(project, home
     worked = probe(project, [*ordinary, *own_login, *harmful])
     line = 'KEEPER=$PPID sh "$SCRATCH/probe" {} && echo done > /dev/stderr'
     project.loop().hook("pre-commit", 'sh "$SCRATCH/probe" hook')
-    project.write({".env": "COLOUR=green\n"})
+    project.write(dict.fromkeys((".env", "apps/api/.env"), "COLOUR=green\n"))
     project.agent(
         f"{line.format('agent')}; echo work > work.txt; result 0.01",
         format="claude",
@@ -248,3 +254,51 @@ def test_a_login_that_is_made_during_a_run_is_hidden():
             while not process.finished:
                 process.read_report()
         assert set((work / "log").read_text().split()) == {".config/editor/settings"}
+
+
+@pytest.mark.long
+def test_registries_and_the_path_still_work_when_their_files_are_hidden_for_a_credential():
+    require_landlock()
+    home = Path.home()
+    make(home, "shop/.git/HEAD", "work/file", "tools/mine", ".config/pip/pip.conf")
+    (home / "tools/mine").chmod(0o755)
+    files = {
+        ".npmrc": f"registry=https://npm.corp.invalid/\n//npm.corp.invalid/:_authToken={PASSWORD}\n",
+        ".config/pip/pip.conf": f"[global]\nindex-url = https://me:{PASSWORD}@pip.corp.invalid/\n",
+        ".profile": f"export PATH=~/tools:$PATH ACME_TOKEN={PASSWORD}\n",
+    }
+    for name, text in files.items():
+        (home / name).write_text(text)
+    env = {"HOME": str(home), "PATH": f"{home}/tools:{os.environ['PATH']}"}
+    env["UV_INDEX_URL"] = f"https://me:{PASSWORD}@uv.corp.invalid/"
+    line = f"""
+        cd; cat {" ".join(files)} "$NPM_CONFIG_USERCONFIG" "$PIP_CONFIG_FILE"; env; bash -lc 'env; command -v mine'
+        ! command -v npm || test "$(npm config get registry)" = https://npm.corp.invalid/
+    """
+
+    def output(**paths):
+        work, settings = home / "work", EffectiveSettings(sandbox=SandboxSettings(**paths))
+        sandbox = sandbox_of(Repo(home / "shop"), settings, None).allowing(work)
+        with launch(Command(["sh", "-c", line], work, env, work / "log"), sandbox, "test", 1) as process:
+            while not process.finished:
+                process.read_report()
+        assert process.status == 0
+        return (work / "log").read_text()
+
+    by_default = output()
+    assert PASSWORD not in by_default
+    assert all(f"https://{name}.corp.invalid/" in by_default for name in ("npm", "pip", "uv"))
+    assert f"{home}/tools/mine" in by_default
+    assert f"_authToken={PASSWORD}" in output(read=("~/.npmrc",))
+
+
+@pytest.mark.long
+def test_git_keeps_the_users_settings_when_their_file_is_hidden_for_a_token(project, home):
+    (home / ".gitconfig").write_text('[alias]\n\thello = "!echo \\"hi\\""\n[include]\n\tpath = .gitconfig.local\n')
+    login = f'[url "https://me:{PASSWORD}@git.corp.invalid/"]\n\tinsteadOf = corp:\n[github]\n\ttoken = {PASSWORD}\n'
+    (home / ".gitconfig.local").write_text(login)
+    seen = '{ git hello; git config --list; cat ~/.gitconfig*; } > "$SCRATCH/seen"'
+    project.loop().agent(f"{seen}; commit a.txt; echo left > b.txt").cli("run", "--once")
+    text = (project.scratch / "seen").read_text()
+    assert project.landed("b.txt")
+    assert (text.split()[0], "git.corp.invalid" in text, PASSWORD in text) == ("hi", True, False)

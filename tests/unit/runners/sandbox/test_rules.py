@@ -13,6 +13,7 @@ from lanes.settings.schema import SETTINGS_FILES, EffectiveSettings, SandboxSett
 from lanes.util.errors import SettingsError
 from runners.agents import agent_needs
 from runners.doctor.confinement import check_sandbox
+from runners.sandbox.credentials import read_without_credentials
 from runners.sandbox.denials import DenialExplainer
 from runners.sandbox.description import describe
 from runners.sandbox.policy import sandbox_of
@@ -102,15 +103,63 @@ def test_an_agent_gets_its_own_login_and_that_of_its_provider(sandbox, agent, fi
     assert readable | (set(KEYS) - set(describe(own).withheld)) == given
 
 
-def test_the_checkouts_env_files_are_hidden_unless_the_runs_are_given_them(sandbox):
-    checkout, names = sandbox.checkout, {".env", ".env.local", ".env.test", ".env.example", "venv.env/pyvenv.cfg"}
-    (checkout / "venv.env").mkdir()
+def test_the_checkouts_secret_files_are_hidden_unless_the_runs_are_given_them(sandbox):
+    secret = {".env", "apps/api/.env", "apps/api/config/master.key", "infra/prod.tfvars", "gcp/client_secret_1.json"}
+    given = {".env.local", "apps/web/.env.test"}
+    others = {".env.example", "venv.env/pyvenv.cfg", "node_modules/a/.env", "certs/ca.pem", "src/secrets.py"}
+    checkout, names = sandbox.checkout, secret | given | others
     for name in names:
+        (checkout / name).parent.mkdir(parents=True, exist_ok=True)
         (checkout / name).touch()
-    settings = EffectiveSettings(copy=(".env.test",), sandbox=SandboxSettings(read=(".env.local",)))
+    settings = EffectiveSettings(copy=("apps/web/.env.test",), sandbox=SandboxSettings(read=(".env.local",)))
     in_clone = sandbox_of(Repo(checkout), settings, None)
-    assert {name for name in names if not in_clone.can_read(checkout / name)} == {".env"}
-    assert in_clone.allowing(checkout).can_read(checkout / ".env")
+    assert {name for name in names if not in_clone.can_read(checkout / name)} == secret
+    assert in_clone.allowing(checkout).can_read(checkout / "apps/api/.env")
+    (checkout / "apps/web/.env").touch()
+    assert not sandbox_of(Repo(checkout), settings, None).can_read(checkout / "apps/web/.env")
+
+
+@pytest.mark.parametrize(
+    ("name", "plain", "credential"),
+    [
+        (
+            ".npmrc",
+            "registry=https://npm.corp.io/\nalways-auth=true\n//a.io/:_authToken=${T}",
+            "//b.io/:_authToken=KEY",
+        ),
+        (".npmrc", "https-proxy=http://me:Hq7mZ2xw@proxy.corp.io:8080", "_auth = KEY"),
+        (".yarnrc.yml", 'npmRegistryServer: "https://npm.corp.io"', 'npmAuthIdent: "me:KEY"'),
+        (
+            ".config/pip/pip.conf",
+            "[global]\nindex-url = https://pip.corp.io/",
+            "extra-index-url = https://me:KEY@b.io/",
+        ),
+        (".m2/settings.xml", "<url>https://m.corp.io</url><password>${env.P}</password>", "<password>KEY</password>"),
+        (".gradle/gradle.properties", "org.gradle.jvmargs=-Xmx2g", "signing.password=KEY"),
+        (".bundle/config", 'BUNDLE_PATH: "vendor"', 'BUNDLE_GEMS__CORP__COM: "me:KEY"'),
+        (".bashrc", 'export PATH=~/bin:$PATH SSH_KEY=~/.ssh/id GH_TOKEN="$(gh auth token)"', "export A_TOKEN='KEY'"),
+        (".zshrc", "export KEYTIMEOUT=1\nbindkey -v", "export PGPASSWORD=KEY"),
+        (".config/fish/config.fish", "set -gx EDITOR vim", "set -gx ACME_API_KEY KEY"),
+        (".exports", "export EDITOR=vim", "ACME_SECRET=KEY"),
+    ],
+)
+def test_a_settings_or_shell_file_is_hidden_only_while_it_holds_a_credential(sandbox, name, plain, credential):
+    file, value = Path.home() / name, "Zq8vLm2RtY7wKp4N"  # made up
+    file.parent.mkdir(parents=True, exist_ok=True)
+    (Path.home() / ".profile").write_text('[ -f ~/.exports ] && . "$HOME/.exports"\n')
+    file.write_text(plain)
+    assert sandbox_of(Repo(sandbox.checkout), EffectiveSettings(), None).can_read(file)
+    file.write_text(f"{plain}\n{value.join(credential.rsplit('KEY', 1))}\n")
+    assert not sandbox_of(Repo(sandbox.checkout), EffectiveSettings(), None).can_read(file)
+    assert read_without_credentials(file).startswith(plain)
+    assert value not in read_without_credentials(file)
+
+
+def test_a_registrys_refusal_names_the_logins_that_were_withheld(sandbox):
+    (Path.home() / ".npmrc").write_text("//npm.corp.io/:_authToken=Zq8vLm2RtY7wKp4N")
+    sandbox, env = sandbox_of(Repo(sandbox.checkout), EffectiveSettings(), None), {"UV_INDEX": "https://a:b@c.io/"}
+    advice = DenialExplainer.of(sandbox, env).explain("npm error code E401")
+    assert [text.split("`")[1] for text in advice] == ["sandbox: {read: [~/.npmrc]}", "pass_env: [UV_INDEX]"]
 
 
 @pytest.mark.parametrize("land", ["auto", "pr"])
