@@ -14,6 +14,7 @@ from lanes.util.secret_patterns import redact_secrets
 from lanes.util.text import one_line
 from runners.gates import blueprint, data_loss, diff_size, pinned_checks, protected_paths, secrets, side_effects
 from runners.gates.commit_range import CommitDiff, CommitRange
+from runners.gates.dropped_steps import check_dropped_steps
 from runners.gates.findings import GateContext, GateFinding
 
 _GATE_FUNCTIONS = (
@@ -25,6 +26,7 @@ _GATE_FUNCTIONS = (
     data_loss.check_data_loss,
     side_effects.check_side_effects,
     blueprint.check_blueprints,
+    check_dropped_steps,
     pinned_checks.check_pinned_checks,
 )
 _PASS_REASONS = {

@@ -6,6 +6,7 @@ import pytest
 
 from tests.support.long_cases import long
 from tests.support.programs import without_sandbox_notice
+from tests.support.project import TASK
 
 ASK = r"printf '# Blocked\n\n**Question:** Postgres or SQLite?\n' > BLOCKED.md"
 
@@ -111,3 +112,25 @@ def test_one_lanes_claim_at_the_root_does_not_stop_the_others(project):
     project.loop("api", "web").agent("commit a.txt; commit DONE.md").cli("run", "--lane", "api")
     assert [project.lane(name)["state"] for name in ("api", "web")] == ["done", "idle"]
     assert not project.landed("DONE.md")
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("is_private", [False, True])
+def test_a_lane_that_deletes_an_open_step_is_not_done_until_the_operator_agrees(project, is_private):
+    task = TASK.format(name="main", used=0, limit=30, goal="Export") + "\n## Plan\n- [x] Design\n- [ ] Write it\n"
+    (project.write if is_private else project.commit)({".ai/task.md": task})
+    project.agent("sed -i '/Write it/d' .ai/task.md; commit a.txt; echo done > DONE.md").cli("run", "--once", code=1)
+    assert project.verdicts() == ["candidate"]
+    assert "takes 1 open step out of the plan: Write it" in project.runs()[0]["reason"]
+    assert project.lane()["state"] != "done"
+    project.cli("accept")
+    assert project.lane()["state"] == "done"
+
+
+@pytest.mark.long
+def test_a_run_that_was_told_to_replan_may_drop_steps(project):
+    task = TASK.format(name="main", used=0, limit=30, goal="Export") + "\n## Plan\n- [ ] Design\n- [ ] Write it\n"
+    project.commit({".ai/task.md": task})
+    project.agent("sed -i '/Write it/d' .ai/task.md").signal("replan", "--reason", "Less will do")
+    project.cli("run", "--once")
+    assert (project.verdicts(), "Write it" in project.read(".ai/task.md")) == (["accepted"], False)
