@@ -154,3 +154,10 @@ def test_work_that_waits_for_a_review_that_was_asked_for_does_not_pause_the_lane
     project.supervise(FakeClock(), runs=2)
     project.configure(land="auto", checks=[]).supervise(FakeClock(), runs=1)
     assert (project.verdicts(), project.lane()["state"]) == (["candidate"] * 3, "review")
+
+
+def test_the_default_budget_counts_what_a_lane_spent_under_an_earlier_name(project):
+    project.loop("old").agent("true", "claude")
+    spend(project, "old", 50)
+    project.git("mv", ".ai/lanes/old", ".ai/lanes/new")
+    assert take_lease(project, "new") is None
