@@ -67,7 +67,8 @@ def push_remote(reader: RepoReader) -> str | None:
 def sync_before_start(reader: RepoReader) -> str | None:
     """Exchange facts and loop files before lanes start. Return the error, or None.
 
-    Also fast-forward the base if possible, unless all lanes open pull requests.
+    Also fast-forward the base if possible, unless all lanes open pull requests. Raises LoopError if the machines
+    might not agree on whether work is reviewed.
     """
     if (remote_sync := _remote_sync(reader)) is None:
         return None
@@ -75,8 +76,10 @@ def sync_before_start(reader: RepoReader) -> str | None:
     from runners.remote.base_sync import follow_remote_base
     from runners.remote.checkout_files import exchange_checkout_files
     from runners.remote.shared_blocks import share_block
+    from runners.remote.shared_delivery import require_shared_delivery
 
     if error := fetch_remote(reader):
+        require_shared_delivery(reader, reader.read_repo())  # the lanes start all the same, and wait for the remote
         return error
     repo_state = reader.read_repo()
     base = BaseBranch(reader.repo, repo_state.base)
@@ -88,7 +91,8 @@ def sync_before_start(reader: RepoReader) -> str | None:
         finally:
             lock.release()
     exchange_checkout_files(reader, remote_sync.remote_state)
-    for spec in reader.read_repo().specs.values():
+    require_shared_delivery(reader, repo_state := reader.read_repo())
+    for spec in repo_state.specs.values():
         share_block(reader, spec)
     return push_remote(reader)
 

@@ -26,7 +26,8 @@ class Machines:
 
     def set_up(self, script, *lanes, format="text", **settings):
         """Commit and push a loop and its settings."""
-        first = self.first.loop(*lanes).agent(script, format, remote="origin", **{"sync_every": 0.3, **settings})
+        settings = {"sync_every": 0.3, "land": "auto", **settings}
+        first = self.first.loop(*lanes).agent(script, format, remote="origin", **settings)
         (first.root / ".ai/loop.local.yaml").unlink()
         first.commit({".ai/loop.yaml": json.dumps(first.settings)}, "Add the settings")
         first.git("push", "--quiet", "--set-upstream", "origin", "main")

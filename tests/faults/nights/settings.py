@@ -56,7 +56,7 @@ def stacked(night):
 
 def remote(night):
     """A plan that is shared through a git remote."""
-    return _plan(night, {1: [], 2: [], 3: [1]}, remote="origin", sync_every=30, lock_expiry=LOCK_EXPIRY)
+    return _plan(night, {1: [], 2: [], 3: [1]}, remote="origin", land="auto", sync_every=30, lock_expiry=LOCK_EXPIRY)
 
 
 def pulls(night):

@@ -1,5 +1,6 @@
 """What travels through the remote, and what must not."""
 
+import json
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -293,3 +294,21 @@ def test_a_worktree_that_the_operator_left_half_made_stops_no_fetch_and_is_left_
     assert run_once(first)["runs"] == 1
     assert {"f1", "f2"} <= set(machines.files())
     assert head.read_text() == "0" * 40 + "\n"
+
+
+@pytest.mark.long
+def test_no_machine_starts_while_review_is_asked_for_only_in_a_local_file(machines):
+    first = machines.set_up("commit a.txt")
+    shared = {name: value for name, value in first.settings.items() if name != "land"}
+    first.commit({".ai/loop.yaml": json.dumps(shared)})
+    first.git("push", "--quiet")
+    first.configure(land="review")
+    second = machines.clone()
+    assert "`land: review` is set only on this machine" in first.cli("run", "--once", code=1).stderr
+    assert "sets `remote` but not `land`" in second.cli("run", "--once", code=1).stderr
+    assert first.calls() == 0
+
+    first.commit({".ai/loop.yaml": json.dumps(shared | {"land": "review"})})
+    first.git("push", "--quiet")
+    second.cli("run", "--once", code=None)
+    assert (second.verdicts(), "a.txt" in machines.files()) == (["candidate"], False)

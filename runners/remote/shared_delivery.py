@@ -1,0 +1,48 @@
+"""Refuses a start with `remote:` if another machine could land work that the operator meant to review.
+
+Other machines see only the committed settings, so `land` must stand there.
+"""
+
+from lanes.reader.repo_reader import RepoReader
+from lanes.reader.repo_state import RepoState
+from lanes.settings.load import parse_settings
+from lanes.settings.schema import SETTINGS_FILES, RepoSettings
+from lanes.util.errors import FileError, LoopError
+from lanes.util.files import decode, read_text
+
+_SHARED_FILE, _LOCAL_FILE = SETTINGS_FILES
+
+
+def require_shared_delivery(reader: RepoReader, repo_state: RepoState) -> None:
+    """Raise LoopError if `land` is stricter here than in the shared settings, or if a new machine is not told it."""
+    if repo_state.errors or (shared := _shared_settings(reader, repo_state)) is None:  # the start reports those
+        return
+    settings = repo_state.settings
+    for lane in repo_state.specs:
+        land = settings.settings_of(lane).land
+        if land != "auto" and shared.settings_of(lane).land == "auto":
+            raise LoopError(
+                f"`land: {land}` is set only on this machine, so others would land the work of lane {lane} unreviewed; "
+                f"put it in {_SHARED_FILE}, and commit and push that"
+            )
+    # The machine that has a stricter `land` may never start again, so a new one cannot count on the refusal above.
+    is_unsaid = any("land" not in (*settings.lane_values, *_section(settings, lane)) for lane in repo_state.specs)
+    if shared.remote and is_unsaid and not any(run.workdir for run in reader.record.runs()):
+        raise LoopError(
+            f"{_SHARED_FILE} sets `remote` but not `land`, which another machine may have in its {_LOCAL_FILE}; "
+            "add `land: auto`, `land: review` or `land: pr`, and commit and push that"
+        )
+
+
+def _shared_settings(reader: RepoReader, repo_state: RepoState) -> RepoSettings | None:
+    """Return the settings without the local file or uncommitted edits, or None if they cannot be read."""
+    committed = reader.repo.git.read_file(f"refs/heads/{repo_state.base}", _SHARED_FILE)
+    try:
+        text = read_text(reader.repo.root, _SHARED_FILE) if committed is None else decode(committed)
+        return parse_settings({_SHARED_FILE: text}.get)
+    except FileError:
+        return None
+
+
+def _section(settings: RepoSettings, lane: str) -> list[str]:
+    return list(settings.lanes[lane].values) if lane in settings.lanes else []
