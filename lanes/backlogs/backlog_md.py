@@ -16,7 +16,7 @@ from lanes.util.text import alnum_key
 
 TOOL, FOLDERS, TASKS, CONFIG = "Backlog.md", ("backlog", ".backlog"), "tasks", "config.yml"
 
-# The folders that have tasks, each with the state of all that is in it. Only the first is the backlog proper.
+# The folders that hold tasks, each with the state of its tasks. With None, each task's own status decides.
 _SUBFOLDERS: dict[str, EntryState | None] = {
     TASKS: None,
     "completed": "done",
@@ -36,7 +36,7 @@ class Statuses(NamedTuple):
 
 
 def parse_statuses(text: str, name: str) -> Statuses:
-    """Read config.yml. Unless a status is plainly the finished one, the last is."""
+    """Read config.yml. The finished status is the first whose name means done, or else the last in the list."""
     fields = _fields(text, name, "statuses|default_status", 1)
     words = fields.get("statuses") or list(Statuses())
     done = next((word for word in words if state_of(word) == "done" and "review" not in word.lower()), words[-1])

@@ -36,7 +36,7 @@ class _Issue(Struct):
 
 
 def parse_entries(text: str, name: str) -> tuple[Entry, ...]:
-    """Return the issues by priority. An epic is no work, and a tombstone is a deleted issue, so neither is an entry."""
+    """Return the issues by priority, without epics, which only group work, and deleted issues (`tombstone`)."""
     issues = {key: each for key, each in _parse_issues(text, name).items() if alnum_key(each.status) != "tombstone"}
     in_order = sorted(issues.values(), key=lambda each: (each.priority is None, each.priority))
     entries = without_parents([_to_entry(each, issues) for each in in_order])

@@ -9,8 +9,9 @@ from msgspec import Struct, structs
 
 from lanes.util.text import alnum_key, clip
 
-# Nothing waits for an entry that is `dropped`. One that is `postponed` keeps all that depends on it out of the plan.
-# One that is `unapproved` is a stranger's issue, and has no text.
+# `dropped`: it is not imported, and dependencies on it are ignored.
+# `postponed`: it is not imported, and neither is anything that depends on it.
+# `unapproved`: an issue by someone without write access. It has no text until the operator approves it.
 EntryState = Literal["open", "started", "done", "dropped", "postponed", "unapproved"]
 
 _STATES: dict[EntryState, str] = {

@@ -84,7 +84,7 @@ def _source_for(backlog: Backlog, entry: Entry) -> Source:
 
 
 def _as_landed(source: Source) -> Source:
-    """Return the source without a key that may be used again: a list that is written anew begins at 1 once more."""
+    """Drop the source's key if it has a digest. A rewritten list starts at 1 again, so its keys get reused."""
     return source._replace(key="") if source.digest else source
 
 
@@ -119,7 +119,7 @@ def _validate(backlog: Backlog, new: Sequence[Entry]) -> None:
 def _choose_ids(backlog: Backlog, new: Sequence[Entry], taken: Sequence[str], own: set[str]) -> Mapping[str, str]:
     """Return an id for each new entry, by key. `own` are those among the plan's ids that come from this backlog.
 
-    An entry keeps its id, unless another backlog has one of this one's: then all get the backlog's name in front.
+    An entry keeps its own id. If any id clashes with one from elsewhere, all get the backlog's name as a prefix.
     """
     used, foreign = {each.lower() for each in taken}, {each.lower() for each in taken if each not in own}
     collides = any(entry.id.lower() in foreign for entry in backlog.entries)

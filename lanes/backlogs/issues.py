@@ -1,4 +1,4 @@
-"""Turns a forge's open issues into a backlog, in which a stranger's text is only if the operator has approved it."""
+"""Turns a forge's open issues into a backlog. Text by someone without write access needs the operator's approval."""
 
 import hashlib
 import re

@@ -47,16 +47,17 @@ def _changed_at(path: Path) -> float:
 
 
 def read_backlog(root: Path, path: Path) -> Backlog | None:
-    """Read the backlog that is in this file or folder. Return None for a file that is none, such as a brief.
+    """Read the backlog that is in this file or folder. Return None for any other file, such as a brief.
 
     Raises FileError if the path is missing, a backlog is broken, or a folder has no backlog or several.
     """
-    with _naming_plainly():
+    with _with_shown_paths():
         return _read_path(root.resolve(), (root / path).resolve())
 
 
 @contextmanager
-def _naming_plainly() -> Iterator[None]:
+def _with_shown_paths() -> Iterator[None]:
+    """Give a FileError from the block the path by which the operator knows the file."""
     try:
         yield
     except FileError as error:
@@ -85,8 +86,8 @@ def _read_path(root: Path, path: Path) -> Backlog | None:
 
 
 def parse_pasted(text: str) -> Backlog | None:
-    """Return the backlog that a typed or pasted text is, or None if it is no checklist. Raises FileError."""
-    with _naming_plainly():
+    """Parse typed or pasted text as a backlog. Return None if it is not a checklist. Raises FileError."""
+    with _with_shown_paths():
         return _read_task_list(text, PASTED, None)
 
 
@@ -120,10 +121,8 @@ def _read_backlog_md(root: Path, folder: Path) -> Backlog:
 
 def _read_one_task(root: Path, path: Path, text: str, name: str) -> Backlog:
     """Read one task of Backlog.md, or its subtasks. The other open tasks are postponed."""
-    whole, key = (
-        _read_backlog_md(root, path.parent.parent),
-        backlog_md.parse_task(text, name, backlog_md.Statuses())[1].key,
-    )
+    whole = _read_backlog_md(root, path.parent.parent)
+    key = backlog_md.parse_task(text, name, backlog_md.Statuses())[1].key
     entries = (
         each
         if key in (each.key, each.parent) or each.state in ("done", "dropped")
@@ -161,7 +160,7 @@ def _read_task_list(text: str, name: str, path: Path | None) -> Backlog | None:
 
 
 def _name_in_plan(root: Path, path: Path) -> str:
-    """Return the path from the root. One outside the repository gets a name that leads to no file."""
+    """Return the path from the root. A file outside the repository gets a label that is not a real path."""
     if path.is_relative_to(root):
         return path.relative_to(root).as_posix()
     return f"(outside {hashlib.sha256(bytes(path.parent)).hexdigest()[:6]}) {path.name}"

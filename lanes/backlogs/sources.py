@@ -39,7 +39,7 @@ class Source(NamedTuple):
 
     @property
     def can_be_ticked(self) -> bool:
-        """Whether it is in a Markdown file of the repository. The plan may name any path, so no other is written."""
+        """Whether it is in a Markdown or text file of the repository. A plan can name any path, so this is checked."""
         path = PurePosixPath(self.path)
         is_inside = not (path.is_absolute() or self.path.startswith("(") or {"..", ".git"} & {*path.parts})
         return is_inside and path.suffix.lower() in (".md", ".markdown", ".txt", "")

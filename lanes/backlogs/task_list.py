@@ -17,7 +17,7 @@ from lanes.formats.markdown import Heading
 from lanes.formats.plans import checklist
 from lanes.formats.plans.steps import block_end, enclosing_rows, find_steps
 from lanes.model.types import Item
-from lanes.util.files import with_lf
+from lanes.util.files import split_lines, with_lf
 from lanes.util.text import alnum_key
 
 MAX_SIDE_BY_SIDE = 16  # the next task names each of them, so a longer run of `[P]` is cut
@@ -57,9 +57,8 @@ class TaskList:
         self._optional = {number for number, line in enumerate(text.split("\n")) if _OPTIONAL_MARK.match(line)}
         self._text = _OPTIONAL_MARK.sub(r"\1", text)
         self._rows, self._document = checklist.parse_rows(self._text, name), checklist.document_of(self._text)
-        has_task_numbers = sum(bool(re.fullmatch(r"T\d{3}", row.id)) for row in self._rows.values()) * 2 > len(
-            self._rows
-        )
+        numbered = sum(bool(re.fullmatch(r"T\d{3}", row.id)) for row in self._rows.values())
+        has_task_numbers = numbered * 2 > len(self._rows)
         self.tool: ListTool = "Spec Kit" if has_task_numbers and tool == "Markdown" else tool
         self._tasks = self._find_tasks()
 
@@ -102,18 +101,18 @@ class TaskList:
         return without_parents([self._to_entry(task, depends.get(task, ())) for task in tasks])
 
     def _is_sequence(self, tasks: Sequence[_Task]) -> bool:
-        """Return whether a plain checklist gives its order by numbers alone. Any other is read as a plan is."""
+        """Return whether a plain checklist is numbered and names no dependency, so that its order is binding."""
         is_numbered = any(task.id[:1].isdigit() or self._document.lines[task.line][:1].isdigit() for task in tasks)
         return is_numbered and not any(checklist.states_dependencies(task.item) for task in tasks)
 
     def identities(self) -> list[Entry]:
-        """Return the tasks with only what tells them apart."""
+        """Return an entry for each task, with only the fields that identify it."""
         return [Entry(key=task.key, id=task.id, title=task.title, digest=task.digest) for task in self._tasks]
 
     def with_mark(self, text: str, key: str, *, done: bool) -> str:
         """Return this list's text, with its own line endings, with a task ticked or open.
 
-        Its parents and the checkpoints after it follow: each is ticked once all that it stands for is.
+        A parent is ticked once all its children are, and a checkpoint once all the tasks above it are.
         """
         task = next(task for task in self._tasks if task.key == key)
         marks = dict.fromkeys((task.line, *task.boxes), done)
@@ -130,7 +129,7 @@ class TaskList:
                 is_all_done &= is_done(each) or not _is_work(each)
             elif each.line > task.line and is_all_done == done:
                 marks[each.line] = done
-        lines = re.split(r"(?<=\n)|(?<=\r)(?!\n)", text)
+        lines = split_lines(text)
         for number in (number for number, mark in marks.items() if self._rows[number].done != mark):
             lines[number] = _BOX.sub("[x]" if done else "[ ]", lines[number], count=1)
         return "".join(lines)
@@ -164,7 +163,7 @@ class TaskList:
         return list(dict.fromkeys(owners.values()))
 
     def _ids(self) -> dict[int, tuple[str, str]]:
-        """Return the id and the title of each row that has an id. A first word such as `OAuth2` is none by itself."""
+        """Return the id and the title of each row that has an id. A first word such as `OAuth2` is not enough."""
         needed = {each for row in self._rows.values() for each in row.needs}
         shapes = Counter(re.sub(r"\d.*", "", row.id) for row in self._rows.values() if " " not in row.id)
         found = {}

@@ -10,10 +10,9 @@ from lanes.backlogs import backlog_md
 from lanes.backlogs.sources import Source, match_entries, tool_of_list
 from lanes.backlogs.task_list import TaskList
 from lanes.util.errors import FileError
-from lanes.util.files import decode, edit_text
+from lanes.util.files import decode, edit_text, split_lines
 
 _MARK = re.compile(r"^(?:(?P<bullet>[ \t>]*(?:[-*+•]|\d+[.)]) *)\[[^\[\]]{0,3}\]|(?i:status) *:[^\r\n]*)")
-_LINE_ENDS = re.compile(r"(?<=\n)|(?<=\r)(?!\n)")
 
 
 def with_source_mark(
@@ -44,9 +43,8 @@ def with_source_mark(
 
 def _with_box(text: str, source: Source, others: Iterable[Source], *, done: bool) -> str:
     tasks = TaskList(text, source.path, tool_of_list(source.path))
-    entry = match_entries([source, *(each for each in others if each.path == source.path)], tasks.identities()).get(
-        source
-    )
+    sources = [source, *(each for each in others if each.path == source.path)]
+    entry = match_entries(sources, tasks.identities()).get(source)
     return tasks.with_mark(text, entry.key, done=done) if entry else text
 
 
@@ -61,7 +59,7 @@ def with_marks_of(data: bytes, reference: bytes) -> bytes:
         for line in reversed(decode(reference).split("\n")):
             if found := _MARK.match(line):
                 marks[unmarked(line)].append(found[0])
-        lines = _LINE_ENDS.split(text)
+        lines = split_lines(text)
         for number, line in enumerate(lines):
             if (found := _MARK.match(line)) and (earlier := marks[unmarked(line)]):
                 lines[number] = earlier.pop() + line[found.end() :]

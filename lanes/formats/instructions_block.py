@@ -8,9 +8,8 @@ from lanes.util.files import append_lines, decode, edit_text, line_end
 INSTRUCTION_FILES = ("CLAUDE.md", "AGENTS.md")
 BEGIN_MARKER, END_MARKER = "<!-- loop-tui:begin -->", "<!-- loop-tui:end -->"
 
-_BLOCK = re.compile(
-    f"{BEGIN_MARKER}(?:(?!{BEGIN_MARKER}).)*?{END_MARKER}", re.DOTALL
-)  # text after an unclosed BEGIN is the operator's
+# The text after a BEGIN that is never closed is the operator's.
+_BLOCK = re.compile(f"{BEGIN_MARKER}(?:(?!{BEGIN_MARKER}).)*?{END_MARKER}", re.DOTALL)
 
 
 def instruction_files(root: Path) -> list[str]:

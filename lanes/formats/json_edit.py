@@ -26,7 +26,7 @@ class JsonValue(Struct, frozen=True):
 
 
 def with_extras_blanked(text: str) -> str:
-    """Return text that `parse_json` accepts with spaces for its comments and trailing commas.
+    """Replace the comments and trailing commas with spaces, in text that `parse_json` accepts.
 
     Every value stays where it is, for callers that report a value's line or edit it in place.
     """
@@ -58,7 +58,7 @@ def edit_json(text: str, name: str, change: Callable[[dict[str, Any]], None]) ->
 
 
 def replace_values(text: str, changes: Iterable[tuple[JsonValue, Any]]) -> str:
-    """Return valid JSON text with each of these values, of which none is inside another, changed to the one given."""
+    """Return the JSON text with each old value replaced by its new one. No old value may be inside another."""
     editor, pieces, at = _Editor(text), [], 0
     for old, new in sorted(changes, key=lambda change: change[0].span.start):
         pieces += [text[at : old.span.start], editor.rewrite(old, new)]

@@ -5,6 +5,7 @@ from functools import cached_property
 
 from lanes.formats.markdown_blocks import CHECKBOX, Heading, MarkdownBlocks
 from lanes.model.types import Item
+from lanes.util.files import with_lf
 
 __all__ = ["Heading", "MarkdownDocument", "is_placeholder"]
 
@@ -20,15 +21,14 @@ def is_placeholder(text: str) -> bool:
 
 
 class MarkdownDocument:
-    """A parsed Markdown file, with lines numbered from 0.
+    """A parsed Markdown file with any line endings. Its lines are numbered from 0, as `split_lines` numbers them.
 
     Text that is too long or too deeply nested raises a FileError that carries `name`.
     """
 
     def __init__(self, text: str, name: str = "Markdown") -> None:
-        text = text.replace("\xa0", " ")  # text from a web page has no-break spaces, which look the same
+        text = with_lf(text).replace("\xa0", " ")  # text from a web page has no-break spaces, which look the same
         self._blocks = MarkdownBlocks(text, name)
-        self._code_lines = self._blocks.code_lines
         self.lines = text.split("\n")
         self.headings = self._blocks.headings
         self.missing_closer = self._blocks.closer  # the text that would close a fence or comment left open at the end
@@ -46,7 +46,7 @@ class MarkdownDocument:
 
     def prose_lines(self) -> list[tuple[int, str]]:
         """Return the lines outside code fences and comments, each with its number."""
-        return [(number, line) for number, line in enumerate(self.lines) if number not in self._code_lines]
+        return [(number, line) for number, line in enumerate(self.lines) if number not in self._blocks.code_lines]
 
     def find_heading(self, title: str) -> Heading | None:
         """Return the last heading whose title starts with this regular expression."""
@@ -74,7 +74,9 @@ class MarkdownDocument:
                 sibling = re.compile(f"{_BULLET}?{_BOLD_LABEL}" if re.match(_BULLET, line) else _BOLD_LABEL)
                 value = [line[match.end() :]]
                 for later, following in enumerate(self.lines[number + 1 :], number + 1):
-                    is_label = later not in self._code_lines and (sibling.match(following) or stop.match(following))
+                    is_label = later not in self._blocks.code_lines and (
+                        sibling.match(following) or stop.match(following)
+                    )
                     if is_label or later in heading_lines:
                         break
                     value.append(following)

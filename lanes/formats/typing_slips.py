@@ -1,4 +1,4 @@
-"""Names the slips of typing and pasting that break a JSON or YAML file, which a parser's own message does not."""
+"""Explains the typing and pasting mistakes that break a JSON or YAML file. A parser's own message is too vague."""
 
 import re
 

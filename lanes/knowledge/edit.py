@@ -6,7 +6,7 @@ from collections.abc import Callable
 from difflib import SequenceMatcher
 
 from lanes.knowledge.read import number_from_index_line
-from lanes.util.files import decode, edit_text, line_end
+from lanes.util.files import decode, edit_text, line_end, split_lines
 
 COUNT_KEYS = ("fired", "helped")
 
@@ -68,7 +68,8 @@ def _rewrite_counts(entry: bytes, choose: Callable[[str, str | None], str | None
     return edit_text(entry, edit)
 
 
-def split_lines(data: bytes) -> list[str]:
+def decode_lines(data: bytes) -> list[str]:
+    """Return the lines of a file, without their endings."""
     return decode(data).removesuffix("\n").split("\n") if data else []
 
 
@@ -77,7 +78,7 @@ def merge_entries(before: bytes, after: bytes, current: bytes, *, is_index: bool
 
     Returns None if both sides reworded the same lesson's index line, which is a real conflict.
     """
-    old, new, current_lines = split_lines(before), split_lines(after), split_lines(current)
+    old, new, current_lines = decode_lines(before), decode_lines(after), decode_lines(current)
     added_in_current = Counter(current_lines) - Counter(old)
     changed_lessons = {number_from_index_line(line) for line in added_in_current} - {None} if is_index else set()
     kept = list(enumerate(current_lines))  # each line with its index in `current`, or -1 if it is new
@@ -104,7 +105,7 @@ def merge_entries(before: bytes, after: bytes, current: bytes, *, is_index: bool
 
     def write(text: str) -> str:
         ending = line_end(text)
-        originals = re.findall(r"[^\r\n]*(?:\r\n|\r|\n)", text + ending)
+        originals = split_lines(text + ending)
         return "".join(line + ending if at < 0 else originals[at] for at, line in kept)
 
     return current if kept == list(enumerate(current_lines)) else edit_text(current, write)

@@ -1,6 +1,6 @@
 """Layouts: one adapter for each loop system's files.
 
-`LAYOUTS` holds them by name: for each name, the `ADAPTER` of the package of that name.
+`LAYOUTS` maps each name to the `ADAPTER` of the package of that name.
 """
 
 from collections.abc import Collection, Mapping
@@ -27,7 +27,7 @@ DEFAULT_LAYOUT = LAYOUTS["compounding"]
 def possible_layouts(root: Path, recorded: Collection[str] = ()) -> list[Layout]:
     """Return the layouts that may have a lane here: the default, those with a marker, and those that `recorded` names.
 
-    Unlike `LAYOUTS.values()`, this imports no other.
+    Unlike `LAYOUTS.values()`, this imports no other layout.
     """
     names = {DEFAULT_LAYOUT.name, *marked_layouts(root), *recorded}
     return [LAYOUTS[name] for name in LAYOUTS if name in names]

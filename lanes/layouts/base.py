@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any, ClassVar, TypeVar
 
 from msgspec import Struct
 
@@ -15,6 +15,7 @@ from lanes.layouts.shared import block_file
 from lanes.layouts.shared.archive_names import next_archive_name
 from lanes.layouts.shared.external_runner_defaults import ExternalRunnerDefaults
 from lanes.layouts.shared.file_editor import LaneFileEditor, RunInfo, StopInfo
+from lanes.layouts.shared.file_reader import read_optional
 from lanes.model.doctor_finding import DoctorFinding
 from lanes.model.lane_split import LaneShare, SplitError
 from lanes.model.planning.new_item import NewItem
@@ -39,6 +40,8 @@ from lanes.util.files import FileCache, decode
 UNNAMED_LANE = ""  # a layout's name for a lane that the repository does not name; discovery assigns the real one
 ARCHIVE_FOLDER = ".ai/archive"  # for finished tasks, unless their layout has a place of its own
 
+T = TypeVar("T")
+
 
 class LayoutContext(Struct, frozen=True):
     """What a layout needs in order to read a repository: its root, a file cache and environment variables."""
@@ -52,6 +55,10 @@ class LayoutContext(Struct, frozen=True):
     def notes_root(self) -> Path:
         """The folder that has the task and the notes as the worker's next run finds them."""
         return self.workspace or self.root
+
+    def read_optional(self, name: str, parse: Callable[[str, str], T]) -> T | None:
+        """Return a parsed file of the checkout, or None if it is missing or broken."""
+        return read_optional(self.root, self.cache, name, parse)
 
 
 class DiscoveredLanes(Struct, frozen=True):
@@ -125,7 +132,7 @@ class Layout(ABC):
         return None
 
     def interactive_reviewer_writes(self, environment: Mapping[str, str]) -> tuple[str, ...] | None:
-        """Return all that the operator's own agent session may change, if its environment marks it as a review."""
+        """Return the files that the operator's own agent session may change, or None unless it is a review."""
         return None
 
     @abstractmethod
@@ -152,7 +159,7 @@ class Layout(ABC):
     def handoff_step(self, paths: LanePaths) -> str:
         """Return where an agent that must wrap up leaves its notes, as a clause of an instruction.
 
-        It must name no file whose change would get the work held, which in many layouts the task file is.
+        It must not name a file whose change would get the work held. In many layouts the task file is one.
         """
         return "say in the commit's message where you stopped"
 
@@ -220,7 +227,7 @@ class Layout(ABC):
         return self.plan_format.parse_items(text, name)
 
     def all_rows(self, task: bytes) -> Collection[Item]:
-        """Return all that has an id in the plan, also what is set aside and so is no item. Nothing is validated."""
+        """Return every row of the plan, including those that are set aside and are not items. Nothing is validated."""
         return checklist.parse_rows(decode(task), "the plan").values()
 
     def item_span(self, text: str, item_id: str) -> slice:
@@ -279,7 +286,10 @@ class Layout(ABC):
         return task
 
     def with_log_of(self, task: bytes, source: bytes) -> bytes:
-        """Return the task file with the log of runs that `source` has, for a task file that is among the `journals`."""
+        """Return the task file with its log of runs replaced by the one in `source`.
+
+        Only a layout whose task file is among its `journals` needs this.
+        """
         return task
 
     # Writing back to the system's files.
@@ -387,7 +397,7 @@ class Layout(ABC):
         return {}
 
     def starter_files(self, *, with_mcp: bool = True) -> dict[str, str]:
-        """Return the files that equip the operator's own agent, by path.
+        """Return the skills and settings for the operator's own agent, by path.
 
         They are written only when the operator names the layout, and never replace a file.
         """

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from lanes.util.files import list_names
 
-# By layout. In a repository with none of its markers, a layout finds no lane other than one that it is told of.
+# By layout. In a repository with none of its markers, a layout finds only lanes that already have a history.
 # A marker proves nothing: `find_lanes` decides. The last part of a path matches in upper or lower case.
 MARKERS = {
     "cairn": ("docs/todo.md", "docs/workflow/autonomous-protocol.md"),

@@ -1,9 +1,9 @@
-"""What a review is about and what it says: a change in brief, and the operator's comments on its lines."""
+"""The values of a review: a summary of a change, and the operator's comments on its lines."""
 
 from msgspec import Struct, structs
 
 READY_FOR_REVIEW = "ready for review"  # the reason of work that is held only because the settings say so
-LAST_RUN = "last run: "  # leads the reason of an idle worker that has nothing else to say
+LAST_RUN = "last run: "  # starts an idle worker's reason, when that is the reason of its last verdict
 
 
 class ChangeSummary(Struct, frozen=True):

@@ -97,7 +97,7 @@ class Item(Struct, frozen=True, gc=False):
     text: str
     done: bool
     candidate: bool = False  # its worker says that it is done
-    # In a checklist that workers share.
+    # Only the parsers of a plan's items set these.
     id: str = ""
     needs: tuple[str, ...] = ()
     detail: str = ""  # the lines below its row
@@ -142,8 +142,8 @@ class Task(Struct, frozen=True):
     next_step_id: str | None = None  # where the steps have ids
     handoff: str = ""
     unfilled: str | None = None  # why this is still a template
-    exhausted: str | None = None  # why it leaves nothing to do, though it is not done
-    notice: str | None = None  # what the operator should know of a task that has not been started here
+    exhausted: str | None = None  # why there is nothing to do, although the task is not done
+    notice: str | None = None  # shown as the lane's reason until its first run
     iteration: int | None = None  # the number of the next run, where the layout counts them itself
     failure: str = ""  # what its own log says that the latest verify run found wrong
     details: tuple[tuple[str, str], ...] = ()  # more to show, each with a label of up to 10 letters

@@ -66,4 +66,5 @@ def _item_part(worker: str) -> str:
 
 
 def _number(worker: str) -> int:
+    """Return the number in a branch's name: 0 for a lane's own worker, and N - 1 for release 0.1's `lane.N`."""
     return int(worker.partition(".")[2] or 1) - 1

@@ -1,7 +1,7 @@
 """The registry of agent CLIs. To add one, add a line here, and a module `runners.agents.<name>` that sets `ADAPTER`.
 
-A line holds only what is needed to read the settings, and to hide one agent's login from all else. The rest is in
-the agent's adapter.
+An entry holds only what is needed to read the settings, and to hide an agent's login from other commands. The rest
+is in the agent's adapter.
 """
 
 from typing import NamedTuple
@@ -86,7 +86,7 @@ class AgentProgram(NamedTuple):
     state: AgentState
     keys: tuple[str, ...] = ("model", "permissions")  # those of `agent:` that it honours, besides `use` and `args`
     stream_argument: str | None = None  # turns on output that its adapter can parse from a custom `command` too
-    skips_permissions: bool = False  # by default, as unattended it can change nothing unless all is approved in advance
+    skips_permissions: bool = False  # by default, because it could not edit anything unattended otherwise
     has_conversations: bool = False  # its adapter has `conversations`, so `attach` can open its sessions
 
 

@@ -4,6 +4,7 @@ import codecs
 import errno
 import math
 import os
+import re
 import stat
 import threading
 from collections.abc import Callable, Hashable, Iterator
@@ -25,8 +26,8 @@ _never_recreated: set[Path] = set()
 
 def _encoding_of(data: bytes) -> str:
     """Return the codec for UTF-8, UTF-16 or Windows-1252 data. It decodes a byte order mark as a character."""
-    # The library takes some valid UTF-8, such as a line with `≥`, for Windows-1252, and all that has a stray byte.
-    # So it is not asked about data whose invalid bytes are no more than its valid characters beyond ASCII.
+    # charset_normalizer mistakes some UTF-8 for Windows-1252: a line with `≥`, or any text with one invalid byte.
+    # So it is asked only if the data has more invalid bytes than valid non-ASCII characters.
     valid = data.decode(errors="ignore")
     stray, beyond_ascii = len(data) - len(valid.encode()), len(valid) - len(valid.encode("ascii", "ignore"))
     if stray <= beyond_ascii and not data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
@@ -48,6 +49,11 @@ def decode(data: bytes) -> str:
 
 def with_lf(text: str) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def split_lines(text: str) -> list[str]:
+    """Split the text into lines that keep their endings. Unlike `str.splitlines`, only LF, CRLF and CR end a line."""
+    return re.findall(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+", text)
 
 
 def edit_text(data: bytes, edit: Callable[[str], str]) -> bytes:

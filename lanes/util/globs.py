@@ -7,14 +7,14 @@ from functools import lru_cache, partial
 _WILDCARDS = {"**/": "(?:.*/)?", "**": ".*", "*": "[^/]*", "?": "[^/]"}
 
 
-def normalise_glob(glob: str) -> str:
+def _normalise(glob: str) -> str:
     """Return the glob with forward slashes and no leading `./` or `/`."""
     return glob.replace("\\", "/").removeprefix("./").lstrip("/")
 
 
 def _parts(glob: str) -> list[str]:
     """Split a glob into alternating literal text and wildcards."""
-    return re.split(r"(\*\*/|\*\*|\*|\?)", normalise_glob(glob))
+    return re.split(r"(\*\*/|\*\*|\*|\?)", _normalise(glob))
 
 
 @lru_cache(maxsize=4096)
@@ -87,7 +87,7 @@ _SKIPS = {"*": (1,), "**": (1,), _FOLDERS: (1, 3)}  # how many tokens each may s
 
 
 def _tokens(glob: str) -> list[str]:
-    parts = re.findall(r"\*\*/|\*\*|.", normalise_glob(glob), re.DOTALL)
+    parts = re.findall(r"\*\*/|\*\*|.", _normalise(glob), re.DOTALL)
     return [*(token for part in parts for token in ((_FOLDERS, "**", "/") if part == _FOLDERS else (part,))), _END]
 
 

@@ -32,7 +32,7 @@ T = TypeVar("T")
 
 
 class _KnownSecrets:
-    """Each form in which a secret may be written, with the secret's name. It is replaced whole, never changed."""
+    """Each form in which a secret may be written, with the secret's name. Immutable, so reads need no lock."""
 
     def __init__(self, names: Mapping[str, str]) -> None:
         self.names = {form: names[form] for form in sorted(names, key=len, reverse=True)}  # one may contain another

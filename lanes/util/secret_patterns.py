@@ -74,7 +74,7 @@ _SECRET_NAME = re.compile(
     r"(?i)(?:^|_)(?:APIKEY|KEY|PAT|PASS|DSN)(?:_|$)|_PWD$|SECRET|TOKEN(?!S|IZ)|PASSW|PASSPHRASE|CREDENTIAL"
 )
 _LOGIN_NAME = re.compile(r"(?i)(?:^|_)(?:AUTH|AUTHORIZATION|COOKIES?)$")
-_SWITCH = r"(?i)[a-z]{1,8}|\d"  # the value of such as `USE_AUTH`
+_SWITCH = r"(?i)[a-z]{1,8}|\d"  # an on-or-off value, as in `USE_AUTH=true`
 
 
 def is_secret_variable(name: str, value: str) -> bool:

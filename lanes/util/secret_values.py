@@ -1,6 +1,6 @@
 """Picks out the secret values of environment variables, `.env` files and login files.
 
-A value that is picked is masked wherever it occurs, so one that ordinary text may hold, such as `true`, never is.
+A secret is masked wherever it occurs, so values that are common in ordinary text, such as `true`, are left out.
 """
 
 import json

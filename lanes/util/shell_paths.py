@@ -28,6 +28,7 @@ def expand(location: str, env: Mapping[str, str]) -> list[str]:
 
 
 def real_path(*parts: str | Path) -> Path:
+    """Join the parts and resolve their links. Unlike `Path.resolve`, it does not raise on a loop of links."""
     return Path(os.path.realpath(os.path.join(*parts)))  # noqa: PTH118
 
 

@@ -9,7 +9,7 @@ from msgspec import Struct
 from lanes.backlogs.sources import Source
 from lanes.backlogs.ticking import with_source_mark
 from lanes.formats.plans.checklist import DONE, OPEN
-from lanes.knowledge.edit import add_counts, split_lines
+from lanes.knowledge.edit import add_counts, decode_lines
 from lanes.knowledge.read import LOG_FILE, number_from_id, number_from_path
 from lanes.layouts import LAYOUTS
 from lanes.layouts.base import Layout
@@ -82,4 +82,4 @@ def _lacks_log_line(trees: TreeEditor, old: TreeEntries, new: TreeEntries) -> bo
 
 
 def adds_line(old: bytes, new: bytes) -> bool:
-    return any(line.strip() for line in Counter(split_lines(new)) - Counter(split_lines(old)))
+    return any(line.strip() for line in Counter(decode_lines(new)) - Counter(decode_lines(old)))

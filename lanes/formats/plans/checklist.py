@@ -13,7 +13,7 @@ from lanes.formats.markdown import MarkdownDocument, is_placeholder
 from lanes.model.planning.new_item import MAX_ITEMS
 from lanes.model.types import Item
 from lanes.util.errors import FileError
-from lanes.util.files import decode, edit_text, with_lf
+from lanes.util.files import decode, edit_text, split_lines, with_lf
 from lanes.util.text import one_line
 
 OPEN, OFFERED, DONE = " ", "_", "x"
@@ -109,7 +109,7 @@ def with_marks(data: bytes, marks: Mapping[str, str], *, others: str | None = No
     """
 
     def edit(text: str) -> str:
-        lines = re.split(r"(?<=\n)|(?<=\r)(?!\n)", text)
+        lines = split_lines(text)
         for number, item in parse_rows(text, "").items():
             mark = marks.get(item.id, others)
             if mark not in (None, _mark_of(item)):
@@ -131,10 +131,12 @@ def parse_rows(text: str, name: str) -> Mapping[int, Item]:
         raise FileError(name, error.cause, error.line) from None
 
 
-@lru_cache(maxsize=2)  # the same file, perhaps of several megabytes, is parsed several times in a row
+_parse_document = lru_cache(maxsize=2)(MarkdownDocument)
+
+
 def document_of(text: str) -> MarkdownDocument:
-    """Return the parsed text, whose line endings must be LF."""
-    return MarkdownDocument(text)
+    """Return the parsed text. It is cached, because a file of several megabytes may be needed many times in a row."""
+    return _parse_document(with_lf(text))
 
 
 def indent_of(line: str) -> int:

@@ -29,9 +29,9 @@ def is_valid_id(item_id: str) -> bool:
 
 
 def free_ids(taken: Sequence[str]) -> Iterator[str]:
-    """Yield ids that go on from the last numbered one in `taken`, as `US-004` does from `US-003`, or from `W-1`.
+    """Yield unused ids that continue the last numbered id in `taken`: `US-004` after `US-003`.
 
-    Only the forge numbers issues, so none goes on from an issue's id.
+    Without such an id they start at `W-1`. An issue's id is never continued, because only the forge numbers issues.
     """
     numbered = [found for each in taken if (found := _NUMBERED_ID.fullmatch(each)) and found[1] != ID_PREFIX]
     prefix, width = (numbered[-1][1], len(numbered[-1][2]) * numbered[-1][2].startswith("0")) if numbered else ("W-", 0)
@@ -68,7 +68,7 @@ def validate_fields(item: NewItem, known: Collection[str], name: str) -> None:
             raise FileError(name, describe_unknown(item.id, needed))
         if not is_valid_id(needed):
             raise FileError(
-                name, f"{label} depends on `{one_line(needed, 60)}`, which needs an id such as W-1 for that"
+                name, f"{label} depends on `{one_line(needed, 60)}`, which has no id; give it one such as W-1"
             )
 
 
@@ -121,7 +121,7 @@ def as_new_item(item: Item) -> NewItem:
 
 
 def with_source_of(item: NewItem, old: Item) -> NewItem:
-    """Return an item that replaces `old`, still tied to the backlog from which that came."""
+    """Return the item with the backlog source of `old`, the item that it replaces, if that has one."""
     sources = [each for each in old.listed("source") if "#" in each]
     return (
         ImportedItem(*structs.astuple(item)[: len(NewItem.__struct_fields__)], source=sources[0]) if sources else item

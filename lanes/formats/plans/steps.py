@@ -12,9 +12,9 @@ from lanes.formats.plans.rows import format_item, with_source_of
 from lanes.model.planning.new_item import NewItem
 from lanes.model.types import Item
 from lanes.util.errors import FileError
-from lanes.util.files import decode, edit_text, line_end, with_lf
+from lanes.util.files import decode, edit_text, line_end, split_lines
 
-# The headings of entries that are no part of this task.
+# The headings of sections whose checkboxes do not belong to this task.
 _SET_ASIDE = (
     r"out[ -]of[ -]scope|non-goals?|not in scope|won.?t (?:do|fix)|dropped|deferred|parking lot|someday"
     r"|nice[ -]to[ -]haves?"
@@ -23,12 +23,12 @@ _SET_ASIDE = (
 CRITERIA = r"done when|definition of done|(?:acceptance|success|exit) criteria"  # of boxes that describe the result
 _CRITERIA_LABEL = rf"(?i)[*_]*(?:{CRITERIA})[*_]*:?[*_]*\s*"
 _STRUCK_OUT = re.compile(r"~~.+~~")
-_LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
 
 
 def rows_in_force(document: MarkdownDocument, other_headings: Iterable[str] = ()) -> Iterator[int]:
-    """Yield the line of each checkbox but placeholders, those struck out, and those under a heading such as "Later".
+    """Yield the line of each checkbox that counts.
 
+    Placeholders do not count, nor do rows that are struck out or under a heading such as "Later".
     `other_headings` are patterns for further sections whose checkboxes are left out.
     """
     set_aside = re.compile(
@@ -45,7 +45,7 @@ def rows_in_force(document: MarkdownDocument, other_headings: Iterable[str] = ()
 
 
 def find_steps(document: MarkdownDocument, other_headings: Iterable[str] = ()) -> list[int]:
-    """Return the lines of the checkboxes that are work: those in force that are no criteria of the result."""
+    """Return the lines of the checkboxes that are work to do: `rows_in_force` without the acceptance criteria."""
     criteria, is_under_label = set(), False
     for number, line in document.prose_lines():
         if number in document.rows:
@@ -102,47 +102,48 @@ class PlanFormat:
     def parse_items(self, text: str, name: str) -> tuple[Item, ...]:
         """Return the items. Raises FileError for a repeated id, an unknown dependency, a cycle or too many items.
 
-        An open row that is set aside counts if an item depends on it. One that is ticked or struck out is not awaited.
+        A row that is set aside becomes an item if an item depends on it. If that row is ticked or struck out, the
+        dependency is dropped instead.
         """
-        rows, document = parse_rows(text, name), document_of(with_lf(text))
-        wholes = self._wholes_by_part(text)
-        lines = dict.fromkeys(line for line in self.step_lines(document) if line not in wholes)
+        rows, document = parse_rows(text, name), document_of(text)
+        parents = self._parents_by_part(text)
+        lines = dict.fromkeys(line for line in self.step_lines(document) if line not in parents)
         checklist.require_item_count(len(lines), name)
-        by_id, whole_rows = {row.id: line for line, row in rows.items()}, dict(rows)
-        for part, whole in wholes.items():
-            whole_rows[whole] = _with_part(whole_rows[whole], rows[part])
+        by_id, with_parts = {row.id: line for line, row in rows.items()}, dict(rows)
+        for part, parent in parents.items():
+            with_parts[parent] = _with_part(with_parts[parent], rows[part])
         waiting, dropped = list(lines), set()
         while waiting:
-            for line in (by_id[each] for each in whole_rows[waiting.pop()].needs if each in by_id):
+            for line in (by_id[each] for each in with_parts[waiting.pop()].needs if each in by_id):
                 if line not in lines and (rows[line].done or _STRUCK_OUT.match(rows[line].text)):
                     dropped.add(rows[line].id)
                 elif line not in lines:
                     lines[line] = None
                     waiting.append(line)
-        items = [(line, _without_needs(whole_rows[line], dropped)) for line in lines]
+        items = [(line, _without_needs(with_parts[line], dropped)) for line in lines]
         # A mark is found by its id, so no other row may have an item's.
         ids = {item.id for _, item in items}
-        namesakes = [
+        same_id = [
             (line, Item("", False, id=row.id)) for line, row in rows.items() if row.id in ids and line not in lines
         ]
-        checklist.validate_items(sorted(items + namesakes, key=lambda row: row[0]), name)
+        checklist.validate_items(sorted(items + same_id, key=lambda row: row[0]), name)
         return tuple(item for _, item in items)
 
-    def _wholes_by_part(self, text: str) -> dict[int, int]:
+    def _parents_by_part(self, text: str) -> dict[int, int]:
         """Return, for each checkbox that is a part of another row, the line of that row."""
-        rows, wholes = parse_rows(text, ""), dict[int, int]()
+        rows, parents = parse_rows(text, ""), dict[int, int]()
         needed = {each for row in rows.values() for each in row.needs}
-        for line, outer in enclosing_rows(document_of(with_lf(text))).items():
-            part, whole = rows.get(line), rows.get(wholes.get(outer, outer))
-            if part and whole and not (has_numbered_id(part) or part.id in needed or (whole.done and not part.done)):
-                wholes[line] = wholes.get(outer, outer)
-        return wholes
+        for line, outer in enclosing_rows(document_of(text)).items():
+            part, parent = rows.get(line), rows.get(parents.get(outer, outer))
+            if part and parent and not (has_numbered_id(part) or part.id in needed or (parent.done and not part.done)):
+                parents[line] = parents.get(outer, outer)
+        return parents
 
     def with_marks(self, task: bytes, marks: Mapping[str, str], *, others: str | None = None) -> bytes:
-        """Return the file with these marks set. A tick also goes to those of the item's parts that `marks` lacks."""
+        """Return the file with these marks set. Ticking an item also ticks its parts, unless `marks` names them."""
         text = decode(task)
-        rows, wholes = parse_rows(text, ""), self._wholes_by_part(text)
-        parts = {rows[part].id: DONE for part, whole in wholes.items() if marks.get(rows[whole].id) == DONE}
+        rows, parents = parse_rows(text, ""), self._parents_by_part(text)
+        parts = {rows[part].id: DONE for part, parent in parents.items() if marks.get(rows[parent].id) == DONE}
         return checklist.with_marks(task, {**parts, **marks}, others=others)
 
     def item_span(self, text: str, item_id: str) -> slice:
@@ -150,15 +151,15 @@ class PlanFormat:
         row = next((line for line, item in parse_rows(text, "").items() if item.id == item_id), None)
         if row is None:
             raise FileError("the plan", f"has no item `{item_id}`")
-        lengths = [len(line) for line in _LINE.findall(text)]
-        return slice(sum(lengths[:row]), sum(lengths[: block_end(document_of(with_lf(text)), row)]))
+        lengths = [len(line) for line in split_lines(text)]
+        return slice(sum(lengths[:row]), sum(lengths[: block_end(document_of(text), row)]))
 
     def with_items_added(self, task: bytes, items: Sequence[NewItem]) -> bytes:
         """Return the file with the items after its last one, or else in the plan's section, which it may add."""
 
         def edit(text: str) -> str:
-            lines, end = _LINE.findall(text), line_end(text)
-            at, lead = self._place_for_items(document_of(with_lf(text)))
+            lines, end = split_lines(text), line_end(text)
+            at, lead = self._place_for_items(document_of(text))
             above, below = "".join(lines[:at]), "".join(lines[at:])
             gap = "\n" if below[:1].strip() and not below.startswith(("#", "- ", "* ")) else ""
             added = lead + "".join(map(format_item, items)) + gap
@@ -170,11 +171,11 @@ class PlanFormat:
         """Return the file with these items written anew where they stand, by id, or removed for None."""
 
         def edit(text: str) -> str:
-            lines, rows, document = _LINE.findall(text), parse_rows(text, ""), document_of(with_lf(text))
-            wholes = self._wholes_by_part(text)
+            lines, rows, document = split_lines(text), parse_rows(text, ""), document_of(text)
+            parents = self._parents_by_part(text)
             for line in reversed([line for line, row in rows.items() if row.id in items]):
                 below = range(line + 1, block_end(document, line))
-                end = next((at for at in below if at in rows and wholes.get(at) != line), below.stop)
+                end = next((at for at in below if at in rows and parents.get(at) != line), below.stop)
                 new = items[rows[line].id]
                 written = _in_place_of(lines[line], with_source_of(new, rows[line])) if new else ""
                 lines[line:end] = [written.replace("\n", line_end(text))]
@@ -226,10 +227,10 @@ def _in_place_of(row: str, item: NewItem) -> str:
     return "".join(f"{line}\n" for line in lines)
 
 
-def _with_part(whole: Item, part: Item) -> Item:
-    lines = (whole.detail, f"- [{DONE if part.done else ' '}] {part.text}", part.detail)
-    needs = dict.fromkeys((*whole.needs, *(each for each in part.needs if each != whole.id)))
-    return structs.replace(whole, detail="\n".join(filter(None, lines)), needs=tuple(needs))
+def _with_part(parent: Item, part: Item) -> Item:
+    lines = (parent.detail, f"- [{DONE if part.done else ' '}] {part.text}", part.detail)
+    needs = dict.fromkeys((*parent.needs, *(each for each in part.needs if each != parent.id)))
+    return structs.replace(parent, detail="\n".join(filter(None, lines)), needs=tuple(needs))
 
 
 def _without_needs(item: Item, ids: set[str]) -> Item:

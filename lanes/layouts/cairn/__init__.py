@@ -18,7 +18,7 @@ from lanes.layouts.shared import block_file
 from lanes.layouts.shared.env_paths import paths_in_repository, resolve_path
 from lanes.layouts.shared.external_runner_defaults import ExternalRunnerDefaults
 from lanes.layouts.shared.file_editor import LaneFileEditor, RunInfo, StopInfo
-from lanes.layouts.shared.file_reader import LaneFileReader, read_optional
+from lanes.layouts.shared.file_reader import LaneFileReader
 from lanes.layouts.shared.plans import checkboxes
 from lanes.model.types import LaneFiles, LanePaths, LaneSpec, PastRun, Task
 from lanes.settings.agent_programs import AGENT_PROGRAMS
@@ -231,7 +231,7 @@ def _uses_cairn(layout_context: LayoutContext, paths: LanePaths) -> bool:
 
 
 def _read_punch_list(layout_context: LayoutContext) -> PunchList | None:
-    return read_optional(layout_context.root, layout_context.cache, TASK, punch_list.parse_punch_list)
+    return layout_context.read_optional(TASK, punch_list.parse_punch_list)
 
 
 def _journal_names(root: Path, paths: LanePaths) -> list[str]:
@@ -242,7 +242,7 @@ def _read_journals(layout_context: LayoutContext, paths: LanePaths, day: date | 
     """Yield the readable journals, or only those of `day`."""
     for name in _journal_names(layout_context.root, paths):
         if day in (None, journal.date_in_name(name)) and (
-            parsed := read_optional(layout_context.root, layout_context.cache, name, journal.parse_journal)
+            parsed := layout_context.read_optional(name, journal.parse_journal)
         ):
             yield parsed
 

@@ -4,15 +4,15 @@ import re
 from collections.abc import Iterable, Sequence
 from datetime import datetime
 
+from lanes.formats.markdown import MarkdownDocument
 from lanes.layouts.cairn import journal
 from lanes.layouts.cairn.journal import EVENT_KINDS, LABELS, VERDICT_MARKER, CairnJournal, JournalSection
 from lanes.layouts.shared.escaping import escape_line, unescape
 from lanes.layouts.shared.file_editor import RunInfo, StopInfo
-from lanes.layouts.shared.line_edits import parse_document, split_lines
-from lanes.layouts.shared.markdown_insert import insert_block
+from lanes.layouts.shared.line_edits import insert_block
 from lanes.layouts.shared.verdict_text import LANDED, describe_verdict
 from lanes.model.types import Commit
-from lanes.util.files import with_lf
+from lanes.util.files import split_lines, with_lf
 from lanes.util.text import clip, first_line, format_count
 from lanes.util.times import format_iso
 
@@ -161,7 +161,7 @@ def with_questions(text: str, questions: Iterable[str]) -> str:
 
 
 def _parse(text: str) -> CairnJournal:
-    return journal.parse_journal(with_lf(text), _NAME)
+    return journal.parse_journal(text, _NAME)
 
 
 def _run_entries(text: str, run: str) -> list[JournalSection]:
@@ -183,7 +183,7 @@ def _with_questions_last(text: str) -> str:
     """Move the list of questions back to the end of the file, if an agent has appended text below it."""
     if (questions := _closing_questions(_parse(text))) is None:
         return text
-    prose = parse_document(text, _NAME).prose_lines()
+    prose = MarkdownDocument(text, _NAME).prose_lines()
     strays = (number for number, line in prose if questions.line < number < questions.end and _is_label(line))
     end = next(strays, questions.end)
     lines = split_lines(text)

@@ -85,6 +85,6 @@ def _tier_boundaries(document: MarkdownDocument) -> dict[int, str]:
 
 
 def _full_row_text(document: MarkdownDocument, line: int) -> str:
-    """Return the text of a row with its wrapped lines. An Item holds only the first line."""
+    """Return the text of a row with its wrapped lines, as one line."""
     wrapped = takewhile(_CONTINUATION_LINE.match, document.lines[line + 1 : line + 20])
     return one_line(" ".join([document.rows[line].text, *wrapped]), 600)

@@ -87,9 +87,10 @@ def find_lanes(layout_context: LayoutContext, configured: Collection[str], known
 def _with_unnamed_lane_kept(
     layout_context: LayoutContext, lanes: tuple[LaneSpec, ...], configured: Collection[str]
 ) -> tuple[LaneSpec, ...]:
-    """Return the lanes with the task in `.ai` as one of them, if the settings name its lane and it has no folder.
+    """Keep `.ai/task.md` as one of the lanes, if the settings name its lane and that lane has no folder.
 
-    So a lane can begin beside one that is at work. The claim and the block at the root are then that lane's alone.
+    This lets a second lane be added while the first is at work. DONE.md and BLOCKED.md at the root then apply only to
+    the first.
     """
     root, unnamed = layout_context.root, lane_paths(UNNAMED_LANE)
     names = (name for name in (LAYOUT_NAME, MAIN_LANE) if name in configured)

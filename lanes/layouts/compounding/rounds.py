@@ -4,8 +4,9 @@ import re
 from collections.abc import Collection, Sequence
 from pathlib import Path
 
+from lanes.formats.markdown import MarkdownDocument
 from lanes.layouts.compounding import task_file, texts
-from lanes.layouts.compounding.text_parsing import parse_outer_list, parse_pasted_document
+from lanes.layouts.compounding.text_parsing import parse_outer_list
 from lanes.layouts.shared.archive_names import next_archive_name
 from lanes.model.types import LanePaths, MarkerFile
 from lanes.util.files import list_names
@@ -17,7 +18,7 @@ _BOX = re.compile(r"\[([ xX])\] ")
 
 def parse_follow_ups(text: str, name: str) -> tuple[str, ...]:
     """Return the unticked items of the list under the first heading about what comes next."""
-    document = parse_pasted_document(text, name)
+    document = MarkdownDocument(text, name)
     # A bold line counts as a heading of the lowest level.
     titles = [(line, line + 1, 7, words) for line, words in document.prose_lines() if _BOLD_LINE.fullmatch(words)]
     titles = sorted([*titles, *((each.line, each.body_line, each.level, each.title) for each in document.headings)])

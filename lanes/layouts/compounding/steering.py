@@ -5,9 +5,9 @@ from collections.abc import Sequence
 
 from msgspec import Struct
 
-from lanes.layouts.compounding.text_parsing import parse_pasted_document, split_fields, strip_markup
-from lanes.layouts.shared.line_edits import split_lines
-from lanes.util.files import line_end, with_lf
+from lanes.formats.markdown import MarkdownDocument
+from lanes.layouts.compounding.text_parsing import split_fields, strip_markup
+from lanes.util.files import line_end, split_lines
 from lanes.util.text import one_line, to_printable
 
 _KIND = re.compile(r"(?:(next[ _-]?run)|standing)\b", re.IGNORECASE)
@@ -34,7 +34,7 @@ class SteeringEntry(Struct, frozen=True):
 
 
 def parse_steering(text: str, name: str) -> tuple[SteeringEntry, ...]:
-    document = parse_pasted_document(text, name)
+    document = MarkdownDocument(text, name)
     lines, prose = document.lines, dict(document.prose_lines())
     kinds = ((heading, split_fields(heading.title, 20)) for heading in document.headings)
     starts = [
@@ -80,7 +80,7 @@ def format_for_prompt(entries: Sequence[SteeringEntry], name: str) -> str:
 def with_acknowledgement(text: str, prompt_messages: str, line: str) -> str:
     """Add `line` to each next-run entry that was in the run's prompt and is not acknowledged yet."""
     lines, end = split_lines(text), line_end(text)
-    for entry in reversed(parse_steering(with_lf(text), "")):
+    for entry in reversed(parse_steering(text, "")):
         if not (entry.standing or entry.acknowledged) and f"{entry.quoted}\n" in f"{prompt_messages}\n":
             is_ended = lines[entry.last_line].endswith(("\r", "\n"))
             lines.insert(entry.last_line + 1, line + end if is_ended else end + line)

@@ -21,19 +21,11 @@ def strip_markup(text: str) -> str:
     return text.strip(" *_`")
 
 
-def parse_pasted_document(text: str, name: str) -> MarkdownDocument:
-    """Parse Markdown, treating no-break spaces as spaces.
-
-    Text pasted from a web page may have them after its markup.
-    """
-    return MarkdownDocument(text.replace("\xa0", " "), name)
-
-
 def parse_outer_list(text: str, name: str) -> tuple[str, ...]:
     """Return the items of the outermost list, each joined into one line with whatever is indented below it."""
     items: list[list[str]] = []
     margin, is_open = None, False
-    for _, line in parse_pasted_document(text, name).prose_lines():
+    for _, line in MarkdownDocument(text, name).prose_lines():
         found = _ITEM.match(line.expandtabs(4))
         if found and (margin is None or len(found[1]) <= margin + 1):
             margin, is_open = len(found[1]) if margin is None else margin, True

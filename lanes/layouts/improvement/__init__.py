@@ -17,7 +17,7 @@ from lanes.layouts.shared import block_file
 from lanes.layouts.shared.env_paths import paths_in_repository, resolve_path
 from lanes.layouts.shared.external_runner_defaults import ExternalRunnerDefaults
 from lanes.layouts.shared.file_editor import LaneFileEditor, RunInfo, StopInfo
-from lanes.layouts.shared.file_reader import LaneFileReader, read_optional
+from lanes.layouts.shared.file_reader import LaneFileReader
 from lanes.layouts.shared.goal_text import read_goal
 from lanes.model.planning.new_item import NewItem
 from lanes.model.types import Item, LaneFiles, LanePaths, LaneSpec, PastRun, Task
@@ -145,11 +145,7 @@ class ImprovementLayout(Layout):
         if len(missing) == 1:
             yield f"{missing[0]} is missing, so loop-tui keeps the counter and the changelogs itself"
         for name, parse in PARSERS.items():
-            if undated := [
-                each
-                for each in read_optional(layout_context.root, layout_context.cache, name, parse) or ()
-                if each.started is None
-            ]:
+            if undated := [each for each in layout_context.read_optional(name, parse) or () if each.started is None]:
                 yield f"{name}:{undated[0].line}: the start is no date, or may mean two, so that run is not listed"
         folder = root / lane.paths.logs
         nearest = next(each for each in (folder, *folder.parents) if os.path.lexists(each))
@@ -167,12 +163,10 @@ class ImprovementLayout(Layout):
         recorded = {
             (each.number, each.started): _past_run(name, each, each.started)
             for name, parse in reversed(PARSERS.items())
-            for each in read_optional(layout_context.root, layout_context.cache, name, parse) or ()
+            for each in layout_context.read_optional(name, parse) or ()
             if each.started is not None
         }
-        if state := read_optional(
-            layout_context.root, layout_context.cache, file_names.STATE, iteration_state.parse_state
-        ):
+        if state := layout_context.read_optional(file_names.STATE, iteration_state.parse_state):
             unfinished = ChangelogIteration(
                 number=state.iteration, persona=state.persona_name, started=None, summary=state.status
             )
@@ -180,9 +174,7 @@ class ImprovementLayout(Layout):
                 (state.iteration, state.started), _past_run(file_names.STATE, unfinished, state.started)
             )
         logged = logs.logged_runs(layout_context.root, lane.paths.logs)
-        marker = read_optional(
-            layout_context.root, layout_context.cache, file_names.MARKER, iteration_state.parse_marker
-        )
+        marker = layout_context.read_optional(file_names.MARKER, iteration_state.parse_marker)
         if logged and marker and abs(logged[-1].started - marker) < 60:
             logged[-1] = structs.replace(logged[-1], ended=None)
         return logs.merge_runs(logged, list(recorded.values()))
@@ -191,7 +183,7 @@ class ImprovementLayout(Layout):
         """Return the lane if the subject's scope is a persona's id, as in `fix(<persona>): …`."""
         scope = re.match(r"\w+\(([^()]+)\)!?: ", subject)
         persona_list = scope and (
-            read_optional(layout_context.root, layout_context.cache, file_names.PERSONAS, personas.parse_persona_list)
+            layout_context.read_optional(file_names.PERSONAS, personas.parse_persona_list)
             or personas.default_persona_list(layout_context.cache)
         )
         return UNNAMED_LANE if scope and any(each.id == scope[1] for each in persona_list or ()) else None
@@ -233,10 +225,7 @@ class ImprovementLayout(Layout):
         files = self.method_files()
         if not os.path.lexists(layout_context.root / file_names.PERSONAS):
             return files
-        persona_list = (
-            read_optional(layout_context.root, layout_context.cache, file_names.PERSONAS, personas.parse_persona_list)
-            or ()
-        )
+        persona_list = layout_context.read_optional(file_names.PERSONAS, personas.parse_persona_list) or ()
         wanted = {
             personas.persona_path(file_names.PERSONAS, each) for each in persona_list if each.instructions is None
         }
@@ -258,10 +247,7 @@ def _uses_improvement_loop(layout_context: LayoutContext) -> bool:
     signs += any(name.startswith("PERSONA-") for name in list_names(layout_context.root / file_names.PERSONA_FOLDER))
     return signs > 1 or any(
         each.instructions
-        for each in read_optional(
-            layout_context.root, layout_context.cache, file_names.PERSONAS, personas.parse_persona_list
-        )
-        or ()
+        for each in layout_context.read_optional(file_names.PERSONAS, personas.parse_persona_list) or ()
     )
 
 

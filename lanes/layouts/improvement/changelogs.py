@@ -8,9 +8,9 @@ from msgspec import Struct
 from lanes.formats.markdown import MarkdownDocument
 from lanes.layouts.improvement.file_names import SUCCINCT, VERBOSE
 from lanes.layouts.shared.escaping import escape_line, unescape
-from lanes.layouts.shared.line_edits import parse_document, split_lines
-from lanes.layouts.shared.markdown_insert import insert_block
+from lanes.layouts.shared.line_edits import insert_block
 from lanes.layouts.shared.time_format import format_minute
+from lanes.util.files import split_lines
 from lanes.util.text import first_line
 from lanes.util.times import parse_duration, parse_timestamp
 
@@ -105,7 +105,7 @@ def with_row(text: str, iteration: ChangelogIteration) -> str:
     cells = f"{iteration.number:<3}", f"{escape_line(iteration.persona):<20}", f"{started:<16}", f"{length:<8}"
     row = f"| {' | '.join(cells)} | {escape_line(iteration.summary)} |\n"
     text = text or NEW_SUCCINCT
-    prose = parse_document(text, SUCCINCT).prose_lines()
+    prose = MarkdownDocument(text, SUCCINCT).prose_lines()
     table = [number for number, line in prose if _ROW.match(line) or re.match(r" {0,3}\|[ :]*-[-:| ]+$", line)]
     if table:
         return insert_block(text, SUCCINCT, table[-1] + 1, row)

@@ -53,12 +53,12 @@ class LooperLayout(Layout):
         If a file is broken, report it and return the lanes that were last read, so that running lanes continue while
         the operator fixes it.
         """
-        latest, problem = _cached_loop_set(layout_context), None
+        last_read, problem = _last_read(layout_context), None
         try:
-            latest[0] = read_loop_set(layout_context.root, layout_context.cache, known)
+            last_read.loop_set = read_loop_set(layout_context.root, layout_context.cache, known)
         except FileError as error:
             problem = str(error)
-        return DiscoveredLanes(tuple(latest[0].lanes), problem=problem)
+        return DiscoveredLanes(tuple(last_read.loop_set.lanes), problem=problem)
 
     def has_weak_signs(self, layout_context: LayoutContext) -> bool:
         """Return whether there is a blueprint whose items have ids. Other design papers have checkboxes too."""
@@ -105,7 +105,7 @@ class LooperLayout(Layout):
     ) -> AgentGuidance:
         paths = lane.paths
         assert isinstance(paths, LooperLanePaths)
-        loop = _cached_loop_set(layout_context)[0].loops.get(paths.loop_id)
+        loop = _last_read(layout_context).loop_set.loops.get(paths.loop_id)
         checklist = paths.task if paths.has_checklist else ""
         return AgentGuidance(method=texts.method(checklist, paths.blocked[0], loop.agent_notes if loop else ()))
 
@@ -115,7 +115,7 @@ class LooperLayout(Layout):
 
     def doctor_warnings(self, layout_context: LayoutContext, lane: LaneSpec) -> Iterator[str]:
         assert isinstance(lane.paths, LooperLanePaths)
-        loop_set = _cached_loop_set(layout_context)[0]
+        loop_set = _last_read(layout_context).loop_set
         if loop := loop_set.loops.get(lane.paths.loop_id):
             yield from dict.fromkeys(loop.warnings)
             record = loop.record
@@ -128,7 +128,7 @@ class LooperLayout(Layout):
     def validate_files(self, layout_context: LayoutContext, workers: Sequence[Worker]) -> Iterator[DoctorFinding]:
         from lanes.layouts.looper.validation import validate  # only `doctor` needs it, not `status`
 
-        return validate(layout_context, _cached_loop_set(layout_context)[0], workers)
+        return validate(layout_context, _last_read(layout_context).loop_set, workers)
 
     def is_external_runner(self, layout_context: LayoutContext, lane: LaneSpec, process: ExternalProcess) -> bool:
         return external_runner.runs_controller(layout_context.root, process)
@@ -141,7 +141,7 @@ class LooperLayout(Layout):
 
         Those that name no loop go to the first lane.
         """
-        is_first = any(first.paths == lane.paths for first in _cached_loop_set(layout_context)[0].lanes[:1])
+        is_first = any(first.paths == lane.paths for first in _last_read(layout_context).loop_set.lanes[:1])
         return external_runs(
             layout_context.root, self.loop_id(layout_context, lane), layout_context.cache, include_unassigned=is_first
         )
@@ -196,9 +196,15 @@ class LooperLayout(Layout):
         return files
 
 
-def _cached_loop_set(layout_context: LayoutContext) -> list[LoopSet]:
-    """Return a cached one-element list that holds the loops as `find_lanes` last read them."""
-    return layout_context.cache.get_or_compute((file_names.LAYOUT_NAME, layout_context.root), None, lambda: [LoopSet()])
+class _LastRead:
+    """Holds a repository's loops as `find_lanes` last read them without an error."""
+
+    def __init__(self) -> None:
+        self.loop_set = LoopSet()
+
+
+def _last_read(layout_context: LayoutContext) -> _LastRead:
+    return layout_context.cache.get_or_compute((file_names.LAYOUT_NAME, layout_context.root), None, _LastRead)
 
 
 def _build_task(paths: LooperLanePaths, outline: ChecklistOutline, all_items: tuple[Item, ...]) -> Task:

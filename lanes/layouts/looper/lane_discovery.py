@@ -99,9 +99,8 @@ def read_loop_set(root: Path, cache: FileCache, known: Collection[str]) -> LoopS
     loops = [read_loop(record, catalogue, root, time.time()) for record in catalogue.of_kind(LOOP)]
     loop_set = LoopSet(catalogue, {loop.record.id: loop for loop in loops})
     if not loops:
-        is_in_use = (root / file_names.B3EHIVE_FOLDER).is_dir() or not {"main", file_names.LAYOUT_NAME}.isdisjoint(
-            known
-        )
+        has_history = "main" in known or file_names.LAYOUT_NAME in known
+        is_in_use = has_history or (root / file_names.B3EHIVE_FOLDER).is_dir()
         if is_in_use and (task := find_checklist(root, cache, ())):
             loop_set.lanes.append(_lane_without_loop(root, UNNAMED_LANE, lane_paths(root, UNNAMED_LANE, task)))
         return loop_set

@@ -19,7 +19,7 @@ from lanes.layouts.loopkit.texts import MEMORY, PLAN, PROMPT
 from lanes.layouts.shared import block_file, shell_script
 from lanes.layouts.shared.external_runner_defaults import ExternalRunnerDefaults
 from lanes.layouts.shared.file_editor import LaneFileEditor, RunInfo
-from lanes.layouts.shared.file_reader import LaneFileReader, read_optional
+from lanes.layouts.shared.file_reader import LaneFileReader
 from lanes.layouts.shared.plans import checkboxes, dated_entries
 from lanes.layouts.shared.plans.plan import (
     MarkdownPlan,
@@ -125,9 +125,10 @@ class LoopkitLayout(Layout):
         self, layout_context: LayoutContext, lane: LaneSpec, settings: EffectiveSettings
     ) -> AgentGuidance:
         method = texts.method(_BLOCK_FILE)
+        items = layout_context.read_optional(PLAN, self.parse_items) if lane.shares_checklist else None
         if lane.is_item:
             method = texts.method_for_item(lane.paths.blocked[0])
-        elif lane.shares_checklist and self._has_items(layout_context):
+        elif items:
             method = texts.method_for_last_run(_BLOCK_FILE)
         return AgentGuidance(
             brief=read_text(layout_context.root, PROMPT) or "",
@@ -136,10 +137,6 @@ class LoopkitLayout(Layout):
             reviewer_instructions=texts.VERIFY_ITEM_INSTRUCTIONS if lane.is_item else texts.VERIFY_INSTRUCTIONS,
             review_variables={_VERIFY_VARIABLE: "1"},
         )
-
-    def _has_items(self, layout_context: LayoutContext) -> bool:
-        items = read_optional(layout_context.root, layout_context.cache, PLAN, self.parse_items)
-        return bool(items)
 
     def settings_from_env(self, variables: Mapping[str, str]) -> dict[str, Any]:
         given: dict[str, Any] = {}
@@ -157,7 +154,7 @@ class LoopkitLayout(Layout):
         return f"add a note on where you stopped to the end of {MEMORY}"
 
     def doctor_warnings(self, layout_context: LayoutContext, lane: LaneSpec) -> Iterator[str]:
-        plan = LaneFileReader(layout_context.root, layout_context.cache).load(PLAN, parse_plan)
+        plan = layout_context.read_optional(PLAN, parse_plan)
         if plan is None:
             return
         if not (layout_context.root / PROMPT).exists():
@@ -182,10 +179,8 @@ class LoopkitLayout(Layout):
         return defaults if wait is None else structs.replace(defaults, wait=wait)
 
     def read_past_runs(self, layout_context: LayoutContext, lane: LaneSpec) -> list[PastRun]:
-        file_reader = LaneFileReader(layout_context.root, layout_context.cache)
-        return (
-            file_reader.load(PLAN, _runs_in_verify_log) or file_reader.load(MEMORY, dated_entries.parse_past_runs) or []
-        )
+        in_plan = layout_context.read_optional(PLAN, _runs_in_verify_log)
+        return in_plan or layout_context.read_optional(MEMORY, dated_entries.parse_past_runs) or []
 
     def with_items_added(self, task: bytes, items: Sequence[NewItem]) -> bytes:
         if "done" in parse_states(decode(task), PLAN):

@@ -45,7 +45,7 @@ def files(*, with_mcp: bool) -> dict[str, str]:
 
 
 def unapproved_servers(root: Path, workspace: Path) -> tuple[str, ...]:
-    """Return the servers that are as we wrote them, and that the operator has not approved in their checkout.
+    """Return the servers that we added, and that the operator has neither changed nor approved.
 
     Unattended, Claude Code connects to every server of a project without asking, and waits for each.
     """

@@ -24,7 +24,7 @@ NO_FAILURE = "NOTE - the verify run logged no failure"
 
 
 def plan_parser(paths: LanePaths) -> Callable[[str, str], MarkdownPlan]:
-    """Return the parser for the lane's plan. With `workers`, nobody ticks a box that is no item, so none is open."""
+    """Return the parser for the lane's plan. With `workers`, only items count as open: no other box gets ticked."""
     return _parse_plan_of_items if paths.needs_last_run else parse_plan
 
 

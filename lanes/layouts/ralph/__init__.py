@@ -85,15 +85,11 @@ class RalphLayout(Layout):
             if not plan.items:
                 task = markdown_plan.with_marked_items(task, plan, file_reader.load(name, parse_marked_items) or ())
             why = markdown_plan.done_reason(plan)
-            if why and plan.state != "done" and paths.needs_last_run and self._has_items(file_reader, name):
+            if why and plan.state != "done" and paths.needs_last_run and file_reader.load(name, self.parse_items):
                 why = None
             claim = build_done_claim(file_reader, name, why, plan.digest) if why else None
             block = block or build_block(plan, file_reader)
         return LaneFiles(task=task, claim=claim, block=block, problem=file_reader.problem)
-
-    def _has_items(self, file_reader: LaneFileReader, task: str) -> bool:
-        items = file_reader.load(task, self.parse_items)
-        return bool(items)
 
     def build_guidance(
         self, layout_context: LayoutContext, lane: LaneSpec, settings: EffectiveSettings
@@ -102,9 +98,10 @@ class RalphLayout(Layout):
         prompt, progress = file_discovery.prompt_file(root, task), file_discovery.progress_file(root, task)
         file_reader = LaneFileReader(notes_root, layout_context.cache)
         stories = file_reader.load(task, prd.parse_prd) if file_discovery.is_json(task) else None
+        items = file_reader.load(task, self.parse_items) if lane.paths.needs_last_run else None
         if lane.is_item:
             method = texts.method_for_item(task, progress, lane.paths.blocked[0], stories)
-        elif lane.paths.needs_last_run and self._has_items(file_reader, task):
+        elif items:
             method = texts.method_for_last_run(task)
         elif file_discovery.is_json(task):
             assert progress  # a list of stories always has one

@@ -9,7 +9,6 @@ from lanes.layouts.base import LayoutContext
 from lanes.layouts.ralph.external_runner import read_loop_scripts
 from lanes.layouts.ralph.prd import looks_like_prd
 from lanes.layouts.shared import block_file
-from lanes.layouts.shared.file_reader import read_optional
 from lanes.layouts.shared.shell_script import read_script
 from lanes.model.types import LanePaths
 from lanes.settings.schema import SETTINGS_FILES
@@ -25,14 +24,8 @@ _PLANS = ("fix_plan.md", "@fix_plan.md", "implementation_plan.md")
 _PROMPTS = ("prompt.md", "prompt_build.md")
 # A path in a prompt whose file name says that it lists the work.
 _NAMED_PLAN = re.compile(r"(?<![\w./-])(?:\./)?((?:\.?[\w-]++/){0,3}(?i:(?:[a-z]+[_-])?(?:todos?|plan|tasks)\.md))\b")
-_AGENT_NOTES = (
-    "AGENT.md",
-    "@AGENT.md",
-    "AGENTS.md",
-    "specs/**",
-    ".ralph/AGENT.md",
-    ".ralph/specs/**",
-)  # prompts cite them
+# The files that Ralph prompts usually tell the agent to read.
+_AGENT_NOTES = ("AGENT.md", "@AGENT.md", "AGENTS.md", "specs/**", ".ralph/AGENT.md", ".ralph/specs/**")
 
 
 def find_task_files(layout_context: LayoutContext) -> Iterator[str]:
@@ -54,7 +47,7 @@ def find_likely_task_files(layout_context: LayoutContext) -> Iterator[str]:
     root = layout_context.root
     listed = {folder: _list_folder(root, folder) for folder in _OWN_FOLDERS}
     for prompt in (names[name] for names in listed.values() for name in _PROMPTS if name in names):
-        named = read_optional(root, layout_context.cache, prompt, _named_plans) or ()
+        named = layout_context.read_optional(prompt, _named_plans) or ()
         yield from (name for name in named if not name.startswith((".claude/", ".ai/")) and (root / name).is_file())
     for folder, names in listed.items():
         # Projects with no loop at all keep an IMPLEMENTATION_PLAN.md too.
@@ -62,7 +55,7 @@ def find_likely_task_files(layout_context: LayoutContext) -> Iterator[str]:
         yield from (
             name for name in plans if folder or "fix_plan" in name.lower() or any(read_loop_scripts(root, [""]))
         )
-        if PRD in names and read_optional(root, layout_context.cache, names[PRD], _is_empty):
+        if PRD in names and layout_context.read_optional(names[PRD], _is_empty):
             yield names[PRD]
 
 
@@ -91,7 +84,7 @@ def _is_ralph_prd(layout_context: LayoutContext, name: str) -> bool:
     root, folder = layout_context.root, name.rpartition("/")[0]
     if any(read_loop_scripts(root, [folder])) or (root / sibling_path(name, PROGRESS)).exists():
         return True
-    if not read_optional(root, layout_context.cache, name, looks_like_prd):
+    if not layout_context.read_optional(name, looks_like_prd):
         return False
     if folder in _OWN_FOLDERS[1:] or (root / PROGRESS).exists() or (root / ".ralph-tui").is_dir():
         return True

@@ -2,13 +2,11 @@
 
 from msgspec import structs
 
-from lanes.formats.markdown import is_placeholder
-from lanes.layouts.shared import line_edits
+from lanes.formats.markdown import MarkdownDocument, is_placeholder
 from lanes.layouts.shared.plans import checkboxes
 from lanes.layouts.shared.plans.plan import MarkdownPlan, parse_plan
 from lanes.layouts.shared.plans.status import with_status_restored, with_status_value
 from lanes.model.types import Item, Task
-from lanes.util.files import with_lf
 
 IN_PROGRESS = "in progress"
 
@@ -39,12 +37,12 @@ def without_done_claim(text: str, name: str, earlier: str | None) -> str:
 
     If every item is ticked, untick those that were ticked since `earlier`, or else the last one.
     """
-    if _parse(text, name).state == "done":
+    if parse_plan(text, name).state == "done":
         text = _without_done_status(text, name, earlier)
-    if not done_reason(_parse(text, name)):
+    if not done_reason(parse_plan(text, name)):
         return text
     new = [] if earlier is None else checkboxes.lines_ticked_since(text, name, earlier)
-    steps = [line for line, item in line_edits.parse_document(text, name).rows.items() if not is_placeholder(item.text)]
+    steps = [line for line, item in MarkdownDocument(text, name).rows.items() if not is_placeholder(item.text)]
     return checkboxes.untick_lines(text, set(new).intersection(steps) or steps[-1:])
 
 
@@ -55,10 +53,6 @@ def with_items_reopened(text: str, name: str, earlier: str) -> str:
 
 def _without_done_status(text: str, name: str, earlier: str | None) -> str:
     """Restore the earlier status, or set "in progress" if that is unknown, done or blocked."""
-    if earlier is None or _parse(earlier, name).state in ("done", "blocked"):
+    if earlier is None or parse_plan(earlier, name).state in ("done", "blocked"):
         return with_status_value(text, name, IN_PROGRESS)
     return with_status_restored(text, name, earlier)
-
-
-def _parse(text: str, name: str) -> MarkdownPlan:
-    return parse_plan(with_lf(text), name)

@@ -69,7 +69,7 @@ def parse_items(text: str, name: str) -> tuple[Item, ...]:
 
 
 def all_rows(text: str) -> list[Item]:
-    """Return the items, after an empty row for each story that is no item but has an id."""
+    """Return the items, preceded by an empty row for each story that has an id but is dropped or not filled in."""
     prd, rows = _parse(text)
     others = (*sorted(prd.dropped_ids), *(story.id for story in prd.stories if not story.is_filled_in))
     return [*(Item("", False, id=each) for each in others if each), *(item for _, item in rows)]

@@ -4,7 +4,7 @@ from msgspec import Struct
 
 
 class ExternalRunnerDefaults(Struct, frozen=True, kw_only=True):
-    """How the repository's own harness (its external runner) starts the agent. A field is None if it is unknown."""
+    """How the repository's external runner starts the agent. A field is None if it is unknown."""
 
     agent: str | None = None
     model: str | None = None

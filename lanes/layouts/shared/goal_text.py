@@ -11,7 +11,7 @@ from lanes.formats.markdown import is_placeholder
 from lanes.util.text import one_line, to_printable
 
 MAX_GOAL_CHARS = 20_000
-BRIEFS_FOLDER = ".ai/briefs"  # for the briefs that no goal can hold
+BRIEFS_FOLDER = ".ai/briefs"  # for briefs that are too long to be a goal
 _INDENT = "    "
 _WRITTEN = re.compile(r"(?P<first>[^\n]*)\n  (?P<fence>`{3,}+)text\n(?P<rest>.*)\n  (?P=fence)", re.DOTALL)
 

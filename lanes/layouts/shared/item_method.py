@@ -1,4 +1,4 @@
-"""The sentences that every layout's working method has for the agent of one item."""
+"""The sentences that the layouts' prompts share: how to ask the operator, and the rules for one item's agent."""
 
 
 def how_to_ask(blocked: str) -> str:

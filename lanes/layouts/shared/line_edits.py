@@ -1,22 +1,9 @@
 """Line edits that keep a text's original line endings and leave all other lines untouched."""
 
-import re
 from collections.abc import Iterable
 
 from lanes.formats.markdown import MarkdownDocument
-from lanes.util.files import line_end, with_lf
-
-_LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
-
-
-def split_lines(text: str) -> list[str]:
-    """Split the text into lines that keep their endings, numbered as a Document numbers them."""
-    return _LINE.findall(text)
-
-
-def parse_document(text: str, name: str) -> MarkdownDocument:
-    """Parse text with any line endings as Markdown."""
-    return MarkdownDocument(with_lf(text), name)
+from lanes.util.files import line_end, split_lines
 
 
 def replace_line_content(line: str, content: str) -> str:
@@ -38,3 +25,15 @@ def append_paragraph(text: str, new: Iterable[str]) -> str:
     lines = split_lines(text)
     gap = [""] if lines and lines[-1].strip() else []
     return insert_lines(text, len(lines), [*gap, *new])
+
+
+def insert_block(text: str, name: str, line: int | None, addition: str) -> str:
+    """Return the text with `addition` inserted above `line`, or at the end if `line` is None or past the end.
+
+    Before appending, a fence that was left open is closed, because it would otherwise contain the addition.
+    """
+    new, end = addition.removesuffix("\n").split("\n"), len(split_lines(text))
+    if line is not None and line < end:
+        return insert_lines(text, line, new)
+    closer = MarkdownDocument(text, name).missing_closer
+    return insert_lines(text, end, [closer, *new] if closer else new)

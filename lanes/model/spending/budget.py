@@ -56,7 +56,10 @@ class Lease(Struct, frozen=True):
 
     @property
     def amounts_to_share(self) -> Amounts:
-        """The amounts that nested runs divide and that stand in for an unreported cost: none of the default budget."""
+        """The lease without any dollars of the default budget.
+
+        Nested runs divide these amounts, and a run that reports no cost is charged them.
+        """
         return {name: amount for name, amount in self.amounts.items() if not (self.usd_by_default and name == USD)}
 
 
@@ -115,7 +118,7 @@ class BudgetBalance(Struct, frozen=True, kw_only=True):
         return self.budget[name] - self.spent.get(name, 0)
 
     def exhausted_dimension(self, dimensions: Iterable[str] = DIMENSIONS) -> str | None:
-        """Return the first dimension that is fully spent, whatever active runs give back, or None if there is none."""
+        """Return the first dimension that is fully spent, not counting leases, or None if there is none."""
         return next((name for name in dimensions if name in self.budget and self._is_spent(name)), None)
 
     def unavailable_dimension(self, dimensions: Iterable[str] = DIMENSIONS) -> str | None:

@@ -28,7 +28,7 @@ _NESTED_FILES = tuple(glob for glob in DEPENDENCY_FILES if "/" in glob)
 _NESTED_FOLDERS = tuple(glob.partition("/")[0] for glob in _NESTED_FILES)
 _WATCHED_NAME = re.compile(
     "|".join(fnmatch.translate(glob.partition("/")[0]) for glob in ("tests", *DEPENDENCY_FILES, *_SETTINGS_FILES)),
-    re.IGNORECASE,  # as some file systems do
+    re.IGNORECASE,  # some file systems ignore case
 )
 _PROJECT_FILES = ("pyproject.toml", "setup.py", "requirements.txt", "Pipfile", "package.json", "Cargo.toml", "go.mod")
 # These count beside a project at the root. Other folders count only if the root has none.
@@ -54,7 +54,7 @@ def detect_toolchain(root: Path) -> Toolchain:
         found = merge([at_root, *_detect_parts(root, own, only_usual=is_project)])
     except OSError as error:
         raise FileError(os.path.relpath(error.filename or root, root), error.strerror or str(error)) from error
-    return structs.replace(found, checks=make or found.checks)  # a Makefile at the root speaks for the parts
+    return structs.replace(found, checks=make or found.checks)  # the root's Makefile replaces the parts' checks
 
 
 def _detect_parts(root: Path, at_root: dict[str, Toolchain], *, only_usual: bool) -> Iterator[Toolchain]:
@@ -88,11 +88,10 @@ def _candidate_folders(root: Path) -> list[str]:
     skipped = ignored_names(root) | set(re.findall(r"\bpath ?= ?(\S+)", read_text(root / ".gitmodules")))
     _, folders, _ = next(os.walk(root), ("", [], []))
     names = (name for name in folders if re.fullmatch(r"\w[\w. -]*", name) and name.lower() not in _NEVER_PARTS)
+    usual_first = sorted(set(names) - skipped, key=lambda name: (name.lower() not in _USUAL_PARTS, name))
     return [
         name
-        for name in sorted(set(names) - skipped, key=lambda name: (name.lower() not in _USUAL_PARTS, name))[
-            :_MAX_LOOKED_AT
-        ]
+        for name in usual_first[:_MAX_LOOKED_AT]
         if not ((root / name).is_symlink() or os.path.lexists(root / name / ".git"))
     ]
 

@@ -4,6 +4,8 @@ import os
 from collections.abc import Mapping
 from pathlib import Path
 
+from lanes.util.shell_paths import real_path
+
 # Each of these sends an install or a build to a place outside the workspace.
 _REDIRECTING_VARIABLES = (
     *("VIRTUAL_ENV", "PIP_PREFIX", "PIP_PYTHON", "PIP_ROOT", "PIP_TARGET", "PIP_USER"),
@@ -23,14 +25,14 @@ def workspace_environment(inherited: Mapping[str, str], checkout: Path, workspac
     """Return the operator's environment, changed so that commands run the workspace's code and not the checkout's."""
     venv = workspace / ".venv"
     has_venv = venv.is_dir()
-    active_bin = _real_path(Path(inherited["VIRTUAL_ENV"], "bin")) if inherited.get("VIRTUAL_ENV") else None
+    active_bin = real_path(Path(inherited["VIRTUAL_ENV"], "bin")) if inherited.get("VIRTUAL_ENV") else None
     environment = {name: value for name, value in inherited.items() if name not in _REDIRECTING_VARIABLES}
     environment |= {**_IN_PROJECT_VARIABLES, "PWD": str(workspace)}
 
-    real_folders = _real_path(checkout), _real_path(workspace)
+    real_folders = real_path(checkout), real_path(workspace)
 
     def repoint(entry: str) -> str:
-        real = _real_path(entry)
+        real = real_path(entry)
         in_checkout, in_workspace = map(real.is_relative_to, real_folders)
         moves = in_checkout and not in_workspace and Path(entry).is_absolute()
         return str(workspace / real.relative_to(real_folders[0])) if moves else entry
@@ -42,7 +44,7 @@ def workspace_environment(inherited: Mapping[str, str], checkout: Path, workspac
 
     path = [str(venv / "bin")] if has_venv else []
     for entry in inherited.get("PATH", os.defpath).split(os.pathsep):
-        if not active_bin or _real_path(entry) != active_bin:
+        if not active_bin or real_path(entry) != active_bin:
             path.append(repoint(entry))
         elif not has_venv:
             path.append(entry)  # so that the workspace's venv is made with the operator's Python
@@ -50,7 +52,3 @@ def workspace_environment(inherited: Mapping[str, str], checkout: Path, workspac
     if has_venv:
         environment["VIRTUAL_ENV"] = str(venv)
     return environment
-
-
-def _real_path(path: str | Path) -> Path:
-    return Path(os.path.realpath(path))  # Path.resolve raises on a loop of links

@@ -4,17 +4,18 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterable
 
-from lanes.layouts.shared import line_edits
+from lanes.formats.markdown import MarkdownDocument
 from lanes.layouts.shared.plans.status import parse_states
+from lanes.util.files import split_lines
 
 _TICKED_BOX = r"\[\s*[xX✓✔]\s*\]"
 
 
 def lines_ticked_since(text: str, name: str, earlier: str) -> list[int]:
     """Return the line numbers of the items that were ticked since `earlier`. Items may have identical text."""
-    known = Counter(item.text for item in line_edits.parse_document(earlier, name).items() if item.done)
+    known = Counter(item.text for item in MarkdownDocument(earlier, name).items() if item.done)
     new = []
-    for line, item in line_edits.parse_document(text, name).rows.items():
+    for line, item in MarkdownDocument(text, name).rows.items():
         known[item.text] -= item.done
         if item.done and known[item.text] < 0:
             new.append(line)
@@ -23,7 +24,7 @@ def lines_ticked_since(text: str, name: str, earlier: str) -> list[int]:
 
 def untick_lines(text: str, numbers: Iterable[int]) -> str:
     """Return the text with the checkboxes on these lines cleared."""
-    rows = line_edits.split_lines(text)
+    rows = split_lines(text)
     for number in numbers:
         rows[number] = re.sub(_TICKED_BOX, "[ ]", rows[number], count=1)
     return "".join(rows)

@@ -9,6 +9,7 @@ from msgspec import Struct
 from lanes.formats.markdown import Heading, MarkdownDocument, is_placeholder
 from lanes.layouts.shared import line_edits
 from lanes.util.errors import FileError
+from lanes.util.files import split_lines
 from lanes.util.text import one_line
 
 PlanState = Literal["not_started", "in_progress", "blocked", "done"]
@@ -76,7 +77,7 @@ def status_lines(document: MarkdownDocument) -> list[PlanStatus]:
 
 def parse_states(text: str, name: str) -> set[PlanState | None]:
     """Return the states that the plan's status lines give. Unlike `read_status`, this accepts lines that disagree."""
-    return {status.state for status in status_lines(line_edits.parse_document(text, name))}
+    return {status.state for status in status_lines(MarkdownDocument(text, name))}
 
 
 def _value_positions(document: MarkdownDocument) -> Iterator[tuple[int, int]]:
@@ -138,7 +139,7 @@ def exact_status_line(state: PlanState) -> str:
 
 def with_exact_status(text: str, name: str, state: PlanState) -> str:
     """Rewrite each status line in the exact form that external runners grep for. Add one if there is none."""
-    rows, found = line_edits.split_lines(text), status_lines(line_edits.parse_document(text, name))
+    rows, found = split_lines(text), status_lines(MarkdownDocument(text, name))
     for status in found:
         row = rows[status.line]
         exact = EXACT_STATUS_LINE.match(row) if status.state else None
@@ -149,8 +150,8 @@ def with_exact_status(text: str, name: str, state: PlanState) -> str:
 
 def with_status_value(text: str, name: str, value: str) -> str:
     """Replace the value of each status line, keeping the style of its label."""
-    rows = line_edits.split_lines(text)
-    for status in status_lines(line_edits.parse_document(text, name)):
+    rows = split_lines(text)
+    for status in status_lines(MarkdownDocument(text, name)):
         row = rows[status.line]
         value_is_inside_bold = row.count("*", 0, status.start) >= 2 and row[: status.start].rstrip().count("**") == 1
         closing = "**" if value_is_inside_bold else ""
@@ -160,9 +161,9 @@ def with_status_value(text: str, name: str, value: str) -> str:
 
 def with_status_restored(text: str, name: str, earlier: str) -> str:
     """Restore the status lines of an earlier version of the plan, and remove any others."""
-    before = line_edits.parse_document(earlier, name)
+    before = MarkdownDocument(earlier, name)
     wanted = [before.lines[status.line] for status in status_lines(before)]
-    rows, found = line_edits.split_lines(text), status_lines(line_edits.parse_document(text, name))
+    rows, found = split_lines(text), status_lines(MarkdownDocument(text, name))
     for index, status in enumerate(found):
         rows[status.line] = (
             line_edits.replace_line_content(rows[status.line], wanted[index]) if index < len(wanted) else ""

@@ -9,7 +9,7 @@ from lanes.formats.markdown import MarkdownDocument
 from lanes.layouts.shared import line_edits
 from lanes.layouts.shared.plans.dated_entries import DatedEntry, parse_entries
 from lanes.layouts.shared.plans.status import EXACT_STATUS_LINE
-from lanes.util.files import with_lf
+from lanes.util.files import split_lines
 
 TITLE = "Verify log"
 
@@ -68,7 +68,7 @@ def latest_verdict(found: Sequence[DatedEntry]) -> DatedEntry | None:
 
 def with_log_entry(text: str, name: str, entry: Sequence[str]) -> str:
     """Append the lines of an entry to the plan's verify log, creating the section if necessary."""
-    document = line_edits.parse_document(text, name)
+    document = MarkdownDocument(text, name)
     log = read_verify_log(document)
     # Close a fence that was left open, or the entry would be parsed as code.
     closer = [document.missing_closer] if document.missing_closer else []
@@ -84,12 +84,12 @@ def with_log_entry(text: str, name: str, entry: Sequence[str]) -> str:
 
 def with_log_of(text: str, name: str, source: str) -> str:
     """Return the plan with the verify log of the plan `source` in place of its own."""
-    document = line_edits.parse_document(source, name)
-    own, other = read_verify_log(line_edits.parse_document(text, name)), read_verify_log(document)
-    if not other.text or with_lf(own.text) == with_lf(other.text):
+    document = MarkdownDocument(source, name)
+    own, other = read_verify_log(MarkdownDocument(text, name)), read_verify_log(document)
+    if not other.text or own.text == other.text:
         return text
     if not own.title:
         return with_log_entry(text, name, other.text.split("\n"))
-    lines = line_edits.split_lines(text)
+    lines = split_lines(text)
     without_log = "".join([*lines[: own.start], *lines[own.end :]])
     return line_edits.insert_lines(without_log, own.start, document.lines[other.start : other.end])

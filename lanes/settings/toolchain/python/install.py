@@ -53,7 +53,7 @@ def _pip_setup(root: Path, pyproject: Pyproject, tools: Sequence[str]) -> tuple[
     project = pyproject.project
     hatch, tox = hatch_environment(root, pyproject), tox_environment(root, pyproject)
     if _is_installable(root, pyproject):
-        # Extras that only a build can reveal are asked for blindly: pip merely warns of an unknown one.
+        # Extras that only a build can reveal are requested by their usual names. pip only warns of an unknown one.
         known = project and "optional-dependencies" not in project.dynamic
         extras = ",".join(
             dict.fromkeys([*(pyproject.test_extras if known else TEST_NAMES), *hatch.extras, *tox.extras])

@@ -4,13 +4,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from lanes.layouts.shared.line_edits import split_lines
 from lanes.layouts.shared.plans.dated_entries import DatedEntry, parse_past_runs
 from lanes.layouts.shared.plans.plan import parse_plan, parse_prompt
 from lanes.layouts.shared.plans.status import with_exact_status, with_status_restored, with_status_value
 from lanes.layouts.shared.plans.verify_log import entry_passed, with_log_entry
 from lanes.util.errors import FileError
-from lanes.util.files import with_lf
+from lanes.util.files import split_lines, with_lf
 
 DAY = 1_767_571_200  # 2026-01-05
 
