@@ -130,7 +130,8 @@ class CompoundingLayout(Layout):
 
     def on_run_start(self, editor: LaneFileEditor, run_info: RunInfo) -> None:
         if is_named(editor.paths):
-            MessageBoard(editor.in_checkout.root, FileCache()).begin_run(name_in_files(editor.paths))
+            board = MessageBoard(editor.in_checkout.root, FileCache())
+            board.begin_run(name_in_files(editor.paths), editor.paths.item_key)
 
     def on_run_end(self, editor: LaneFileEditor, run_info: RunInfo) -> None:
         """If the run committed, acknowledge its messages and steering entries and add its row to runs.jsonl."""
@@ -158,7 +159,8 @@ class CompoundingLayout(Layout):
 
     def clear_run_markers(self, editor: LaneFileEditor) -> None:
         if is_named(editor.paths):
-            MessageBoard(editor.in_checkout.root, FileCache()).end_run(name_in_files(editor.paths), time.time())
+            board = MessageBoard(editor.in_checkout.root, FileCache())
+            board.end_run(name_in_files(editor.paths), editor.paths.item_key, time.time())
 
     def write_answer(self, editor: LaneFileEditor, question: str, answer: str, at: float) -> None:
         if _has_task(editor):

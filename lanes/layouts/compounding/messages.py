@@ -7,7 +7,7 @@ were in their prompts.
 
 import hashlib
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from functools import partial
 from pathlib import Path
 
@@ -19,11 +19,13 @@ from lanes.layouts.compounding.lane_discovery import CONTROL_ROOM, LANES_FOLDER,
 from lanes.layouts.compounding.text_parsing import split_fields, strip_markup
 from lanes.layouts.shared.file_reader import read_optional
 from lanes.layouts.shared.time_format import format_minute
+from lanes.repo.git import Git
 from lanes.repo.paths import Repo
 from lanes.repo.trailers import recent_commits
 from lanes.settings.schema import CONTROL_LANE
 from lanes.util.errors import LoopError
 from lanes.util.files import FileCache, write_bytes
+from lanes.util.locks import Lock
 from lanes.util.text import one_line
 from lanes.util.times import parse_timestamp
 
@@ -54,7 +56,8 @@ class _AnswerState(Struct):
     """What loop-tui stores about a lane's messages between runs."""
 
     answered: frozenset[str] = frozenset()  # message keys
-    ended: float | None = None  # when loop-tui's latest run ended; None while it is running
+    ended: float | None = None  # when loop-tui's latest run ended; None while any is running
+    running: frozenset[str] = frozenset()  # the item key of each run in progress; "" for the lane's own worker
 
 
 def parse_outbox(text: str, name: str) -> tuple[OutboxMessage, ...]:
@@ -111,22 +114,26 @@ class MessageBoard:
         by_our_run = state and state.ended and last_active <= state.ended
         return waiting if by_our_run else [message for message in waiting if message.at > last_active]
 
-    def begin_run(self, lane: str) -> None:
+    def begin_run(self, lane: str, item_key: str) -> None:
         """Store which messages are already answered, and that a run has started."""
-        self._save_answered(lane, set(self._addressed_to(lane)) - set(self.unanswered(lane)))
+        with self._state_lock(lane).acquired():
+            self._save_answered(lane, set(self._addressed_to(lane)) - set(self.unanswered(lane)), starting={item_key})
 
     def mark_answered(self, lane: str, prompt_messages: str) -> None:
         """Mark the messages that were in a run's prompt as answered. Call this once that run has committed."""
-        waiting = self.unanswered(lane)
-        given = [message for message in waiting if f"- {message}\n" in f"{prompt_messages}\n"]
-        # Older messages that did not fit count too, because the prompt pointed to them.
-        older = waiting[: waiting.index(given[0])] if len(given) == MAX_IN_PROMPT else []
-        self._save_answered(lane, set(self._addressed_to(lane)) - set(waiting) | {*given, *older})
+        with self._state_lock(lane).acquired():
+            waiting = self.unanswered(lane)
+            given = [message for message in waiting if f"- {message}\n" in f"{prompt_messages}\n"]
+            # Older messages that did not fit count too, because the prompt pointed to them.
+            older = waiting[: waiting.index(given[0])] if len(given) == MAX_IN_PROMPT else []
+            self._save_answered(lane, set(self._addressed_to(lane)) - set(waiting) | {*given, *older})
 
-    def end_run(self, lane: str, now: float) -> None:
-        """Store when the run ended. Activity after that time is not loop-tui's, and answers every earlier message."""
-        if (state := self._read_state(lane)) and state.ended is None:
-            write_bytes(self._state_path(lane), msgspec.json.encode(_AnswerState(state.answered, now)))
+    def end_run(self, lane: str, item_key: str, now: float) -> None:
+        """Store that a run has ended. Once all have, later activity is not ours, and answers every earlier message."""
+        with self._state_lock(lane).acquired():
+            if (state := self._read_state(lane)) and state.ended is None:
+                running = state.running - {item_key}
+                self._write_state(lane, _AnswerState(state.answered, None if running else now, running))
 
     def _addressed_to(self, lane: str) -> list[OutboxMessage]:
         return [
@@ -139,11 +146,11 @@ class MessageBoard:
         repo = Repo(self.root)
         if branch := repo.current_branch():
             try:
-                read = partial(recent_commits, repo.git, branch)
-                commits = self.cache.get_or_compute(("answers", self.root), repo.branch_signature(branch), read)
+                read = partial(_last_authored, repo.git, branch)
+                times = self.cache.get_or_compute(("answers", self.root), repo.branch_signature(branch), read)
             except LoopError:
-                commits = {}
-            moments += [commit.at for commit in commits.get(lane, ())]
+                times = {}
+            moments.append(times.get(lane, -1))
         return max(moments, default=-1)
 
     def _state_path(self, lane: str) -> Path:
@@ -153,8 +160,26 @@ class MessageBoard:
         file = self._state_path(lane)
         return read_optional(file.parent, self.cache, file.name, _parse_answer_state)
 
-    def _save_answered(self, lane: str, answered: set[OutboxMessage]) -> None:
-        write_bytes(self._state_path(lane), msgspec.json.encode(_AnswerState(frozenset(each.key for each in answered))))
+    def _state_lock(self, lane: str) -> Lock:
+        """Return the lock on the stored state, which the workers of all the lane's items update."""
+        return Lock(self._state_path(lane).with_suffix(".lock"))
+
+    def _save_answered(self, lane: str, answered: set[OutboxMessage], starting: Collection[str] = ()) -> None:
+        running = (self._read_state(lane) or _AnswerState()).running.union(starting)
+        self._write_state(lane, _AnswerState(frozenset(each.key for each in answered), None, running))
+
+    def _write_state(self, lane: str, state: _AnswerState) -> None:
+        write_bytes(self._state_path(lane), msgspec.json.encode(state))
+
+
+def _last_authored(git: Git, branch: str) -> dict[str, float]:
+    """Return when each lane last wrote a commit that is on the branch.
+
+    This is the author's date. A landing sets a new commit date, which for held work may be hours after the run.
+    """
+    lanes = {commit.sha: lane for lane, commits in recent_commits(git, branch).items() for commit in commits}
+    rows = git("log", "--no-walk", "--format=%at %H", *lanes, "--").splitlines() if lanes else []
+    return {lanes[sha]: at for at, sha in sorted((int(at), sha) for at, sha in map(str.split, rows))}
 
 
 def _parse_answer_state(text: str, name: str) -> _AnswerState:
