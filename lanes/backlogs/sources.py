@@ -11,6 +11,7 @@ from lanes.backlogs.entries import Entry
 from lanes.formats.json_file import parse_json
 from lanes.model.types import Item
 from lanes.util.files import read_text, write_text
+from lanes.util.locks import Lock
 
 ListTool = Literal["Kiro", "Spec Kit", "OpenSpec", "Markdown"]
 
@@ -86,5 +87,6 @@ def landed_sources(state_dir: Path) -> list[Source]:
 
 def note_landed(state_dir: Path, source: Source, *, is_landed: bool) -> None:
     """Add the source to those that have landed, or take it out."""
-    others = [each for each in landed_sources(state_dir) if each != source]
-    write_text(state_dir / _LANDED_FILE, json.dumps([*map(str, others), *([str(source)] if is_landed else [])]))
+    with Lock(state_dir / f"{_LANDED_FILE}.lock").acquired():  # the items of one batch finish at the same time
+        others = [each for each in landed_sources(state_dir) if each != source]
+        write_text(state_dir / _LANDED_FILE, json.dumps([*map(str, others), *([str(source)] if is_landed else [])]))

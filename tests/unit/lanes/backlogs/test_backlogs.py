@@ -1,6 +1,7 @@
 """Reading backlogs into a plan, and ticking them."""
 
 import json
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 
@@ -8,7 +9,7 @@ import pytest
 
 from lanes.backlogs.importing import plan_import
 from lanes.backlogs.reading import find_backlogs, parse_pasted, read_backlog
-from lanes.backlogs.sources import Source, source_of
+from lanes.backlogs.sources import Source, landed_sources, note_landed, source_of
 from lanes.backlogs.ticking import differs_only_in_marks, with_marks_of, with_source_mark
 from lanes.layouts import DEFAULT_LAYOUT as LAYOUT
 from lanes.util.errors import FileError
@@ -196,3 +197,10 @@ def test_a_bad_backlog_gets_one_message(tmp_path, tasks, message):
     with pytest.raises(FileError) as refusal:
         imported(write(tmp_path, {"tasks.json": json.dumps({"tasks": rows})}), "tasks.json")
     assert str(refusal.value) == f"tasks.json: {message}"
+
+
+def test_entries_that_land_together_are_all_noted(tmp_path):
+    sources = [Source(".beads/issues.jsonl", f"bd-{number}") for number in range(16)]
+    with ThreadPoolExecutor(len(sources)) as pool:
+        list(pool.map(lambda source: note_landed(tmp_path, source, is_landed=True), sources))
+    assert set(landed_sources(tmp_path)) == set(sources)
