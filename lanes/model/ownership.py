@@ -45,7 +45,7 @@ class PathRules(NamedTuple):
         """
         if found := self.denial_if_forbidden(path):
             return found
-        if on_base and matches(path, self.migrations) and not path.endswith(_NON_MIGRATION_FILES):
+        if on_base and matches(path, self.migrations) and path.rpartition("/")[2] not in _NON_MIGRATION_FILES:
             reason = f"{path} is a migration that has been merged; add a new one instead"
             if found := deny_unless_allowed("merged_migration", reason, self.allow):
                 return found

@@ -1,4 +1,7 @@
-"""Matches path globs: `**` spans folders, `*` and `?` stay within one, and everything else is literal."""
+"""Matches path globs: `**` spans folders, `*` and `?` stay within one, and everything else is literal.
+
+A glob that ends in a slash matches everything in that folder.
+"""
 
 import re
 from collections.abc import Callable, Iterable
@@ -8,8 +11,9 @@ _WILDCARDS = {"**/": "(?:.*/)?", "**": ".*", "*": "[^/]*", "?": "[^/]"}
 
 
 def _normalise(glob: str) -> str:
-    """Return the glob with forward slashes and no leading `./` or `/`."""
-    return glob.replace("\\", "/").removeprefix("./").lstrip("/")
+    """Return the glob with forward slashes and no leading `./` or `/`, and with `**` after a trailing slash."""
+    path = glob.replace("\\", "/").removeprefix("./").lstrip("/")
+    return f"{path}**" if path.endswith("/") else path
 
 
 def _parts(glob: str) -> list[str]:

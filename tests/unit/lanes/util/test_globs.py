@@ -7,6 +7,7 @@ from lanes.util.globs import matches
     ("glob", "inside", "outside"),
     [
         ("src/**", "src/a/b.py", "src2/a.py"),
+        ("src/", "src/a/b.py", "src2/a.py"),
         ("**/*.md", "a.md", "a.mdx"),
         ("src/*.py", "src/.a.py", "src/a/b.py"),
         ("a?c", "abc", "a/c"),
