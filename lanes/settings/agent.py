@@ -1,6 +1,8 @@
 """Reads which agent to run, and how, from `agent:`, `reviewer:` or B3EHIVE_AGENT_RUNNER."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Mapping, Sequence
+from itertools import pairwise
 from pathlib import Path, PurePath
 from typing import Annotated, Literal
 
@@ -20,6 +22,8 @@ from lanes.settings.command_template import split_template
 
 RUNNER_VARIABLE = "B3EHIVE_AGENT_RUNNER"
 
+_SECRET_OPTION = r"(?i)-[\w-]*(?:key|token|secret|password|auth)"
+
 
 class AgentSettings(Struct, frozen=True):
     """The agent to run and the options to give it."""
@@ -34,11 +38,19 @@ class AgentSettings(Struct, frozen=True):
     permissions: Literal["default", "skip"] = "default"
 
 
+def public_words(command: Sequence[str]) -> list[str]:
+    """Return a command's words without any that may hold a key: options, assignments and what follows `--api-key`."""
+    return [
+        word
+        for before, word in pairwise(("", *command))
+        if not (word.startswith("-") or "=" in word or re.fullmatch(_SECRET_OPTION, before))
+    ]
+
+
 def agent_name(agent: AgentSettings) -> str:
     """Return a short name for the agent that is safe to record and display."""
     if agent.command:
-        # Leave out variable assignments, which may contain an API key.
-        words = [word for word in agent.command if not word.startswith(("-", "{")) and "=" not in word]
+        words = [word for word in public_words(agent.command) if not word.startswith("{")]
         return " ".join(Path(word).name for word in words[:2])[:40]
     return " ".join(filter(None, (agent.use, agent.model)))
 

@@ -96,8 +96,16 @@ def read_surface(node: YamlNode) -> Surface:
 
 def read_triggers(node: YamlNode) -> tuple[RunTrigger, ...]:
     """Read `triggers:`, giving one trigger for each value of each kind."""
-    given = read.fields(node, dict.fromkeys(TRIGGERS, read.texts) | {"evidence_stale_days": _read_days})
-    return tuple(RunTrigger(kind, value) for kind, values in given.items() for value in values or ("",))
+    given = read.fields(node, dict.fromkeys(TRIGGERS, _read_trigger_values) | {"evidence_stale_days": _read_days})
+    return tuple(RunTrigger(kind, value) for kind, values in given.items() for value in values)
+
+
+def _read_trigger_values(node: YamlNode) -> tuple[str, ...]:
+    """Read the names that a trigger is for. `true` or an empty list gives one empty name, and `false` gives none."""
+    try:
+        return ("",) if read.boolean(node) else ()
+    except read.InvalidValue:
+        return read.texts(node) or ("",)
 
 
 def _read_days(node: YamlNode) -> tuple[str]:

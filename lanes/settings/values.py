@@ -177,9 +177,9 @@ def positive_int(node: YamlNode) -> int:
 
 
 def number(node: YamlNode) -> float:
-    """Read a number, accepting `$5`, `3_000_000` and `3,000,000`. A comma before one or two digits is refused."""
+    """Read a number, accepting `$5`, `3_000_000` and `3,000,000`. A decimal comma, as in `0,5`, is refused."""
     word = node.value.strip().lower().removeprefix("$") if isinstance(node.value, str) else ""
-    if not re.fullmatch(r"-?(?:\d{1,3}(?:[,_]\d{3}){1,4}|\d{1,15})(?:\.\d+)?(?:e\+?\d)?|\.\d+", word, re.ASCII):
+    if not re.fullmatch(r"-?(?:[1-9]\d{0,2}(?:[,_]\d{3}){1,4}|\d{1,15})(?:\.\d+)?(?:e\+?\d)?|\.\d+", word, re.ASCII):
         raise InvalidValue(node, "expected a number, such as 30 or 0.5")
     return float(word.replace(",", ""))
 

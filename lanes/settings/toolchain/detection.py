@@ -104,7 +104,8 @@ def detect_toolchain_at(git: Git, commit: str) -> Toolchain:
     read = (*DEPENDENCY_FILES, *_SETTINGS_FILES)
     is_read = (*read, *(f"*/{glob}" for glob in read))
     shallow = sorted((path for path in paths if path.count("/") < 3), key=lambda path: path.count("/"))
-    copied = {*shallow[:MAX_SEARCHED_FOLDERS], *(path for path in paths if path.endswith("/go.mod"))}
+    manifests = {path for path in shallow if matches(path, is_read)}
+    copied = {*manifests, *shallow[:MAX_SEARCHED_FOLDERS], *(path for path in paths if path.endswith("/go.mod"))}
     tests: dict[tuple[str, object], list[str]] = {}  # some of each kind in each top-level folder
     for path in paths:
         for kind in (python.TEST_FILE, node.TEST_FILE):
@@ -113,7 +114,7 @@ def detect_toolchain_at(git: Git, commit: str) -> Toolchain:
     copied.update(path for found in tests.values() for path in found[:20])
     with tempfile.TemporaryDirectory() as folder:
         for path in copied:
-            write_bytes(Path(folder, path), git.read_file(commit, path) or b"" if matches(path, is_read) else b"")
+            write_bytes(Path(folder, path), (git.read_file(commit, path) or b"") if path in manifests else b"")
         return detect_toolchain(Path(folder))
 
 

@@ -1,6 +1,6 @@
 import pytest
 
-from lanes.settings.agent import AgentSettings
+from lanes.settings.agent import AgentSettings, agent_name
 from lanes.settings.load import load_settings
 from lanes.settings.schema import RepoSettings
 from lanes.util.errors import SettingsError
@@ -47,6 +47,7 @@ def test_local_settings_and_a_lanes_own_override_key_by_key(tmp_path):
         ("lanes:\n  api:\n    max-run: 1", 3, "did you mean `max_run`?"),
         ("lanes:\n  api:\n    push: true", 3, "move it to the top"),
         ("lanes:\n  API: {}", 2, "a lane's name is"),
+        ("budget:\n  usd: 0,500", 2, "expected a number"),
         ("land: reveiw", 1, "did you mean `review`?"),
         ("agent: cluade", 1, "did you mean `claude`?"),
         ("agent:\n  command: ./bot --fast", 2, "expected a list of arguments"),
@@ -102,3 +103,21 @@ def test_a_setting_may_be_null_and_a_remote_is_only_ever_a_name(tmp_path):
     (tmp_path / "other").mkdir()
     with pytest.raises(SettingsError, match=r"loop\.yaml:1: remote: expected the name of a git remote"):
         load(tmp_path / "other", "remote: --upload-pack=x")
+
+
+@pytest.mark.parametrize(("value", "kinds"), [("true", ["gate_failed"]), ("[]", ["gate_failed"]), ("false", [])])
+def test_a_trigger_that_is_false_is_off(tmp_path, value, kinds):
+    triggers = load(tmp_path, f"triggers: {{gate_failed: {value}}}").lane_defaults.triggers
+    assert [each.kind for each in triggers] == kinds
+
+
+@pytest.mark.parametrize(
+    ("command", "name"),
+    [
+        ("bin/llm --api-key hunter-22 chat", "llm chat"),
+        ("llm --token=hunter-22", "llm"),
+        ("python -u bot/agent.py", "python agent.py"),
+    ],
+)
+def test_the_name_of_a_custom_agent_has_no_key_in_it(command, name):
+    assert agent_name(AgentSettings(command=tuple(command.split()))) == name
