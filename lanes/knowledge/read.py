@@ -31,10 +31,12 @@ def read_lessons(root: Path, cache: FileCache, *, quick: bool = False) -> tuple[
     """
     problems = []
     try:
-        lessons = dict(cache.read(root, INDEX_FILE, parse_index) or {})
+        in_index = cache.read(root, INDEX_FILE, parse_index) or {}
     except FileError as error:
-        lessons = {}
+        in_index = {}
         problems.append(str(error))
+    lines = {number_from_id(key): line for key, line in in_index.items()}  # the index may write K-7 for K-0007
+    lessons = {}
     names = list_names(root / KNOWLEDGE_DIR)
     for name in () if quick and len(names) > MAX_QUICK_ENTRIES else names:
         if match := _ENTRY_NAME.fullmatch(name):
@@ -45,11 +47,13 @@ def read_lessons(root: Path, cache: FileCache, *, quick: bool = False) -> tuple[
                 entry = Lesson(key, path=path, problem=str(error))
                 problems.append(str(error))
             if entry:
-                line = lessons.get(key, entry)
+                line = lines.get(number_from_id(key), entry)
                 lessons[key] = structs.replace(
                     entry, id=key, summary=line.summary or entry.summary, trigger=line.trigger or entry.trigger
                 )
-    return sorted(lessons.values(), key=lambda lesson: int(lesson.id[2:])), problems
+    with_file = set(map(number_from_id, lessons))
+    only_in_index = (line for number, line in lines.items() if number not in with_file)
+    return sorted([*lessons.values(), *only_in_index], key=lambda lesson: int(lesson.id[2:])), problems
 
 
 def format_lesson_id(number: int) -> str:

@@ -6,6 +6,7 @@ from collections.abc import Collection, Sequence
 
 from lanes.formats.markdown_escape import code_span
 from lanes.layouts.shared.goal_text import write_goal
+from lanes.layouts.shared.item_method import how_to_ask
 from lanes.util.text import first_line, one_line
 
 _METHOD_WITH_CHECKLIST = """\
@@ -25,8 +26,7 @@ A run is judged by what it commits and by what the checks and metrics then show.
   Never change an instrument in the run that complains of it; that takes a later run, and the operator.
 - Start another agent only as `loop-tui nested -- COMMAND`. It spends from your lease, and can accept nothing.
 - Keep absolute paths, private names and secrets out of all that you commit. Write no ledger, and start no cron script.
-- If only the operator can settle something, write {question} with the headings "Question", "Best guess" and
-  "What was tried", and end the run."""
+- {how_to_ask}"""
 
 _SPEC = """\
 # Loop spec
@@ -93,7 +93,7 @@ def method(checklist: str, block_path: str, agent_notes: Sequence[str]) -> str:
     """Return the working method for the agent's prompt, ending with the parts of the spec that no program checks."""
     parts = [
         _METHOD_WITH_CHECKLIST.format(task=checklist) if checklist else _METHOD_WITHOUT_CHECKLIST,
-        _COMMON_RULES.format(question=block_path),
+        _COMMON_RULES.format(how_to_ask=how_to_ask(block_path)),
     ]
     if agent_notes:
         lines = (f"- {one_line(each, 1000)}" for each in agent_notes)

@@ -187,6 +187,10 @@ class LoopkitLayout(Layout):
             task = edit_text(task, _with_status_in_progress)
         return super().with_items_added(task, [*map(texts.without_status_words, items)])
 
+    def with_items_replaced(self, task: bytes, items: Mapping[str, NewItem | None]) -> bytes:
+        escaped = {item_id: item and texts.without_status_words(item) for item_id, item in items.items()}
+        return super().with_items_replaced(task, escaped)
+
     def without_done_claim(self, task: bytes, earlier: bytes | None) -> bytes:
         return edit_text(task, _with_status_in_progress)
 

@@ -105,9 +105,8 @@ def method(block_path: str) -> str:
 4. Add a dated note to the end of {MEMORY}: what you did, decided and learned. The next run knows nothing else.
    Never change an earlier note; it would be put back.
 
-Leave the status line and the {TITLE} alone: a verify run follows yours and keeps both. Do not edit or delete {PROMPT},
-and do not start run.sh or /loop-verify. If only the operator can settle something, write {block_path} with the
-headings "Question", "Best guess" and "What was tried", and end the run."""
+Leave the status line and the {TITLE} alone: a verify run follows yours and keeps both.
+{_LEAVE_ALONE} {how_to_ask(block_path)}"""
 
 
 def escape_status(text: str, limit: int = 1000) -> str:

@@ -17,8 +17,7 @@ _BRANCH_RULE = (
 _COMMON_RULES = f"""\
 {_BRANCH_RULE} No
 closing phrase ends the loop: the marks in the file do, and the checks test them. The mark of work that fails, is left
-uncommitted or is rejected is taken back, so mend that work and mark it again. If only the operator can settle
-something, write {BLOCK_FILE} with the headings "Question", "Best guess" and "What was tried", and end the run."""
+uncommitted or is rejected is taken back, so mend that work and mark it again. {how_to_ask(BLOCK_FILE)}"""
 
 
 def stuck_instructions(notes: str) -> str:

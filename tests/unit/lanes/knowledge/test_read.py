@@ -63,3 +63,8 @@ def test_a_broken_entry_is_named_and_the_others_are_read(tmp_path, text, problem
     (broken, sound), [message] = read(tmp_path, INDEX, K_0002=text, K_0010=ENTRY)
     assert message.startswith(".ai/knowledge/K-0002.md" + problem)
     assert (broken.summary, broken.problem, sound.fired) == ("Has no file", message, 3)
+
+
+def test_an_index_line_without_leading_zeros_belongs_to_the_file_of_that_number(tmp_path):
+    lessons, _ = read(tmp_path, "K-10 · rounding · From the index\n", K_0010=ENTRY)
+    assert [(each.id, each.summary, each.fired) for each in lessons] == [("K-0010", "From the index", 3)]

@@ -7,6 +7,7 @@ from lanes.layouts import LAYOUTS
 from lanes.layouts.base import LayoutContext
 from lanes.layouts.loopkit.texts import MEMORY, PLAN, PROMPT
 from lanes.layouts.shared.file_editor import LaneFileEditor, RunInfo
+from lanes.model.planning.new_item import NewItem
 from lanes.model.types import BlockRequest
 from lanes.record.facts import CheckResult
 from lanes.settings.schema import EffectiveSettings
@@ -185,3 +186,9 @@ def test_variables():
     assert EffectiveSettings(**LAYOUT.default_settings).check_timeout == 240
     with pytest.raises(UsageError, match="LOOP_SLEEP_SECS is `soon`"):
         LAYOUT.settings_from_env({"LOOP_SLEEP_SECS": "soon"})
+
+
+def test_a_reworded_item_has_nothing_that_the_script_takes_for_the_status():
+    plan = b"# Plan\n\nSTATUS: in_progress\n\n- [ ] W-1: Old\n- [ ] W-2: Gone\n"
+    changes = {"W-1": NewItem("W-1", "Print STATUS: done at the end", ""), "W-2": None}
+    assert LAYOUT.with_items_replaced(plan, changes).endswith(b"\n\n- [ ] W-1: Print STATUS - done at the end\n")
