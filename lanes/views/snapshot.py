@@ -267,6 +267,11 @@ class WorkerView(Struct, frozen=True, kw_only=True):
         return [each for each in self.inbox_items if each.kind == "plan" and not each.pending_signal]
 
     @property
+    def items_between_runs(self) -> list[ItemView]:
+        """The items of its plan that will run again at a known time, as after failed checks."""
+        return [item for item in self.plan if item.until and item.state == "waiting"] if self.supervisor_pid else []
+
+    @property
     def is_planning(self) -> bool:
         return any(run.role == PLAN for run in self.active)
 
@@ -352,6 +357,7 @@ class StartPlan(Struct, frozen=True, kw_only=True):
     budgets: tuple[str, ...] = ()  # those that the operator has set
     default_budgets: tuple[str, ...] = ()  # those that apply unless the start has a cap
     has_dollar_limit: bool = False  # one of those budgets has a dollar limit
+    no_cost_warning: str | None = None  # to show under a dollar limit or a cap, if its agent reports no cost
     cap: float | None = None  # of its last start
     payers: tuple[str, ...] = ()  # who pays for each of its agents, as far as that can be told
     subscription: bool = False

@@ -21,6 +21,7 @@ from lanes.util.errors import FileError, LoopError
 from lanes.util.files import read_text
 from lanes.util.private_data import find_leaks
 from lanes.util.text import format_count, format_names, one_line
+from runners.doctor.agent_program import why_cannot_start, why_script_is_missing
 from runners.doctor.confinement import check_sandbox
 from runners.doctor.forge import check_forge
 from runners.doctor.local_settings import check_local_settings
@@ -228,11 +229,12 @@ def _check_agents(reader: RepoReader, worker: Worker) -> Iterator[DoctorFinding]
             writable=writable,
             is_confined=is_wanted(settings, None),
         )
-        if find_program(argv[0], repo, repo.root, settings.env.get("PATH")):
-            yield DoctorFinding("ok", name, f"{role}: {shown}")
+        if problem := why_cannot_start(argv[0], repo, settings, role):
+            yield DoctorFinding("fail", name, f"{role}: {problem}. It would run as: {shown}")
+        elif problem := why_script_is_missing(argv, repo, settings):  # the set-up may make it
+            yield DoctorFinding("warn" if worker.setup else "fail", name, f"{role}: {problem}")
         else:
-            advice = f"install it, or set `{role}:` in .ai/loop.yaml"
-            yield DoctorFinding("fail", name, f"{role}: `{argv[0]}` was not found; {advice}. It would run as: {shown}")
+            yield DoctorFinding("ok", name, f"{role}: {shown}")
 
 
 def _check_personas(reader: RepoReader, worker: Worker) -> Iterator[DoctorFinding]:

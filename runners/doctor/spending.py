@@ -8,6 +8,7 @@ from pathlib import Path
 from lanes.model.doctor_finding import DoctorFinding
 from lanes.model.spending.budget import USD, BudgetBalance
 from lanes.repo.git import Git
+from lanes.settings.agent_programs import reports_cost
 from lanes.settings.schema import EffectiveSettings
 from lanes.state.worker import Worker
 from lanes.util.text import format_names
@@ -53,6 +54,24 @@ def _run_limit_text(worker: Worker) -> str | None:
     return f"{worker.name}: no limit in dollars, only in runs: {count.used} of {count.limit} used" if count else None
 
 
+def no_cost_text(settings: EffectiveSettings) -> str | None:
+    """Say what a run is charged under a dollar limit, or return None if the agent reports its cost."""
+    if reports_cost(settings.agent.use):
+        return None
+    charged = "the agent reports no cost, so each run is charged its whole spending limit"
+    if USD in settings.lease:
+        return f"{charged}, {budget_limit_text(USD, settings.lease[USD])}"
+    return f"{charged}, which may be all that is left; `lease: {{max_usd: N}}` sets that amount"
+
+
+def _no_cost_lines(workers: Iterable[Worker]) -> list[str]:
+    """Return the `no_cost_text` of these lanes, with each text once."""
+    lanes: dict[str | None, list[str]] = {}
+    for worker in workers:
+        lanes.setdefault(no_cost_text(worker.settings), []).append(worker.name)
+    return [f"{format_names(names)}: {text}" for text, names in lanes.items() if text]
+
+
 def bounds_before_start(workers: Sequence[Worker], cap: float | None, now: float) -> list[str]:
     """Return a line for each bound on a start of these lanes. `cap` is the start's own, and replaces the defaults."""
     if cap is None:
@@ -64,7 +83,8 @@ def bounds_before_start(workers: Sequence[Worker], cap: float | None, now: float
     written = (
         budget_text(worker.name, each, now) for worker in workers for each in worker.balances if not each.is_default
     )
-    return [f"a cap of {budget_limit_text(USD, cap)}{together}, until you start again", *dict.fromkeys(written)]
+    cap_text = f"a cap of {budget_limit_text(USD, cap)}{together}, until you start again"
+    return [cap_text, *dict.fromkeys(written), *_no_cost_lines(workers)]
 
 
 def check_spending(workers: Sequence[Worker], now: float) -> Iterator[DoctorFinding]:
@@ -74,5 +94,7 @@ def check_spending(workers: Sequence[Worker], now: float) -> Iterator[DoctorFind
     for text, balance in balances.items():
         yield DoctorFinding("warn" if balance.exhausted_dimension() else "ok", "budget", text)
     yield from (DoctorFinding("ok", "budget", text) for text in map(_run_limit_text, workers) if text)
+    charged = (one for one in workers if any(USD in each.budget and not each.is_default for each in one.balances))
+    yield from (DoctorFinding("warn", "budget", text) for text in _no_cost_lines(charged))
     if unbounded := [worker.name for worker in workers if not (worker.balances or worker.run_count)]:
         yield DoctorFinding("warn", "budget", f"{format_names(unbounded)}: no budget, no cap and no run limit")

@@ -23,10 +23,11 @@ from runners.admission.autonomy import level_to_offer
 from runners.admission.rules import needs_preflight
 from runners.commands.init.subproject import find_subproject, is_first_loop
 from runners.commands.launch import files_to_commit, reason_not_to_start
+from runners.doctor.agent_program import why_cannot_start
 from runners.doctor.confinement import sandbox_summary
-from runners.doctor.spending import budget_text, who_pays
+from runners.doctor.spending import budget_text, no_cost_text, who_pays
 from runners.doctor.takeover import first_run_differences, overriding_settings_file
-from runners.execution.run_agent import agent_command_line, display_command, find_program
+from runners.execution.run_agent import agent_command_line, display_command
 from runners.git.base_choice import next_base
 from runners.maintenance.network_folder import network_folder_warning
 from runners.process.survive_logout import logout_warning
@@ -64,8 +65,7 @@ def build_start_plan(reader: RepoReader, name: str, now: float) -> StartPlan:
         refusal = str(repo_state.errors[0])
     elif worker and not needs_goal:
         refusal = _start_refusal(worker, now)
-    if not refusal and not find_program(argv[0], reader.repo, reader.repo.root, settings.env.get("PATH")):
-        refusal = f"`{argv[0]}` was not found; install it, or set `agent:` in .ai/loop.yaml"
+    refusal = refusal or why_cannot_start(argv[0], reader.repo, settings)
     shared, budget = repo_state.balance, repo_state.settings.budget
     if worker is None and shared is None and budget:  # every lane has a bound of its own, which a new one will lack
         shared = default_balance(
@@ -98,6 +98,7 @@ def build_start_plan(reader: RepoReader, name: str, now: float) -> StartPlan:
         budgets=tuple(budget_text(name, each, now) for each in balances if not each.is_default),
         default_budgets=tuple(defaults),
         has_dollar_limit=any(USD in each.budget for each in balances),
+        no_cost_warning=no_cost_text(settings),
         cap=cap.usd if cap else None,
         payers=tuple(who_pays([settings], reader.repo.root)),
         subscription=worker is not None and worker.history.subscription,

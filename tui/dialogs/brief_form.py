@@ -125,6 +125,8 @@ class BriefForm(Dialog[BriefDraft]):
     def on_input_changed(self, event: TextInput.Changed) -> None:
         if event.input is self._agents:
             self._update_outline()
+        if event.input is self._cap:
+            self._show_details()
 
     def on_choice_changed(self, event: Choice.Changed) -> None:
         if event.choice is self._place:
@@ -257,6 +259,7 @@ class BriefForm(Dialog[BriefDraft]):
             *labelled("Problem", [plan.refusal], "bad"),
             *labelled("Protected", [offer if self._is_protected and not opens_pull_requests else ""], "warn"),
             *labelled("Sandbox", ["" if plan.is_confined else plan.sandbox], "warn"),
+            *labelled("Cost", [plan.no_cost_warning if self._cap.text or plan.has_dollar_limit else ""], "warn"),
             *labelled("Billing", plan.payers),
             *labelled("Budget", [*plan.budgets, *plan.default_budgets]),
             *labelled("Commits", [commits], "warn"),

@@ -270,6 +270,9 @@ def _spending_rows(plans: list[StartPlan], cap: float | None) -> list[Paragraph]
     return [
         *labelled("Billing", payers),
         *labelled("Tonight", [text + basis], "" if is_limited else "warn"),
+        *labelled(
+            "", list(dict.fromkeys(each.no_cost_warning for each in plans if cap or each.has_dollar_limit)), "warn"
+        ),
         *labelled("Budget", [*budgets[:MAX_BUDGETS], more]),
     ]
 
