@@ -19,7 +19,7 @@ from lanes.state.worker import Worker
 from lanes.util.errors import LoopError
 from lanes.util.files import read_tail
 from lanes.util.text import last_line
-from lanes.util.times import format_duration
+from lanes.util.times import format_clock_time, format_duration
 from runners.admission.awaited_decision import awaited_decision
 from runners.admission.missing_sandbox import MISSING_SANDBOX, is_sandbox_missing
 from runners.admission.other_workers import OtherWorkers
@@ -36,7 +36,7 @@ from runners.signals.send import send_to_lane
 
 
 class LaunchResult(Struct, frozen=True):
-    """The result of trying to start one worker, or of all of a lane's workers combined."""
+    """The result of trying to start one lane."""
 
     lane: str
     supervisor_id: str | None  # None when no supervisor was started
@@ -163,17 +163,16 @@ def launch(
                 results[name] = LaunchResult(name, None, sent.reason, failed=True)
                 continue
             if worker.is_working:
-                results[name] = LaunchResult(name, None, "resumed; it was still running")
+                results[name] = LaunchResult(
+                    name, None, "resumed; it was still running" + _options_note(worker, options)
+                )
                 resumed.append(worker)
                 continue
             worker = reader.read_named_worker(name)
         if lifts_cap and worker.lane_history.cap:
             worker = with_budgets(reader.read_repo(), worker, time.time(), ignore_cap=True)
         if stop := reason_not_to_start(worker, options, time.time()):
-            note = (
-                "; the new cap holds for it too" if worker.is_working and options.cap and not options.scheduled else ""
-            )
-            results[name] = LaunchResult(name, None, stop.reason + note, stop.failed)
+            results[name] = LaunchResult(name, None, stop.reason + _options_note(worker, options), stop.failed)
         else:
             starting.append(worker)
 
@@ -202,6 +201,23 @@ def launch(
         else:
             results[name] = _why_not_started(reader, name, options, has_failed=name not in ids)
     return [results[name] for name in names]
+
+
+def _options_note(worker: Worker, options: StartOptions) -> str:
+    """Say which limits of a start apply to a lane that is running already. Return "" for any other lane."""
+    supervisor = worker.history.supervisor
+    if not (supervisor and worker.is_working) or options.scheduled:
+        return ""
+    note, own = "; the new cap holds for it too" if options.cap else "", supervisor.options
+    ignored = [
+        *(["--until"] if options.until and options.until != own.until else []),
+        *(["--runs"] if options.runs and not options.once and options.runs != own.runs else []),
+    ]
+    if not ignored:
+        return note
+    end = f"starts no run after {format_clock_time(own.until, time.time())}" if own.until else "has no end time"
+    how = f"`loop-tui signal drain --lane {worker.spec.lane} --wait`, then start it again with --resume"
+    return f"{note}; {' and '.join(ignored)} did not apply to it, and it {end}. To change that: {how}"
 
 
 def _may_start(worker: Worker) -> bool:

@@ -109,3 +109,11 @@ def test_a_schedulers_timeout_ends_the_run_without_holding_the_lane(project):
         terminal.process.wait(60)
     wait_for(lambda: not project.processes(), "every process to end")
     assert project.reader().record.history("main").hold is None
+
+
+def test_a_second_start_says_that_its_end_time_does_not_apply(project):
+    project.loop().agent("barrier work").start()
+    project.reach("work")
+    [lane] = run_json(project, "--detach", "--until", "07:00")
+    assert "--until did not apply to it, and it has no end time" in lane["reason"]
+    assert project.reader().record.history("main").supervisor.options.until is None
