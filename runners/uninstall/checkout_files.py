@@ -86,6 +86,8 @@ class CheckoutFiles:
         repo_state = self._repo_state
         known = {path for path, _ in self._authorship.versions} | {*SETTINGS_FILES}
         known |= {spec.paths.task for spec in repo_state.specs.values()}
+        if self._is_ours(INDEX_FILE):  # it may list lessons that the operator added with `knowledge add`
+            known |= {f"{KNOWLEDGE_DIR}/{name}" for name in list_names(self._root / KNOWLEDGE_DIR)}
         present = sorted(name for name in known - self._handled if os.path.lexists(self._root / name))
         own = [name for name in present if self._is_ours(name)]
         knowledge = {name for name in present if name == INDEX_FILE or name.startswith(f"{KNOWLEDGE_DIR}/")}

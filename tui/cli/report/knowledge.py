@@ -14,6 +14,7 @@ from lanes.knowledge.read import INDEX_FILE, parse_lesson, read_lessons
 from lanes.model.types import Lesson
 from lanes.reader.repo_reader import RepoReader
 from lanes.repo.git import Git
+from lanes.repo.own_writes import logging_writes
 from lanes.util.errors import UsageError
 from lanes.util.files import read_text
 from lanes.util.text import format_count, one_line
@@ -77,7 +78,8 @@ def _add(reader: RepoReader, args: Namespace) -> int:
     if not all(word.strip() for words in triggers.values() for word in words):
         raise UsageError("a trigger cannot be empty")
     root = _lessons_root(reader)
-    path = add_lesson(root, args.text, triggers, evidence=evidence, confirmed=args.confirmed, at=time.time())
+    with logging_writes(root, INDEX_FILE):  # the lesson itself is the operator's, so `uninstall` keeps it
+        path = add_lesson(root, args.text, triggers, evidence=evidence, confirmed=args.confirmed, at=time.time())
     if args.json:
         print_json(lesson=structs.asdict(parse_lesson(read_text(root, path) or "", path)))
         return 0

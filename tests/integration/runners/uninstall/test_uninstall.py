@@ -157,3 +157,13 @@ def test_a_loop_that_was_there_before_stays_and_the_remotes_refs_go_only_if_aske
     assert project.git("ls-remote", "origin", "refs/loop/*") == project.git("for-each-ref", "refs/loop") == ""
     assert project.git("status", "--porcelain") == f"?? {LOCAL}"
     assert project.landed(".ai/knowledge/K-0001.md")
+
+
+def test_a_lesson_from_knowledge_add_stays_with_the_index_which_is_not_called_edited(project):
+    init(project)
+    project.report("knowledge", "add", "Warm the cache first")
+    assert project.report("uninstall", "--yes")["kept"] == [
+        ".ai/index.md: it belongs with lessons that you wrote or edited",
+        ".ai/knowledge/K-0001.md: you wrote or edited it",
+    ]
+    assert "K-0001" in project.read(".ai/index.md")
