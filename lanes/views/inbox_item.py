@@ -20,7 +20,7 @@ class InboxItem(Struct, frozen=True):
     kind: InboxKind
     summary: str
     since: float | None
-    report: str = ""  # the details: the question's file, the pause's report, or why a done claim failed
+    report: str = ""  # the details: a question's file, a pause's report, advice on a halt, or why a claim failed
     run: str = ""
     number: int = 0  # of that run
     commit: str = ""

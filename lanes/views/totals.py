@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from lanes.model.spending.cost import CostTotal, sum_costs
+from lanes.model.worker_names import lane_of
 from lanes.views.snapshot import Snapshot, SpendView, Totals, WorkerView
 
 RUNNING_STATES = ("running", "verifying", "stopping", "stalled")
@@ -11,18 +12,24 @@ WAITING_STATES = ("waiting", "limited")
 
 
 class ActiveCounts(NamedTuple):
-    """How many workers are at work, and how many lanes have none at work and will go on by themselves."""
+    """How many workers are at work, and how many wait and will go on by themselves."""
 
     running: int
     waiting: int
 
 
 def count_active(workers: Sequence[WorkerView]) -> ActiveCounts:
-    """Count the active workers. One that is at work counts even if its lane needs the operator."""
+    """Count the active workers, as the table of lanes shows them.
+
+    One that is at work counts even if its lane needs the operator. A waiting lane counts only if none of its items do.
+    """
     known = [worker for worker in workers if not worker.cut_off]
     running = [worker.lane for worker in known if worker.state in RUNNING_STATES]
-    waiting = {each.lane for each in known if each.state in WAITING_STATES and not (each.needs_you or each.is_item)}
-    return ActiveCounts(len(running), len(waiting.difference(running)))
+    waiting = [worker for worker in known if worker.state in WAITING_STATES and not worker.needs_you]
+    items = {each.name for each in waiting if each.is_item and (each.supervisor_pid or each.open_pull_request)}
+    items |= {item.worker for worker in known for item in worker.items_between_runs}
+    lanes = {worker.name for worker in waiting if not worker.is_item} - {*running, *map(lane_of, items)}
+    return ActiveCounts(len(running), len(items) + len(lanes))
 
 
 def totals_of(snapshot: Snapshot) -> Totals:

@@ -211,7 +211,8 @@ def spending_parts(snapshot: Snapshot, *, brief: bool = False) -> list[str]:
         other.append(f"{_dollars_used_text(caps)} {'cap' if len(caps) == 1 else f'in {len(caps)} caps'}")
     total = _total_cost_text(spent, limit, brief=brief)
     is_repeated = caps and total == format_usd(sum(cap.spent.get(USD, 0) for cap in caps))
-    return other if is_repeated else [total, *other]
+    needs_label = other and limit is None and spent.usd is not None
+    return other if is_repeated else [f"{total} in all" if needs_label else total, *other]
 
 
 def _covers_all_costs(workers: Sequence[WorkerView]) -> bool:
@@ -253,7 +254,8 @@ def activity_text(worker: WorkerView, now: float, *, marks_log: bool = False) ->
         counts = state_counts(worker.plan).values()
         blocked = next((each for each in worker.workers if each.needs_you and each.state != "review"), None)
         cause = f"{blocked.item}: {blocked.reason}" if blocked else ""
-        return " · ".join(filter(None, (worker.workers[0].pending_hold, *counts, cause))) or worker.reason, ""
+        time = next_run_text(worker.until, now) if worker.state == "waiting" else ""
+        return joined(worker.workers[0].pending_hold, *counts, cause) or worker.reason, time
     if worker.state == "running" and worker.latest_event and worker.output_at is not None:
         event_text = f"{worker.latest_event.name} {first_line(worker.latest_event.text)}".strip()
         if marks_log and worker.latest_event.kind in ("text", "thinking"):
@@ -263,10 +265,18 @@ def activity_text(worker: WorkerView, now: float, *, marks_log: bool = False) ->
         return " · ".join(filter(None, (worker.pending_hold, event_text))), age
     if worker.until is None or worker.state == "limited":
         return worker.reason, _next_start_text(worker, now)
-    left = format_duration(worker.until - now + 0.999)
     if worker.state == "stopping":
-        return worker.reason, f"SIGKILL in {left}" if worker.until > now else "SIGKILL sent"
-    return worker.reason, f"next in {left}"
+        return worker.reason, f"SIGKILL in {_time_left(worker.until, now)}" if worker.until > now else "SIGKILL sent"
+    return worker.reason, next_run_text(worker.until, now)
+
+
+def next_run_text(until: float | None, now: float) -> str:
+    """Return text such as `next in 4m`, or "" if the wait has no known end."""
+    return "" if until is None else f"next in {_time_left(until, now)}"
+
+
+def _time_left(until: float, now: float) -> str:
+    return format_duration(until - now + 0.999)  # rounded up, so that it reads 0s only at the end
 
 
 def row_text(worker: WorkerView, now: float, width: int | None = None) -> tuple[str, str]:

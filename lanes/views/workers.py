@@ -32,25 +32,30 @@ def group_by_lane(workers: Sequence[WorkerView]) -> list[LaneView]:
 
 
 def listed_workers(lane: LaneView) -> list[WorkerView]:
-    """Return the lane, then its items that are at work, then the first few that need the operator or a merge."""
+    """Return the lane, its items that are at work, and the first few that wait for a decision, a run or a merge."""
     items = lane.workers[1:]
     at_work = [each for each in items if each.state in RUNNING_STATES or each.active or each.supervisor_pid]
     names = {each.name for each in at_work}
     needing = (each for each in items if each.needs_you and each.name not in names)
-    on_forge = (each for each in items if each.open_pull_request and not each.needs_you and each.name not in names)
-    return [lane, *at_work, *islice(chain(needing, on_forge), MAX_LISTED_NEEDS)]
+    between_runs = {item.worker: item for item in lane.items_between_runs}
+    resting = (worker_of_item(lane, item) for item in between_runs.values())
+    on_forge = (each for each in items if each.open_pull_request and each.name not in between_runs)
+    waiting = (each for each in chain(resting, on_forge) if not each.needs_you and each.name not in names)
+    return [lane, *at_work, *islice(chain(needing, waiting), MAX_LISTED_NEEDS)]
 
 
 def worker_of_item(lane: LaneView, item: ItemView) -> WorkerView:
-    """Return the view of an item's worker. If the snapshot lists none, make one that is at rest."""
+    """Return the view of an item's worker. If the snapshot lists none, make one from the item."""
     if listed := next((each for each in lane.workers if each.name == item.worker), None):
         return listed
-    token = f"{item.runs} {item.since} {item.state}"
+    token, until = f"{item.runs} {item.since} {item.state}", item.until if lane.supervisor_pid else None
     return WorkerView(
         name=item.worker,
         layout=lane.layout,
-        state="idle",
+        state="waiting" if until else "idle",
         reason=item.reason,
+        since=item.since,
+        until=until,
         item=item.id,
         item_title=item.title,
         work=item.work,

@@ -59,7 +59,7 @@ ACTIONS = (
         "Runs",
         _check_runs_page,
         footer=_is_listing("history"),
-        footer_label="recover work",
+        footer_label="show saved work",
         claims_key=on_page("runs"),
     ),
 )

@@ -142,12 +142,11 @@ class LanesPage(ActivityPage):
         self.diff_view.display = worker is not None and self.tab == "diff"
         self.text.display = worker is not None and not (has_log or self.diff_view.display)
         free_lines = self.size.height - (0 if self.zoomed else self._table_height) - 1
-        note = (
-            needs_you_note(worker)
-            if worker and free_lines >= 6 and self.tab not in ("checks", "budget", "diff") and not merged
-            else []
-        )
-        note = [*host_note(worker, now), *note] if worker and free_lines >= 6 and not merged else note
+        note = []
+        if worker and free_lines >= 6 and not merged:
+            is_in_tab = self.tab == "task" and worker.name in self._items  # an item's details begin with its needs
+            shows_needs = self.tab not in ("checks", "budget", "diff") and not is_in_tab
+            note = [*host_note(worker, now), *(needs_you_note(worker) if shows_needs else ())]
         self._attention_note.display = bool(note)
         self._attention_note.styles.max_height = max(3, free_lines // 2)
         self._attention_note.show([*note, Paragraph()] if note else [])

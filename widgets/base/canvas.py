@@ -1,5 +1,6 @@
 """The base class of our widgets, which draws through Textual's Line API, and helpers that build its lines."""
 
+import re
 from collections.abc import Hashable
 
 from rich.cells import cell_len
@@ -13,6 +14,7 @@ from textual.widget import Widget
 from lanes.util.text import to_printable
 
 WHEEL_LINES = 3
+_AMOUNT = r"[~<]?\$\d(?:[\d,.]*\d)?\+?\??"
 
 
 def span(text: str, style: str = "") -> Text:
@@ -34,13 +36,21 @@ def line(*parts: Text | str) -> Text:
 
 
 def fit(text: Text, width: int, *, right: bool = False) -> Text:
-    """Pad or truncate text to exactly `width` cells. With `right`, pad on the left."""
+    """Pad or truncate text to exactly `width` cells. With `right`, pad on the left.
+
+    An amount of dollars is left out rather than cut, because its beginning would read as another amount.
+    """
     if width <= 0:
         return line()
     if (room := width - text.cell_len) >= 0:
         return line(Text(" " * room), text) if right else line(text, Text(" " * room))
     text = line(text)
-    text.truncate(width, overflow="ellipsis" if cell_len(text.plain.rstrip()) > width else "crop")
+    whole = text.plain
+    text.truncate(width, overflow="ellipsis" if cell_len(whole.rstrip()) > width else "crop")
+    if "$" in whole and text.plain.endswith("…"):
+        end = len(text) - 1
+        if cut := next((each for each in re.finditer(_AMOUNT, whole) if each.start() < end < each.end()), None):
+            text = line(text[: cut.start()], text[end:])
     padding = " " * (width - text.cell_len)
     return line(padding, text) if right else line(text, padding)
 

@@ -1,9 +1,9 @@
 """A table widget that builds only its visible rows."""
 
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from typing import Generic, TypeVar
 
-from msgspec import Struct
+from msgspec import Struct, structs
 from rich.text import Text
 from textual.events import Click
 from textual.message import Message
@@ -20,7 +20,7 @@ class Column(Struct, frozen=True):
 
     title: str
     width: int = 0  # 0 takes what the others leave
-    right: bool = False
+    right: bool = False  # for figures; such a column grows rather than cut one
     min_table_width: int = 0  # the column is hidden if the table is narrower than this
 
 
@@ -91,6 +91,10 @@ class Table(Canvas, Generic[RowT]):
 
     def draw(self, width: int, height: int) -> list[Text]:
         cached, self._line_cache = self._line_cache, {}
+        room = max(1, height - self._header_lines)
+        self._top = max(0, min(self._top, self._index, len(self._keys) - room), self._index - room + 1)
+        rows = [self._cells(self._rows[key]) for key in self._keys[self._top : self._top + room]]
+        self._columns = [_grown_to_fit(each, (row[at] for row in rows)) for at, each in enumerate(self._columns)]
 
         def laid_out(cells: Sequence[Cell], *, selected: bool = False) -> Text:
             texts = (text for cell in cells for text in (cell if isinstance(cell, tuple) else [cell]))
@@ -98,8 +102,6 @@ class Table(Canvas, Generic[RowT]):
             self._line_cache[key] = cached[key] if key in cached else self._lay_out_row(cells, width, selected=selected)
             return self._line_cache[key].copy()
 
-        room = max(1, height - self._header_lines)
-        self._top = max(0, min(self._top, self._index, len(self._keys) - room), self._index - room + 1)
         position = span(_hidden_rows_text(self._top, len(self._keys) - self._top - room), "muted")
         # The position goes into the column that has room to spare.
         ends_with_room = not any([column.width for column in self._columns if width >= column.min_table_width][-1:])
@@ -113,9 +115,10 @@ class Table(Canvas, Generic[RowT]):
         if lines and position and (ends_with_room or all(column.width for column in self._columns)):
             lines[0].rstrip()
             lines[0] = align_ends(lines[0], position, width)
-        for index, key in enumerate(self._keys[self._top : self._top + room], self._top):
-            lines.append(laid_out(self._cells(self._rows[key]), selected=index == self._index))
-        return lines
+        return [
+            *lines,
+            *(laid_out(cells, selected=index == self._index) for index, cells in enumerate(rows, self._top)),
+        ]
 
     def _lay_out_row(self, cells: Sequence[Cell], width: int, *, selected: bool) -> Text:
         shown = [
@@ -130,6 +133,12 @@ class Table(Canvas, Generic[RowT]):
             text.stylize_before("selection")
             text.stylize("selection.text")
         return text
+
+
+def _grown_to_fit(column: Column, cells: Iterable[Cell]) -> Column:
+    """Return a column of figures with room for these cells. Any other column is returned as it is."""
+    width = max((cell.cell_len for cell in cells if isinstance(cell, Text)), default=0) if column.right else 0
+    return structs.replace(column, width=width) if width > column.width else column
 
 
 def _hidden_rows_text(above: int, below: int) -> str:

@@ -267,17 +267,15 @@ class DiffView(Canvas):
         if not (rows := self._layout()):
             return []
         self._top = self._clamped(self._top)
-        code_width, selected = (
-            self._code_width,
-            range(len(rows))[self._selected_rows()] if self.has_cursor else range(0),
-        )
-        count, lines = sum(len(work.files) for work in self.works), []
+        code_width = self._code_width
+        selected = range(len(rows))[self._selected_rows()] if self.has_cursor else range(0)
+        lines = []
         for screen_line in range(self._top, min(self._top + height, self._starts[-1])):
             index = self._row_at(screen_line)
             row, piece = rows[index], screen_line - self._starts[index]
             if screen_line == self._top and row.file and index not in selected and height > SCROLL_MARGIN:
                 row = FileRow(row.work, row.file, 1)  # the heading stays in view
-            lines.append(self._line_of(row, piece, code_width, count, is_selected=index in selected))
+            lines.append(self._line_of(row, piece, code_width, is_selected=index in selected))
         lines = with_more_below(lines, self._starts[-1] - self._top - height, code_width)
         if code_width == width:
             return lines
@@ -285,14 +283,14 @@ class DiffView(Canvas):
         beside = drawing.file_list(self.works, self.file, FILE_LIST_WIDTH, height)
         return [line(fit(left, code_width), right) for left, right in zip(lines, beside, strict=True)]
 
-    def _line_of(self, row: Row, piece: int, width: int, file_count: int, *, is_selected: bool) -> Text:
+    def _line_of(self, row: Row, piece: int, width: int, *, is_selected: bool) -> Text:
         if isinstance(row, CodeRow):
             return drawing.code_line(row, piece, width, is_selected=is_selected, prefer_old=self._prefer_old)
         if isinstance(row, TextRow | CommentRow):
             text = row.text if isinstance(row, TextRow) else row.lines[piece]
         else:
             assert row.file
-            text = drawing.file_heading(row.file, file_count, width, self.keys.get("fold", ""))
+            text = drawing.file_heading(row.file, width, self.keys.get("fold", ""))
         return drawing.with_cursor(text, width) if is_selected else text
 
 

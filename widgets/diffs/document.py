@@ -1,6 +1,6 @@
 """What the diff viewer shows: pieces of work with their parsed files, and which of those are folded."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 from lanes.model.review import LineComment
@@ -18,7 +18,7 @@ class ShownFile:
     """One file in the viewer."""
 
     change: FileChange
-    number: int  # its place among all the files, from 1
+    place: str  # such as "1 of 3", among the `counted_files`; "" for the others, and for the only one
     is_folded: bool
     tokenize: Tokenizer | None
     context: int = USUAL_CONTEXT
@@ -65,18 +65,25 @@ class ShownChanges:
         return next(iter(files), None), None
 
 
+def counted_files(works: Iterable[Changes]) -> list[FileChange]:
+    """Return the files that make up the size of the work. As in every other view, the loop's notes do not count."""
+    files = [file for work in works for file in work.files]
+    return [file for file in files if file.new and not file.is_notes and file.change != "passing"] or files
+
+
 def parse_changes(answer: Sequence[Changes]) -> list[ShownChanges]:
     """Parse the patches and load their lexers. That may take a while, so call it outside the screen's thread."""
-    shown, count = [], 0
+    paths = dict.fromkeys(file.path for file in counted_files(answer))
+    count = len(paths) + sum(changes.omitted_files for changes in answer)
+    places = {path: f"{number} of {count}" for number, path in enumerate(paths, 1) if count > 1}
+    shown = []
     for changes in answer:
         has_work = changes.is_since_review or bool(changes.scope) or any(not file.is_notes for file in changes.files)
-        files = [
-            ShownFile(file, number, file.patch is None or (file.is_notes and has_work), tokenizer_for(file.path))
-            for number, file in enumerate(changes.files, count + 1)
-        ]
-        for file in files:
-            if file.change.patch is not None:
-                file.set_patch(file.change.patch)
+        files = []
+        for file in changes.files:
+            is_folded = file.patch is None or (file.is_notes and has_work)
+            files.append(ShownFile(file, places.get(file.path, ""), is_folded, tokenizer_for(file.path)))
+            if file.patch is not None:
+                files[-1].set_patch(file.patch)
         shown.append(ShownChanges(changes, files))
-        count += len(files)
     return shown

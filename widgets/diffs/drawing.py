@@ -7,7 +7,7 @@ from rich.text import Text
 from lanes.util.text import format_count
 from lanes.views.work.changes import FileChange
 from widgets.base.canvas import align_ends, fit, line, span
-from widgets.diffs.document import ShownChanges, ShownFile
+from widgets.diffs.document import ShownChanges, ShownFile, counted_files
 from widgets.diffs.highlight import changed_words, highlighted
 from widgets.diffs.patch import PatchLine
 from widgets.diffs.rows import CodeRow, code_pieces, code_room
@@ -27,21 +27,20 @@ def file_size_text(file: FileChange) -> Text:
 
 
 def totals_text(works: Sequence[ShownChanges]) -> Text:
-    """Return the number of changed files with their lines. As in every other view, the loop's notes do not count."""
-    files = [file for work in works for file in work.changes.files]
-    if files and all(file.is_notes for file in files):
+    """Return the number of changed files, with their added and removed lines."""
+    if not (files := counted_files(work.changes for work in works)):
+        return line()
+    if all(file.is_notes for file in files):
         return span("notes only", "muted")
-    files = [file for file in files if file.new and not file.is_notes and file.change != "passing"] or files
-    if omitted := sum(work.changes.omitted_files for work in works):
-        return line(span(format_count(len(files) + omitted, "file"), "muted"), span(f" ({omitted} not listed)", "warn"))
-    sums = line_counts_text(sum(each.added for each in files), sum(each.removed for each in files))
-    return (
-        line(span(f"{format_count(len({each.path for each in files}), 'file')} ", "muted"), sums) if files else line()
-    )
+    omitted = sum(work.changes.omitted_files for work in works)
+    count = span(f"{format_count(len({each.path for each in files}) + omitted, 'file')} ", "muted")
+    if omitted:
+        return line(count, span(f"({omitted} not listed)", "warn"))
+    return line(count, line_counts_text(sum(each.added for each in files), sum(each.removed for each in files)))
 
 
-def file_heading(file: ShownFile, count: int, width: int, fold_key: str) -> Text:
-    """Return the line above a file, which is one of `count`."""
+def file_heading(file: ShownFile, width: int, fold_key: str) -> Text:
+    """Return the line above a file."""
     change = file.change
     remarks = {
         "added": span(" · new file", "muted"),
@@ -55,7 +54,7 @@ def file_heading(file: ShownFile, count: int, width: int, fold_key: str) -> Text
         remark = line(remark if change.change == "passing" else "", span(f" · {why}{fold_key} unfolds", "muted"))
     name = span(change.path, "muted" if file.is_folded and change.is_notes else "text.bold")
     left = line(span(" ▸ " if file.is_folded else " ▾ ", "muted"), name, remark)
-    place = span(f"  {file.number} of {count} " if count > 1 else " ", "muted")
+    place = span(f"  {file.place} " if file.place else " ", "muted")
     heading = align_ends(left, line(" ", file_size_text(change), place), width)
     heading.stylize_before("bar")
     return heading

@@ -1,5 +1,6 @@
 """Builds the details that the operator needs to decide on an inbox row, with their choices."""
 
+import re
 from collections.abc import Mapping, Sequence
 
 from msgspec import structs
@@ -19,6 +20,7 @@ from widgets.lanes.rows import item_heading, stack_rows
 from widgets.pull_requests import comment_rows, pull_request_rows
 
 MAX_COMMITS = 20
+_SHOWN_LABEL = r"(?i)[-#*_ ]*(?:my |the )?(?:question|best guess)[*_:\s]*"  # in a block file
 
 _REPORT_LABELS: dict[ReportLineKind, str] = {"spent": "Spent", "causes": "Causes", "run": "Runs", "strategy": "Tried"}
 
@@ -70,7 +72,11 @@ def inbox_details(
                 *checks_tab(structs.replace(worker, evidence=item.evidence)),
             ]
         case "crash" | "halt":
-            details = [_headline(worker.state.capitalize(), item), *_stopped_worker_details(worker, now, root)]
+            details = [
+                _headline(worker.state.capitalize(), item),
+                *labelled("Advice", [item.report]),
+                *_stopped_worker_details(worker, now, root),
+            ]
     choices = [] if item.pending_signal else _choices(row, keys)
     # The decision comes before the long evidence, so that a small screen shows it.
     headline_rows = (
@@ -92,7 +98,7 @@ def _question_details(row: InboxRow) -> list[Paragraph]:
     rest = [
         text
         for text in row.item.report.split("\n")
-        if text.strip() and not text.rstrip().endswith(tuple(already_shown))
+        if text.strip() and not (text.rstrip().endswith(tuple(already_shown)) or re.fullmatch(_SHOWN_LABEL, text))
     ]
     context: list[Paragraph] = []
     for text, following in zip(rest, [*rest[1:], "#"], strict=False):

@@ -8,7 +8,6 @@ from rich.text import Text
 
 from lanes.model.review import READY_FOR_REVIEW
 from lanes.util.text import clip, format_names
-from lanes.util.times import format_duration
 from lanes.views import wording
 from lanes.views.snapshot import LaneView, WorkerView
 from lanes.views.work.change_text import joined
@@ -59,9 +58,6 @@ def plan_columns(rows: Sequence[PlanRow], width: int) -> list[Column]:
     agents = {_agent_text(each, is_wide) for each in {item.agent for item in items}}
     agent = widest("AGENT", agents, MAX_AGENT_WIDTH if is_wide else 8)
     shows_agents = bool(items) if is_wide else len(agents - {""}) > 1  # the details name it too
-    # Formatting thousands of costs would delay a key, so measure only the highest with each set of marks.
-    by_cost = sorted(items, key=lambda item: item.cost.usd)
-    dearest = {(item.state, item.cost.partial, item.cost.estimated): item for item in by_cost}
     columns = [
         Column("LANE", lane, min_table_width=0 if shows_lanes else _NEVER),
         Column("  ITEM", ids + 2, min_table_width=0 if items else _NEVER),
@@ -69,7 +65,7 @@ def plan_columns(rows: Sequence[PlanRow], width: int) -> list[Column]:
         Column("STATE", 11),
         Column("AGENT", agent, min_table_width=72 if shows_agents else _NEVER),
         Column("RUNS", 4, right=True, min_table_width=WIDE),
-        Column("COST", widest("$10.00", {item.cost_text for item in dearest.values()}, 10), right=True),
+        Column("COST", 6, right=True),
         Column("DETAILS"),
     ]
     room = width - sum(column.width + 2 for column in columns if width >= column.min_table_width) + 1
@@ -132,7 +128,7 @@ def now_text(item: ItemView, worker: WorkerView | None, now: float) -> tuple[str
         return "moved up" if item.is_moved_up else "", ""
     if item.is_closed or item.reason == READY_FOR_REVIEW:  # the state says so
         return "", ""
-    return item.reason, "" if item.until is None else f"next in {format_duration(item.until - now + 0.999)}"
+    return item.reason, wording.next_run_text(item.until, now)
 
 
 def _agent_text(agent: str, is_wide: bool) -> str:

@@ -64,7 +64,7 @@ class Summary(Struct, frozen=True, kw_only=True):
     done: tuple[LaneSummary, ...]  # finished during the period, with proof or without
     claimed: tuple[LaneSummary, ...]  # claimed done, and the claim is untested or false
     running: int  # workers that are at work now
-    waiting: int  # lanes
+    waiting: int  # items or lanes that will go on by themselves
     runs: int
     landed: tuple[RunRow, ...]
     held: int

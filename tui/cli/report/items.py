@@ -8,6 +8,7 @@ from msgspec import to_builtins
 from lanes.model.worker_names import lane_of
 from lanes.util.errors import LoopError
 from lanes.util.text import one_line
+from lanes.views.wording import next_run_text
 from lanes.views.work.change_text import joined
 from lanes.views.work.items import ItemView
 from runners.snapshot.items import item_views
@@ -31,16 +32,19 @@ def items(args: Namespace) -> int:
         print_json(items=list(map(_as_json, found)))
     elif found:
         header = ["TITLE", "ITEM", "LANE", "STATE", "RUNS", "COST", "DETAILS"]
-        print_table([header, *map(_as_row, found)], right_aligned=(4, 5))
+        running = {lane.name for lane in lanes if lane.is_working}
+        rows = (_as_row(item, is_lane_running=lane_of(item.worker) in running) for item in found)
+        print_table([header, *rows], right_aligned=(4, 5))
     else:
         print_text("No lane here has items of its own. That takes a plan and the `workers` setting.")
     return 0
 
 
-def _as_row(item: ItemView) -> list[str]:
+def _as_row(item: ItemView, *, is_lane_running: bool) -> list[str]:
     names = one_line(item.title, 60), one_line(item.id, 24), lane_of(item.worker)
     pull, reason = item.pull_request, one_line(item.reason, 100) if item.shown_state == item.state else ""
-    details = joined(pull.text if pull else "", item.figures, reason, pull.url if pull and pull.is_open else "")
+    wait = next_run_text(item.until, time.time()) if is_lane_running and item.state == "waiting" else ""
+    details = joined(pull.text if pull else "", item.figures, reason, wait, pull.url if pull and pull.is_open else "")
     return [*names, item.shown_state, str(item.runs or ""), item.cost_text, details]
 
 

@@ -44,3 +44,18 @@ def test_the_foreground_and_the_logs_follow_items_that_start_later_and_all_repor
     assert landed == {("main", item) for item in ("W-1", "W-2", "W-3", "")}
     assert (project.lane()["landings"], project.status()["totals"]["runs"]) == (4, 4)
     assert "@W" not in printed + project.cli("brief").stdout + project.cli("runs").stdout
+
+
+def test_items_that_wait_for_their_next_run_have_rows_with_the_time_and_are_counted(project):
+    write_plan(project, {1: [], 2: [], 3: [1]})
+    item_agent(project, "[ $I = W-1 ] || exit 1; commit broken", workers=2, wait=600)
+    project.start()
+
+    def have_run(lane):
+        return sum(bool(each.last_run and not each.supervisor) for each in lane.worker_histories) == 2
+
+    project.wait_until(have_run)
+    rows = project.cli("status").stdout.splitlines()[2:-1]
+    assert [("waiting" in row, "next in" in row) for row in rows] == [(True, True)] * 2
+    assert project.status()["totals"]["waiting"] == len(rows)
+    assert project.cli("items").stdout.count("next in") == 2

@@ -176,3 +176,16 @@ def test_a_crash_is_one_entry_and_work_that_lands_by_itself_is_none(project):
     summary = build_summary(snapshot, NOW)
     assert ([each.item for each in summary.needs_you], summary.held) == (["", "W-3", "W-7"], 1)
     assert summary.usd == sum(item.cost.usd for worker in snapshot.workers for item in worker.plan) == 5.5
+
+
+def test_an_items_best_guess_is_shown_once_on_each_tab_of_the_lanes_screen(sample):
+    async def steps(pilot):
+        page = pilot.app.main_screen.page
+        page.table.select(next(each.name for each in page.snapshot.workers if each.is_item and each.guess))
+        for _ in range(2):
+            pilot.app.main_screen.redraw()
+            await pilot.wait_until_idle()
+            assert text_of(pilot.app).count("Best guess") == 1
+            await pilot.press("]")
+
+    drive(sample.control(), steps, size=(100, 40))

@@ -5,7 +5,7 @@ import pytest
 from lanes.model.review import LineComment, Review
 from lanes.views.work.changes import Changes, FileChange
 from widgets.diffs.document import parse_changes
-from widgets.diffs.drawing import code_line
+from widgets.diffs.drawing import code_line, totals_text
 from widgets.diffs.highlight import changed_words
 from widgets.diffs.rows import CodeRow, CommentRow, RowBuilder, TextRow, code_pieces
 
@@ -71,3 +71,12 @@ def test_a_comment_follows_its_text_and_is_never_dropped():
 
 def test_code_wraps_after_a_space_where_one_is_near():
     assert code_pieces("return a + bcdefghijklmnopq", 12) == ["return a + ", "bcdefghijklm", "nopq"]
+
+
+def test_the_files_are_numbered_as_they_are_counted():
+    files = [
+        FileChange(path, "modified", 1, new="c", is_notes=path == "task.md") for path in ("a", "b", "task.md", "a")
+    ]
+    works = parse_changes([Changes(files=tuple(files))])
+    assert [file.place for file in works[0].files] == ["1 of 2", "2 of 2", "", "1 of 2"]
+    assert totals_text(works).plain.startswith("2 files")
