@@ -18,7 +18,7 @@ from tui.cli.main import main
 
 @pytest.fixture
 def sample(project, monkeypatch):
-    (project.scratch / "claude").touch(0o755)
+    (project.scratch / "claude").symlink_to("/bin/false")
     monkeypatch.setenv("PATH", f"{project.scratch}:{project.env['PATH']}")
     with costly_history(project) as sample:
         yield sample

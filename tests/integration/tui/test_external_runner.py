@@ -52,7 +52,7 @@ def test_its_agent_is_watched_live(project):
 
 
 def test_the_first_start_is_whole_on_a_small_screen(project, monkeypatch):
-    (project.scratch / "claude").touch(0o755)
+    (project.scratch / "claude").symlink_to("/bin/false")
     monkeypatch.setenv("PATH", f"{project.scratch}:{project.env['PATH']}")
     improvement_loop(project).configure(verify_run=True, checkpoint={"pause": 3, "stop": 5})
     project.write({".github/workflows/night.yml": "run: improvement/loop.sh\n"})

@@ -68,6 +68,8 @@ class _PlanCommand:
             self._drop(worker)
             return
         subject = self._chosen()[0].id if args.proposal else ""
+        if args.cap is not None:
+            set_cap(self.reader.record, [self.lane], args.cap)
         if args.change:
             self._ask_planner(args.change, subject)
         elif not (subject or args.edit):
@@ -146,8 +148,6 @@ class _PlanCommand:
             raise LoopError(f"{self.lane} is cancelled; go on with `loop-tui run --lane {self.lane} --resume`")
         if base_note := follow_operator(self.reader):
             self._say(f"base: {base_note}")
-        if self.args.cap is not None and not self.reported:
-            set_cap(self.reader.record, [self.lane], self.args.cap)
         cursor = ActivityReader(self.reader.record, self.lane).page_before(None, 1).end
         sent = self._send(Signal("replan", text=text, for_planner=True, proposal=proposal))
         self._follow_planner(sent, Transcript(self.reader.record, self.lane, cursor))
@@ -203,8 +203,12 @@ class _PlanCommand:
                 self._say("The proposal is unchanged.")
             else:
                 EditProposal(self.lane, view.id, text).execute(self.reader, time.time())
-        finally:
-            copy.remove()  # the request keeps a text that it refuses
+        except LoopError as error:
+            if not any(each.id == view.id and each.draft is not None for each in self._views()):
+                raise LoopError(f"{error}; your text is kept in {copy.path}") from error
+            copy.remove()  # the proposal has the refused text as its draft
+            raise
+        copy.remove()
 
     def _approve(self, view: ProposalView) -> None:
         if view.problem:

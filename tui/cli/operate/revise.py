@@ -39,11 +39,11 @@ def _add_follow_up(reader: RepoReader, run: Run, comments: list[LineComment], ar
     with editing_plan(reader, lane) as editor:
         item, signals = follow_up_signals(editor, reader.repo.git, run, args.text, comments)
         for signal in signals:
-            sent_by_lane, _ = send_to_lanes(
+            sent_by_lane, push_error = send_to_lanes(
                 reader, [lane], structs.replace(signal, no_sandbox=args.no_sandbox), time.time()
             )
             sent = sent_by_lane[lane][lane]
-            if sent.is_pending and not (args.detach or editor.worker.history.open_runs):
+            if sent.is_pending and not (args.detach or push_error or editor.worker.history.open_runs):
                 sent = await_receipt(reader, lane, sent)
             if sent.state == "refused":
                 raise LoopError(f"{lane}: {sent.reason}")
@@ -51,9 +51,8 @@ def _add_follow_up(reader: RepoReader, run: Run, comments: list[LineComment], ar
     if args.json:
         print_json(lane=lane, items=[item], state=sent.state, reason=sent.reason)
     else:
-        print_text(
-            "; ".join(
-                filter(None, (f"{lane}: that work has landed, so your comments are now item {item}", sent.follow_up))
-            )
-        )
+        text = f"{lane}: that work has landed, so your comments are now item {item}"
+        print_text(f"{text}; {sent.follow_up}" if sent.follow_up else text)
+    if push_error:
+        raise LoopError(f"the new item is stored, but {push_error}")
     return 0

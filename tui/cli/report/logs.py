@@ -12,6 +12,7 @@ from lanes.model.worker_names import is_item_worker, lane_of, worker_label
 from lanes.reader.repo_reader import RepoReader
 from lanes.reader.repo_state import RepoState
 from lanes.util.errors import UsageError
+from lanes.util.masking import mask_fields
 from lanes.util.times import format_optional_iso
 from runners.logs.activity import ActivityReader, cursor_at_start
 from runners.logs.external_runs import ExternalRuns, final_report, read_external_runs
@@ -159,7 +160,8 @@ class _Printer:
         worker, run = transcript.worker, transcript.run
         if self._args.json:
             where = {"lane": lane_of(worker), "slot": run.slot if run else 0, "item": transcript.item or None}
-            print(json.dumps({**where, **structs.asdict(event), "at": format_optional_iso(event.at)}), flush=True)
+            fields = {**where, **structs.asdict(event), "at": format_optional_iso(event.at)}
+            print(json.dumps(mask_fields(fields)), flush=True)
         elif not self._args.raw or event.kind == "raw":
             label = worker_label(worker, transcript.item)
             for line in transcript.format_event(event):
