@@ -9,9 +9,10 @@ from lanes.model.worker_names import worker_label
 from lanes.util.text import format_count
 from lanes.util.times import format_clock_time
 from lanes.views.lessons import LessonFiring, LessonUpdate
+from lanes.views.work.change_text import joined
 from widgets.base.canvas import span
 from widgets.base.document import Paragraph, labelled, with_label
-from widgets.base.table import Cell, Column
+from widgets.base.table import HIDDEN, Cell, Column
 
 _RESULT_MARKS = {
     "helped": ("✓", "good", "helped"),
@@ -33,10 +34,10 @@ class LessonRow(Struct, frozen=True):
 def lesson_columns(rows: Sequence[LessonRow], width: int) -> list[Column]:
     return [
         Column("ID", max([6, *(span(row.lesson.id).cell_len for row in rows)])),
-        Column("NEW", 5, min_table_width=0 if any(row.update for row in rows) else width + 1),
+        Column("NEW", 5, min_table_width=0 if any(row.update for row in rows) else HIDDEN),
         Column("STATUS", 12),
         Column("USED", 5, right=True, min_table_width=70),
-        Column("HELPED", 6, right=True, min_table_width=70 if any(row.lesson.helped for row in rows) else width + 1),
+        Column("HELPED", 6, right=True, min_table_width=70 if any(row.lesson.helped for row in rows) else HIDDEN),
         Column("LAST USED", 22, min_table_width=140),
         Column("TRIGGER", max(16, width // 5), min_table_width=100),
         Column("LESSON"),
@@ -113,6 +114,6 @@ def _firing_rows(firings: Sequence[LessonFiring], now: float) -> list[Paragraph]
     for firing, head in zip(firings, heads, strict=True):
         mark, style, result = _RESULT_MARKS[firing.result]
         columns = "  ".join(word.ljust(width) for word, width in zip(head, widths, strict=True))
-        outcome = " · ".join(filter(None, (firing.cause and f"matched {firing.cause}", result)))
+        outcome = joined(firing.cause and f"matched {firing.cause}", result)
         rows.append(Paragraph(outcome, "", "", f"{mark} {columns} ", style))
     return rows

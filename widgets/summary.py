@@ -9,7 +9,7 @@ from lanes.util.text import format_count
 from lanes.views import wording
 from lanes.views.period.summary import Summary, leftovers_text, limited_text, result_counts, spent_text
 from lanes.views.snapshot import LaneView, Snapshot
-from widgets.base.canvas import Canvas, fit, line, span, text_key
+from widgets.base.canvas import Canvas, dotted, fit, line, span, text_key
 from widgets.spend.budget_tab import gauge, spent_share
 
 LABEL_WIDTH = 13
@@ -54,7 +54,7 @@ def headline(summary: Summary, snapshot: Snapshot, lanes: Sequence[LaneView], wi
         bar = line(" ", span(gauge(share), style))
     else:
         totals.append(span("bounded by runs" if summary.envelope else "no budget", "muted"))
-    text = _join_with_dots([*parts, *totals])
+    text = dotted(*parts, *totals)
     return line(text, bar) if text.cell_len + bar.cell_len <= width else text
 
 
@@ -112,14 +112,10 @@ def _fit_phrases(parts: Sequence[_Phrase], width: int, max_lines: int) -> list[T
     return rows
 
 
-def _join_with_dots(parts: Sequence[Text]) -> Text:
-    return line(span(" · ", "faint")).join(parts)
-
-
 def _wrap_phrases(parts: Sequence[Text], width: int, max_lines: int) -> list[Text]:
     rows: list[list[Text]] = [[]]
     for part in parts:
-        if rows[-1] and len(rows) < max_lines and _join_with_dots([*rows[-1], part]).cell_len > width:
+        if rows[-1] and len(rows) < max_lines and dotted(*rows[-1], part).cell_len > width:
             rows.append([])
         rows[-1].append(part)
-    return list(map(_join_with_dots, rows))
+    return [dotted(*row) for row in rows]

@@ -63,12 +63,12 @@ def inbox_rows(snapshot: Snapshot) -> list[InboxRow]:
 
 
 def in_dependency_order(rows: Sequence[InboxRow]) -> list[InboxRow]:
-    """Return the rows of held work with each after those that it needs. An item's chain includes those that need it."""
+    """Return the rows of held work with each after those that it needs, which have a longer chain than it has."""
     return sorted(rows, key=lambda row: (-row.plan_item.chain_length if row.plan_item else 0, len(row.worker.built_on)))
 
 
 def _with_whole_lane(worker: WorkerView, snapshot: Snapshot) -> WorkerView:
-    """Give a lane's own view the runs and landings of its items, which its crash or its pause concerns too."""
+    """Add the runs and landings of a lane's items to its own view, since its crash or its pause affects them too."""
     if worker.is_item or not worker.agents:
         return worker
     workers = [each for each in snapshot.workers if each.lane == worker.name]

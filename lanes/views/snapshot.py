@@ -192,7 +192,7 @@ class WorkerView(Struct, frozen=True, kw_only=True):
     item: str = ""  # for an item's worker
     item_title: str = ""
     work: WorkView | None = None  # its item's, or else that of its latest run
-    is_about_work: bool = False  # `reason` is the verdict on that work
+    is_about_work: bool = False  # `reason` is the verdict on `work`
     built_on: tuple[str, ...] = ()  # the held items on whose work its own lies
     built_on_by: tuple[str, ...] = ()  # the held items that lie on its work, and go back if that is rejected
     slot: int = 0  # of its latest run

@@ -62,7 +62,7 @@ class LaneSpending(Struct, frozen=True, kw_only=True):
     by_result: dict[WorkResult, CostTotal] = {}
     by_agent: dict[str, CostTotal] = {}  # an agent's name includes its model, if one was chosen
     over_time: tuple[CostPoint, ...] = ()
-    works: tuple[WorkCost, ...] = ()  # the dearest, in that order
+    works: tuple[WorkCost, ...] = ()  # the most expensive first
     work_count: int = 0  # with those that are not listed
     wasted: tuple[WorkCost, ...] = ()  # the same for the runs that made no progress, by work and reason
     wasted_count: int = 0
@@ -122,9 +122,9 @@ def add_spending(parts: Sequence[LaneSpending]) -> LaneSpending:
         by_result=_sum_by_key(each.by_result for each in parts),
         by_agent=_sum_by_key(each.by_agent for each in parts),
         over_time=tuple(point for each in parts for point in each.over_time),
-        works=_dearest([each.works for each in parts]),
+        works=_costliest([each.works for each in parts]),
         work_count=sum(each.work_count for each in parts),
-        wasted=_dearest([each.wasted for each in parts]),
+        wasted=_costliest([each.wasted for each in parts]),
         wasted_count=sum(each.wasted_count for each in parts),
     )
 
@@ -137,7 +137,7 @@ def _sum_by_key(parts: Iterable[Mapping[_Key, CostTotal]]) -> dict[_Key, CostTot
     return sums
 
 
-def _dearest(lists: Sequence[Sequence[WorkCost]]) -> tuple[WorkCost, ...]:
+def _costliest(lists: Sequence[Sequence[WorkCost]]) -> tuple[WorkCost, ...]:
     return tuple(heapq.nlargest(MAX_LISTED, chain(*lists), key=lambda each: each.cost.usd))
 
 

@@ -99,7 +99,7 @@ def host_text(worker: WorkerView, now: float) -> str:
         if worker.known_at is None
         else f"as of {format_clock_time(worker.known_at, now)}, {format_duration(now - worker.known_at)} ago"
     )
-    return " · ".join(filter(None, [worker.host, "cut off" if worker.cut_off else "", known]))
+    return joined(worker.host, "cut off" if worker.cut_off else "", known)
 
 
 def run_count_text(worker: WorkerView) -> str:
@@ -110,7 +110,7 @@ def run_count_text(worker: WorkerView) -> str:
 
 
 def items_text(worker: WorkerView) -> str:
-    """Return checklist progress as `done/total`. Only a lane's first worker shows it."""
+    """Return checklist progress as `done/total`. It is "" for an item's worker."""
     return f"{worker.item_counts.done}/{worker.item_counts.total}" if worker.item_counts and not worker.is_item else ""
 
 
@@ -125,7 +125,7 @@ def cost_text(worker: WorkerView) -> str:
 
 
 def _total_cost_text(spent: SpendView, balance: BudgetBalance | None, *, brief: bool) -> str:
-    """Return the total cost, and the dollar limit of `balance`, of which it must be the spent part.
+    """Return the total cost, as in `$4.10 of $30` if there is a `balance`. Pass one only if it has spent that total.
 
     `brief` leaves out the label that says that the figure is API-equivalent.
     """
@@ -216,7 +216,7 @@ def spending_parts(snapshot: Snapshot, *, brief: bool = False) -> list[str]:
 
 
 def _covers_all_costs(workers: Sequence[WorkerView]) -> bool:
-    """Return whether what is spent of the default budget is also what all the workers have spent in its period."""
+    """Return whether the default budget applies to some worker, and the others have spent nothing."""
     outside = [worker for worker in workers if not worker.budget_view.balance("repository")]
     return len(outside) < len(workers) and not any(worker.spent.usd for worker in outside if worker.state != "retired")
 
@@ -262,7 +262,7 @@ def activity_text(worker: WorkerView, now: float, *, marks_log: bool = False) ->
             event_text = f"log: {event_text}"
         silence = now - worker.output_at
         age = f"{format_duration(silence)} ago" if silence >= 4 else ""
-        return " · ".join(filter(None, (worker.pending_hold, event_text))), age
+        return joined(worker.pending_hold, event_text), age
     if worker.until is None or worker.state == "limited":
         return worker.reason, _next_start_text(worker, now)
     if worker.state == "stopping":
@@ -282,13 +282,11 @@ def _time_left(until: float, now: float) -> str:
 def row_text(worker: WorkerView, now: float, width: int | None = None) -> tuple[str, str]:
     """Return the `activity_text`, led by any open pull request and the work that it is about.
 
-    An item's row has its title already. `width` is that of a column on the screen, in which the work is cut short
-    before what became of it is.
+    The title is left out for an item, whose row has it already. To fit a column of `width`, the description of the
+    work is shortened, and its result stays whole.
     """
-    (doing, time), pull = (
-        activity_text(worker, now, marks_log=True),
-        None if worker.cut_off else worker.open_pull_request,
-    )
+    doing, time = activity_text(worker, now, marks_log=True)
+    pull = None if worker.cut_off else worker.open_pull_request
     work = (worker.work.figures if worker.is_item else worker.work.text) if worker.work else ""
     if pull and _only_waits_in_pull_request(worker):
         return joined(pull.text, work), time

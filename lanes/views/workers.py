@@ -99,8 +99,7 @@ def _combine_workers(workers: list[WorkerView]) -> LaneView:
         return lane
     # An item that only waits says nothing of its lane, which may be paused or at a usage limit.
     items = (each for each in workers[1:] if each.needs_you or each.state not in ("idle", "waiting"))
-    telling = [first, *items]
-    urgent, totals = min(telling, key=urgency_key), add_up(workers)
+    urgent, totals = min([first, *items], key=urgency_key), add_up(workers)
     with_question = next((each for each in workers if each.question), first)
     return structs.replace(
         lane,

@@ -33,7 +33,7 @@ def suited_actions(lane: LaneView, item: ItemView | None, worker: WorkerView) ->
 
 
 def _require(why_not: Callable[[ItemView], str | None]) -> Check:
-    """Return a check that an item is selected, has not landed, and draws no objection from `why_not`."""
+    """Return a check that an item is selected, that it has not landed, and that `why_not` returns None for it."""
 
     def check(context: ActionContext) -> str | None:
         if (item := context.item) is None:
@@ -60,7 +60,7 @@ _check_not_skipped = _require(lambda item: "is skipped already" if item.state ==
 def _check_can_add(context: ActionContext) -> str | None:
     lane = context.lane
     if lane and not (lane.agents or lane.is_watched):
-        return f"{lane.name} has no items of its own; that takes the `workers` setting"
+        return f"{lane.name} has no items of its own; it needs the `workers` setting for that"
     return check_not_retired(context)
 
 

@@ -70,7 +70,7 @@ def await_receipt(reader: RepoReader, name: str, sent: SentSignal) -> SentSignal
         awaits_external_runner = (
             sent.is_pending and sent.signal.name in HOLD_SIGNALS and worker.runner_process and sent.follow_up
         )
-        # The lane's supervisor starts that of an item.
+        # An item's supervisor is started by its lane's, so wait while the lane has one.
         lane = reader.read_named_worker(worker.spec.lane) if worker.spec.is_item else worker
         is_stopping = any(each.is_supervised and _is_still_stopping(each, sent) for each in (worker, lane))
         if not (awaits_external_runner or is_stopping or (lane.is_supervised and sent.is_pending)):

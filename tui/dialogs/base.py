@@ -19,7 +19,7 @@ from tui.actions import offered_actions
 from tui.actions.base import Action, ActionContext
 from tui.keymap import keys_of
 from widgets.base.canvas import span
-from widgets.base.document import Document, Paragraph
+from widgets.base.document import Document, Paragraph, problem_row
 from widgets.base.table import Cell, Column, Table
 from widgets.base.text_input import TextInput
 from widgets.base.too_small import TooSmall
@@ -60,6 +60,14 @@ class Dialog(ModalScreen[Result | None]):
         """Close the dialog with this result, unless it is already closed."""
         if self.is_current:  # a key may repeat before the dialog has closed
             self.dismiss(result)
+
+    def fill_screen(self, text: Document, header: Document | None = None) -> None:
+        """Give the dialog the screen's height, and `text` all of it that the header leaves."""
+        # Inline styles, because the app's stylesheet sizes every dialog and overrides a widget's default CSS.
+        self.query_one(Vertical).set_styles("width: 128; height: 100%; padding: 0;")
+        text.set_styles("height: 1fr; max-height: 100%; margin: 0;")
+        if header is not None:
+            header.set_styles("max-height: 40%; margin: 0 0 1 0;")
 
     def action_close(self) -> None:
         self.finish(None)
@@ -201,7 +209,7 @@ class FormDialog(Dialog[Result]):
             self.finish(self._parse([widget.text.strip() for _, widget in self._fields]))
         except UsageError as error:
             self._error.display = True
-            self._error.show([Paragraph(str(error), "bad", mark="!", mark_style="bad.bold")])
+            self._error.show([problem_row(str(error))])
             self.on_resize()
 
     @property
@@ -239,9 +247,7 @@ class TextDialog(Dialog[None]):
         yield Document(self._text)
 
     def on_mount(self) -> None:
-        # Inline styles, because the app's stylesheet sizes every dialog and overrides a widget's default CSS.
-        self.query_one(Vertical).set_styles("width: 128; height: 100%; padding: 0;")
-        self.query_one(Document).set_styles("height: 1fr; max-height: 100%; margin: 0;")
+        self.fill_screen(self.query_one(Document))
 
 
 class ActionPalette(Dialog[str]):

@@ -22,7 +22,7 @@ from tui.dialogs.base import Dialog
 from tui.dialogs.forms import parse_cap
 from tui.dialogs.issue_approval import IssueApprovalDialog
 from widgets.base.choice import Choice
-from widgets.base.document import Document, Paragraph, labelled
+from widgets.base.document import Document, Paragraph, labelled, problem_row
 from widgets.base.text_box import TextBox
 from widgets.base.text_input import TextInput
 
@@ -224,7 +224,7 @@ class BriefForm(Dialog[BriefDraft]):
             self._summary.show([Paragraph(outline.summary or _HOW_TO_FILL_IN, "" if outline.summary else "muted")])
 
     def _show_problem(self, problem: str) -> None:
-        self._summary.show([Paragraph(problem, "bad", mark="!", mark_style="bad.bold")])
+        self._summary.show([problem_row(problem)])
 
     def _show_place(self) -> None:
         """Show the defaults and the consequences that depend on where the brief goes."""

@@ -4,13 +4,12 @@ from collections.abc import Iterable
 from typing import ClassVar
 
 from textual.binding import Binding, BindingType
-from textual.containers import Vertical
 from textual.widget import Widget
 
 from lanes.model.planning.issue import Issue
 from lanes.views.issues import approval_warning, size_of
 from tui.dialogs.base import Dialog
-from widgets.base.document import MAX_PARAGRAPH_LENGTH, Document, Paragraph
+from widgets.base.document import MAX_PARAGRAPH_LENGTH, Document, Paragraph, problem_row
 
 
 class IssueApprovalDialog(Dialog[bool]):
@@ -39,10 +38,7 @@ class IssueApprovalDialog(Dialog[bool]):
         yield from (self._header, self._text)
 
     def on_mount(self) -> None:
-        # Inline styles, because the app's stylesheet sizes every dialog and overrides a widget's default CSS.
-        self.query_one(Vertical).set_styles("width: 128; height: 100%; padding: 0;")
-        self._header.set_styles("max-height: 40%; margin: 0 0 1 0;")
-        self._text.set_styles("height: 1fr; max-height: 100%; margin: 0;")
+        self.fill_screen(self._text, self._header)
 
     def action_move(self, lines: int) -> None:
         self._text.move(lines)
@@ -57,7 +53,7 @@ class IssueApprovalDialog(Dialog[bool]):
         if self._text.has_shown_end:
             self.finish(True)
         else:
-            self._header.show([self._warning, Paragraph("Read it to its end first.", "bad", None, "!", "bad.bold")])
+            self._header.show([self._warning, problem_row("Read it to its end first.")])
 
 
 def _quoted(text: str, style: str) -> list[Paragraph]:

@@ -4,13 +4,13 @@ from collections.abc import Iterable, Iterator
 from typing import ClassVar
 
 from textual.binding import Binding, BindingType
-from textual.containers import Vertical
 from textual.widget import Widget
 
 from lanes.util.text import clip
 from lanes.views.proposals import ProposalView, overview_text, proposal_lines
+from lanes.views.work.change_text import joined
 from tui.dialogs.base import Dialog
-from widgets.base.document import Document, Paragraph
+from widgets.base.document import Document, Paragraph, problem_row
 
 APPROVE, EDIT, CHANGE, DROP = "y", "e", "c", "d"
 MAX_ID_SHOWN = 16
@@ -44,7 +44,7 @@ class ProposalDialog(Dialog[str]):
             "Enter details",
             "Esc later",
         ]
-        super().__init__(f"{lane}: {view.summary}", " · ".join(filter(None, hints)))
+        super().__init__(f"{lane}: {view.summary}", joined(*hints))
         self._view, self._has_details = view, len(view.items) <= 3
         self._header, self._items = Document([*_header(view, problem), *commits]), Document(self._item_rows())
 
@@ -52,10 +52,7 @@ class ProposalDialog(Dialog[str]):
         yield from (self._header, self._items)
 
     def on_mount(self) -> None:
-        # Inline styles, because the app's stylesheet sizes every dialog and overrides a widget's default CSS.
-        self.query_one(Vertical).set_styles("width: 128; height: 100%; padding: 0;")
-        self._header.set_styles("max-height: 40%; margin: 0 0 1 0;")
-        self._items.set_styles("height: 1fr; max-height: 100%; margin: 0;")
+        self.fill_screen(self._items, self._header)
 
     def action_move(self, lines: int) -> None:
         self._items.move(lines)
@@ -84,7 +81,7 @@ class ProposalDialog(Dialog[str]):
 
 def _header(view: ProposalView, problem: str | None) -> Iterator[Paragraph]:
     refusal = view.problem and f"It cannot be approved as it is: {view.problem}."
-    yield from (Paragraph(text, "bad", mark="!", mark_style="bad.bold") for text in (problem, refusal) if text)
+    yield from (problem_row(text) for text in (problem, refusal) if text)
     if view.draft and not problem:
         yield Paragraph("Your last edit could not be used; e opens it again.", "warn")
     after = "Approved items start at once." if view.starts_lane else "Approved items run when you start the lane."

@@ -12,7 +12,7 @@ from tui.dialogs.base import Dialog
 from tui.preferences import config_path, load_palette, save_theme, theme_names
 from tui.themed_app import ThemedApp
 from widgets.base.canvas import span
-from widgets.base.document import Document, Paragraph
+from widgets.base.document import Document, Paragraph, problem_row
 from widgets.base.table import Cell, Column, Table
 
 FRAME_LINES = 8  # lines of border, padding and note
@@ -63,7 +63,7 @@ class ThemePicker(Dialog[str]):
             palette = load_palette(self._table.selected or "dark")
         except LoopError as error:
             self._is_valid = False
-            self._note.show([Paragraph(str(error), "bad", mark="!", mark_style="bad.bold")])
+            self._note.show([problem_row(str(error))])
             return
         self._is_valid = True
         self._note.show([Paragraph(f"Your own go in {config_path().with_name('themes')}/", "muted")])

@@ -13,6 +13,6 @@ class ActionHandlers(
 ):
     """All the handlers in one object.
 
-    Each public method except `request`, `show_proposal` and `undo_run` is named after an action's id, and runs in a
-    Textual worker.
+    Each public method except `request`, `execute`, `show_proposal` and `undo_run` is named after an action's id, and
+    runs in a Textual worker.
     """

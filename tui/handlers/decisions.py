@@ -44,10 +44,8 @@ class DecisionHandlers(BaseHandlers):
     async def accept(self, context: ActionContext) -> None:
         worker = _worker_with_work(context)
         run = worker.candidates[-1].run if worker.candidates else ""
-        verb, effect = (
-            "Accept",
-            [Paragraph(f"It {accept_effect(worker)} if the checks still pass, whatever a gate says.")],
-        )
+        verb = "Accept"
+        effect = [Paragraph(f"It {accept_effect(worker)} if the checks still pass, whatever a gate says.")]
         if merged := worker.pull_request_to_merge:
             verb, effect = "Merge", merge_rows(merged)
         text = [*await self._describe_work(worker, run), *effect]
@@ -134,8 +132,8 @@ def _first_few(texts: Sequence[str], left_out: int = 0) -> list[str]:
 def _worker_with_work(context: ActionContext) -> WorkerView:
     """Return the worker whose work is to be accepted or rejected.
 
-    That is the selected item's. For a lane it is the first with held work that lies on no other, or failing that with
-    any unlanded work. Work in a pull request comes after other held work.
+    That is the selected item's. For a lane, the order of preference is: held work that is built on no other, other
+    held work, work in a pull request, and any unlanded work.
     """
 
     def place(each: WorkerView) -> tuple[bool, ...]:

@@ -14,7 +14,7 @@ from tui.actions.base import ActionContext
 from tui.dialogs import forms
 from tui.dialogs.base import ChoiceDialog, DialogOption, FormDialog, FormField
 from tui.handlers.base import NO, BaseHandlers, selected_lane, selected_subject
-from widgets.base.document import Paragraph
+from widgets.base.document import Paragraph, problem_row
 from widgets.lanes.rows import item_heading
 from widgets.pull_requests import closing_rows
 
@@ -92,7 +92,7 @@ def _item_form(title: str, verb: str, item: NewItem, refusal: str, commits: list
         depends, paths = (tuple(filter(None, map(str.strip, text.split(",")))) for text in values[2:4])
         return NewItem(item.id, values[0], values[1], depends, paths, values[4])
 
-    text = [Paragraph(refusal, "bad", mark="!", mark_style="bad.bold")] if refusal else []
+    text = [problem_row(refusal)] if refusal else []
     return FormDialog(title, verb, text, fields, commits, parse=parse, inline_labels=True)
 
 

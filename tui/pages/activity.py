@@ -17,7 +17,7 @@ from tui.keymap import key_hint
 from tui.pages.base import ALL_THE_WAY, PageHost
 from tui.pages.diff import DiffPage
 from tui.terminal import clipboard
-from widgets.base.canvas import span
+from widgets.base.canvas import dotted, span
 from widgets.base.text_input import TextInput
 from widgets.logs.event_rows import RowLayout
 from widgets.logs.log_view import DEFAULT_PAGE_SIZE, LogView
@@ -91,7 +91,7 @@ class ActivityPage(DiffPage):
             span("errors only" if view.errors_only else "", "bad"),
             span("" if view.wrapped else "no wrap", "info"),
         ]
-        return span(" · ", "faint").join(filter(None, modes))
+        return dotted(*modes)
 
     def move(self, steps: int) -> None:
         if self.has_log_cursor:

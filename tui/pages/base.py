@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from tui.review.drafts import Drafts
 
 ALL_THE_WAY = 10**6
-MIN_DETAIL_LINES = 5  # lines, including its rule
+MIN_DETAIL_LINES = 5  # including its rule
 DETAIL_LINES_FOR_GAP = 14  # with this many lines left for the detail, one becomes a gap below the table
 
 

@@ -105,7 +105,7 @@ class LanesPage(ActivityPage):
             empty = "No lane is known yet."
         self._shows_hosts = any(each.host != snapshot.repository_of(each.name).host for each in snapshot.workers)
         listed, width = [row for lane_rows in rows_by_lane for row in lane_rows], self.size.width or self.app.size.width
-        columns = lane_columns(listed, width, show_hosts=self._shows_hosts)
+        columns = lane_columns(listed, width, show_hosts=self._shows_hosts, marked=self.marked)
         self._rows = [row for lane_rows in matching for row in lane_rows]
         names = {row.name for row in self._rows if row.is_item}
         plans = (lane.plan for lane in self._lanes_by_name.values() if names)

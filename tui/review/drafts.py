@@ -52,7 +52,7 @@ class Drafts:
         with self._unsaved_lock:
             if key not in self._unsaved and asked_at > self._saved_at.get(key, 0):
                 self._latest[key] = draft
-            elif key in self._taken_up:  # this is what the repository makes of the two
+            elif key in self._taken_up:  # merge the two, as the repository will when ours is saved
                 self._latest[key] = self._latest[key].with_earlier(draft)
 
     def put(self, changes: Changes, draft: Review) -> None:

@@ -1,7 +1,7 @@
 """Opens a file of a diff in the operator's editor, and makes sure that no edit is lost.
 
-Work that is in the operator's checkout opens there. Anything else opens as a copy, because an agent's workspace is the
-agent's, and a repository on another machine has no file here. Edits to the copy become comments.
+Work that is in the operator's checkout opens there. Anything else opens as a copy, because only its agent may change
+a workspace, and a repository on another machine has no file here. Edits to the copy become comments.
 """
 
 import asyncio

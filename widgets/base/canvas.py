@@ -35,6 +35,11 @@ def line(*parts: Text | str) -> Text:
     return joined
 
 
+def dotted(*parts: Text | None) -> Text:
+    """Join texts with faint dots, leaving out those that are empty."""
+    return line(span(" · ", "faint")).join(filter(None, parts))
+
+
 def fit(text: Text, width: int, *, right: bool = False) -> Text:
     """Pad or truncate text to exactly `width` cells. With `right`, pad on the left.
 

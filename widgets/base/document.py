@@ -47,6 +47,11 @@ def labelled(label: str, texts: Sequence[str | None], style: str = "") -> list[P
     return [Paragraph(text, style, "" if index else label) for index, text in enumerate(filter(None, texts))]
 
 
+def problem_row(text: str) -> Paragraph:
+    """Return a paragraph that shows an error or a refusal."""
+    return Paragraph(text, "bad", mark="!", mark_style="bad.bold")
+
+
 def with_label(label: str, rows: list[Paragraph]) -> list[Paragraph]:
     """Return the paragraphs with the label put on the first."""
     return [structs.replace(rows[0], label=label), *rows[1:]] if rows else []

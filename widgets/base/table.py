@@ -4,6 +4,7 @@ from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from typing import Generic, TypeVar
 
 from msgspec import Struct, structs
+from rich.cells import cell_len
 from rich.text import Text
 from textual.events import Click
 from textual.message import Message
@@ -12,6 +13,7 @@ from widgets.base.canvas import Canvas, align_ends, fit, line, span, text_key
 
 RowT = TypeVar("RowT")
 
+HIDDEN = 10**6  # as a column's `min_table_width`: no table is so wide
 _GAP = span("  ")
 
 
@@ -25,6 +27,11 @@ class Column(Struct, frozen=True):
 
 
 Cell = Text | tuple[Text, Text]  # in a pair, the first text is cut so that the second stays whole
+
+
+def widest(title: str, texts: Iterable[str], limit: int) -> int:
+    """Return the width of a column that has room for its title and these texts, up to `limit`."""
+    return min(limit, max(map(cell_len, (title, *texts))))
 
 
 class Table(Canvas, Generic[RowT]):
@@ -103,7 +110,7 @@ class Table(Canvas, Generic[RowT]):
             return self._line_cache[key].copy()
 
         position = span(_hidden_rows_text(self._top, len(self._keys) - self._top - room), "muted")
-        # The position goes into the column that has room to spare.
+        # The count of hidden rows goes into the title of the flexible column, or at the line's end if that is last.
         ends_with_room = not any([column.width for column in self._columns if width >= column.min_table_width][-1:])
         titles = [
             span(column.title if column.width or ends_with_room else f"{column.title} {position.plain}", "muted")

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from rich.cells import cell_len
 from rich.text import Text
 
 from lanes.model.review import READY_FOR_REVIEW, ChangeSummary
@@ -15,8 +14,8 @@ from lanes.views.inbox_item import InboxItem, InboxKind
 from lanes.views.inbox_landed import LandedRow
 from lanes.views.work.change_text import QUESTION, TO_REVIEW, joined, short_proof_text, size_text
 from lanes.views.work.pull_requests import IN_PULL_REQUEST
-from widgets.base.canvas import line, span
-from widgets.base.table import Cell, Column
+from widgets.base.canvas import dotted, line, span
+from widgets.base.table import Cell, Column, widest
 from widgets.pull_requests import pull_request_style
 
 WIDE = 130  # columns, from which the size, the proof and the remark have columns of their own
@@ -98,15 +97,15 @@ def in_progress_text(item: InboxItem) -> str:
 
 
 def inbox_columns(rows: Sequence[AnyRow], width: int) -> list[Column]:
-    owner = Column("LANE", _widest([row.owner for row in rows], 4, MAX_OWNER_WIDTH), min_table_width=100)
+    owner = Column("LANE", widest("LANE", [row.owner for row in rows], MAX_OWNER_WIDTH), min_table_width=100)
     state, age = Column("STATE", STATE_WIDTH), Column("FOR", 6, right=True, min_table_width=100)
     if width < WIDE:
         return [Column("WHAT"), state, owner, age]
     figures = [_figures(row) for row in rows]
     return [
-        Column("WHAT", _widest([row.title for row in rows], 4, MAX_TITLE_WIDTH) + 2),
-        Column("SIZE", _widest([size_text(change) for change, _ in figures], 4, 16)),
-        Column("PROOF", _widest([short_proof_text(proof) for _, proof in figures], 5, 20)),
+        Column("WHAT", widest("WHAT", [row.title for row in rows], MAX_TITLE_WIDTH) + 2),
+        Column("SIZE", widest("SIZE", [size_text(change) for change, _ in figures], 16)),
+        Column("PROOF", widest("PROOF", [short_proof_text(proof) for _, proof in figures], 20)),
         state,
         Column(""),
         owner,
@@ -124,12 +123,12 @@ def inbox_cells(row: AnyRow, now: float, *, is_wide: bool, is_marked: bool) -> l
     pull = row.item.pull_request if isinstance(row, InboxRow) else None
     pull_text = span(pull.text, "muted" if texts.is_dim else pull_request_style(pull)) if pull else line()
     if is_wide:
-        return [title, size, texts.proof, texts.state, _dotted(texts.flag, pull_text, texts.remark), owner, age]
+        return [title, size, texts.proof, texts.state, dotted(texts.flag, pull_text, texts.remark), owner, age]
     if pull:
-        return [(title, _after_dot(_dotted(pull_text, texts.flag))), texts.state, owner, age]
+        return [(title, _after_dot(dotted(pull_text, texts.flag))), texts.state, owner, age]
     if isinstance(row, InboxRow) and row.item.kind != "candidate":
-        return [(_dotted(title, texts.remark), _after_dot(texts.flag)), texts.state, owner, age]
-    return [(title, _after_dot(_dotted(size, texts.proof, texts.flag))), texts.state, owner, age]
+        return [(dotted(title, texts.remark), _after_dot(texts.flag)), texts.state, owner, age]
+    return [(title, _after_dot(dotted(size, texts.proof, texts.flag))), texts.state, owner, age]
 
 
 def _waiting_texts(row: InboxRow) -> _Texts:
@@ -140,7 +139,7 @@ def _waiting_texts(row: InboxRow) -> _Texts:
         risks = "changes existing tests" if item.change and item.change.changes_tests else ""
         remark = joined(built_on, reason_text(row), risks)
     state = span(f"◐ {in_progress_text(item)}", "accent") if item.pending_signal else span(f"{symbol} {word}", style)
-    flag = _dotted(
+    flag = dotted(
         span("cut off" if worker.cut_off else "", "warn"),
         span("refused" if item.refusal else "", "bad"),
         _draft_flag(item.has_draft and not item.pending_signal),
@@ -185,13 +184,5 @@ def _draft_flag(has_draft: bool) -> Text:
     return span("comments not sent" if has_draft else "", "warn")
 
 
-def _dotted(*parts: Text) -> Text:
-    return line(span(" · ", "faint")).join(filter(None, parts))
-
-
 def _after_dot(text: Text) -> Text:
     return line(span(" · ", "faint"), text) if text else text
-
-
-def _widest(texts: Sequence[str], least: int, most: int) -> int:
-    return min(most, max([least, *map(cell_len, texts)]))

@@ -7,12 +7,13 @@ from graphlib import CycleError, TopologicalSorter
 from lanes.model.types import Item, ItemState
 from lanes.util.text import format_count, format_names, one_line
 from lanes.views.snapshot import WorkerView
+from lanes.views.work.change_text import joined
 from lanes.views.work.items import ItemView, ShownState, state_counts, title_of
 from widgets.base.document import Paragraph, labelled, with_label
 from widgets.spend.budget_tab import gauge
 
 MAX_ITEMS = 60
-MAX_ITEMS_PER_STATE = 25  # so that a long queue of ready items does not crowd out what waits
+MAX_ITEMS_PER_STATE = 25  # so that the waiting items are shown even if many are ready
 
 # The symbol and style of each state. When there are too many items to show, those in the earlier states are kept.
 ITEM_MARKS: dict[ShownState, tuple[str, str]] = {
@@ -107,7 +108,7 @@ def _graph_rows(items: tuple[ItemView, ...]) -> tuple[Paragraph, ...]:
         prioritized = set([key for keys in by_state for key in keys][:MAX_ITEMS])
         kept = [item for item in kept if item.id in prioritized]
     depths = [layers[item.id] for item in kept]
-    digits, state_width, rows = len(str(max(depths))), max(7, *(len(item.shown_state) for item in kept)), []
+    digits, state_width, rows = len(str(max(depths))), max(7, *(len(item.state_word) for item in kept)), []
     for index, (item, depth) in enumerate(zip(kept, depths, strict=True)):
         is_first, is_last = not index or depths[index - 1] != depth, depths[index + 1 : index + 2] != [depth]
         branch = ("─" if is_last else "┬") if is_first else ("└" if is_last else "├")
@@ -122,6 +123,6 @@ def _graph_rows(items: tuple[ItemView, ...]) -> tuple[Paragraph, ...]:
             f"after {format_names(met, 5)}" if met else "",
         ]
         glyph, style = item_mark(item)
-        mark = f"{rail} {glyph} {item.shown_state:{state_width}} "
-        rows.append(Paragraph(" · ".join(filter(None, parts)), "muted" if item.is_closed else "", "", mark, style))
+        mark = f"{rail} {glyph} {item.state_word:{state_width}} "
+        rows.append(Paragraph(joined(*parts), "muted" if item.is_closed else "", "", mark, style))
     return tuple(rows)

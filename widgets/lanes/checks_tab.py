@@ -8,6 +8,7 @@ from lanes.record.review_lines import FindingKind, finding_kind
 from lanes.util.text import format_count
 from lanes.util.times import format_exact_duration
 from lanes.views.snapshot import WorkerView
+from lanes.views.work.change_text import joined
 from lanes.views.work.proof import proof_text
 from widgets.base.document import Paragraph, labelled, with_label
 
@@ -93,7 +94,7 @@ def _not_run_lines(worker: WorkerView, section: _Section, seen: set[str]) -> lis
 def _check_rows(result: CheckResult) -> list[Paragraph]:
     mark, style, remark = _CHECK_MARKS[result.state]
     took = "" if result.seconds is None else format_exact_duration(result.seconds)
-    text = " · ".join(filter(None, (result.line, remark, result.summary, took)))
+    text = joined(result.line, remark, result.summary, took)
     output = "\n".join(result.output.strip("\n").split("\n")[-OUTPUT_LINES:])
     row = Paragraph(text, "muted" if result.state == "not_checked" else "", "", mark, style)
     return [row, *([Paragraph(output, "muted", "", "│", "faint", repeat_mark=True)] if output.strip() else [])]

@@ -1,6 +1,6 @@
 """Builds a worker's row in the table of lanes, and the notes on its host and on what it needs from the operator."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from msgspec import structs
 from rich.cells import cell_len
@@ -16,7 +16,7 @@ from lanes.views.work.change_text import QUESTION, joined
 from lanes.views.work.items import ItemView
 from widgets.base.canvas import span
 from widgets.base.document import Paragraph, labelled
-from widgets.base.table import Cell, Column
+from widgets.base.table import Cell, Column, widest
 
 # The symbol and style of each state. With its word, the symbol makes a state readable without colour.
 STATE_MARKS: dict[WorkerState, tuple[str, str]] = {
@@ -52,35 +52,35 @@ def _items_text(worker: WorkerView) -> str:
     return clip(worker.item, MAX_ID_WIDTH) if worker.is_item else wording.items_text(worker)
 
 
-def lane_columns(workers: Sequence[WorkerView], width: int, *, show_hosts: bool) -> list[Column]:
+def lane_columns(
+    workers: Sequence[WorkerView], width: int, *, show_hosts: bool, marked: Collection[str] = ()
+) -> list[Column]:
     """Return the columns of a lane table of this width, sized to fit these rows.
 
     `show_hosts` adds a HOST column, for when names do not show the host.
     """
 
-    def widest(title: str, texts: Sequence[str]) -> int:
-        return max(map(len, (title, *texts)))
-
-    lane_width = min(MAX_TITLE_WIDTH, widest("LANE", [each.name for each in workers if not each.is_item]))
+    names = (f"* {each.name}" if each.name in marked else each.name for each in workers if not each.is_item)
+    lane_width = widest("LANE", names, MAX_TITLE_WIDTH)
     item_width = min(width * 2 // 5, max((cell_len(_title(each)) for each in workers if each.is_item), default=0))
     name = Column("LANE", max(lane_width, item_width))
     host = (
-        [Column("HOST", min(MAX_HOST_WIDTH, widest("", [worker.host for worker in workers])) + len(" 59s"))]
+        [Column("HOST", widest("", [worker.host for worker in workers], MAX_HOST_WIDTH) + len(" 59s"))]
         if show_hosts
         else []
     )
-    state = Column("STATE", max(11, 2 + widest("", [wording.state_word(worker) for worker in workers])))
+    state = Column("STATE", max(11, 2 + widest("", [wording.state_word(worker) for worker in workers], width)))
     age = Column("FOR", 6, right=True)
     run = Column(
         "RUN",
-        max(5, widest("", [wording.run_count_text(worker) for worker in workers])),
+        max(5, widest("", [wording.run_count_text(worker) for worker in workers], width)),
         right=True,
         min_table_width=66,
     )
     items = Column(
-        "ITEMS", widest("ITEMS", [_items_text(worker) for worker in workers]), right=True, min_table_width=74
+        "ITEMS", widest("ITEMS", [_items_text(worker) for worker in workers], width), right=True, min_table_width=74
     )
-    cost = Column("COST", max(5, widest("", [wording.cost_text(worker) for worker in workers])), right=True)
+    cost = Column("COST", max(5, widest("", [wording.cost_text(worker) for worker in workers], width)), right=True)
     is_far = any(worker.host or worker.cut_off for worker in workers)
     if is_far or item_width:
         # Drop columns as the table narrows, so that titles stay whole, and NOW still says something.

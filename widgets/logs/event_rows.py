@@ -90,7 +90,7 @@ def event_rows(
 
 
 def rows_from(rows: Sequence[EventRow], offset: int, count: int) -> list[EventRow]:
-    """Return some of an event's rows. Text whose beginning is out of view keeps its time, so it is known for log."""
+    """Return some of an event's rows. If a text's first row is left out, the first one shown gets its time."""
     shown = list(rows[offset : offset + count])
     if offset and shown and rows[0].text:
         shown[0] = shown[0]._replace(prefix=line(rows[0].prefix[:-1], span("…", "faint")))

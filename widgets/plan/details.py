@@ -5,6 +5,7 @@ from lanes.util.text import format_count, format_names
 from lanes.util.times import format_clock_time
 from lanes.views import wording
 from lanes.views.snapshot import LaneView, WorkerView
+from lanes.views.work.change_text import joined
 from lanes.views.work.items import ItemView
 from widgets.base.document import Paragraph, labelled
 from widgets.lanes.checklist import ITEM_MARKS, checklist_rows, progress_rows
@@ -18,7 +19,7 @@ MAX_SIGNALS = 5
 
 def item_details(item: ItemView, worker: WorkerView, lane: LaneView, now: float) -> list[Paragraph]:
     """Return an item's details: first what it needs or does, then its text, its place in the plan and its figures."""
-    states = {each.id: each.shown_state for each in lane.plan if each.id in item.depends} if item.depends else {}
+    states = {each.id: each.state_word for each in lane.plan if each.id in item.depends} if item.depends else {}
     needed = [f"{each} ({states[each]})" if each in states else each for each in item.depends]
     dependents = [each.id for each in lane.plan if item.id in each.depends]
     figures = [
@@ -42,7 +43,7 @@ def item_details(item: ItemView, worker: WorkerView, lane: LaneView, now: float)
         *labelled("Details", [item.details]),
         *labelled("Needs", [format_names(needed, MAX_NAMED_ITEMS)]),
         *labelled("Needed by", [format_names(dependents, MAX_NAMED_ITEMS)]),
-        *labelled("Agent", [" · ".join(filter(None, figures))]),
+        *labelled("Agent", [joined(*figures)]),
         *labelled("Branch", [item.branch if item.state == "review" else ""], "muted"),
         *labelled("Not landed", ["" if item.state == "review" else wording.unlanded_text(worker)], "muted"),
         *labelled("You sent", list(receipts), "muted"),
@@ -59,7 +60,7 @@ def _state_rows(item: ItemView, worker: WorkerView, now: float) -> list[Paragrap
         return []
     if item.state == "review":
         return [] if item.reason == READY_FOR_REVIEW else [Paragraph(item.reason, "", "Held", label_style="warn")]
-    text = " · ".join(filter(None, now_text(item, worker, now)))
+    text = joined(*now_text(item, worker, now))
     if item.state == "ready":
         text = "it starts first, once an agent is free" if item.is_moved_up else "it starts once an agent is free"
     elif item.state == "skipped":

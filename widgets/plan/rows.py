@@ -12,8 +12,8 @@ from lanes.views import wording
 from lanes.views.snapshot import LaneView, WorkerView
 from lanes.views.work.change_text import joined
 from lanes.views.work.items import ItemView, ShownState, state_counts
-from widgets.base.canvas import line, span
-from widgets.base.table import Cell, Column
+from widgets.base.canvas import dotted, line, span
+from widgets.base.table import HIDDEN, Cell, Column, widest
 from widgets.lanes.checklist import item_mark
 from widgets.lanes.rows import state_text
 from widgets.pull_requests import pull_request_style
@@ -22,7 +22,6 @@ CHAIN_MARK = "◆"
 MAX_LANE_WIDTH, MAX_ID_WIDTH, MAX_AGENT_WIDTH = 20, 16, 24
 LANE_TITLE_WIDTH = 40  # for the task of a lane without items
 WIDE = 110  # columns, from which the table has room for every figure
-_NEVER = 10**6  # a width that no table has
 _COUNT_STYLES: dict[ShownState, str] = {
     "blocked": "warn.bold",
     "CI fails": "bad.bold",
@@ -47,9 +46,6 @@ class PlanRow(NamedTuple):
 def plan_columns(rows: Sequence[PlanRow], width: int) -> list[Column]:
     """Return the columns of a table of this width, sized to fit these rows."""
 
-    def widest(title: str, texts: set[str], limit: int) -> int:
-        return min(limit, max(map(cell_len, (title, *texts))))
-
     items, lanes, is_wide = [row.item for row in rows if row.item], {row.lane for row in rows}, width >= WIDE
     # A lane without items is named in its title too, so a narrow table needs the column only for several plans.
     shows_lanes = len(lanes if is_wide else {row.lane for row in rows if row.item}) > 1
@@ -59,11 +55,11 @@ def plan_columns(rows: Sequence[PlanRow], width: int) -> list[Column]:
     agent = widest("AGENT", agents, MAX_AGENT_WIDTH if is_wide else 8)
     shows_agents = bool(items) if is_wide else len(agents - {""}) > 1  # the details name it too
     columns = [
-        Column("LANE", lane, min_table_width=0 if shows_lanes else _NEVER),
-        Column("  ITEM", ids + 2, min_table_width=0 if items else _NEVER),
+        Column("LANE", lane, min_table_width=0 if shows_lanes else HIDDEN),
+        Column("  ITEM", ids + 2, min_table_width=0 if items else HIDDEN),
         Column("TITLE", 1),
         Column("STATE", 11),
-        Column("AGENT", agent, min_table_width=72 if shows_agents else _NEVER),
+        Column("AGENT", agent, min_table_width=72 if shows_agents else HIDDEN),
         Column("RUNS", 4, right=True, min_table_width=WIDE),
         Column("COST", 6, right=True),
         Column("DETAILS"),
@@ -140,7 +136,7 @@ def progress_line(lane: LaneView, *, with_name: bool) -> Text:
     """Return how many of the lane's items have landed, and how many are in each other state."""
     landed = sum(item.state == "landed" for item in lane.plan)
     counts = (span(text, _COUNT_STYLES.get(state, "muted")) for state, text in state_counts(lane.plan).items())
-    parts = span(" · ", "faint").join([span(f"{landed} of {len(lane.plan)} landed", "good" if landed else ""), *counts])
+    parts = dotted(span(f"{landed} of {len(lane.plan)} landed", "good" if landed else ""), *counts)
     return line(span(f"{lane.name}  " if with_name else "", "text.bold"), parts)
 
 

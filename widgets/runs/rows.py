@@ -4,7 +4,6 @@ from collections.abc import Collection
 from enum import Enum
 from typing import NamedTuple
 
-from rich.cells import cell_len
 from rich.text import Text
 
 from lanes.model.review import READY_FOR_REVIEW
@@ -17,13 +16,12 @@ from lanes.views.work.change_text import VERDICT_WORDS, joined, run_title
 from lanes.views.work.pull_requests import IN_PULL_REQUEST
 from lanes.views.work.runs import DiffSize, SavedRef
 from lanes.views.work.timeline import RunRow
-from widgets.base.canvas import line, span
-from widgets.base.table import Cell, Column
+from widgets.base.canvas import dotted, line, span
+from widgets.base.table import HIDDEN, Cell, Column, widest
 from widgets.pull_requests import pull_request_style
 
 MAX_LANE_WIDTH = 24
 WIDE = 130  # columns, from which the size, the proof and the reason each have a column
-_NEVER = 10**6  # a width that no table has
 
 
 class RunSymbol(Enum):
@@ -110,11 +108,8 @@ def _title(run: RunRow) -> str:
 def run_columns(runs: Collection[RunRow], now: float, width: int, *, shows_rewards: bool) -> list[Column]:
     """Return the columns of a table of this width. In a narrow one, the first has all that is said of the work."""
 
-    def widest(title: str, texts: set[str], limit: int) -> int:
-        return min(limit, max(map(cell_len, (title, *texts))))
-
     def if_wide(is_wanted: object = True) -> int:
-        return WIDE if is_wanted else _NEVER
+        return WIDE if is_wanted else HIDDEN
 
     oldest, is_wide = min((run.started for run in runs), default=now), width >= WIDE
     sizes, proofs = {run.size for run in runs}, {run.short_proof for run in runs}
@@ -134,17 +129,13 @@ def run_columns(runs: Collection[RunRow], now: float, width: int, *, shows_rewar
         Column("STARTED", max(7, len(format_clock_time(oldest, now)))),
         Column("TOOK", 5, right=True, min_table_width=110),
         Column("COST", 6 + any(run.estimated for run in runs), right=True, min_table_width=90 if has_several else 76),
-        Column("REWARD", 9, min_table_width=120 if shows_rewards else _NEVER),
+        Column("REWARD", 9, min_table_width=120 if shows_rewards else HIDDEN),
         Column("DETAILS", min_table_width=WIDE),
     ]
 
 
 def _lane_text(run: RunRow, is_wide: bool) -> str:
     return run.label if is_wide else lane_of(run.lane)
-
-
-def lane_width(lanes: Collection[str]) -> int:
-    return min(MAX_LANE_WIDTH, max(map(cell_len, ("LANE", *lanes))))
 
 
 def run_cells(run: RunRow, now: float, crashed: Collection[str], *, is_wide: bool, shows_reward: bool) -> list[Cell]:
@@ -181,12 +172,12 @@ def _work_cell(run: RunRow, title: Text, reason: Text) -> Cell:
         return title, span(f" · {run.pull_request.text}", pull_request_style(run.pull_request))
     is_plain = run.change is not None and (run.has_landed or (run.verdict == "candidate" and not run.is_held_by_gate))
     parts = [title, span(joined(run.size, run.short_proof), "muted"), None if is_plain else reason]
-    return line(span(" · ", "faint")).join(filter(None, parts))
+    return dotted(*parts)
 
 
 def saved_work_columns(lanes: Collection[str]) -> list[Column]:
     return [
-        Column("LANE", lane_width(lanes)),
+        Column("LANE", widest("LANE", lanes, MAX_LANE_WIDTH)),
         Column("AGE", 6, right=True),
         Column("SIZE", 19),
         Column("COMMITS", 7, right=True, min_table_width=100),

@@ -25,7 +25,7 @@ def run_heading(row: RunRow, appearance: RunAppearance, detail: RunDetail | None
     result_text = joined(row.title, row.size, row.short_proof, result_text)
     result = Paragraph(result_text, "", None, appearance.symbol.value, appearance.style)
     caveat = detail and (
-        detail.trim_note or (detail.source and f"Another runner made it; {detail.source} tells of it.")
+        detail.trim_note or (detail.source and f"Another runner made it. What is shown comes from {detail.source}.")
     )
     notes = {row.pull_request and row.pull_request.url: "muted", caveat: "warn"}
     return [result, *(Paragraph(text, style, None, " ") for text, style in notes.items() if text)]
@@ -54,7 +54,7 @@ def _checks_tab(detail: RunDetail) -> list[Paragraph]:
 def _evidence_tab(detail: RunDetail, shows_reward: bool) -> list[Paragraph]:
     run, rewarded = detail.run, detail.run.rewarded
     paragraphs = [
-        *labelled("Run", [" · ".join(filter(None, (run.id, run.agent, run.persona, run.host)))]),
+        *labelled("Run", [joined(run.id, run.agent, run.persona, run.host)]),
         *labelled("Ended", [": ".join(filter(None, (run.outcome, run.detail)))]),
         *labelled("Asked", [run.question]),
         *labelled("Summary", [run.summary]),

@@ -1,4 +1,4 @@
-"""Draws the lists that say where the money went: by item or change, by agent, by result, and what bought nothing."""
+"""Draws the lists that say where the money went: by item or change, by agent, by result, and what made no progress."""
 
 from collections.abc import Mapping, Sequence
 
@@ -7,7 +7,7 @@ from rich.text import Text
 from lanes.model.spending.cost import CostTotal, sum_costs
 from lanes.util.text import format_count
 from lanes.views.spending import WorkCost, WorkResult
-from lanes.views.work.change_text import QUESTION, TO_REVIEW
+from lanes.views.work.change_text import QUESTION, TO_REVIEW, joined
 from widgets.base.canvas import align_ends, fit, line, span
 from widgets.spend.plot import cost_bar
 from widgets.spend.rows import SpendRow
@@ -41,7 +41,7 @@ def percent_text(part: CostTotal, whole: CostTotal) -> str:
 
 
 def work_list(row: SpendRow, width: int, max_rows: int) -> list[Text]:
-    """Return a heading, and up to `max_rows` lines for the dearest items and changes."""
+    """Return a heading, and up to `max_rows` lines for the costliest items and changes."""
     spending = row.spending
     works = _fitting(spending.works, spending.work_count, max_rows)
     states = {(lane.name, item.id): item.state_word for lane in row.lanes for item in lane.plan}
@@ -68,7 +68,7 @@ def wasted_list(row: SpendRow, width: int, max_rows: int) -> list[Text]:
     room = max(width // 3, width - max(span(each.title).cell_len for each in works) - OTHER_COLUMNS_WIDTH)
     lines = _work_lines(row, works, reasons, min(max(each.cell_len for each in reasons), room), width)
     share = percent_text(spending.wasted_cost, spending.cost)
-    title = " · ".join(filter(None, (spending.wasted_cost.text(), share and f"{share} of the cost")))
+    title = joined(spending.wasted_cost.text(), share and f"{share} of the cost")
     rest = _rest_line(works, spending.wasted_count, spending.wasted_cost, width) if max_rows > 1 else []
     return [heading("Of that, made no progress", width, title), *lines, *rest]
 
@@ -125,7 +125,7 @@ def _work_lines(
 
 
 def agents_text(row: SpendRow) -> str:
-    """Return each agent's cost as one line, the dearest first."""
+    """Return each agent's cost as one line, the costliest first."""
     return " · ".join(f"{name} {cost.text()}" for name, cost in _agent_costs(row).items())
 
 

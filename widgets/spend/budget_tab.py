@@ -5,6 +5,7 @@ from lanes.model.spending.reward import Reward, RewardEvidence
 from lanes.util.text import clip, format_names, format_usd
 from lanes.views import wording
 from lanes.views.snapshot import ActiveRun, BudgetView, LaneView, MetricView, RunCostRow
+from lanes.views.work.change_text import joined
 from widgets.base.document import Paragraph, labelled, with_label
 
 GAUGE_CELLS = 10
@@ -67,7 +68,7 @@ def budget_tab(lane: LaneView, now: float, *, any_estimated: bool) -> list[Parag
         *labelled("You review", holds, "warn"),
         *with_label("Metrics", list(map(metric_row, budget_view.metrics))),
         *labelled("Surfaces", [f"{name}: {goal}" for name, goal in budget_view.surfaces.items() if goal]),
-        *with_label("Bought", run_cost_rows(budget_view.run_costs)),
+        *with_label("Spent on", run_cost_rows(budget_view.run_costs)),
     ]
 
 
@@ -138,7 +139,7 @@ def run_cost_rows(run_costs: tuple[RunCostRow, ...]) -> list[Paragraph]:
         words, style = _progress_look(each)
         title = "" if each.title and each.title in each.reason else clip(each.title, MAX_TITLE_LENGTH) or each.item
         parts = (title, f"run {each.number}", words, each.reason, *_evidence_phrases(each.evidence))
-        rows.append(Paragraph(" · ".join(filter(None, parts)), label="", mark=cost.rjust(width), mark_style=style))
+        rows.append(Paragraph(joined(*parts), label="", mark=cost.rjust(width), mark_style=style))
     return rows
 
 

@@ -12,6 +12,7 @@ from lanes.util.text import format_count
 from lanes.util.times import format_clock_time
 from lanes.views import wording
 from lanes.views.spending import MAX_LISTED
+from lanes.views.work.change_text import joined
 from widgets.base.canvas import fit, line, span
 from widgets.base.document import Document, Paragraph, labelled, lay_out_paragraphs, with_label
 from widgets.spend.breakdown import agent_list, agents_text, heading, result_list, wasted_list, work_list
@@ -141,7 +142,7 @@ def _gauge_rows(content: SpendContent, gauges: Sequence[BudgetGauge], width: int
 
 
 def _progress_rows(row: SpendRow) -> list[Paragraph]:
-    """Return how near the lane is to pausing for want of progress, any ROI, and the metrics."""
+    """Return how near the lane is to a pause for lack of progress, any ROI, and the metrics."""
     lane = row.lane
     metrics = [
         structs.replace(shown, text=shown.text if lane else f"{each.name} {shown.text}")
@@ -196,7 +197,7 @@ def _spent_text(row: SpendRow, *, brief: bool) -> str:
     ]
     if not brief:
         parts += [f"{row.landings} landed" if row.landings else "", _rate_text(row)]
-    return " · ".join(filter(None, parts))
+    return joined(*parts)
 
 
 def _rate_text(row: SpendRow) -> str:

@@ -23,7 +23,7 @@ from lanes.views.spending import (
     spend_rate,
 )
 from widgets.base.canvas import span
-from widgets.base.table import Cell, Column
+from widgets.base.table import HIDDEN, Cell, Column
 from widgets.spend.plot import cost_bar
 
 ALL_LANES = "all lanes"
@@ -187,7 +187,7 @@ def spend_columns(rows: Sequence[SpendRow], width: int, now: float) -> list[Colu
     taken = sum(column.width + 2 for column in columns if width >= column.min_table_width)
     is_sole_lane = sum(not row.is_total for row in rows) == 1  # it has nothing to be compared with
     share_width = max(1, width - taken - 2)
-    return [*columns, Column("SHARE", share_width, min_table_width=width + 1 if is_sole_lane else taken + 7)]
+    return [*columns, Column("SHARE", share_width, min_table_width=HIDDEN if is_sole_lane else taken + 7)]
 
 
 def spend_cells(row: SpendRow, max_usd: float, bar_width: int, now: float) -> list[Cell]:
@@ -228,7 +228,7 @@ def hourly_text(rate: SpendRate, name: str) -> str:
 
 def _runs_out_cell(row: SpendRow, now: float) -> Text:
     gauges = (*row.gauges, *row.related_gauges) if row.lane else row.gauges
-    if not gauges or (not row.gauges and not row.rate.lanes):  # a shared budget does not concern a lane at rest
+    if not gauges or (not row.gauges and not row.rate.lanes):  # an idle lane shows no shared budget
         return span("")
     first = by_urgency(gauges)[0]
     end = first.forecast

@@ -154,7 +154,7 @@ def _find_leftovers(lane: LaneView) -> Iterator[Leftover]:
 def _leftovers_of(worker: WorkerView, lane: LaneView) -> Iterator[Leftover]:
     item = worker.item if worker.is_item else ""
     if worker.orphan_pid:
-        yield Leftover("orphan", lane.name, f"pid {worker.orphan_pid} runs on after loop-tui died", item)
+        yield Leftover("orphan", lane.name, f"pid {worker.orphan_pid} is still running, though loop-tui died", item)
     if worker.lock and worker.lock.stale and not worker.is_item:
         yield Leftover("stale lock", lane.name, f"left by {worker.lock.holder}")
     if lane.supervisor_pid is None:

@@ -17,7 +17,7 @@ from lanes.views.work.change_text import QUESTION, TO_REVIEW, WorkView, joined, 
 from lanes.views.work.pull_requests import IN_PULL_REQUEST, PullRequestView
 
 _DEPENDS = re.compile(r" ?\((?:depends(?: on)?|deps):[^()]*\)", re.IGNORECASE)
-# An item's state as the operator reads it. The two others are both `review` in the JSON.
+# An item's state as the operator reads it. "PR open" and "CI fails" are both `review` in the JSON.
 ShownState = ItemState | Literal["PR open", "CI fails"]
 # The words for a number of items in each state, the most urgent first.
 _COUNT_WORDS: dict[ShownState, str] = {

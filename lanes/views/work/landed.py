@@ -30,7 +30,7 @@ class LandedChange(Struct, frozen=True, kw_only=True):
 
     @property
     def risks(self) -> list[str]:
-        """What makes it worth a closer look, the weightiest first."""
+        """What makes it worth a closer look, the most serious first."""
         found = {
             "no test proves it": not (self.proof and self.proof.holds),
             "changes existing tests": self.change.changes_tests,

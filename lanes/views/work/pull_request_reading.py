@@ -56,7 +56,7 @@ def pull_request_of_run(run: Run, history: WorkerHistory | None) -> PullRequestV
 def comment_views(history: WorkerHistory) -> tuple[CommentView, ...]:
     """Return the comments on the worker's latest pull request, oldest first.
 
-    Of too many, the latest are kept, and first those of people with write access, so that strangers crowd out none.
+    If there are too many, the latest are kept. Those of people with write access are kept before any other.
     """
     ours, status = history.forge.pull_request, history.forge.status
     if not (ours and status):

@@ -19,10 +19,10 @@ _REVIEW_WORDS: dict[ReviewState, str] = {"none": "", "approved": "approved", "ch
 
 
 class PullRequestView(Struct, frozen=True, kw_only=True, gc=False):
-    """A pull request as the forge last told of it. The commands print it as JSON, so its field names are public."""
+    """A pull request as the forge last reported it. The commands print it as JSON, so its field names are public."""
 
     number: int
-    url: str | None  # None until the forge has told it
+    url: str | None  # None until the forge has reported it
     state: Literal["open", "merged", "closed"] = "open"
     # These are set only while it is open.
     base: str | None = None

@@ -20,7 +20,7 @@ VIEWS = {
     "zoomed": (["j", "j", "enter"], "fixing that first"),
     "task": (["j", "j", "]", "enter"], "Add reduced rates"),
     "checks": (["j", "]", "]"], "other"),
-    "budget": (["j", "j", "]", "]", "]", "enter"], "Bought"),
+    "budget": (["j", "j", "]", "]", "]", "enter"], "Spent on"),
     "diff": (["j", "[", "["], "Not landed"),
     "accept": (["j", "A"], "Accept the work"),
     "signals": (["j", "j", "["], "no longer paused"),
@@ -41,7 +41,7 @@ ITEM_VIEWS = {
     "comment": (["2", "j", "enter", "c", *"Why?", "enter"], "Your comment"),
 }
 COSTLY_VIEWS = {
-    "workers": (["G", "k", "]", "]", "]"], "Bought"),
+    "workers": (["G", "k", "]", "]", "]"], "Spent on"),
     "no_reward": (["r"], "feeds made no progress"),
     "set_budget": (["j", ":", *"budget", "enter", "x", "enter"], "usd=2x"),
 }
@@ -51,7 +51,7 @@ COSTLY_VIEWS = {
 def _agent_on_path(project, monkeypatch):
     """Only looked up, for the start dialog. Nothing runs, so the pictures are the same on a kernel without Landlock."""
     monkeypatch.setattr("runners.sandbox.landlock.is_available", lambda: True)
-    (project.scratch / "claude").touch(0o755)
+    (project.scratch / "claude").symlink_to("/bin/false")
     monkeypatch.setenv("PATH", f"{project.scratch}:{project.env['PATH']}")
 
 

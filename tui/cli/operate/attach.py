@@ -38,7 +38,7 @@ def attach(args: Namespace) -> int:
 
 
 def attach_for_screen(folder_in_hex: str, worker: str, *flags: str) -> int:
-    """Do the same for a suspended screen, which shows the result itself, and would wipe an error away."""
+    """Open the conversation for a suspended screen. After an error it waits for Enter, as the screen would hide it."""
     if "login" in flags:
         from runners.ssh.server import adopt_login_environment
 

@@ -1,9 +1,7 @@
 """The `item` command and its actions, which change a lane's plan."""
 
 import re
-import shutil
 import sys
-import tempfile
 import time
 from argparse import Namespace
 from collections.abc import Callable, Iterable
@@ -14,14 +12,14 @@ from lanes.model.worker_names import lane_of
 from lanes.reader.repo_reader import RepoReader
 from lanes.record.signal_parsing import make_signal
 from lanes.util.errors import LoopError
-from lanes.util.files import decode, read_text
+from lanes.util.files import decode
 from runners.commands.plan_edits import PlanChange, PlanEditor, editing_plan
 from runners.signals.routing import worker_of_item
 from runners.signals.send import send_to_lanes
 from tui.cli.common import open_reader, print_json, print_text
 from tui.cli.operate.signal import select_one_lane
 from tui.cli.sending import await_receipt, require_operator, send_and_report
-from tui.editor import edit_file
+from tui.editor import EditedCopy
 
 _SIGNALS = {"skip": "skip_item", "retry": "retry_item", "first": "move_up", "model": "use_model"}
 
@@ -50,18 +48,16 @@ def edit(args: Namespace) -> int:
     lane = lane_of(lanes[0] if len(lanes) == 1 else worker_of_item(reader, None, args.id))
     plan = PlanEditor(reader, lane)
     before = plan.text_of(args.id)
-    copy = Path(tempfile.mkdtemp(prefix="loop-tui-"), f"item{Path(plan.path).suffix}")
-    copy.write_bytes(before.encode(errors="replace"))
+    copy = EditedCopy(f"item{Path(plan.path).suffix}", before)
+    after = copy.edit()
     try:
-        edit_file(copy)
-        after = read_text(copy.parent, copy.name) or ""
         status = _change_plan(reader, lane, args, lambda editor: editor.edit(args.id, before, after))
     except LoopError as error:
-        if (read_text(copy.parent, copy.name) or "").strip() not in ("", before.strip()):
-            raise LoopError(f"{error}; your text is kept in {copy}") from error
-        shutil.rmtree(copy.parent, ignore_errors=True)
+        if after.strip() not in ("", before.strip()):
+            raise LoopError(f"{error}; your text is kept in {copy.path}") from error
+        copy.remove()
         raise
-    shutil.rmtree(copy.parent, ignore_errors=True)
+    copy.remove()
     return status
 
 

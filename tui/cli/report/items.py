@@ -36,7 +36,7 @@ def items(args: Namespace) -> int:
         rows = (_as_row(item, is_lane_running=lane_of(item.worker) in running) for item in found)
         print_table([header, *rows], right_aligned=(4, 5))
     else:
-        print_text("No lane here has items of its own. That takes a plan and the `workers` setting.")
+        print_text("No lane here has items of its own. A lane needs a plan and the `workers` setting for that.")
     return 0
 
 

@@ -21,7 +21,7 @@ def is_validate_only() -> bool:
 def doctor(args: Namespace) -> int:
     """Print the findings. Return a non-zero exit code if one is a failure or the repository has errors."""
     reader = open_reader(args)
-    # `run` and `tick` have neither --notify nor --quick, and as `doctor` they start nothing.
+    # With VALIDATE_ONLY the arguments are those of `run` or `tick`, which act as `doctor --quick`.
     tries_checks = not getattr(args, "quick", True)
     if tries_checks and sys.stderr.isatty():
         print("Trying the set-up and the checks on the base; --quick leaves that out.", file=sys.stderr)

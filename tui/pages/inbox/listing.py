@@ -46,7 +46,7 @@ class InboxListing(ActivityPage):
         return [row for row in self.rows if row.key in self.marked and isinstance(row, InboxRow) and is_acceptable(row)]
 
     def rows_of(self, snapshot: Snapshot) -> list[InboxRow]:
-        """Return the rows that need a decision, marking as underway those whose decision the snapshot lacks."""
+        """Return the rows that need a decision. One whose signal is not in the snapshot yet is shown as pending."""
         known = {signal.id for worker in snapshot.workers for signal in worker.signals}
         self.sent = {key: sent for key, sent in self.sent.items() if sent[1] not in known}
         return [

@@ -28,7 +28,7 @@ from widgets.inbox.details import inbox_details
 from widgets.inbox.intro import held_intro, landed_intro
 from widgets.inbox.rows import kind_mark
 
-MIN_LINES_FOR_LOG, MIN_LOG_LINES = 26, 10  # below the list; and of those, for the log with its rule
+MIN_LINES_FOR_LOG, MIN_LOG_LINES = 26, 10  # that must be free below the list; that the log and its rule get
 
 
 class InboxPage(InboxDecisions):

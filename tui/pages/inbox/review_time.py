@@ -32,5 +32,5 @@ class ReviewTime:
         for (worker, run), minutes in due.items():
             replies = self._repos.execute(ChargeReviewTime(worker, minutes, run))
             if failure := next((reply for reply in replies if not reply.ok), None):
-                message = Reply(f"Review time was not booked: {failure.text}", ok=False)
+                message = Reply(f"Review time was not recorded: {failure.text}", ok=False)
                 self._page.call_later(self._page.host.show_replies, [message])
