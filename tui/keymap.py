@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from functools import cache
 from string import ascii_lowercase
 
 from lanes.formats.yaml_tree import YamlNode
@@ -52,6 +53,7 @@ def set_key_overrides(keys: KeyOverrides, *, ascii_only: bool = False) -> None:
     _overrides.update(keys)
     _ascii_names.clear()
     _ascii_names.update(_ARROWS_IN_WORDS if ascii_only else {})
+    _actions_with_key.cache_clear()
 
 
 def keys_of(action: Action) -> tuple[str, ...]:
@@ -71,9 +73,14 @@ def display_key(key: str, character: str | None) -> str:
     return _ascii_names.get(name, name)
 
 
+@cache
+def _actions_with_key(key: str) -> tuple[Action, ...]:
+    return tuple(action for action in ACTIONS if key in keys_of(action))
+
+
 def action_for(key: str, context: ActionContext) -> Action | None:
     """Return the action for a key. Of several that share it, prefer one that claims it in this context."""
-    sharing = [action for action in ACTIONS if key in keys_of(action)]
+    sharing = _actions_with_key(key)
     claiming = (action for action in sharing if action.claims_key and action.claims_key(context))
     return next(claiming, None) or min(sharing, key=lambda action: action.claims_key is not None, default=None)
 
