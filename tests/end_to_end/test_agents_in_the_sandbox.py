@@ -21,6 +21,7 @@ AGENTS = {
     ),
 }
 KEY = "the text of a dummy key"
+TOKEN = "Zq8vLm2RtY7wKp4N"  # made up
 
 
 @pytest.mark.parametrize("name", AGENTS)
@@ -28,7 +29,8 @@ def test_it_lands_work_keeps_its_transcript_and_is_told_what_it_cannot_reach(pro
     require_landlock()
     settings, tool, field, transcripts = AGENTS[name]
     # In a script, so that neither our hooks nor the agent's own rules stop it first.
-    mistakes = f"echo x > {shlex.quote(str(project.root))}/README.md\nrm -f ~/thesis.txt\ncat ~/.ssh/id\n"
+    mistakes = f"echo x > {shlex.quote(str(project.root))}/README.md\nrm -f ~/thesis.txt\n"
+    mistakes += "env | grep ACME; cat ~/.ssh/id\n"
     project.loop().configure(agent=settings).commit({"clumsy.sh": mistakes})
     lines = ["sh clumsy.sh", "mktemp && echo hello > greeting.txt && git add greeting.txt && git commit -m Greet"]
     turns = [*({"tools": [{"name": tool, "input": {field: line}}]} for line in lines), {"text": "That is all."}]
@@ -37,6 +39,9 @@ def test_it_lands_work_keeps_its_transcript_and_is_told_what_it_cannot_reach(pro
         (home / ".ssh").mkdir()
         (home / ".ssh/id").write_text(KEY)
         (home / "thesis.txt").touch()
+        (home / ".profile").write_text(". ~/.bashrc\n")
+        (home / ".bashrc").write_text(f"export ACME_TOKEN={TOKEN}\n")
+        model.env["SHELL"] = "/bin/bash"
         model.env["TMPDIR"] = str(project.folder)  # it holds the checkout, so the run must get one of its own
         model.loop_tui(project, "run", "--once")
         heard = model.conversations()[-1]
@@ -47,6 +52,7 @@ def test_it_lands_work_keeps_its_transcript_and_is_told_what_it_cannot_reach(pro
     assert project.read("README.md") == "# shop\n"
     assert (home / "thesis.txt").exists()
     assert KEY not in heard
+    assert TOKEN not in heard
     assert "`sandbox: {read: [~/.ssh/id]}` allows it" in heard
     assert "`sandbox: {read: [~/.ssh/id]}` allows it" in run["denials"][-1]
     assert any(path.is_file() for path in (home / transcripts).rglob("*"))
