@@ -4,7 +4,7 @@ Landing and syncing rewrite commits, so ids cannot be compared. Changes are matc
 merged that with other changes, they are matched by author time, subject and size.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence, Set
 from typing import NamedTuple
 
 from lanes.repo.git import Git
@@ -61,12 +61,18 @@ class ChangeIndex:
         return bool(was_rebased) or (change.path, change.new) in self._contents
 
 
-def index_changes(git: Git, tips: Sequence[str], base: str | None) -> tuple[dict[str, ChangeIndex], ChangeIndex]:
-    """Return the changes that each tip has beyond the base, and those of the base since the oldest of them."""
+def index_changes(
+    git: Git, tips: Sequence[str], base: str | None, undone: Set[str]
+) -> tuple[dict[str, ChangeIndex], ChangeIndex]:
+    """Return the changes that each tip has beyond the base, and those of the base since the oldest of them.
+
+    The base's history still has the `undone` commits, but their changes are gone.
+    """
     log = _log(git, [*tips, f"^{base}"] if base else tips)
     oldest = min((each.authored for each in log.values()), default=None)
     recent = _log(git, [base], f"--max-age={oldest}", f"--max-count={MAX_SCANNED_COMMITS}") if base and oldest else {}
-    return {tip: ChangeIndex(_ancestry(log, tip)) for tip in tips}, ChangeIndex(recent.values())
+    on_base = ChangeIndex(commit for name, commit in recent.items() if name not in undone)
+    return {tip: ChangeIndex(_ancestry(log, tip)) for tip in tips}, on_base
 
 
 def _ancestry(log: dict[str, LoggedCommit], tip: str) -> Iterator[LoggedCommit]:

@@ -32,8 +32,8 @@ def list_saved_work(reader: RepoReader, repo_state: RepoState) -> tuple[SavedRef
     ]
     if not refs:
         return ()
-    reasons = _SaveReasons(reader.record)
-    changes, landed = _index(reader, repo_state, refs, reasons.merged)
+    reasons = _SaveReasons(reader.record, repo_state.removals.keys())
+    changes, landed = _index(reader, repo_state, refs, reasons)
     notes = [*{glob for spec in repo_state.specs.values() for glob in spec.paths.notes}]
     work = {commit: each.work_by_file(notes) for commit, each in changes.items()}
 
@@ -52,18 +52,18 @@ def list_saved_work(reader: RepoReader, repo_state: RepoState) -> tuple[SavedRef
 
 
 def _index(
-    reader: RepoReader, repo_state: RepoState, refs: Sequence[SavedRef], merged: Set[str]
+    reader: RepoReader, repo_state: RepoState, refs: Sequence[SavedRef], reasons: "_SaveReasons"
 ) -> tuple[dict[str, ChangeIndex], dict[str, list[ChangeIndex]]]:
     """Return the changes of each saved commit and, by the ref of each base, those that have landed there.
 
-    A squash puts none of a pull request's commits on the base, so the heads that were `merged` stand for them.
+    A squash puts none of a pull request's commits on the base, so the heads that were merged stand for them.
     """
     git, changes, landed = reader.repo.git, dict[str, ChangeIndex](), dict[str, list[ChangeIndex]]()
-    kept = git("for-each-ref", "--format=%(objectname)", "refs/loop/forge/pulls/").split() if merged else []
-    heads = [each for each in kept if each in merged]
+    kept = git("for-each-ref", "--format=%(objectname)", "refs/loop/forge/pulls/").split() if reasons.merged else []
+    heads = [each for each in kept if each in reasons.merged]
     for base in {repo_state.base_ref_of(each.lane) for each in refs}:
         tips = [each.commit for each in refs if repo_state.base_ref_of(each.lane) == base]
-        found, on_base = index_changes(git, [*tips, *heads], git.resolve(base))
+        found, on_base = index_changes(git, [*tips, *heads], git.resolve(base), reasons.undone)
         changes |= found
         landed[base] = [on_base, *(found[each] for each in heads)]
     return changes, landed
@@ -72,7 +72,8 @@ def _index(
 class _SaveReasons:
     """What the record shows about saved commits: why each was saved, and whether it landed or was reverted."""
 
-    def __init__(self, record: Record) -> None:
+    def __init__(self, record: Record, removed_runs: Set[str]) -> None:
+        self.undone: set[str] = set()  # commits that landed, and were taken back by `undo` or with git
         self.landed: set[str] = set()
         self.merged: set[str] = set()  # the heads of pull requests
         self.reverted: set[str] = set()  # refs of in-place work: the base has both its commits and their revert
@@ -88,6 +89,10 @@ class _SaveReasons:
                     self._exact_reasons[fact.saved] = f"uncommitted in your checkout before {starts[fact.run][1]}"
                 case LandingStarted():
                     sources[fact.run] = fact.source
+                case RunSettled(verdict="undone"):
+                    self.undone.update(fact.commits)
+                case RunSettled(verdict="accepted") if fact.run in removed_runs:
+                    self.undone.update(fact.commits)
                 case RunSettled(verdict="accepted") if fact.run in sources:
                     self.landed.add(sources.pop(fact.run))
                     self.merged.update(fact.commits[-1:] if fact.merged else ())

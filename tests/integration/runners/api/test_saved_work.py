@@ -1,5 +1,7 @@
 """Which saved work is listed, and why it was saved."""
 
+import pytest
+
 from lanes.record import facts
 from runners.api.work.saved_work import ListSavedWork
 
@@ -42,3 +44,18 @@ def test_only_work_that_is_nowhere_else_is_listed_with_why_it_was_saved(project)
         "Cut off": "run 7: cancelled",
         "In place": "rejected (No)",
     }
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("taken_back_by", ["undo", "git revert"])
+def test_rejected_work_is_listed_although_the_same_change_once_landed(project, taken_back_by):
+    # The base is searched only from the date of the saved work on.
+    project.loop().agent("export GIT_AUTHOR_DATE=2020-01-01T00:00:0$N; commit a.txt same").cli("run", "--once")
+    if taken_back_by == "undo":
+        project.cli("undo", "--run", project.runs()[0]["id"])
+    else:
+        project.git("revert", "--no-edit", project.git("rev-list", "-1", "main", "--", "a.txt"))
+    project.configure(land="review").cli("run", "--once", code=None)
+    project.cli("reject", "--reason", "No")
+    assert not project.landed("a.txt")
+    assert [each.reason for each in ListSavedWork("").answer(project.reader(), 0)] == ["rejected (No)"]
