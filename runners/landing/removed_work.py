@@ -8,7 +8,9 @@ from lanes.record.facts import LandingRemoved, LandingRestored
 from lanes.repo.own_writes import logging_writes
 from lanes.util.errors import FileError
 from lanes.util.files import decode, read_bytes, write_bytes
+from lanes.views.work.items import title_of
 from runners.context.worker_context import WorkerContext
+from runners.landing.items.backlog_ticks import mark_source_in_checkout
 from runners.landing.queues.landed_tasks import load_landed_task
 from runners.landing.rewards.recording import withdraw_reward
 
@@ -25,6 +27,7 @@ def record_removed_work(context: WorkerContext) -> None:
                 if lane_of(worker) == context.spec.lane:
                     if isinstance(fact, LandingRemoved | LandingRestored) and context.spec.shares_checklist:
                         _update_carried_plan(context, worker, fact)  # first, since a crash then only repeats it
+                        _update_backlog(context, fact)
                     record.add(worker, fact)
                     if isinstance(fact, LandingRemoved) and (run := record.run(fact.run)):
                         withdraw_reward(context, run)
@@ -47,3 +50,12 @@ def _update_carried_plan(context: WorkerContext, worker: str, fact: LandingRemov
         if ids := [each.id for each in now if each.text in ticked and each.done != is_done]:
             with logging_writes(root, path):
                 write_bytes(root / path, layout.with_item_marks(task, dict.fromkeys(ids, DONE if is_done else OPEN)))
+
+
+def _update_backlog(context: WorkerContext, fact: LandingRemoved | LandingRestored) -> None:
+    """Have the backlog from which the run's item came follow the plan. A reset does not change an uncommitted one."""
+    run, path, is_done = context.record.run(fact.run), context.spec.paths.task, isinstance(fact, LandingRestored)
+    with suppress(FileError):
+        for item in context.layout.parse_items(decode(read_bytes(context.repo.root, path) or b""), path):
+            if run and (item.id, title_of(item), item.done) == (run.item, run.title, is_done):
+                mark_source_in_checkout(context, done=is_done, item=item)

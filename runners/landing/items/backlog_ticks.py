@@ -11,6 +11,7 @@ from pathlib import Path
 from lanes.backlogs.sources import PASTED, Source, note_landed, source_of
 from lanes.backlogs.ticking import with_source_mark
 from lanes.formats.plans.checklist import DONE
+from lanes.model.types import Item
 from lanes.util.errors import FileError
 from lanes.util.files import read_bytes, write_bytes
 from runners.context.worker_context import WorkerContext
@@ -30,23 +31,28 @@ def is_ticked_in(context: WorkerContext, task: bytes | None) -> bool:
     return bool(item and task and own_source(context) and context.layout.item_marks(task).get(item.id) == DONE)
 
 
-def mark_source(context: WorkerContext, folder: Path, *, done: bool) -> bool:
-    """Tick or untick the item's entry in the backlog under `folder`, and return whether that changed the file."""
-    source, file = own_source(context), folder.resolve() / context.spec.paths.source
-    if not (source and context.spec.paths.source) or file.resolve() != file:  # a link may lead anywhere
+def mark_source(context: WorkerContext, folder: Path, *, done: bool, source: Source | None = None) -> bool:
+    """Tick or untick an entry, by default the item's, in the backlog under `folder`. Return whether that changed it."""
+    if (
+        not ((source := source or own_source(context)) and source.can_be_ticked)
+        or source.path == context.spec.paths.task
+    ):
+        return False
+    file = folder.resolve() / source.path
+    if file.resolve() != file:  # a link may lead anywhere
         return False
     if marked := with_source_mark(partial(read_bytes, folder), source, plan_sources(context), done=done):
         write_bytes(file, marked)
     return marked is not None
 
 
-def mark_source_in_checkout(context: WorkerContext, *, done: bool) -> None:
+def mark_source_in_checkout(context: WorkerContext, *, done: bool, item: Item | None = None) -> None:
     """Bring the operator's copy of the backlog up to date. For one that is never written, keep a note instead."""
-    repo, source = context.repo, own_source(context)
+    repo, source = context.repo, source_of(item) if item else own_source(context)
     with suppress(FileError, OSError):  # the work has landed, and the plan says so
         if source and not source.can_be_ticked and source.path != PASTED:
             note_landed(repo.state_dir, source, is_landed=done)
         elif source and (
             repo.current_branch() == context.repo_state.base or repo.git.read_file("HEAD", source.path) is None
         ):
-            mark_source(context, repo.root, done=done)
+            mark_source(context, repo.root, done=done, source=source)

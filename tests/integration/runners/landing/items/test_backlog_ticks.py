@@ -6,7 +6,10 @@ import pytest
 
 from lanes.backlogs.reading import read_backlog
 from lanes.layouts import DEFAULT_LAYOUT
+from lanes.record.facts import StartOptions
 from runners.commands.plan_edits import with_backlog
+from runners.context.worker_context import WorkerContext
+from runners.landing.removed_work import record_removed_work
 from tests.support.clock import FakeClock
 from tests.support.operator import Operator
 from tests.support.plans import TASK, item_agent, prompts, states, write_plan
@@ -59,3 +62,19 @@ def test_an_uncommitted_list_is_ticked_in_the_checkout_and_beads_is_never_writte
     assert (project.read(beads), project.read("TODO.md")) == (issues, "- [x] Mow\n")
     project.write({TASK: empty})
     assert import_backlog(project, beads)[1].summary == f"no new item from {beads}; 1 imported before"
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("is_private", [True, False])
+def test_an_uncommitted_list_follows_a_reset_and_the_return_of_the_work(project, is_private):
+    write_plan(project, {}, private=is_private).write({"TODO.md": "- [ ] Mow\n"})
+    (project.write if is_private else project.commit)({TASK: import_backlog(project, "TODO.md")[0]})
+    before = project.git("rev-parse", "HEAD")
+    item_agent(project, "finish", workers=1).supervise(FakeClock(), runs=1)
+    landed = project.git("rev-parse", "HEAD")
+    assert project.read("TODO.md") == "- [x] Mow\n"
+    for commit, text in ((before, "- [ ] Mow\n"), (landed, "- [x] Mow\n")):
+        project.git("reset", "--quiet", "--hard", commit)
+        reader = project.reader()
+        record_removed_work(WorkerContext(reader, reader.read_repo().specs["main"], StartOptions(), FakeClock()))
+        assert project.read("TODO.md") == text
