@@ -170,7 +170,7 @@ class Verifier:
         checks_after = shell.detect_toolchain().checks if worker.settings.checks is None else worker.checks
         dropped = tuple(line for line in worker.checks if line not in checks_after)
         if failed := self.checker.check(shell, rebased.tip, may_retry=self._may_retry):
-            return self._failed_verdict(failed, old, source)
+            return self._failed_verdict(failed, old, source, waived=waived)
         if failed := self._check_item(rebased.tip):
             failure = f"The item is not finished, because its own check fails. {failed.report}"
             commits, reason = self.queue.own_commits(old, source), f"the item's check fails: {failed.summary}"
@@ -261,13 +261,13 @@ class Verifier:
         )
         return [each for each in self.gates if each.decision == "held"]
 
-    def _failed_verdict(self, failed: CheckFailure, old: str, source: str) -> RunSettled:
-        """Return the verdict on work that failed a check. It is excused if the base fails in the same way."""
+    def _failed_verdict(self, failed: CheckFailure, old: str, source: str, *, waived: bool) -> RunSettled:
+        """Return the verdict on work that failed a check. It is put off or excused if the base fails too."""
         commits = self.queue.own_commits(old, source)
         failure = self.queue.describe_failure(failed)
         on_base = self._check_line_on_base(failed, old)
-        retry_at = next_retry_time(self.context.history(), self.context.clock.now())
-        if on_base and self.run and retry_at and self._is_expected_to_pass(old):
+        history, now = self.context.history(), self.context.clock.now()
+        if on_base and self.run and self._is_expected_to_pass(old) and (retry_at := next_retry_time(history, now)):
             self.checks[-1] = structs.replace(self.checks[-1], state="fails_on_base")
             reason = f"{self.base} passed before and fails now, so the work is checked again later: {on_base.summary}"
             return RunSettled(self.run, None, reason, commits, excused=True, retry_at=retry_at)
@@ -282,15 +282,14 @@ class Verifier:
                 fingerprint=failed.fingerprint,
             )
         self.checks[-1] = structs.replace(self.checks[-1], state="fails_on_base")
+        # A run would add nothing to finished work, and would take the operator's approval from it.
+        is_finished = waived or (history.item_offered and not self.context.options.allow_red)
+        if self.run and is_finished and (retry_at := next_retry_time(history, now, is_approved=waived)):
+            reason = f"waits for {self.base} to be fixed, which fails this check too: {failed.summary}"
+            return RunSettled(self.run, None, reason, commits, excused=True, retry_at=retry_at)
         failure += f"\n\n{self.base} fails in the same way without your work. Mend it if it is yours to mend."
-        return RunSettled(
-            self.run,
-            "failed_checks",
-            f"{self.base} fails this check too: {failed.summary}",
-            commits,
-            failure,
-            excused=True,
-        )
+        reason = f"{self.base} fails this check too: {failed.summary}"
+        return RunSettled(self.run, "failed_checks", reason, commits, failure, excused=True)
 
     def fails_on_base_too(self, failed: CheckFailure, old: str) -> bool:
         """Return whether the base at `old` fails in the same way.

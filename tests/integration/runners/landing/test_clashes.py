@@ -3,7 +3,10 @@
 import pytest
 
 from lanes.record.facts import Receipt, Signal
+from runners.admission.check_retry import DELAYS
 from tests.support.clock import FakeClock
+from tests.support.plans import item_agent, write_plan
+from tests.support.waiting import wait_for
 
 FREE = 'test ! -e "$SCRATCH/held"'
 
@@ -92,3 +95,34 @@ def test_work_that_is_red_after_a_clash_counts_as_failed_and_unproductive(projec
         2,
         2,
     )
+
+
+@pytest.mark.long
+def test_accepted_work_waits_for_a_base_that_the_operator_broke_and_stays_accepted(project):
+    project.loop().agent("commit a", checks=["test ! -e broken"], land="review").cli("run", "--once", code=None)
+    project.commit({"broken": ""})
+    project.cli("accept")
+    project.wait_stopped()
+    project.supervise(clock := FakeClock(), until=clock.now() + 3000)
+    assert history(project).check_retry.tries > len(DELAYS)
+    assert (project.calls(), len(project.status()["problems"])) == (1, 1)
+
+    project.git("revert", "--no-edit", "HEAD")
+    clock.elapsed += DELAYS[-1]
+    project.supervise(clock, runs=0)
+    assert (project.verdicts(), project.calls(), project.landed("a")) == (["accepted"], 1, True)
+
+
+@pytest.mark.long
+def test_a_finished_item_waits_for_a_base_that_the_operator_broke(project):
+    write_plan(project, {1: [], 2: [1]})
+    item_agent(
+        project, '[ "$I" = W-1 ] && barrier go || barrier never; finish', checks=["test ! -e broken"], workers=2
+    ).start()
+    project.reach("go")
+    project.commit({"broken": ""})
+    project.open("go")
+    wait_for(lambda: history(project, "main@W-1").check_retry, "the verdict to be put off")
+    project.git("revert", "--no-edit", "HEAD")
+    project.reach("never")
+    assert [run["verdict"] for run in project.runs() if run["item"] == "W-1"] == ["accepted"]
