@@ -14,7 +14,7 @@ _SHARED_FILE, _LOCAL_FILE = SETTINGS_FILES
 
 
 def require_shared_delivery(reader: RepoReader, repo_state: RepoState) -> None:
-    """Raise LoopError if `land` is stricter here than in the shared settings, or if a new machine is not told it."""
+    """Raise LoopError if `land` is stricter here than in the shared settings, or if no machine has settled it."""
     if repo_state.errors or (shared := _shared_settings(reader, repo_state)) is None:  # the start reports those
         return
     settings = repo_state.settings
@@ -25,9 +25,9 @@ def require_shared_delivery(reader: RepoReader, repo_state: RepoState) -> None:
                 f"`land: {land}` is set only on this machine, so others would land the work of lane {lane} unreviewed; "
                 f"put it in {_SHARED_FILE}, and commit and push that"
             )
-    # The machine that has a stricter `land` may never start again, so a new one cannot count on the refusal above.
+    # Until some machine has shared a run, the one that has a stricter `land` has not met the refusal above.
     is_unsaid = any("land" not in (*settings.lane_values, *_section(settings, lane)) for lane in repo_state.specs)
-    if shared.remote and is_unsaid and not any(run.workdir for run in reader.record.runs()):
+    if shared.remote and is_unsaid and not any(each.runs for each in repo_state.histories.values()):
         raise LoopError(
             f"{_SHARED_FILE} sets `remote` but not `land`, which another machine may have in its {_LOCAL_FILE}; "
             "add `land: auto`, `land: review` or `land: pr`, and commit and push that"
