@@ -49,7 +49,8 @@ _KEEPS_STATUS = ("status", "ls-files", "log", "rev-list", "rev-parse", "cat-file
 _NOT_INSTALLED = "git is not installed, or not on PATH"
 _FULL_ID = re.compile("[0-9a-f]{40}|[0-9a-f]{64}")
 _PLAIN_BRANCH = re.compile(r"refs/heads(/[\w-]+)+")
-_MAX_RESULT_BYTES, _MAX_CACHE_BYTES, _ENTRY_BYTES = 32 * 1024, 1024 * 1024, 1024
+# Each worker has a cache of its own, which need hold only the results of its last few runs.
+_MAX_RESULT_BYTES, _MAX_CACHE_BYTES, _ENTRY_BYTES = 32 * 1024, 256 * 1024, 1024
 
 
 class GitError(LoopError):

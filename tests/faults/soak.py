@@ -17,6 +17,8 @@ SAMPLE_INTERVAL = 0.5
 TIMEOUT = 300  # for any run to end
 # From the second quarter of the runs to the last. The first is for imports and for caches to fill.
 MAX_GROWTH = 0.05
+# The viewer lists every run of the night. Its row, wait, commit and landed change take about this much.
+LISTED_BYTES_PER_RUN = 4000
 AGENT = """
 echo '{"type":"assistant","message":{"content":[{"type":"text","text":"Counting on."}]}}'
 commit "src/$LOOP_LANE/count"
@@ -50,7 +52,8 @@ def soak(lanes, runs):
         assert verdicts == ["accepted"] * lanes * runs, f"{verdicts.count('accepted')} landed: {project.status()}"
         assert all(project.read(f"src/{name}/count") == f"{runs}\n" for name in names)
     print(f"{lanes} lanes landed {lanes * runs} runs")
-    grown = [name for name, taken in samples.items() if not is_flat(name, taken)]
+    listed = {"viewer": LISTED_BYTES_PER_RUN * lanes * runs / 2}  # half of the runs lie between the two quarters
+    grown = [name for name, taken in samples.items() if not is_flat(name, taken, listed.get(name, 0))]
     assert not grown, f"{grown} grew"
 
 
@@ -81,8 +84,8 @@ def _measure(process, progress):
     return Sample(progress, process.memory_info().rss, process.num_fds())
 
 
-def is_flat(name, samples):
-    """Return whether memory and open descriptors stayed level.
+def is_flat(name, samples, listed_bytes=0):
+    """Return whether memory and open descriptors stayed level, apart from `listed_bytes` of data that is shown.
 
     Descriptors come and go with each command, so a leak shows in the smallest number that is open.
     """
@@ -94,4 +97,4 @@ def is_flat(name, samples):
     print(
         f"{name}: {' '.join(f'{each / 1e6:.1f}' for each in memory)} MB; {' '.join(map(str, descriptors))} descriptors"
     )
-    return memory[-1] <= memory[0] * (1 + MAX_GROWTH) and descriptors[-1] <= descriptors[0]
+    return memory[-1] - listed_bytes <= memory[0] * (1 + MAX_GROWTH) and descriptors[-1] <= descriptors[0]

@@ -16,7 +16,14 @@ class ReviewHistory(Struct, gc=False):
     revision: facts.RevisionRequested | None = None  # the latest, until the work is accepted or rejected
     requested_at: float = 0
     is_revising: bool = False  # the revised work is not held yet
-    unseen: list[str] = []  # the runs that landed without the operator, oldest first
+    # The ids in `unseen`, with spaces between. Each supervisor holds every worker's history, and one string is far
+    # smaller than hundreds.
+    unseen_ids: str = ""
+
+    @property
+    def unseen(self) -> list[str]:
+        """The runs that landed without the operator, oldest first."""
+        return self.unseen_ids.split()
 
     @property
     def is_from_forge(self) -> bool:
@@ -54,4 +61,4 @@ class ReviewHistory(Struct, gc=False):
 
     def _mark(self, run: str, *, is_seen: bool) -> None:
         others = [each for each in self.unseen if each != run]
-        self.unseen = others if is_seen else [*others, run][-KEPT_UNSEEN:]
+        self.unseen_ids = " ".join(others if is_seen else [*others, run][-KEPT_UNSEEN:])
