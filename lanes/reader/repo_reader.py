@@ -14,6 +14,7 @@ from lanes.knowledge.read import read_lessons
 from lanes.layouts import LAYOUTS, find_watched_lanes, read_watched_lanes
 from lanes.layouts.base import Layout, LayoutContext
 from lanes.model.types import Item, LaneFiles, LanePaths, LaneSpec, Lesson, RunCount, Task, WatchedLane
+from lanes.model.worker_names import lane_of
 from lanes.reader.budgets import shared_balance, with_budgets
 from lanes.reader.discovery import discover_lanes
 from lanes.reader.item_workers import with_item_run_count, with_items, with_task_at
@@ -400,7 +401,11 @@ class RepoReader:
                 checklist = parse(decode(on_base), path)
         except FileError as error:
             return structs.replace(files, problem=files.problem or str(error)), ()
-        offered = {each.current_item for each in repo_state.histories.values() if each.item_offered}
+        sharing = {name for name, each in repo_state.specs.items() if each.paths.task == path}
+        histories = (
+            each for name, each in repo_state.histories.items() if each.item_offered and lane_of(name) in sharing
+        )
+        offered = {each.current_item for each in histories}
         scope = spec.paths.scope
         items = tuple(
             structs.replace(item, candidate=True) if item.id in offered and not item.done else item
