@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
 from lanes.repo.git import Git, split_names
-from lanes.repo.trailers import BOOKKEEPING_TRAILER
+from lanes.repo.trailers import is_bookkeeping
 
 _REVERTS = re.compile(r"This reverts commit ([0-9a-f]{7,64})\b")
 _REVERT_OF_REVERT = r'Revert "(Revert .*)"|Reapply (".*")'
@@ -20,7 +20,7 @@ class LoggedCommit(NamedTuple):
 
     @property
     def is_bookkeeping(self) -> bool:
-        return BOOKKEEPING_TRAILER in self.message
+        return is_bookkeeping(self.message)
 
     @property
     def reverted(self) -> list[str]:

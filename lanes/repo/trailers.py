@@ -18,6 +18,11 @@ def lane_in_trailer(message: str) -> str | None:
     return lanes[-1].lower() if lanes else None
 
 
+def is_bookkeeping(message: str) -> bool:
+    """Return whether the message is that of one of loop-tui's own commits. One that only quotes it is not."""
+    return BOOKKEEPING_TRAILER in message.split("\n")
+
+
 def with_trailer(message: str, lane: str) -> str:
     """Return the message with a `Lane:` trailer for this lane, replacing any for another lane."""
     if lane_in_trailer(message) == lane:
@@ -38,7 +43,7 @@ def read_log(git: Git, ref: str) -> list[tuple[Commit, str | None]]:
     return [
         (Commit(message.sha, message.at, message.text.partition("\n")[0]), lane_in_trailer(message.text))
         for message in read_messages(git, commits)
-        if f"\n{BOOKKEEPING_TRAILER}\n" not in message.text
+        if not is_bookkeeping(message.text)
     ]
 
 

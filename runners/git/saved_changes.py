@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence, Set
 from typing import NamedTuple
 
 from lanes.repo.git import Git
-from lanes.repo.trailers import BOOKKEEPING_TRAILER, MAX_SCANNED_COMMITS
+from lanes.repo.trailers import MAX_SCANNED_COMMITS, is_bookkeeping
 from lanes.util.globs import matches
 
 _Fingerprint = tuple[int, str, str]  # the author's time, the subject, and the path with its counts of lines
@@ -97,7 +97,7 @@ def _log(git: Git, revisions: Sequence[str], *options: str) -> dict[str, LoggedC
         first, _, message = header.partition("\n")
         name, authored, *parents = first.split()
         # Each file has three fields: its modes and blobs, its path, and its line counts.
-        count = 0 if BOOKKEEPING_TRAILER in message.split("\n") else len(words) // 3
+        count = 0 if is_bookkeeping(message) else len(words) // 3
         files = zip(words[: 2 * count : 2], words[1 : 2 * count : 2], words[2 * count :], strict=False)
         stamp = int(authored), message.partition("\n")[0]
         changes = [BlobChange(path, raw.split()[2], raw.split()[3], (*stamp, counts)) for raw, path, counts in files]

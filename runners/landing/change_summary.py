@@ -9,7 +9,7 @@ from typing import NamedTuple
 from lanes.model.review import ChangeSummary
 from lanes.model.types import LanePaths
 from lanes.repo.git import Git
-from lanes.repo.trailers import BOOKKEEPING_TRAILER
+from lanes.repo.trailers import is_bookkeeping
 from lanes.util.globs import matches
 from lanes.util.text import one_line
 from runners.gates.file_kinds import is_test
@@ -59,7 +59,7 @@ def _read_counts(git: Git, commits: Sequence[str]) -> list[_CommitCounts]:
         if (field := field.lstrip("\n")).startswith("/"):
             commit, *parents = field[1:].split()
             subject, body = next(fields), next(fields)
-            found.append(_CommitCounts(commit, parents, subject, BOOKKEEPING_TRAILER in body.split("\n"), []))
+            found.append(_CommitCounts(commit, parents, subject, is_bookkeeping(body), []))
         elif field:
             found[-1].files.append(_parse_count(field, fields))
     return [each for each in found if each.id in commits]  # given no commit that it has, git shows HEAD

@@ -15,7 +15,7 @@ from lanes.reader.repo_reader import RepoReader
 from lanes.reader.repo_state import RepoState
 from lanes.record.facts import Signal
 from lanes.repo.own_writes import OwnWrite, blob_id, read_writes
-from lanes.repo.trailers import BOOKKEEPING_TRAILER, lane_in_trailer
+from lanes.repo.trailers import is_bookkeeping, lane_in_trailer
 from lanes.util.globs import matches
 
 _DAY = 86400
@@ -93,7 +93,7 @@ class Authorship:
         log = self._repo.git.log(*options, since, "--format=%x01%H%n%B%x02", "--", *pathspecs(globs))
         for entry in log.text.split("\x01")[1:]:
             message, _, changes = entry.partition("\x02")
-            if message.partition("\n")[0] in of_runs or lane_in_trailer(message) or BOOKKEEPING_TRAILER in message:
+            if message.partition("\n")[0] in of_runs or lane_in_trailer(message) or is_bookkeeping(message):
                 for old, new, path in _RAW_CHANGE.findall(changes):
                     yield OwnWrite(path, old if old.strip("0") else "", new if new.strip("0") else "")
 

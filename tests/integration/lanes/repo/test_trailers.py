@@ -1,7 +1,7 @@
 import pytest
 
 from lanes.repo.git import Git
-from lanes.repo.trailers import recent_commits, with_trailer
+from lanes.repo.trailers import is_bookkeeping, recent_commits, with_trailer
 
 
 @pytest.mark.parametrize(
@@ -24,3 +24,8 @@ def test_commits_belong_to_the_lane_of_their_last_trailer(project):
     found = recent_commits(Git(project.root), "main")
     assert {lane: [commit.subject for commit in commits] for lane, commits in found.items()} == {"api": ["Two", "One"]}
     assert recent_commits(Git(project.root), "unborn") == {}
+
+
+def test_a_squash_that_quotes_our_trailer_is_the_operators_commit():
+    assert is_bookkeeping("Tick\n\nWritten-by: loop-tui\nLane: api\n")
+    assert not is_bookkeeping("Squashed commit of the following:\n\n    Tick\n\n    Written-by: loop-tui\n")
