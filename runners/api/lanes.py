@@ -14,7 +14,7 @@ from runners.api.no_sandbox import consent_needed
 from runners.git.base_choice import choose_base, follow_operator
 from runners.git.loop_commits import LoopChange, files_committed_by
 from runners.remote.sync import sync_before_start
-from runners.snapshot.build import signal_view
+from runners.snapshot.worker_views import signal_view
 
 
 class GetStartPlan(Query[StartPlan], frozen=True):

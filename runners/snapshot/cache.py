@@ -10,7 +10,7 @@ from lanes.reader.repo_state import RepoState
 from lanes.util.files import file_signature
 from lanes.util.process_id import ProcessId
 from lanes.views.snapshot import Snapshot, WorkerView
-from runners.snapshot.build import with_latest_output
+from runners.snapshot.worker_views import with_latest_output
 
 
 class SnapshotCache:

@@ -17,7 +17,7 @@ from runners.commands.worker_results import representative_signal
 from runners.git.base_choice import BaseDeleted
 from runners.remote.sync import fetch_remote
 from runners.signals.send import send_to_lanes
-from runners.snapshot.build import signal_view
+from runners.snapshot.worker_views import signal_view
 from tui.cli.common import print_json, print_text
 from tui.cli.deleted_base import ask_if_base_is_deleted
 

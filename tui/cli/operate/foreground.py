@@ -24,7 +24,7 @@ from lanes.views.wording import receipt_text
 from runners.commands.launch import LaunchResult
 from runners.remote.sync import flush_remote
 from runners.signals.send import send_to_worker
-from runners.snapshot.build import signal_view
+from runners.snapshot.worker_views import signal_view
 from tui.cli.report.transcript import LaneTranscript, time_of_day
 
 POLL_SECONDS = 0.2
