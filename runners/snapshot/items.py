@@ -31,7 +31,17 @@ def item_views(worker: Worker, now: float) -> tuple[ItemView, ...]:
         for item_id, each in history.item_history.totals.items():
             known = totals.get(item_id)
             totals[item_id] = ItemTotals(known.runs + each.runs, known.cost + each.cost) if known else each
-    return tuple(_view(row, plan, totals.get(row.item.id) or ItemTotals()) for row in plan.rows)
+    return tuple(_view(row, plan, totals.get(row.item.id) or ItemTotals()) for row in _own_rows(plan))
+
+
+def _own_rows(plan: Plan) -> list[PlannedItem]:
+    """Return the plan's rows. After a split, the open items and those that they need are in the new lanes' plans."""
+    if not any(
+        each.signal.name == "split_loop" and each.state == "in_effect" for each in plan.lane.history.sent_signals
+    ):
+        return plan.rows
+    needed = {each for row in plan.rows if not row.item.done for each in row.item.needs}
+    return [row for row in plan.rows if row.item.done and row.item.id not in needed]
 
 
 def _view(row: PlannedItem, plan: Plan, totals: ItemTotals) -> ItemView:

@@ -67,6 +67,8 @@ def test_children_divide_paths_items_and_budget_in_one_commit(project, operator)
         ("W-2", False, ("W-1",)),
         ("W-3", False, ("W-2",)),
     ]
+    listed = [(item["lane"], item["id"]) for item in project.report("items")["items"]]
+    assert sorted(item for _, item in listed) == ["W-1", "W-2", "W-3", "W-4"]
     assert (web.files.task.goal, web.files.task.done_when) == ("Make it work", ("the checks pass",))
     assert (web.lane_history.budget_change.budget, web.run_count.limit) == (Budget({"usd": 2.5, "attempts": 2}), 10)
 
