@@ -35,7 +35,8 @@ def address_of(remote: ForgeRemote, settings: RepoSettings) -> RepoAddress:
     if (address := remote.address()) is None:
         needs = "pull requests and issues need"
         if remote.repo.git.try_run("config", f"remote.{remote.name}.url").text:
-            raise ForgeRefused(f"{needs} a remote on GitHub, Gitea or Forgejo, and `{remote.name}` is on none")
+            problem = f"`{remote.name}` is a local path, or its URL names no owner and repository"
+            raise ForgeRefused(f"{needs} a remote on GitHub, Gitea or Forgejo, but {problem}; see `git remote -v`")
         raise ForgeRefused(f"{needs} a git remote, and there is no `{remote.name}`; add it with `git remote add`")
     return address._replace(site=settings.forge_url or address.site)
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from msgspec import structs
 
+from lanes.model.types import FATAL_OUTCOMES
 from lanes.record import release_0_1
 from lanes.record.histories.worker import SentSignal, WorkerHistory
 from lanes.record.store import Record
@@ -66,6 +67,20 @@ def find_inbox_items(
     return tuple(_with_signal_state(item, worker.history, now) for item in found)
 
 
+def asks_question(worker: Worker) -> bool:
+    """Return whether the worker has a block that an answer can lift.
+
+    One for an error such as a missing program or a refused login needs a repair, and then a resume.
+    """
+    if (block := worker.block) is None:
+        return False
+    for history in worker.worker_histories:
+        written, run = history.written_block, history.last_run
+        if written and written.text == block.text and not (written.for_budget or written.asks_leave):
+            return not (run and run.outcome in FATAL_OUTCOMES)
+    return True
+
+
 def _only_item(record: Record, worker: Worker, status: WorkerStatus) -> InboxItem | None:
     """Return the one thing that an item of a plan needs, if any. Budgets and pauses are its lane's.
 
@@ -74,7 +89,7 @@ def _only_item(record: Record, worker: Worker, status: WorkerStatus) -> InboxIte
     history = worker.history
     if status.needs_you and status.state == "crashed":
         return InboxItem("crash", status.reason, status.since)
-    if status.state == "blocked" and (block := worker.block):
+    if status.state == "blocked" and (block := worker.block) and asks_question(worker):
         return InboxItem("question", status.reason, block.since, block.text)
     if status.needs_you and (status.state in ("blocked", "stalled") or not history.candidates):
         return InboxItem("halt", status.reason, status.since)
@@ -121,8 +136,10 @@ def _stop_items(
 ) -> Iterator[InboxItem]:
     """Yield the items that stop the worker: a question, a done claim, a pause or a spent budget."""
     history, hold = worker.history, worker.history.hold
-    if block := worker.block:
+    if (block := worker.block) and asks_question(worker):
         yield InboxItem("question", first_line(block.question) or f"{block.path} is empty", block.since, block.text)
+    elif block:
+        yield InboxItem("halt", first_line(block.question), block.since, block.guess)
     if status.state == "claimed":
         report = history.disproved_claim.failure if history.disproved_claim and status.needs_you else ""
         yield InboxItem("claim", status.reason, status.since, report, evidence=history.evidence if report else None)

@@ -53,7 +53,7 @@ from runners.process.run_files import NOTES, STDOUT
 from runners.sandbox import landlock
 from runners.sandbox.policy import is_wanted
 from runners.snapshot.budget import build_budget_view, find_resume_requirement
-from runners.snapshot.inbox import find_inbox_items
+from runners.snapshot.inbox import asks_question, find_inbox_items
 from runners.snapshot.items import item_views, status_as_item
 from runners.snapshot.record_error import record_error
 from runners.snapshot.work import work_view
@@ -166,6 +166,7 @@ def _worker_view(
         else read_external_runs(reader, repo_state, worker.name, commits=commits)
     )
     external_run = _external_run_in_progress(reader, worker, external_runs, now)
+    asked = worker.block if asks_question(worker) else None
     own_run = latest if latest and latest.ended is None else None
     requirement = None if is_item else find_resume_requirement(worker, now)
     host = history.supervisor.host if history.supervisor else history.options_host
@@ -198,8 +199,8 @@ def _worker_view(
         work=work,
         is_about_work=is_about_work,
         task_path=worker.spec.paths.task,
-        question=worker.block.question or worker.block.path if worker.block else "",
-        guess=worker.block.guess if worker.block else "",
+        question=asked.question or asked.path if asked else "",
+        guess=asked.guess if asked else "",
         resumable=bool(
             history.hold or pending_hold_text(worker) or worker.has_crashed or worker.block_is_ours or requirement
         ),

@@ -4,9 +4,15 @@ import time
 
 import pytest
 
+from lanes.views.inbox import inbox_rows
 from runners.doctor.agent_program import why_cannot_start, why_script_is_missing
+from runners.doctor.forge import check_forge
 from runners.doctor.spending import bounds_before_start, check_spending
 from runners.doctor.start_plan import build_start_plan
+from runners.snapshot.build import take_snapshot
+from tests.support.long_cases import long
+from tests.support.plans import write_plan
+from tui.actions.inbox import resolving_actions
 
 
 def test_each_reason_why_a_program_cannot_start_is_named(project):
@@ -59,3 +65,24 @@ def test_a_dollar_limit_comes_with_what_a_run_of_unknown_cost_is_charged(project
     assert [each.level for each in check_spending(lanes(), time.time())] == ["ok", "warn"]
     project.agent("true", "claude")
     assert warnings(5) == []
+
+
+@pytest.mark.parametrize("has_items", [False, long(True)])
+def test_after_a_launch_error_the_inbox_offers_a_resume_and_no_answer(project, has_items):
+    if has_items:
+        write_plan(project, {1: []})
+    (project.configure(workers=2) if has_items else project.loop()).agent("true")
+    (project.scratch / "agent").chmod(0o644)
+    project.cli("run", code=1)
+
+    [row] = inbox_rows(take_snapshot(project.reader(), time.time()))
+    assert (row.item.kind, row.worker.question, resolving_actions(row)) == ("halt", "", ("resume",))
+    assert "Permission denied" in row.item.summary
+
+
+def test_a_remote_that_is_a_folder_is_no_forge(project):
+    project.loop().agent("true", land="pr").git("remote", "add", "origin", str(project.root))
+    reader = project.reader()
+    [finding] = check_forge(reader.repo, reader.read_repo(), [reader.read_named_worker("main")])
+    assert finding.level == "fail"
+    assert "`origin` is a local path" in finding.text
