@@ -262,9 +262,8 @@ class MainScreen(Screen[None]):
         status, unseen = page.status, page.count_unseen(snapshot)
         if unseen and not (status or marked or page.filter):
             room = self.app.size.width - 3 - headline(summary, snapshot, context.lanes, 0).cell_len
-            status = next(
-                (each for each in (f"{unseen} landed, not seen", f"{unseen} not seen") if len(each) <= room), ""
-            )
+            texts = f"{format_count(unseen, 'landed change')} to read", f"{unseen} to read"
+            status = next((each for each in texts if len(each) <= room), "")
         modes = [
             f"{len(marked)} marked: {format_names(marked, 2)}" if marked else "",
             status,

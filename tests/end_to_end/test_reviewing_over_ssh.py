@@ -50,7 +50,7 @@ def test_read_comment_accept_mark_as_seen_and_attach(project, tmp_path):
                 terminal.type(f"{text}\r")
                 terminal.wait_gone(title)
 
-            terminal.wait_for("2 landed, not seen")
+            terminal.wait_for("2 landed changes to read")
             terminal.press("2")
             terminal.wait_for(
                 lambda screen: "Agent says  I doubt the rate" in screen and "Build part 3 · +2 −0" in screen
@@ -75,7 +75,7 @@ def test_read_comment_accept_mark_as_seen_and_attach(project, tmp_path):
             terminal.press("g", "j", "j")
             terminal.wait_for("Landed ")
             terminal.press("s")
-            terminal.wait_for("1 landed, not seen")
+            terminal.wait_for("1 landed change to read")
             terminal.press("s")
             terminal.wait_gone("unseen changes")
             terminal.wait_gone("not seen")

@@ -52,7 +52,7 @@ def test_a_pull_request_is_shown_raises_no_alarm_and_reads_as_landed_once_merged
     project.git("pull", "--quiet", "origin", "main")
 
     async def find_it_landed(pilot):
-        assert "not seen" not in await until(pilot, "1 landed")
+        assert " to read" not in await until(pilot, "1 landed")
         await pilot.press("2")
         assert "landed as #1" in await until(pilot, "W-1.txt")
         await pilot.press("u")

@@ -97,12 +97,12 @@ def test_landed_work_comes_riskiest_first_however_old_and_stays_seen(sample, mon
     use_editor(sample.project, monkeypatch, "true")
 
     async def script(pilot):
-        await until(pilot, "4 landed, not seen")
+        await until(pilot, "4 landed changes to read")
         await pilot.press("2")
         text = await until(pilot, "I doubt part 4.")
         assert re.findall(r"^.Part (\d)", text, re.MULTILINE) == list("4321")
         await pilot.press("enter", "j", "e", "escape", "s")
-        assert "3 landed, not seen" in await until(pilot, "I doubt part 3.")
+        assert "3 landed changes to read" in await until(pilot, "I doubt part 3.")
         await pilot.press("u")
         await until(pilot, "Undo run 1 of main W-3?")
         await pilot.press("escape", "g", "enter", "G")
