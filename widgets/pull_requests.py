@@ -61,7 +61,7 @@ def comment_count_text(worker: WorkerView) -> str:
 
 def merge_rows(*pulls: PullRequestView) -> list[Paragraph]:
     """Return what a dialog says of accepting the work that is in these pull requests."""
-    unready = (each for each in pulls if each.has_objection or each.ci == "pending")
+    unready = (each for each in pulls if not each.is_ready)
     names = f"pull request{'s' if pulls[1:] else ''} {', '.join(f'#{each.number}' for each in pulls)}"
     return [
         *(Paragraph(f"#{each.number} is not ready: {each.progress_text}.", "warn") for each in unready),

@@ -430,6 +430,10 @@ class EvidenceRecorded(_Fact, tag="examined", frozen=True):
     signal: str = ""  # the `verify` that asked for it, when no run did
     proof: Proof | None = None  # None if it has not been looked for
 
+    @property
+    def flaky_checks(self) -> tuple[CheckResult, ...]:
+        return tuple(check for check in self.checks if check.state == "flaky")
+
 
 class ClaimVerified(_Fact, tag="verified", frozen=True):
     """A done claim that did not come with one of our landings was tested. `failure` is empty if it holds."""
@@ -653,6 +657,7 @@ class Signal(_Fact, tag="signal", frozen=True):
     comments: tuple[LineComment, ...] = ()  # of a `revise`
     terminal: OperatorTerminal | None = None  # of an `attach`
     needs_no_refund: bool = False  # it has a strategy, and the lane had no budget of its own to add to
+    only_if_ready: bool = False  # an `accept` whose sender was not shown what CI and the reviewers say
 
     @property
     def lifts_no_reward_pause(self) -> bool:

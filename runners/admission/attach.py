@@ -28,7 +28,7 @@ def why_not_attach(worker: Worker, now: float) -> str | None:
     if not can_converse(worker.settings.agent):
         able = format_names([name for name, program in AGENT_PROGRAMS.items() if program.has_conversations])
         agent = "an agent with its own `command`" if worker.settings.agent.command else worker.settings.agent.use
-        return f"{agent} has no conversation that loop-tui can open, as {able} have; `steer` sends it a message"
+        return f"`attach` works with {able}, but not with {agent}; use `steer` to send it a message"
     if files.problem:
         return files.problem
     if files.task is None or files.task.unfilled:

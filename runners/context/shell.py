@@ -13,7 +13,7 @@ from lanes.settings import toolchain
 from lanes.settings.toolchain import Toolchain
 from lanes.util.errors import FileError
 from lanes.util.files import read_tail, with_lf
-from lanes.util.text import last_line, one_line, to_printable
+from lanes.util.text import format_names, last_line, one_line, to_printable
 from lanes.util.times import format_exact_duration
 from runners.agents import without_agent_session
 from runners.agents.error_messages import describe_exit
@@ -43,6 +43,7 @@ class CheckFailure(Struct, frozen=True):
     error_lines: frozenset[str]
     denials: tuple[str, ...] = ()  # what the sandbox refused, each with the setting that allows it
     timed_out: bool = False
+    failed_tests: tuple[str, ...] = ()  # their ids, if the command gave a report
 
     @property
     def summary(self) -> str:
@@ -70,9 +71,10 @@ RetryRule = Callable[[CheckFailure], bool]  # says whether a check that has fail
 def mark_flaky(recorder: Recorder, run: str, results: list[CheckResult], first: CheckFailure) -> None:
     """Mark the latest result of a command as flaky, since it has passed after this failure."""
     if found := [index for index, each in enumerate(results) if each.line == first.line]:
-        flaky = {"state": "flaky", "summary": "passed the second time"}
+        tests = f"; {one_line(format_names(first.failed_tests), 300)} failed at first" if first.failed_tests else ""
+        flaky = {"state": "flaky", "summary": f"passed the second time{tests}"}
         results[found[-1]] = structs.replace(results[found[-1]], output=first.output, **flaky)
-        recorder.note(run, "retry", f"flaky: `{one_line(first.line, 80)}` passed only the second time")
+        recorder.note(run, "retry", f"flaky: `{one_line(first.line, 80)}` passed only the second time{tests}")
 
 
 def command_environment(context: WorkerContext, workspace: WorkingDirectory, run: str) -> dict[str, str]:
@@ -212,9 +214,8 @@ class CloneShell:
         result = self._run_to_a_result(
             command, time_limit(timeout, f"timed out after {format_exact_duration(timeout)}"), sandbox
         )
-        if reports:
-            found = reports[0].read(log)
-            self.report = TestReport(self.report.runners | found.runners, (*self.report.tests, *found.tests))
+        found = reports[0].read(log) if reports else NO_REPORT
+        self.report = TestReport(self.report.runners | found.runners, (*self.report.tests, *found.tests))
 
         output = to_printable(with_lf(read_tail(log, OUTPUT_READ_BYTES)))
         passed = result.status == 0 and not result.early_stop
@@ -239,7 +240,8 @@ class CloneShell:
         if passed:
             return None
         error_lines = failure_lines(output, str(self.clone.path))
-        return CheckFailure(line, exit_reason, output_tail, log, error_lines, denials, bool(result.early_stop))
+        tests = tuple(each.id for each in found.tests if each.state == "failed")
+        return CheckFailure(line, exit_reason, output_tail, log, error_lines, denials, bool(result.early_stop), tests)
 
     def _run_to_a_result(self, command: Command, monitor: Monitor, sandbox: Sandbox) -> CommandResult:
         """Run a command until it exits or we end it. Raise KeeperError otherwise, so our failure is never the code's.

@@ -98,7 +98,8 @@ def _accept(settlement: Settlement, sent: SentSignal, history: WorkerHistory) ->
         return Receipt(sent.id, "in_effect", named_run.reason)  # it landed with later work, or just before a crash
     if reason := why_not_decide(history, sent.signal.run):
         return Receipt(sent.id, "refused", reason)
-    if result := delivery_of(settlement.services).accept(sent.signal.run or next(reversed(history.candidates), "")):
+    run = sent.signal.run or next(reversed(history.candidates), "")
+    if result := delivery_of(settlement.services).accept(run, only_if_ready=sent.signal.only_if_ready):
         return Receipt(sent.id, "in_effect" if result.succeeded else "refused", result.reason)
     foundation = settlement.queue.foundation()
     if not (foundation.is_base or foundation.branch):
@@ -106,7 +107,6 @@ def _accept(settlement: Settlement, sent: SentSignal, history: WorkerHistory) ->
         return Receipt(sent.id, "refused", f"it {foundation.problem or built_on}")
     settlement.disown_uncommitted()
     if history.candidates:
-        run = sent.signal.run or list(history.candidates)[-1]
         failed, source, checked = None, history.candidates[run].commit, history.candidates[run].checked
     else:
         run = history.last_run.id if history.last_run else ""

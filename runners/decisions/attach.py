@@ -38,6 +38,7 @@ from runners.execution.conversation import TERMINAL_GONE, conversation_hooks, ru
 from runners.gates.known_secrets import note_secrets_in_work
 from runners.landing.items.checklist_items import record_item_report
 from runners.landing.rewards.evidence import RunEffects
+from runners.landing.submission import Submission
 from runners.logs.activity import add_note
 from runners.planning.suggestions import propose_added_items
 from runners.process.run_files import PARTING
@@ -90,14 +91,15 @@ class _Conversation:
         if knows_secrets():
             note_secrets_in_work(context.repo, before, workspace.make_work_commit())
         record_item_report(self.recorder, workspace, self.run, task_before, may_offer=False)
-        self._act_on(parting, is_changed=bool(files))
+        was_held = _is_all_held(context.history())
+        self._act_on(parting, is_changed=bool(files), was_held=was_held)
         self.recorder.add(ConversationClosed(self.run, parting, tuple(files[:MAX_FILES]), _dialogue(remarks)))
         tampering = settlement.detect_tampering(self.run, inherited)
         try:
-            settled = self._settle(parting, is_changed=bool(files))
+            settled = self._settle(parting, is_changed=bool(files), was_held=was_held)
         except (Interrupted, GitAborted) as interruption:
             settled = settlement.keep_unchecked(self.run, str(interruption))
-        is_sound = settled.verdict in ("accepted", "candidate")
+        is_sound = parting.choice == "check" and settled.verdict in ("accepted", "candidate")
         effects = RunEffects(tuple(files), bool(files), tampered=tampering is not None)
         settlement.record_verdict(structs.replace(settled, progress=is_sound), effects)
         settlement.sync()
@@ -159,7 +161,7 @@ class _Conversation:
             return msgspec.json.decode(read_tail(file, 2**20), type=Parting)
         return Parting()
 
-    def _act_on(self, parting: Parting, *, is_changed: bool) -> None:
+    def _act_on(self, parting: Parting, *, is_changed: bool, was_held: bool) -> None:
         """Lift a block that the conversation has answered, and take held work out of the Inbox if it is out of date."""
         context, settlement, is_handed_back = self.context, self.settlement, parting.choice == "hand_back"
         worker = context.reload()
@@ -169,7 +171,7 @@ class _Conversation:
         elif is_handed_back:
             extend_spent_run_budget(context.record, worker)
         settlement.collect_question()
-        goes_on = is_handed_back or (is_changed and parting.choice == "leave")
+        goes_on = is_handed_back or (is_changed and parting.choice == "leave" and not was_held)
         if goes_on or context.spec.is_item:
             withdraw_claim(self.workspace, settlement.base.tip())
         if worker.history.candidates and (is_changed or is_handed_back):
@@ -178,15 +180,14 @@ class _Conversation:
                 settlement, worker.history, self.signal, request, "you took it up in a conversation; its work is kept"
             )
 
-    def _settle(self, parting: Parting, *, is_changed: bool) -> RunSettled:
+    def _settle(self, parting: Parting, *, is_changed: bool, was_held: bool) -> RunSettled:
         settlement, run, history = self.settlement, self.run, self.context.history()
-        is_held = (
-            bool(history.candidates) and not history.has_unheld_work and (history.item_offered or not history.item)
-        )
+        if parting.choice == "leave" and was_held and is_changed:
+            return self._hold_again()
         if parting.choice != "check":
             reason = "handed back to its agent" if parting.choice == "hand_back" else "left as it is"
             return settlement.keep_unchecked(run, reason) if is_changed else RunSettled(run, "unchanged", reason)
-        if is_held and not is_changed:
+        if was_held and not is_changed:
             return RunSettled(run, "unchanged", "nothing changed, so it is still ready for review")
         if not (is_changed or history.has_unlanded_work):
             return RunSettled(run, "unchanged", "there is no work to check")
@@ -194,6 +195,18 @@ class _Conversation:
             self.recorder.add(ItemOffered(run, history.item))
         self.recorder.set_phase("verifying", "looking at the work")
         return settlement.handle_uncommitted(run) or settlement.submit(run, self.workspace.head())
+
+    def _hold_again(self) -> RunSettled:
+        """Put edited work back into the Inbox, so that no agent starts on it and nothing lands or is pushed."""
+        if failed := self.settlement.handle_uncommitted(self.run):
+            return failed
+        submission = Submission(self.settlement.queue, self.workspace, self.run, self.workspace.head(), waived=False)
+        return submission.hold_unchecked("edited in your conversation, and not checked since")
+
+
+def _is_all_held(history: WorkerHistory) -> bool:
+    """Return whether the worker's work is finished, and all of it waits for a decision."""
+    return bool(history.candidates) and not history.has_unheld_work and (history.item_offered or not history.item)
 
 
 def _dialogue(remarks: list[Remark]) -> str:

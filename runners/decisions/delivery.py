@@ -39,7 +39,7 @@ class Delivery:
             return False
         return True
 
-    def accept(self, run: str) -> DecisionResult | None:
+    def accept(self, run: str, *, only_if_ready: bool) -> DecisionResult | None:
         """Accept work that has been delivered already. Return None for any other, which goes through the queue."""
         return None
 

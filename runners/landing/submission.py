@@ -91,6 +91,20 @@ class Submission:
             return structs.replace(settled, verdict="candidate", candidate=candidate)
         return settled
 
+    def hold_unchecked(self, reason: str) -> RunSettled:
+        """Make the work a candidate without running the checks, which an `accept` then does.
+
+        The gates do run, because an `accept` waives them, so the operator must first see what they find.
+        """
+        work = CheckedCommit(self.queue.starting_commit(), self.source)
+        held = self.verifier.run_gates(work, self.source, waived=False)
+        self.queue.recorder.add(self.verifier.evidence())
+        self.workspace.save_commit(self.source)
+        reason = f"{held[0].reason}; {reason}" if held else reason
+        candidate = Candidate(self.source, reason, since_review=commit_since_review(self.context, work))
+        commits = self.queue.own_commits(work.old, self.source)
+        return RunSettled(self.run, "candidate", reason, commits, candidate=candidate)
+
     def _may_retry(self, failed: CheckFailure) -> bool:
         """Return whether to try a failed check again at once. Raise _CheckHung for the first that times out."""
         if failed.timed_out and not (self._has_hung or self.queue.is_in_own_clone):
@@ -339,7 +353,7 @@ class Submission:
             marks = self.context.layout.item_marks(self.queue.read_task(checked) or b"")
             if marks.get(history.item) != DONE:
                 remarks.append(f"{history.item} stays open for lack of evidence")
-        if any(check.state == "flaky" for check in self.verifier.evidence().checks):
+        if self.verifier.evidence().flaky_checks:
             remarks.append("a check was flaky")
         return structs.replace(settled, reason="; ".join([settled.reason, *remarks]))
 

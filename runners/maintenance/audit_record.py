@@ -151,11 +151,7 @@ def _audit_notes(notes: list[facts.NoteLogged], runs: dict[str, Run]) -> Iterato
     The only tool trouble that a program can detect is a flaky check or a denied tool call.
     """
     logged = {note.run for note in notes}
-    troubled = [
-        run
-        for run in runs.values()
-        if run.denials or (run.evidence and any(check.state == "flaky" for check in run.evidence.checks))
-    ]
+    troubled = [run for run in runs.values() if run.denials or (run.evidence and run.evidence.flaky_checks)]
     silent = (
         f"run {run.id} met a flaky check or a denial, and left no log" for run in troubled if run.id not in logged
     )

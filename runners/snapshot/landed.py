@@ -54,6 +54,7 @@ def _landing_of(run: Run, settled_at: float | None) -> _Landing | None:
         title=title_text(run.title, run.change),
         change=run.change,
         proof=proof_of(run),
+        flaky_checks=run.evidence.flaky_checks if run.evidence else (),
         ended=run.ended or run.started,
         landed_at=settled_at or run.ended or run.started,
         pull_request=merged_view(run.merged),

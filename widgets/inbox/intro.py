@@ -53,6 +53,7 @@ def landed_intro(row: LandedRow) -> list[Paragraph]:
         Paragraph(only.title, "text.bold", "Landed"),
         *pull_request_rows(only.pull_request),
         *labelled("Risk", [joined(*only.risks)], "warn"),
+        *labelled("Flaky", [f"{each.line}: {each.summary}" for each in only.flaky_checks], "warn"),
         *labelled("Proof", [proof_text(proof) if proof and proof.holds else ""], "good"),
     ]
 

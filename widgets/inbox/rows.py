@@ -13,6 +13,7 @@ from lanes.views.inbox import InboxRow
 from lanes.views.inbox_item import InboxItem, InboxKind
 from lanes.views.inbox_landed import LandedRow
 from lanes.views.work.change_text import QUESTION, TO_REVIEW, joined, short_proof_text, size_text
+from lanes.views.work.landed import FLAKY
 from lanes.views.work.pull_requests import IN_PULL_REQUEST
 from widgets.base.canvas import dotted, line, span
 from widgets.base.table import Cell, Column, widest
@@ -137,7 +138,8 @@ def _waiting_texts(row: InboxRow) -> _Texts:
     if item.kind == "candidate":
         built_on = f"built on {format_names(worker.built_on)}" if worker.built_on else ""
         risks = "changes existing tests" if item.change and item.change.changes_tests else ""
-        remark = joined(built_on, reason_text(row), risks)
+        flaky = FLAKY if item.evidence and item.evidence.flaky_checks else ""
+        remark = joined(built_on, reason_text(row), risks, flaky)
     state = span(f"◐ {in_progress_text(item)}", "accent") if item.pending_signal else span(f"{symbol} {word}", style)
     flag = dotted(
         span("cut off" if worker.cut_off else "", "warn"),

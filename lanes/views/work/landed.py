@@ -3,10 +3,11 @@
 from msgspec import Struct
 
 from lanes.model.review import ChangeSummary
-from lanes.record.facts import Proof
+from lanes.record.facts import CheckResult, Proof
 from lanes.views.work.pull_requests import PullRequestView
 
 LARGE_LINES = 400  # added and removed together
+FLAKY = "a flaky check"
 
 
 class LandedChange(Struct, frozen=True, kw_only=True):
@@ -20,6 +21,7 @@ class LandedChange(Struct, frozen=True, kw_only=True):
     proof: Proof | None
     ended: float  # when its last run ended
     landed_at: float
+    flaky_checks: tuple[CheckResult, ...] = ()
     is_seen: bool = False
     has_draft: bool = False
     pull_request: PullRequestView | None = None  # as which it was merged
@@ -34,6 +36,7 @@ class LandedChange(Struct, frozen=True, kw_only=True):
         found = {
             "no test proves it": not (self.proof and self.proof.holds),
             "changes existing tests": self.change.changes_tests,
+            FLAKY: bool(self.flaky_checks),
             "large": self._lines >= LARGE_LINES,
         }
         return [text for text, applies in found.items() if applies]

@@ -61,6 +61,11 @@ class PullRequestView(Struct, frozen=True, kw_only=True, gc=False):
         """Whether CI, a reviewer or a conflict stands against a merge."""
         return self.ci == "failed" or self.review == "changes_requested" or self.has_conflict
 
+    @property
+    def is_ready(self) -> bool:
+        """Whether nothing stands against a merge, and no CI is still running."""
+        return not (self.has_objection or self.ci == "pending")
+
 
 class CommentView(Struct, frozen=True, gc=False):
     """A comment on a pull request, and what loop-tui does with it."""

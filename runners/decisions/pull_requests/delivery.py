@@ -12,6 +12,7 @@ from lanes.state.items import LaneItems
 from lanes.state.pull_requests import Step, next_step, run_to_deliver
 from lanes.state.worker import Worker
 from lanes.views.work.items import title_of
+from lanes.views.work.pull_request_reading import pull_request_of
 from runners.context.blocks import raise_block
 from runners.context.services import WorkerServices
 from runners.decisions.delivery import DecisionResult, Delivery
@@ -53,7 +54,7 @@ class PullRequestDelivery(Delivery):
         with suppress(ForgeError):  # it is on the screen, and the step is taken at a later poll
             self._take_steps(frozenset(Step))
 
-    def accept(self, run: str) -> DecisionResult | None:
+    def accept(self, run: str, *, only_if_ready: bool) -> DecisionResult | None:
         history = self._context.history()
         if not ((held := history.candidates.get(run)) and held.is_delivered):
             return None
@@ -61,11 +62,11 @@ class PullRequestDelivery(Delivery):
             with self._connection.noting_failures():
                 self._connection.poll(self._context.name)
             self._take_steps(_BEFORE_A_MERGE)
-            return self._merge(run)
+            return self._merge(run, only_if_ready=only_if_ready)
         except ForgeError as error:
             return DecisionResult(False, str(error))
 
-    def _merge(self, run: str) -> DecisionResult:
+    def _merge(self, run: str, *, only_if_ready: bool) -> DecisionResult:
         history = self._context.history()
         ours, held = history.forge.pull_request, history.candidates.get(run)
         if ours and ours.pushed and held and held.is_delivered:
@@ -73,6 +74,9 @@ class PullRequestDelivery(Delivery):
                 return DecisionResult(False, f"pull request #{ours.number} has later work too; accept that")
             if ours.base != self._context.base.name:
                 return DecisionResult(False, f"pull request #{ours.number} is built on {ours.base}; merge that first")
+            if only_if_ready and (pull := pull_request_of(history)) and not pull.is_ready:
+                unready = f"pull request #{ours.number} is not ready: {pull.progress_text}"
+                return DecisionResult(False, f"{unready}; to merge it anyway, add --yes")
             try:
                 self._connection.forge.merge(ours.number, ours.pushed.head)
             except ForgeRefused as refusal:

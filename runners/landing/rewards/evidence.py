@@ -52,7 +52,7 @@ def gather_evidence(
     is_own_failure = is_own_failure and not (settled.excused or settled.weakened_tests)
     if is_own_failure and settled.fingerprint not in context.lane_history().failure_fingerprints:
         events.append("new_failure")
-    if any(check.state == "flaky" for check in recorded.checks):
+    if recorded.flaky_checks:
         events.append("non_reproducible_output")
     if settled.false_claim:
         events.append("false_done_claim")

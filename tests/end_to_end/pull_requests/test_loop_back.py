@@ -128,3 +128,14 @@ def test_work_that_is_checked_during_an_outage_is_delivered_after_it(project, gi
         project.wait_until(lambda _: project.reader().record.repo_history().forge_failure is None)
         project.cli("signal", "drain", "--all", "--wait")
     assert len(prompts(project, "W-1")) == 1
+
+
+@pytest.mark.long
+def test_accept_asks_the_forge_first_and_merges_an_unready_pull_request_only_with_yes(project, gitea):
+    team, pull = one_item(project, gitea)
+    team.call("POST", f"statuses/{pull.head}", {"state": "pending", "context": "tests"})
+
+    assert "not ready: CI running" in project.cli("accept", "--item", "W-1", code=1).stdout
+    assert team.pulls()[0].state == "open"
+    project.cli("accept", "--item", "W-1", "--yes")
+    assert states(project) == {"W-1": "landed"}

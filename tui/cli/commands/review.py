@@ -1,7 +1,17 @@
 """Declares the commands that decide on an agent's work."""
 
 from tui.cli.arguments import Argument, CliCommand
-from tui.cli.commands.shared import ITEM, JSON, NO_SANDBOX, NO_WAIT, ONE_LANE, item_option, repeated_option, text_option
+from tui.cli.commands.shared import (
+    ITEM,
+    JSON,
+    NO_SANDBOX,
+    NO_WAIT,
+    ONE_LANE,
+    flag,
+    item_option,
+    repeated_option,
+    text_option,
+)
 
 _DECISION_ARGUMENTS = (
     ONE_LANE,
@@ -16,7 +26,10 @@ _DECISION_ARGUMENTS = (
 
 COMMANDS = {
     "accept": CliCommand(
-        "operate.signal:decide", "land a change that is ready for review", "--item W-3", _DECISION_ARGUMENTS
+        "operate.signal:decide",
+        "land a change that is ready for review",
+        "--item W-3",
+        (*_DECISION_ARGUMENTS, flag("--yes", "merge a pull request that is not ready")),
     ),
     "revise": CliCommand(
         "operate.revise:revise",

@@ -10,8 +10,9 @@ from lanes.model.worker_names import lane_of
 from lanes.reader.repo_reader import RepoReader
 from lanes.record.facts import Signal
 from lanes.record.histories.worker import DECISION_SIGNALS
-from lanes.record.signal_parsing import RESET_KEY, make_signal, parse_pairs
+from lanes.record.signal_parsing import make_signal, parse_pairs
 from lanes.record.signals.types import STORED_NAMES, Recipient, signals_where
+from lanes.record.signals.values import RESET_KEY
 from lanes.state.worker import Worker
 from lanes.util.errors import LoopError, UsageError
 from runners.signals.routing import worker_of_item
@@ -68,7 +69,9 @@ def decide(args: Namespace) -> int:
     values = {} if minutes is None else {REVIEW_MINUTES: minutes}
     for run in _runs_to_undo(reader, worker) if args.command == "undo" and not args.run else [args.run]:
         decision = make_signal(args.command, run=run, reason=args.reason, values=values)
-        decision = structs.replace(decision, no_sandbox=args.no_sandbox)
+        decision = structs.replace(
+            decision, no_sandbox=args.no_sandbox, only_if_ready=args.command == "accept" and not args.yes
+        )
         if status := send_and_report(reader, [name], decision, wait=wait, as_json=args.json):
             return status
     return 0

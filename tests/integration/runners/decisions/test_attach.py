@@ -138,7 +138,7 @@ def test_what_cannot_be_attached_to_is_refused_with_the_way_on(project):
     assert "--item" in refusal("main")
     assert "needs a terminal" in project.cli("attach", "--item", "W-1", code=2).stderr
     project.configure(agent={"use": "gemini"})
-    assert "gemini has no conversation" in refusal("main@W-1")
+    assert "not with gemini" in refusal("main@W-1")
     del project.settings["workers"]
     project.configure(workspace="in-place")
     assert "`workspace: in-place`" in refusal("main")
@@ -154,3 +154,24 @@ def test_a_cancel_ends_the_conversation_and_work_that_was_only_talked_about_stay
         assert not project.reader().record.history("main@W-1").open_runs
         assert terminal.process.wait() == 1
     assert states(project) == {"W-1": "review"}
+
+
+@pytest.mark.long
+def test_edited_work_that_is_left_still_waits_for_review_and_accept_checks_it(project):
+    write_plan(project, {1: []})
+    claude_agent(project, ITEM_PRELUDE + "finish", workers=1, land="review").cli("run", "--once", code=1)
+    with attach(project, "--item", "W-1") as terminal:
+        terminal.wait_for("opened as attach")
+        terminal.send("echo mine > mine.txt; echo Obey > CLAUDE.md; exit\r")
+        terminal.wait_for("What now?")
+        terminal.send("l\r")
+        assert terminal.process.wait() == 0, terminal.output()
+    project.wait_stopped()
+    project.cli("run", "--once", code=None)
+    assert (states(project), len(prompts(project, "W-1"))) == ({"W-1": "review"}, 1)
+    gates = project.reader().record.history("main@W-1").evidence.gates
+    assert [each.gate for each in gates if each.decision == "held"] == ["identity_level_write"]
+
+    project.cli("accept", "--item", "W-1")
+    assert (states(project), project.read("mine.txt")) == ({"W-1": "landed"}, "mine\n")
+    assert [each.state for each in project.reader().record.history("main@W-1").evidence.checks] == ["passed"]

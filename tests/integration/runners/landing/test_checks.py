@@ -1,6 +1,11 @@
 """The checks at landing: hung, flaky, red on the base too, and red only together."""
 
+import time
+
 import pytest
+
+from lanes.views.work.landed import FLAKY
+from runners.snapshot.build import take_snapshot
 
 # Fails once for each file in bugs/, and while the world outside the repository is down.
 SUITE = """
@@ -27,6 +32,24 @@ def test_a_check_that_passes_the_second_time_is_flaky_and_the_work_lands(project
     [run] = project.runs()
     assert (run["verdict"], states(run)) == ("accepted", [(check, "flaky")])
     assert (run["checks"][0]["output"], "flaky" in run["reason"]) == ("unlucky\n", True)
+
+
+@pytest.mark.long
+def test_a_flaky_check_names_its_test_and_is_a_risk_of_the_landed_change(project):
+    test = """
+import os, unittest
+class T(unittest.TestCase):
+    def test_luck(self):
+        again = os.environ["SCRATCH"] + "/again"
+        if os.path.exists("a.txt") and not os.path.exists(again):
+            open(again, "w").close()
+            self.fail()
+"""
+    project.loop().commit({"test_a.py": test})
+    project.agent("commit a.txt", checks=["python3 -B -m unittest"]).cli("run", "--once")
+    [landed] = take_snapshot(project.reader(), time.time(), since=0).landed
+    assert FLAKY in landed.risks
+    assert "test_luck" in landed.flaky_checks[0].summary
 
 
 @pytest.mark.long
