@@ -3,7 +3,7 @@ BIN := .venv/bin
 # Tests often wait on other processes, so two workers share a core.
 WORKERS ?= $(shell $(BIN)/python -c 'import os; print(min(8, 2 * (os.cpu_count() or 1)))')
 
-.PHONY: demo check test test-all fuzz soak bench format docs snapshots
+.PHONY: demo check test test-all fuzz soak bench replay format docs snapshots
 .NOTPARALLEL:
 
 demo: .venv/.installed
@@ -39,6 +39,10 @@ bench:
 	@test -x .bench/venv/bin/pip || $(PYTHON) -m venv .bench/venv
 	@.bench/venv/bin/pip install --quiet --disable-pip-version-check .
 	@.bench/venv/bin/python -m benchmarks $(if $(PEERS),--peers .bench/peers) $(ROWS)
+
+# What the weakened_tests gate would hold. Example: make replay REPO=../shop ARGS="--check 'pytest -q' --commits 20"
+replay: .venv/.installed
+	@$(BIN)/python -m benchmarks.replay $(REPO) $(ARGS)
 
 format: .venv/.installed-dev
 	$(BIN)/ruff check --fix-only .

@@ -31,6 +31,11 @@ def is_item_worker(worker: str) -> bool:
     return worker != lane_of(worker)
 
 
+def is_named_after_item(worker: str) -> bool:
+    """Return whether the name is like `api@W-2`. Unlike `is_item_worker`, this is false for release 0.1's `api.2`."""
+    return "@" in worker
+
+
 def item_label(worker: str, item_id: str = "") -> str:
     """Return the id by which the operator knows the worker's item, or "" if it has none.
 

@@ -11,7 +11,7 @@ from lanes.layouts import LAYOUTS
 from lanes.layouts.shared import block_file
 from lanes.layouts.shared.file_reader import LaneFileReader
 from lanes.model.types import Block, LaneFiles, LaneSpec, RunCount, Task
-from lanes.model.worker_names import item_worker, lane_of
+from lanes.model.worker_names import is_named_after_item, item_worker, lane_of
 from lanes.reader.repo_state import RepoState
 from lanes.record.histories.worker import WorkerHistory
 from lanes.repo.git import Git
@@ -24,11 +24,11 @@ def with_items(
 ) -> Worker:
     """Return the worker with the fields that concern items."""
     spec, lane, begun = worker.spec, worker.spec.lane, worker.history.current_item
-    is_named_after_item = "@" in spec.name
+    has_item_name = is_named_after_item(spec.name)
     own = (
         item
-        for item in (worker.checklist if is_named_after_item or begun else ())
-        if (item_worker(lane, item.id) == spec.name if is_named_after_item else item.id == begun)
+        for item in (worker.checklist if has_item_name or begun else ())
+        if (item_worker(lane, item.id) == spec.name if has_item_name else item.id == begun)
     )
     worker = structs.replace(worker, item=next(own, None), items_taken=_taken_by_other_lanes(worker, repo_state))
     if spec.is_item:

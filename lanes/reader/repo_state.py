@@ -7,7 +7,7 @@ from lanes.model.ownership import PathRules
 from lanes.model.pull_request import FORGE_BRANCHES
 from lanes.model.spending.budget import BudgetBalance
 from lanes.model.types import LaneSpec
-from lanes.model.worker_names import lane_of
+from lanes.model.worker_names import is_named_after_item, lane_of
 from lanes.reader.discovery import MAIN_LANE, effective_variables, item_spec
 from lanes.record.facts import Fact
 from lanes.record.histories.repo import RepoHistory
@@ -85,7 +85,7 @@ class RepoState(Struct, frozen=True, kw_only=True):
         if known := self.specs.get(worker) or self.workers.get(worker) or self.on_demand.get(worker):
             return known
         lane = self.specs.get(lane_of(worker))
-        return item_spec(lane, worker) if lane and (worker in self.histories or "@" in worker) else None
+        return item_spec(lane, worker) if lane and (worker in self.histories or is_named_after_item(worker)) else None
 
     def worker_names(self, lane: str) -> list[str]:
         """Return the name of the lane's own worker, and then those of its items that are among `workers`."""

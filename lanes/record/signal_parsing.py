@@ -1,19 +1,14 @@
-"""Builds and validates a signal from the operator's input: a command line, a dialog or a row in a file.
-
-Other packages import the parsers of `signal_values` from here.
-"""
+"""Builds and validates a signal from the operator's input: a command line, a dialog or a row in a file."""
 
 from collections.abc import Iterable, Mapping
 
 from lanes.model.spending.budget import DIMENSIONS
 from lanes.record.facts import Signal
 from lanes.record.signals.types import SIGNAL_TYPES, STORED_NAMES, signals_where
-from lanes.record.signals.values import CHILDREN_KEY, RESET_KEY, apply_budget_values, parse_refund, parse_split_children
+from lanes.record.signals.values import parse_refund
 from lanes.settings.values import suggestion
 from lanes.util.errors import UsageError
 from lanes.util.text import one_line
-
-__all__ = ["CHILDREN_KEY", "RESET_KEY", "apply_budget_values", "make_signal", "parse_pairs", "parse_split_children"]
 
 
 def parse_pairs(words: Iterable[str]) -> dict[str, str]:

@@ -5,7 +5,7 @@ from graphlib import TopologicalSorter
 from typing import NamedTuple
 
 from lanes.model.types import Item
-from lanes.model.worker_names import item_worker
+from lanes.model.worker_names import is_named_after_item, item_worker
 from lanes.record.histories.worker import WorkerHistory
 from lanes.state.worker import Worker
 from lanes.util.text import format_names
@@ -30,7 +30,9 @@ class LaneItems:
         self.by_id: Mapping[str, Item] = {item.id: item for item in worker.checklist}
         self.own = [item for item in worker.checklist if scope is None or item.id in scope]
         # Only release 0.1 gave an item to a worker that is not named after it.
-        self._owners = {each.current_item: name for name, each in worker.histories.items() if "@" not in name}
+        self._owners = {
+            each.current_item: name for name, each in worker.histories.items() if not is_named_after_item(name)
+        }
         self._no_history = WorkerHistory()
         self._dependencies: dict[str, Dependencies] = {}
 

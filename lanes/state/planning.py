@@ -2,6 +2,7 @@
 
 import hashlib
 
+from lanes.model.worker_names import is_named_after_item
 from lanes.record.histories.planning import Proposal
 from lanes.record.histories.worker import SentSignal
 from lanes.record.run import PLAN
@@ -68,7 +69,7 @@ def needs_first_plan(worker: Worker) -> bool:
         return False
     if task is None or task.unfilled or task.exhausted or worker.checklist or history.has_unlanded_work:
         return False
-    has_had_items = any("@" in name for name in worker.histories)
+    has_had_items = any(map(is_named_after_item, worker.histories))
     return bool(has_had_items or history.verified_claim or not (worker.run_count and worker.run_count.used))
 
 

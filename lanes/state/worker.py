@@ -22,7 +22,7 @@ from lanes.model.types import (
 from lanes.record.facts import RunsCounted, UsageLimited
 from lanes.record.histories.lane import LaneHistory
 from lanes.record.histories.worker import WorkerHistory
-from lanes.settings.agent import AgentSettings
+from lanes.settings.agent import AgentSettings, public_words
 from lanes.settings.schema import EffectiveSettings
 from lanes.state.external_processes import ExternalProcess
 
@@ -163,7 +163,7 @@ class Worker(Struct, frozen=True, kw_only=True):
         """Return the external runner that has the lane now, if any."""
         marker = self._external_marker(now)
         if self.runner_process:
-            reason = f"its own harness runs it (pid {self.runner_process.pid}: {self.runner_process.command})"
+            reason = f"another loop's script is running (pid {self.runner_process.pid}: {self.runner_process.command})"
             return ExternalRunner(f"{marker.text} · {reason}" if marker else reason, self.runner_process.start_time())
         if lock := self.external_lock(now):
             return ExternalRunner(f"another runner holds {self.spec.paths.lock}", lock.at, lock.at + LOCK_FRESH_FOR)
@@ -201,9 +201,7 @@ def claim_digest(claim: MarkerFile) -> str:
 
 def agent_account_key(agent: AgentSettings) -> str:
     """Return the key of the agent's account. Lanes that run the same program share it, and so its usage limit."""
-    # Options and assignments are left out, because they may hold an API key.
-    words = [word for word in agent.command if not word.startswith("-") and "=" not in word]
-    return " ".join(words[:2]) if agent.command else agent.use
+    return " ".join(public_words(agent.command)[:2]) if agent.command else agent.use
 
 
 def current_run_count(

@@ -199,6 +199,7 @@ class WorkerView(Struct, frozen=True, kw_only=True):
     task_path: str = ""
     question: str = ""
     guess: str = ""
+    is_question_ours: bool = False  # loop-tui asks it, and not the agent
     resumable: bool = False
     resume_requirement: ResumeRequirement | None = None
     budget_view: BudgetView = BudgetView()

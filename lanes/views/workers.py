@@ -117,6 +117,7 @@ def _combine_workers(workers: list[WorkerView]) -> LaneView:
         pending_hold=urgent.pending_hold,
         question=with_question.question,
         guess=with_question.guess,
+        is_question_ours=with_question.is_question_ours,
         evidence=urgent.evidence or first.evidence or next(filter(None, (each.evidence for each in workers)), None),
         count=None,  # each item has a run budget of its own
         used=totals.runs,

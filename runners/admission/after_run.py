@@ -27,8 +27,10 @@ def decide_after_run(run: Run, worker: Worker) -> BlockRequest | RestPeriod:
     """Return what follows a settled run: a block for the operator, or a wait before the next run."""
     history = worker.history
     if run.outcome in FATAL_OUTCOMES:
-        guess = "Fix the cause, then resume the lane. `loop-tui doctor` shows the agent's command line."
-        return BlockRequest(run.reason, guess, f"run {run.number} ({run.id}): {run.reason}", stops_lane=True)
+        advice = "Fix the cause, then resume the lane. `loop-tui doctor` shows the agent's command line."
+        return BlockRequest(
+            f"{run.reason}\n{advice}", "", f"run {run.number} ({run.id}): {run.reason}", stops_lane=True
+        )
     if _is_finished_without_change(run, worker):
         question = (
             "Its agent says that it is finished, and has changed nothing. "

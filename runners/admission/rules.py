@@ -212,7 +212,7 @@ def _stop_if_unable(worker: Worker, inputs: AdmissionInput, now: float) -> StopD
             )
         )
     if other := worker.other_runner_process:
-        return StopDecision(f"another harness works in this checkout (pid {other.pid}: {other.command}); stop it first")
+        return StopDecision(f"another loop's script is running (pid {other.pid}: {other.command}); stop it first")
     if files.pause:
         return StopDecision(f"paused by {files.pause.path}: {first_line(files.pause.text)}".rstrip(": "))
     if files.task is None:

@@ -15,7 +15,7 @@ IDLE_RUNS_OF_ITEM = 3
 
 
 class StuckReport(Struct, frozen=True):
-    """The question to ask the operator about a stuck lane, with a suggested answer."""
+    """The question to ask the operator about a stuck lane, with an answer that the agent could be sent as it is."""
 
     question: str
     guess: str
@@ -38,15 +38,16 @@ def stuck_report(attempts: Sequence[UnproductiveRun]) -> StuckReport | None:
     if len(attempts) >= SAME_QUESTIONS and all(attempt.question for attempt in attempts[-SAME_QUESTIONS:]):
         return StuckReport(last.question, "Let the agent choose, and note its choice under Decisions.")
     if len(attempts) >= DENIED_RUNS and all(attempt.denials for attempt in attempts[-DENIED_RUNS:]):
-        guess = "Allow it in .ai/loop.yaml and resume, or answer with another way to do it."
-        return StuckReport(f"Denied again, with no progress: {last.denials[-1]}. Should it be allowed?", guess)
-    guess = "The approach or the task is wrong. Answer with what to do differently, or fix the cause and resume."
+        question = f"Denied again, with no progress: {last.denials[-1]}. Should it be allowed?"
+        return StuckReport(f"{question}\nIf so, allow it in .ai/loop.yaml and resume.", "No. Do it another way.")
+    ask = "What now?\nAnswer with what to do differently, or fix the cause and resume."
+    guess = "Your approach is not working. Find the cause of the failure, and try another approach."
     if _same_failure_count(attempts) >= SAME_FAILURES:
         return StuckReport(
-            f"No progress, the same failure {_same_failure_count(attempts)} times: {last.reason}. What now?", guess
+            f"No progress, the same failure {_same_failure_count(attempts)} times: {last.reason}. {ask}", guess
         )
     if len(attempts) >= RED_RUNS and all(attempt.fingerprint for attempt in attempts[-RED_RUNS:]):
-        return StuckReport(f"{RED_RUNS} runs in a row have failed. The last: {last.reason}. What now?", guess)
+        return StuckReport(f"{RED_RUNS} runs in a row have failed. The last: {last.reason}. {ask}", guess)
     return None
 
 
@@ -57,8 +58,8 @@ def idle_item_report(item: str, attempts: Sequence[UnproductiveRun]) -> StuckRep
     """
     if (count := sum(attempt.ended_well and not attempt.question for attempt in attempts)) < IDLE_RUNS_OF_ITEM:
         return None
-    guess = f"If it is done already or not needed: `loop-tui item skip {quote(item)}`. If not, answer with what to do."
-    return StuckReport(f"{count} runs have made no progress on this item. What now?", guess)
+    advice = f"If it is done already or not needed: `loop-tui item skip {quote(item)}`. If not, answer with what to do."
+    return StuckReport(f"{count} runs have made no progress on this item. What now?\n{advice}", "")
 
 
 def _same_failure_count(attempts: Sequence[UnproductiveRun]) -> int:

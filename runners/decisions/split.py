@@ -17,7 +17,7 @@ from lanes.model.types import Item, LanePaths, Task
 from lanes.record.budget_balances import budget_in_force
 from lanes.record.facts import BudgetChanged, Receipt, SettingsInherited
 from lanes.record.histories.worker import SentSignal, WorkerHistory
-from lanes.record.signal_parsing import parse_split_children
+from lanes.record.signals.values import parse_split_children
 from lanes.repo.commit_style import styled
 from lanes.state.worker import Worker
 from lanes.util.errors import FileError

@@ -253,7 +253,7 @@ def _check_external_runner(reader: RepoReader, repo_state: RepoState, worker: Wo
     name, layout = worker.name, worker.spec.layout
     warnings = list(LAYOUTS[layout].doctor_warnings(reader.layout_context(repo_state, layout), worker.spec))
     if runner := repo_state.external_runners.get(name):
-        warnings.append(f"its own harness is running (pid {runner.pid}: {runner.command}); stop it to run the lane")
+        warnings.append(f"another loop's script is running (pid {runner.pid}: {runner.command}); stop it first")
     warnings += [
         *external_schedule_warnings(reader, repo_state, name),
         *map(str, first_run_differences(reader, repo_state, name)),

@@ -82,7 +82,7 @@ def _agent_differences(
         return ExternalRunnerDifference(subject, f"{change}; {advice}", (format_setting("agent", _agent_yaml(wanted)),))
 
     if theirs.agent is None:
-        yield ExternalRunnerDifference("agent", f"not known for its harness; now {our_agent}")
+        yield ExternalRunnerDifference("agent", f"not known for your old loop; now {our_agent}")
     elif theirs.agent != our_agent and theirs.agent in AGENT_PROGRAMS:
         wanted = AgentSettings(use=theirs.agent)
         setting = format_setting("agent", _agent_yaml(wanted))
@@ -94,14 +94,14 @@ def _agent_differences(
 
     model = "as your command says" if agent.command else agent.model or "the agent's default"
     if theirs.model is None:
-        yield ExternalRunnerDifference("model", f"not known for its harness; now {model}")
+        yield ExternalRunnerDifference("model", f"not known for your old loop; now {model}")
     elif theirs.model != (wanted.model if wanted else None) and theirs.model not in agent.command:
         yield with_advice("model", f"was {theirs.model}, now {model}", model=theirs.model)
 
     skips = skip_permissions or agent.permissions == "skip"
     now = "as your command says" if agent.command else _PERMISSIONS[skips]
     if theirs.skips_permissions is None:
-        yield ExternalRunnerDifference("permissions", f"not known for its harness; now {now}")
+        yield ExternalRunnerDifference("permissions", f"not known for your old loop; now {now}")
     elif skip_permissions and not (theirs.skips_permissions or agent.command):
         yield ExternalRunnerDifference(
             "permissions", f"were {_PERMISSIONS[False]}, now {now}; leave out --skip-permissions"
@@ -119,7 +119,7 @@ def _workflow_differences(
     """Yield the differences in pushing, in the wait between runs and in the workspace."""
     now = "pushed" if pushes else "not pushed"
     if theirs.pushes is None:
-        yield ExternalRunnerDifference("pushing", f"not known for its harness; now work is {now}")
+        yield ExternalRunnerDifference("pushing", f"not known for your old loop; now work is {now}")
     elif theirs.pushes != pushes:
         autonomy = () if pushes or settings.may_push else (format_setting("autonomy", "L4"),)
         was = "pushed" if theirs.pushes else "not pushed"
@@ -128,13 +128,14 @@ def _workflow_differences(
     when = "after a run that lands nothing" if settings.wait is None else "between runs"
     now = f"{_format_duration(settings.wait_after(landed=False))} {when}"
     if theirs.wait is None:
-        yield ExternalRunnerDifference("cadence", f"not known for its harness; now {now}")
+        yield ExternalRunnerDifference("cadence", f"not known for your old loop; now {now}")
     elif theirs.wait != settings.wait:
         was = _format_duration(theirs.wait)
         yield ExternalRunnerDifference("cadence", f"was {was}, now {now}; restore", (format_setting("wait", was),))
     if settings.workspace_kind.is_private:
         setting = format_setting("workspace", "in-place")
-        yield ExternalRunnerDifference("workspace", "was your checkout, now a private clone; restore", (setting,))
+        change = "was your checkout, now a private clone; the sandbox cannot protect your checkout if you restore this"
+        yield ExternalRunnerDifference("workspace", change, (setting,))
 
 
 def _format_duration(seconds: float) -> str:

@@ -24,8 +24,9 @@ def detect_bypass(context: WorkerContext, run: str, base: str, inherited: Collec
         return None
     gained = f"{context.repo_state.base} gained {format_count(len(commits), 'commit')}"
     return BlockRequest(
-        f"{gained} without a landing, unchecked: {format_names(commits)}. Keep that?",
+        f"{gained} without a landing, unchecked: {format_names(commits)}. Keep that?\n"
         "Look at them with `git show`, revert what should not be there, and resume.",
+        "",
         f"These commits of the lane came during run {run}, and not through the merge queue:\n{' '.join(commits)}",
         stops_lane=True,
     )

@@ -7,10 +7,11 @@ from collections.abc import Iterator
 
 import yaml
 
+from lanes.settings.toolchain.make import MAKEFILES
 from lanes.util.globs import matches
 from runners.gates.commit_range import FileVersion
 from runners.gates.file_kinds import CI_FILES, file_name, in_any_folder
-from runners.gates.parsers.makefile import MAKEFILES, Makefile
+from runners.gates.parsers.makefile import Makefile
 from runners.gates.parsers.shell_statements import HEREDOC, ShellStatement, split_statements
 from runners.gates.pinned_checks import package_scripts
 

@@ -12,12 +12,13 @@ from functools import partial
 from typing import Literal, NamedTuple
 
 from lanes.layouts import LAYOUTS
+from lanes.settings.toolchain.make import MAKEFILES
 from runners.gates import pytest_options
 from runners.gates.blueprint import GATE
 from runners.gates.commit_range import CommitDiff
 from runners.gates.file_kinds import file_name, has_test_name
 from runners.gates.findings import GateContext, GateFinding
-from runners.gates.parsers.makefile import MAKEFILES, Makefile
+from runners.gates.parsers.makefile import Makefile
 
 _PACKAGE_MANAGERS = ("npm", "pnpm", "yarn", "bun")
 _INTERPRETER = re.compile(r"(?:ba|da|z)?sh|source|\.|python[\d.]*|node|tsx|ts-node|ruby|perl|php")

@@ -11,11 +11,14 @@ from lanes.repo.commit_style import styled
 from lanes.repo.git import Git
 from lanes.repo.trailers import BOOKKEEPING_TRAILER, with_trailer
 from lanes.util.errors import LoopError
-from lanes.util.text import first_line, format_count, format_names
+from lanes.util.text import first_line, format_count, format_names, one_line
+from lanes.views.work.items import title_of
 from runners.git.base_branch import LandingBlocked
 from runners.landing.queues.merge_queue import MergeQueue
 from runners.landing.verification import Verifier
 from runners.workspace.untracked_copies import copy_file
+
+MAX_NAME_LENGTH = 50  # of the reverted work, in the subject
 
 
 class RevertError(LoopError):
@@ -38,7 +41,7 @@ def revert_commits(
     before they are committed, and returns the paths it changed.
     """
     context = queue.context
-    subject = f"Revert {format_count(len(commits), 'rejected commit' if decision == 'reject' else 'landed commit')}"
+    subject = _subject(queue, commits)
     while True:
         with queue.locked():
             tip = queue.base.tip()
@@ -86,6 +89,14 @@ def revert_commits(
                 raise RevertError(
                     f"the revert passes the checks, but waits for {blocked}; {decision} again then"
                 ) from None
+
+
+def _subject(queue: MergeQueue, commits: Sequence[str]) -> str:
+    """Return the revert's subject, which names the item, or else the first of the commits."""
+    if queue.context.spec.is_item and (item := queue.context.worker.item):
+        return f"Revert {item.id}: {one_line(title_of(item), MAX_NAME_LENGTH)}"
+    first = one_line(queue.git("show", "--no-patch", "--no-show-signature", "--format=%s", commits[0]), MAX_NAME_LENGTH)
+    return f'Revert "{first}"' + (f" and {format_count(len(commits) - 1, 'more commit')}" if commits[1:] else "")
 
 
 @contextmanager

@@ -170,7 +170,7 @@ class RemoteSync:
         has_url = self.git.try_run("config", f"remote.{self.remote}.url").text
         error = refs.fetch(self.git, self.remote, base, self.timeout) if has_url else "see `git remote -v`"
         if error:
-            self._update_state(fetch_error=f"the remote {self.remote} cannot be reached: {error}")
+            self._update_state(fetch_error=f"the remote {self.remote} cannot be reached: {error}".rstrip("."))
             raise GitRemoteError(self.remote_state.fetch_error)
         rows = self.git("for-each-ref", "--format=%(refname:lstrip=3) %(objectname) %(subject)", MIRROR).split("\n")
         mirror = {name: (commit, subject) for name, commit, subject in (row.split(" ", 2) for row in rows if row)}

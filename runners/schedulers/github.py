@@ -144,7 +144,7 @@ class GitHubActions(Scheduler):
             yield f"the workflow does not install {format_names(others)}; commit it, or have `setup:` install it"
         given = {*secrets, *(name for settings in lane_settings for name in settings.env)}
         if lost := sorted(provider_variables(os.environ) - given):
-            advice = "pass what it needs with --secret, or set it under `env:` in .ai/loop.yaml"
+            advice = "add what it needs to the repository's secrets, and name each with --secret"
             yield f"a job will not have your shell's {format_names(lost, len(lost))}; {advice}"
         if self._source.startswith(("/", "git+file:", "file:")):
             yield "the source is a path on this machine, which GitHub's runners do not have"

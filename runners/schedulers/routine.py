@@ -59,7 +59,9 @@ class ClaudeRoutines(Scheduler):
             cause = "a routine pushes to the base, and only loop-tui follows the pull requests of `land: pr`"
             raise UsageError(f"lane {worker.name}: {cause}; try `schedule github`")
         if job.runs_tick or worker.spec.shares_checklist:
-            raise UsageError(f"lane {worker.name}: only loop-tui can hand out its work; try `schedule github`")
+            kind = "a Looper lane" if job.runs_tick else "a lane with `workers`"
+            cause = f"{kind} needs loop-tui to start each run, and a routine runs without loop-tui"
+            raise UsageError(f"lane {worker.name}: {cause}; try `schedule github`")
         if len(job.cron.minutes) > 1:
             raise UsageError(f"lane {job.name}: a routine starts at most once an hour, and `{job.cron.text}` is more")
         layout = LAYOUTS[worker.spec.layout]

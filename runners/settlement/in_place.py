@@ -150,8 +150,9 @@ class InPlaceSettlement(Settlement):
             return None
         if (branch := context.repo.current_branch()) != self.base.name:
             return BlockRequest(
-                f"The checkout was left on {branch or 'no branch'}, where nothing is checked. What now?",
+                f"The checkout was left on {branch or 'no branch'}, where nothing is checked. What now?\n"
                 f"Merge what is wanted, check out {self.base.name}, and resume.",
+                "",
                 f"During run {run} the checkout left {self.base.name}.",
             )
         tip = self.base.tip()
@@ -159,8 +160,9 @@ class InPlaceSettlement(Settlement):
             saved = self.workspace.save_commit(entered.saved)
             count = format_count(len(lost), "commit")
             return BlockRequest(
-                f"{self.base.name} lost {count} during a run: {format_names(lost)}. Keep it so?",
+                f"{self.base.name} lost {count} during a run: {format_names(lost)}. Keep it so?\n"
                 f"All that was there is saved as {saved}. Restore what you need, and resume.",
+                "",
                 f"During run {run} the history of {self.base.name} was rewritten.",
             )
         return None

@@ -2,7 +2,7 @@
 
 from msgspec import structs
 
-from lanes.model.worker_names import is_item_worker, item_worker, lane_of
+from lanes.model.worker_names import is_item_worker, is_named_after_item, item_worker, lane_of
 from lanes.reader.repo_reader import RepoReader
 from lanes.record.facts import Signal
 from lanes.record.signals.types import Recipient
@@ -74,7 +74,7 @@ def copies_for_items(reader: RepoReader, name: str, signal: Signal) -> dict[str,
 
     A worker of release 0.1 gives up an item that is skipped, so the item's own worker gets a copy of that too.
     """
-    if signal.name == "skip_item" and "@" not in name and (item := reader.read_named_worker(name).item):
+    if signal.name == "skip_item" and not is_named_after_item(name) and (item := reader.read_named_worker(name).item):
         return {item_worker(lane_of(name), item.id): signal}
     if is_item_worker(name) or signal.name not in ("resume", "run_now", "cancel"):
         return {}

@@ -11,8 +11,8 @@ from lanes.reader.repo_reader import RepoReader
 from lanes.record.budget_balances import budget_in_force
 from lanes.record.facts import BudgetChanged, CostCharged, EnginePaused, Receipt, Signal, StartOptions
 from lanes.record.histories.worker import HOLD_SIGNALS, Hold, SentSignal, WorkerHistory
-from lanes.record.signal_parsing import apply_budget_values
 from lanes.record.signals.types import SignalKind
+from lanes.record.signals.values import apply_budget_values
 from lanes.state.planning import find_proposal, needs_first_plan, planner_requests, planners_proposal
 from lanes.state.status import exhausted_balance, spent_text
 from lanes.state.worker import Worker

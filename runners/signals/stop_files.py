@@ -41,13 +41,13 @@ def write_stop_file(reader: RepoReader, worker: Worker, now: float) -> str | Non
     ]:
         others = format_names(not_held)
         return (
-            f"its harness reads only {name}, which would stop {others} too; pause those as well, and loop-tui writes it"
+            f"its script reads only {name}, which would stop {others} too; pause those as well, and loop-tui writes it"
         )
     text = f"loop-tui · paused {format_iso(now)}\n"
     reader.record.add(REPOSITORY, StopFileWritten(name, text, worker.spec.layout))
     write_text(reader.repo.root / name, text)
     is_here = any(each.runner_process for each in sharing)
-    return f"wrote {name}" + ("" if is_here else ", which a harness on another machine sees only once you push it")
+    return f"wrote {name}" + ("" if is_here else ", which a script on another machine sees only once you push it")
 
 
 def remove_stop_file(reader: RepoReader, worker: Worker) -> None:

@@ -6,8 +6,8 @@ from lanes.reader.repo_reader import RepoReader
 from lanes.record.facts import Signal
 from lanes.record.histories.worker import DECISION_SIGNALS, WorkerHistory
 from lanes.record.run import Run
-from lanes.record.signal_parsing import RESET_KEY
 from lanes.record.signals.types import Recipient
+from lanes.record.signals.values import RESET_KEY
 from lanes.settings.agent import AgentSettings
 from lanes.settings.agent_programs import AGENT_PROGRAMS
 from lanes.settings.values import suggestion

@@ -1,10 +1,12 @@
 """Builds the views of a lane's items, and makes those of their workers agree with them."""
 
+import re
 from functools import lru_cache
 from textwrap import dedent
 
 from msgspec import structs
 
+from lanes.backlogs.sources import Source, shown_path
 from lanes.model.planning.new_item import MAX_ITEMS
 from lanes.model.types import WorkerState
 from lanes.model.worker_names import branch_of
@@ -85,7 +87,16 @@ def _view(row: PlannedItem, plan: Plan, totals: ItemTotals) -> ItemView:
 def _details_text(text: str, detail: str) -> str:
     """Return an item's text without its first line and its dependencies, which have fields of their own."""
     lines = [*text.split("\n")[1:], *dedent(detail).split("\n")]
-    return clip("\n".join(line for line in lines if not line.startswith("Depends: ")).strip(), MAX_TEXT_LENGTH)
+    shown = (_with_plain_source(line) for line in lines if not line.startswith("Depends: "))
+    return clip("\n".join(shown).strip(), MAX_TEXT_LENGTH)
+
+
+def _with_plain_source(line: str) -> str:
+    """Return the line. If it names the item's source, leave out the marks that only loop-tui needs."""
+    if not (found := re.fullmatch(r"Source: `(.+#.*)`", line)):
+        return line
+    source = Source.parse(found[1])
+    return f"Source: {shown_path(source.path)}" + (f", {source.key}" if source.key else "")
 
 
 def status_as_item(status: WorkerStatus, worker: Worker, lane: Worker, item: ItemView | None) -> WorkerStatus:

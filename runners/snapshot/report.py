@@ -119,14 +119,15 @@ def _built(landed: Sequence[RunRow], runs: Mapping[str, Run], titles: Mapping[st
 
 
 def _failures(rows: Sequence[RunRow]) -> Iterator[Entry]:
-    """Yield each run that failed, and say whether a later run of its lane or item has passed."""
+    """Yield each run that failed, and say whether a later run of its lane or item has passed or was held by a gate."""
     own = [row for row in rows if row.verified and row.role == IMPLEMENT]
     passed = {row.lane: row for row in own if row.verdict in ("accepted", "candidate")}
     for row in own:
         ended_badly = row.outcome not in _BLAMELESS_OUTCOMES and row.verdict in (None, "unchanged")
         if row.verdict in ("failed_checks", "conflict") or row.false_claim or ended_badly:
             later = passed.get(row.lane)
-            sequel = f"; run {later.number} passed" if later and later.started > row.started else ""
+            result = "was held" if later and later.is_held_by_gate else "passed"
+            sequel = f"; run {later.number} {result}" if later and later.started > row.started else ""
             text = joined(row.size, f"{row.reason} ({row.label}, run {row.number}{sequel})")
             yield Entry(run_title(row.role, row.number, row.title), text)
 

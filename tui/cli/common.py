@@ -26,11 +26,11 @@ def open_reader(args: Namespace) -> RepoReader:
     return RepoReader(repo, Record(repo))
 
 
-def open_synced_reader(args: Namespace) -> RepoReader:
+def open_synced_reader(args: Namespace, *, warns: bool = True) -> RepoReader:
     """Return a reader after fetching other machines' facts, if there is a remote. A failed fetch only warns."""
     reader = open_reader(args)
     # A run's supervisor keeps the record up to date, and its agent cannot write there.
-    if "LOOP_RUN_ID" not in os.environ and (error := fetch_remote(reader, short_timeout=True)):
+    if "LOOP_RUN_ID" not in os.environ and (error := fetch_remote(reader, short_timeout=True)) and warns:
         print(to_printable(f"loop-tui: warning: {error}; this may be out of date"), file=sys.stderr)
     return reader
 

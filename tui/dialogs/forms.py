@@ -9,8 +9,9 @@ from collections.abc import Sequence
 from lanes.model.spending.budget import ATTEMPTS, DIMENSIONS, DISK, MINUTES, REVIEW_MINUTES, TOKENS, USD
 from lanes.record.facts import ReportLine, Signal
 from lanes.record.histories.lane import LaneHistory
-from lanes.record.signal_parsing import CHILDREN_KEY, apply_budget_values, make_signal, parse_pairs
+from lanes.record.signal_parsing import make_signal, parse_pairs
 from lanes.record.signals.types import SignalName
+from lanes.record.signals.values import CHILDREN_KEY, apply_budget_values
 from lanes.util.errors import UsageError
 from lanes.util.text import format_names, one_line
 from lanes.views import wording

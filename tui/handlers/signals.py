@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 
 from lanes.record.facts import Signal
-from lanes.record.signal_parsing import RESET_KEY, make_signal
+from lanes.record.signal_parsing import make_signal
+from lanes.record.signals.values import RESET_KEY
 from lanes.util.text import format_names
 from lanes.views.snapshot import LaneView, WorkerView
 from runners.api.lanes import SendSignal

@@ -159,7 +159,7 @@ class StartHandlers(LaneSignalHandlers):
         This is a separate dialog because it would not fit on a small screen together with the plan.
         """
         text = [
-            Paragraph(f"This differs from its own harness. Settings go in {plan.settings_file}.", "muted"),
+            Paragraph(f"This differs from your old loop. Settings go in {plan.settings_file}.", "muted"),
             Paragraph(),
             *map(_difference_row, plan.external_runner_differences),
         ]

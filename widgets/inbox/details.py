@@ -101,9 +101,10 @@ def _question_details(row: InboxRow) -> list[Paragraph]:
         if text.strip() and not (text.rstrip().endswith(tuple(already_shown)) or re.fullmatch(_SHOWN_LABEL, text))
     ]
     context: list[Paragraph] = []
+    label = "Context" if worker.is_question_ours else "Agent says"
     for text, following in zip(rest, [*rest[1:], "#"], strict=False):
         if not text.startswith("#"):
-            context.append(Paragraph(text, "", "" if context else "Agent says"))
+            context.append(Paragraph(text, "", "" if context else label))
         elif context and not following.startswith("#"):  # the label stands for the first heading
             context.append(Paragraph(text.lstrip("# "), "muted.bold", ""))
     return [

@@ -7,6 +7,7 @@ from msgspec import Struct, field, structs
 from lanes.model.spending.budget import ATTEMPTS, MINUTES, TOKENS, USD, Amounts, SpendTotals
 from lanes.model.spending.cost import CostTotal
 from lanes.model.types import OUTAGE_OUTCOMES, UNCOUNTED_OUTCOMES, RunCount
+from lanes.model.worker_names import is_named_after_item
 from lanes.record import facts, release_0_1
 from lanes.record.facts import HoldCause, ReceiptState, StartOptions, StoredFact
 from lanes.record.histories.conversation import ConversationHistory
@@ -370,7 +371,7 @@ class WorkerHistory(Struct, gc=False):
             case facts.ItemNotesKept():
                 self.item_history.notes = fact.text
             case facts.TaskBegun():
-                self._begin_task(stored.at, is_item="@" in stored.lane)
+                self._begin_task(stored.at, is_item=is_named_after_item(stored.lane))
                 for sent in self.sent_signals:
                     if sent.state == "in_effect" and sent.sent_at > (fact.finished_at or stored.at):
                         self.item_history.apply_signal(sent.signal, sent.sent_at)

@@ -2,8 +2,6 @@
 
 import re
 
-MAKEFILES = ("GNUmakefile", "makefile", "Makefile")
-
 _ASSIGNMENT = re.compile(r"(?:(?:export|override) +)*([\w.-]+)\s*([:+?!]*)=\s*(.*)")
 _RULE = re.compile(r"([^\s#:=][^#:=]*)::?(?!=)([^;#]*)(?:;(.*))?")
 _REFERENCE = re.compile(r"(?<!\$)\$[({]([\w.-]+)[)}]")

@@ -55,4 +55,5 @@ def mark_source_in_checkout(context: WorkerContext, *, done: bool, item: Item | 
         elif source and (
             repo.current_branch() == context.repo_state.base or repo.git.read_file("HEAD", source.path) is None
         ):
-            mark_source(context, repo.root, done=done, source=source)
+            with context.record.transaction():  # as a lock, since other items tick the same file
+                mark_source(context, repo.root, done=done, source=source)

@@ -41,7 +41,7 @@ def test_its_agent_is_watched_live(project):
 
         with (project.root / log).open("a") as file:
             file.write(RESULT)
-        await until(pilot, lambda screen: "its own harness" in row(screen, "main"))
+        await until(pilot, lambda screen: "another loop" in row(screen, "main"))
 
     drive(LocalControl(Repo(project.root)), script)
     lane, in_place = project.lane(), project.configure(workspace="in-place").lane()

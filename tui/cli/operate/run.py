@@ -158,7 +158,7 @@ def _print_warnings(reader: RepoReader, warnings: dict[str, list[str]], differen
             lanes.setdefault(tuple(texts), []).append(name)
     for shared, names in lanes.items():
         settings_file = overriding_settings_file(reader.repo.root)
-        print_text(f"{format_names(names)}: this differs from its own harness (settings go in {settings_file}):")
+        print_text(f"{format_names(names)}: this differs from your old loop (settings go in {settings_file}):")
         print_text("\n".join(f"  {text}" for text in shared))
 
 

@@ -21,7 +21,8 @@ from tui.cli.common import evidence_json, open_reader, open_synced_reader, print
 
 def status(args: Namespace) -> int:
     """Print the lanes as a table, one line or JSON. With `--check`, return 1 if anything needs the operator."""
-    reader, now = (open_reader if args.short else open_synced_reader)(args), time.time()
+    reader = open_reader(args) if args.short else open_synced_reader(args, warns=args.json)  # the table says it too
+    now = time.time()
     repo_state = reader.read_repo()
     snapshot = take_snapshot(reader, now, repo_state=repo_state, commits=False)
     needing = build_summary(snapshot, now).needs_you

@@ -1,11 +1,13 @@
 """A lane that goes in circles is told so, and then stopped."""
 
 import json
+import time
 
 import pytest
 
 from lanes.record.histories.worker import UnproductiveRun
 from runners.admission.stuck import stuck_report, why_stuck
+from runners.snapshot.build import take_snapshot
 
 PROTOCOL = "## You are stuck"
 IDLE = UnproductiveRun(1, "changed nothing")
@@ -43,7 +45,7 @@ def test_when_the_protocol_comes_and_when_the_lane_blocks(attempts, protocol, qu
     why, found = why_stuck(attempts), stuck_report(attempts)
     assert protocol in why if protocol else why is None
     assert bool(found) == bool(question)
-    assert not found or (question in found.question and found.guess)
+    assert not found or (question in found.question and found.guess and "resume" not in found.guess)
 
 
 def test_the_same_failure_brings_the_protocol_then_a_block_and_an_answer_clears_the_slate(project):
@@ -55,6 +57,8 @@ def test_the_same_failure_brings_the_protocol_then_a_block_and_an_answer_clears_
     assert (lane["state"], lane["run"]) == ("blocked", {"used": 3, "limit": 30})
     assert lane["reason"].startswith("No progress, the same failure 3 times")
     assert all(part in block for part in ("## Question", "## Best guess", "run 1: check", "run 3: check", "Error at"))
+    [view] = take_snapshot(project.reader(), time.time()).workers
+    assert (view.is_question_ours, "resume" in view.question, "resume" in view.guess) == (True, True, False)
 
     project.cli("answer", "Delete the file")
     project.reach("again")

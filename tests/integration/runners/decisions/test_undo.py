@@ -26,6 +26,7 @@ def two_steps_done(project, **settings):
 def undoes_the_first(project, first):
     assert "reverted by" in project.cli("undo", "--lane", "main", "--run", first, "--reason", "Wrong idea").stdout
     assert project.verdicts() == ["undone", "accepted"]
+    assert 'Revert "Write file-1.txt"' in project.git("log", "--format=%s", "main")
     assert [project.landed(f"file-{n}.txt") for n in (1, 2)] == [False, True]
     rewards = [(run["reward"], run["reward_withdrawn"]) for run in project.runs()]
     assert rewards == [("none", "primary"), ("primary", None)]

@@ -142,7 +142,7 @@ def test_doctor(project):
     project.write({"stop.txt": ""})
     harness.wait()
     assert re.search(r"fail +main +personas: .*PERSONA-tester.md", report)
-    for wanted in (f"harness is running (pid {harness.pid}", "finish.sh is missing", "your crontab", "`push: true`"):
+    for wanted in (f"script is running (pid {harness.pid}", "finish.sh is missing", "your crontab", "`push: true`"):
         assert wanted in report
 
 

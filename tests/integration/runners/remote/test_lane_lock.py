@@ -99,6 +99,8 @@ def test_no_run_starts_while_the_remote_is_away_and_nothing_is_lost(machines):
     machines.disconnect(first)
     assert "the remote origin cannot be reached" in run_once(first, code=1)["reason"]
     assert "cannot be reached" in first.cli("doctor", code=1).stdout
+    status = first.cli("status")
+    assert ((status.stdout + status.stderr).count("cannot be reached"), ".;" in status.stdout) == (1, False)
     assert first.calls() == 0
 
     machines.reconnect(first)

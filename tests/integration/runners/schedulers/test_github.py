@@ -38,6 +38,13 @@ def lint(project):
     assert done.returncode == 0, done.stdout + done.stderr
 
 
+def test_a_key_that_the_job_lacks_is_never_sent_to_the_committed_settings(project, monkeypatch):
+    monkeypatch.setenv("ANTHROPIC_API_KEY", "the-value")
+    notes = with_remote(project.loop(), agent="codex").report("schedule", "github", *SOURCE)["notes"]
+    [note] = [each for each in notes if "ANTHROPIC_API_KEY" in each]
+    assert ("--secret" in note, "loop.yaml" in note) == (True, False)
+
+
 def test_the_workflow_passes_actionlint_with_least_permissions_and_secrets_by_name(awkward, monkeypatch):
     monkeypatch.setenv("ANTHROPIC_API_KEY", "the-value")
     lanes = {"docs": {"cron": "5/20 2 * jan 7", "agent": "codex", "reviewer": "claude"}, "web": {"max_run": "9h"}}

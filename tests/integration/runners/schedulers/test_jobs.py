@@ -59,7 +59,7 @@ def test_looper_is_ticked_but_only_after_a_tick_by_hand(project, capsys):
     spec = "Docs/looper/LOOP_SPEC.md"
     project.commit({spec: project.read(spec).replace("purpose", "attach_to: {dag_node_ids: [W-1, W-2]}\npurpose")})
     assert " tick --json --scheduled cron '2-57/5 * * * *' #" in schedule_files(project, "cron")[0]
-    assert "only loop-tui can hand out" in error_output(project, capsys, "schedule", "routine")
+    assert "a routine runs without loop-tui" in error_output(project, capsys, "schedule", "routine")
 
     project.loop("web")
     assert crons(project) == {"web": "7 * * * *", "_tick": "2-57/5 * * * *"}

@@ -194,7 +194,12 @@ def test_reject_reverts_the_lanes_commits_alone_and_only_if_the_revert_passes(pr
 
     project.configure(checks=["true"])
     project.cli("reject", "--reason", "Too broad")
-    assert subjects(project)[:4] == ["Revert 2 rejected commits", "Write CLAUDE.md", "Theirs", "Write a.txt"]
+    assert subjects(project)[:4] == [
+        'Revert "Write a.txt" and 1 more commit',
+        "Write CLAUDE.md",
+        "Theirs",
+        "Write a.txt",
+    ]
     assert sorted(path.name for path in project.root.glob("*.*") if path.is_file()) == ["README.md", "theirs.txt"]
     assert project.verdicts() == ["rejected"]
     assert (project.lane()["state"], project.lane()["unlanded"]) == ("idle", None)

@@ -61,6 +61,7 @@ def test_every_view_has_the_same_proof_and_the_lane_ends_verified(project):
 @pytest.mark.long
 def test_held_work_shows_the_weakened_test_with_its_failure_and_its_diff(project):
     with_tests(project, "sed -i s/1/2/ app.py test_app.py; commit a.txt").cli("run", "--runs", "2", code=1)
+    assert "run 2 was held" in " ".join(project.cli("brief").stdout.split())
 
     async def script(pilot):
         await until(pilot, "weakens the tests")

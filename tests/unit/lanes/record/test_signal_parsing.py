@@ -1,7 +1,8 @@
 import pytest
 
 from lanes.model.spending.budget import Budget
-from lanes.record.signal_parsing import apply_budget_values, make_signal, parse_pairs, parse_split_children
+from lanes.record.signal_parsing import make_signal, parse_pairs
+from lanes.record.signals.values import apply_budget_values, parse_split_children
 from lanes.util.errors import UsageError
 
 

@@ -3,6 +3,7 @@ import pytest
 from lanes.settings.agent import AgentSettings, agent_name
 from lanes.settings.load import load_settings
 from lanes.settings.schema import RepoSettings
+from lanes.state.worker import agent_account_key
 from lanes.util.errors import SettingsError
 
 
@@ -121,3 +122,4 @@ def test_a_trigger_that_is_false_is_off(tmp_path, value, kinds):
 )
 def test_the_name_of_a_custom_agent_has_no_key_in_it(command, name):
     assert agent_name(AgentSettings(command=tuple(command.split()))) == name
+    assert "hunter" not in agent_account_key(AgentSettings(command=tuple(command.split())))
