@@ -201,7 +201,7 @@ def _worker_view(
         task_path=worker.spec.paths.task,
         question=asked.question or asked.path if asked else "",
         guess=asked.guess if asked else "",
-        is_question_ours=worker.block_is_ours,
+        is_question_ours=bool(asked) and worker.block_is_ours,
         resumable=bool(
             history.hold or pending_hold_text(worker) or worker.has_crashed or worker.block_is_ours or requirement
         ),

@@ -175,3 +175,31 @@ def test_edited_work_that_is_left_still_waits_for_review_and_accept_checks_it(pr
     project.cli("accept", "--item", "W-1")
     assert (states(project), project.read("mine.txt")) == ({"W-1": "landed"}, "mine\n")
     assert [each.state for each in project.reader().record.history("main@W-1").evidence.checks] == ["passed"]
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("has_items", [True, False])
+def test_a_lost_connection_starts_no_run_on_edited_work_that_waits_for_review(project, has_items):
+    if has_items:  # the second item keeps the lane running
+        script = ITEM_PRELUDE + '[ "$I" = W-1 ] || barrier second; finish'
+        claude_agent(write_plan(project, {1: [], 2: []}), script, workers=2, land="review").start()
+        project.reach("second")
+        wait_for(lambda: states(project)["W-1"] == "review", "the first item to be held")
+    else:
+        claude_agent(project.loop(), "commit a.txt; commit DONE.md", land="review").cli("run", code=1)
+    name, item = ("main@W-1", ["--item", "W-1"]) if has_items else ("main", [])
+    with attach(project, *item) as terminal:
+        terminal.wait_for("opened as attach")
+        terminal.send("echo mine > mine.txt; echo ed$((1+1))\r")
+        terminal.wait_for("ed2")
+        terminal.hang_up()
+        terminal.process.wait()
+    if has_items:
+        wait_for(lambda: not project.reader().record.history(name).pending_signals(), "the conversation to end")
+        project.open("second")
+    project.wait_stopped()
+    assert [(bool(run.attach), run.verdict) for run in project.reader().record.runs(name)][1:] == [(True, "candidate")]
+
+    project.cli("accept", *item)
+    assert project.landed("mine.txt")
+    assert states(project)["W-1"] == "landed" if has_items else project.lane()["state"] == "done"
