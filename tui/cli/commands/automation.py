@@ -18,7 +18,7 @@ from tui.cli.commands.shared import (
 
 COMMANDS = {
     "tick": CliCommand(
-        "operate.tick:tick",
+        "start.tick:tick",
         "start the runs that are due, once; for cron and the like",
         "--json",
         (

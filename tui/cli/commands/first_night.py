@@ -81,7 +81,7 @@ COMMANDS = {
         ),
     ),
     "run": CliCommand(
-        "operate.run:run",
+        "start.run:run",
         "start the agents; they keep working after you log out",
         "--lane api --until 07:00 --detach",
         (

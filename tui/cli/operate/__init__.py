@@ -1,1 +1,1 @@
-"""The commands that start, signal, watch or clean up lanes, and those that an agent calls during a run."""
+"""The commands that signal, watch or clean up lanes, and those that an agent calls during a run."""

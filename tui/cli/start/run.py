@@ -31,11 +31,11 @@ from runners.signals.external_schedules import external_schedule_warnings
 from runners.signals.from_file import send_filed_signals
 from tui.cli.common import open_repaired_reader, print_json, print_text
 from tui.cli.deleted_base import ask_if_base_is_deleted
-from tui.cli.operate.autonomy import settle_autonomy
-from tui.cli.operate.foreground import ForegroundFollower
-from tui.cli.operate.scheduled_start import job_time_limit, record_refused_starts, record_scheduled_start
 from tui.cli.report.transcript import LaneTranscript
 from tui.cli.setup.doctor import doctor, is_validate_only
+from tui.cli.start.autonomy import settle_autonomy
+from tui.cli.start.foreground import ForegroundFollower
+from tui.cli.start.scheduled_start import job_time_limit, record_refused_starts, record_scheduled_start
 
 DETACH_BASE_CHECK_TIMEOUT = 5  # seconds to wait for the base's checks, so that a quick failure is seen before leaving
 

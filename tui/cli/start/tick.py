@@ -11,10 +11,10 @@ from runners.ledgers.writing import write_ledgers
 from runners.process.survive_logout import logout_warning
 from runners.remote.sync import sync_before_start
 from tui.cli.common import open_repaired_reader, print_json, print_text
-from tui.cli.operate.foreground import ForegroundFollower
-from tui.cli.operate.scheduled_start import job_time_limit, record_refused_starts, record_scheduled_start
 from tui.cli.report.transcript import LaneTranscript
 from tui.cli.setup.doctor import doctor, is_validate_only
+from tui.cli.start.foreground import ForegroundFollower
+from tui.cli.start.scheduled_start import job_time_limit, record_refused_starts, record_scheduled_start
 
 
 def tick(args: Namespace) -> int:

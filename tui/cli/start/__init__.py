@@ -1,0 +1,1 @@
+"""The commands that start lanes, `run` and `tick`, and the steps that they share."""
