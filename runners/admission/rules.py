@@ -136,6 +136,8 @@ def _wait_for_check_retry(
     retry = history.check_retry
     if retry is None or options.runs == 0 or options.is_past_until(now):
         return None
+    if options.allow_red and retry.run in history.candidates:  # an agent may fix the base, for which that work waits
+        return None
     if options.once and retry.tries >= TRIES_OF_A_SINGLE_RUN and now < retry.at:
         return StopDecision(retry.reason, failed=True)
     return PhaseChanged("waiting", retry.reason, retry.at)

@@ -15,6 +15,7 @@ from lanes.state.status import done_text
 from lanes.state.worker import claim_digest
 from lanes.util.text import format_names
 from runners.admission.attach import must_stop_for_conversation
+from runners.admission.check_retry import is_retry_due
 from runners.context.cancellable_git import fetch_upstream
 from runners.context.services import WorkerServices
 from runners.decisions.approve_plan import approve_plan
@@ -269,13 +270,15 @@ HANDLERS: dict[SignalName, Callable[[Settlement, SentSignal, WorkerHistory], Rec
 
 
 def _retry_checks(services: WorkerServices) -> None:
-    """Submit the work again, without a run, if its checks clashed with something and the wait is over."""
+    """Submit the work again, without a run, if its verdict was put off and the wait is over."""
     context, history = services.context, services.context.history()
     retry = history.check_retry
-    if retry is None or history.hold or (context.clock.now() < retry.at and history.wake_signal != "run_now"):
+    if retry is None or history.hold:
         return
     context.reload()
     settlement = settlement_of(services)
+    if not is_retry_due(history, context.clock.now(), settlement.queue.starting_commit()):
+        return
     settlement.sync()
     if (approved := context.history().candidates.get(retry.run)) and approved.cleared:
         settlement.record_verdict(settlement.submit(retry.run, approved.commit, waived=True))

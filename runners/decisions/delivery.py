@@ -5,6 +5,7 @@ from typing import NamedTuple
 from lanes.record.histories.worker import WorkerHistory
 from lanes.state.items import LaneItems
 from lanes.state.worker import Worker
+from runners.admission.check_retry import is_retry_due
 from runners.context.services import WorkerServices
 from runners.git.base_branch import LandingBlocked
 from runners.settlement.bookkeeping import land_bookkeeping
@@ -28,7 +29,7 @@ class Delivery:
         """Return whether `catch_up` has something to do for the item with this history. `lane` is its lane's worker."""
         context, items = self.services.context, LaneItems(lane)
         cleared = [each for each in history.candidates.values() if each.cleared]
-        if not cleared or (history.check_retry and context.clock.now() < history.check_retry.at):
+        if not cleared or (history.check_retry and not is_retry_due(history, context.clock.now(), context.base.tip())):
             return False
         if history.item in items.by_id and (items.is_closed(history.item) or items.open_needs(history.item)):
             return False

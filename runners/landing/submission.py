@@ -107,8 +107,10 @@ class Submission:
 
     def _may_retry(self, failed: CheckFailure) -> bool:
         """Return whether to try a failed check again at once. Raise _CheckHung for the first that times out."""
-        if failed.timed_out and not (self._has_hung or self.queue.is_in_own_clone):
+        if failed.timed_out and not self._has_hung:
             self._has_hung = True
+            if self.queue.is_in_own_clone:  # it has left the queue already, with a batch that hung
+                return True
             raise _CheckHung(failed)
         return not (failed.timed_out or self._is_second_try)
 

@@ -242,7 +242,9 @@ class ItemThreads:
         signals = [each.sent_signals[-1].id if each.sent_signals else "" for each in concerned]
         others = max((each.settled_at for other, each in histories.items() if other != name), default=0)
         forge = histories[name].forge if name in histories else None
-        return runs, signals, others, self._context.worker.block, forge and (forge.pull_request, forge.status)
+        awaited_base = self._context.base.tip() if name in histories and histories[name].check_retry else ""
+        block = self._context.worker.block
+        return runs, signals, others, block, awaited_base, forge and (forge.pull_request, forge.status)
 
     def _begin_task(self) -> None:
         """Have the workers of the finished task start afresh, since the new one may use the same ids."""

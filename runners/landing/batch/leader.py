@@ -19,7 +19,7 @@ from runners.landing.batch.tickets import (
     Link,
     Notice,
     Passed,
-    Request,
+    QueueRequest,
     Ticket,
     move_lock,
     waiting_tickets,
@@ -126,7 +126,7 @@ class BatchLeader:
             self._links.append(answer.link)
             self._followers[answer.link] = follower
 
-    def _wait_for_answer(self, follower: _Follower, question: str) -> Request | None:
+    def _wait_for_answer(self, follower: _Follower, question: str) -> QueueRequest | None:
         """Return the request with which a worker says yes to a question, or None if it leaves or is too slow."""
         deadline = self._context.clock.monotonic() + ANSWER_SECONDS
 

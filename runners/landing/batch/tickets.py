@@ -3,7 +3,7 @@
 Workers may be in different processes, and any may die. So each file has one writer, and a ticket counts only while
 its worker holds the ticket's lock.
 
-A worker writes a `Request`, and the leader writes notices. A change that lands gets `Invitation`, `Passed` and `Landed`
+A worker writes a request, and the leader writes notices. A change that lands gets `Invitation`, `Passed` and `Landed`
 in turn. Its worker says yes to the first two by rewriting its request, and no by giving up its ticket. Each notice
 replaces the one before, so `Landed` may be missed: the base then shows that the change has landed.
 """
@@ -31,7 +31,7 @@ class Link(Struct, frozen=True):
     item_checks: tuple[str, ...] = ()  # the commands that its item must pass too
 
 
-class Request(Struct, frozen=True):
+class QueueRequest(Struct, frozen=True):
     """What a waiting worker says."""
 
     worker: str
@@ -84,12 +84,12 @@ class Ticket:
         self._path, self.name = path, path.name
         self.lock = Lock(path.with_suffix(".lock"))
 
-    def read_request(self) -> Request | None:
+    def read_request(self) -> QueueRequest | None:
         """Return the worker's request, or None if it has left or died."""
         data = self._read(".request") if self.lock.is_held() else None
-        return msgspec.json.decode(data, type=Request) if data else None
+        return msgspec.json.decode(data, type=QueueRequest) if data else None
 
-    def write_request(self, request: Request) -> None:
+    def write_request(self, request: QueueRequest) -> None:
         write_bytes(self._path.with_suffix(".request"), msgspec.json.encode(request))
 
     def read_notice(self) -> Notice | None:
@@ -113,7 +113,7 @@ def move_lock(repo: Repo) -> Lock:
 
 
 @contextmanager
-def hold_ticket(repo: Repo, request: Request) -> Iterator[Ticket]:
+def hold_ticket(repo: Repo, request: QueueRequest) -> Iterator[Ticket]:
     """Wait in the queue with this request for the `with` block."""
     ticket = Ticket(repo.state_dir / "queue" / f"{time.time_ns()}-{uuid.uuid4().hex[:8]}")
     ticket.lock.try_acquire()
@@ -133,6 +133,8 @@ def waiting_tickets(repo: Repo, batch_key: str) -> list[Ticket]:
         ticket = Ticket(folder / stem)
         if not ticket.lock.is_held():
             ticket.remove()
-        elif (request := ticket.read_request()) and request.batch_key == batch_key and ticket.read_notice() != Failed():
+        elif isinstance(ticket.read_notice(), Failed | Hung):
+            continue  # its worker is about to leave
+        elif (request := ticket.read_request()) and request.batch_key == batch_key:
             found.append(ticket)
     return found

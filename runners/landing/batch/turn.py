@@ -17,7 +17,7 @@ from runners.landing.batch.tickets import (
     Notice,
     Passed,
     Question,
-    Request,
+    QueueRequest,
     Ticket,
     hold_ticket,
 )
@@ -64,7 +64,7 @@ class QueueTurn:
 
     def _wait_with_ticket(self) -> None:
         """Follow the leaders' notices, until the lock is ours, the change has landed, or it needs its own check."""
-        with hold_ticket(self._context.repo, Request(self._context.name, self._member.batch_key)) as ticket:
+        with hold_ticket(self._context.repo, QueueRequest(self._context.name, self._member.batch_key)) as ticket:
             self._queue.recorder.enter_phase(WAITING_IN_QUEUE)  # a leader that sees this must find the ticket
 
             def is_over() -> bool:
@@ -93,7 +93,7 @@ class QueueTurn:
                 self._member.was_in_hung_batch = True
             # If we have the lock, the leader that asked has gone.
             case Invitation() | Passed() if not self._has_lock and self._says_yes(notice):
-                ticket.write_request(Request(self._context.name, self._member.batch_key, self._link, notice.id))
+                ticket.write_request(QueueRequest(self._context.name, self._member.batch_key, self._link, notice.id))
                 wake(self._context.repo, notice.leader)
                 return True
         return False

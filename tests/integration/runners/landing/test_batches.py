@@ -238,13 +238,13 @@ mkdir "$SCRATCH/hung" && sleep 600
 @pytest.mark.long
 def test_a_batch_that_hangs_holds_the_queue_for_one_time_limit_and_only_the_culprit_goes_back(project):
     hang = 'test ! -e hang || { basename "$PWD" >> "$SCRATCH/hung"; sleep 600; }'
-    queue_up(project, 4, '[ "$I" != W-4 ] || commit hang', checks=["sh check.sh", hang], check_timeout=15)
+    queue_up(project, 4, '[ "$I" != W-4 ] || commit hang', checks=["sh check.sh", hang], check_timeout=10)
     project.open("W-2")
     project.open("W-1")
 
     not_landed = {item: verdict for item, verdict in verdicts(project, 5).items() if verdict != "accepted"}
     assert not_landed == {"W-4": "failed_checks"}
-    assert [folder == "_queue" for folder in (project.scratch / "hung").read_text().split()] == [True, False]
+    assert [folder == "_queue" for folder in (project.scratch / "hung").read_text().split()] == [True, False, False]
     runs = [run for run in project.reader().record.runs() if run.verdict == "accepted"]
     assert {check.state for run in runs for check in run.evidence.checks} == {"passed"}
 

@@ -108,9 +108,34 @@ def test_accepted_work_waits_for_a_base_that_the_operator_broke_and_stays_accept
     assert (project.calls(), len(project.status()["problems"])) == (1, 1)
 
     project.git("revert", "--no-edit", "HEAD")
-    clock.elapsed += DELAYS[-1]
     project.supervise(clock, runs=0)
     assert (project.verdicts(), project.calls(), project.landed("a")) == (["accepted"], 1, True)
+
+
+@pytest.mark.long
+def test_with_allow_red_an_agent_may_fix_the_base_for_which_accepted_work_waits(project):
+    script = "[ $N = 1 ] && commit a || { git rm -q broken; git commit -qm Mend; }"
+    project.loop().agent(script, checks=["test ! -e broken"], land="review").cli("run", "--once", code=None)
+    project.commit({"broken": ""})
+    project.cli("accept")
+    project.wait_stopped()
+    project.cli("run", "--once", "--allow-red", code=None)
+    assert (project.calls(), project.verdicts()[-1]) == (2, "candidate")
+    project.cli("accept")
+    assert (project.landed("a"), project.landed("broken")) == (True, False)
+
+
+@pytest.mark.long
+def test_an_accepted_item_lands_as_soon_as_the_base_is_fixed(project):
+    write_plan(project, {1: [], 2: []})
+    script = '[ "$I" = W-1 ] || barrier never; finish'
+    item_agent(project, script, checks=["test ! -e broken"], workers=2, land="review").start()
+    wait_for(lambda: history(project, "main@W-1").candidates, "W-1 to be held")
+    project.commit({"broken": ""})
+    project.cli("accept", "--item", "W-1")
+    project.git("revert", "--no-edit", "HEAD")
+    wait_for(lambda: project.landed("W-1.txt"), "W-1 to land")
+    assert [run["verdict"] for run in project.runs() if run["item"] == "W-1"] == ["accepted"]
 
 
 @pytest.mark.long
