@@ -54,6 +54,9 @@ def _findings(settings: EffectiveSettings, sandbox: SandboxDescription) -> Itera
         yield DoctorFinding("ok", "sandbox", f"writes only in {writable}; `sandbox: {{write: [PATH]}}` adds one")
         hidden = ", ".join(sandbox.hidden) or "your logins, of which none was found"
         yield DoctorFinding("ok", "sandbox", f"reads all but {hidden}; the network is open")
+        for path in sandbox.readable_credentials:
+            text = f"a run can read the credential in {path}, because a package tool needs that file"
+            yield DoctorFinding("warn", "sandbox", f"{text}; move the credential to a variable")
         if not sandbox.confines_signals:
             yield DoctorFinding("warn", "sandbox", "an agent can signal your processes; Linux 6.12 prevents that")
         if not sandbox.confines_truncation:

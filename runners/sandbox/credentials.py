@@ -2,11 +2,11 @@
 
 import os
 import re
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Collection, Hashable, Iterable, Mapping
 from functools import lru_cache
 from pathlib import Path
 
-from lanes.util.files import file_signature, read_tail
+from lanes.util.files import file_signature, list_names, read_tail
 from lanes.util.secret_patterns import find_secrets, is_placeholder_password
 from lanes.util.secret_values import secrets_in_variables
 from lanes.util.shell_paths import expand, real_path, real_paths
@@ -25,7 +25,7 @@ _PASSWORD_NAME = r"(?i)(?:.*(?:password|passwd|passphrase|authident)|BUNDLE_(?!B
 _NOT_A_VALUE = r"(?i)[$`(<{%~|;\\].*|true|false|yes|no|proxypass|repopwd"  # the last two are in Maven's template
 _URL_LOGIN = r"(?i)(?<=://)(?!\$)(?:[^/\s@:\"']*:[^/\s@$\"']+|[^/\s@$\"']{20,})@"
 _PROXY_LINE = r"(?im)^([ \t]*(?:export +)?[\w-]*proxy *[=:] *\S+)"
-_GIT_HEADER = r"(?im)^\s*extraheader\s*="
+_GIT_LOGIN = r"(?im)^\s*(?:extraheader|smtppass|pass(?=\s))\s*="  # `pass=` would be a shell's variable
 _HOME = r"""^\$\{?HOME\}?"?/"""
 _SOURCED = r"""(?<!\S)(?:source|\.)\s+"?((?:~|\$\{?HOME\}?"?)/[\w./-]+)"""
 _INCLUDED = r'(?im)^\s*path\s*=\s*"?([^"\r\n]*[^"\s])'
@@ -33,13 +33,25 @@ _INCLUDED = r'(?im)^\s*path\s*=\s*"?([^"\r\n]*[^"\s])'
 
 def files_with_credentials(env: Mapping[str, str]) -> list[Path]:
     """Return those of the package managers' and git's settings, and of the shell files, that hold a credential."""
-    files = (*_existing(locations.PACKAGE_SETTINGS, env), *git_files(env), *shell_files(env))
-    return list(filter(holds_credential, files))
+    packages = _existing((*locations.PACKAGE_SETTINGS, *locations.READABLE_SETTINGS), env)
+    return list(filter(holds_credential, (*packages, *git_files(env), *shell_files(env))))
+
+
+def needed_settings(env: Mapping[str, str], names: Collection[str]) -> list[Path]:
+    """Return the package settings that must stay readable in a repository with these names of files and commands."""
+    used = (
+        place
+        for place, pattern in locations.PACKAGE_SETTINGS.items()
+        if pattern and any(re.fullmatch(pattern, name) for name in names)
+    )
+    return _existing((*locations.READABLE_SETTINGS, *used), env)
 
 
 def shell_files(env: Mapping[str, str]) -> list[Path]:
     """Return the shells' start-up files, and the files in the home folder that those read by name."""
-    return _with_included(_existing(locations.SHELL_FILES, env), _SOURCED, env)
+    folders = (folder for place in locations.SHELL_FOLDERS for folder in expand(place, env))
+    in_folders = (f"{folder}/{name}" for folder in folders for name in list_names(Path(folder)))
+    return _with_included(_existing((*locations.SHELL_FILES, *in_folders), env), _SOURCED, env)
 
 
 def git_files(env: Mapping[str, str]) -> list[Path]:
@@ -93,7 +105,7 @@ def _find_all(pattern: str, path: Path, _version: Hashable) -> list[str]:
 @lru_cache(maxsize=1024)
 def _holds_credential(path: Path, _version: Hashable) -> bool:
     text = read_tail(path, _MAX_BYTES)
-    return without_credentials(text) != text or "PRIVATE KEY-----" in text or bool(re.search(_GIT_HEADER, text))
+    return without_credentials(text) != text or "PRIVATE KEY-----" in text or bool(re.search(_GIT_LOGIN, text))
 
 
 def _without_secret_value(setting: re.Match[str]) -> str:

@@ -23,6 +23,7 @@ class SandboxDescription(Struct, frozen=True):
     confines_truncation: bool
     writable: tuple[str, ...]  # besides the workspace and devices
     hidden: tuple[str, ...]
+    readable_credentials: tuple[str, ...]  # package settings that stay readable although `read` does not name them
     withheld: tuple[str, ...]  # the names of variables in our own environment
     never_passed: tuple[str, ...]  # those of them that `pass_env` cannot pass
 
@@ -32,6 +33,7 @@ def describe(sandbox: Sandbox) -> SandboxDescription:
     abi = landlock.abi_version() if sandbox.is_enabled else 0
     writable = [path for path in sandbox.write if path in (*sandbox.make, sandbox.temp) or os.path.isdir(path)]  # noqa: PTH112
     withheld = tuple(withheld_variables(os.environ, sandbox))
+    chosen = (*sandbox.read, *sandbox.hide)
     return SandboxDescription(
         sandbox.is_enabled,
         landlock.is_available(),
@@ -39,6 +41,7 @@ def describe(sandbox: Sandbox) -> SandboxDescription:
         abi >= landlock.TRUNCATE_ABI,
         _outermost(path for path in writable if path.parent != Path("/dev")),
         _hidden_names(sandbox),
+        _outermost(path for path in sandbox.needed_with_credentials if not is_inside(path, chosen)),
         withheld,
         tuple(name for name in withheld if name in sandbox.never_passed),
     )

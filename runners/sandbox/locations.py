@@ -19,24 +19,40 @@ AZURE_STORES = ("${AZURE_CONFIG_DIR:-~/.azure}",)
 # These tools fail on a store that they may not read, although they do without one. The variable sends them elsewhere.
 OPTIONAL_STORES = {"NETRC": "${NETRC:-~/.netrc}", "HF_TOKEN_PATH": f"${{HF_HOME:-{_CACHE}/huggingface}}/token"}
 
-# These are hidden only if they hold a credential. Each has the variables that lead its tool to a copy without that.
-PACKAGE_SETTINGS: dict[str, tuple[str, ...]] = {
-    "${npm_config_userconfig:-${NPM_CONFIG_USERCONFIG:-~/.npmrc}}": ("npm_config_userconfig", "NPM_CONFIG_USERCONFIG"),
-    "~/.pip/pip.conf": ("PIP_CONFIG_FILE",),
-    f"${{PIP_CONFIG_FILE:-{_CONFIG}/pip/pip.conf}}": ("PIP_CONFIG_FILE",),
-    "${BUNDLE_USER_CONFIG:-~/.bundle/config}": ("BUNDLE_USER_CONFIG",),
-    "${CONDARC:-~/.condarc}": ("CONDARC",),
-    "~/.m2/settings.xml": ("MAVEN_ARGS",),
-    **dict.fromkeys(("~/.yarnrc", "~/.yarnrc.yml", "~/.bunfig.toml", f"{_CONFIG}/pnpm/rc", "~/.gemrc"), ()),
-    **dict.fromkeys((f"{_CONFIG}/uv/uv.toml", f"{_CONFIG}/pdm/config.toml", f"{_CARGO}/config.toml"), ()),
-    **dict.fromkeys(("${GRADLE_USER_HOME:-~/.gradle}/gradle.properties", "~/.nuget/NuGet/NuGet.Config"), ()),
+NPM_SETTINGS = "${npm_config_userconfig:-${NPM_CONFIG_USERCONFIG:-~/.npmrc}}"
+PIP_SETTINGS = ("~/.pip/pip.conf", f"{_CONFIG}/pip/pip.conf")  # the second overrides the first
+
+_YARN, _PNPM, _BUN = r"yarn|yarn\.lock|\.yarnrc(?:\.yml)?", r"pnpm|pnpm-\w+\.yaml", r"bunx?|bun\.lockb?|bunfig\.toml"
+_JVM = r"mvnw?|gradlew?|pom\.xml|\w+\.gradle(?:\.kts)?|build\.sbt|deps\.edn|project\.clj"
+
+# A tool that cannot read its settings fails, or silently uses the public registry. Only npm and pip work with a copy.
+# So a file with a credential is hidden unless the repository uses another tool that reads it. Each pattern matches
+# the names of those tools and of their project files.
+PACKAGE_SETTINGS: dict[str, str | None] = {
+    NPM_SETTINGS: rf"{_YARN}|{_PNPM}|{_BUN}|deno|deno\.(?:lock|jsonc?)",
+    **dict.fromkeys((*PIP_SETTINGS, "${PIP_CONFIG_FILE}")),
+    **dict.fromkeys(("~/.yarnrc", "~/.yarnrc.yml"), _YARN),
+    f"{_CONFIG}/pnpm/rc": _PNPM,
+    "~/.bunfig.toml": _BUN,
+    f"{_CONFIG}/pdm/config.toml": r"pdm|pdm\.(?:lock|toml)|\.pdm-python",
+    f"{_CARGO}/config.toml": r"cargo|Cargo\.toml",
+    "${BUNDLE_USER_CONFIG:-~/.bundle/config}": r"bundle|Gemfile|gems\.rb",
+    **dict.fromkeys(("~/.m2/settings.xml", "${GRADLE_USER_HOME:-~/.gradle}/gradle.properties"), _JVM),
+    "~/.nuget/NuGet/NuGet.Config": r"dotnet|nuget|.+\.(?:cs|fs|vb)proj",
 }
-# These too, and the files that they read.
+# These are never hidden. uv, gem and conda install without a project file, so any repository may use them.
+READABLE_SETTINGS = (f"{_CONFIG}/uv/uv.toml", "~/.gemrc", "${CONDARC:-~/.condarc}")
+
+# These are hidden if they hold a credential, and so are the files that they read.
 GIT_SETTINGS = ("${GIT_CONFIG_GLOBAL:-~/.gitconfig}", f"{_CONFIG}/git/config")
 SHELL_FILES = (
     *("~/.profile", "~/.bash_profile", "~/.bash_login", "~/.bashrc", "~/.cshrc", "~/.tcshrc", "~/.env", "~/.envrc"),
     *(f"${{ZDOTDIR:-~}}/{name}" for name in (".zshenv", ".zprofile", ".zshrc", ".zlogin")),
     *(f"{_CONFIG}/fish/config.fish", f"{_CONFIG}/fish/fish_variables"),
+)
+SHELL_FOLDERS = (  # a shell reads every file in these
+    *("~/.bashrc.d", "~/.profile.d", "${ZDOTDIR:-~}/.zshrc.d", "${ZSH_CUSTOM:-~/.oh-my-zsh/custom}"),
+    f"{_CONFIG}/fish/conf.d",
 )
 
 CREDENTIAL_STORES = (

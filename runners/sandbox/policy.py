@@ -19,8 +19,8 @@ from lanes.util.errors import LoopError
 from lanes.util.files import list_names, read_tail
 from lanes.util.shell_paths import expand, locate, real_path, real_paths
 from runners.sandbox import landlock, locations
-from runners.sandbox.checkout_secrets import find_secret_files
-from runners.sandbox.credentials import files_with_credentials
+from runners.sandbox.checkout_secrets import find_project_files, find_secret_files
+from runners.sandbox.credentials import files_with_credentials, needed_settings
 from runners.sandbox.read_rules import all_but, folders_above, reading_layer
 
 _SHARED_TEMP_FOLDERS = ("/tmp", "/var/tmp", "/dev/shm")
@@ -56,6 +56,7 @@ class Sandbox(Struct, frozen=True, kw_only=True):
     protect: tuple[Path, ...] = ()
     stores: tuple[Path, ...] = ()  # hidden, unless they lie in `read`
     with_credentials: tuple[Path, ...] = ()  # those of `stores` that are settings or shell files
+    needed_with_credentials: tuple[Path, ...] = ()  # settings with a credential that a package tool must read
     substitutes: Path | None = None  # the folder for copies of those without their credentials
     secret_files: tuple[Path, ...] = ()  # the checkout's, such as `.env`; hidden like `stores`, except in place
     hide: tuple[Path, ...] = ()  # hidden by the settings
@@ -192,11 +193,11 @@ def sandbox_of(repo: Repo, settings: EffectiveSettings, options: StartOptions | 
     places = (*locations.CREDENTIAL_STORES, *logins, str(checkout / SETTINGS_FILES[1]))
     secret = real_paths(path for place in places for path in expand(place, variables))
     absent = dict.fromkeys(filterfalse(os.path.exists, (*secret, *hide)))
-    with_credentials = tuple(dict.fromkeys((*files_with_credentials(variables), *files_with_credentials(env))))
+    protect = tuple(map(real_path, (Path.home(), checkout, repo.common_dir, repo.workspaces_dir.parent)))
+    with_credentials, needed = _files_with_credentials(checkout, settings, (variables, env), protect)
     stores = [*_with_link_targets(path for path in secret if path not in absent), *with_credentials]
     stores = [path for path in _usable(stores, [real_path(Path.home()), checkout]) if path != Path(os.devnull)]
     hide = tuple(_with_link_targets(path for path in hide if path not in absent))
-    protect = tuple(map(real_path, (Path.home(), checkout, repo.common_dir, repo.workspaces_dir.parent)))
     temp_folders, own_temp = _temp_folders(env, (*protect, *stores, *hide))
     caches, locks = _caches(env, protect)
     caches = [path for path in caches if not is_inside(path, hide)]
@@ -211,6 +212,7 @@ def sandbox_of(repo: Repo, settings: EffectiveSettings, options: StartOptions | 
         protect=protect,
         stores=tuple(stores),
         with_credentials=with_credentials,
+        needed_with_credentials=needed,
         substitutes=repo.state_dir / "substitutes",
         secret_files=_secret_files(checkout, settings.copy, (*protect, *stores, *caches, *temp_folders, *write)),
         hide=hide,
@@ -221,6 +223,18 @@ def sandbox_of(repo: Repo, settings: EffectiveSettings, options: StartOptions | 
         pass_env=pass_env,
         never_passed=never_passed,
     )
+
+
+def _files_with_credentials(
+    checkout: Path, settings: EffectiveSettings, envs: Collection[Mapping[str, str]], skipped: Collection[Path]
+) -> tuple[tuple[Path, ...], tuple[Path, ...]]:
+    """Return the settings and shell files that hold a credential: those to hide, and those that a tool must read."""
+    if not (found := dict.fromkeys(path for env in envs for path in files_with_credentials(env))):
+        return (), ()
+    words = re.findall(r"[\w.-]+", " ".join((*(settings.setup or ()), *(settings.checks or ()), *settings.done_when)))
+    names = {*find_project_files(checkout, skipped), *words}
+    needed = {path for env in envs for path in needed_settings(env, names)}
+    return tuple(path for path in found if path not in needed), tuple(path for path in found if path in needed)
 
 
 def _secret_files(checkout: Path, copied: Iterable[str], skipped: Collection[Path]) -> tuple[Path, ...]:

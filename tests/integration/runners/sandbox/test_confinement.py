@@ -302,3 +302,46 @@ def test_git_keeps_the_users_settings_when_their_file_is_hidden_for_a_token(proj
     text = (project.scratch / "seen").read_text()
     assert project.landed("b.txt")
     assert (text.split()[0], "git.corp.invalid" in text, PASSWORD in text) == ("hi", True, False)
+
+
+def output_with(files, line):
+    """Write the files in the home folder, and return the output of a command that must succeed in the sandbox."""
+    require_landlock()
+    home, work = Path.home(), Path.home() / "work"
+    make(home, "shop/.git/HEAD", "work/file", *files)
+    for name, text in files.items():
+        (home / name).write_text(text)
+    sandbox = sandbox_of(Repo(home / "shop"), EffectiveSettings(), None).allowing(work)
+    env = {"HOME": str(home), "PATH": os.environ["PATH"]}
+    with launch(Command(["sh", "-c", line], work, env, work / "log"), sandbox, "test", 1) as process:
+        while not process.finished:
+            process.read_report()
+    assert process.status == 0, (work / "log").read_text()
+    return (work / "log").read_text()
+
+
+@pytest.mark.parametrize(
+    "login",
+    [
+        f'[credential]\nhelper = "!echo \\"password={PASSWORD}\\""',
+        f'[alias]\nget = "!curl -H \\"token={PASSWORD}\\" x"',
+        f"[sendemail]\nsmtpPass = abcd {PASSWORD}",
+        f"[imap]\npass = {PASSWORD}",
+    ],
+    ids=["helper", "alias", "smtp", "imap"],
+)
+def test_the_copy_of_gits_settings_is_valid_and_has_no_credential(monkeypatch, login):
+    monkeypatch.delenv("GIT_CONFIG_GLOBAL", raising=False)
+    output = output_with({".gitconfig": f"[user]\nname = Me\n{login}\n"}, "cat ~/.gitconfig; git config --list")
+    assert ("user.name=Me" in output, PASSWORD in output) == (True, False)
+
+
+@pytest.mark.long
+def test_pip_keeps_the_settings_of_both_its_files_when_one_is_hidden():
+    files = {
+        ".pip/pip.conf": "[global]\nindex-url = https://a.invalid/\ntimeout = 1\n",
+        ".config/pip/pip.conf": f"[global]\nextra-index-url = https://me:{PASSWORD}@b.invalid/\ntimeout = 2\n",
+    }
+    output = output_with(files, f"{PYTHON.removesuffix(' -S')} -m pip config list")
+    expected = {"index-url='https://a.invalid/'", "extra-index-url='https://b.invalid/'", "timeout='2'"}
+    assert {f"global.{each}" for each in expected} <= set(output.split())

@@ -17,6 +17,7 @@ from runners.sandbox.credentials import read_without_credentials
 from runners.sandbox.denials import DenialExplainer
 from runners.sandbox.description import describe
 from runners.sandbox.policy import sandbox_of
+from tests.support.programs import require_landlock
 
 LOGINS = (".aws/credentials", ".config/gcloud/key", ".claude/.credentials.json", ".codex/auth.json")
 KEYS = ("ANTHROPIC_API_KEY", "AWS_SECRET_ACCESS_KEY", "ACME_KEY", "GITHUB_TOKEN")
@@ -140,6 +141,8 @@ def test_the_checkouts_secret_files_are_hidden_unless_the_runs_are_given_them(sa
         (".bashrc", 'export PATH=~/bin:$PATH SSH_KEY=~/.ssh/id GH_TOKEN="$(gh auth token)"', "export A_TOKEN='KEY'"),
         (".zshrc", "export KEYTIMEOUT=1\nbindkey -v", "export PGPASSWORD=KEY"),
         (".config/fish/config.fish", "set -gx EDITOR vim", "set -gx ACME_API_KEY KEY"),
+        (".config/fish/conf.d/keys.fish", "set -gx EDITOR vim", "set -gx ACME_TOKEN KEY"),
+        (".bashrc.d/keys", "pass=$1", "export ACME_TOKEN=KEY"),
         (".exports", "export EDITOR=vim", "ACME_SECRET=KEY"),
     ],
 )
@@ -153,6 +156,57 @@ def test_a_settings_or_shell_file_is_hidden_only_while_it_holds_a_credential(san
     assert not sandbox_of(Repo(sandbox.checkout), EffectiveSettings(), None).can_read(file)
     assert read_without_credentials(file).startswith(plain)
     assert value not in read_without_credentials(file)
+
+
+@pytest.mark.parametrize(
+    ("name", "project_file"),
+    [
+        *((".npmrc", each) for each in ("yarn.lock", "pnpm-lock.yaml", "bun.lock", "deno.json")),
+        (".yarnrc.yml", "yarn.lock"),
+        (".config/pnpm/rc", "pnpm-lock.yaml"),
+        (".bunfig.toml", "bun.lockb"),
+        (".config/pdm/config.toml", "pdm.lock"),
+        (".cargo/config.toml", "Cargo.toml"),
+        (".bundle/config", "Gemfile"),
+        (".m2/settings.xml", "pom.xml"),
+        (".gradle/gradle.properties", "build.gradle.kts"),
+        (".nuget/NuGet/NuGet.Config", "Shop.csproj"),
+    ],
+)
+def test_a_tool_that_the_repository_uses_can_read_its_settings(sandbox, name, project_file):
+    file, checkout = write_login(name), sandbox.checkout
+    for other in ("package-lock.json", f"node_modules/a/{project_file}"):
+        (checkout / other).parent.mkdir(parents=True, exist_ok=True)
+        (checkout / other).touch()
+    assert not sandbox_of(Repo(checkout), EffectiveSettings(), None).can_read(file)
+    (checkout / "app").mkdir()
+    (checkout / "app" / project_file).touch()
+    assert sandbox_of(Repo(checkout), EffectiveSettings(), None).can_read(file)
+
+
+def test_a_tool_that_a_check_names_can_read_its_settings(sandbox):
+    file = write_login(".npmrc")
+    assert sandbox_of(Repo(sandbox.checkout), EffectiveSettings(checks=("cd web\nyarn test",)), None).can_read(file)
+
+
+@pytest.mark.parametrize("name", [".config/uv/uv.toml", ".gemrc", ".condarc"])
+def test_settings_that_any_repository_may_need_stay_readable_and_doctor_says_so(sandbox, name):
+    require_landlock()
+    file, repo = write_login(name), Repo(sandbox.checkout)
+
+    def is_named(**paths):
+        findings = check_sandbox(repo, [], EffectiveSettings(sandbox=SandboxSettings(**paths)))
+        return any(each.level == "warn" and f"~/{name}" in each.text for each in findings)
+
+    assert sandbox_of(repo, EffectiveSettings(), None).can_read(file)
+    assert (is_named(), is_named(read=(str(file),)), is_named(hide=(str(file),))) == (True, False, False)
+
+
+def write_login(name):
+    file = Path.home() / name
+    file.parent.mkdir(parents=True, exist_ok=True)
+    file.write_text('url = "https://me:Zq8vLm2RtY7wKp4N@corp.invalid/"\n')
+    return file
 
 
 def test_a_registrys_refusal_names_the_logins_that_were_withheld(sandbox):
