@@ -100,6 +100,7 @@ class CheckedCommit(Struct, frozen=True):
     recipe: str = ""  # the `Verifier.settings_digest` with which it passed
     dropped: tuple[str, ...] = ()  # checks that would no longer be detected once it has landed
     tests_gate: GateDecision | None = None  # the decision of `weakened_tests`, which takes runs of the checks
+    dropped_steps: tuple[str, ...] = ()  # open steps that it takes out of the plan without ticking them
 
 
 class Candidate(Struct, frozen=True):

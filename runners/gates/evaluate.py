@@ -11,11 +11,10 @@ from lanes.repo.git import Git
 from lanes.state.worker import Worker
 from lanes.util.masking import mask
 from lanes.util.secret_patterns import redact_secrets
-from lanes.util.text import one_line
+from lanes.util.text import first_line, format_count, format_names, one_line
 from runners.gates import blueprint, data_loss, diff_size, pinned_checks, protected_paths, secrets, side_effects
 from runners.gates.commit_range import CommitDiff, CommitRange
-from runners.gates.dropped_steps import check_dropped_steps
-from runners.gates.findings import GateContext, GateFinding
+from runners.gates.findings import GateContext, GateFinding, gate_finding
 
 _GATE_FUNCTIONS = (
     protected_paths.check_protected_paths,
@@ -26,7 +25,6 @@ _GATE_FUNCTIONS = (
     data_loss.check_data_loss,
     side_effects.check_side_effects,
     blueprint.check_blueprints,
-    check_dropped_steps,
     pinned_checks.check_pinned_checks,
 )
 _PASS_REASONS = {
@@ -50,11 +48,13 @@ def evaluate_gates(
     *,
     agent_tip: str | None = None,
     dropped_checks: Sequence[str] = (),
+    dropped_steps: Sequence[str] = (),
     operator_commit: str = "",
 ) -> tuple[GateDecision, ...]:
     """Return one decision per gate for the `(old, new)` commit ranges, each of which must be linear.
 
     `agent_tip` is the branch as the agent left it. `dropped_checks` are the checks that would no longer be detected.
+    `dropped_steps` are those without which the work claims to be done.
     `operator_commit` is a commit of the operator's uncommitted files.
     """
     findings: dict[GateFinding, str | None] = {}
@@ -64,6 +64,10 @@ def evaluate_gates(
             findings.setdefault(finding, commit)
         for line in dropped_checks:
             findings[context.finding(blueprint.GATE, f"`{line}` would no longer be detected as a check")] = None
+    if dropped_steps:
+        names = format_names([first_line(step, 40) for step in dropped_steps])
+        reason = f"claims to be done, with {format_count(len(dropped_steps), 'step')} dropped from the plan: {names}"
+        findings = {gate_finding(worker, blueprint.GATE, reason): None} | findings
     return tuple(_decide(gate, findings, worker) for gate in DIFF_GATES)
 
 

@@ -23,7 +23,12 @@ class GateContext(NamedTuple):
     path_rules: PathRules
 
     def finding(self, name: str, reason: str, *, setting: str | None = None) -> GateFinding:
-        """Return a finding for the rule or gate `name`. `setting` names a limit that could be raised to permit it."""
-        remedy = f"a higher `{setting}`" if setting else f"`allow: [{name}]`"
-        allowed = deny_unless_allowed(name, reason, self.worker.settings.allow) is None
-        return GateFinding(Denial(GATE_BY_RULE.get(name, name), reason, remedy, "with"), allowed)
+        """Return a finding for the rule or gate `name`."""
+        return gate_finding(self.worker, name, reason, setting=setting)
+
+
+def gate_finding(worker: Worker, name: str, reason: str, *, setting: str | None = None) -> GateFinding:
+    """Return a finding about the worker's work. `setting` names a limit that could be raised to permit it."""
+    remedy = f"a higher `{setting}`" if setting else f"`allow: [{name}]`"
+    allowed = deny_unless_allowed(name, reason, worker.settings.allow) is None
+    return GateFinding(Denial(GATE_BY_RULE.get(name, name), reason, remedy, "with"), allowed)

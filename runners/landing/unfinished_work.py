@@ -45,7 +45,7 @@ def find_unfinished(queue: MergeQueue, workspace: Workspace, work: CheckedCommit
         uncommitted = [path for path in loose if not matches(path, notes)]
     task = queue.read_task(work)
     return _combine(
-        _open_items(queue, _deleted_task(queue, work) if task is None else task, is_deleted=task is None),
+        _open_items(queue, deleted_task(queue, work) if task is None else task, is_deleted=task is None),
         _uncommitted(uncommitted),
         *map(_left_in, nested),
         _kept_out_of_git(workspace),
@@ -92,7 +92,7 @@ def _unpushed_pointers(queue: MergeQueue, workspace: Workspace, work: CheckedCom
                     yield unpushed_submodule(path, len(commits))
 
 
-def _deleted_task(queue: MergeQueue, work: CheckedCommit) -> bytes | None:
+def deleted_task(queue: MergeQueue, work: CheckedCommit) -> bytes | None:
     """Return the last version of a task file that the work deletes, so that deleting it closes no item."""
     path = queue.context.spec.paths.task
     deletion = queue.git("rev-list", "-1", work.new, f"^{work.old}", "--", f":(literal){path}")
@@ -112,7 +112,10 @@ def _open_items(queue: MergeQueue, task: bytes | None, *, is_deleted: bool) -> U
     if spec.shares_checklist:
         remedy = "Finish only your own item, and make no claim until all the others have landed."
     else:
-        remedy = "Finish and tick each. If the goal no longer needs one, take it out of the plan and note why."
+        remedy = (
+            "Finish and tick each. If the goal no longer needs one, take it out of the plan and note why: "
+            "your claim then waits for the operator to agree."
+        )
     if is_deleted:
         remedy += f" Deleting the file closes no item: keep it, and claim by writing {spec.paths.done[0]}."
     return Unfinished(

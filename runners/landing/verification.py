@@ -23,6 +23,7 @@ from runners.context.shell import CheckFailure, CloneShell, RetryRule
 from runners.gates import evaluate_gates
 from runners.git.merging.rebase import RebaseConflict
 from runners.landing.commit_checks import CommitChecker
+from runners.landing.dropped_steps import steps_dropped_by, steps_dropped_in_task
 from runners.landing.items.checklist_items import item_checks
 from runners.landing.queues.merge_queue import MergeQueue
 from runners.landing.tests_gate import judge_tests
@@ -161,10 +162,11 @@ class Verifier:
             return RunSettled(
                 self.run, "failed_checks", flaw.summary, commits, failure, fingerprint=fingerprint(flaw.summary)
             )
+        steps = steps_dropped_by(self.queue, self.run, work)
         if old == rebased.tip and self._can_reuse_base_pass(old):  # the work changes only carried files
             earlier = f"passed before, on this commit of {self.base}"
             self.checks = [CheckResult(line, "check", "passed", earlier) for line in self.context.worker.checks]
-            return CheckedCommit(old, old, None, lesson_counts, self.settings_digest())
+            return CheckedCommit(old, old, None, lesson_counts, self.settings_digest(), dropped_steps=steps)
         shell, worker = self.checker.shell_at(rebased.tip), self.context.worker
         self.checks = shell.results
         checks_after = shell.detect_toolchain().checks if worker.settings.checks is None else worker.checks
@@ -189,7 +191,9 @@ class Verifier:
         if worker.checks and old != rebased.tip and not waived:
             tests_gate = judge_tests(self.context, self.checker, old, rebased.tip, shell.report)
         digest = claim_digest(claim) if claim else None
-        return CheckedCommit(old, rebased.tip, digest, lesson_counts, self.settings_digest(), dropped, tests_gate)
+        return CheckedCommit(
+            old, rebased.tip, digest, lesson_counts, self.settings_digest(), dropped, tests_gate, steps
+        )
 
     def _can_reuse_base_pass(self, tip: str) -> bool:
         """Return whether the base has passed at `tip`, and no done check needs what the checks build."""
@@ -252,6 +256,7 @@ class Verifier:
             ranges,
             agent_tip=source,
             dropped_checks=checked.dropped,
+            dropped_steps=steps_dropped_in_task(self.queue, checked) if checked.claim else (),
             operator_commit=self.queue.checkout_before_work(),
         )
         decisions += (checked.tests_gate,) if checked.tests_gate else ()

@@ -50,5 +50,8 @@ def archived_names(root: Path, paths: LanePaths) -> list[str]:
 
 def next_task_file(root: Path, paths: LanePaths, goal: str, checks: Collection[str], steps: Sequence[str]) -> str:
     """Return the task file of the next round. Archive the last round first, so that the round's number is right."""
-    goal = goal or f"Round {round_number(root, paths)}: every follow-up under Plan is done, or dropped with a reason"
+    goal = goal or (
+        f"Round {round_number(root, paths)}: every follow-up under Plan is done, "
+        "or dropped with a reason that the operator accepts at the end"
+    )
     return task_file.with_steps(texts.new_task_file(goal, checks, root), steps)

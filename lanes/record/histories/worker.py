@@ -161,6 +161,7 @@ class WorkerHistory(Struct, gc=False):
     was_warned_of_weakening: bool = False  # its unlanded work has been sent back for weakening the tests
     task_began_at: float = 0  # when a run began after a verified claim
     task_start_commit: str | None = None  # the base before the current task's first landing
+    dropped_steps: tuple[str, ...] = ()  # the current task's landings took them out of the plan, unticked
     unlanded_proofs: tuple[str, ...] = ()  # the latest runs whose evidence has proof, until they land
     proofs: dict[str, float] = {}  # when each of the latest runs with proof landed
     removed_runs: tuple[str, ...] = ()  # they landed, and their work has left the base other than by `undo`
@@ -339,7 +340,7 @@ class WorkerHistory(Struct, gc=False):
                 self.wake_signal = None if fact.role == PLAN else self.wake_signal
             case facts.RunStarted():
                 if self.verified_claim:
-                    self.task_began_at, self.task_start_commit = stored.at, None
+                    self.task_began_at, self.task_start_commit, self.dropped_steps = stored.at, None, ()
                 self.latest_run_id = fact.run
                 self.runs += 1
                 self.wake_signal, self.verified_claim, self.hook_warning = None, None, None
@@ -455,7 +456,7 @@ class WorkerHistory(Struct, gc=False):
             self.lane_history.messages = ()
         self.task_began_at, self.task_start_commit, self.verified_claim, self.has_progress = at, None, None, False
         self.item_history, self.failure, self.unproductive_runs = ItemHistory(), "", ()
-        self.conversations = ConversationHistory()
+        self.conversations, self.dropped_steps = ConversationHistory(), ()
         self.runs_counted, self.earlier_failure, self.consecutive_failures = None, "", 0
         if is_item:
             self.hold, self.hold_ids, self.last_run, self.last_stop = None, (), None, None
@@ -593,6 +594,7 @@ class WorkerHistory(Struct, gc=False):
         if landing.checked.old != landing.checked.new:  # in place, a done claim may come without a commit
             self.last_landing = landing.checked
         self.disproved_claim, self.task_start_commit = None, self.task_start_commit or landing.checked.old
+        self.dropped_steps = () if landing.checked.claim else (*self.dropped_steps, *landing.checked.dropped_steps)
         self.landed_source, self.verified_claim = landing.source, landing.checked.claim
         self.has_progress = (self.has_progress or landing.progress) and self.verified_claim is None
         if landing.progress:

@@ -7,6 +7,8 @@ holds a change, tests a done claim or gives a verdict against a change.
 from collections.abc import Callable
 from typing import NoReturn
 
+from msgspec import structs
+
 from lanes.record.facts import CheckedCommit
 from lanes.repo.git import Git
 from lanes.state.items import LaneItems
@@ -17,6 +19,7 @@ from runners.git.merging.rebase import RebaseConflict
 from runners.landing.batch.run_variables import may_read_run_variables
 from runners.landing.batch.tickets import Link, Passed
 from runners.landing.commit_checks import checks_digest_of
+from runners.landing.dropped_steps import steps_dropped_by
 from runners.landing.items.checklist_items import item_checks
 from runners.landing.tests_gate import TESTS_PASSED
 from runners.landing.verification import Verifier
@@ -133,4 +136,4 @@ class BatchMember:
         if not (report and surely_keeps_tests(queue.git, onto, work.new, report, report) and self._would_land(work)):
             return None
         verifier.renumbered = rebased.renumbered
-        return work
+        return structs.replace(work, dropped_steps=steps_dropped_by(queue, verifier.run, work))

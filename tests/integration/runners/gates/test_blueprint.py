@@ -1,7 +1,5 @@
 import json
 
-import pytest
-
 GATE = "authoritative_blueprint_write"
 PATH = ".ai/task.md"
 TASK = """\
@@ -117,32 +115,3 @@ def test_confirmed_lessons(bench):
     )
     own = ".ai/knowledge/K-0003.md"
     assert not bench.held({own: LESSON}, {own: rewritten}, {ENTRY: None, ".ai/knowledge/K-0001-tax.md": LESSON})
-
-
-def test_open_steps_may_be_ticked_reworded_or_split_but_not_dropped(bench):
-    plan, step = TASK + "- [x] Design it\n- [ ] Round each line\n- [ ] Round the total\n", "- [ ] Round the total\n"
-    bench.base({PATH: plan})
-    dropped = ["", "- [ ] ~~Round the total~~\n", f"\n## Later\n{step}"]
-    kept = ["- [x] Round the total (in cart.py)\n", "- [ ] Round the sum\n", "- [ ] Add up\n- [ ] Round that\n"]
-    assert_sorted(
-        bench,
-        held=[
-            *((PATH, plan.replace(step, each)) for each in dropped),
-            (PATH, plan.replace(step, "").replace("Design it", "Design it well").replace("[ ]", "[x]")),
-        ],
-        passed=[*((PATH, plan.replace(step, each)) for each in kept), (PATH, plan.replace("- [x] Design it\n", ""))],
-    )
-    assert "1 open step out of the plan: Test" in bench.held({PATH: plan + "- [ ] Test\n"}, {PATH: plan})[GATE]
-
-
-@pytest.mark.long
-def test_where_ticks_end_a_task_only_deleting_its_last_open_steps_is_held(bench):
-    project, plan = bench.project, "# Plan\n\n- [x] Design\n- [ ] Write\n- [ ] Test\n"
-    bench.old = bench.commit({"PROMPT.md": "Work on fix_plan.md\n", "fix_plan.md": plan})
-    bench.site = (reader := project.reader()).read_repo()
-    bench.lane = reader.read_worker(bench.site, *bench.site.specs.values())
-    assert_sorted(
-        bench,
-        held=[("fix_plan.md", "# Plan\n\n- [x] Design\n- [x] Write\n")],
-        passed=[("fix_plan.md", plan.replace("- [ ] Write\n", "")), ("fix_plan.md", plan.replace("[ ]", "[x]"))],
-    )

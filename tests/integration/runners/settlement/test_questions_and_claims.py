@@ -121,7 +121,7 @@ def test_a_lane_that_deletes_an_open_step_is_not_done_until_the_operator_agrees(
     (project.write if is_private else project.commit)({".ai/task.md": task})
     project.agent("sed -i '/Write it/d' .ai/task.md; commit a.txt; echo done > DONE.md").cli("run", "--once", code=1)
     assert project.verdicts() == ["candidate"]
-    assert "takes 1 open step out of the plan: Write it" in project.runs()[0]["reason"]
+    assert "1 step dropped from the plan: Write it" in project.runs()[0]["reason"]
     assert project.lane()["state"] != "done"
     project.cli("accept")
     assert project.lane()["state"] == "done"
