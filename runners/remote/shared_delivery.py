@@ -17,6 +17,8 @@ def require_shared_delivery(reader: RepoReader, repo_state: RepoState) -> None:
     """Raise LoopError if `land` is stricter here than in the shared settings, or if no machine has settled it."""
     if repo_state.errors or (shared := _shared_settings(reader, repo_state)) is None:  # the start reports those
         return
+    if not shared.remote:  # no other machine uses the remote for its lanes
+        return
     settings = repo_state.settings
     for lane in repo_state.specs:
         land = settings.settings_of(lane).land
@@ -25,13 +27,21 @@ def require_shared_delivery(reader: RepoReader, repo_state: RepoState) -> None:
                 f"`land: {land}` is set only on this machine, so others would land the work of lane {lane} unreviewed; "
                 f"put it in {_SHARED_FILE}, and commit and push that"
             )
-    # Until some machine has shared a run, the one that has a stricter `land` has not met the refusal above.
-    is_unsaid = any("land" not in (*settings.lane_values, *_section(settings, lane)) for lane in repo_state.specs)
-    if shared.remote and is_unsaid and not any(each.runs for each in repo_state.histories.values()):
+    if is_first_start_without_land(repo_state):
         raise LoopError(
             f"{_SHARED_FILE} sets `remote` but not `land`, which another machine may have in its {_LOCAL_FILE}; "
             "add `land: auto`, `land: review` or `land: pr`, and commit and push that"
         )
+
+
+def is_first_start_without_land(repo_state: RepoState) -> bool:
+    """Return whether some lane has no `land`, and no machine has shared a run yet.
+
+    Until then, a machine with a stricter local `land` has not been told to commit it.
+    """
+    settings = repo_state.settings
+    is_unsaid = any("land" not in (*settings.lane_values, *_section(settings, lane)) for lane in repo_state.specs)
+    return is_unsaid and not any(each.runs for each in repo_state.histories.values())
 
 
 def _shared_settings(reader: RepoReader, repo_state: RepoState) -> RepoSettings | None:

@@ -29,6 +29,7 @@ from lanes.util.errors import FileError, LoopError, UsageError
 from lanes.util.files import decode, read_text, write_text
 from lanes.util.text import format_names, one_line
 from runners.agents import AGENTS
+from runners.remote.shared_delivery import is_first_start_without_land
 from runners.schedulers.base import Scheduler, SchedulerConfig
 from runners.schedulers.jobs import ScheduledJob, plan_jobs
 from runners.schedulers.provider_variables import provider_variables
@@ -129,6 +130,9 @@ class GitHubActions(Scheduler):
 
     def notes(self) -> Iterator[str]:
         yield f"commit {WORKFLOW_PATH} and push it to the repository's default branch"
+        if is_first_start_without_land(self.repo_state):
+            advice = f"commit `land: auto`, `land: review` or `land: pr` in {SETTINGS_FILES[0]} and install again"
+            yield f"no `land` is committed, so the first job would be refused; {advice}"
         lane_settings = [self.repo_state.settings_of(job.name) for job in self.jobs]
         if any(settings.opens_pull_requests for settings in lane_settings):
             yield _TOKEN_ADVICE

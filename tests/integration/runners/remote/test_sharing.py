@@ -312,3 +312,13 @@ def test_no_machine_starts_while_review_is_asked_for_only_in_a_local_file(machin
     first.git("push", "--quiet")
     second.cli("run", "--once", code=None)
     assert (second.verdicts(), "a.txt" in machines.files()) == (["candidate"], False)
+
+
+@pytest.mark.long
+def test_review_may_be_local_if_the_remote_is_too(project, tmp_path):
+    project.git("init", "--quiet", "--bare", str(tmp_path / "backup.git"))
+    project.loop().agent("commit a.txt", land="review", remote="origin")
+    project.git("remote", "add", "origin", str(tmp_path / "backup.git"))
+    project.git("push", "--quiet", "origin", "main")
+    project.cli("run", "--once", code=None)
+    assert project.verdicts() == ["candidate"]
