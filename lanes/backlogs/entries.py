@@ -76,7 +76,8 @@ def digest_of(*names: str) -> str:
 
 def labelled_texts(*parts: tuple[str, str | None]) -> str:
     """Join the texts that are not empty as paragraphs, each after its label if it has one."""
-    return "\n\n".join(f"{label}: " * bool(label) + text.strip() for label, text in parts if text and text.strip())
+    texts = ((label, (text or "").strip()) for label, text in parts)
+    return "\n\n".join(f"{label}: {text}" if label else text for label, text in texts if text)
 
 
 def without_parents(entries: Sequence[Entry]) -> tuple[Entry, ...]:

@@ -1,6 +1,5 @@
 """Identifies a process by its pid and its start time, because a pid alone can be reused."""
 
-import os
 import sys
 from functools import cache
 from pathlib import Path
@@ -28,18 +27,11 @@ class ProcessId(Struct, frozen=True):
         """Return the variables with which the process started, or none if it has ended or they may not be read."""
         if not self.is_alive():
             return {}
-        if sys.platform == "linux":  # psutil is slow to import
-            try:
-                entries = os.fsdecode(Path(f"/proc/{self.pid}/environ").read_bytes().rstrip(b"\0")).split("\0")
-            except OSError:
-                return {}
-            return {name: value for name, _, value in (entry.partition("=") for entry in entries)}
-
-        import psutil
+        import psutil  # slow to import, and hooks use this module
 
         try:
             return psutil.Process(self.pid).environ()
-        except psutil.Error:
+        except (psutil.Error, OSError):
             return {}
 
 

@@ -12,7 +12,7 @@ from lanes.repo.git import collect_output
 from lanes.util.text import first_line
 from runners.forges.address import RepoAddress
 from runners.forges.base import ForgeError, ForgeRefused
-from runners.forges.rest import TIMEOUT, Reply, RestClient
+from runners.forges.rest import TIMEOUT, HttpReply, RestClient
 
 _NO_LOGIN = 4  # gh's exit status
 _RAW_OUTPUT = "--allow-escape-sequences"  # without it, a new gh refuses to print a log with colours
@@ -34,9 +34,9 @@ class GhClient(RestClient):
     def __init__(self, address: RepoAddress, login: Mapping[str, str] = {}) -> None:
         super().__init__(address)
         self._login = dict(login)
-        self._replies: dict[str, Reply] = {}  # by path
+        self._replies: dict[str, HttpReply] = {}  # by path
 
-    def send(self, method: str, path: str, body: bytes | None) -> Reply:
+    def send(self, method: str, path: str, body: bytes | None) -> HttpReply:
         known = self._replies.pop(path, None) if method == "GET" else None
         options = ["--hostname", self.address.host, "--include", "--method", method]
         if known:
@@ -58,12 +58,12 @@ class GhClient(RestClient):
     def _raw_output_options(self) -> list[str]:
         return [_RAW_OUTPUT] if _RAW_OUTPUT.encode() in self._run("api", "--help").stdout else []
 
-    def _read_reply(self, done: "subprocess.CompletedProcess[bytes]") -> Reply:
+    def _read_reply(self, done: "subprocess.CompletedProcess[bytes]") -> HttpReply:
         head = _HEAD.match(done.stdout)
         if head and not (done.returncode and head[1].startswith(b"2")):  # else the body broke off
             fields = (line.partition(":") for line in head[2].decode(errors="replace").splitlines())
             headers = {name.lower(): value.strip() for name, _, value in fields}
-            return Reply(int(head[1]), headers, done.stdout[head.end() :])
+            return HttpReply(int(head[1]), headers, done.stdout[head.end() :])
         if done.returncode == _NO_LOGIN:
             raise ForgeRefused(f"gh has no login for {self.address.host}; {self.login_advice}")
         raise ForgeError(f"{self.address.host} cannot be reached: {first_line(done.stderr.decode(errors='replace'))}")

@@ -12,7 +12,7 @@ from lanes.model.pull_request import GITEA_TOKEN, CiState, FailedJob, ForgeComme
 from runners.forges.address import RepoAddress
 from runners.forges.base import ForgeRefused
 from runners.forges.http_client import HttpClient
-from runners.forges.rest_forge import Job, Pull, Remark, RestForge, Review, Rights, User
+from runners.forges.rest_forge import ForgeReview, Job, Pull, RestForge, Rights, UnvettedComment, User
 
 _STATES: dict[str, CiState] = {"pending": "pending", "failure": "failed", "error": "failed"}  # any other has passed
 _MERGE_TRIES, _MERGE_WAIT_SECONDS = 20, 0.5
@@ -160,9 +160,9 @@ class Gitea(RestForge):
                         return self.read_log(f"actions/jobs/{each.id}/logs")
         return ""
 
-    def list_line_comments(self, number: int, reviews: list[Review]) -> list[Remark]:
+    def list_line_comments(self, number: int, reviews: list[ForgeReview]) -> list[UnvettedComment]:
         return [
-            Remark(each.created_at, each.user, _line_comment(each))
+            UnvettedComment(each.created_at, each.user, _line_comment(each))
             for review in reviews
             if review.comments_count
             for each in self.client.get(f"pulls/{number}/reviews/{review.id}/comments", list[_LineComment])

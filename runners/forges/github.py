@@ -10,7 +10,7 @@ from lanes.model.pull_request import CiState, FailedJob, ForgeComment
 from runners.forges.address import RepoAddress
 from runners.forges.base import ForgeRefused
 from runners.forges.gh_client import GhClient
-from runners.forges.rest_forge import Job, Pull, Remark, RestForge, Review, Rights, User
+from runners.forges.rest_forge import ForgeReview, Job, Pull, RestForge, Rights, UnvettedComment, User
 
 _STATUS_STATES: dict[str, CiState] = {"success": "passed", "failure": "failed", "error": "failed"}
 # A check that was cancelled, or that waits for an approval, says nothing about the code.
@@ -140,10 +140,10 @@ class GitHub(RestForge):
                     return self.read_log(f"actions/jobs/{each.id}/logs")
         return ""
 
-    def list_line_comments(self, number: int, reviews: list[Review]) -> list[Remark]:
+    def list_line_comments(self, number: int, reviews: list[ForgeReview]) -> list[UnvettedComment]:
         submitted = {each.id for each in reviews}
         return [
-            Remark(each.created_at, each.user, _line_comment(each))
+            UnvettedComment(each.created_at, each.user, _line_comment(each))
             for each in self.client.get_all(f"pulls/{number}/comments", _LineComment)
             if each.pull_request_review_id in submitted
         ]

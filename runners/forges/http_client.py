@@ -12,7 +12,7 @@ from lanes.model.pull_request import GITEA_TOKEN
 from lanes.repo.git import ABORT_POLL_SECONDS, GitAborted, should_abort
 from runners.forges.address import RepoAddress
 from runners.forges.base import ForgeError
-from runners.forges.rest import TIMEOUT, Reply, RestClient
+from runners.forges.rest import TIMEOUT, HttpReply, RestClient
 
 SCOPES = ("write:repository", "write:issue", "read:user", "read:organization")
 
@@ -34,12 +34,12 @@ class HttpClient(RestClient):
         super().__init__(address)
         self._token = token
 
-    def send(self, method: str, path: str, body: bytes | None) -> Reply:
+    def send(self, method: str, path: str, body: bytes | None) -> HttpReply:
         """Send the request from a thread of its own, so that a cancel need not wait for a server that hangs."""
         headers = {"Content-Type": "application/json", "User-Agent": "loop-tui"}
         headers |= {"Authorization": f"token {self._token}"} if self._token else {}
         request = Request(f"{self.address.site}/api/v1/{path}", body, headers, method=method)
-        reply, began, check = Future[Reply](), time.monotonic(), should_abort.get()
+        reply, began, check = Future[HttpReply](), time.monotonic(), should_abort.get()
         threading.Thread(target=self._exchange, args=(request, reply), daemon=True).start()
         while not wait([reply], ABORT_POLL_SECONDS).done:
             if (seconds := time.monotonic() - began) > TIMEOUT:
@@ -48,7 +48,7 @@ class HttpClient(RestClient):
                 raise GitAborted(reason)
         return reply.result()
 
-    def _exchange(self, request: Request, reply: Future[Reply]) -> None:
+    def _exchange(self, request: Request, reply: Future[HttpReply]) -> None:
         try:
             try:
                 response = build_opener(_NoRedirects).open(request, timeout=TIMEOUT)
@@ -56,7 +56,7 @@ class HttpClient(RestClient):
                 response = error
             with response:
                 headers = {name.lower(): value for name, value in response.headers.items()}
-                reply.set_result(Reply(response.status, headers, response.read()))
+                reply.set_result(HttpReply(response.status, headers, response.read()))
         except (OSError, HTTPException, ValueError) as error:
             cause = error.reason if isinstance(error, URLError) else error
             reply.set_exception(ForgeError(f"{self.address.host} cannot be reached: {cause}"))

@@ -23,7 +23,7 @@ Value = TypeVar("Value")
 Row = TypeVar("Row")
 
 
-class Reply(NamedTuple):
+class HttpReply(NamedTuple):
     """The forge's reply to one request."""
 
     status: int
@@ -41,10 +41,10 @@ class RestClient(ABC):
         self.address = address
 
     @abstractmethod
-    def send(self, method: str, path: str, body: bytes | None) -> Reply:
+    def send(self, method: str, path: str, body: bytes | None) -> HttpReply:
         """Send one request, with a path relative to the interface's root. Raises ForgeError if no reply comes."""
 
-    def request(self, method: str, path: str, body: Mapping[str, object] | None = None, **query: object) -> Reply:
+    def request(self, method: str, path: str, body: Mapping[str, object] | None = None, **query: object) -> HttpReply:
         """Return the reply to a request. Raises ForgeError, or ForgeRefused, unless it is a success."""
         path = path[1:] if path.startswith("/") else f"{self.address.api_path}/{path}".rstrip("/")
         data = None if body is None else msgspec.json.encode(body)
@@ -79,13 +79,13 @@ class RestClient(ABC):
                 break
         return rows
 
-    def decode(self, reply: Reply, kind: type[Value]) -> Value:
+    def decode(self, reply: HttpReply, kind: type[Value]) -> Value:
         try:
             return msgspec.json.decode(reply.body, type=kind)
         except msgspec.DecodeError as error:
             raise ForgeError(f"{self.address.host} sent a reply that cannot be read: {error}") from None
 
-    def _error_of(self, reply: Reply) -> ForgeError:
+    def _error_of(self, reply: HttpReply) -> ForgeError:
         host, cause = self.address.host, _message_of(reply)
         if (seconds := _rate_limit_seconds(reply, cause)) is not None:
             retry_at = time.time() + min(max(seconds, 1), MAX_RATE_LIMIT_SECONDS)
@@ -109,7 +109,7 @@ class _ErrorBody(msgspec.Struct):
     errors: list[_ErrorDetail | str] | None = None
 
 
-def _message_of(reply: Reply) -> str:
+def _message_of(reply: HttpReply) -> str:
     """Return the forge's own words for an error."""
     parts = []
     with suppress(msgspec.DecodeError):
@@ -118,7 +118,7 @@ def _message_of(reply: Reply) -> str:
     return one_line(": ".join(filter(None, parts))) or f"HTTP {reply.status}"
 
 
-def _rate_limit_seconds(reply: Reply, message: str) -> float | None:
+def _rate_limit_seconds(reply: HttpReply, message: str) -> float | None:
     """Return the seconds to wait if the reply reports a rate limit, and otherwise None."""
     if reply.status not in (403, 429):
         return None

@@ -17,7 +17,7 @@ from lanes.model.planning.issue import Issue
 from lanes.model.pull_request import CiState, FailedJob, ForgeComment, PullRequestStatus, ReviewState
 from lanes.util.text import one_line, to_printable
 from runners.forges.base import Forge, ForgeRefused
-from runners.forges.rest import Reply, RestClient, Value
+from runners.forges.rest import HttpReply, RestClient, Value
 
 MAX_LOG_BYTES = 1024 * 1024
 _LOG_TIMESTAMP = re.compile(r"^\ufeff?\d{4}-\d\d-\d\dT[\d:.]+Z ", re.MULTILINE)
@@ -40,7 +40,7 @@ class Comment(Struct):
     body: str | None = None
 
 
-class Review(Struct):
+class ForgeReview(Struct):
     """A review. Its comments on lines are listed apart."""
 
     id: int
@@ -86,7 +86,7 @@ class Job(NamedTuple):
     details: FailedJob
 
 
-class Remark(NamedTuple):
+class UnvettedComment(NamedTuple):
     """A comment of any kind, before its author's rights are known."""
 
     at: datetime
@@ -146,7 +146,7 @@ class RestForge(Forge):
         """Return the latest result of each check of the commit."""
 
     @abstractmethod
-    def list_line_comments(self, number: int, reviews: list[Review]) -> list[Remark]:
+    def list_line_comments(self, number: int, reviews: list[ForgeReview]) -> list[UnvettedComment]:
         """Return the comments on lines that belong to these reviews."""
 
     def get_repository(self, kind: type[Value]) -> Value:
@@ -254,16 +254,18 @@ class RestForge(Forge):
         return before + mark + after.partition("\n")[0] if mark else text
 
     def _read_discussion(self, number: int) -> tuple[ReviewState, tuple[ForgeComment, ...]]:
-        listed = self.client.get_all(f"pulls/{number}/reviews", Review)
+        listed = self.client.get_all(f"pulls/{number}/reviews", ForgeReview)
         reviews = [each for each in listed if each.state != "PENDING"]  # a pending one is its author's draft
         remarks = [
-            Remark(each.created_at, each.user, ForgeComment(id=f"comment-{each.id}", author="", text=each.body or ""))
+            UnvettedComment(
+                each.created_at, each.user, ForgeComment(id=f"comment-{each.id}", author="", text=each.body or "")
+            )
             for each in self.client.get_all(f"issues/{number}/comments", Comment)
         ]
         for each in reviews:
             asks_nothing = each.dismissed or each.state in ("APPROVED", "DISMISSED")
             comment = ForgeComment(id=f"review-{each.id}", author="", text=each.body or "", asks_nothing=asks_nothing)
-            remarks += [Remark(each.submitted_at, each.user, comment)] if each.submitted_at else []
+            remarks += [UnvettedComment(each.submitted_at, each.user, comment)] if each.submitted_at else []
         remarks += self.list_line_comments(number, reviews) if reviews else []
         may_write = self._access_checker()
         distinct = {each.comment.id: each for each in remarks}  # a list that changes between its pages repeats rows
@@ -283,7 +285,7 @@ def _name(user: User | None) -> str:
     return user.login if user else "a deleted account"
 
 
-def _version_of(pull: Pull, reply: Reply) -> str:
+def _version_of(pull: Pull, reply: HttpReply) -> str:
     """Return a value that changes with the comments and reviews, or "" while that cannot be relied on."""
     with suppress(KeyError, TypeError, ValueError):
         if (parsedate_to_datetime(reply.headers["date"]) - pull.updated_at).total_seconds() >= _SETTLED_SECONDS:
@@ -297,7 +299,7 @@ def _ci_state(jobs: list[Job]) -> CiState:
     return "failed" if "failed" in states else "pending" if "pending" in states else "passed" if states else "none"
 
 
-def _review_state(reviews: Iterable[Review]) -> ReviewState:
+def _review_state(reviews: Iterable[ForgeReview]) -> ReviewState:
     """Return the state that follows from each reviewer's latest approval or request for changes."""
     latest = {
         _name(each.user): "DISMISSED" if each.dismissed else each.state

@@ -160,7 +160,7 @@ def _why_not_shown(file: FileChange) -> str | None:
 
 
 def _advice_on(file: FileChange) -> str:
-    old, new = (each[:12] + "^" * each.endswith("^") for each in (file.old, file.new))
+    old, new = (f"{each[:12]}^" if each.endswith("^") else each[:12] for each in (file.old, file.new))
     return (
         f"See `git log -p {_range_of(old, new)}`."
         if file.change == "passing" or not old

@@ -23,7 +23,7 @@ class BlobChange(NamedTuple):
     fingerprint: _Fingerprint
 
 
-class LoggedCommit(NamedTuple):
+class CommitChanges(NamedTuple):
     """A commit's parents, author time and changes."""
 
     parents: list[str]
@@ -34,7 +34,7 @@ class LoggedCommit(NamedTuple):
 class ChangeIndex:
     """The changes of a set of commits, indexed by path, content and fingerprint."""
 
-    def __init__(self, commits: Iterable[LoggedCommit]) -> None:
+    def __init__(self, commits: Iterable[CommitChanges]) -> None:
         """Index the commits, which must be ordered newest first."""
         self._by_path: dict[str, list[BlobChange]] = {}
         self._contents: set[tuple[str, str]] = set()
@@ -75,7 +75,7 @@ def index_changes(
     return {tip: ChangeIndex(_ancestry(log, tip)) for tip in tips}, on_base
 
 
-def _ancestry(log: dict[str, LoggedCommit], tip: str) -> Iterator[LoggedCommit]:
+def _ancestry(log: dict[str, CommitChanges], tip: str) -> Iterator[CommitChanges]:
     wanted = {tip}
     for name, commit in log.items():
         if name in wanted:
@@ -83,7 +83,7 @@ def _ancestry(log: dict[str, LoggedCommit], tip: str) -> Iterator[LoggedCommit]:
             yield commit
 
 
-def _log(git: Git, revisions: Sequence[str], *options: str) -> dict[str, LoggedCommit]:
+def _log(git: Git, revisions: Sequence[str], *options: str) -> dict[str, CommitChanges]:
     """Return the commits by id, children before parents. The engine's bookkeeping commits get no changes.
 
     One `git log` lists everything. GitPython would start a process for each of up to thousands of commits.
@@ -101,5 +101,5 @@ def _log(git: Git, revisions: Sequence[str], *options: str) -> dict[str, LoggedC
         files = zip(words[: 2 * count : 2], words[1 : 2 * count : 2], words[2 * count :], strict=False)
         stamp = int(authored), message.partition("\n")[0]
         changes = [BlobChange(path, raw.split()[2], raw.split()[3], (*stamp, counts)) for raw, path, counts in files]
-        log[name] = LoggedCommit(parents, int(authored), changes)
+        log[name] = CommitChanges(parents, int(authored), changes)
     return log

@@ -168,9 +168,8 @@ class _Planner:
         except NoAnswer:  # the meter of plain text keeps only its end, and a closing remark may follow the answer
             output = read_tail(self.context.repo.run_dir(run) / STDOUT, MAX_OUTPUT_BYTES).split("\n")
             events = (event for line in output for event in AGENTS[self.agent.use].parse_events(line.encode()))
-            texts = (
-                each.text + "\n" * (not each.is_chunk) for each in events if each.kind == "text" and not each.nested
-            )
+            said = (each for each in events if each.kind == "text" and not each.nested)
+            texts = (each.text if each.is_chunk else f"{each.text}\n" for each in said)
             items, removed = read_answer("".join(texts))
         return plan.changes_for(items, removed)
 

@@ -11,7 +11,7 @@ from lanes.record.run import IMPLEMENT, Run
 from lanes.util.text import format_count, format_names
 from lanes.util.times import format_clock_time, format_duration
 from lanes.views import wording
-from lanes.views.period.report import Entry, LaneCost, Report, Section
+from lanes.views.period.report import LaneCost, Report, ReportRow, Section
 from lanes.views.period.summarise import charged_runs, counted_runs
 from lanes.views.period.summary import LaneSummary, OpenPullRequest, Summary, limited_text, result_counts, spent_text
 from lanes.views.snapshot import Snapshot
@@ -21,7 +21,7 @@ from lanes.views.work.pull_request_reading import merged_view
 from lanes.views.work.timeline import RunRow, RunTimeline
 from runners.git.commits import describe_commits
 
-_NOTHING = [Entry("", "nothing")]
+_NOTHING = [ReportRow("", "nothing")]
 _BLAMELESS_OUTCOMES = (None, "success", "cancelled", "usage_limit", "rate_limited")
 
 
@@ -32,12 +32,12 @@ def build_report(reader: RepoReader, snapshot: Snapshot, summary: Summary, now: 
     runs = {run.id: run for run in reader.record.runs_by_id(wanted)} if wanted else {}
     titles = _titles(reader, list(runs.values()))
 
-    def states(lines: Sequence[LaneSummary]) -> list[Entry]:
+    def states(lines: Sequence[LaneSummary]) -> list[ReportRow]:
         return [_state_entry(each, now) for each in lines]
 
     leftovers = (f"{worker_label(each.lane, each.item)}, {each.words}: {each.text}" for each in summary.leftovers)
     sections = {
-        "Problems": [Entry("", problem) for problem in snapshot.problems],
+        "Problems": [ReportRow("", problem) for problem in snapshot.problems],
         "Needs you": [entry for each in summary.needs_you for entry in _needs(each, runs, titles, now)] or _NOTHING,
         "Open pull requests": list(map(_pull_request_entry, summary.pull_requests)),
         "What was built": _built(summary.landed, runs, titles),
@@ -46,7 +46,7 @@ def build_report(reader: RepoReader, snapshot: Snapshot, summary: Summary, now: 
         "Claimed done, not verified": states(summary.claimed),
         "What failed": list(_failures(timeline.runs)),
         "In progress": states(summary.moving) or _NOTHING,
-        "Left over": [Entry("", text) for text in leftovers],
+        "Left over": [ReportRow("", text) for text in leftovers],
     }
     has_budget = wording.caps_of(snapshot.workers) or (
         summary.envelope and wording.applies_to_any(summary.envelope, snapshot.workers)
@@ -77,25 +77,27 @@ def _titles(reader: RepoReader, runs: Sequence[Run]) -> dict[str, str]:
     }
 
 
-def _work_entry(run: Run, title: str, reason: str, *more: str) -> Entry:
+def _work_entry(run: Run, title: str, reason: str, *more: str) -> ReportRow:
     where = ", ".join([worker_label(run.lane, run.item), f"run {run.number}", *more])
     text = joined(figures_text(run.change, proof_of(run)), f"{reason} ({where})")
     heading = run_title(run.role, run.number, title)
-    return Entry(heading, text, proof_text_of(run.evidence), run.summary, merged_view(run.merged))
+    return ReportRow(heading, text, proof_text_of(run.evidence), run.summary, merged_view(run.merged))
 
 
-def _pull_request_entry(line: OpenPullRequest) -> Entry:
+def _pull_request_entry(line: OpenPullRequest) -> ReportRow:
     text = joined(line.figures, f"{line.pull_request.text} ({worker_label(line.lane, line.item)})")
-    return Entry(line.title, text, pull_request=line.pull_request)
+    return ReportRow(line.title, text, pull_request=line.pull_request)
 
 
-def _state_entry(line: LaneSummary, now: float) -> Entry:
+def _state_entry(line: LaneSummary, now: float) -> ReportRow:
     age = f" {format_duration(now - line.since)}" if line.since else ""
     state = f"{worker_label(line.lane, line.item)}, {line.state}{age}"
-    return Entry(line.title, joined(line.figures, f"{line.text} ({state})") if line.title else f"{state}: {line.text}")
+    return ReportRow(
+        line.title, joined(line.figures, f"{line.text} ({state})") if line.title else f"{state}: {line.text}"
+    )
 
 
-def _needs(line: LaneSummary, runs: Mapping[str, Run], titles: Mapping[str, str], now: float) -> Iterator[Entry]:
+def _needs(line: LaneSummary, runs: Mapping[str, Run], titles: Mapping[str, str], now: float) -> Iterator[ReportRow]:
     """Yield what a lane or an item needs, with an entry for each change that waits."""
     held = [runs[run] for run in line.held_runs if run in runs]
     if not any(line.text.endswith(run.reason) for run in held):
@@ -105,7 +107,7 @@ def _needs(line: LaneSummary, runs: Mapping[str, Run], titles: Mapping[str, str]
         yield _work_entry(run, (line.item and line.title) or titles[run.id], run.reason, *age)
 
 
-def _built(landed: Sequence[RunRow], runs: Mapping[str, Run], titles: Mapping[str, str]) -> list[Entry]:
+def _built(landed: Sequence[RunRow], runs: Mapping[str, Run], titles: Mapping[str, str]) -> list[ReportRow]:
     """Return an entry for each landing. An item's runs that landed together have one, that of the last."""
     found = [runs[row.id] for row in landed if row.id in runs]
     found = list({(run.lane, run.commits) if run.item else run.id: run for run in found}.values())
@@ -118,7 +120,7 @@ def _built(landed: Sequence[RunRow], runs: Mapping[str, Run], titles: Mapping[st
     return [_work_entry(run, title(run), run.reason) for run in found]
 
 
-def _failures(rows: Sequence[RunRow]) -> Iterator[Entry]:
+def _failures(rows: Sequence[RunRow]) -> Iterator[ReportRow]:
     """Yield each run that failed, and say whether a later run of its lane or item has passed or was held by a gate."""
     own = [row for row in rows if row.verified and row.role == IMPLEMENT]
     passed = {row.lane: row for row in own if row.verdict in ("accepted", "candidate")}
@@ -129,7 +131,7 @@ def _failures(rows: Sequence[RunRow]) -> Iterator[Entry]:
             result = "was held" if later and later.is_held_by_gate else "passed"
             sequel = f"; run {later.number} {result}" if later and later.started > row.started else ""
             text = joined(row.size, f"{row.reason} ({row.label}, run {row.number}{sequel})")
-            yield Entry(run_title(row.role, row.number, row.title), text)
+            yield ReportRow(run_title(row.role, row.number, row.title), text)
 
 
 def _costs(timeline: RunTimeline, summary: Summary) -> list[LaneCost]:

@@ -26,4 +26,4 @@ class Issue(Struct, frozen=True):
 
 def without_closing_words(text: str) -> str:
     """Return the text with `Fixes #7` and its like changed to `Fixes issue #7`, on which no forge acts."""
-    return re.sub(_CLOSING_WORD, lambda found: found[0] + " " * found[0][-1].isalpha() + "issue ", text)
+    return re.sub(_CLOSING_WORD, lambda found: found[0] + (" issue " if found[0][-1].isalpha() else "issue "), text)

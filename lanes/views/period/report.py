@@ -16,7 +16,7 @@ LONGEST_LINE = 1000
 MAX_SUMMARY_LENGTH, MAX_BRIEF_SUMMARY_LENGTH = 4000, 300
 
 
-class Entry(NamedTuple):
+class ReportRow(NamedTuple):
     """One row of a section."""
 
     title: str  # of the work; empty if the row is about no one piece of it
@@ -30,7 +30,7 @@ class Section(NamedTuple):
     """A heading with its rows."""
 
     title: str
-    entries: list[Entry]
+    entries: list[ReportRow]
 
 
 class LaneCost(NamedTuple):
@@ -87,7 +87,7 @@ def as_markdown(report: Report) -> Iterator[str]:
         yield from ("", f"Budget: {_escaped(report.budget)}")
 
 
-def _markdown_entry(entry: Entry) -> Iterator[str]:
+def _markdown_entry(entry: ReportRow) -> Iterator[str]:
     title = _escaped(entry.title)
     yield f"- {joined(title and f'**{title}**', _escaped(entry.text), _link(entry.pull_request))}"
     if entry.proof:

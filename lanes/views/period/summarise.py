@@ -8,7 +8,7 @@ from msgspec import structs
 from lanes.model.spending.cost import sum_costs
 from lanes.record.run import IMPLEMENT
 from lanes.views import wording
-from lanes.views.period.summary import LaneSummary, Leftover, OpenPullRequest, Summary
+from lanes.views.period.summary import LaneSummary, LeftoverView, OpenPullRequest, Summary
 from lanes.views.snapshot import LaneView, Snapshot, WorkerView
 from lanes.views.totals import RUNNING_STATES, count_active
 from lanes.views.work.change_text import WorkView
@@ -146,20 +146,20 @@ def _covered_seconds(waits: Sequence[WaitPeriod], now: float) -> float:
     return total
 
 
-def _find_leftovers(lane: LaneView) -> Iterator[Leftover]:
+def _find_leftovers(lane: LaneView) -> Iterator[LeftoverView]:
     for worker in lane.workers:
         yield from _leftovers_of(worker, lane)
 
 
-def _leftovers_of(worker: WorkerView, lane: LaneView) -> Iterator[Leftover]:
+def _leftovers_of(worker: WorkerView, lane: LaneView) -> Iterator[LeftoverView]:
     item = worker.item if worker.is_item else ""
     if worker.orphan_pid:
-        yield Leftover("orphan", lane.name, f"pid {worker.orphan_pid} is still running, though loop-tui died", item)
+        yield LeftoverView("orphan", lane.name, f"pid {worker.orphan_pid} is still running, though loop-tui died", item)
     if worker.lock and worker.lock.stale and not worker.is_item:
-        yield Leftover("stale lock", lane.name, f"left by {worker.lock.holder}")
+        yield LeftoverView("stale lock", lane.name, f"left by {worker.lock.holder}")
     if lane.supervisor_pid is None:
         if worker.unlanded and not worker.candidates:
-            yield Leftover("unlanded", lane.name, wording.unlanded_text(worker), item)
+            yield LeftoverView("unlanded", lane.name, wording.unlanded_text(worker), item)
         for signal in worker.signals:
             if signal.state in ("requested", "acknowledged"):
-                yield Leftover("untaken signal", lane.name, wording.signal_word(signal), item)
+                yield LeftoverView("untaken signal", lane.name, wording.signal_word(signal), item)

@@ -41,7 +41,7 @@ class OpenPullRequest(Struct, frozen=True):
     pull_request: PullRequestView
 
 
-class Leftover(Struct, frozen=True):
+class LeftoverView(Struct, frozen=True):
     """Something left behind that may need tidying, such as an orphan process, a stale lock or unlanded work."""
 
     kind: str
@@ -76,7 +76,7 @@ class Summary(Struct, frozen=True, kw_only=True):
     estimated: bool
     envelope: BudgetBalance | None
     limited_seconds: float
-    leftovers: tuple[Leftover, ...]
+    leftovers: tuple[LeftoverView, ...]
     unseen: int = 0  # landed changes that the operator has not seen, however old
     pull_requests: tuple[OpenPullRequest, ...] = ()  # however old
 

@@ -123,7 +123,8 @@ def _check_git_discards(git: GitCall, scope: GuardScope) -> Iterator[RuleMatch]:
         case "mv" if parsed.has("-f --force"):
             yield from _check_named(f"{name} would overwrite", parsed.operands[-1:], git.cwd, scope, _OVERWRITE_ADVICE)
         case "add" if not parsed.has("-u --update"):
-            paths = list(map(_from_pathspec, parsed.operands)) or [scope.workspace] * parsed.has("-A --all")
+            everything = [scope.workspace] if parsed.has("-A --all") else []
+            paths = list(map(_from_pathspec, parsed.operands)) or everything
             untracked = scope if parsed.has("-f --force") else scope._replace(operator_files=scope.operator_untracked)
             sweeping = [path for path in paths if not _names_one_file(path, git.cwd)]
             yield from _check_named(f"{name} would stage", sweeping, git.cwd, untracked, "add your own files by name")

@@ -21,7 +21,7 @@ if not __package__:  # started by its path
     sys.path.insert(0, str(Path(__file__).parents[1]))
     __package__ = "loop_tui_reports"
 
-from .record import Record, remove_additions
+from .record import ResultsFile, remove_additions
 
 _MARK = b"\x16"
 _MARKED = "-test.v=test2json"
@@ -37,7 +37,7 @@ class _Output:
 
     def __init__(self, verbosity: str) -> None:
         self._verbosity = verbosity
-        self._record = Record("go")
+        self._record = ResultsFile("go")
         self._files = _files_of_tests()
         self._running: dict[bytes, list[bytes]] = {}  # the log of each test that has not ended
         self._current = b""

@@ -8,7 +8,7 @@ from contextlib import ExitStack, suppress
 from functools import wraps
 from typing import Any
 
-from .record import Record, running_tests
+from .record import ResultsFile, running_tests
 
 
 def attach(pytest: Any) -> None:
@@ -19,7 +19,7 @@ def attach(pytest: Any) -> None:
     @wraps(original)
     def init(manager: Any, *args: Any, **kwargs: Any) -> None:
         original(manager, *args, **kwargs)
-        if not Record.is_open:
+        if not ResultsFile.is_open:
             with suppress(Exception):
                 manager.register(_Plugin(), "loop-tui-reports")
 
@@ -30,7 +30,7 @@ class _Plugin:
     """Records one session."""
 
     def __init__(self) -> None:
-        self._record: Record | None = None
+        self._record: ResultsFile | None = None
         self._root = ""
         self._was_stopped = False
 
@@ -41,14 +41,14 @@ class _Plugin:
         outcome = yield
         error = outcome.excinfo[1] if outcome.excinfo else None
         if type(error).__name__ == "ConftestImportFailure":
-            record = Record("pytest")
+            record = ResultsFile("pytest")
             record.add(str(getattr(error, "path", "")), "", "", "failed", str(error))
             record.save(complete=False)
 
     def pytest_sessionstart(self, session: Any) -> None:
         if not hasattr(session.config, "workerinput"):
             self._root = str(getattr(session.config, "rootpath", None) or session.config.rootdir)
-            self._record = Record("pytest")
+            self._record = ResultsFile("pytest")
 
     def pytest_collectreport(self, report: Any) -> None:
         if not report.passed:

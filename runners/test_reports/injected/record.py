@@ -14,7 +14,7 @@ _RANK = {"passed": 0, "skipped": 1, "failed": 2}
 _MAX_MESSAGE = 2000
 
 
-class Record:
+class ResultsFile:
     """The results so far. The file exists from the start, so that a runner that dies leaves an incomplete record."""
 
     is_open = False  # whether this process is running tests, which makes any other run in it a test's own
@@ -68,9 +68,9 @@ def own_environment() -> Iterator[None]:
 @contextmanager
 def running_tests() -> Iterator[None]:
     """Keep any runner that is started meanwhile from reporting, in this process or in another."""
-    Record.is_open = True
+    ResultsFile.is_open = True
     try:
         with own_environment():
             yield
     finally:
-        Record.is_open = False
+        ResultsFile.is_open = False

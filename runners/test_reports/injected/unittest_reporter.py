@@ -9,7 +9,7 @@ from functools import wraps
 from pathlib import Path
 from typing import Any
 
-from .record import Record, own_environment, running_tests
+from .record import ResultsFile, own_environment, running_tests
 
 __unittest = True  # unittest leaves the frames of such modules out of tracebacks
 
@@ -27,15 +27,15 @@ def attach(unittest: Any) -> None:
     @wraps(add_success)
     def note_success(result: Any, test: Any) -> None:
         add_success(result, test)
-        if Record.is_open:
+        if ResultsFile.is_open:
             with suppress(Exception):
                 passed.append((result, _identify(test)))
 
     @wraps(run)
     def run_and_record(*args: Any, **kwargs: Any) -> Any:
-        if Record.is_open:
+        if ResultsFile.is_open:
             return run(*args, **kwargs)
-        record = Record("unittest")
+        record = ResultsFile("unittest")
         with running_tests():
             result = run(*args, **kwargs)
         with suppress(Exception):
@@ -53,7 +53,7 @@ def attach(unittest: Any) -> None:
     unittest.TextTestRunner.run = run_and_record
 
 
-def _add_others(record: Record, result: Any) -> None:
+def _add_others(record: ResultsFile, result: Any) -> None:
     surprises = [(test, "unexpected success") for test in result.unexpectedSuccesses]
     for state, outcomes in (
         ("skipped", [*result.skipped, *result.expectedFailures]),

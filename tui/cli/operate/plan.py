@@ -27,7 +27,7 @@ from tui.cli.common import open_repaired_reader, print_json, print_text
 from tui.cli.deleted_base import ask_if_base_is_deleted
 from tui.cli.operate.signal import select_one_lane
 from tui.cli.questions import ask_text, confirm
-from tui.cli.report.transcript import Transcript
+from tui.cli.report.transcript import WorkerTranscript
 from tui.cli.sending import FETCH_INTERVAL, await_receipt, require_operator
 from tui.editor import EditedCopy
 
@@ -150,12 +150,12 @@ class _PlanCommand:
             self._say(f"base: {base_note}")
         cursor = ActivityReader(self.reader.record, self.lane).page_before(None, 1).end
         sent = self._send(Signal("replan", text=text, for_planner=True, proposal=proposal))
-        self._follow_planner(sent, Transcript(self.reader.record, self.lane, cursor))
+        self._follow_planner(sent, WorkerTranscript(self.reader.record, self.lane, cursor))
 
-    def _follow_planner(self, request: SentSignal | None, transcript: Transcript | None = None) -> None:
+    def _follow_planner(self, request: SentSignal | None, transcript: WorkerTranscript | None = None) -> None:
         """Print what the planner does until it has ended. Raise LoopError if it made no proposal."""
         record = self.reader.record
-        transcript = transcript or Transcript(
+        transcript = transcript or WorkerTranscript(
             record, self.lane, ActivityReader(record, self.lane).page_before(None, 1).end
         )
         self._say(f"{self.lane}: the planner reads the repository, and goes on if you leave.")
@@ -187,7 +187,7 @@ class _PlanCommand:
             return any(sent.id == request.id for sent in planner_requests(worker))
         return is_planner_at_work(worker) or is_planner_due(worker)
 
-    def _print_activity(self, transcript: Transcript) -> None:
+    def _print_activity(self, transcript: WorkerTranscript) -> None:
         while not self.args.json:
             for event in transcript.read():
                 if event.kind in ("tool", "note", "retry", "bad"):

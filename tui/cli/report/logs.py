@@ -18,7 +18,7 @@ from runners.logs.activity import ActivityReader, cursor_at_start
 from runners.logs.external_runs import ExternalRuns, final_report, read_external_runs
 from runners.signals.routing import worker_of_item
 from tui.cli.common import open_reader, print_text
-from tui.cli.report.transcript import LaneTranscript, Transcript
+from tui.cli.report.transcript import LaneTranscript, WorkerTranscript
 
 POLL_SECONDS = 0.2
 
@@ -34,7 +34,7 @@ def logs(args: Namespace) -> int:
             else "No run is recorded yet. Start one with `loop-tui run`."
         )
     transcripts = {
-        worker: Transcript(
+        worker: WorkerTranscript(
             reader.record,
             worker,
             cursor_at_start(run) if run else None,
@@ -136,7 +136,7 @@ class _Printer:
         self._only = workers[0] if len(workers) == 1 else None
         self._width = max(len(worker_label(worker)) for worker in workers)
 
-    def print_worker(self, transcript: Transcript) -> bool:
+    def print_worker(self, transcript: WorkerTranscript) -> bool:
         """Print a worker's new events. Return False if they have gone past the one run that was asked for."""
         wanted = self._args.run
         while True:
@@ -156,7 +156,7 @@ class _Printer:
             if not lane.has_more:
                 return
 
-    def _print(self, transcript: Transcript, event: Event) -> None:
+    def _print(self, transcript: WorkerTranscript, event: Event) -> None:
         worker, run = transcript.worker, transcript.run
         if self._args.json:
             where = {"lane": lane_of(worker), "slot": run.slot if run else 0, "item": transcript.item or None}

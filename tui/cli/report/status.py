@@ -90,9 +90,11 @@ def _print_lanes(snapshot: Snapshot, needs: dict[str, str], now: float) -> None:
 
 
 def _item_row(worker: WorkerView, now: float, *, has_hosts: bool) -> list[str]:
-    title, state = f"└ {one_line(worker.item_title or worker.item, 40)}", worker.state + " !" * worker.needs_you
+    title = f"└ {one_line(worker.item_title or worker.item, 40)}"
+    state = f"{worker.state} !" if worker.needs_you else worker.state
     figures = wording.age_text(worker, now), "", one_line(worker.item, 16), wording.cost_text(worker)
-    return [title, state, *figures, *[""] * has_hosts, joined(*wording.row_text(worker, now))]
+    host = [""] if has_hosts else []
+    return [title, state, *figures, *host, joined(*wording.row_text(worker, now))]
 
 
 def _repo_json(snapshot: Snapshot) -> dict[str, object]:

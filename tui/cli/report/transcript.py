@@ -26,7 +26,7 @@ _MARKS = {
 }
 
 
-class Transcript:
+class WorkerTranscript:
     """Reads one worker's events from a cursor onwards, and formats them as text."""
 
     def __init__(
@@ -84,7 +84,9 @@ class Transcript:
 class LaneTranscript:
     """Reads the events of a lane's own runs and of its items', also of items that start later."""
 
-    def __init__(self, record: Record, lane: str, transcripts: Iterable[Transcript], *, raw: bool = False) -> None:
+    def __init__(
+        self, record: Record, lane: str, transcripts: Iterable[WorkerTranscript], *, raw: bool = False
+    ) -> None:
         """Follow the `transcripts`. Any other item is followed from its first run that begins after this call."""
         self.lane, self._record, self._raw = lane, record, raw
         self._last_sequence = record.last_sequence()
@@ -95,20 +97,20 @@ class LaneTranscript:
     def from_now(cls, record: Record, repo_state: RepoState, lane: str) -> "LaneTranscript":
         """Return a transcript of all that the lane does from now on."""
         ends = {each: ActivityReader(record, each).page_before(None, 1).end for each in repo_state.worker_names(lane)}
-        return cls(record, lane_of(lane), (Transcript(record, worker, end) for worker, end in ends.items()))
+        return cls(record, lane_of(lane), (WorkerTranscript(record, worker, end) for worker, end in ends.items()))
 
     @classmethod
     def from_start(cls, record: Record, lane: str) -> "LaneTranscript":
         """Return a transcript of all that the lane has done, and will do."""
         workers = dict.fromkeys([lane, *(name for name in record.histories() if lane_of(name) == lane)])
-        return cls(record, lane, (Transcript(record, worker, None) for worker in workers))
+        return cls(record, lane, (WorkerTranscript(record, worker, None) for worker in workers))
 
     @property
     def has_more(self) -> bool:
         """Whether `read` has more to give at once."""
         return any(each.has_more for each in self._polled.values())
 
-    def read(self) -> Iterator[tuple[Transcript, Event]]:
+    def read(self) -> Iterator[tuple[WorkerTranscript, Event]]:
         """Yield the next page of each worker's events, each with its transcript. The lane's own come last."""
         self._find_items()
         for worker, transcript in sorted(self._polled.items(), key=lambda pair: pair[0] == self.lane):
@@ -128,7 +130,7 @@ class LaneTranscript:
                 continue
             if worker not in self._transcripts and isinstance(stored.fact, RunStarted):
                 start = cursor_at_start(stored.fact.run)
-                self._transcripts[worker] = Transcript(self._record, worker, start, raw=self._raw)
+                self._transcripts[worker] = WorkerTranscript(self._record, worker, start, raw=self._raw)
             if worker in self._transcripts:
                 self._polled[worker] = self._transcripts[worker]
 

@@ -27,12 +27,17 @@ def detect(root: Path) -> Toolchain:
     check, runner = _test_runner(root, pyproject, declared=declared)
     if not (declared or check):
         return Toolchain()
-    has_pdm = (root / "pdm.lock").is_file()
+    scratch, caches = [*_SCRATCH], [".venv"]
+    if (root / "pdm.lock").is_file():
+        scratch += [".pdm-python", ".pdm-build/"]
+        caches.append(".pdm-python")
+    if runner == "tox":
+        scratch.append(".tox/")
     return Toolchain(
         checks=(check,) if check else (),
         setup=setup_lines(root, pyproject, [runner]),
-        scratch=(*_SCRATCH, *([".pdm-python", ".pdm-build/"] * has_pdm), *([".tox/"] * (runner == "tox"))),
-        caches=(".venv", *([".pdm-python"] * has_pdm)),
+        scratch=tuple(scratch),
+        caches=tuple(caches),
         linters=linters.find_linters(root, pyproject),
     )
 

@@ -5,7 +5,7 @@ from markdown_it import MarkdownIt
 from lanes.model.review import ChangeSummary
 from lanes.record.facts import Proof, RunSettled
 from lanes.record.histories.item import ItemHistory
-from lanes.views.period.report import Entry, Report, Section, as_markdown, as_text
+from lanes.views.period.report import Report, ReportRow, Section, as_markdown, as_text
 from lanes.views.work.change_text import figures_text, item_work
 
 
@@ -34,7 +34,7 @@ def test_an_item_shows_its_unlanded_work_or_else_all_its_landings():
 
 def test_an_agents_summary_stays_text_in_markdown():
     lines = ["# One", "- two", "===", "+ three", "1. four", "    five", "```", "<b>[six](x)</b>", "---", "| a | b |"]
-    entries = [Entry("**A** #", "+1 −0", summary="\n".join(lines)), Entry("", "# B")]
+    entries = [ReportRow("**A** #", "+1 −0", summary="\n".join(lines)), ReportRow("", "# B")]
     text = "\n".join(as_markdown(Report("shop", "1 run", "", [Section("Built", entries)], [])))
 
     tokens = MarkdownIt().enable("table").parse(text)
@@ -46,5 +46,5 @@ def test_an_agents_summary_stays_text_in_markdown():
 
 def test_a_token_in_a_commits_subject_is_not_in_the_report():
     token = "ghp_" + "Zq8Lk3Vn7Rt2Yw9Xc4Bm6Hd1Jf5Gs0PaUe7Qi"
-    report = Report("shop", "1 run", "", [Section("Needs you", [Entry(f"Use {token}", f"asks about {token}")])], [])
+    report = Report("shop", "1 run", "", [Section("Needs you", [ReportRow(f"Use {token}", f"asks about {token}")])], [])
     assert not any(token[4:] in line for line in (*as_markdown(report), *as_text(report)))

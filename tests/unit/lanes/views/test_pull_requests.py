@@ -14,7 +14,7 @@ from lanes.state.status import status_of
 from lanes.state.worker import Worker
 from lanes.views.inbox import InboxRow
 from lanes.views.inbox_item import InboxItem
-from lanes.views.period.report import Entry, Report, Section, as_markdown
+from lanes.views.period.report import Report, ReportRow, Section, as_markdown
 from lanes.views.snapshot import CandidateView, WorkerView
 from lanes.views.work.pull_request_reading import MAX_COMMENTS, comment_views, pull_request_of
 from lanes.views.work.pull_requests import PullRequestView
@@ -118,7 +118,7 @@ def test_a_strangers_comment_is_marked_and_neither_passes_for_ours_nor_crowds_ou
     [(URL, [URL]), ("https://a.example/x) ![y](z", ["https://a.example/x%29%20%21%5By%5D%28z"]), ("file:///x", [])],
 )
 def test_a_report_links_only_to_the_pull_requests_web_page(url, links):
-    entry = Entry("Refunds", "#7 open", pull_request=PullRequestView(number=7, url=url))
+    entry = ReportRow("Refunds", "#7 open", pull_request=PullRequestView(number=7, url=url))
     text = "\n".join(as_markdown(Report("shop", "1 run", "", [Section("Open", [entry])], [])))
 
     tokens = [child for each in MarkdownIt().parse(text) for child in each.children or ()]

@@ -6,7 +6,7 @@ import pytest
 
 from runners.forges.address import RepoAddress
 from runners.forges.base import ForgeError, ForgeRefused
-from runners.forges.rest import Reply, RestClient
+from runners.forges.rest import HttpReply, RestClient
 
 
 class OneReply(RestClient):
@@ -22,7 +22,7 @@ class OneReply(RestClient):
 
 def error_of(status, headers, body=b""):
     with pytest.raises(ForgeError) as raised:
-        OneReply(Reply(status, headers, body)).get("pulls", list[int])
+        OneReply(HttpReply(status, headers, body)).get("pulls", list[int])
     return raised.value
 
 
