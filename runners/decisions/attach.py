@@ -13,6 +13,7 @@ from lanes.model.events import Event
 from lanes.model.spending.budget import Lease
 from lanes.record.facts import (
     ConversationClosed,
+    EvidenceRecorded,
     ItemOffered,
     OperatorTerminal,
     Receipt,
@@ -79,7 +80,7 @@ class _Conversation:
         if settlement.services.coordinator.grant_run(self._start) is None:
             return Receipt(self.signal, "refused", "another machine has taken it")
         self.recorder.add(Receipt(self.signal, "acknowledged", IN_CONVERSATION))
-        before = settlement.before_agent(self.run)
+        before, evidence = settlement.before_agent(self.run), self._evidence_on_held_work()
         inherited = settlement.queue.own_commits(settlement.queue.starting_commit(), before)
         task_before = read_bytes(workspace.path, context.spec.paths.task) or b""
         remarks, problem = self._talk(fix_first)
@@ -96,7 +97,7 @@ class _Conversation:
         self.recorder.add(ConversationClosed(self.run, parting, tuple(files[:MAX_FILES]), _dialogue(remarks)))
         tampering = settlement.detect_tampering(self.run, inherited)
         try:
-            settled = self._settle(parting, is_changed=bool(files), was_held=was_held)
+            settled = self._settle(parting, is_changed=bool(files), was_held=was_held, evidence=evidence)
         except (Interrupted, GitAborted) as interruption:
             settled = settlement.keep_unchecked(self.run, str(interruption))
         is_sound = parting.choice == "check" and settled.verdict in ("accepted", "candidate")
@@ -180,10 +181,18 @@ class _Conversation:
                 settlement, worker.history, self.signal, request, "you took it up in a conversation; its work is kept"
             )
 
-    def _settle(self, parting: Parting, *, is_changed: bool, was_held: bool) -> RunSettled:
+    def _evidence_on_held_work(self) -> EvidenceRecorded | None:
+        """Return the evidence on the latest held work, which includes any held before it."""
+        held = next(reversed(self.context.history().candidates), None)
+        run = self.context.record.run(held) if held else None
+        return run.evidence if run else None
+
+    def _settle(
+        self, parting: Parting, *, is_changed: bool, was_held: bool, evidence: EvidenceRecorded | None
+    ) -> RunSettled:
         settlement, run, history = self.settlement, self.run, self.context.history()
         if parting.choice == "leave" and was_held and is_changed:
-            return self._hold_again()
+            return self._hold_again(evidence)
         if parting.choice != "check":
             reason = "handed back to its agent" if parting.choice == "hand_back" else "left as it is"
             return settlement.keep_unchecked(run, reason) if is_changed else RunSettled(run, "unchanged", reason)
@@ -196,12 +205,12 @@ class _Conversation:
         self.recorder.set_phase("verifying", "looking at the work")
         return settlement.handle_uncommitted(run) or settlement.submit(run, self.workspace.head())
 
-    def _hold_again(self) -> RunSettled:
+    def _hold_again(self, evidence: EvidenceRecorded | None) -> RunSettled:
         """Put edited work back into the Inbox, so that no agent starts on it and nothing lands or is pushed."""
         if failed := self.settlement.handle_uncommitted(self.run):
             return failed
         submission = Submission(self.settlement.queue, self.workspace, self.run, self.workspace.head(), waived=False)
-        return submission.hold_unchecked("edited in your conversation, and not checked since")
+        return submission.hold_unchecked("edited in your conversation, and not checked since", evidence)
 
 
 def _is_all_held(history: WorkerHistory) -> bool:

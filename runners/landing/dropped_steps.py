@@ -15,17 +15,18 @@ from runners.landing.queues.merge_queue import MergeQueue
 from runners.landing.unfinished_work import deleted_task
 
 
-def steps_dropped_by(queue: MergeQueue, run: str, work: CheckedCommit) -> tuple[str, ...]:
+def steps_dropped_by(queue: MergeQueue, run: str, work: CheckedCommit, task: bytes | None = None) -> tuple[str, ...]:
     """Return the open steps that the run's work drops without the operator having asked for a new plan.
 
-    With `workers` there are none, because an agent's edits of the plan never land.
+    With `workers` there are none, because an agent's edits of the plan never land. `task` is the task file of work
+    that has not been rebased, which the queue cannot read yet.
     """
     context, spec = queue.context, queue.context.spec
     if not run or spec.shares_checklist or spec.is_control_lane:
         return ()
     if context.history().pending_signals("replan") or ((recorded := context.record.run(run)) and recorded.plan_only):
         return ()
-    return compare_plans(spec, queue.read_task_before(work.old) or b"", _task_after(queue, work))
+    return compare_plans(spec, queue.read_task_before(work.old) or b"", task or _task_after(queue, work))
 
 
 def steps_dropped_in_task(queue: MergeQueue, work: CheckedCommit) -> list[str]:

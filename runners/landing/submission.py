@@ -7,8 +7,11 @@ from msgspec import structs
 
 from lanes.formats.plans.checklist import DONE
 from lanes.model.review import READY_FOR_REVIEW
-from lanes.record.facts import Candidate, CheckedCommit, RunSettled
+from lanes.model.side_effects import WEAKENED_TESTS
+from lanes.record.facts import Candidate, CheckedCommit, EvidenceRecorded, RunSettled
+from lanes.state.worker import claim_digest
 from lanes.util.errors import LoopError
+from lanes.util.files import FileCache, read_bytes
 from lanes.util.text import format_count
 from runners.context.failure_fingerprint import fingerprint
 from runners.context.shell import CheckFailure, mark_flaky
@@ -18,12 +21,13 @@ from runners.git.base_branch import LandingBlocked
 from runners.landing.batch.member import BatchMember
 from runners.landing.batch.turn import QueueTurn
 from runners.landing.change_summary import summarise_change
+from runners.landing.dropped_steps import steps_dropped_by
 from runners.landing.hold_reasons import reasons_to_hold
 from runners.landing.items.checklist_items import item_checks
 from runners.landing.queues.merge_queue import MergeQueue
 from runners.landing.removed_work import record_removed_work
 from runners.landing.second_look import commit_since_review
-from runners.landing.tests_gate import gather_proof
+from runners.landing.tests_gate import gather_proof, judge_tests_without_run
 from runners.landing.verification import FalseClaim, Verifier
 from runners.workspace.base import Workspace
 from runners.workspace.done_claims import withdraw_claim
@@ -91,13 +95,27 @@ class Submission:
             return structs.replace(settled, verdict="candidate", candidate=candidate)
         return settled
 
-    def hold_unchecked(self, reason: str) -> RunSettled:
+    def hold_unchecked(self, reason: str, earlier: EvidenceRecorded | None) -> RunSettled:
         """Make the work a candidate without running the checks, which an `accept` then does.
 
         The gates do run, because an `accept` waives them, so the operator must first see what they find.
+        `earlier` is the evidence on the work before it was edited.
         """
-        work = CheckedCommit(self.queue.starting_commit(), self.source)
-        held = self.verifier.run_gates(work, self.source, waived=False)
+        context, work = self.context, CheckedCommit(self.queue.starting_commit(), self.source)
+        fork = self.queue.git.try_run("merge-base", work.old, work.new).text or work.old  # the work is not rebased
+        tests_gate = next((each for each in earlier.gates if each.gate == WEAKENED_TESTS), None) if earlier else None
+        claim = context.layout.read_lane_files(self.workspace.path, context.spec.paths, FileCache()).claim
+        task = read_bytes(self.workspace.path, context.spec.paths.task) or b""
+        held = self.verifier.run_gates(
+            structs.replace(
+                work,
+                claim=claim_digest(claim) if claim else None,
+                tests_gate=judge_tests_without_run(context, fork, work.new, tests_gate),
+                dropped_steps=steps_dropped_by(self.queue, self.run, CheckedCommit(fork, work.new), task),
+            ),
+            self.source,
+            waived=False,
+        )
         self.queue.recorder.add(self.verifier.evidence())
         self.workspace.save_commit(self.source)
         reason = f"{held[0].reason}; {reason}" if held else reason

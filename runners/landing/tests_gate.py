@@ -1,5 +1,6 @@
 """The `weakened_tests` gate, and the proof that new tests fail without the change."""
 
+from collections.abc import Collection
 from functools import partial
 
 from msgspec import structs
@@ -13,17 +14,18 @@ from runners.context.shell import PROOF
 from runners.context.worker_context import WorkerContext
 from runners.landing.commit_checks import CommitChecker
 from runners.test_reports import TestReport
-from runners.weakening import find_proof, find_weakened_tests
+from runners.weakening import Weakening, find_proof, find_weakened_in_source, find_weakened_tests
 from runners.workspace.clones.clone import Clone
 
 MAX_DETAIL_CHARS = 12_000
 TESTS_PASSED = GateDecision(WEAKENED_TESTS, "passed", "the tests are no weaker")
+_TESTS_ALLOWED = GateDecision(WEAKENED_TESTS, "allowed", f"not judged; allowed by `allow: [{WEAKENED_TESTS}]`")
 
 
 def judge_tests(context: WorkerContext, checker: CommitChecker, old: str, new: str, after: TestReport) -> GateDecision:
     """Return the gate's decision on a commit that has passed the checks with the report `after`."""
     if WEAKENED_TESTS in context.worker.settings.allow:
-        return GateDecision(WEAKENED_TESTS, "allowed", f"not judged; allowed by `allow: [{WEAKENED_TESTS}]`")
+        return _TESTS_ALLOWED
     before = checker.report_of(old)
     findings = find_weakened_tests(
         context.repo.git,
@@ -33,13 +35,38 @@ def judge_tests(context: WorkerContext, checker: CommitChecker, old: str, new: s
         before=before,
         earlier=None if before else checker.latest_report_before(old),
         run_suite=partial(checker.run_suite, purpose="earlier tests"),
-        may_change=context.worker.item.listed("changes tests") if context.worker.item else [],
+        may_change=_tests_that_may_change(context),
     )
-    if not findings:
-        return TESTS_PASSED
+    return _held("it weakens the tests", findings) if findings else TESTS_PASSED
+
+
+def judge_tests_without_run(
+    context: WorkerContext, old: str, new: str, earlier: GateDecision | None
+) -> GateDecision | None:
+    """Return the gate's decision on unchecked work, or None if it has no objection.
+
+    `earlier` is its decision before the work was edited. A finding there stands, since only a run could clear it.
+    """
+    if WEAKENED_TESTS in context.worker.settings.allow:
+        return _TESTS_ALLOWED
+    findings = find_weakened_in_source(context.repo.git, old, new, _tests_that_may_change(context))
+    found = _held("it may weaken the tests", findings) if findings else None
+    if earlier is None or earlier.decision != "held":
+        return found
+    if found is None or found.detail in earlier.detail:
+        return earlier
+    detail = f"{found.detail}\n\nBefore the edits: {earlier.detail}"
+    return structs.replace(earlier, detail=clip(detail, MAX_DETAIL_CHARS))
+
+
+def _tests_that_may_change(context: WorkerContext) -> Collection[str]:
+    return context.worker.item.listed("changes tests") if context.worker.item else []
+
+
+def _held(heading: str, findings: list[Weakening]) -> GateDecision:
     more = f" (and {len(findings) - 1} more)" if findings[1:] else ""
     detail = clip("\n\n".join(f"{each.summary}\n{each.detail}".strip() for each in findings), MAX_DETAIL_CHARS)
-    return GateDecision(WEAKENED_TESTS, "held", f"it weakens the tests: {findings[0].summary}{more}", detail)
+    return GateDecision(WEAKENED_TESTS, "held", f"{heading}: {findings[0].summary}{more}", detail)
 
 
 def gather_proof(

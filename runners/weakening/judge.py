@@ -6,7 +6,7 @@ from lanes.repo.git import Git
 from runners.test_reports import TestReport, TestResult
 from runners.weakening.additions import only_adds_tests
 from runners.weakening.allowance import Allowance
-from runners.weakening.change import Change
+from runners.weakening.change import Change, ChangedFile
 from runners.weakening.lost_assertions import find_lost_assertions
 from runners.weakening.missing_tests import (
     describe_deleted,
@@ -45,7 +45,7 @@ def find_weakened_tests(
     """
     change, allowance = Change(git, old, new), Allowance(may_change)
     successors = Successors(change)
-    files = [file for file in change.test_files if not any(map(allowance.covers_path, file.change.paths))]
+    files = _judged_files(change, allowance)
     base_failure = None
     if before is None and not (earlier and _runs_as_well(earlier, after)):
         base_run = run_suite(old)
@@ -82,21 +82,54 @@ def find_weakened_tests(
                 findings.append(weakening(summary, "\n".join(each.id for each in silenced)))
         findings += describe_missing(change, successors, missing, after)
 
+    report = baseline if baseline and baseline.tests else after
+    return _bounded(findings + _find_in_source(change, successors, files, allowance, report, explained))
+
+
+def find_weakened_in_source(git: Git, old: str, new: str, may_change: Collection[str] = ()) -> list[Weakening]:
+    """Return the ways in which `new` may have weaker tests than `old`, without running anything.
+
+    Only a run can clear a change to an existing test, so each such file is a finding too.
+    """
+    change, allowance = Change(git, old, new), Allowance(may_change)
+    files = _judged_files(change, allowance)
+    findings = _find_in_source(change, Successors(change), files, allowance, TestReport(frozenset(), ()), [])
+    named = {path for each in findings for path in each.paths}
+    for file in files:
+        if named.isdisjoint(file.change.paths) and not only_adds_tests(change, file):
+            summary = f"{file.path} has changed, and its earlier version has not been run on the new code"
+            findings.append(weakening(summary, paths=file.change.paths))
+    return _bounded(findings)
+
+
+def _judged_files(change: Change, allowance: Allowance) -> list[ChangedFile]:
+    return [file for file in change.test_files if not any(map(allowance.covers_path, file.change.paths))]
+
+
+def _find_in_source(
+    change: Change,
+    successors: Successors,
+    files: list[ChangedFile],
+    allowance: Allowance,
+    report: TestReport,
+    explained: list[TestResult],
+) -> list[Weakening]:
+    """Return what the source shows, apart from the tests that a finding from a run has `explained`."""
+
     def needs_finding(test: SourceTest) -> bool:
         return not allowance.covers_test(test.path, test.name) and not any(map(test.is_reported_as, explained))
 
-    report = baseline if baseline and baseline.tests else after
     unreported = {file.old_path for file in files if not is_reported(file.old_path, report)}
     deleted = (
         test for test in successors.old_tests if test.path in unreported and is_turned_off(change, successors, test)
     )
-    findings += describe_deleted(change, filter(needs_finding, deleted))
+    findings = list(describe_deleted(change, filter(needs_finding, deleted)))
     findings += find_deleted_files(files, report)
     if not report.tests:
         findings += find_new_exclusions(files)
     findings += (finding for test, finding in find_lost_assertions(successors) if needs_finding(test))
     findings += (each for each in find_lowered_thresholds(change) if not all(map(allowance.covers_path, each.paths)))
-    return _bounded(findings)
+    return findings
 
 
 def _runs_as_well(earlier: TestReport, after: TestReport) -> bool:

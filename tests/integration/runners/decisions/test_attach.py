@@ -203,3 +203,45 @@ def test_a_lost_connection_starts_no_run_on_edited_work_that_waits_for_review(pr
     project.cli("accept", *item)
     assert project.landed("mine.txt")
     assert states(project)["W-1"] == "landed" if has_items else project.lane()["state"] == "done"
+
+
+def edit_and_leave(project, line):
+    """Return the gates that hold the work after a conversation, by name."""
+    with attach(project) as terminal:
+        terminal.wait_for("opened as attach")
+        terminal.send(f"{line}; exit\r")
+        terminal.wait_for("What now?")
+        terminal.send("l\r")
+        assert terminal.process.wait() == 0, terminal.output()
+    project.wait_stopped()
+    return {
+        each.gate: each for each in project.reader().record.history("main").evidence.gates if each.decision == "held"
+    }
+
+
+@pytest.mark.long
+def test_edited_work_keeps_its_finding_of_weakened_tests_and_gains_new_ones(project):
+    tests = "def test_{}():\n    assert len('a') == 1\n    assert len('') == 0\n"
+    project.loop().commit({f"tests/test_{name}.py": tests.format(name) for name in ("one", "two")})
+    claude_agent(project, "sed -i '$d' tests/test_one.py; commit a$N.txt", checks=["true"])
+    project.cli("run", "--once", code=1)
+    claude_agent(project, "commit b.txt").cli("run", "--once", code=1)
+    assert project.verdicts() == ["failed_checks", "candidate"]
+    before = project.runs()[-1]["reason"]
+
+    gate = edit_and_leave(project, "sed -i '$d' tests/test_two.py")["weakened_tests"]
+    assert (gate.reason, "test_two" in gate.detail) == (before, True)
+    assert project.lane()["reason"].startswith(before)
+
+
+@pytest.mark.long
+def test_tests_and_steps_that_go_in_a_conversation_are_reported(project):
+    task = project.loop().read(".ai/task.md") + "\n## Plan\n- [ ] Write it\n"
+    project.commit({"tests/test_one.py": "def test_one():\n    assert len('a') == 1\n", ".ai/task.md": task})
+    claude_agent(project, "commit a.txt", checks=["true"], land="review").cli("run", "--once", code=1)
+    assert edit_and_leave(project, "echo mine > mine.txt") == {}
+    held = edit_and_leave(
+        project, "sed -i 's/== 1/>= 0/' tests/*.py; sed -i '/Write it/d' .ai/task.md; echo x > DONE.md"
+    )
+    assert "test_one" in held["weakened_tests"].reason
+    assert "dropped from the plan: Write it" in held["authoritative_blueprint_write"].reason
