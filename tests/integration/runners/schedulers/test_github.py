@@ -45,6 +45,13 @@ def test_a_key_that_the_job_lacks_is_never_sent_to_the_committed_settings(projec
     assert ("--secret" in note, "loop.yaml" in note) == (True, False)
 
 
+@pytest.mark.parametrize(("settings", "warnings"), [({}, 1), ({"land": "auto"}, 0)])
+def test_a_first_job_that_would_be_refused_for_lack_of_land_is_foretold(project, settings, warnings):
+    project = with_remote(project.loop(), **settings).configure(land="review")
+    notes = project.report("schedule", "github", *SOURCE)["notes"]
+    assert sum("no `land` is committed" in each for each in notes) == warnings
+
+
 def test_the_workflow_passes_actionlint_with_least_permissions_and_secrets_by_name(awkward, monkeypatch):
     monkeypatch.setenv("ANTHROPIC_API_KEY", "the-value")
     lanes = {"docs": {"cron": "5/20 2 * jan 7", "agent": "codex", "reviewer": "claude"}, "web": {"max_run": "9h"}}
