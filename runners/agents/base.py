@@ -76,6 +76,10 @@ class Meter(ABC):
         """Return whether the agent has clearly continued past the cost cap, in dollars, that it was given."""
         return False
 
+    def prints_before_first_call(self, argv: Sequence[str]) -> bool:
+        """Return whether the agent, started with `argv`, always prints something before it calls the model."""
+        return False
+
     def current_outage(self, stderr: str, now: float) -> AgentReport | None:
         """Return the provider error that the agent is currently waiting out, if any.
 

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from msgspec import structs
 
 from lanes.model.spending.budget import MINUTES, TOKENS, USD, overrun_reason
-from lanes.model.types import Outcome
+from lanes.model.types import Outcome, Tokens
 from lanes.record.facts import HookWarning
 from lanes.record.run import IMPLEMENT
 from lanes.settings.agent import AgentSettings
@@ -113,6 +113,9 @@ class AgentMonitor:
             shutil.copyfile(folder / ANSWER_FILE, folder / STDOUT)
             answer = ""
         report = self.usage.final_report(status, self.context.clock.now())
+        was_cut_short = early_stop is not None or (status != 0 and report.outcome == "failed")
+        if was_cut_short and not file_size(folder / STDOUT) and self.usage.meter.prints_before_first_call(self.argv):
+            report = structs.replace(report, tokens=Tokens(), usd=0.0)  # it never called the model
         if growth := self.lease_monitor.growth:
             report = structs.replace(report, disk_gb=report.disk_gb + growth.gigabytes(fresh=True))
         if answer.strip():

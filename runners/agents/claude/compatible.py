@@ -1,5 +1,7 @@
 """Parses the output of Cursor and Grok Build, which follows Claude Code's format."""
 
+from collections.abc import Sequence
+
 from msgspec import structs
 
 from lanes.model.events import Event
@@ -34,6 +36,9 @@ class ClaudeCompatibleMeter(ClaudeMeter):
         *ClaudeMeter.usage_spellings,
         ("inputTokens", "outputTokens", "cacheReadTokens", "cacheWriteTokens"),  # Cursor's
     )
+
+    def prints_before_first_call(self, argv: Sequence[str]) -> bool:
+        return False  # an imitation may not
 
     def report(self, status: int | None, stderr: str, now: float) -> AgentReport:
         """Return the report with a cost or token count of zero treated as unknown, which is what it may mean."""

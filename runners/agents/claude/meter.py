@@ -86,6 +86,9 @@ class ClaudeMeter(StreamMeter):
         """
         return self._estimate_cost(list(self._calls)[:-1]).known_usd >= cap * _PRICE_MARGIN
 
+    def prints_before_first_call(self, argv: Sequence[str]) -> bool:
+        return "stream-json" in argv  # the stream begins with `init`; the other formats print only at the end
+
     def settings_mismatch(self, argv: Sequence[str]) -> str | None:
         return describe_mismatch(argv, self._init_event.text("model"), self._init_event.text("permissionMode"))
 

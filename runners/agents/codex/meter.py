@@ -1,6 +1,7 @@
 """Extracts a run's outcome and tokens from Codex's output stream."""
 
 import re
+from collections.abc import Sequence
 from pathlib import Path
 
 from msgspec import structs
@@ -32,6 +33,9 @@ class CodexMeter(StreamMeter):
         self._failure: str | None = None
         self._usage = JsonFields(None)
         self._rollout = RolloutReader()
+
+    def prints_before_first_call(self, argv: Sequence[str]) -> bool:
+        return "--json" in argv  # the stream begins with `thread.started`
 
     def handle_event(self, kind: str, message: JsonFields) -> None:
         notice = message.text("message") if kind == "error" else ""
