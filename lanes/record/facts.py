@@ -351,6 +351,7 @@ class RunRewarded(_Fact, tag="rewarded", frozen=True, kw_only=True):
     escalated: bool = False  # its work is the one that `escalate_to_master` holds
     finishes_item: bool = False  # its work finishes an item, and waits only for a review or for other work
     withdrawn: RewardWithdrawal | None = None
+    finishes_task: bool = False  # its work has landed with a done claim that held
 
 
 class RoiComputed(_Fact, tag="appraised", frozen=True):

@@ -24,7 +24,7 @@ from lanes.util.errors import FileError
 from lanes.util.files import FileCache
 from lanes.util.masking import mask_fields
 
-HISTORY_SHAPE = 66  # raise it when a history's fields or its fold change, so that cached histories are rebuilt
+HISTORY_SHAPE = 67  # raise it when a history's fields or its fold change, so that cached histories are rebuilt
 
 _ROWS_AFTER = "SELECT seq, id, host, at, lane, body FROM facts WHERE seq > ? ORDER BY seq"
 OF_KINDS = "kind IN (SELECT value FROM json_each(?))"

@@ -176,7 +176,8 @@ def _supervised_status(worker: Worker, now: float) -> WorkerStatus:
     reason = f"its output stays on {history.host}" if history.host and phase.state == "running" else phase.reason
     status = WorkerStatus(phase.state, reason, history.since, phase.needs_you, phase.until)
     if phase.state == "paused" and runs_to_decide(worker):
-        return structs.replace(status, reason=_review_reason(worker), needs_you=True)
+        spent = f"{spent_text(empty, now)} · " if (empty := exhausted_balance(worker)) else ""
+        return structs.replace(status, reason=spent + _review_reason(worker), needs_you=True)
     return status
 
 

@@ -1,7 +1,7 @@
 """Sets and lifts the cap that all the lanes of one start share."""
 
 import secrets
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 from lanes.record.budget_balances import total_usd
 from lanes.record.facts import CapSet
@@ -20,3 +20,14 @@ def set_cap(record: Record, lanes: Iterable[str], usd: float | None, *, schedule
             old = histories[lane].lane_history.cap if lane in histories else None
             if (old or usd is not None) and not (scheduled and old and not old.scheduled):
                 record.add(lane, CapSet(usd, cap_id, total_usd(lane, histories), scheduled))
+
+
+def restore_caps(record: Record, caps: Mapping[str, CapSet | None]) -> bool:
+    """Give each lane the cap that it had, with what it had spent under it. Return whether any had another."""
+    with record.transaction():
+        changed = {lane: cap for lane, cap in caps.items() if record.history(lane).lane_history.cap != cap}
+        set_cap(record, (lane for lane, cap in changed.items() if cap is None), None)
+        for lane, cap in changed.items():
+            if cap:
+                record.add(lane, cap)
+    return bool(changed)

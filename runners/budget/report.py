@@ -36,6 +36,7 @@ from lanes.views.spending import (
 from runners.logs.external_runs import read_external_runs
 
 MAX_REASON_LENGTH = 200
+EARLIER_TASK = "An earlier task"
 _EXTERNAL = "external"  # the role of another runner's run
 _RESULTS: dict[Verdict | None, WorkResult] = {"accepted": "landed", "candidate": "review", None: "open"}
 
@@ -73,6 +74,7 @@ class _Evidence(Struct, gc=False):
 class _Reward(PartialFact, kw_only=True):
     reward: str | None
     evidence: _Evidence
+    finishes_task: bool = False
 
 
 class _Cost(PartialFact, kw_only=True):
@@ -128,7 +130,7 @@ def build_spend_report(reader: RepoReader, since: float, now: float, utc_offset:
     began = max(since, min((_started(each) for own in by_lane.values() for each in own), default=now))
     grain = time_grain(now - began)
     lanes = {
-        lane: _lane_spending(by_lane[lane], verdicts, landings[lane], grain, utc_offset)
+        lane: _lane_spending(by_lane[lane], verdicts, landings[lane], grain, utc_offset, _task_start(repo_state, lane))
         for lane in sorted({*by_lane, *landings})
     }
     return SpendReport(since, began, grain, lanes, tuple(_recent_charges(record, charges, now - RATE_WINDOW)))
@@ -189,8 +191,14 @@ def _discount_landed_notes(record: PartialFactReader, verdicts: dict[str, _Verdi
     """Treat a run as one that changed nothing if all that it landed, such as its own notes, earned no reward."""
     doubtful = [run for run, each in verdicts.items() if not each.progress and each.verdict == "accepted"]
     for run, each in {each.run: each for each in record.read_of_runs(facts.RunRewarded, _Reward, doubtful)}.items():
-        if each.reward == "none" and each.evidence.validation != "failed":  # failed work has landed with its fix
+        has_failed = each.evidence.validation == "failed"  # such work has landed with its fix
+        if each.reward == "none" and not (has_failed or each.finishes_task):
             verdicts[run].verdict, verdicts[run].reason = "unchanged", "landed only notes or changes that do not count"
+
+
+def _task_start(repo_state: RepoState, lane: str) -> float:
+    """Return when the lane's present task began, or 0 if it is the first."""
+    return repo_state.histories[lane].task_began_at if lane in repo_state.histories else 0
 
 
 def _started(charge: _Charge) -> float:
@@ -208,7 +216,12 @@ def _recent_charges(record: PartialFactReader, charges: Iterable[_Charge], since
 
 
 def _lane_spending(
-    charges: Sequence[_Charge], verdicts: dict[str, _Verdict], landings: int, grain: int, utc_offset: int
+    charges: Sequence[_Charge],
+    verdicts: dict[str, _Verdict],
+    landings: int,
+    grain: int,
+    utc_offset: int,
+    task_start: float,
 ) -> LaneSpending:
     by_agent, by_time = defaultdict[str, list[_Charge]](list), defaultdict[float, list[_Charge]](list)
     by_result = defaultdict[WorkResult, list[_Charge]](list)
@@ -218,6 +231,8 @@ def _lane_spending(
         verdict = verdicts.get(owner.run, _UNSETTLED)
         result = _result_of(owner, verdict)
         title = owner.title or ("" if owner.item or verdict.change is None else verdict.change.subject)
+        if not (title or owner.item) and owner.role == IMPLEMENT and 0 < owner.at < task_start:
+            title = EARLIER_TASK  # or else it would be shown under the title of the present one
         by_agent[charge.start.agent if charge.start else ""].append(charge)
         by_time[(charge.at + utc_offset) // grain].append(charge)
         by_result[result].append(charge)

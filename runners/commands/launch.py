@@ -24,7 +24,7 @@ from runners.admission.awaited_decision import awaited_decision
 from runners.admission.missing_sandbox import MISSING_SANDBOX, is_sandbox_missing
 from runners.admission.other_workers import OtherWorkers
 from runners.admission.rules import AdmissionInput, StopDecision, admit
-from runners.budget.caps import set_cap
+from runners.budget.caps import restore_caps, set_cap
 from runners.commands.init.detection import uncommitted_init_files
 from runners.gates.secrets import describe_added_known_secret
 from runners.git.fast_forward import undo_failed_fast_forward
@@ -130,7 +130,8 @@ def launch(
     one, unless it is scheduled or `keeps_cap`.
 
     A cap in `options` holds for all the lanes, also those that are running already or cannot start yet. Without one,
-    the operator's start lifts the caps of the lanes that it does start.
+    the operator's start lifts the caps of the lanes that it does start. If no lane starts and none is running, every
+    lane keeps the cap that it had.
     """
     undo_failed_fast_forward(reader.repo)
     repo_state = reader.read_repo()
@@ -146,6 +147,8 @@ def launch(
     allowed = [name for name in names if name not in results]
     starting: list[Worker] = []
     resumed: list[Worker] = []
+    caps_before = {name: reader.record.history(name).lane_history.cap for name in allowed}
+    runs_before = _latest_runs(reader, allowed)
     if options.cap is not None:
         set_cap(reader.record, allowed, options.cap, scheduled=options.scheduled)
     lifts_cap = options.cap is None and not (options.scheduled or keeps_cap)
@@ -186,7 +189,11 @@ def launch(
             commit_paths(reader, files_to_commit(reader, repo_state, starting))
             if not reader.repo.git.resolve("HEAD"):  # the loop is private
                 _make_empty_first_commit(reader.repo.git)
-        except GitError as error:
+        except LoopError as error:
+            if _is_still_stopped(reader, allowed, runs_before):
+                restore_caps(reader.record, caps_before)
+            if not isinstance(error, GitError):
+                raise
             advice = "commit the loop's files yourself, or start without --commit-task"
             raise LoopError(f"{error.without_folder}; {advice}") from None
     starts = {
@@ -200,7 +207,26 @@ def launch(
             results[name] = _await_admission(reader, name, supervisor_id, deadline)
         else:
             results[name] = _why_not_started(reader, name, options, has_failed=name not in ids)
+    # A supervisor that has stopped without a refusal may be started again by a signal, and needs its cap then.
+    is_refused = all(name not in starts or (results[name].failed and not results[name].supervisor_id) for name in names)
+    if is_refused and _is_still_stopped(reader, allowed, runs_before) and restore_caps(reader.record, caps_before):
+        push_remote(reader)
+        note = "; the new cap was not set" if options.cap else ""
+        return [structs.replace(results[name], reason=results[name].reason + note) for name in names]
     return [results[name] for name in names]
+
+
+def _latest_runs(reader: RepoReader, lanes: Sequence[str]) -> set[str]:
+    """Return the id of the latest run of each of the lanes' workers."""
+    histories = reader.record.histories().items()
+    return {each.latest_run_id for name, each in histories if lane_of(name) in lanes and each.latest_run_id}
+
+
+def _is_still_stopped(reader: RepoReader, lanes: Sequence[str], runs_before: set[str]) -> bool:
+    """Return whether none of the lanes is at work, in a conversation, or has begun a run since `runs_before`."""
+    workers = map(reader.read_named_worker, lanes)
+    is_busy = any(each.is_working or each.history.live_attach for each in workers)
+    return not is_busy and _latest_runs(reader, lanes) == runs_before
 
 
 def _options_note(worker: Worker, options: StartOptions) -> str:

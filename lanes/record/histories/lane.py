@@ -111,6 +111,7 @@ class LaneHistory(Struct, gc=False):
         if old := self.cap:
             spent = [*self.spent_under_earlier_caps.items(), (old.id, max(0, fact.spent_before - old.spent_before))]
             self.spent_under_earlier_caps = dict(spent[-KEPT_CAPS:])
+        self.spent_under_earlier_caps.pop(fact.id, None)  # a cap that is restored counts from its own start again
         self.cap = None if fact.usd is None else fact
 
     def _apply_first_release_start(self, lane: str, options: facts.StartOptions) -> None:
@@ -140,5 +141,7 @@ class LaneHistory(Struct, gc=False):
             self.unrewarded_runs, self.failure_fingerprints = (), ()
         elif fact.reward != "secondary":
             self.unrewarded_runs = (*self.unrewarded_runs, fact.run)[-MAX_RECENT:]
+        if fact.finishes_task:  # it is rewarded after its landing, and must not count against the next task
+            self.spend_since_reward, self.unrewarded_runs = {}, ()
         if evidence.fingerprint:
             self.failure_fingerprints = (*self.failure_fingerprints, evidence.fingerprint)[-MAX_RECENT:]

@@ -477,6 +477,8 @@ class WorkerHistory(Struct, gc=False):
         self._add_spend(at, charged, fact.basis)
         self._add_cost(fact, +1)
         run = self.open_runs[fact.run]
+        if run.attach and not (fact.tokens and fact.tokens.total):  # nothing was said in it
+            self.item_history.add(run.item, runs=-1)
         if self.item and fact.summary and run.role == IMPLEMENT:
             self.item_history.summary = fact.summary
         if fact.outcome == "lost":

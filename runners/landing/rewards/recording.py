@@ -61,6 +61,7 @@ def record_reward(
         evidence=structs.replace(evidence, events=events),
         escalated=settled.candidate is not None and not settled.candidate.cleared,
         finishes_item=is_held and context.history().has_finished_item and not run.is_held_by_gate,
+        finishes_task=bool(landed and landed.claim),
     )
     if fact == run.rewarded:
         return

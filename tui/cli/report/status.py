@@ -79,7 +79,7 @@ def _print_lanes(snapshot: Snapshot, needs: dict[str, str], now: float) -> None:
         )
         doing = joined(*wording.row_text(lane, now))
         if lane.name in needs and not lane.needs_you:
-            doing = " · ".join(dict.fromkeys([needs[lane.name], doing]))
+            doing = joined(*dict.fromkeys(joined(needs[lane.name], doing).split(" · ")))
         seen = wording.seen_text(lane, now) if lane.host and not lane.cut_off else ""
         host = [", ".join(filter(None, (lane.host, seen)))] if has_hosts else []
         state = f"{lane.state} !" if lane.name in needs else lane.state

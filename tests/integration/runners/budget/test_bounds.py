@@ -1,6 +1,7 @@
 """What bounds a start: the default budget, a cap for all its lanes, and the pause on work that cannot land."""
 
 import json
+import time
 
 import pytest
 
@@ -8,7 +9,10 @@ from lanes.model.spending.budget import DAY
 from lanes.record.facts import RunEnded, RunSettled, RunStarted, StartOptions, SupervisorStarted, SupervisorStopped
 from lanes.util.process_id import ProcessId
 from runners.budget.grant import lease_for
+from runners.budget.report import build_spend_report
 from tests.support.clock import FakeClock
+from tests.support.project import barrier
+from tests.support.ssh_hosts import write_script
 
 CRON = ("--scheduled", "cron", "7 * * * *")
 
@@ -161,3 +165,58 @@ def test_the_default_budget_counts_what_a_lane_spent_under_an_earlier_name(proje
     spend(project, "old", 50)
     project.git("mv", ".ai/lanes/old", ".ai/lanes/new")
     assert take_lease(project, "new") is None
+
+
+@pytest.mark.parametrize("obstacle", ["cancel", pytest.param("unmet precondition", marks=pytest.mark.long)])
+def test_a_start_that_is_refused_leaves_the_cap_and_its_count(project, obstacle):
+    project.loop().agent('commit "file-$N"; result 1', "claude").cli("run", "--cap", "20", "--once")
+    before = project.lane()["cap"]
+    if obstacle == "cancel":
+        project.signal("cancel")
+    else:
+        project.configure(requires=["owned_paths_declared"])
+    project.cli("run", "--cap", "10", "--detach", code=None)
+    assert (project.lane()["cap"], before["spent"], project.calls()) == (before, {"usd": 1}, 1)
+
+
+@pytest.mark.long
+def test_a_spent_budget_is_named_beside_held_work(project):
+    project.loop().agent("commit a; result 2", "claude", land="review", budget={"usd": 1, "period": "day"}).start()
+    project.wait_resting(1, "paused")
+    lane = project.lane()
+    assert "budget is spent" in lane["reason"]
+    assert (lane["needs_you"], len(lane["candidates"])) == (True, 1)
+
+
+@pytest.mark.long
+def test_the_runs_that_finish_a_task_are_progress_and_not_the_next_tasks(project):
+    script = "case $N in 1) commit a;; *) commit DONE.md;; esac; result 1"
+    project.loop().agent(script, "claude").cli("run", "--once")
+    project.configure(land="review").cli("run", "--once", code=None)
+    project.cli("accept")
+    project.wait_state("done")
+    project.wait_stopped()
+    project.cli("init", "--goal", "Another", "--workers", "2")
+    assert project.lane()["no_reward"]["spent"] == {}
+    spending = build_spend_report(project.reader(), 0, time.time(), 0).lanes["main"]
+    assert not spending.wasted
+    assert all(work.title for work in spending.works)
+
+
+@pytest.mark.long
+@pytest.mark.parametrize(("output", "usd"), [("", 0), ("""{"type":"system","subtype":"init"}""", 3)])
+def test_a_cancelled_agent_is_charged_nothing_only_if_its_stream_had_not_begun(project, output, usd):
+    program = write_script(project.scratch / "bin/claude", f"printf '{output}'; {barrier('start')}")
+    project.env["PATH"] = f"{program.parent}:{project.env['PATH']}"
+    project.loop().configure(agent={"use": "claude"}, lease={"max_usd": 3}).allow_no_landlock()
+    project.start("--cap", "20")
+    project.reach("start")
+    project.signal("cancel", "--wait")
+    assert project.lane()["cap"]["spent"] == {"usd": usd}
+
+
+@pytest.mark.long
+def test_status_says_once_that_a_resting_lane_has_work_to_review(project):
+    project.loop().agent("commit a", land="review", wait=600).start()
+    project.wait_resting(1)
+    assert project.cli("status").stdout.count("ready for review") == 1
