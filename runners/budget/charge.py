@@ -14,7 +14,7 @@ from lanes.record.store import Record
 from lanes.settings.agent import AgentSettings
 from lanes.state.worker import agent_account_key
 from lanes.util.files import read_tail
-from lanes.util.text import abbreviate_count, clip, format_names, format_usd, one_line
+from lanes.util.text import abbreviate_count, clip, format_usd, one_line
 from lanes.util.times import format_exact_duration
 from runners.agents.base import AgentReport
 from runners.budget.lease_monitor import RunTree
@@ -27,6 +27,7 @@ USAGE_LIMIT_RETRY_SECONDS = 15 * 60  # seconds to wait at a usage limit when the
 MAX_USAGE_LIMIT_SECONDS = 35 * 86400
 
 MAX_SUMMARY_CHARS = 2000
+MAX_DENIALS_LOGGED = 3
 
 
 def new_run_id(now: float) -> str:
@@ -125,8 +126,10 @@ def charge_run(recorder: Recorder, run: str, agent: AgentSettings, report: Agent
 
     if report.outcome != "success" and (stderr := read_tail(context.repo.run_dir(run) / STDERR, 1000).strip()):
         recorder.note(run, "note", "stderr: " + "\n".join(stderr.split("\n")[-5:]))
-    if report.denials:
-        recorder.note(run, "retry", f"denied: {format_names(report.denials)}")
+    for denial in report.denials[:MAX_DENIALS_LOGGED]:
+        recorder.note(run, "retry", f"denied: {denial}")
+    if report.denials[MAX_DENIALS_LOGGED:]:
+        recorder.note(run, "retry", f"denied: {len(report.denials) - MAX_DENIALS_LOGGED} more")
     cost = "cost unknown"
     if ended and ended.usd is not None:
         basis = {

@@ -176,7 +176,7 @@ class _Conversation:
         if goes_on or context.spec.is_item:
             withdraw_claim(self.workspace, settlement.base.tip())
         if worker.history.candidates and (is_changed or is_handed_back):
-            request = Signal("revise", text="See the operator's conversation about this work.")
+            request = Signal("revise")  # the operator wrote no comment
             take_back_held_work(
                 settlement, worker.history, self.signal, request, "you took it up in a conversation; its work is kept"
             )

@@ -343,8 +343,9 @@ class Submission:
         if not self.context.worker.checks:
             return "no checks, so only your word lands it"
         history = self.context.history()
-        if history.review.revision and not history.forge.pull_request:  # there, the second look is on the forge
-            return "revised after your comments"
+        revision = history.review.revision
+        if revision and not history.forge.pull_request:  # there, the second look is on the forge
+            return f"revised after your {'comments' if revision.text or revision.comments else 'conversation'}"
         if self.context.worker.settings.land == "review":
             return READY_FOR_REVIEW
         reviewed = self._review is not None

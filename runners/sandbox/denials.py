@@ -12,6 +12,7 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct
 
+from lanes.model.local_settings import LOCAL_SETTINGS_FILE
 from lanes.util.files import read_text, write_text
 from lanes.util.shell_paths import real_path
 from lanes.util.text import format_names, to_printable
@@ -101,6 +102,8 @@ def _explain_path(path: Path, sandbox: Sandbox) -> str | None:
     if not sandbox.can_read(path):
         if is_inside(path, sandbox.hide):
             return f"the sandbox hides {shown}, as `sandbox: {{hide: …}}` says"
+        if path == real_path(sandbox.checkout, LOCAL_SETTINGS_FILE):
+            return f"the sandbox hides {shown}, where the operator's secrets are kept"
         why = ", which holds a credential" if path in sandbox.with_credentials else ""
         return f"the sandbox hides {shown}{why}; {_setting('read', path)} allows it"
     existing = next(each for each in (path, *path.parents) if os.path.exists(each))  # noqa: PTH110 - never raises

@@ -155,6 +155,8 @@ class LoopInitializer:
         # Read every lane before changing any, because one stop file may apply to all of them.
         specs = task_specs_of(repo_state, self.layout)
         existing = {name: self.reader.read_worker(repo_state, specs[name]) for name in lanes or specs if name in specs}
+        if not lanes:  # a retired lane never runs again, so it takes no goal and is in nobody's way
+            existing = {name: each for name, each in existing.items() if not each.history.is_retired} or existing
         if self.next_round:
             existing = self._lanes_with_next_round(existing, lanes)
         self._require_not_running(repo_state, existing, goal)

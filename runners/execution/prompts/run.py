@@ -135,6 +135,8 @@ def _review_section(worker: Worker) -> str:
         "is about. Keep the rest, commit the changes, and say in your last message what you did about each."
     )
     texts = (review.revision.text, *map(str, review.revision.comments))
+    if not any(texts):
+        texts = ("See the operator's conversation about this work.",)
     return "\n".join([intro, *filter(None, map(fenced, texts))])
 
 

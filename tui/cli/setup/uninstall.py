@@ -40,6 +40,8 @@ def uninstall(args: Namespace) -> int:
                 "Nothing was removed." + ("" if sys.stdin.isatty() else " To go on without a question, add --yes.")
             )
             return 1
+        print_text("Removing…")
+        sys.stdout.flush()
         shown = result
         if (result := remove(time.time(), dry_run=True)) != shown:
             raise LoopError("the repository has changed since that list was made, so nothing was removed; try again")

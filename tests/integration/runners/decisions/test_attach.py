@@ -245,3 +245,18 @@ def test_tests_and_steps_that_go_in_a_conversation_are_reported(project):
     )
     assert "test_one" in held["weakened_tests"].reason
     assert "dropped from the plan: Write it" in held["authoritative_blueprint_write"].reason
+
+
+@pytest.mark.long
+def test_a_conversation_leaves_no_comment_and_is_no_run_if_nothing_was_said(project):
+    write_plan(project, {1: []})
+    claude_agent(project, ITEM_PRELUDE + "finish", workers=1, land="review").cli("run", "--once", code=1)
+    with attach(project, "--item", "W-1") as terminal:
+        terminal.wait_for("opened as attach")
+        terminal.send("echo mine > mine.txt; exit\r")
+        terminal.wait_for("What now?")
+        terminal.send("c\r")
+        terminal.process.wait()
+    history = project.reader().record.history("main@W-1")
+    assert [each.reason for each in history.candidates.values()] == ["revised after your conversation"]
+    assert (history.review.revision.text, history.item_history.totals["W-1"].runs) == ("", 1)

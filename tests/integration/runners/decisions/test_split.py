@@ -194,3 +194,12 @@ def test_the_validators_of_a_loop_outlast_its_spec_in_its_children(project):
     assert project.verdicts("a") == ["failed_checks"]
     assert all(words in project.prompt(1, "a") for words in ("W-1: Build it", "Never touch or run `vault/**`"))
     assert states(project)["api"] == "retired"
+
+
+@pytest.mark.long
+def test_a_new_goal_passes_over_the_retired_lane(project, operator):
+    project.signal("split_loop", "--set", "api=src/api/**", "--set", "web=src/web/**", "--wait", lane="shop")
+    refusal = project.cli("init", "--goal", "Another", code=1).stderr
+    assert "is not finished" in refusal
+    assert TASK not in refusal
+    assert "more" not in refusal  # the three others are all named

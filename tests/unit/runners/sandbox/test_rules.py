@@ -239,3 +239,13 @@ def test_a_setting_that_could_not_work_is_refused(text, cause):
     with pytest.raises(SettingsError) as refusal:
         parse_settings({SETTINGS_FILES[0]: text}.get)
     assert cause in refusal.value.cause
+
+
+def test_no_advice_opens_the_file_of_secret_settings(sandbox):
+    path = sandbox.checkout / SETTINGS_FILES[1]
+    path.parent.mkdir()
+    path.touch()
+    sandbox = sandbox_of(Repo(sandbox.checkout), EffectiveSettings(), None)
+    [advice] = DenialExplainer.of(sandbox, os.environ).explain(f"cat: {path}: Permission denied")
+    assert "hides" in advice
+    assert "read:" not in advice
