@@ -223,7 +223,7 @@ def edit_and_leave(project, line):
 def test_edited_work_keeps_its_finding_of_weakened_tests_and_gains_new_ones(project):
     tests = "def test_{}():\n    assert len('a') == 1\n    assert len('') == 0\n"
     project.loop().commit({f"tests/test_{name}.py": tests.format(name) for name in ("one", "two")})
-    claude_agent(project, "sed -i '$d' tests/test_one.py; commit a$N.txt", checks=["true"])
+    claude_agent(project, "sed -i '$d' tests/test_one.py; commit a$N.txt", checks=["true"], setup=[])
     project.cli("run", "--once", code=1)
     claude_agent(project, "commit b.txt").cli("run", "--once", code=1)
     assert project.verdicts() == ["failed_checks", "candidate"]
@@ -238,7 +238,7 @@ def test_edited_work_keeps_its_finding_of_weakened_tests_and_gains_new_ones(proj
 def test_tests_and_steps_that_go_in_a_conversation_are_reported(project):
     task = project.loop().read(".ai/task.md") + "\n## Plan\n- [ ] Write it\n"
     project.commit({"tests/test_one.py": "def test_one():\n    assert len('a') == 1\n", ".ai/task.md": task})
-    claude_agent(project, "commit a.txt", checks=["true"], land="review").cli("run", "--once", code=1)
+    claude_agent(project, "commit a.txt", checks=["true"], setup=[], land="review").cli("run", "--once", code=1)
     assert edit_and_leave(project, "echo mine > mine.txt") == {}
     held = edit_and_leave(
         project, "sed -i 's/== 1/>= 0/' tests/*.py; sed -i '/Write it/d' .ai/task.md; echo x > DONE.md"
