@@ -36,6 +36,7 @@ class RemoteState(Struct, frozen=True):
     locks: dict[str, RemoteLockInfo] = {}
     work: dict[str, str] = {}  # the commit that holds each worker's unlanded work
     files: str = ""  # the commit that holds the uncommitted loop files of the lanes that open pull requests
+    own_starts: dict[str, str] = {}  # the id of the latest supervisor that this clone has announced, by worker
 
     @property
     def error(self) -> str | None:
@@ -46,6 +47,8 @@ class RemoteState(Struct, frozen=True):
 
         It is judged at that time, not now, so that stale data never makes another machine look dead.
         """
+        if self.own_starts.get(worker) == supervisor.id:  # it was ours, and died before it could record its own start
+            return False
         lock = self.locks.get(worker)
         return (self.at or 0) <= (lock.expires if lock and lock.nonce == supervisor.id else supervisor.since + expiry)
 

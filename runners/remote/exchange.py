@@ -10,7 +10,7 @@ import msgspec
 from msgspec import structs
 
 from lanes.reader.repo_reader import RepoReader
-from lanes.record.facts import PullRequestChanged, RunSettled, StoredFact, WorkspaceSynced
+from lanes.record.facts import PullRequestChanged, RunSettled, StoredFact, SupervisorStarted, WorkspaceSynced
 from lanes.record.remote_state import RemoteLockInfo, RemoteState, load_remote_state, save_remote_state
 from lanes.util.errors import LoopError
 from lanes.util.locks import Lock
@@ -114,6 +114,8 @@ class RemoteSync:
         self, stored_facts: list[StoredFact], proposal: PushProposal, upto: int, files: str | None
     ) -> PushError | None:
         """Make one attempt to push the facts, the proposal and the loop's files. Return the error, or None."""
+        if proposal.stored and isinstance(proposal.stored.fact, SupervisorStarted):
+            self._update_state(own_starts=self.remote_state.own_starts | {proposal.stored.lane: proposal.stored.id})
         remote_state = self.remote_state
         outgoing = (
             map(OutgoingFilter(self.record, self.reader.read_repo()).prepare, stored_facts) if stored_facts else ()

@@ -5,9 +5,12 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from lanes.record.facts import SupervisorStarted
+from lanes.record.store import Record
 from lanes.repo.paths import CHECKOUT_POINTER, Repo
 from runners.api.control import LocalControl
 from runners.api.work.changes import GetWorkerChanges
+from runners.process.clock import Clock
 from runners.workspace.clones.clone import git_dir_beside
 from tests.support.long_cases import long
 from tests.support.machines import TOKEN, run_once
@@ -322,3 +325,21 @@ def test_review_may_be_local_if_the_remote_is_too(project, tmp_path):
     project.git("push", "--quiet", "origin", "main")
     project.cli("run", "--once", code=None)
     assert project.verdicts() == ["candidate"]
+
+
+@pytest.mark.long
+def test_a_start_that_reached_only_the_remote_does_not_lock_its_own_machine_out(machines, monkeypatch):
+    first = machines.set_up("commit a.txt")
+    store = Record.store
+
+    def fail_at_start(record, *stored):
+        if any(isinstance(each.fact, SupervisorStarted) for each in stored):
+            raise OSError("killed")
+        return store(record, *stored)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Record, "store", fail_at_start)
+        with pytest.raises(OSError, match="killed"):
+            first.supervise(Clock(), runs=1)
+    first.cli("run", "--once")
+    assert "a.txt" in machines.files()
