@@ -141,6 +141,18 @@ def write_bytes(path: Path, data: bytes) -> None:
         temporary.unlink(missing_ok=True)
 
 
+def remove_unfinished_writes(path: Path) -> None:
+    """Remove the temporary files that killed calls of `write_bytes` have left beside a file."""
+    for name in list_names(path.parent):
+        if writer := re.fullmatch(rf"\.{re.escape(path.name)}\.(\d{{1,7}})\.tmp", name):
+            try:
+                os.kill(int(writer[1]), 0)  # sends nothing
+            except ProcessLookupError:
+                path.with_name(name).unlink(missing_ok=True)
+            except PermissionError:
+                continue
+
+
 def modified_time(path: Path) -> float | None:
     """Return a file's modification time, or None if it cannot be read."""
     try:

@@ -77,7 +77,7 @@ from runners.supervisor.auto_pause import pause_at_checkpoint, pause_if_no_rewar
 from runners.supervisor.base_check import BaseCheck
 from runners.supervisor.cycle import Cycle
 from runners.supervisor.item_threads import ItemThreads, OpenThread, open_own_reader
-from runners.supervisor.recovery import close_open_runs, kill_leftover_processes
+from runners.supervisor.recovery import close_open_runs, kill_leftover_processes, remove_half_written_files
 from runners.supervisor.remote_coordinator import RemoteCoordinator
 from runners.supervisor.remote_lock import RemoteMachineLock
 
@@ -136,6 +136,7 @@ class Supervisor:
             if dead := context.history().local_supervisor:
                 self._queue_notifications(supervised=False)  # in case no notifier saw it die
                 kill_leftover_processes(self.recorder, dead)
+                remove_half_written_files(context)
                 self._session_lock.release()
             process = ProcessId.of(os.getpid())
             self._lock.acquire(SupervisorStarted(process, context.options, context.layout.name, context.repo.identity))

@@ -4,11 +4,13 @@ from lanes.record.facts import PhaseChanged, RunSettled
 from lanes.record.histories.worker import SupervisorInfo
 from lanes.record.run import PLAN, Run
 from lanes.util.errors import LoopError
+from lanes.util.files import remove_unfinished_writes
 from runners.agents.base import AgentReport
 from runners.budget.grant import record_lost_run
 from runners.context.blocks import raise_block
 from runners.context.recorder import Recorder
 from runners.context.services import WorkerServices
+from runners.context.worker_context import WorkerContext
 from runners.git.rewrites import has_all_changes
 from runners.landing.batch.tickets import move_lock
 from runners.landing.submission import accepted_verdict
@@ -34,6 +36,22 @@ def kill_leftover_processes(recorder: Recorder, dead: SupervisorInfo) -> None:
     processes = [spawned.keeper, spawned.child] if spawned else []
     recorder.enter_phase(PhaseChanged("stopping", "cleaning up after a crash", context.clock.now() + grace))
     kill_orphans(dead.id, processes, grace, spawned.child if spawned else None)
+
+
+def remove_half_written_files(context: WorkerContext) -> None:
+    """Remove what a supervisor that was killed while it wrote one of the lane's files has left in the checkout."""
+    paths = context.spec.paths
+    for name in (
+        paths.task,
+        paths.lock,
+        *paths.own_files,
+        *paths.done,
+        *paths.blocked,
+        *paths.journals,
+        *paths.run_state,
+    ):
+        if name:
+            remove_unfinished_writes(context.repo.root / name)
 
 
 def close_open_runs(services: WorkerServices, cause: str) -> None:

@@ -1,5 +1,7 @@
 """After a crash nothing is left running, nothing is lost and nothing lands twice."""
 
+import os
+import signal
 import sqlite3
 import subprocess
 import time
@@ -163,3 +165,15 @@ def test_settings_broken_during_a_run_lose_no_work(project):
     project.open("working")
     project.wait_stopped()
     assert project.verdicts() == ["accepted", "accepted"]
+
+
+def test_a_file_that_a_killed_supervisor_had_half_written_is_removed(project):
+    project.loop().agent("[ $N = 2 ] || barrier never; commit a.txt").start()
+    project.reach("never")
+    pid = project.lane()["supervisor_pid"]
+    os.kill(pid, signal.SIGKILL)
+    wait_for(lambda: not psutil.pid_exists(pid), "the supervisor to be gone")
+    left = {f".ai/.task.md.{pid}.tmp": False, f".ai/.task.md.{os.getpid()}.tmp": True, f".ai/.mine.{pid}.tmp": True}
+    project.write(dict.fromkeys(left, "half"))
+    project.cli("run", "--once")
+    assert {name: (project.root / name).exists() for name in left} == left
