@@ -59,7 +59,7 @@ class LandingTracer:
         landed, unsettled = {commit for each in new for commit in each.commits}, old.unsettled
         if new or tip != old.tip:
             added = self._added_commits(old.tip, tip)
-            unsettled |= _commits_awaiting_verdict(added or (), histories)
+            unsettled |= _commits_of(self._begun_landings(old, histories), added or ())
             is_all_ours = added is not None and _are_only_landings(added, landed | unsettled)
             if not (is_all_ours and landed <= unsettled.union(each.sha for each in added or ())):
                 removals = self._examine(tip, added, {each.run for each in new}, removals, histories, notes)
@@ -74,6 +74,12 @@ class LandingTracer:
             with suppress(OSError):
                 write_bytes(self._path, msgspec.json.encode(self._trace))
                 self._saved = self._trace
+
+    def _begun_landings(self, old: _Trace, histories: Mapping[str, WorkerHistory]) -> Iterator[facts.LandingStarted]:
+        """Yield the landings that may have moved the base since the trace, also those newer than `histories`."""
+        yield from (each.pending_landing for each in histories.values() if each.pending_landing)
+        latest = self._record.facts_of_kind(facts.LandingStarted, after=old.last_verdict) if old.last_verdict else ()
+        yield from (each.fact for each in latest if isinstance(each.fact, facts.LandingStarted))
 
     def _added_commits(self, old: str, new: str) -> "list[LoggedCommit] | None":
         """Return the commits that the base has gained, or None if it has lost any."""
@@ -116,11 +122,11 @@ class LandingTracer:
                 yield Landing(started.run, worker, 0, commits)
 
 
-def _commits_awaiting_verdict(added: "Iterable[LoggedCommit]", histories: Mapping[str, WorkerHistory]) -> set[str]:
-    """Return those of the commits that belong to a landing that has begun and has no verdict yet."""
+def _commits_of(landings: Iterable[facts.LandingStarted], added: "Iterable[LoggedCommit]") -> set[str]:
+    """Return those of the `added` commits that belong to one of the landings."""
     parents = {each.sha: each.parents for each in added}
     found = set()
-    for checked in (each.pending_landing.checked for each in histories.values() if each.pending_landing):
+    for checked in (each.checked for each in landings):
         commit = checked.new
         while commit != checked.old and len(parents.get(commit, ())) == 1:
             found.add(commit)
