@@ -22,12 +22,10 @@ def set_cap(record: Record, lanes: Iterable[str], usd: float | None, *, schedule
                 record.add(lane, CapSet(usd, cap_id, total_usd(lane, histories), scheduled))
 
 
-def restore_caps(record: Record, caps: Mapping[str, CapSet | None]) -> bool:
+def restore_caps(record: Record, caps: Mapping[str, CapSet]) -> bool:
     """Give each lane the cap that it had, with what it had spent under it. Return whether any had another."""
     with record.transaction():
         changed = {lane: cap for lane, cap in caps.items() if record.history(lane).lane_history.cap != cap}
-        set_cap(record, (lane for lane, cap in changed.items() if cap is None), None)
         for lane, cap in changed.items():
-            if cap:
-                record.add(lane, cap)
+            record.add(lane, cap)
     return bool(changed)

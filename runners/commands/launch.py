@@ -130,8 +130,8 @@ def launch(
     one, unless it is scheduled or `keeps_cap`.
 
     A cap in `options` holds for all the lanes, also those that are running already or cannot start yet. Without one,
-    the operator's start lifts the caps of the lanes that it does start. If no lane starts and none is running, every
-    lane keeps the cap that it had.
+    the operator's start lifts the caps of the lanes that it does start. If no lane starts and none is running, a
+    lane that had a cap keeps it. One that had none takes the new cap, which then bounds it when it is resumed.
     """
     undo_failed_fast_forward(reader.repo)
     repo_state = reader.read_repo()
@@ -147,7 +147,7 @@ def launch(
     allowed = [name for name in names if name not in results]
     starting: list[Worker] = []
     resumed: list[Worker] = []
-    caps_before = {name: reader.record.history(name).lane_history.cap for name in allowed}
+    caps_before = {name: cap for name in allowed if (cap := reader.record.history(name).lane_history.cap)}
     runs_before = _latest_runs(reader, allowed)
     if options.cap is not None:
         set_cap(reader.record, allowed, options.cap, scheduled=options.scheduled)
@@ -211,7 +211,7 @@ def launch(
     is_refused = all(name not in starts or (results[name].failed and not results[name].supervisor_id) for name in names)
     if is_refused and _is_still_stopped(reader, allowed, runs_before) and restore_caps(reader.record, caps_before):
         push_remote(reader)
-        note = "; the new cap was not set" if options.cap else ""
+        note = "; its earlier cap stays" if options.cap else ""
         return [structs.replace(results[name], reason=results[name].reason + note) for name in names]
     return [results[name] for name in names]
 
