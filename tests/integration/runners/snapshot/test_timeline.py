@@ -2,7 +2,7 @@
 
 import pytest
 
-from lanes.record.facts import RunSettled, Signal
+from lanes.record.facts import LandingStarted, RunSettled, Signal
 from runners.logs.external_runs import read_external_runs
 from runners.snapshot.timeline import build_timeline
 from tests.support.clock import FakeClock
@@ -47,4 +47,4 @@ def test_a_landing_does_not_make_the_screen_read_earlier_runs_again(project, mon
     project.open("landed")
     project.wait_stopped()
     assert not read_external_runs(follower, follower.read_repo(), "main").runs
-    assert [type(entry.fact) for entry in read] == [RunSettled] * 3
+    assert [type(entry.fact) for entry in read] == [LandingStarted, *[RunSettled] * 3]
